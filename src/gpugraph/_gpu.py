@@ -1,0 +1,173 @@
+"""A CUDA device: its memory pool, staged transfers, launching and interrupting."""
+
+from __future__ import annotations
+
+import functools
+import time
+import traceback
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import cupy as cp
+import cupyx
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpugraph._numba_cuda import cuda
+from gpugraph.device import Array, Device, is_on_gpu
+
+STAGING_THREADS = 8  # enough to copy host memory about as fast as the bus carries it
+STAGING_BYTES = 4 << 20  # per thread: stays in cache, yet hides the cost of starting a transfer
+PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
+SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
+ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
+SWEEP_THREADS = 256
+POLL_SECONDS = 2e-5
+
+
+def try_out(index: int) -> None:
+    """Raise if the driver, CuPy or the kernel compiler cannot serve this GPU."""
+    from numba.cuda.cudadrv import nvvm
+
+    nvvm.NVVM()
+    cp.cuda.nvrtc.getVersion()
+    with cp.cuda.Device(index), cuda.gpus[index]:
+        cp.cuda.runtime.memGetInfo()
+
+
+class Gpu(Device):
+    kind = "cuda"
+    xp = cp
+    lanes = 32
+    edges_per_second = 8e10
+
+    def __init__(self, index: int, memory: int | None) -> None:
+        super().__init__(memory)
+        self.name = f"cuda:{index}"
+        self._index = index
+        self._pool = cp.get_default_memory_pool() if memory is None else cp.cuda.MemoryPool()
+        with cp.cuda.Device(index):
+            if memory is not None:
+                self._pool.set_limit(size=memory)
+            self.multiprocessors: int = _multiprocessors(index)
+        with self.active():
+            # Kernels that can run long poll this, and return when it is not zero.
+            self.stop_flag = cp.zeros(1, np.int32)
+
+    def describe(self) -> str:
+        properties = cp.cuda.runtime.getDeviceProperties(self._index)
+        return f"{properties['name'].decode()}, {properties['totalGlobalMem'] / 2**30:.0f} GiB"
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        with self._lock, cp.cuda.Device(self._index), cuda.gpus[self._index]:
+            cp.cuda.get_current_stream().synchronize()  # the caller's stream may be writing input
+            with cp.cuda.Stream.null, cp.cuda.using_allocator(self._pool.malloc):
+                try:
+                    yield
+                except KeyboardInterrupt as error:
+                    self._stop_kernels()
+                    self._release(error)
+                    raise
+                except cp.cuda.memory.OutOfMemoryError as error:
+                    self._release(error)
+                    raise MemoryError(self._out_of_memory(error)) from None
+
+    def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
+        if is_on_gpu(array):
+            return cp.ascontiguousarray(cp.asarray(array), dtype)
+        if array.nbytes <= STAGING_BYTES:
+            return cp.asarray(np.ascontiguousarray(array, dtype))
+        target = cp.empty(len(array), dtype or array.dtype.newbyteorder("="))
+        cp.cuda.Stream.null.synchronize()  # a running kernel may still use the recycled memory
+        with ThreadPoolExecutor(STAGING_THREADS) as threads:
+            list(threads.map(functools.partial(self._stage, array, target), range(STAGING_THREADS)))
+        return target
+
+    def download(self, array: Array) -> np.ndarray:
+        self._wait()
+        if array.nbytes not in PINNED_RESULT_BYTES:
+            return array.get()
+        return array.get(out=cupyx.empty_pinned(array.shape, array.dtype))
+
+    def spare_bytes(self) -> int:
+        if self.memory is not None:
+            self._pool.free_all_blocks()  # idle blocks count against the limit
+        free = cp.cuda.runtime.memGetInfo()[0] + self._pool.free_bytes()
+        spare = int(free * SHARE_OF_FREE_MEMORY)
+        if limit := self._pool.get_limit():
+            held = self._pool.used_bytes() if self.memory is None else self._pool.total_bytes()
+            spare = min(spare, limit - held - ROUNDING_SLACK)
+        return spare
+
+    def launch(self, kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
+        """Start a kernel. Arguments are scalars, CuPy arrays, or named tuples of those."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Grid size")  # small grids are deliberate
+            kernel[blocks, threads](*map(_for_numba, arguments))
+
+    def sweep(self, kernel: Any, count: int, *arguments: Any) -> None:
+        """Launch at least `count` threads."""
+        if count:
+            self.launch(kernel, -(-count // SWEEP_THREADS), SWEEP_THREADS, *arguments)
+
+    def _stage(self, source: np.ndarray, target: Array, thread: int) -> None:
+        """Copy this thread's share through pinned memory, converting the type on the way."""
+        step = STAGING_BYTES // target.itemsize
+        with cp.cuda.Device(self._index):
+            stream = _side_stream(self._index, thread)
+            pinned = cupyx.empty_pinned(step, target.dtype)
+            for start in range(thread * step, len(source), STAGING_THREADS * step):
+                part = source[start : start + step]
+                np.copyto(pinned[: len(part)], part, casting="unsafe")
+                target[start : start + step].set(pinned[: len(part)], stream)
+                stream.synchronize()
+
+    def _wait(self) -> None:
+        """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
+        while not cp.cuda.Stream.null.done:
+            time.sleep(POLL_SECONDS)
+
+    def _stop_kernels(self) -> None:
+        if not cp.cuda.Stream.null.done:
+            stream = _side_stream(self._index, 0)
+            self.stop_flag.set(np.ones(1, np.int32), stream)
+            try:
+                stream.synchronize()
+            finally:
+                self.stop_flag.set(np.zeros(1, np.int32))  # queued behind the running kernels
+
+    def _release(self, error: BaseException) -> None:
+        # A notebook keeps the last traceback, and with it every array of the failed call.
+        traceback.clear_frames(error.__traceback__)
+        self._pool.free_all_blocks()
+
+    def _out_of_memory(self, error: Any) -> str:
+        size, held, limit = error.__reduce__()[1]
+        allowed = limit or held + cp.cuda.runtime.memGetInfo()[0]
+        return (
+            f"this call needs at least {held + size:,} bytes on {self.name}, but {allowed:,} "
+            f"bytes are allowed; {self._memory_remedy()}"
+        )
+
+
+def _for_numba(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return type(argument)(*map(_for_numba, argument))
+    if isinstance(argument, cp.ndarray):
+        return cuda.as_cuda_array(argument, sync=False)
+    return argument
+
+
+@functools.cache
+def _multiprocessors(index: int) -> int:
+    return cp.cuda.Device(index).attributes["MultiProcessorCount"]
+
+
+@functools.cache
+def _side_stream(index: int, number: int) -> Any:
+    """A stream of the current GPU, `index`, that does not wait for running kernels."""
+    return cp.cuda.Stream(non_blocking=True)

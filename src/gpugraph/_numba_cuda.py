@@ -1,0 +1,23 @@
+"""The one place that imports Numba's CUDA target."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 still names it
+    vars(np)["row_stack"] = np.vstack
+
+from numba import cuda
+
+__all__ = ["cuda", "device_function", "kernel"]
+
+
+def kernel(max_registers: int | None = None) -> Callable[[Callable[..., None]], Any]:
+    """Compile at first launch, and cache on disk. Fewer registers let more threads run at once."""
+    return cuda.jit(cache=True, max_registers=max_registers)
+
+
+def device_function(function: Callable[..., Any]) -> Any:
+    """Always inlined, so that constant arguments cost nothing."""
+    return cuda.jit(device=True, forceinline=True)(function)

@@ -1,0 +1,1 @@
+"""Private. One driver per algorithm, over both sets of kernels."""

@@ -1,0 +1,286 @@
+"""`Graph`: the one place where input is checked and converted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph import _matrix
+from gpugraph._ids import Ids, as_ids, number_by_id
+from gpugraph.device import Device, canonical_name, choose, to_host
+from gpugraph.layouts.csr import Chunks, Csr, Findings, weight_type
+from gpugraph.layouts.edges import RULES, Edges, merge
+from gpugraph.layouts.pattern import MOST_ENTRIES, Pattern
+
+__all__ = ["Graph"]
+
+Layout = TypeVar("Layout")
+
+
+class Graph:
+    """A checked graph on a device. Build it once to call many functions on it.
+
+    Parameters
+    ----------
+    matrix : SciPy or CuPy sparse matrix, or 2-D array
+        ``matrix[u, v]`` is the edge u → v. Repeated entries add up. A stored zero is an edge of
+        weight 0, but in a dense array zero is no edge. The graph may share the matrix's arrays:
+        it never changes them, and nor may you.
+    directed : bool, optional
+        By default the graph is undirected if the matrix is symmetric, up to rounding.
+        ``False`` adds any missing opposite arcs.
+    duplicates : {"min", "max", "sum"}, optional
+        How ``directed=False`` merges the weights of opposite arcs.
+    ids : sequence, optional
+        A distinct name for each row. By default, the row numbers.
+    device : {"cuda", "cuda:N", "cpu"}, optional
+        By default ``GPUGRAPH_DEVICE``, else a usable GPU, else the CPU.
+    memory : int, optional
+        Bytes of device memory that the graph and its work may use. It changes speed, never the
+        answer. By default, most of what is free.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.Graph([[0, 1, 0], [1, 0, 1], [0, 1, 0]], device="cpu")
+    <gpugraph.Graph: 3 vertices, 2 undirected edges, on cpu>
+    """
+
+    def __init__(
+        self,
+        matrix: Any,
+        *,
+        directed: bool | None = None,
+        duplicates: str | None = None,
+        ids: Any = None,
+        device: str | None = None,
+        memory: int | None = None,
+    ) -> None:
+        check_flag("directed", directed, optional=True)
+        check_duplicates(duplicates)
+        matrix, n = _matrix.checked_shape(matrix)
+        names = None if ids is None else Ids.given(ids)
+        if names is not None and len(names.values) != n:
+            raise ValueError(f"ids has {len(names.values)} values, but the matrix has {n} rows")
+        self._start(choose(device, memory), names)
+        with self._device.active():
+            csr, chunks, findings, summed = _matrix.canonical(self._device, matrix, n)
+            if summed and duplicates in ("min", "max") and directed is not False:
+                raise ValueError(
+                    f"duplicates={duplicates!r} does not apply to a matrix's repeated entries, "
+                    "which add up; pass them to Graph.from_edges instead"
+                )
+            symmetric = not directed and chunks.is_symmetric()
+            if symmetric or directed or directed is None:
+                self._adopt(csr, chunks, findings, directed=not symmetric)
+            else:
+                edges = _matrix.edges_of(self._device, csr, chunks)
+                del chunks
+                self._adopt_edges(edges, n, False, duplicates)
+
+    @classmethod
+    def from_edges(
+        cls,
+        src: Any,
+        dst: Any,
+        weights: Any = None,
+        *,
+        directed: bool | None = False,
+        duplicates: str | None = None,
+        ids: Any = None,
+        device: str | None = None,
+        memory: int | None = None,
+    ) -> Graph:
+        """The graph with an edge from each ``src[i]`` to ``dst[i]``.
+
+        Parameters
+        ----------
+        src, dst : sequences of vertex ids
+            Numbers, strings, or anything else that can be hashed and sorted.
+        weights : sequence of numbers, optional
+            By default, 1.
+        directed : bool
+            Unless true, an edge may be listed in either direction or both.
+        duplicates : {"min", "max", "sum"}, optional
+            How the weights of a repeated edge merge. By default they never add up: the smallest
+            is kept, and the graph's repr names an edge whose weights differed.
+        ids : sequence, optional
+            The vertices in row order, isolated ones included. By default the distinct ids, sorted.
+        device, memory
+            As for `Graph`.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> gg.Graph.from_edges(["b", "b"], ["a", "c"]).ids.tolist()
+        ['a', 'b', 'c']
+        """
+        check_flag("directed", directed, optional=True)
+        check_duplicates(duplicates)
+        src, dst = as_ids(src, "src"), as_ids(dst, "dst")
+        if len(src) != len(dst):
+            raise ValueError(f"src has {len(src)} ids but dst has {len(dst)}; they must pair up")
+        weights = _checked_weights(weights, src, dst)
+        if ids is None:
+            distinct, (tails, heads) = number_by_id([src, dst])
+            names = Ids(distinct)
+        else:
+            names = Ids.given(ids)
+            tails, heads = names.rows(src, "src"), names.rows(dst, "dst")
+        graph = cls.__new__(cls)
+        graph._start(choose(device, memory), names)
+        with graph._device.active():
+            edges = Edges(tails, heads, weights)
+            graph._adopt_edges(edges, len(names.values), bool(directed), duplicates)
+        return graph
+
+    @property
+    def n_vertices(self) -> int:
+        return self._csr.n
+
+    @property
+    def n_edges(self) -> int:
+        """An undirected edge counts once, and so does a self-loop."""
+        entries = len(self._csr.indices)
+        return entries if self._directed else (entries + self._loops) // 2
+
+    @property
+    def directed(self) -> bool:
+        return self._directed
+
+    @property
+    def device(self) -> str:
+        """``"cpu"`` or ``"cuda:N"``."""
+        return self._device.name
+
+    @property
+    def ids(self) -> np.ndarray:
+        """The id of each row."""
+        return self._names().values
+
+    def index(self, ids: Any) -> Any:
+        """The row of one id, or an array of the rows of several.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> graph = gg.Graph.from_edges(["b", "b"], ["a", "c"])
+        >>> graph.index("c"), graph.index(["b", "a"]).tolist()
+        (2, [1, 0])
+        """
+        names = self._names()
+        is_tuple_id = isinstance(ids, tuple) and any(isinstance(i, tuple) for i in names.values[:1])
+        if is_tuple_id or isinstance(ids, str | bytes) or not np.iterable(ids):
+            return int(names.rows(as_ids([ids], "ids"), "ids")[0])
+        return names.rows(as_ids(ids, "ids"), "ids")
+
+    def to_scipy(self) -> sp.csr_array:
+        """A copy of the adjacency matrix, with sorted rows. Float32 stays so; all else is float64."""
+        indptr, indices, weights = map(to_host, self._csr)
+        index_type = np.int32 if len(indices) <= MOST_ENTRIES else np.int64
+        arrays = (
+            np.array(weights, weight_type(weights.dtype)),
+            np.array(indices, index_type),
+            np.array(indptr, index_type),
+        )
+        return sp.csr_array(arrays, shape=(self.n_vertices, self.n_vertices))
+
+    def __repr__(self) -> str:
+        kind = "directed" if self._directed else "undirected"
+        text = f"{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, on {self.device}"
+        if self._conflict:
+            edge = tuple(self.ids.item(row) for row in self._conflict)
+            text += f"; edge {edge} was given different weights, see duplicates="
+        return f"<gpugraph.Graph: {text}>"
+
+    def _start(self, device: Device, names: Ids | None) -> None:
+        self._device, self._ids = device, names
+        self._conflict: tuple[int, int] | None = None
+        self._resident: Pattern | None = None
+        self._layouts: dict[Callable[[Pattern], Any], Any] = {}
+
+    def _adopt(self, csr: Csr, chunks: Chunks, findings: Findings, directed: bool) -> None:
+        self._csr, self._loops, self._directed = csr, findings.loops, directed
+        if whole := chunks.whole:
+            columns = whole.columns.astype(np.int32, copy=False)
+            self._resident = Pattern(self._device, whole.offsets, columns, directed)
+
+    def _adopt_edges(self, edges: Edges, n: int, directed: bool, duplicates: str | None) -> None:
+        edges = edges if directed else edges.both_ways()
+        csr, conflict = merge(self._device, edges, n, duplicates or "min")
+        self._conflict = None if duplicates else conflict
+        chunks = Chunks(self._device, csr)
+        self._adopt(csr, chunks, chunks.check(), directed)
+
+    def _names(self) -> Ids:
+        if self._ids is None:
+            self._ids = Ids(np.arange(self.n_vertices))
+        return self._ids
+
+    def _pattern(self) -> Pattern:
+        """The edges, whole, on the device, which must be active."""
+        if self._resident is None:
+            device, (indptr, indices, _) = self._device, self._csr
+            if len(indices) > MOST_ENTRIES:
+                raise ValueError(
+                    f"the graph has {len(indices):,} stored edges; searches take {MOST_ENTRIES:,}"
+                )
+            device.count_that_fit(4 * (len(indptr) + len(indices)), 1, "the graph")
+            arrays = device.upload(indptr, np.int32), device.upload(indices, np.int32)
+            self._resident = Pattern(device, *arrays, self._directed)
+        return self._resident
+
+    def _layout(self, build: Callable[[Pattern], Layout]) -> Layout:
+        if build not in self._layouts:
+            self._layouts[build] = build(self._pattern())
+        return self._layouts[build]
+
+    def _drop_layouts(self) -> None:
+        """Give back the device memory of everything that can be built again."""
+        self._layouts.clear()
+        self._resident = None
+
+
+def as_graph(graph: Any, directed: bool | None, device: str | None) -> Graph:
+    """What an algorithm's `graph`, `directed` and `device` arguments describe."""
+    if not isinstance(graph, Graph):
+        return Graph(graph, directed=directed, device=device)
+    check_flag("directed", directed, optional=True)
+    for name, asked, fixed in (
+        ("directed", directed, graph.directed),
+        ("device", None if device is None else canonical_name(device), graph.device),
+    ):
+        if asked is not None and asked != fixed:
+            raise ValueError(
+                f"{name}={asked!r} contradicts the Graph, which has {name}={fixed!r}; "
+                f"pass {name}= when building the Graph"
+            )
+    return graph
+
+
+def check_flag(name: str, value: Any, optional: bool = False) -> None:
+    if not (isinstance(value, bool | np.bool_) or (optional and value is None)):
+        choices = "True, False or None" if optional else "True or False"
+        raise TypeError(f"{name}={value!r} must be {choices}")
+
+
+def check_duplicates(duplicates: Any) -> None:
+    if duplicates is not None and not (isinstance(duplicates, str) and duplicates in RULES):
+        raise ValueError(f"duplicates={duplicates!r} must be 'min', 'max', 'sum' or None")
+
+
+def _checked_weights(weights: Any, src: np.ndarray, dst: np.ndarray) -> np.ndarray:
+    if weights is None:
+        return np.ones(len(src))
+    weights = np.asarray(to_host(weights))
+    _matrix.check_real(weights.dtype, "weights")
+    if weights.shape != src.shape:
+        raise ValueError(f"weights has shape {weights.shape}, but there are {len(src)} edges")
+    if len(missing := np.flatnonzero(np.isnan(weights))):
+        at = missing[0]
+        edge = src.item(at), dst.item(at)
+        raise ValueError(f"weights[{at}], for edge {edge}, is NaN; drop the edge or give a number")
+    return weights

@@ -1,0 +1,1 @@
+"""Private. Multicore counterparts of the CUDA kernels."""

@@ -1,0 +1,1 @@
+"""Private. CUDA kernels and their launchers, one file per job."""

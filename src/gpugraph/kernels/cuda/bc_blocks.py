@@ -1,0 +1,355 @@
+"""Brandes' algorithm with a thread block per source (McLaughlin and Bader, SC 2014).
+
+A level is walked either by its own rows (work-efficient) or by scanning every edge of the graph
+(edge-parallel). Both ways, each vertex pulls from its neighbours: path counts from the level
+above, then, on the way back, coefficients (targets + dependency) / count from the level below.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uint32 as u32
+
+from gpugraph._gpu import Gpu
+from gpugraph._numba_cuda import cuda, device_function, kernel
+from gpugraph.device import Array
+from gpugraph.kernels.arrays import Rows, Searchable, Sources, Tally
+from gpugraph.kernels.cuda import bc_queue
+from gpugraph.kernels.cuda.bc_queue import (
+    UNSEEN,
+    Queue,
+    append,
+    begin,
+    claim,
+    forget,
+    must_stop,
+    own_queue,
+    read_together,
+    take_source,
+)
+from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane, team_sum
+from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
+
+REGISTERS = 64
+THREADS_PER_MULTIPROCESSOR = 1024  # as many as REGISTERS allows
+SMALLEST_BLOCK = 128  # smaller blocks idle less on narrow levels, but more searches share the cache
+LARGEST_BLOCK = 1024
+IN_FLIGHT = 4  # loads a thread starts before it waits: hides latency, costs registers
+LONG_ROW_ROUNDS = 4  # a row that would keep its team longer than this goes to the whole warp
+
+
+class Walk(NamedTuple):
+    """The graph, and how to walk it."""
+
+    outgoing: Rows
+    incoming: Rows
+    directed: bool
+    team_bits: Any  # 2**team_bits lanes share a row
+
+
+class Scan(NamedTuple):
+    """What edge-parallel levels need besides."""
+
+    out_tails: Array
+    in_tails: Array
+    sums: Array  # by position; zero between levels
+    wider_than: int
+
+
+def at_once(gpu: Gpu, graph: Searchable) -> int:
+    return gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR // SMALLEST_BLOCK
+
+
+def search(
+    gpu: Gpu, graph: Searchable, sources: Sources, tally: Tally, scan_above: int | None = None
+) -> np.ndarray:
+    """Add the sources' dependencies to the tally; return each search's depth, or OVERFLOWED.
+
+    Levels with more than `scan_above` vertices go edge-parallel.
+    """
+    xp, count = gpu.xp, len(sources.vertex)
+    team_bits = min(max(int(graph.m / graph.n / IN_FLIGHT + 0.5) - 1, 0).bit_length(), 3)
+    walk = Walk(graph.outgoing, graph.incoming, graph.directed, u32(team_bits))
+    tails = None if scan_above is None else graph.tails
+    depths, taken = xp.empty(count, np.int32), xp.zeros(1, np.uint32)
+
+    length = bc_queue.row_length(graph.n)
+    each = length * (bc_queue.BYTES_PER_VERTEX + (0 if tails is None else 8))
+    wanted = at_once(gpu, graph)
+    blocks, threads = shape_grid(gpu, gpu.count_that_fit(each, min(count, wanted), "one search"))
+    common = walk, bc_queue.allocate(gpu, blocks, graph.n), sources, tally, depths, taken
+    if tails is None or scan_above is None:
+        gpu.launch(_work_efficient, blocks, threads, *common, gpu.stop_flag)
+    else:
+        scan = Scan(*tails, xp.zeros((blocks, length)), scan_above)
+        gpu.launch(_edge_parallel, blocks, threads, *common, gpu.stop_flag, scan)
+    return gpu.download(depths)
+
+
+def shape_grid(gpu: Gpu, searches: int) -> tuple[int, int]:
+    """Blocks and their threads: the fewer the searches, the more threads each gets."""
+    threads = THREADS_PER_MULTIPROCESSOR // -(-searches // gpu.multiprocessors)
+    return searches, min(threads // WARP * WARP, LARGEST_BLOCK)
+
+
+@kernel(REGISTERS)
+def _work_efficient(
+    walk: Walk,
+    queues: Queue,
+    sources: Sources,
+    tally: Tally,
+    depths: Array,
+    taken: Array,
+    stop: Array,
+) -> None:
+    unused = Scan(taken, taken, tally.scores, 0)
+    _search_all(walk, queues, sources, tally, depths, taken, stop, unused, False)
+
+
+@kernel(REGISTERS)
+def _edge_parallel(
+    walk: Walk,
+    queues: Queue,
+    sources: Sources,
+    tally: Tally,
+    depths: Array,
+    taken: Array,
+    stop: Array,
+    scans: Scan,
+) -> None:
+    scan = Scan(scans.out_tails, scans.in_tails, scans.sums[cuda.blockIdx.x], scans.wider_than)
+    _search_all(walk, queues, sources, tally, depths, taken, stop, scan, True)
+
+
+@device_function
+def _search_all(
+    walk: Walk,
+    queues: Queue,
+    sources: Sources,
+    tally: Tally,
+    depths: Array,
+    taken: Array,
+    stop: Array,
+    scan: Scan,
+    may_scan: bool,
+) -> None:
+    tail = cuda.shared.array(1, u32)
+    queue = own_queue(queues)
+    while True:
+        job = take_source(taken, tail)
+        if job >= len(depths):
+            return
+        begin(queue, tail, sources.vertex[job], FIRST_COUNT)
+
+        level, above, low, high, overflowed = u32(0), u32(0), u32(0), u32(1), False
+        while low < high:
+            by_edges = may_scan and high - low > scan.wider_than
+            if must_stop(stop, level, len(scan.out_tails) if by_edges else high - low):
+                return
+            if by_edges:
+                overflowed |= _count_by_edges(walk, scan, queue, tail, above, low, high)
+            else:
+                overflowed |= _count_by_rows(walk, queue, tail, above, low, high)
+            level, above, low, high = u32(level + 1), low, high, read_together(tail)
+            if cuda.threadIdx.x == 0:
+                queue.level_start[level] = low
+
+        reached = below = high
+        overflowed = cuda.syncthreads_or(overflowed) != 0
+        if cuda.threadIdx.x == 0:
+            depths[job] = OVERFLOWED if overflowed else level - 1
+        weight = sources.weight[job]
+        while level > 0 and not overflowed:
+            level = u32(level - 1)
+            low = queue.level_start[level]
+            by_edges = may_scan and high - low > scan.wider_than
+            if must_stop(stop, level, len(scan.out_tails) if by_edges else high - low):
+                return
+            if by_edges:
+                _depend_by_edges(walk, scan, queue, tally, weight, low, high, below)
+            else:
+                _depend_by_rows(walk, queue, tally, weight, low, high, below)
+            high, below = low, high
+            cuda.syncthreads()
+        forget(queue, reached)
+
+
+@device_function
+def _count_by_rows(walk: Walk, queue: Queue, tail: Array, above: Any, low: Any, high: Any) -> bool:
+    """Count paths to the level [low, high) and queue the next. True if a count overflowed."""
+    bits, overflowed = walk.team_bits, False
+    slot = u32(low + (u32(cuda.threadIdx.x) >> bits))
+    while u32(slot - (lane() >> bits)) < high:
+        vertex = queue.order[slot] if slot < high else UNSEEN
+        count = _pull(walk.outgoing, bits, queue, tail, vertex, above, low, True)
+        if walk.directed:
+            count = _pull(walk.incoming, bits, queue, tail, vertex, above, low, False)
+        if slot < high and low > 0 and _leads_team(bits):
+            queue.value[slot] = count
+            overflowed |= count > COUNT_LIMIT
+        slot = u32(slot + (u32(cuda.blockDim.x) >> bits))
+    return overflowed
+
+
+@device_function
+def _depend_by_rows(
+    walk: Walk, queue: Queue, tally: Tally, weight: float, low: Any, high: Any, below: Any
+) -> None:
+    bits = walk.team_bits
+    slot = u32(low + (u32(cuda.threadIdx.x) >> bits))
+    while u32(slot - (lane() >> bits)) < high:
+        vertex = queue.order[slot] if slot < high else UNSEEN
+        owed = _pull(walk.outgoing, bits, queue, queue.order, vertex, high, below, False)
+        if slot < high and _leads_team(bits):
+            _settle(queue, tally, weight, slot, vertex, owed)
+        slot = u32(slot + (u32(cuda.blockDim.x) >> bits))
+
+
+@device_function
+def _settle(queue: Queue, tally: Tally, weight: float, slot: Any, vertex: Any, owed: float) -> None:
+    """Credit a vertex, given the sum of its successors' coefficients, and store its own."""
+    count = queue.value[slot]
+    queue.value[slot] = tally.targets[vertex] / count + owed
+    credit = count * owed + tally.endpoints if slot else count * owed * tally.endpoints
+    if credit:
+        cuda.atomic.add(tally.scores, vertex, weight * credit)
+
+
+@device_function
+def _leads_team(bits: Any) -> bool:
+    return lane() >> bits << bits == lane()
+
+
+@device_function
+def _pull(
+    rows: Rows, bits: Any, queue: Queue, tail: Array, vertex: Any, low: Any, high: Any, grow: bool
+) -> float:
+    """The summed values of the neighbours placed in [low, high). With `grow`, queue the unseen."""
+    size, start, end = u32(u32(1) << bits), u32(0), u32(0)
+    if vertex != UNSEEN:
+        start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
+    is_long = u32(end - start) > u32(size * LONG_ROW_ROUNDS * IN_FLIGHT)
+    total = 0.0
+    if not is_long:
+        edge = u32(start + (lane() & u32(size - 1)))
+        total = _pull_strided(rows.neighbour, edge, end, size, queue, tail, low, high, grow)
+    total = team_sum(total, size)
+
+    waiting = ballot(is_long and _leads_team(bits))
+    while waiting:
+        leader = u32(cuda.ffs(waiting) - 1)
+        waiting = u32(waiting & u32(waiting - 1))
+        edge, last = u32(from_lane(start, leader) + lane()), from_lane(end, leader)
+        part = _pull_strided(rows.neighbour, edge, last, u32(WARP), queue, tail, low, high, grow)
+        part = team_sum(part, WARP)
+        if lane() == leader:
+            total = part
+    return total
+
+
+@device_function
+def _pull_strided(
+    neighbours: Array,
+    edge: Any,
+    end: Any,
+    stride: Any,
+    queue: Queue,
+    tail: Array,
+    low: Any,
+    high: Any,
+    grow: bool,
+) -> float:
+    # Each step is its own loop, so that its loads overlap.
+    neighbour, place = cuda.local.array(IN_FLIGHT, u32), cuda.local.array(IN_FLIGHT, u32)
+    value = cuda.local.array(IN_FLIGHT, np.float64)
+    total = 0.0
+    while edge < end:
+        for k in range(IN_FLIGHT):
+            neighbour[k] = neighbours[edge] if edge < end else UNSEEN
+            edge = u32(edge + stride)
+        for k in range(IN_FLIGHT):
+            place[k] = queue.position[neighbour[k]] if neighbour[k] != UNSEEN else high
+        for k in range(IN_FLIGHT):
+            value[k] = queue.value[place[k]] if u32(place[k] - low) < u32(high - low) else 0.0
+        if grow:
+            for k in range(IN_FLIGHT):
+                if place[k] == UNSEEN:
+                    place[k] = claim(queue, neighbour[k])
+            for k in range(IN_FLIGHT):
+                if place[k] == UNSEEN:
+                    append(queue, tail, neighbour[k])
+        for k in range(IN_FLIGHT):
+            total += value[k]
+    return total
+
+
+@device_function
+def _count_by_edges(
+    walk: Walk, scan: Scan, queue: Queue, tail: Array, above: Any, low: Any, high: Any
+) -> bool:
+    heads, sums = walk.outgoing.neighbour, scan.sums
+    pull_from = low if walk.directed else above  # out-neighbours are not predecessors
+    _scan(scan.out_tails, heads, sums, queue, tail, low, high, pull_from, low, True)
+    if walk.directed:
+        heads = walk.incoming.neighbour
+        _scan(scan.in_tails, heads, sums, queue, tail, low, high, above, low, False)
+    cuda.syncthreads()
+    slot, overflowed = u32(low + cuda.threadIdx.x), False
+    while slot < high and low > 0:
+        overflowed |= sums[slot] > COUNT_LIMIT
+        queue.value[slot], sums[slot] = sums[slot], 0.0
+        slot = u32(slot + cuda.blockDim.x)
+    return overflowed
+
+
+@device_function
+def _depend_by_edges(
+    walk: Walk,
+    scan: Scan,
+    queue: Queue,
+    tally: Tally,
+    weight: float,
+    low: Any,
+    high: Any,
+    below: Any,
+) -> None:
+    heads, sums = walk.outgoing.neighbour, scan.sums
+    _scan(scan.out_tails, heads, sums, queue, queue.order, low, high, high, below, False)
+    cuda.syncthreads()
+    slot = u32(low + cuda.threadIdx.x)
+    while slot < high:
+        _settle(queue, tally, weight, slot, queue.order[slot], sums[slot])
+        sums[slot] = 0.0
+        slot = u32(slot + cuda.blockDim.x)
+
+
+@device_function
+def _scan(
+    tails: Array,
+    heads: Array,
+    sums: Array,
+    queue: Queue,
+    tail: Array,
+    low: Any,
+    high: Any,
+    head_low: Any,
+    head_high: Any,
+    grow: bool,
+) -> None:
+    """Over all edges from [low, high) to [head_low, head_high), add the head's value to `sums`."""
+    slot, head = cuda.local.array(IN_FLIGHT, u32), cuda.local.array(IN_FLIGHT, u32)
+    place = cuda.local.array(IN_FLIGHT, u32)
+    edge, stride, last = u32(cuda.threadIdx.x), u32(cuda.blockDim.x), u32(len(tails) - 1)
+    while edge < len(tails):
+        for k in range(IN_FLIGHT):
+            slot[k] = queue.position[tails[min(u32(edge + k * stride), last)]]
+        for k in range(IN_FLIGHT):
+            head[k] = heads[edge] if edge <= last and low <= slot[k] < high else UNSEEN
+            edge = u32(edge + stride)
+        for k in range(IN_FLIGHT):
+            place[k] = queue.position[head[k]] if head[k] != UNSEEN else head_high
+        for k in range(IN_FLIGHT):
+            if head_low <= place[k] < head_high:
+                cuda.atomic.add(sums, slot[k], queue.value[place[k]])
+            elif grow and place[k] == UNSEEN and claim(queue, head[k]) == UNSEEN:
+                append(queue, tail, head[k])

@@ -1,0 +1,103 @@
+"""Checking, expanding and merging CSR entries. A thread per entry keeps hubs from stalling."""
+
+import math
+
+import numpy as np
+
+from gpugraph._gpu import Gpu
+from gpugraph._numba_cuda import cuda, device_function, kernel
+from gpugraph.device import Array
+from gpugraph.kernels import entries
+from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSORTED, Chunk
+
+_has_mirror = device_function(entries.has_mirror)
+_merge_run = device_function(entries.merge_run)
+
+
+def check(gpu: Gpu, chunk: Chunk, n: int) -> np.ndarray:
+    """The first bad column, NaN weight and out-of-order entry, and the number of loops."""
+    report = gpu.upload(np.array([NO_EDGE, NO_EDGE, NO_EDGE, 0]))
+    gpu.sweep(_check, len(chunk.columns), chunk, n, report)
+    return gpu.download(report)
+
+
+def is_mirrored(gpu: Gpu, chunk: Chunk, other: Chunk, tolerance: float) -> bool:
+    """Whether `other` holds the mirror of each entry of `chunk` that points into its rows."""
+    missing = gpu.xp.zeros(1, np.int32)
+    gpu.sweep(_find_unmirrored, len(chunk.columns), chunk, other, tolerance, missing)
+    return not gpu.download(missing)[0]
+
+
+def tails(gpu: Gpu, offsets: Array, count: int) -> Array:
+    """The row of each of the `count` entries."""
+    rows = gpu.xp.empty(count, np.int32)
+    gpu.sweep(_fill_tails, count, offsets, rows)
+    return rows
+
+
+def merge_runs(gpu: Gpu, weights: Array, bounds: Array, rule: int) -> tuple[Array, Array]:
+    """One weight for each run between `bounds`, and whether the run's weights differed."""
+    count = len(bounds) - 1
+    merged, differed = gpu.xp.empty(count, weights.dtype), gpu.xp.empty(count, bool)
+    gpu.sweep(_merge_runs, count, weights, bounds, rule, merged, differed)
+    return merged, differed
+
+
+@device_function
+def row_of(offsets: Array, entry: int) -> int:
+    low, high = 0, len(offsets) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if offsets[middle] <= entry:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@kernel()
+def _check(chunk: Chunk, n: int, report: Array) -> None:
+    entry = cuda.grid(1)
+    if entry >= len(chunk.columns):
+        return
+    row, column = row_of(chunk.offsets, entry), chunk.columns[entry]
+    if not 0 <= column < n:
+        _report_first(report, BAD_COLUMN, chunk.base + entry)
+    if math.isnan(chunk.weights[entry]):
+        _report_first(report, NAN_WEIGHT, chunk.base + entry)
+    if entry > chunk.offsets[row] and chunk.columns[entry - 1] >= column:
+        _report_first(report, UNSORTED, chunk.base + entry)
+    if column == chunk.first_row + row:
+        cuda.atomic.add(report, LOOPS, 1)
+
+
+@device_function
+def _report_first(report: Array, slot: int, entry: int) -> None:
+    if entry < report[slot]:  # spares most of the atomics when every row is at fault
+        cuda.atomic.min(report, slot, entry)
+
+
+@kernel()
+def _find_unmirrored(chunk: Chunk, other: Chunk, tolerance: float, missing: Array) -> None:
+    entry = cuda.grid(1)
+    if entry >= len(chunk.columns):
+        return
+    column = chunk.columns[entry]
+    if 0 <= column - other.first_row < len(other.offsets) - 1:
+        row = chunk.first_row + row_of(chunk.offsets, entry)
+        if not _has_mirror(other, row, column, chunk.weights[entry], tolerance):
+            missing[0] = 1
+
+
+@kernel()
+def _fill_tails(offsets: Array, rows: Array) -> None:
+    entry = cuda.grid(1)
+    if entry < len(rows):
+        rows[entry] = row_of(offsets, entry)
+
+
+@kernel()
+def _merge_runs(weights: Array, bounds: Array, rule: int, merged: Array, differed: Array) -> None:
+    run = cuda.grid(1)
+    if run < len(merged):
+        merged[run], differed[run] = _merge_run(weights, bounds[run], bounds[run + 1], rule)

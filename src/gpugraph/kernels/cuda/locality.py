@@ -1,0 +1,25 @@
+"""Label rounds, from which `layouts.locality` orders the vertices."""
+
+import numpy as np
+
+from gpugraph._gpu import Gpu
+from gpugraph._numba_cuda import cuda, device_function, kernel
+from gpugraph.device import Array
+from gpugraph.kernels.arrays import Rows
+from gpugraph.kernels.labels import VOTERS, next_label
+
+_next_label = device_function(next_label)
+
+
+def spread(gpu: Gpu, rows: Rows, labels: Array, by_vote: bool) -> Array:
+    """The labels after one synchronous round."""
+    result = gpu.xp.empty_like(labels)
+    gpu.sweep(_spread, len(labels), rows, labels, by_vote, result)
+    return result
+
+
+@kernel()
+def _spread(rows: Rows, labels: Array, by_vote: bool, result: Array) -> None:
+    vertex, votes = cuda.grid(1), cuda.local.array(VOTERS, np.int32)
+    if vertex < len(labels):
+        result[vertex] = _next_label(rows, labels, vertex, by_vote, votes)

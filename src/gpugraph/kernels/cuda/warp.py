@@ -1,0 +1,66 @@
+"""Warp idioms. All 32 lanes must make each call together."""
+
+from typing import Any
+
+from numpy import int32 as i32
+from numpy import uint32 as u32
+
+from gpugraph._numba_cuda import cuda, device_function
+from gpugraph.device import Array
+
+WARP = 32
+ALL_LANES = 0xFFFFFFFF
+
+
+@device_function
+def lane() -> Any:
+    return u32(cuda.threadIdx.x & (WARP - 1))
+
+
+@device_function
+def ballot(vote: bool) -> Any:
+    return u32(cuda.ballot_sync(ALL_LANES, vote))
+
+
+@device_function
+def warp_any(vote: bool) -> Any:
+    return cuda.any_sync(ALL_LANES, vote)
+
+
+@device_function
+def from_lane(value: Any, source: int) -> Any:
+    """Another lane's unsigned 32-bit value."""
+    return u32(cuda.shfl_sync(ALL_LANES, i32(value), source))
+
+
+@device_function
+def team_sum(value: float, size: int) -> float:
+    """The sum over each run of `size` lanes, a power of two."""
+    step = u32(size >> 1)
+    while step:
+        value += cuda.shfl_xor_sync(ALL_LANES, value, step)
+        step = u32(step >> 1)
+    return value
+
+
+@device_function
+def team_or(bits: Any, size: int) -> Any:
+    step = u32(size >> 1)
+    while step:
+        bits = u32(bits | u32(cuda.shfl_xor_sync(ALL_LANES, i32(bits), step)))
+        step = u32(step >> 1)
+    return bits
+
+
+@device_function
+def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
+    """Add every lane's `count` to counter[slot] with one atomic; return where this lane's begin."""
+    through_mine = u32(count)
+    for power in range(5):
+        below = from_lane(through_mine, (lane() + WARP - (1 << power)) & (WARP - 1))
+        if lane() >= 1 << power:
+            through_mine = u32(through_mine + below)
+    start = u32(0)
+    if lane() == WARP - 1 and through_mine:
+        start = u32(cuda.atomic.add(counter, slot, through_mine))
+    return u32(from_lane(start, WARP - 1) + through_mine - count)

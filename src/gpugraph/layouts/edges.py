@@ -1,0 +1,79 @@
+"""From a list of edges to canonical CSR: sort, then merge repeats."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.device import Array, Device, is_on_gpu
+from gpugraph.kernels.arrays import MAX, MIN, SUM
+from gpugraph.layouts.csr import Csr, split_rows, weight_type
+
+RULES = {"min": MIN, "max": MAX, "sum": SUM}
+SORT_BYTES_PER_EDGE = 96  # keys, permutation, weights, and the sort's own copies
+SORT_BYTES_PER_ROW = 32
+
+
+class Edges(NamedTuple):
+    """Checked rows and weights, on the host or on the GPU that they came from."""
+
+    tails: Array
+    heads: Array
+    weights: Array
+
+    def both_ways(self) -> Edges:
+        """Each edge and its mirror, listed so that both sum their repeats in the same order."""
+        low, high = np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads)
+        proper = low != high
+        return Edges(
+            np.concatenate([low, high[proper]]),
+            np.concatenate([high, low[proper]]),
+            np.concatenate([self.weights, self.weights[proper]]),
+        )
+
+
+class Merged(NamedTuple):
+    csr: Csr
+    conflict: tuple[int, int] | None  # an edge whose repeats had different weights
+
+
+def merge(device: Device, edges: Edges, n: int, rule: str) -> Merged:
+    """One entry for each distinct edge. The result lies where `edges` does."""
+    home: Any = (lambda array: array) if is_on_gpu(edges.tails) else device.download
+    ranges = [(0, n)]
+    if len(edges.tails) * SORT_BYTES_PER_EDGE + n * SORT_BYTES_PER_ROW > device.spare_bytes():
+        indptr = np.cumsum(np.bincount(edges.tails + 1, minlength=n + 1))
+        ranges = split_rows(device, indptr, SORT_BYTES_PER_EDGE, SORT_BYTES_PER_ROW)
+        by_row = np.argsort(edges.tails, kind="stable")
+
+    parts, conflict = [], None
+    for first, end in ranges:
+        which = slice(None) if len(ranges) == 1 else by_row[int(indptr[first]) : int(indptr[end])]
+        *part, found = _merge_rows(device, Edges(*(a[which] for a in edges)), first, end, rule)
+        parts.append([home(array) for array in part])
+        conflict = conflict or found
+        del part
+    degrees, indices, weights = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    indptr = np.zeros_like(degrees, shape=n + 1)
+    indptr[1:] = np.cumsum(degrees)
+    return Merged(Csr(indptr, indices, weights), conflict)
+
+
+def _merge_rows(
+    device: Device, edges: Edges, first: int, end: int, rule: str
+) -> tuple[Array, Array, Array, tuple[int, int] | None]:
+    xp = device.xp
+    keys = device.upload(edges.tails, np.int64) << 32 | device.upload(edges.heads, np.int64)
+    order = xp.argsort(keys, kind="stable")
+    keys, weights = keys[order], device.upload(edges.weights, weight_type(edges.weights.dtype))
+    starts_run = xp.ones(len(keys) + 1, bool)
+    starts_run[1:-1] = keys[1:] != keys[:-1]
+    bounds = xp.flatnonzero(starts_run)
+    keys = keys[bounds[:-1]]
+    merge_runs = kernels.load(device, "csr").merge_runs
+    weights, differed = merge_runs(device, weights[order], bounds, RULES[rule])
+    conflict = divmod(int(keys[differed.argmax()]), 1 << 32) if differed.any() else None
+    degrees = xp.diff(xp.searchsorted(keys, xp.arange(first, end + 1, dtype=np.int64) << 32))
+    return degrees, keys.astype(np.int32), weights, conflict

@@ -1,0 +1,84 @@
+"""A graph's core: what is left without isolated vertices and hanging trees (Sariyüce et al., BADIOS).
+
+Paths into a tree are forced, so a core vertex can stand for the whole tree that hangs from it.
+In a directed graph only isolated vertices are dropped.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.device import Array
+from gpugraph.layouts import locality
+from gpugraph.layouts.pattern import Pattern
+
+SHALLOW_SHARE = 0.5  # of the edges, met within the probe's levels
+
+
+def is_shallow(pattern: Pattern) -> bool:
+    """Whether most edges lie within a few levels of a typical source, long tails aside."""
+    depth, share_met = pattern.depth_sample
+    return depth is not None or share_met >= SHALLOW_SHARE
+
+
+def bytes_to_fold(pattern: Pattern) -> int:
+    """A bound on the memory that building a `Folded` takes at its peak."""
+    return 56 * pattern.m + 200 * pattern.n
+
+
+class Folded:
+    """`core` is the renumbered core, and `vertices` its vertices in the whole graph."""
+
+    def __init__(self, whole: Pattern) -> None:
+        device, xp = whole.device, whole.device.xp
+        self._xp = xp
+        tails, heads = whole.arcs()
+        if whole.directed:
+            self.parent = xp.full(whole.n, -1, np.int32)
+            in_core = whole.degrees() > 0
+            in_core[heads] = True
+        else:
+            self.root = kernels.load(device, "components").roots(device, tails, heads, whole.n)
+            self.component_size = self.component_sums(xp.ones(whole.n))
+            degrees = whole.degrees().astype(np.float64)
+            degrees[tails[tails == heads]] -= 1
+            in_tree = self.component_sums(degrees) == 2 * (self.component_size - 1)
+            pinned = in_tree & (self.root == xp.arange(whole.n))
+            self.parent = kernels.load(device, "trees").peel(device, tails, heads, pinned)
+            in_core = (self.parent < 0) & ~in_tree
+        del tails, heads
+
+        self.hanging = xp.flatnonzero(self.parent >= 0)
+        self._jumps = self._doubling_jumps()
+        self.subtree_size = self.subtree_sums(xp.ones(whole.n))
+        self.vertices = xp.flatnonzero(in_core)
+        self.core = whole.restricted_to(self.vertices)
+        if self.core.m:
+            sample, shallow = self.core.depth_sample, is_shallow(self.core)
+            order = (locality.by_community if shallow else locality.by_patch)(self.core)
+            self.vertices, self.core = self.vertices[order], self.core.restricted_to(order)
+            self.core.depth_sample = sample
+
+    def component_sums(self, values: Array) -> Array:
+        """For each vertex, the sum over its component. Undirected graphs only."""
+        sums = self._xp.zeros(len(values))
+        self._xp.add.at(sums, self.root, values)
+        return sums[self.root]
+
+    def subtree_sums(self, values: Array) -> Array:
+        """For each vertex, the sum over itself and all that hangs from it."""
+        sums = values.copy()
+        for below, above in self._jumps:
+            self._xp.add.at(sums, above, sums[below])
+        return sums
+
+    def _doubling_jumps(self) -> list[tuple[Array, Array]]:
+        """For k = 0, 1, ...: the vertices that have an ancestor 2**k steps up, and that ancestor."""
+        jumps, below, ancestor = [], self.hanging.astype(np.int32), self.parent.copy()
+        while len(below):
+            above = ancestor[below]
+            jumps.append((below, above))
+            ancestor[below] = higher = ancestor[above]
+            below = below[higher >= 0]
+        return jumps

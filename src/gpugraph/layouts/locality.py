@@ -1,0 +1,46 @@
+"""An order of the vertices in which neighbours tend to share cache lines."""
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.device import Array
+from gpugraph.layouts.pattern import Pattern
+
+VOTING_ROUNDS = 8  # enough for communities to form
+PATCH_ROUNDS = (1, 2, 4, 8)  # a mesh is cut into nested patches of about these radii
+
+
+def by_community(pattern: Pattern) -> Array:
+    """For shallow graphs: communities from label propagation, and in each the hubs first."""
+    labels = _labels_after(pattern, (VOTING_ROUNDS,), by_vote=True)
+    return _sorted_by(pattern, [-pattern.degrees(), *labels])
+
+
+def by_patch(pattern: Pattern) -> Array:
+    """For meshes, where votes stall: patches of vertices that see the same largest label."""
+    return _sorted_by(pattern, _labels_after(pattern, PATCH_ROUNDS, by_vote=False))
+
+
+def _labels_after(pattern: Pattern, rounds: tuple[int, ...], by_vote: bool) -> list[Array]:
+    device = pattern.device
+    spread = kernels.load(device, "locality").spread
+    # Distinct labels in no relation to the given order, or every patch would drift the same way.
+    labels = device.xp.arange(pattern.n, dtype=np.uint32)
+    for _ in range(2):
+        labels = labels * np.uint32(0x9E3779B1)
+        labels ^= labels >> np.uint32(15)
+    labels, kept = labels.view(np.int32), []
+    for round_number in range(1, rounds[-1] + 1):
+        labels = spread(device, pattern.outgoing, labels, by_vote)
+        if round_number in rounds:
+            kept.append(labels)
+    return kept
+
+
+def _sorted_by(pattern: Pattern, keys: list[Array]) -> Array:
+    """The last key is the most significant."""
+    xp = pattern.device.xp
+    order = xp.arange(pattern.n)
+    for key in keys:
+        order = order[xp.argsort(key[order], kind="stable")]
+    return order

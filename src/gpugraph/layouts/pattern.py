@@ -1,0 +1,115 @@
+"""A graph's edges, without weights, resident on a device, and the layouts made from them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.device import Array, Device
+from gpugraph.kernels.arrays import Pieces, Rows
+
+MOST_ENTRIES = 2**31 - 1
+PIECE_LENGTH = 256  # shorter pieces balance hubs better, but each adds its result atomically
+PROBE_LEVELS = 32  # a graph that needs more is deep, or has a long tail
+
+
+class Pattern:
+    """Each layout is built at first use, and kept."""
+
+    def __init__(self, device: Device, offsets: Array, columns: Array, directed: bool) -> None:
+        self.device, self.directed = device, directed
+        self.n, self.m = len(offsets) - 1, len(columns)
+        self.outgoing = Rows(offsets.view(np.uint32), columns.view(np.uint32))
+
+    @classmethod
+    def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> Pattern:
+        """From distinct edges, each as tail << 32 | head. Sorts `keys` in place."""
+        xp = device.xp
+        keys.sort()
+        offsets = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
+        return cls(device, offsets.astype(np.int32), keys.astype(np.int32), directed)
+
+    def arcs(self) -> tuple[Array, Array]:
+        """The tail and the head of every entry, as int32."""
+        return self._tails_of(self.outgoing), self.outgoing.neighbour.view(np.int32)
+
+    def degrees(self) -> Array:
+        return self.device.xp.diff(self.outgoing.start.view(np.int32))
+
+    def restricted_to(self, vertices: Array) -> Pattern:
+        """The subgraph on `vertices`, numbered in that order, without loops."""
+        xp = self.device.xp
+        number = xp.full(self.n, -1, np.int64)
+        number[vertices] = xp.arange(len(vertices))
+        tails, heads = (number[ends] for ends in self.arcs())
+        keys = tails << 32 | heads  # negative if either end is left out
+        keys = keys[(keys >= 0) & (tails != heads)]
+        del tails, heads
+        return Pattern.from_keys(self.device, keys, len(vertices), self.directed)
+
+    @cached_property
+    def incoming(self) -> Rows:
+        if not self.directed:
+            return self.outgoing
+        tails, heads = self.arcs()
+        keys = heads.astype(np.int64)
+        keys <<= 32
+        keys |= tails
+        del tails
+        return Pattern.from_keys(self.device, keys, self.n, True).outgoing
+
+    @cached_property
+    def tails(self) -> tuple[Array, Array]:
+        """The row of every entry of `outgoing`, and of `incoming`."""
+        outgoing = self._tails_of(self.outgoing).view(np.uint32)
+        if not self.directed:
+            return outgoing, outgoing
+        return outgoing, self._tails_of(self.incoming).view(np.uint32)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        xp = self.device.xp
+        longer = xp.maximum(xp.diff(self.outgoing.start), xp.diff(self.incoming.start))
+        counts = xp.maximum((longer.astype(np.int64) + PIECE_LENGTH - 1) // PIECE_LENGTH, 1)
+        first = xp.zeros(self.n + 1, np.int32)
+        first[1:] = xp.cumsum(counts)
+        owner = kernels.load(self.device, "csr").tails(self.device, first, int(first[-1]))
+        rank, share = xp.arange(len(owner)) - first[owner], counts[owner]
+
+        def cut(rows: Rows) -> Rows:
+            start = xp.full(len(owner) + 1, self.m, np.uint32)
+            start[:-1] = rows.start[owner] + xp.diff(rows.start)[owner] * rank // share
+            return Rows(start, rows.neighbour)
+
+        hubs = xp.flatnonzero(counts > 1)
+        count_row = xp.arange(self.n)
+        count_row[hubs] = xp.arange(self.n, self.n + len(hubs))
+        outgoing = cut(self.outgoing)
+        first, owner, count_row, hubs = (
+            array.astype(np.uint32) for array in (first, owner, count_row[owner], hubs)
+        )
+        incoming = cut(self.incoming) if self.directed else outgoing
+        return Pieces(first, owner, count_row, hubs, incoming, outgoing)
+
+    @cached_property
+    def depth_sample(self) -> tuple[int | None, float]:
+        """From 32 searches: their depth if under PROBE_LEVELS, and the share of edges they met."""
+        xp, advance = self.device.xp, kernels.load(self.device, "depth").advance
+        # Ends of evenly spaced edges fall where the work is.
+        sources = self.outgoing.neighbour[:: max(self.m // 32, 1)][:32]
+        sources = np.unique(self.device.download(xp.ascontiguousarray(sources)))
+        masks = np.uint32(1) << np.arange(len(sources), dtype=np.uint32)
+        seen, met = xp.zeros(self.n, np.uint32), 0
+        seen[self.device.upload(sources, np.int64)] = self.device.upload(masks)
+        for level in range(PROBE_LEVELS):
+            seen, newly_met = advance(self.device, self.outgoing, seen)
+            met += newly_met
+            if not newly_met:
+                return level, met / max(self.m * len(sources), 1)
+        return None, met / (self.m * len(sources))
+
+    def _tails_of(self, rows: Rows) -> Array:
+        offsets = rows.start.view(np.int32)
+        return kernels.load(self.device, "csr").tails(self.device, offsets, self.m)
