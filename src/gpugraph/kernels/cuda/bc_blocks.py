@@ -5,12 +5,13 @@ A level is walked either by its own rows (work-efficient) or by scanning every e
 above, then, on the way back, coefficients (targets + dependency) / count from the level below.
 """
 
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Rows, Searchable, Sources, Tally
@@ -27,8 +28,11 @@ from gpugraph.kernels.cuda.bc_queue import (
     read_together,
     take_source,
 )
-from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane, team_sum
+from gpugraph.kernels.cuda.warp import WARP, ballot, block_any, from_lane, lane, team_sum
 from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 REGISTERS = 64
 THREADS_PER_MULTIPROCESSOR = 1024  # as many as REGISTERS allows
@@ -143,8 +147,8 @@ def _search_all(
 
         level, above, low, high, overflowed = u32(0), u32(0), u32(0), u32(1), False
         while low < high:
-            by_edges = may_scan and high - low > scan.wider_than
-            if must_stop(stop, level, len(scan.out_tails) if by_edges else high - low):
+            by_edges = may_scan and u32(high - low) > scan.wider_than
+            if must_stop(stop, level, u32(len(scan.out_tails)) if by_edges else u32(high - low)):
                 return
             if by_edges:
                 overflowed |= _count_by_edges(walk, scan, queue, tail, above, low, high)
@@ -155,15 +159,15 @@ def _search_all(
                 queue.level_start[level] = low
 
         reached = below = high
-        overflowed = cuda.syncthreads_or(overflowed) != 0
+        overflowed = block_any(overflowed)
         if cuda.threadIdx.x == 0:
             depths[job] = OVERFLOWED if overflowed else level - 1
         weight = sources.weight[job]
         while level > 0 and not overflowed:
             level = u32(level - 1)
             low = queue.level_start[level]
-            by_edges = may_scan and high - low > scan.wider_than
-            if must_stop(stop, level, len(scan.out_tails) if by_edges else high - low):
+            by_edges = may_scan and u32(high - low) > scan.wider_than
+            if must_stop(stop, level, u32(len(scan.out_tails)) if by_edges else u32(high - low)):
                 return
             if by_edges:
                 _depend_by_edges(walk, scan, queue, tally, weight, low, high, below)

@@ -21,8 +21,8 @@ THREADS = 1024
 TEAM = 8
 MASKS_IN_FLIGHT = 4  # per lane: more hide latency on long rows, and idle on short ones
 ROWS_IN_FLIGHT = 2  # per team: each costs eight registers
+LIST_SLOTS = THREADS * MASKS_IN_FLIGHT  # of 64 bits, in shared memory
 _TEAMS = WARP // TEAM
-_LIST_SLOTS = THREADS * MASKS_IN_FLIGHT
 _VALUES_IN_FLIGHT = 4 * ROWS_IN_FLIGHT
 
 
@@ -47,9 +47,10 @@ def gather(
     value: Array,
     base: Any,
     width: Any,
+    hit_list: Array,
 ) -> tuple[tuple[float, float, float, float], Any]:
     """Four sums over neighbours whose mask has the `wanted` source, and the bits this lane met."""
-    hit_list = cuda.shared.array(_LIST_SLOTS, u64)  # the teams of a warp interleave their lists
+    # The teams of a warp interleave their lists, which keeps them in separate banks.
     list_start = u32((cuda.threadIdx.x - lane()) * MASKS_IN_FLIGHT + lane() // TEAM)
     cell, hit = cuda.local.array(MASKS_IN_FLIGHT, u32), cuda.local.array(MASKS_IN_FLIGHT, u32)
     bits, loaded = (

@@ -5,20 +5,24 @@ values, one per source: first path counts, then coefficients. One look at a neig
 serves 32 searches. One cooperative launch runs every level of many groups.
 """
 
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Pieces, Searchable, Sources, Tally
-from gpugraph.kernels.cuda.bc_gather import TEAM, THREADS, gather, member, own_source
+from gpugraph.kernels.cuda.bc_gather import LIST_SLOTS, TEAM, THREADS, gather, member, own_source
 from gpugraph.kernels.cuda.intrinsics import load_pair
 from gpugraph.kernels.cuda.warp import WARP, lane, team_or, team_sum, warp_any, warp_reserve
 from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 REGISTERS = 64
 BLOCKS_PER_MULTIPROCESSOR = 1
@@ -85,7 +89,7 @@ def search(
 def _search(
     pieces: Pieces, groups: Groups, levels: Levels, sources: Array, tally: Tally, stop: Array
 ) -> None:
-    grid = cuda.cg.this_grid()
+    grid, hits = cuda.cg.this_grid(), cuda.shared.array(LIST_SLOTS, u64)
     _clear(pieces, groups, len(sources))
     grid.sync()
     _plant(pieces, groups, levels, sources)
@@ -97,12 +101,12 @@ def _search(
         level = u32(level + 1)
         if _must_stop(levels, stop, level):
             return
-        dense = high - low > items // DENSE_SHARE
+        dense = u32(high - low) > items // DENSE_SHARE
         if not dense:
             _find_next_level(pieces, groups, levels, level, low, high)
             grid.sync()
         first, end = (u32(0), items) if dense else (high, u32(high + levels.size[level]))
-        _count_paths(pieces, groups, levels, first, end, dense)
+        _count_paths(pieces, groups, levels, hits, first, end, dense)
         grid.sync()
         if dense:
             _list_arrivals(pieces, groups, levels, level, high)
@@ -118,7 +122,7 @@ def _search(
         if _must_stop(levels, stop, level):
             return
         low, high = u32(low - levels.size[level]), low
-        _depend(pieces, groups, levels, tally, level, low, high)
+        _depend(pieces, groups, levels, hits, tally, level, low, high)
 
 
 @device_function
@@ -137,9 +141,8 @@ def _must_stop(levels: Levels, stop: Array, level: Any) -> bool:
 def _clear(pieces: Pieces, groups: Groups, source_count: int) -> None:
     """No source has reached any cell, except that the last group's padding has reached all."""
     for cell in range(cuda.grid(1), groups.cells, cuda.gridsize(1)):
-        present = min(
-            groups.width + 0, source_count - u32(u32(cell) // groups.stride) * groups.width
-        )
+        earlier = u32(u32(cell) // groups.stride * groups.width)
+        present = min(groups.width, u32(source_count - earlier))
         groups.masks[cell] = u32(u64(0xFFFFFFFF) << u64(present))
         groups.masks[groups.cells + cell] = 0
     for job in range(cuda.grid(1), _hub_values(pieces, groups), cuda.gridsize(1)):
@@ -235,7 +238,7 @@ def _find_next_level(
 
 @device_function
 def _count_paths(
-    pieces: Pieces, groups: Groups, levels: Levels, low: Any, high: Any, dense: bool
+    pieces: Pieces, groups: Groups, levels: Levels, hits: Array, low: Any, high: Any, dense: bool
 ) -> None:
     """Pull counts into the queued pieces [low, high) or, if `dense`, into every piece.
 
@@ -253,7 +256,15 @@ def _count_paths(
             if not dense and member() == 0:
                 levels.mask[slot] = wanted
         counts, found = gather(
-            pieces.incoming, piece, wanted, groups.masks, u32(0), groups.value, base, groups.width
+            pieces.incoming,
+            piece,
+            wanted,
+            groups.masks,
+            u32(0),
+            groups.value,
+            base,
+            groups.width,
+            hits,
         )
         row = _row(groups, cell)
         for k in range(4):
@@ -309,7 +320,14 @@ def _turn_back(pieces: Pieces, groups: Groups, tally: Tally) -> None:
 
 @device_function
 def _depend(
-    pieces: Pieces, groups: Groups, levels: Levels, tally: Tally, level: Any, low: Any, high: Any
+    pieces: Pieces,
+    groups: Groups,
+    levels: Levels,
+    hits: Array,
+    tally: Tally,
+    level: Any,
+    low: Any,
+    high: Any,
 ) -> None:
     """Pull coefficients into a level. Even and odd levels leave their masks in separate halves."""
     own_half = groups.cells if level & 1 else u32(0)
@@ -321,7 +339,15 @@ def _depend(
             mask = levels.mask[slot]
         vertex, count_row = pieces.owner[piece], pieces.count_row[piece]
         owed, _ = gather(
-            pieces.outgoing, piece, mask, groups.masks, below_half, groups.value, base, groups.width
+            pieces.outgoing,
+            piece,
+            mask,
+            groups.masks,
+            below_half,
+            groups.value,
+            base,
+            groups.width,
+            hits,
         )
         row, targets, credit = _row(groups, base + vertex), tally.targets[vertex], 0.0
         is_hub = count_row != vertex

@@ -5,14 +5,19 @@ of positions: one load tells a neighbour's level and where its count lies, and t
 levels in use stay together in cache.
 """
 
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
+from gpugraph.kernels.cuda.warp import block_any
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 UNSEEN = u32(0xFFFFFFFF)
 CLAIMED = u32(0xFFFFFFFE)
@@ -100,4 +105,4 @@ def append(queue: Queue, tail: Array, vertex: Any) -> None:
 def must_stop(stop: Array, level: Any, width: Any) -> bool:
     if level % POLL_LEVELS != 0 and width < POLL_WIDTH:
         return False
-    return cuda.syncthreads_or(cuda.threadIdx.x == 0 and cuda.atomic.max(stop, 0, 0) != 0) != 0
+    return block_any(cuda.threadIdx.x == 0 and cuda.atomic.max(stop, 0, 0) != 0)

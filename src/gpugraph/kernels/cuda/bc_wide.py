@@ -3,13 +3,14 @@
 Only very deep graphs get here, and their rows are short, so each thread takes a whole row.
 """
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels import path_counts
@@ -28,6 +29,9 @@ from gpugraph.kernels.cuda.bc_queue import (
     take_source,
 )
 from gpugraph.kernels.path_counts import ZERO_EXPONENT
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 _add_wide = device_function(path_counts.add_wide)
 

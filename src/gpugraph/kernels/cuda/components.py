@@ -1,12 +1,16 @@
 """Connected components by union-find, with a thread per edge (after ECL-CC)."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 
 def roots(gpu: Gpu, tails: Array, heads: Array, n: int) -> Array:

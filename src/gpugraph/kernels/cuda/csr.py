@@ -1,14 +1,19 @@
 """Checking, expanding and merging CSR entries. A thread per entry keeps hubs from stalling."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels import entries
 from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSORTED, Chunk
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 _has_mirror = device_function(entries.has_mirror)
 _merge_run = device_function(entries.merge_run)

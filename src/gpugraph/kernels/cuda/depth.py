@@ -1,13 +1,19 @@
 """One level of 32 breadth-first searches that keep only a bit per vertex."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, kernel
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Rows
 from gpugraph.kernels.cuda.warp import WARP, lane, team_or
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 THREADS_PER_MULTIPROCESSOR = 2048
 

@@ -1,12 +1,18 @@
 """Label rounds, from which `layouts.locality` orders the vertices."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Rows
 from gpugraph.kernels.labels import VOTERS, next_label
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 _next_label = device_function(next_label)
 

@@ -5,11 +5,17 @@ word. So a leaf's sum is its parent, and one atomic both detaches it and tells w
 has become a leaf, which the same thread then peels.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from gpugraph._gpu import Gpu
 from gpugraph._numba_cuda import cuda, kernel
 from gpugraph.device import Array
+
+if TYPE_CHECKING:
+    from gpugraph._gpu import Gpu
 
 STEPS_PER_LAUNCH = 100_000  # about a tenth of a second along one path
 DONE = -1

@@ -28,6 +28,12 @@ def warp_any(vote: bool) -> Any:
 
 
 @device_function
+def block_any(vote: bool) -> bool:
+    """A barrier too, so the whole block must call it."""
+    return cuda.syncthreads_or(i32(vote)) != 0
+
+
+@device_function
 def from_lane(value: Any, source: int) -> Any:
     """Another lane's unsigned 32-bit value."""
     return u32(cuda.shfl_sync(ALL_LANES, i32(value), source))

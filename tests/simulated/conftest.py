@@ -1,0 +1,29 @@
+"""These tests need a process of their own, which `tests/test_kernels.py` starts."""
+
+import os
+import pickle
+
+import pytest
+
+if os.environ.get("NUMBA_ENABLE_CUDASIM") != "1":
+    collect_ignore_glob = ["*.py"]
+else:
+    from tests.simulated import simulator
+
+    simulator.install()
+
+    @pytest.fixture(autouse=True)
+    def small_grids(monkeypatch):
+        for name, value in {
+            "_gpu.SWEEP_THREADS": 32,
+            "kernels.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,
+            "kernels.cuda.bc_blocks.THREADS_PER_MULTIPROCESSOR": 64,
+            "kernels.cuda.bc_blocks.SMALLEST_BLOCK": 64,
+            "kernels.cuda.bc_lanes.THREADS": 32,
+        }.items():
+            monkeypatch.setattr(f"gpugraph.{name}", value)
+
+    def pytest_sessionfinish():
+        if path := os.environ.get("LAUNCH_RECORD"):
+            with open(path, "wb") as file:
+                pickle.dump(simulator.LAUNCHES, file)

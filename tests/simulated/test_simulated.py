@@ -1,0 +1,112 @@
+"""Every CUDA kernel, through its real driver, on graphs small enough to simulate."""
+
+import logging
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import gpugraph as gg
+from tests.reference import assert_close, brandes, diamonds, matrix_of, mixed_graph, networkx_bc
+
+both_kinds = pytest.mark.parametrize("directed", [False, True])
+
+
+@pytest.fixture
+def tune(monkeypatch):
+    """Shrink the thresholds that would keep a tiny graph off the interesting paths."""
+    return lambda name, value: monkeypatch.setattr(f"gpugraph.{name}", value)
+
+
+@both_kinds
+@pytest.mark.parametrize("method", ["work-efficient", "edge-parallel", "hybrid"])
+def test_named_methods(method, directed, tune):
+    tune("algos._searches.HYBRID_SAMPLE", 2)
+    tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
+    tune("kernels.cuda.bc_blocks.LONG_ROW_ROUNDS", 1)
+    matrix, sources = matrix_of(mixed_graph(directed)), [0, 3, 7, 16, 20, 25]
+    scores = gg.bc(matrix, sources=sources, endpoints=directed, method=method, device="cuda")
+    assert_close(scores, brandes(matrix, sources, directed, endpoints=directed))
+
+
+def test_teams_share_long_rows():
+    matrix = matrix_of(nx.gnm_random_graph(24, 150, seed=1))
+    scores = gg.bc(matrix, sources=[1, 2], method="work-efficient", device="cuda")
+    assert_close(scores, brandes(matrix, [1, 2]))
+
+
+@both_kinds
+@pytest.mark.parametrize("endpoints", [False, True])
+@pytest.mark.parametrize("dense_share", [1, 10**6])
+def test_bit_parallel(directed, endpoints, dense_share, tune, caplog):
+    tune("algos.betweenness.TINY_WORK", 0)
+    tune("layouts.pattern.PIECE_LENGTH", 5)
+    tune("kernels.cuda.bc_lanes.DENSE_SHARE", dense_share)
+    graph = mixed_graph(directed)
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        scores = gg.bc(matrix_of(graph), endpoints=endpoints, device="cuda")
+    assert "bit-parallel" in caplog.text
+    assert_close(scores, networkx_bc(graph, endpoints=endpoints))
+
+
+@pytest.mark.parametrize("memory", [None, 30_000, 7_000])
+def test_bit_parallel_with_several_groups_or_little_memory(memory, tune, caplog):
+    tune("algos.betweenness.TINY_WORK", 0)
+    graph = nx.star_graph(36)
+    graph.add_edges_from([(1, 2), (2, 3), (3, 37), (4, 37), (37, 38)])
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        scores = gg.bc(gg.Graph(matrix_of(graph), device="cuda", memory=memory))
+    assert "short of memory" not in caplog.text
+    assert_close(scores, networkx_bc(graph))
+
+
+@both_kinds
+@pytest.mark.parametrize("probe_levels", [32, 1])
+def test_folding(directed, probe_levels, tune):
+    tune("algos.betweenness.TINY_WORK", 0)
+    tune("algos.betweenness.FOLD_SOURCES", 1)
+    tune("layouts.pattern.PROBE_LEVELS", probe_levels)
+    tune("kernels.cuda.trees.STEPS_PER_LAUNCH", 1)
+    matrix, sources = matrix_of(mixed_graph(directed)), [1, 3, 15, 16, 21, 23, 25]
+    scores = gg.bc(matrix, sources=sources, endpoints=True, device="cuda")
+    assert_close(scores, brandes(matrix, sources, directed, endpoints=True))
+
+
+@both_kinds
+@pytest.mark.parametrize("method", ["auto", "work-efficient", "edge-parallel"])
+def test_overflowing_searches_are_done_again(method, directed, tune):
+    tune("algos.betweenness.TINY_WORK", 0)
+    for module in ("bc_blocks", "bc_lanes"):
+        tune(f"kernels.cuda.{module}.FIRST_COUNT", 2.0**957)
+    matrix, sources = diamonds(5, directed), [0, 7]
+    scores = gg.bc(matrix, sources=sources, endpoints=directed, method=method, device="cuda")
+    assert_close(scores, brandes(matrix, sources, directed, endpoints=directed))
+
+
+@pytest.mark.parametrize("method", ["auto", "work-efficient"])
+def test_kernels_obey_the_stop_flag(method, tune):
+    tune("algos.betweenness.TINY_WORK", 0)
+    tune("kernels.cuda.bc_lanes.POLL_LEVELS", 2)
+    graph = gg.Graph(diamonds(3), device="cuda")
+    graph._device.stop_flag[0] = 1
+    assert not gg.bc(graph, sources=[0], method=method).any()
+
+
+@pytest.mark.parametrize("memory", [None, 2200])
+@pytest.mark.parametrize(("weights", "indices"), [(np.float32, np.int32), (np.float64, np.int64)])
+def test_checking_and_merging(weights, indices, memory):
+    matrix = sp.random_array((20, 20), density=0.3, dtype=weights, rng=0, format="csr")
+    matrix.indices = matrix.indices.astype(indices)
+    options = {"device": "cuda", "memory": memory}
+    assert gg.Graph(matrix, **options).directed
+    merged = gg.Graph(matrix, directed=False, duplicates="max", **options).to_scipy()
+    assert (merged != matrix.maximum(matrix.T)).nnz == 0
+    assert not gg.Graph(merged, **options).directed
+
+    matrix.data[-1] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        gg.Graph(matrix, **options)
+    matrix.indices[7] = 20
+    with pytest.raises(ValueError, match="out of range"):
+        gg.Graph(matrix, **options)
