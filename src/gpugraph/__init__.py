@@ -5,5 +5,6 @@ Only the names in ``__all__`` are public.
 
 from gpugraph.algos.betweenness import bc
 from gpugraph.graph import Graph
+from gpugraph.io import read
 
-__all__ = ["Graph", "bc"]
+__all__ = ["Graph", "bc", "read"]

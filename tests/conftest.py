@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gpugraph.device import gpu_problem
+
+settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    default = Path(__file__).parents[2] / "shared" / "data"
+    parser.addoption("--data", type=Path, default=default, help="real graphs and answers.json")
+
+
+@pytest.fixture(autouse=True)
+def no_preferred_device(monkeypatch):
+    monkeypatch.delenv("GPUGRAPH_DEVICE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if problem := gpu_problem(0):
+        pytest.skip(problem)
+    return "cuda"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return request.getfixturevalue("gpu") if request.param == "cuda" else "cpu"
+
+
+@pytest.fixture(scope="session")
+def real_data(request):
+    """The folder of real graphs, and their answers."""
+    folder = request.config.getoption("--data")
+    if not (folder / "answers.json").exists():
+        pytest.skip("the real graphs are not here; pass --data FOLDER")
+    return folder, json.loads((folder / "answers.json").read_text())
+
+
+@pytest.fixture
+def tune(monkeypatch):
+    """Shrink the thresholds that would keep a small graph off the interesting paths."""
+    return lambda name, value: monkeypatch.setattr(f"gpugraph.{name}", value)

@@ -1,0 +1,217 @@
+"""Files as people save them."""
+
+import gzip
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+import gpugraph as gg
+
+MTX = "%%MatrixMarket matrix coordinate "
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="graph.txt", **options):
+        data = content.encode() if isinstance(content, str) else content
+        (tmp_path / name).write_bytes(data)
+        return gg.read(tmp_path / name, **{"device": "cpu", **options})
+
+    return read
+
+
+def edges(graph):
+    entries, ids = graph.to_scipy().tocoo(), graph.ids.tolist()
+    return {
+        (ids[row], ids[column]): weight
+        for row, column, weight in zip(entries.row, entries.col, entries.data, strict=True)
+        if graph.directed or row <= column
+    }
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2\n2 10\n",
+        "1 2\n2 10",
+        "1\t2\r\n2\t10\r\n",
+        "1 2\r2 10\r",
+        "1\t2\n2 10\n",
+        "  1   2  \n \n\n2 10\n\n",
+        "\n# a, b\n% c\n1 2 # first\n#3 4\n2 10\n",
+        "\ufeff1,2\n2,10\n",
+        "1, 2\n2 ,10\n",
+        "1,2,\n2,10\n,,\n",
+        '"1","2"\n"2","10"\n',
+        "sep=;\n1;2\n2;10\n",
+        "1|2\n2|10\n",
+        "id_1,id_2\n1,2\n2,10\n",
+        "From Node\tTo Node\n1\t2\n2\t10\n",
+        "My network\n\nsource,target\n1,2\n2,10\n",
+        ",a,b\n0,1,2\n1,2,10\n",
+        "Id,Target,Source,Type\n7,2,1,Undirected\n8,10,2,Undirected\n",
+        "1,2,friend\n2,10,foe\n",
+        "1.0,2\n2.0,10\n",
+        "1 2\n2 1\n10 2\n1 2\n",
+        "1 2 {}\n2 10 {'color': 'red', 'size': 3}\n",
+    ],
+)
+def test_spellings_of_one_edge_list(read, text):
+    graph = read(text)
+    assert not graph.directed
+    assert graph.ids.tolist() == [1, 2, 10]
+    assert edges(graph) == {(1, 2): 1, (2, 10): 1}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,b\r\nb,c\r\n", {("a", "b"): 1, ("b", "c"): 1}),
+        ("source,target\nNA,null\n", {("NA", "null"): 1}),
+        ("007 7\n7 8\n", {("007", "7"): 1, ("7", "8"): 1}),
+        ("1,x\nx,1\n", {("1", "x"): 1}),
+        (
+            'New York,"Paris, TX"\nNew York,C#\n',
+            {("New York", "Paris, TX"): 1, ("C#", "New York"): 1},
+        ),
+        ("who,whom,km\nZoë,Åsa,2.5\n", {("Zoë", "Åsa"): 2.5}),
+        ("from,to,year,Weight\n1,2,1999,0.1\n", {(1, 2): 0.1}),
+        ("1;2;2,5\n", {(1, 2): 2.5}),
+        ("1 2 0 1700000000\n", {(1, 2): 0}),
+        (f"{2**53 + 1} {2**53}\n", {(2**53, 2**53 + 1): 1}),
+        (f"{2**64} 9\n", {("9", str(2**64)): 1}),
+    ],
+)
+def test_ids_and_weights_survive(read, text, expected):
+    assert edges(read(text)) == expected
+
+
+def test_files_that_other_libraries_write(tmp_path):
+    club = nx.karate_club_graph()
+    frame, matrix = nx.to_pandas_edgelist(club), nx.to_scipy_sparse_array(club)
+    nx.write_edgelist(club, tmp_path / "networkx.edgelist")
+    nx.write_weighted_edgelist(club, tmp_path / "weighted.txt.gz")
+    frame.to_csv(tmp_path / "pandas.csv")
+    pd.DataFrame(frame.to_numpy()).to_csv(tmp_path / "unnamed.csv")
+    np.savetxt(tmp_path / "numpy.txt", frame.to_numpy())
+    scipy.io.mmwrite(tmp_path / "general.mtx", matrix, symmetry="general")
+    scipy.io.mmwrite(tmp_path / "symmetric.mtx", matrix, symmetry="symmetric")
+    scipy.io.mmwrite(tmp_path / "dense.mtx", matrix.toarray())
+    for path in tmp_path.iterdir():
+        graph = gg.read(path, duplicates="sum", device="cpu")
+        assert not graph.directed
+        assert (graph.to_scipy() != matrix).nnz == 0, path.name
+
+
+def test_a_doubtful_header_is_pointed_out(read):
+    text = "person,friend\nann,bo\n"
+    with pytest.warns(UserWarning, match="line 1 .* header="):
+        assert read(text).n_vertices == 4
+    assert read(text, header=True).n_vertices == 2
+    assert read("source,target\nann,bo\n", header=False).n_vertices == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "directed"),
+    [
+        ("1 2\n", None, False),
+        ("1 2\n", True, True),
+        ("# Directed graph: votes\n1 2\n", None, True),
+        ("# Directed graph: votes\n1 2\n", False, False),
+        ("# Directed graph: coauthors\n1 2\n2 1\n", None, False),
+        ("# Undirected graph\n1 2\n", None, False),
+        ("% asym unweighted\n1 2\n", None, True),
+        (MTX + "pattern general\n2 2 1\n1 2\n", None, True),
+        (MTX + "pattern general\n2 2 1\n2 1\n", False, False),
+        (MTX + "pattern symmetric\n2 2 1\n2 1\n", None, False),
+        ("p sp 2 1\na 1 2 1\n", None, True),
+    ],
+)
+def test_direction(read, text, asked, directed):
+    graph = read(text, directed=asked)
+    assert graph.directed is directed
+    assert edges(graph) == {(1, 2): 1}
+
+
+def test_parallel_streets_never_add_up_unasked(read, device):
+    assert edges(read("1 2 5\n2 1 1\n", duplicates="min", device=device)) == {(1, 2): 1}
+    assert "duplicates=" in repr(read("1 2 5\n2 1 1\n", device=device))
+    assert edges(read(MTX + "real general\n2 2 2\n1 2 5\n1 2 1\n", device=device)) == {(1, 2): 1}
+    assert "duplicates=" not in repr(read("p sp 2 2\na 1 2 5\na 1 2 1\n", device=device))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("g.graph", "% comment\n4 2 1\n3 7\n\n1 7 4 2\n3 2\n"),
+        ("g.GRAPH", "4 2 011 2\r\n9 9 3 7\r\n9 9\r\n% c\r\n9 9 1 7 4 2\r\n9 9 3 2\r\n\r\n"),
+        ("g.gr", "c comment\np sp 4 2\nc more\na 1 3 7\n\na\t3 4 2"),
+        ("g.mtx", "\ufeff" + MTX + "integer symmetric\r\n% c\r\n4 4 2\r\n3 1 7\r\n4 3 2 "),
+        ("g.mtx.gz", gzip.compress((MTX + "real general\n4 4 2\n1 3 7\n3 4 2\n").encode())),
+    ],
+)
+def test_numbered_formats_keep_isolated_vertices(read, name, text):
+    graph = read(text, name)
+    assert graph.ids.tolist() == [1, 2, 3, 4]
+    assert edges(graph) == {(1, 3): 7, (3, 4): 2}
+    assert isinstance(graph.to_scipy(), sp.csr_array)
+
+
+def test_format_overrides_the_name(read):
+    assert edges(read("3 1\n2\n1\n", format="metis")) == {(1, 2): 1}
+    assert edges(read("3 1\n", "g.graph", format="edgelist")) == {(1, 3): 1}
+    with pytest.raises(ValueError, match="format='gml' must be one of"):
+        read("1 2\n", format="gml")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("g.txt", "", "no edges"),
+        ("g.csv", "# nothing\nsource,target\n", "no edges"),
+        ("g.txt", "# c\n1\n2\n", "line 2 has one field"),
+        ("g.txt", "# c\n1 2\n\n3\n", "line 4 lacks an id"),
+        ("g.csv", "1,2\n,3\n", "line 2 lacks an id"),
+        ("g.txt", "# c\n1 2\n2 3 4\n", "line 3"),
+        ("g.txt", "1 2\n2 3\n\n2 3 4\n", "line 4"),
+        ("g.txt", "1 2 1\n2 3 heavy\n", "line 2: the weight is 'heavy'"),
+        ("g.txt", "1 2 1\n2 3 nan\n", "line 2: the weight is 'nan'"),
+        ("g.txt", "1 2 1\n2 3\n", "line 2: the weight is missing"),
+        ("g.txt", "1 2 0,5\n", "line 1: the weight is '0,5'"),
+        ("g.csv", "a,#b\n#b,c\n", "double quotes"),
+        ("g.csv", "é,b\n".encode("latin-1"), "UTF-8"),
+        ("g.csv", "a,b\n".encode("utf-16-le"), "UTF-8"),
+        ("g.txt.gz", gzip.compress(b"1 2\n" * 99)[:-9], "gzip"),
+        ("g.gml", "graph [\n]\n", r"\.gml files are not supported"),
+        ("g.mtx", MTX[1:] + "real general\n2 2 1\n1 2 1\n", "line 1"),
+        ("g.txt", MTX[1:] + "real general\n2 2 1\n1 2 1\n", "line 1"),
+        ("g.mtx", MTX + "real general\n2 3 1\n1 2 1\n", "square"),
+        ("g.mtx", MTX + "complex general\n2 2 1\n1 2 1 1\n", "complex"),
+        ("g.mtx", MTX + "real general\n2 2 1\n1 3 1\n", "(?i)line 3"),
+        ("g.mtx", MTX + "real general\n2 2 2\n1 2 1\n", "(?i)truncated"),
+        ("g.mtx", MTX + "real general\n2 2 1\n1 2 nan\n", r"\(1, 2\) is NaN"),
+        ("g.mtx", MTX + "real general\n2 2 1\n1 2 1,5\n", "line 3"),
+        ("g.mtx", MTX + "real general\n2 2 99999999999\n1 2 1\n", "too short"),
+        ("g.mtx", MTX + "real general\n9999999999 9999999999 1\n1 2 1\n", "limit"),
+        ("g.graph", "two one\n", "line 1"),
+        ("g.graph", "2 1\n2\n3\n", "line 3: vertex 3"),
+        ("g.graph", "3 2\n2\n1\n", "cut short"),
+        ("g.graph", "3 1\n2\n3\n", "line 2: vertex 1 lists 2"),
+        ("g.graph", "2 1 1\n2\n1 5\n", "line 2: a neighbour lacks its weight"),
+        ("g.graph", "2 1\n2\n1\n1\n", "line 4"),
+        ("g.gr", "a 1 2 1\n", "p sp"),
+        ("g.gr", "p sp 2 2\na 1 2 1\n", "cut short"),
+        ("g.gr", "c\np sp 2 1\na 0 2 1\n", "line 3: vertex 0"),
+        ("g.gr", "p sp 9999999999 0\n", "limit"),
+    ],
+)
+def test_bad_files_name_the_cause(read, name, content, words):
+    with pytest.raises(ValueError, match=words) as caught:
+        read(content, name)
+    assert name in str(caught.value)
