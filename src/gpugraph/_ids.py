@@ -29,7 +29,7 @@ def as_ids(values: Any, name: str) -> np.ndarray:
         array = _narrowed(array.astype(object))
     if array.dtype.kind == "f":
         missing = np.flatnonzero(np.isnan(array)).tolist()
-    elif array.dtype == object:
+    elif array.dtype == object and set(map(type, array)) != {str}:
         missing = [at for at, value in enumerate(array) if _is_missing(value)]
     else:
         missing = []
@@ -41,6 +41,7 @@ def as_ids(values: Any, name: str) -> np.ndarray:
 def number_by_id(ends: list[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:
     """The distinct ids in order, and the rows that each array of `ends` names."""
     ids = np.concatenate(_comparable(ends))
+    found: np.ndarray
     if ids.dtype == object:
         rows = dict.fromkeys(ids.tolist(), 0)
         rows = {value: row for row, value in enumerate(_ordered(list(rows)))}
@@ -107,7 +108,8 @@ def _narrowed(array: np.ndarray) -> np.ndarray:
 
 
 def _is_missing(value: Any) -> bool:
-    return value is None or (value == value) is not True and (value == value) is not np.True_
+    equal = value == value  # NaN and NaT give False, and pandas.NA gives itself
+    return value is None or (equal is not True and equal is not np.True_)
 
 
 def _comparable(arrays: list[np.ndarray]) -> list[np.ndarray]:

@@ -178,10 +178,10 @@ class Graph:
         return names.rows(as_ids(ids, "ids"), "ids")
 
     def to_scipy(self) -> sp.csr_array:
-        """A copy of the adjacency matrix, with sorted rows. Float32 stays so; all else is float64."""
+        """A copy of the adjacency matrix, with sorted rows and float64 or float32 weights."""
         indptr, indices, weights = map(to_host, self._csr)
         index_type = np.int32 if len(indices) <= MOST_ENTRIES else np.int64
-        arrays = (
+        arrays: tuple[np.ndarray, ...] = (
             np.array(weights, weight_type(weights.dtype)),
             np.array(indices, index_type),
             np.array(indptr, index_type),

@@ -7,8 +7,6 @@ wide numbers: a float64 and a separate exponent.
 
 import math
 
-import numpy as np
-
 FIRST_COUNT = 2.0**-960
 COUNT_LIMIT = 2.0**960  # the margin lets 2**31 counts, or their reciprocals, be added
 OVERFLOWED = -1  # reported in place of a search's depth
@@ -19,6 +17,6 @@ def add_wide(total: float, scale: int, value: float, exponent: int) -> tuple[flo
     """total * 2**scale + value * 2**exponent, as a float in [0.5, 1) and its exponent."""
     larger = max(scale, exponent)
     fraction, carry = math.frexp(
-        math.ldexp(total, np.int32(scale - larger)) + math.ldexp(value, np.int32(exponent - larger))
+        math.ldexp(total, scale - larger) + math.ldexp(value, exponent - larger)
     )
     return fraction, larger + carry

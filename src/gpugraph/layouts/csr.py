@@ -124,7 +124,7 @@ class Chunks:
         )
 
 
-def out_of_range(entry: tuple[int, int], n: int, axis: str) -> ValueError:
+def out_of_range(entry: tuple[int, ...], n: int, axis: str) -> ValueError:
     return ValueError(
         f"the matrix has an entry at {entry}, but a {axis} index is out of range unless it is "
         f"from 0 to {n - 1}; correct the indices or the shape"

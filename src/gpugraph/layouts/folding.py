@@ -1,7 +1,7 @@
-"""A graph's core: what is left without isolated vertices and hanging trees (Sariyüce et al., BADIOS).
+"""A graph's core: what is left without isolated vertices and hanging trees.
 
-Paths into a tree are forced, so a core vertex can stand for the whole tree that hangs from it.
-In a directed graph only isolated vertices are dropped.
+Paths into a tree are forced, so a core vertex can stand for the whole tree that hangs from it
+(Sariyüce et al., BADIOS). In a directed graph only isolated vertices are dropped.
 """
 
 from __future__ import annotations
@@ -74,7 +74,7 @@ class Folded:
         return sums
 
     def _doubling_jumps(self) -> list[tuple[Array, Array]]:
-        """For k = 0, 1, ...: the vertices that have an ancestor 2**k steps up, and that ancestor."""
+        """For k = 0, 1, ...: the vertices with an ancestor 2**k steps up, and that ancestor."""
         jumps, below, ancestor = [], self.hanging.astype(np.int32), self.parent.copy()
         while len(below):
             above = ancestor[below]

@@ -55,7 +55,7 @@ def _search_one(rows: Rows, source: int, weight: float, tally: Tally, scores: Ar
         for other in rows.neighbour[rows.start[vertex] : rows.start[vertex + 1]]:
             if depth[other] > depth[vertex]:
                 owed, scale = _add_wide(owed, scale, value[other], exponent[other])
-        credit = math.ldexp(value[vertex] * owed, np.int32(exponent[vertex] + scale))
+        credit = math.ldexp(value[vertex] * owed, exponent[vertex] + scale)
         credit = credit + tally.endpoints if vertex != source else credit * tally.endpoints
         scores[vertex] += weight * credit
         own = tally.targets[vertex] / value[vertex]

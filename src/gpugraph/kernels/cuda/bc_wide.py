@@ -96,7 +96,7 @@ def _search(
             for slot in range(low + cuda.threadIdx.x, high, cuda.blockDim.x):
                 vertex, count, scale = queue.order[slot], queue.value[slot], exponent[slot]
                 owed, owed_scale = _pull(outgoing, queue, exponent, vertex, high, below)
-                credit = math.ldexp(count * owed, np.int32(scale + owed_scale))
+                credit = math.ldexp(count * owed, scale + owed_scale)
                 credit = credit + tally.endpoints if slot else credit * tally.endpoints
                 cuda.atomic.add(tally.scores, vertex, sources.weight[job] * credit)
                 own = tally.targets[vertex] / count

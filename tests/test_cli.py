@@ -1,0 +1,105 @@
+"""The gpugraph command."""
+
+import csv
+import subprocess
+import sys
+
+import pytest
+
+from gpugraph.cli import main
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "path.csv").write_text("ann,bo\nbo,cy\ncy,di\n")
+    return tmp_path
+
+
+def rows_of(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def test_prints_the_top_by_id_and_says_how_it_read(device, capsys):
+    assert main(["bc", "path.csv", "--top", "3", "--device", device]) == 0
+    out, err = capsys.readouterr()
+    assert out.split() == ["id", "betweenness", "bo", "2", "cy", "2", "ann", "0"]
+    assert "without a header, undirected: 4 vertices, 3 edges" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "scores"),
+    [
+        ([], [0, 2, 2, 0]),
+        (["--normalized"], [0, 2 / 3, 2 / 3, 0]),
+        (["--endpoints", "--method", "hybrid"], [3, 5, 5, 3]),
+        (["--directed", "--sources", "ann"], [0, 2, 1, 0]),
+        (["-k", "4", "--seed", "3", "--memory", "1e6"], [0, 2, 2, 0]),
+    ],
+)
+def test_writes_every_score(flags, scores):
+    assert main(["bc", "path.csv", "-o", "scores.csv", *flags]) == 0
+    header, *rows = rows_of("scores.csv")
+    assert header == ["id", "betweenness"]
+    assert [name for name, _ in rows] == ["ann", "bo", "cy", "di"]
+    assert [float(score) for _, score in rows] == pytest.approx(scores)
+
+
+def test_ids_stay_text(folder, capsys):
+    (folder / "odd.csv").write_text('=1+1,@a\n@a,-5\n-5,"x,y"\n-5,\x1b[2J\n')
+    assert main(["bc", "odd.csv", "-o", "scores.csv", "--top", "9"]) == 0
+    names = {row[0] for row in rows_of("scores.csv")[1:]}
+    assert names == {"'=1+1", "'@a", "-5", "x,y", "\x1b[2J"}
+    assert "\x1b" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["missing.csv"], "missing.csv: No such file"),
+        (["bad.csv"], "line 2"),
+        (["path.csv", "-k", "9"], "k=9"),
+        (["path.csv", "--sources", "zed"], "'zed'"),
+        (["path.csv", "--device", "cuda:99"], "cuda:99"),
+        (["path.csv", "--memory", "9"], "bytes"),
+        (["path.csv", "--top", "0"], "--top 0"),
+        (["path.csv", "-o", "nowhere/scores.csv"], "nowhere does not exist"),
+        (["path.csv", "-o", "path.csv"], "is the input file"),
+    ],
+)
+def test_a_failure_is_one_line_and_changes_no_file(folder, arguments, words, capsys):
+    (folder / "bad.csv").write_text("1,2\n3\n")
+    (folder / "old.csv").write_text("keep me")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert main(["bc", "-o", "old.csv", *arguments]) == 1
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert words in err
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_failed_write_leaves_nothing(folder, monkeypatch):
+    def fail(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("gpugraph.io._scores._as_text", fail)
+    assert main(["bc", "path.csv", "-o", "scores.csv"]) == 1
+    assert [path.name for path in folder.iterdir()] == ["path.csv"]
+
+
+def test_info_says_why(capsys, monkeypatch):
+    assert main(["info"]) == 0
+    out = capsys.readouterr().out
+    assert "device: cuda:0" in out or "gpugraph[cuda13]" in out
+    monkeypatch.setenv("GPUGRAPH_DEVICE", "cpu")
+    assert main(["info"]) == 0
+    assert "GPUGRAPH_DEVICE" in capsys.readouterr().out
+
+
+def test_runs_as_a_module_and_reports_usage_in_one_line():
+    result = subprocess.run(
+        [sys.executable, "-m", "gpugraph", "bc"], capture_output=True, text=True
+    )
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "file" in result.stderr
