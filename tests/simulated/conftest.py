@@ -13,7 +13,7 @@ else:
     simulator.install()
 
     @pytest.fixture(autouse=True)
-    def small_grids(monkeypatch):
+    def small_grids(tune):
         for name, value in {
             "_gpu.SWEEP_THREADS": 32,
             "kernels.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,
@@ -21,7 +21,7 @@ else:
             "kernels.cuda.bc_blocks.SMALLEST_BLOCK": 64,
             "kernels.cuda.bc_lanes.THREADS": 32,
         }.items():
-            monkeypatch.setattr(f"gpugraph.{name}", value)
+            tune(name, value)
 
     def pytest_sessionfinish():
         if path := os.environ.get("LAUNCH_RECORD"):

@@ -13,12 +13,6 @@ from tests.reference import assert_close, brandes, diamonds, matrix_of, mixed_gr
 both_kinds = pytest.mark.parametrize("directed", [False, True])
 
 
-@pytest.fixture
-def tune(monkeypatch):
-    """Shrink the thresholds that would keep a tiny graph off the interesting paths."""
-    return lambda name, value: monkeypatch.setattr(f"gpugraph.{name}", value)
-
-
 @both_kinds
 @pytest.mark.parametrize("method", ["work-efficient", "edge-parallel", "hybrid"])
 def test_named_methods(method, directed, tune):

@@ -1,0 +1,53 @@
+"""Other libraries' betweenness, on gpugraph's scale.
+
+Each function loads an undirected matrix and returns the call to time.
+"""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+
+def _edges(matrix):
+    return np.transpose(sp.triu(matrix).nonzero())
+
+
+def igraph(matrix):
+    return pytest.importorskip("igraph").Graph(matrix.shape[0], _edges(matrix)).betweenness
+
+
+def networkit(matrix):
+    library = pytest.importorskip("networkit")
+    graph = library.Graph(matrix.shape[0])
+    for tail, head in _edges(matrix).tolist():
+        graph.addEdge(tail, head)
+    return lambda: np.array(library.centrality.Betweenness(graph).run().scores()) / 2
+
+
+def rustworkx(matrix):
+    library = pytest.importorskip("rustworkx")
+    graph = library.PyGraph()
+    graph.add_nodes_from(range(matrix.shape[0]))
+    graph.add_edges_from_no_data(list(map(tuple, _edges(matrix).tolist())))
+    return lambda: list(library.betweenness_centrality(graph, normalized=False).values())
+
+
+def networkx(matrix):
+    library = pytest.importorskip("networkx")
+    graph = library.from_scipy_sparse_array(matrix)
+    return lambda: list(library.betweenness_centrality(graph, normalized=False).values())
+
+
+def cugraph(matrix, sources):
+    library, cudf = pytest.importorskip("cugraph"), pytest.importorskip("cudf")
+    n, graph = matrix.shape[0], library.Graph()
+    graph.from_cudf_adjlist(cudf.Series(matrix.indptr), cudf.Series(matrix.indices))
+    # Sampled scores come back rescaled, as in NetworkX.
+    share, k = np.full(n, len(sources) / (n - 1)), sources.tolist()
+    share[sources] = (len(sources) - 1) / (n - 1)
+
+    def call():
+        frame = library.betweenness_centrality(graph, k=k, normalized=False).to_pandas()
+        return np.bincount(frame["vertex"], frame["betweenness_centrality"], n) * share
+
+    return call

@@ -1,0 +1,82 @@
+"""Betweenness beside whichever peers are installed. Every timed answer is checked too.
+
+pytest benchmarks -k "cpu_exact and not networkx" --benchmark-columns=median,rounds
+"""
+
+import functools
+import time
+
+import numpy as np
+import pytest
+
+import gpugraph as gg
+from benchmarks import graphs, peers
+from gpugraph.device import gpu_problem
+
+METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
+LARGE = ["kron18", "social18", "road18", "geo18", "ring17"]
+GPU_CASES = [
+    *((name, count) for count in (4096, 10, 1) for name in [*LARGE, "kron18+path"]),
+    ("ring17", None),
+]
+SECONDS_PER_CASE = 1.5
+MOST_ROUNDS = 7
+
+needs_gpu = pytest.mark.skipif(gpu_problem(0) is not None, reason="needs a GPU")
+
+
+@functools.cache
+def matrix_of(name):
+    base, _, path = name.partition("+")
+    return graphs.with_path(matrix_of(base), 5000) if path else graphs.build(base)
+
+
+def sources_of(name, count):
+    return None if count is None else graphs.sources(matrix_of(name.partition("+")[0]), count)
+
+
+@functools.cache
+def expected(name, count, device):
+    sources = sources_of(name, count)
+    return gg.bc(matrix_of(name), sources=sources, method="work-efficient", device=device)
+
+
+def measure(benchmark, call, name, count, device, tolerance=1e-9):
+    benchmark.group = f"{name}, {count or 'all'} sources, {device}"
+    began = time.perf_counter()
+    call()  # compiles, builds layouts, and shows how many rounds there is time for
+    rounds = min(MOST_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
+    scores = benchmark.pedantic(call, rounds=rounds)
+    np.testing.assert_allclose(scores, expected(name, count, device), rtol=tolerance, atol=1e-9)
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("name", "count"), GPU_CASES)
+def test_gpu(benchmark, name, count, method):
+    graph, sources = gg.Graph(matrix_of(name), device="cuda"), sources_of(name, count)
+    if method == "edge-parallel" and (count is None or (count > 10 and "path" in name)):
+        pytest.skip("takes minutes")
+    if method == "auto":
+        gg.bc(graph, sources=sources)
+    measure(benchmark, lambda: gg.bc(graph, sources=sources, method=method), name, count, "cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", LARGE)
+def test_gpu_cugraph(benchmark, name, request):
+    if name in ("road18", "geo18"):
+        request.applymarker(pytest.mark.xfail(reason="cuGraph's path counts overflow"))
+    call = peers.cugraph(matrix_of(name), sources_of(name, 4096))
+    measure(benchmark, call, name, 4096, "cuda", tolerance=1e-3)  # it adds in float32
+
+
+@pytest.mark.parametrize("library", ["gpugraph", "igraph", "networkit", "rustworkx", "networkx"])
+@pytest.mark.parametrize("name", ["social12", "kron12", "road14"])
+def test_cpu_exact(benchmark, name, library):
+    if library == "gpugraph":  # from the matrix, so checking and layouts are timed too
+        call = functools.partial(gg.bc, matrix_of(name), device="cpu")
+        call()
+    else:
+        call = getattr(peers, library)(matrix_of(name))
+    measure(benchmark, call, name, None, "cpu")
