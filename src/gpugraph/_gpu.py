@@ -107,7 +107,7 @@ class Gpu(Device):
         """Start a kernel. Arguments are scalars, CuPy arrays, or named tuples of those."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*Grid size")  # small grids are deliberate
-            kernel[blocks, threads](*map(_for_numba, arguments))
+            kernel[blocks, threads](*(_for_numba(one, self._index) for one in arguments))
 
     def sweep(self, kernel: Any, count: int, *arguments: Any) -> None:
         """Launch at least `count` threads."""
@@ -154,12 +154,23 @@ class Gpu(Device):
         )
 
 
-def _for_numba(argument: Any) -> Any:
+def _for_numba(argument: Any, index: int) -> Any:
     if isinstance(argument, tuple):
-        return type(argument)(*map(_for_numba, argument))
+        return type(argument)(*(_for_numba(part, index) for part in argument))
     if isinstance(argument, cp.ndarray):
-        return cuda.as_cuda_array(argument, sync=False)
+        assert argument.flags.c_contiguous
+        return _view(index, argument.data.ptr, argument.shape, argument.dtype.str)
     return argument
+
+
+@functools.lru_cache(1024)
+def _view(index: int, address: int, shape: tuple[int, ...], dtype: str) -> Any:
+    """Numba's view of memory on the current GPU, `index`. It keeps nothing alive.
+
+    Making one takes longer than a launch, and the pool hands out the same addresses again.
+    """
+    layout = {"data": (address, False), "shape": shape, "typestr": dtype, "version": 3}
+    return cuda.from_cuda_array_interface(layout, sync=False)
 
 
 @functools.cache

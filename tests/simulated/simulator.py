@@ -50,7 +50,7 @@ class Launch:
 
     def meet(self, size, value=None):
         """Wait for the rest of this run of `size` threads; return what each one brought."""
-        key = size, self.number // size, sys._getframe(2).f_code, sys._getframe(2).f_lineno
+        key = size, self.number // size, sys._getframe(2).f_code, sys._getframe(2).f_lasti
         group = self.arrived[key]
         group[self.number] = value
         if len(group) == size:
@@ -59,7 +59,7 @@ class Launch:
         return self.scheduler.switch()
 
     def shared_array(self, shape, dtype):
-        key = cuda.blockIdx.x, sys._getframe(2).f_code, sys._getframe(2).f_lineno
+        key = cuda.blockIdx.x, sys._getframe(2).f_code, sys._getframe(2).f_lasti
         if key not in self.shared:
             self.shared[key] = rubbish(shape, dtype)
         return self.shared[key]

@@ -28,7 +28,7 @@ from gpugraph.kernels.cuda.bc_queue import (
     read_together,
     take_source,
 )
-from gpugraph.kernels.cuda.warp import WARP, ballot, block_any, from_lane, lane, team_sum
+from gpugraph.kernels.cuda.warp import WARP, ballot, block_any, from_lane, lane, team_sum, warp_any
 from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 REGISTERS = 64
 THREADS_PER_MULTIPROCESSOR = 1024  # as many as REGISTERS allows
-SMALLEST_BLOCK = 128  # smaller blocks idle less on narrow levels, but more searches share the cache
+SMALLEST_BLOCK = 512  # smaller blocks idle less on narrow levels, but more searches share the cache
 LARGEST_BLOCK = 1024
 IN_FLIGHT = 4  # loads a thread starts before it waits: hides latency, costs registers
 LONG_ROW_ROUNDS = 4  # a row that would keep its team longer than this goes to the whole warp
@@ -344,7 +344,7 @@ def _scan(
     slot, head = cuda.local.array(IN_FLIGHT, u32), cuda.local.array(IN_FLIGHT, u32)
     place = cuda.local.array(IN_FLIGHT, u32)
     edge, stride, last = u32(cuda.threadIdx.x), u32(cuda.blockDim.x), u32(len(tails) - 1)
-    while edge < len(tails):
+    while u32(edge - lane()) <= last:
         for k in range(IN_FLIGHT):
             slot[k] = queue.position[tails[min(u32(edge + k * stride), last)]]
         for k in range(IN_FLIGHT):
@@ -353,7 +353,12 @@ def _scan(
         for k in range(IN_FLIGHT):
             place[k] = queue.position[head[k]] if head[k] != UNSEEN else head_high
         for k in range(IN_FLIGHT):
-            if head_low <= place[k] < head_high:
-                cuda.atomic.add(sums, slot[k], queue.value[place[k]])
-            elif grow and place[k] == UNSEEN and claim(queue, head[k]) == UNSEEN:
+            adds = head_low <= place[k] < head_high
+            if warp_any(adds):
+                value = queue.value[place[k]] if adds else 0.0
+                if not warp_any(slot[k] != from_lane(slot[k], 0)):  # a hub's atomics would queue up
+                    value, adds = team_sum(value, WARP), lane() == 0
+                if adds:
+                    cuda.atomic.add(sums, slot[k], value)
+            if grow and place[k] == UNSEEN and claim(queue, head[k]) == UNSEEN:
                 append(queue, tail, head[k])

@@ -18,7 +18,7 @@ from gpugraph.device import Array
 from gpugraph.kernels.arrays import Pieces, Searchable, Sources, Tally
 from gpugraph.kernels.cuda.bc_gather import LIST_SLOTS, TEAM, THREADS, gather, member, own_source
 from gpugraph.kernels.cuda.intrinsics import load_pair
-from gpugraph.kernels.cuda.warp import WARP, lane, team_or, team_sum, warp_any, warp_reserve
+from gpugraph.kernels.cuda.warp import WARP, from_lane, lane, team_or, team_sum, warp_any, warp_reserve
 from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 REGISTERS = 64
 BLOCKS_PER_MULTIPROCESSOR = 1
 CELLS = 1 << 22  # per launch: more share the cost of each level's barriers, at 0.5 kB each
+TILE_BITS = 7
 DENSE_SHARE = 16  # after a level with 1/16 of the pieces, trying them all beats finding the next
 POLL_LEVELS = 16  # between looks at the stop flag, each of which costs two barriers
 
@@ -89,11 +90,11 @@ def search(
 def _search(
     pieces: Pieces, groups: Groups, levels: Levels, sources: Array, tally: Tally, stop: Array
 ) -> None:
-    grid, hits = cuda.cg.this_grid(), cuda.shared.array(LIST_SLOTS, u64)
+    tickets, hits = cuda.shared.array(1, u32), cuda.shared.array(LIST_SLOTS, u64)
     _clear(pieces, groups, len(sources))
-    grid.sync()
+    _end_phase(tickets)
     _plant(pieces, groups, levels, sources)
-    grid.sync()
+    _end_phase(tickets)
 
     items = u32(groups.count * len(pieces.owner))
     level, low, high = u32(0), u32(0), levels.size[0]
@@ -103,26 +104,26 @@ def _search(
             return
         dense = u32(high - low) > items // DENSE_SHARE
         if not dense:
-            _find_next_level(pieces, groups, levels, level, low, high)
-            grid.sync()
+            _find_next_level(pieces, groups, levels, tickets, level, low, high)
+            _end_phase(tickets)
         first, end = (u32(0), items) if dense else (high, u32(high + levels.size[level]))
-        _count_paths(pieces, groups, levels, hits, first, end, dense)
-        grid.sync()
+        _count_paths(pieces, groups, levels, tickets, hits, first, end, dense)
+        _end_phase(tickets)
         if dense:
             _list_arrivals(pieces, groups, levels, level, high)
         else:
             _admit_arrivals(pieces, groups, levels, first, end)
-        grid.sync()
+        _end_phase(tickets)
         low, high = high, u32(high + levels.size[level])
 
     _turn_back(pieces, groups, tally)
     while level > (0 if tally.endpoints else 1):
-        grid.sync()
+        _end_phase(tickets)
         level = u32(level - 1)
         if _must_stop(levels, stop, level):
             return
         low, high = u32(low - levels.size[level]), low
-        _depend(pieces, groups, levels, hits, tally, level, low, high)
+        _depend(pieces, groups, levels, tickets, hits, tally, level, low, high)
 
 
 @device_function
@@ -200,21 +201,32 @@ def _unpack(pieces: Pieces, groups: Groups, item: Any) -> tuple[Any, Any, Any]:
 
 
 @device_function
-def _first_slot(low: Any) -> Any:
-    return u32(low + cuda.grid(1) // TEAM)
+def _take_slot(tickets: Array, low: Any, high: Any) -> Any:
+    """This team's next slot. Blocks take tiles in turn; a block's warps share a tile as they can."""
+    ticket = u32(0)
+    if lane() == 0:
+        ticket = u32(cuda.atomic.add(tickets, 0, WARP // TEAM))
+    ticket = from_lane(ticket, 0)
+    bits = u32(TILE_BITS) if u32(u32(high - low) >> TILE_BITS) > 4 * cuda.gridDim.x else u32(5)
+    tile = u32((ticket >> bits) * u32(cuda.gridDim.x) + u32(cuda.blockIdx.x))
+    within = u32(ticket - u32(ticket >> bits << bits))
+    return u32(low + u32(tile << bits) + within + u32(lane() // TEAM))
 
 
 @device_function
-def _next_slot(slot: Any) -> Any:
-    return u32(slot + cuda.gridsize(1) // TEAM)
+def _end_phase(tickets: Array) -> None:
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        tickets[0] = 0
+    cuda.cg.this_grid().sync()
 
 
 @device_function
 def _find_next_level(
-    pieces: Pieces, groups: Groups, levels: Levels, level: Any, low: Any, high: Any
+    pieces: Pieces, groups: Groups, levels: Levels, tickets: Array, level: Any, low: Any, high: Any
 ) -> None:
     """Push the masks of [low, high) along edges. Whoever touches a cell first queues it."""
-    rows, slot = pieces.outgoing, _first_slot(low)
+    rows, slot = pieces.outgoing, _take_slot(tickets, low, high)
     while warp_any(slot < high):
         group, base, mask, edge, end = u32(0), u32(0), u32(0), u32(0), u32(0)
         if slot < high:
@@ -233,19 +245,19 @@ def _find_next_level(
                 if found:
                     _enqueue(pieces, levels, place, group, head, u32(0))
             edge = u32(edge + TEAM)
-        slot = _next_slot(slot)
+        slot = _take_slot(tickets, low, high)
 
 
 @device_function
 def _count_paths(
-    pieces: Pieces, groups: Groups, levels: Levels, hits: Array, low: Any, high: Any, dense: bool
+    pieces: Pieces, groups: Groups, levels: Levels, tickets: Array, hits: Array, low: Any, high: Any, dense: bool
 ) -> None:
     """Pull counts into the queued pieces [low, high) or, if `dense`, into every piece.
 
     A neighbour that a source has already seen must be on the level above, or this vertex would
     have been seen too. So `seen` serves as the frontier.
     """
-    slot = _first_slot(low)
+    slot = _take_slot(tickets, low, high)
     while warp_any(slot < high):
         group, piece, base, cell, wanted, is_hub = u32(0), u32(0), u32(0), u32(0), u32(0), False
         if slot < high:
@@ -279,7 +291,7 @@ def _count_paths(
             found = team_or(found, TEAM)
             if found and member() == 0:
                 cuda.atomic.or_(groups.masks, u32(groups.cells + cell), found)
-        slot = _next_slot(slot)
+        slot = _take_slot(tickets, low, high)
 
 
 @device_function
@@ -323,7 +335,7 @@ def _depend(
     pieces: Pieces,
     groups: Groups,
     levels: Levels,
-    hits: Array,
+    tickets: Array, hits: Array,
     tally: Tally,
     level: Any,
     low: Any,
@@ -331,7 +343,7 @@ def _depend(
 ) -> None:
     """Pull coefficients into a level. Even and odd levels leave their masks in separate halves."""
     own_half = groups.cells if level & 1 else u32(0)
-    below_half, slot = u32(groups.cells - own_half), _first_slot(low)
+    below_half, slot = u32(groups.cells - own_half), _take_slot(tickets, low, high)
     while warp_any(slot < high):
         group, piece, base, mask = u32(0), u32(0), u32(0), u32(0)
         if slot < high:
@@ -371,4 +383,4 @@ def _depend(
             groups.masks[u32(own_half + base + vertex)] = mask
             if credit:
                 cuda.atomic.add(tally.scores, vertex, credit)
-        slot = _next_slot(slot)
+        slot = _take_slot(tickets, low, high)
