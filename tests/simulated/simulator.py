@@ -75,18 +75,12 @@ def type_of(argument):
     return (argument.dtype.str, argument.ndim) if hasattr(argument, "dtype") else type(argument)
 
 
-def load_pair(array, at):
-    assert at % 2 == 0
-    return array[at], array[at + 1]
-
-
 def install():
     """Make `device="cuda"` mean the simulator. Call before any CUDA kernel is imported."""
 
     def now():
         return Launch.current
 
-    grid = types.SimpleNamespace(sync=lambda: now().meet(len(now().threads)))
     numbas = FakeCUDAModule((1, 1, 1), (1, 1, 1), 0)
     vars(cuda).update(
         jit=lambda **options: lambda function: function,
@@ -94,12 +88,15 @@ def install():
         popc=lambda bits: int(bits).bit_count(),
         ffs=lambda bits: numbas.ffs(int(bits)),
         local=types.SimpleNamespace(array=rubbish),
-        shared=types.SimpleNamespace(array=lambda shape, dtype: now().shared_array(shape, dtype)),
-        cg=types.SimpleNamespace(this_grid=lambda: grid),
+        shared=types.SimpleNamespace(
+            array=lambda shape, dtype, **_: now().shared_array(shape, dtype)
+        ),
         grid=lambda _: now().number,
         gridsize=lambda _: len(now().threads),
         syncthreads=lambda: now().meet(cuda.blockDim.x),
         syncthreads_or=lambda vote: any(now().meet(cuda.blockDim.x, vote)),
+        threadfence=lambda: None,
+        nanosleep=lambda _: now().meet(1),
         syncwarp=lambda: now().meet(32),
         any_sync=lambda _, vote: any(now().meet(32, vote)),
         ballot_sync=lambda _, vote: sum(int(v) << i for i, v in enumerate(now().meet(32, vote))),
@@ -110,13 +107,7 @@ def install():
     math.ldexp = lambda value, exponent: ldexp(value, int(exponent))
     cupy = types.ModuleType("cupy")
     vars(cupy).update(vars(np), __name__="cupy", empty=rubbish)
-    sys.modules.update(
-        {
-            "cupy": cupy,
-            "cupyx": types.ModuleType("cupyx"),
-            "gpugraph.kernels.cuda.intrinsics": types.SimpleNamespace(load_pair=load_pair),
-        }
-    )
+    sys.modules.update(cupy=cupy, cupyx=types.ModuleType("cupyx"))
     from gpugraph import _gpu
 
     class SimulatedGpu(_gpu.Gpu):

@@ -81,7 +81,7 @@ def test_overflowing_searches_are_done_again(method, directed, tune):
 @pytest.mark.parametrize("method", ["auto", "work-efficient"])
 def test_kernels_obey_the_stop_flag(method, tune):
     tune("algos.betweenness.TINY_WORK", 0)
-    tune("kernels.cuda.bc_lanes.POLL_LEVELS", 2)
+    tune("kernels.cuda.grid.POLL_LEVELS", 2)
     graph = gg.Graph(diamonds(3), device="cuda")
     graph._device.stop_flag[0] = 1
     assert not gg.bc(graph, sources=[0], method=method).any()

@@ -19,13 +19,14 @@ from gpugraph.kernels.cuda import bc_queue
 from gpugraph.kernels.cuda.bc_queue import (
     UNSEEN,
     Queue,
-    append,
     begin,
     claim,
     forget,
     must_stop,
     own_queue,
+    put,
     read_together,
+    reserve,
     take_source,
 )
 from gpugraph.kernels.cuda.warp import WARP, ballot, block_any, from_lane, lane, team_sum, warp_any
@@ -182,16 +183,16 @@ def _search_all(
 def _count_by_rows(walk: Walk, queue: Queue, tail: Array, above: Any, low: Any, high: Any) -> bool:
     """Count paths to the level [low, high) and queue the next. True if a count overflowed."""
     bits, overflowed = walk.team_bits, False
-    slot = u32(low + (u32(cuda.threadIdx.x) >> bits))
-    while u32(slot - (lane() >> bits)) < high:
-        vertex = queue.order[slot] if slot < high else UNSEEN
+    slot, end = _share_of_level(bits, low, high)
+    while warp_any(slot < end):
+        vertex = queue.order[slot] if slot < end else UNSEEN
         count = _pull(walk.outgoing, bits, queue, tail, vertex, above, low, True)
         if walk.directed:
             count = _pull(walk.incoming, bits, queue, tail, vertex, above, low, False)
-        if slot < high and low > 0 and _leads_team(bits):
+        if slot < end and low > 0:
             queue.value[slot] = count
             overflowed |= count > COUNT_LIMIT
-        slot = u32(slot + (u32(cuda.blockDim.x) >> bits))
+        slot = u32(slot + WARP)
     return overflowed
 
 
@@ -199,55 +200,80 @@ def _count_by_rows(walk: Walk, queue: Queue, tail: Array, above: Any, low: Any, 
 def _depend_by_rows(
     walk: Walk, queue: Queue, tally: Tally, weight: float, low: Any, high: Any, below: Any
 ) -> None:
-    bits = walk.team_bits
-    slot = u32(low + (u32(cuda.threadIdx.x) >> bits))
-    while u32(slot - (lane() >> bits)) < high:
-        vertex = queue.order[slot] if slot < high else UNSEEN
-        owed = _pull(walk.outgoing, bits, queue, queue.order, vertex, high, below, False)
-        if slot < high and _leads_team(bits):
-            _settle(queue, tally, weight, slot, vertex, owed)
-        slot = u32(slot + (u32(cuda.blockDim.x) >> bits))
+    slot, end = _share_of_level(walk.team_bits, low, high)
+    while warp_any(slot < end):
+        vertex, count, targets = UNSEEN, 0.0, u32(0)
+        if slot < end:  # loaded now, so that they arrive while the row is walked
+            vertex, count = queue.order[slot], queue.value[slot]
+            targets = tally.targets[vertex]
+        owed = _pull(walk.outgoing, walk.team_bits, queue, queue.order, vertex, high, below, False)
+        if slot < end:
+            _settle(queue, tally, weight, slot, vertex, count, targets, owed)
+        slot = u32(slot + WARP)
 
 
 @device_function
-def _settle(queue: Queue, tally: Tally, weight: float, slot: Any, vertex: Any, owed: float) -> None:
+def _settle(
+    queue: Queue,
+    tally: Tally,
+    weight: float,
+    slot: Any,
+    vertex: Any,
+    count: float,
+    targets: Any,
+    owed: float,
+) -> None:
     """Credit a vertex, given the sum of its successors' coefficients, and store its own."""
-    count = queue.value[slot]
-    queue.value[slot] = tally.targets[vertex] / count + owed
+    queue.value[slot] = targets / count + owed
     credit = count * owed + tally.endpoints if slot else count * owed * tally.endpoints
     if credit:
         cuda.atomic.add(tally.scores, vertex, weight * credit)
 
 
 @device_function
-def _leads_team(bits: Any) -> bool:
-    return lane() >> bits << bits == lane()
+def _share_of_level(bits: Any, low: Any, high: Any) -> tuple[Any, Any]:
+    """This lane's first slot, and the end of its warp's equal share.
+
+    Slots are dealt to the teams in turn, so that a short share still keeps all of them busy.
+    """
+    teams = u32(u32(WARP) >> bits)
+    per_turn = u32(u32(cuda.blockDim.x) >> bits)
+    share = u32(u32(high - low + per_turn - 1) // per_turn * teams)
+    first = u32(low + u32(cuda.threadIdx.x // WARP) * share)
+    team = u32(lane() >> bits)
+    return u32(first + u32(lane() - (team << bits)) * teams + team), min(u32(first + share), high)
 
 
 @device_function
 def _pull(
     rows: Rows, bits: Any, queue: Queue, tail: Array, vertex: Any, low: Any, high: Any, grow: bool
 ) -> float:
-    """The summed values of the neighbours placed in [low, high). With `grow`, queue the unseen."""
+    """The summed values of the neighbours placed in [low, high). With `grow`, queue the unseen.
+
+    Each lane brings a vertex. A team walks its members' rows in turn, and the warp the long ones.
+    """
     size, start, end = u32(u32(1) << bits), u32(0), u32(0)
     if vertex != UNSEEN:
         start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
     is_long = u32(end - start) > u32(size * LONG_ROW_ROUNDS * IN_FLIGHT)
-    total = 0.0
-    if not is_long:
-        edge = u32(start + (lane() & u32(size - 1)))
-        total = _pull_strided(rows.neighbour, edge, end, size, queue, tail, low, high, grow)
-    total = team_sum(total, size)
+    member, total = u32(lane() & u32(size - 1)), 0.0
+    turn, short_end = u32(0), start if is_long else end
+    while warp_any(member >= turn and start < short_end):
+        owner = u32(lane() - member + turn)
+        edge, last = u32(from_lane(start, owner) + member), from_lane(short_end, owner)
+        part = _pull_strided(rows.neighbour, edge, last, size, queue, tail, low, high, grow)
+        part = team_sum(part, size)
+        total = part if lane() == owner else total
+        turn = u32(turn + 1)
 
-    waiting = ballot(is_long and _leads_team(bits))
+    waiting = ballot(is_long)
     while waiting:
-        leader = u32(cuda.ffs(waiting) - 1)
+        owner = u32(cuda.ffs(waiting) - 1)
         waiting = u32(waiting & u32(waiting - 1))
-        edge, last = u32(from_lane(start, leader) + lane()), from_lane(end, leader)
+        edge, last = u32(from_lane(start, owner) + lane()), from_lane(end, owner)
         part = _pull_strided(rows.neighbour, edge, last, u32(WARP), queue, tail, low, high, grow)
         part = team_sum(part, WARP)
-        if lane() == leader:
-            total = part
+        total = part if lane() == owner else total
     return total
 
 
@@ -279,9 +305,14 @@ def _pull_strided(
             for k in range(IN_FLIGHT):
                 if place[k] == UNSEEN:
                     place[k] = claim(queue, neighbour[k])
+            won = u32(0)
+            for k in range(IN_FLIGHT):
+                won = u32(won + (place[k] == UNSEEN))
+            slot = reserve(tail, won) if won else u32(0)
             for k in range(IN_FLIGHT):
                 if place[k] == UNSEEN:
-                    append(queue, tail, neighbour[k])
+                    put(queue, slot, neighbour[k])
+                    slot = u32(slot + 1)
         for k in range(IN_FLIGHT):
             total += value[k]
     return total
@@ -322,7 +353,8 @@ def _depend_by_edges(
     cuda.syncthreads()
     slot = u32(low + cuda.threadIdx.x)
     while slot < high:
-        _settle(queue, tally, weight, slot, queue.order[slot], sums[slot])
+        vertex, count = queue.order[slot], queue.value[slot]
+        _settle(queue, tally, weight, slot, vertex, count, tally.targets[vertex], sums[slot])
         sums[slot] = 0.0
         slot = u32(slot + cuda.blockDim.x)
 
@@ -361,4 +393,4 @@ def _scan(
                 if adds:
                     cuda.atomic.add(sums, slot[k], value)
             if grow and place[k] == UNSEEN and claim(queue, head[k]) == UNSEEN:
-                append(queue, tail, head[k])
+                put(queue, reserve(tail, u32(1)), head[k])

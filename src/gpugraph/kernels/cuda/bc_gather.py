@@ -9,20 +9,20 @@ from typing import Any
 
 from numpy import float64
 from numpy import uint32 as u32
-from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Rows
-from gpugraph.kernels.cuda.intrinsics import load_pair
-from gpugraph.kernels.cuda.warp import WARP, ballot, lane, warp_any
+from gpugraph.kernels.cuda.warp import WARP, lane, team_ranks, warp_any
 
 THREADS = 1024
 TEAM = 8
 MASKS_IN_FLIGHT = 4  # per lane: more hide latency on long rows, and idle on short ones
-ROWS_IN_FLIGHT = 2  # per team: each costs eight registers
-LIST_SLOTS = THREADS * MASKS_IN_FLIGHT  # of 64 bits, in shared memory
-_TEAMS = WARP // TEAM
+ROWS_IN_FLIGHT = 3  # per team: each costs eight registers
+# A hit is two words of shared memory: its sources and its row. Each team's list has room for
+# padding, and a warp's lists interleave, which keeps them in separate banks.
+LIST_SLOTS = 2 * THREADS * (MASKS_IN_FLIGHT + 1)
+_STEP = 2 * WARP // TEAM
 _VALUES_IN_FLIGHT = 4 * ROWS_IN_FLIGHT
 
 
@@ -33,8 +33,13 @@ def member() -> Any:
 
 @device_function
 def own_source(k: int) -> Any:
-    """This lane's k-th source. A team's first pairs fill one cache line, its second the next."""
-    return u32(2 * member() + (k & 1) + (k >> 1) * 2 * TEAM)
+    """The k-th of this lane's four sources."""
+    return u32(member() + k * TEAM)
+
+
+@device_function
+def own_bit(k: int) -> Any:
+    return u32(u32(1) << own_source(k))
 
 
 @device_function
@@ -50,55 +55,48 @@ def gather(
     hit_list: Array,
 ) -> tuple[tuple[float, float, float, float], Any]:
     """Four sums over neighbours whose mask has the `wanted` source, and the bits this lane met."""
-    # The teams of a warp interleave their lists, which keeps them in separate banks.
-    list_start = u32((cuda.threadIdx.x - lane()) * MASKS_IN_FLIGHT + lane() // TEAM)
     cell, hit = cuda.local.array(MASKS_IN_FLIGHT, u32), cuda.local.array(MASKS_IN_FLIGHT, u32)
-    bits, loaded = (
-        cuda.local.array(ROWS_IN_FLIGHT, u32),
-        cuda.local.array(_VALUES_IN_FLIGHT, float64),
-    )
+    loaded = cuda.local.array(_VALUES_IN_FLIGHT, float64)
+    list_start = u32(2 * ((cuda.threadIdx.x - lane()) * (MASKS_IN_FLIGHT + 1) + lane() // TEAM))
     a = b = c = d = 0.0
     found = u32(0)
     edge, end = u32(rows.start[piece] + member()), rows.start[u32(piece + 1)]
-    if not wanted:
-        end = u32(0)
+    end = end if wanted else u32(0)
+    last = u32(max(end, u32(1)) - 1)
     while warp_any(edge < end):
+        # Loads past the end repeat the last neighbour: behind branches they would not overlap.
         for k in range(MASKS_IN_FLIGHT):
-            if u32(edge + k * TEAM) < end:
-                cell[k] = u32(base + rows.neighbour[u32(edge + k * TEAM)])
+            cell[k] = base + rows.neighbour[min(u32(edge + k * TEAM), last)]
         for k in range(MASKS_IN_FLIGHT):
-            hit[k] = masks[u32(mask_offset + cell[k])] if u32(edge + k * TEAM) < end else u32(0)
-        edge = u32(edge + MASKS_IN_FLIGHT * TEAM)
+            hit[k] = masks[u32(mask_offset + cell[k])]
+        mine = u32(0)
+        for k in range(MASKS_IN_FLIGHT):
+            hit[k] &= wanted if edge < end else u32(0)
+            mine, found, edge = u32(mine + (hit[k] != 0)), u32(found | hit[k]), u32(edge + TEAM)
+        if not warp_any(mine != 0):
+            continue
 
-        listed = u32(0)
+        before, listed = team_ranks(mine, TEAM)
+        entry, list_end = u32(list_start + before * _STEP), u32(list_start + listed * _STEP)
         for k in range(MASKS_IN_FLIGHT):
-            shared = u32(hit[k] & wanted)
-            voters = u32(ballot(shared != 0) >> u32(lane() - member()) & (2**TEAM - 1))
-            if shared:
-                rank = u32(listed + cuda.popc(u32(voters & u32((u32(1) << member()) - 1))))
-                hit_list[u32(list_start + rank * _TEAMS)] = u64(shared) << u64(32) | u64(cell[k])
-            listed, found = u32(listed + cuda.popc(voters)), u32(found | shared)
+            if hit[k]:
+                hit_list[entry], hit_list[entry + u32(1)] = hit[k], cell[k] * width
+                entry = u32(entry + _STEP)
+        if member() < ROWS_IN_FLIGHT - 1:
+            hit_list[u32(list_end + member() * _STEP)] = 0
         cuda.syncwarp()
 
-        done = u32(0)
-        while done < listed:
+        entry = list_start
+        while entry < list_end:
             for k in range(ROWS_IN_FLIGHT):
-                entry = hit_list[u32(list_start + done * _TEAMS)] if done < listed else u64(0)
-                done = u32(done + 1)
-                bits[k] = u32(entry >> u64(32)) >> own_source(0)
-                place = u64(u32(entry)) * u64(width) + u64(own_source(0))
-                if bits[k] & 3:
-                    loaded[4 * k], loaded[4 * k + 1] = load_pair(value, place)
-                if bits[k] & 3 << 2 * TEAM:
-                    loaded[4 * k + 2], loaded[4 * k + 3] = load_pair(value, place + u64(2 * TEAM))
+                sources = hit_list[entry + u32(k * _STEP)]
+                place = u32(hit_list[entry + u32(k * _STEP + 1)] + member())
+                for j in range(4):
+                    is_hit = u32(sources & own_bit(j))
+                    loaded[4 * k + j] = value[place + u32(j * TEAM)] if is_hit else 0.0
             for k in range(ROWS_IN_FLIGHT):
-                if bits[k] & 1:
-                    a += loaded[4 * k]
-                if bits[k] & 2:
-                    b += loaded[4 * k + 1]
-                if bits[k] & 1 << 2 * TEAM:
-                    c += loaded[4 * k + 2]
-                if bits[k] & 2 << 2 * TEAM:
-                    d += loaded[4 * k + 3]
+                a, b = a + loaded[4 * k], b + loaded[4 * k + 1]
+                c, d = c + loaded[4 * k + 2], d + loaded[4 * k + 3]
+            entry = u32(entry + ROWS_IN_FLIGHT * _STEP)
         cuda.syncwarp()
     return (a, b, c, d), found

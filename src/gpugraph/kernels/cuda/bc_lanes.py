@@ -16,9 +16,24 @@ from numpy import uint64 as u64
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Pieces, Searchable, Sources, Tally
-from gpugraph.kernels.cuda.bc_gather import LIST_SLOTS, TEAM, THREADS, gather, member, own_source
-from gpugraph.kernels.cuda.intrinsics import load_pair
-from gpugraph.kernels.cuda.warp import WARP, from_lane, lane, team_or, team_sum, warp_any, warp_reserve
+from gpugraph.kernels.cuda.bc_gather import (
+    LIST_SLOTS,
+    TEAM,
+    THREADS,
+    gather,
+    member,
+    own_bit,
+    own_source,
+)
+from gpugraph.kernels.cuda.grid import SIGNALS, Grid, barrier, must_stop, take_slots
+from gpugraph.kernels.cuda.warp import (
+    WARP,
+    lane,
+    team_or,
+    team_sum,
+    warp_any,
+    warp_reserve,
+)
 from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
 
 if TYPE_CHECKING:
@@ -27,9 +42,7 @@ if TYPE_CHECKING:
 REGISTERS = 64
 BLOCKS_PER_MULTIPROCESSOR = 1
 CELLS = 1 << 22  # per launch: more share the cost of each level's barriers, at 0.5 kB each
-TILE_BITS = 7
 DENSE_SHARE = 16  # after a level with 1/16 of the pieces, trying them all beats finding the next
-POLL_LEVELS = 16  # between looks at the stop flag, each of which costs two barriers
 
 
 class Groups(NamedTuple):
@@ -47,7 +60,7 @@ class Levels(NamedTuple):
 
     item: Array  # group * pieces + piece
     mask: Array  # the sources for which the piece's owner is at this level
-    size: Array  # per level, then one slot for the stop flag
+    size: Array  # per level
 
 
 def at_once(gpu: Gpu, graph: Searchable, long_tail: bool = False) -> int:
@@ -74,68 +87,77 @@ def search(
     weight[:total] = sources.weight
     masks, value = xp.empty(2 * count * stride, np.uint32), xp.empty(count * stride * width)
     queue = xp.empty((2, count * items * width), np.uint32)
+    signals = xp.zeros(SIGNALS, np.uint32)
     blocks = gpu.multiprocessors * BLOCKS_PER_MULTIPROCESSOR
     for start in range(0, total, count * width):
         vertices = sources.vertex[start : start + count * width]
         used = -(-len(vertices) // width)
         shape = map(u32, (used, width, stride, used * stride))
         groups = Groups(*shape, masks, value, weight[start:])  # type: ignore[call-arg]
-        levels = Levels(queue[0], queue[1], xp.zeros(graph.n + 2, np.uint32))
-        gpu.launch(_search, blocks, THREADS, pieces, groups, levels, vertices, tally, gpu.stop_flag)
+        levels = Levels(queue[0], queue[1], xp.zeros(graph.n + 1, np.uint32))
+        gpu.launch(
+            _search,
+            blocks,
+            THREADS,
+            pieces,
+            groups,
+            levels,
+            vertices,
+            tally,
+            signals,
+            gpu.stop_flag,
+        )
         del levels
     return np.where(gpu.download(weight[:total]) == 0, OVERFLOWED, 0)
 
 
 @kernel(REGISTERS)
 def _search(
-    pieces: Pieces, groups: Groups, levels: Levels, sources: Array, tally: Tally, stop: Array
+    pieces: Pieces,
+    groups: Groups,
+    levels: Levels,
+    sources: Array,
+    tally: Tally,
+    signals: Array,
+    stop: Array,
 ) -> None:
-    tickets, hits = cuda.shared.array(1, u32), cuda.shared.array(LIST_SLOTS, u64)
+    grid, hits = (
+        Grid(signals, stop, cuda.shared.array(1, u32)),
+        cuda.shared.array(LIST_SLOTS, u32, alignment=8),
+    )
     _clear(pieces, groups, len(sources))
-    _end_phase(tickets)
+    barrier(grid)
     _plant(pieces, groups, levels, sources)
-    _end_phase(tickets)
+    barrier(grid)
 
     items = u32(groups.count * len(pieces.owner))
     level, low, high = u32(0), u32(0), levels.size[0]
     while low < high:
         level = u32(level + 1)
-        if _must_stop(levels, stop, level):
+        if must_stop(grid, level):
             return
         dense = u32(high - low) > items // DENSE_SHARE
         if not dense:
-            _find_next_level(pieces, groups, levels, tickets, level, low, high)
-            _end_phase(tickets)
+            _find_next_level(pieces, groups, levels, grid, level, low, high)
+            barrier(grid)
         first, end = (u32(0), items) if dense else (high, u32(high + levels.size[level]))
-        _count_paths(pieces, groups, levels, tickets, hits, first, end, dense)
-        _end_phase(tickets)
+        _count_paths(pieces, groups, levels, grid, hits, first, end, dense)
+        barrier(grid)
         if dense:
             _list_arrivals(pieces, groups, levels, level, high)
         else:
             _admit_arrivals(pieces, groups, levels, first, end)
-        _end_phase(tickets)
+        barrier(grid)
         low, high = high, u32(high + levels.size[level])
 
     _turn_back(pieces, groups, tally)
     while level > (0 if tally.endpoints else 1):
-        _end_phase(tickets)
+        barrier(grid)
         level = u32(level - 1)
-        if _must_stop(levels, stop, level):
+        if must_stop(grid, level):
             return
         low, high = u32(low - levels.size[level]), low
-        _depend(pieces, groups, levels, tickets, hits, tally, level, low, high)
-
-
-@device_function
-def _must_stop(levels: Levels, stop: Array, level: Any) -> bool:
-    if level % POLL_LEVELS != POLL_LEVELS - 1:
-        return False
-    if cuda.grid(1) == 0:
-        levels.size[-1] = cuda.atomic.max(stop, 0, 0)
-    cuda.cg.this_grid().sync()
-    stopping = levels.size[-1] != 0
-    cuda.cg.this_grid().sync()
-    return stopping
+        _depend(pieces, groups, levels, grid, hits, tally, level, low, high)
 
 
 @device_function
@@ -167,7 +189,7 @@ def _hub_value(pieces: Pieces, groups: Groups, job: int) -> tuple[Any, int, int]
 
 @device_function
 def _row(groups: Groups, cell: Any) -> Any:
-    return u64(u32(cell)) * u64(groups.width)
+    return u32(u32(cell) * groups.width)
 
 
 @device_function
@@ -201,32 +223,16 @@ def _unpack(pieces: Pieces, groups: Groups, item: Any) -> tuple[Any, Any, Any]:
 
 
 @device_function
-def _take_slot(tickets: Array, low: Any, high: Any) -> Any:
-    """This team's next slot. Blocks take tiles in turn; a block's warps share a tile as they can."""
-    ticket = u32(0)
-    if lane() == 0:
-        ticket = u32(cuda.atomic.add(tickets, 0, WARP // TEAM))
-    ticket = from_lane(ticket, 0)
-    bits = u32(TILE_BITS) if u32(u32(high - low) >> TILE_BITS) > 4 * cuda.gridDim.x else u32(5)
-    tile = u32((ticket >> bits) * u32(cuda.gridDim.x) + u32(cuda.blockIdx.x))
-    within = u32(ticket - u32(ticket >> bits << bits))
-    return u32(low + u32(tile << bits) + within + u32(lane() // TEAM))
-
-
-@device_function
-def _end_phase(tickets: Array) -> None:
-    cuda.syncthreads()
-    if cuda.threadIdx.x == 0:
-        tickets[0] = 0
-    cuda.cg.this_grid().sync()
+def _take_slot(grid: Grid, low: Any) -> Any:
+    return u32(low + take_slots(grid, WARP // TEAM) + u32(lane() // TEAM))
 
 
 @device_function
 def _find_next_level(
-    pieces: Pieces, groups: Groups, levels: Levels, tickets: Array, level: Any, low: Any, high: Any
+    pieces: Pieces, groups: Groups, levels: Levels, grid: Grid, level: Any, low: Any, high: Any
 ) -> None:
     """Push the masks of [low, high) along edges. Whoever touches a cell first queues it."""
-    rows, slot = pieces.outgoing, _take_slot(tickets, low, high)
+    rows, slot = pieces.outgoing, _take_slot(grid, low)
     while warp_any(slot < high):
         group, base, mask, edge, end = u32(0), u32(0), u32(0), u32(0), u32(0)
         if slot < high:
@@ -245,19 +251,26 @@ def _find_next_level(
                 if found:
                     _enqueue(pieces, levels, place, group, head, u32(0))
             edge = u32(edge + TEAM)
-        slot = _take_slot(tickets, low, high)
+        slot = _take_slot(grid, low)
 
 
 @device_function
 def _count_paths(
-    pieces: Pieces, groups: Groups, levels: Levels, tickets: Array, hits: Array, low: Any, high: Any, dense: bool
+    pieces: Pieces,
+    groups: Groups,
+    levels: Levels,
+    grid: Grid,
+    hits: Array,
+    low: Any,
+    high: Any,
+    dense: bool,
 ) -> None:
     """Pull counts into the queued pieces [low, high) or, if `dense`, into every piece.
 
     A neighbour that a source has already seen must be on the level above, or this vertex would
     have been seen too. So `seen` serves as the frontier.
     """
-    slot = _take_slot(tickets, low, high)
+    slot = _take_slot(grid, low)
     while warp_any(slot < high):
         group, piece, base, cell, wanted, is_hub = u32(0), u32(0), u32(0), u32(0), u32(0), False
         if slot < high:
@@ -291,7 +304,7 @@ def _count_paths(
             found = team_or(found, TEAM)
             if found and member() == 0:
                 cuda.atomic.or_(groups.masks, u32(groups.cells + cell), found)
-        slot = _take_slot(tickets, low, high)
+        slot = _take_slot(grid, low)
 
 
 @device_function
@@ -335,15 +348,17 @@ def _depend(
     pieces: Pieces,
     groups: Groups,
     levels: Levels,
-    tickets: Array, hits: Array,
+    grid: Grid,
+    hits: Array,
     tally: Tally,
     level: Any,
     low: Any,
     high: Any,
 ) -> None:
     """Pull coefficients into a level. Even and odd levels leave their masks in separate halves."""
+    counts, weights = cuda.local.array(4, np.float64), cuda.local.array(4, np.float64)
     own_half = groups.cells if level & 1 else u32(0)
-    below_half, slot = u32(groups.cells - own_half), _take_slot(tickets, low, high)
+    below_half, slot = u32(groups.cells - own_half), _take_slot(grid, low)
     while warp_any(slot < high):
         group, piece, base, mask = u32(0), u32(0), u32(0), u32(0)
         if slot < high:
@@ -364,23 +379,22 @@ def _depend(
         row, targets, credit = _row(groups, base + vertex), tally.targets[vertex], 0.0
         is_hub = count_row != vertex
         ends = 0.0 if is_hub and piece != pieces.first[vertex] else tally.endpoints
-        for pair in range(0, 4, 2):
-            source = own_source(pair)
-            if mask >> source & 3:
-                counts = load_pair(groups.value, _row(groups, base + count_row) + source)
-                weights = load_pair(groups.weight, u32(group * groups.width + source))
-                for k in range(2):
-                    if mask >> source >> k & 1 and weights[k]:
-                        dependency = counts[k] * owed[pair + k]
-                        credit += weights[k] * (dependency + ends if level else dependency)
-                        place = row + source + u32(k)
-                        if is_hub:
-                            cuda.atomic.add(groups.value, place, owed[pair + k])
-                        else:
-                            groups.value[place] = targets / counts[k] + owed[pair + k]
+        for k in range(4):
+            counts[k], weights[k] = 1.0, 0.0
+            if mask & own_bit(k):
+                counts[k] = groups.value[_row(groups, base + count_row) + own_source(k)]
+                weights[k] = groups.weight[u32(group * groups.width + own_source(k))]
+        for k in range(4):
+            if weights[k]:
+                dependency = counts[k] * owed[k]
+                credit += weights[k] * (dependency + ends if level else dependency)
+                if is_hub:
+                    cuda.atomic.add(groups.value, row + own_source(k), owed[k])
+                else:
+                    groups.value[row + own_source(k)] = targets / counts[k] + owed[k]
         credit = team_sum(credit, TEAM)
         if mask and member() == 0:
             groups.masks[u32(own_half + base + vertex)] = mask
             if credit:
                 cuda.atomic.add(tally.scores, vertex, credit)
-        slot = _take_slot(tickets, low, high)
+        slot = _take_slot(grid, low)

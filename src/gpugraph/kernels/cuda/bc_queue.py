@@ -96,8 +96,12 @@ def claim(queue: Queue, vertex: Any) -> Any:
 
 
 @device_function
-def append(queue: Queue, tail: Array, vertex: Any) -> None:
-    slot = u32(cuda.atomic.add(tail, 0, 1))
+def reserve(tail: Array, count: Any) -> Any:
+    return u32(cuda.atomic.add(tail, 0, count))
+
+
+@device_function
+def put(queue: Queue, slot: Any, vertex: Any) -> None:
     queue.order[slot], queue.position[vertex] = vertex, slot
 
 

@@ -19,13 +19,14 @@ from gpugraph.kernels.cuda import bc_blocks, bc_queue
 from gpugraph.kernels.cuda.bc_queue import (
     UNSEEN,
     Queue,
-    append,
     begin,
     claim,
     forget,
     must_stop,
     own_queue,
+    put,
     read_together,
+    reserve,
     take_source,
 )
 from gpugraph.kernels.path_counts import ZERO_EXPONENT
@@ -81,7 +82,7 @@ def _search(
                 for edge in range(outgoing.start[vertex], outgoing.start[vertex + 1]):
                     head = outgoing.neighbour[edge]
                     if queue.position[head] == UNSEEN and claim(queue, head) == UNSEEN:
-                        append(queue, tail, head)
+                        put(queue, reserve(tail, u32(1)), head)
             level, above, low, high = level + 1, low, high, int(read_together(tail))
             if cuda.threadIdx.x == 0:
                 queue.level_start[level] = low

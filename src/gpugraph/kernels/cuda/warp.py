@@ -59,14 +59,21 @@ def team_or(bits: Any, size: int) -> Any:
 
 
 @device_function
+def team_ranks(count: Any, size: int) -> tuple[Any, Any]:
+    """The sum of `count` over the team's lower lanes, and over the whole team."""
+    before, total, step = u32(0), u32(count), u32(1)
+    while step < size:
+        other = u32(cuda.shfl_xor_sync(ALL_LANES, i32(total), step))
+        before = u32(before + other) if lane() & step else before
+        total, step = u32(total + other), u32(step << 1)
+    return before, total
+
+
+@device_function
 def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
     """Add every lane's `count` to counter[slot] with one atomic; return where this lane's begin."""
-    through_mine = u32(count)
-    for power in range(5):
-        below = from_lane(through_mine, (lane() + WARP - (1 << power)) & (WARP - 1))
-        if lane() >= 1 << power:
-            through_mine = u32(through_mine + below)
+    before, total = team_ranks(count, WARP)
     start = u32(0)
-    if lane() == WARP - 1 and through_mine:
-        start = u32(cuda.atomic.add(counter, slot, through_mine))
-    return u32(from_lane(start, WARP - 1) + through_mine - count)
+    if lane() == 0:
+        start = u32(cuda.atomic.add(counter, slot, total))
+    return u32(from_lane(start, 0) + before)
