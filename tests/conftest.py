@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
-
-
-def pytest_addoption(parser):
-    default = Path(__file__).parents[2] / "shared" / "data"
-    parser.addoption("--data", type=Path, default=default, help="real graphs and answers.json")
 
 
 @pytest.fixture(autouse=True)
@@ -40,11 +36,11 @@ def device(request):
 
 
 @pytest.fixture(scope="session")
-def real_data(request):
+def real_data():
     """The folder of real graphs, and their answers."""
-    folder = request.config.getoption("--data")
+    folder = Path(os.environ.get("GPUGRAPH_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
     if not (folder / "answers.json").exists():
-        pytest.skip("the real graphs are not here; pass --data FOLDER")
+        pytest.skip("the real graphs are not here; set GPUGRAPH_TEST_DATA")
     return folder, json.loads((folder / "answers.json").read_text())
 
 

@@ -18,7 +18,7 @@ else:
             "_gpu.SWEEP_THREADS": 32,
             "kernels.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,
             "kernels.cuda.bc_blocks.THREADS_PER_MULTIPROCESSOR": 64,
-            "kernels.cuda.bc_blocks.SMALLEST_BLOCK": 64,
+            "kernels.cuda.bc_blocks.BLOCK_SIZES": [(10**9, 64)],
             "kernels.cuda.bc_lanes.THREADS": 32,
         }.items():
             tune(name, value)

@@ -143,7 +143,7 @@ def _folded_sums(folded: Folded, rows: np.ndarray, endpoints: bool, show: bool |
         scores = _tree_sums(folded, is_source, sources_below, endpoints)
 
     weights = sources_below[vertices]
-    chosen = xp.flatnonzero(weights)
+    chosen = folded.source_order[weights[folded.source_order] > 0]
     sources = Sources(chosen.astype(np.uint32), weights[chosen])
     targets = folded.subtree_size[vertices].astype(np.uint32)
     if len(chosen) and core.m:

@@ -54,11 +54,13 @@ class Folded:
         self.subtree_size = self.subtree_sums(xp.ones(whole.n))
         self.vertices = xp.flatnonzero(in_core)
         self.core = whole.restricted_to(self.vertices)
+        self.source_order = xp.arange(self.core.n)
         if self.core.m:
             sample, shallow = self.core.depth_sample, is_shallow(self.core)
             order = (locality.by_community if shallow else locality.by_patch)(self.core)
             self.vertices, self.core = self.vertices[order], self.core.restricted_to(order)
             self.core.depth_sample = sample
+            self.source_order = locality.by_nearest_hub(self.core)
 
     def component_sums(self, values: Array) -> Array:
         """For each vertex, the sum over its component. Undirected graphs only."""

@@ -7,13 +7,24 @@ from gpugraph.device import Array
 from gpugraph.layouts.pattern import Pattern
 
 VOTING_ROUNDS = 8  # enough for communities to form
-PATCH_ROUNDS = (1, 2, 4, 8)  # a mesh is cut into nested patches of about these radii
+HUB_FACTOR = 4  # times the mean degree
+PATCH_ROUNDS = (1, 2, 3, 5, 8, 16)  # a mesh is cut into nested patches of about these radii
 
 
 def by_community(pattern: Pattern) -> Array:
     """For shallow graphs: communities from label propagation, and in each the hubs first."""
-    labels = _labels_after(pattern, (VOTING_ROUNDS,), by_vote=True)
-    return _sorted_by(pattern, [-pattern.degrees(), *labels])
+    (labels,) = _labels_after(pattern, (VOTING_ROUNDS,), by_vote=True)
+    # Communities go by their first vertex, which keeps any locality of the given order.
+    _, first, community = pattern.device.xp.unique(labels, return_index=True, return_inverse=True)
+    return _sorted_by(pattern, [-pattern.degrees(), first[community]])
+
+
+def by_nearest_hub(pattern: Pattern) -> Array:
+    """For sources: those beside the same hub reach most vertices at the same levels."""
+    degrees = pattern.degrees()
+    degrees[degrees < HUB_FACTOR * pattern.m // pattern.n] = 0
+    spread = kernels.load(pattern.device, "locality").spread
+    return _sorted_by(pattern, [spread(pattern.device, pattern.outgoing, degrees, False)])
 
 
 def by_patch(pattern: Pattern) -> Array:

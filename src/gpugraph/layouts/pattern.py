@@ -11,7 +11,7 @@ from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Pieces, Rows
 
 MOST_ENTRIES = 2**31 - 1
-PIECE_LENGTH = 128  # shorter pieces balance hubs better, but each adds its result atomically
+PIECE_LENGTH = 64  # shorter pieces balance hubs better, but each adds its result atomically
 PROBE_LEVELS = 32  # a graph that needs more is deep, or has a long tail
 
 

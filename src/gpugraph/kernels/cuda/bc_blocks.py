@@ -37,9 +37,12 @@ if TYPE_CHECKING:
 
 REGISTERS = 64
 THREADS_PER_MULTIPROCESSOR = 1024  # as many as REGISTERS allows
-SMALLEST_BLOCK = 512  # smaller blocks idle less on narrow levels, but more searches share the cache
 LARGEST_BLOCK = 1024
+# Block sizes, each up to a number of edges per level, which is guessed as m / sqrt(n). Small
+# blocks idle less on narrow levels; with large ones, fewer searches compete for the cache.
+BLOCK_SIZES = ((250, 64), (500, 128), (1000, 256), (8000, 512))
 IN_FLIGHT = 4  # loads a thread starts before it waits: hides latency, costs registers
+SCAN_IN_FLIGHT = 6
 LONG_ROW_ROUNDS = 4  # a row that would keep its team longer than this goes to the whole warp
 
 
@@ -62,7 +65,9 @@ class Scan(NamedTuple):
 
 
 def at_once(gpu: Gpu, graph: Searchable) -> int:
-    return gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR // SMALLEST_BLOCK
+    level_edges = graph.m / graph.n**0.5
+    threads = next((size for most, size in BLOCK_SIZES if level_edges < most), LARGEST_BLOCK)
+    return gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR // threads
 
 
 def search(
@@ -163,10 +168,10 @@ def _search_all(
         overflowed = block_any(overflowed)
         if cuda.threadIdx.x == 0:
             depths[job] = OVERFLOWED if overflowed else level - 1
-        weight = sources.weight[job]
+        weight, next_low = sources.weight[job], above
         while level > 0 and not overflowed:
             level = u32(level - 1)
-            low = queue.level_start[level]
+            low, next_low = next_low, queue.level_start[u32(max(level, u32(1)) - 1)]
             by_edges = may_scan and u32(high - low) > scan.wider_than
             if must_stop(stop, level, u32(len(scan.out_tails)) if by_edges else u32(high - low)):
                 return
@@ -302,20 +307,27 @@ def _pull_strided(
         for k in range(IN_FLIGHT):
             value[k] = queue.value[place[k]] if u32(place[k] - low) < u32(high - low) else 0.0
         if grow:
-            for k in range(IN_FLIGHT):
-                if place[k] == UNSEEN:
-                    place[k] = claim(queue, neighbour[k])
-            won = u32(0)
-            for k in range(IN_FLIGHT):
-                won = u32(won + (place[k] == UNSEEN))
-            slot = reserve(tail, won) if won else u32(0)
-            for k in range(IN_FLIGHT):
-                if place[k] == UNSEEN:
-                    put(queue, slot, neighbour[k])
-                    slot = u32(slot + 1)
+            _queue_unseen(queue, tail, neighbour, place, IN_FLIGHT)
         for k in range(IN_FLIGHT):
             total += value[k]
     return total
+
+
+@device_function
+def _queue_unseen(queue: Queue, tail: Array, vertex: Array, place: Array, count: int) -> None:
+    """Queue those of this thread's `count` vertices that it is the first to find."""
+    won = u32(0)
+    for k in range(count):
+        if place[k] == UNSEEN:
+            place[k] = claim(queue, vertex[k])
+    for k in range(count):
+        won = u32(won + (place[k] == UNSEEN))
+    if won:
+        slot = reserve(tail, won)
+        for k in range(count):
+            if place[k] == UNSEEN:
+                put(queue, slot, vertex[k])
+                slot = u32(slot + 1)
 
 
 @device_function
@@ -349,7 +361,8 @@ def _depend_by_edges(
     below: Any,
 ) -> None:
     heads, sums = walk.outgoing.neighbour, scan.sums
-    _scan(scan.out_tails, heads, sums, queue, queue.order, low, high, high, below, False)
+    if high < below:
+        _scan(scan.out_tails, heads, sums, queue, queue.order, low, high, high, below, False)
     cuda.syncthreads()
     slot = u32(low + cuda.threadIdx.x)
     while slot < high:
@@ -373,24 +386,35 @@ def _scan(
     grow: bool,
 ) -> None:
     """Over all edges from [low, high) to [head_low, head_high), add the head's value to `sums`."""
-    slot, head = cuda.local.array(IN_FLIGHT, u32), cuda.local.array(IN_FLIGHT, u32)
-    place = cuda.local.array(IN_FLIGHT, u32)
+    slot, head = cuda.local.array(SCAN_IN_FLIGHT, u32), cuda.local.array(SCAN_IN_FLIGHT, u32)
+    place = cuda.local.array(SCAN_IN_FLIGHT, u32)
+    value = cuda.local.array(SCAN_IN_FLIGHT, np.float64)
     edge, stride, last = u32(cuda.threadIdx.x), u32(cuda.blockDim.x), u32(len(tails) - 1)
     while u32(edge - lane()) <= last:
-        for k in range(IN_FLIGHT):
+        for k in range(SCAN_IN_FLIGHT):
             slot[k] = queue.position[tails[min(u32(edge + k * stride), last)]]
-        for k in range(IN_FLIGHT):
+        is_live = False
+        for k in range(SCAN_IN_FLIGHT):
             head[k] = heads[edge] if edge <= last and low <= slot[k] < high else UNSEEN
-            edge = u32(edge + stride)
-        for k in range(IN_FLIGHT):
+            is_live, edge = is_live | (low <= slot[k] < high), u32(edge + stride)
+        if not warp_any(is_live):
+            continue
+        for k in range(SCAN_IN_FLIGHT):
             place[k] = queue.position[head[k]] if head[k] != UNSEEN else head_high
-        for k in range(IN_FLIGHT):
-            adds = head_low <= place[k] < head_high
-            if warp_any(adds):
-                value = queue.value[place[k]] if adds else 0.0
-                if not warp_any(slot[k] != from_lane(slot[k], 0)):  # a hub's atomics would queue up
-                    value, adds = team_sum(value, WARP), lane() == 0
-                if adds:
-                    cuda.atomic.add(sums, slot[k], value)
-            if grow and place[k] == UNSEEN and claim(queue, head[k]) == UNSEEN:
-                put(queue, reserve(tail, u32(1)), head[k])
+        for k in range(SCAN_IN_FLIGHT):
+            value[k] = queue.value[place[k]] if head_low <= place[k] < head_high else 0.0
+        if grow:
+            _queue_unseen(queue, tail, head, place, SCAN_IN_FLIGHT)
+        for k in range(SCAN_IN_FLIGHT):
+            _add_by_warp(sums, slot[k], value[k])
+
+
+@device_function
+def _add_by_warp(sums: Array, slot: Any, value: float) -> None:
+    if not warp_any(value != 0):
+        return
+    if not warp_any(slot != from_lane(slot, 0)):  # one hub's atomics would wait for each other
+        value = team_sum(value, WARP)
+        value = value if lane() == 0 else 0.0
+    if value:
+        cuda.atomic.add(sums, slot, value)

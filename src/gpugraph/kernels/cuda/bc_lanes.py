@@ -41,8 +41,8 @@ if TYPE_CHECKING:
 
 REGISTERS = 64
 BLOCKS_PER_MULTIPROCESSOR = 1
-CELLS = 1 << 22  # per launch: more share the cost of each level's barriers, at 0.5 kB each
-DENSE_SHARE = 16  # after a level with 1/16 of the pieces, trying them all beats finding the next
+CELLS = 1 << 20  # per launch: more share the cost of barriers, fewer stay better in cache
+DENSE_SHARE = 64  # after a level with 1/64 of the pieces, trying them all beats finding the next
 
 
 class Groups(NamedTuple):
@@ -64,7 +64,7 @@ class Levels(NamedTuple):
 
 
 def at_once(gpu: Gpu, graph: Searchable, long_tail: bool = False) -> int:
-    cells = CELLS * (8 if long_tail else 1)  # many narrow levels make barriers the main cost
+    cells = CELLS * (32 if long_tail else 1)  # many narrow levels make barriers the main cost
     return WARP * max(1, cells // len(graph.pieces.owner))
 
 
