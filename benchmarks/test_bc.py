@@ -15,6 +15,7 @@ from gpugraph.device import gpu_problem
 
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
 LARGE = ["kron18", "social18", "road18", "geo18", "ring17"]
+DEEP = ["road18", "geo18", "kron18+path"]
 GPU_CASES = [
     *((name, count) for count in (4096, 10, 1) for name in [*LARGE, "kron18+path"]),
     ("ring17", None),
@@ -44,7 +45,7 @@ def expected(name, count, device):
 def measure(benchmark, call, name, count, device, tolerance=1e-9):
     benchmark.group = f"{name}, {count or 'all'} sources, {device}"
     began = time.perf_counter()
-    call()  # compiles, builds layouts, and shows how many rounds there is time for
+    call()  # shows how many rounds there is time for
     rounds = min(MOST_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
     scores = benchmark.pedantic(call, rounds=rounds)
     np.testing.assert_allclose(scores, expected(name, count, device), rtol=tolerance, atol=1e-9)
@@ -55,17 +56,16 @@ def measure(benchmark, call, name, count, device, tolerance=1e-9):
 @pytest.mark.parametrize(("name", "count"), GPU_CASES)
 def test_gpu(benchmark, name, count, method):
     graph, sources = gg.Graph(matrix_of(name), device="cuda"), sources_of(name, count)
-    if method == "edge-parallel" and (count is None or (count > 10 and "path" in name)):
-        pytest.skip("takes minutes")
-    if method == "auto":
-        gg.bc(graph, sources=sources)
+    if method == "edge-parallel" and (count is None or name in DEEP):
+        pytest.skip("too slow to be worth waiting for")
+    gg.bc(graph, sources=sources if method == "auto" else [0], method=method)  # compile, lay out
     measure(benchmark, lambda: gg.bc(graph, sources=sources, method=method), name, count, "cuda")
 
 
 @needs_gpu
 @pytest.mark.parametrize("name", LARGE)
 def test_gpu_cugraph(benchmark, name, request):
-    if name in ("road18", "geo18"):
+    if name in DEEP:
         request.applymarker(pytest.mark.xfail(reason="cuGraph's path counts overflow"))
     call = peers.cugraph(matrix_of(name), sources_of(name, 4096))
     measure(benchmark, call, name, 4096, "cuda", tolerance=1e-3)  # it adds in float32

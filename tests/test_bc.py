@@ -32,9 +32,10 @@ def bc(request, device, tune):
     """gg.bc by one method, or by a route of "auto" that small graphs would not take."""
     method, _, route = request.param.partition("/")
     if route:
-        tune("algos.betweenness.TINY_WORK", 0)
-        tune("algos.betweenness.FOLD_SOURCES", 1 if route == "folded" else 2**31)
+        tune("algos.betweenness._is_tiny", lambda *_: False)
+        tune("algos.betweenness._should_fold", lambda *_: route == "folded")
         tune("layouts.pattern.PIECE_LENGTH", 6)
+        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)  # bit-parallel, however deep the graph
     tune("algos._searches.HYBRID_SAMPLE", 2)
     tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
     return lambda graph, **options: gg.bc(graph, method=method, device=device, **options)
@@ -151,7 +152,8 @@ def test_large_grid_from_a_corner(device, method):
 @both_kinds
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", ["kron11", "social11", "road12", "geo12", "ring11"])
-def test_each_family_equals_the_definition(device, name, method, directed):
+def test_each_family_equals_the_definition(device, name, method, directed, tune):
+    tune("algos.betweenness._is_tiny", lambda *_: False)
     matrix = graphs.build(name)
     if directed:
         matrix.data[np.random.default_rng(0).random(matrix.nnz) < 0.2] = 0
@@ -171,7 +173,8 @@ def test_each_family_equals_igraph(device, name):
 
 @pytest.mark.parametrize("closed", [False, True])
 @pytest.mark.parametrize("count", [1, 300])
-def test_hubs_with_a_long_tail(device, closed, count):
+def test_hubs_with_a_long_tail(device, closed, count, tune):
+    tune("algos.betweenness._is_tiny", lambda *_: False)
     matrix = graphs.with_path(graphs.build("kron12"), 700, closed)
     sources = graphs.sources(matrix, count)
     expected = gg.bc(matrix, sources=sources, method="work-efficient", device="cpu")
@@ -180,7 +183,10 @@ def test_hubs_with_a_long_tail(device, closed, count):
 
 @both_kinds
 @pytest.mark.parametrize("method", METHODS)
-def test_little_memory_gives_the_same_scores_or_says_how_much_is_needed(device, method, directed):
+def test_little_memory_gives_the_same_scores_or_says_how_much_is_needed(
+    device, method, directed, tune
+):
+    tune("algos.betweenness._is_tiny", lambda *_: False)
     matrix = graphs.build("social11")
     matrix = sp.triu(matrix, format="csr") if directed else matrix
     sources, outcomes = np.arange(600), []
@@ -201,7 +207,7 @@ def test_little_memory_gives_the_same_scores_or_says_how_much_is_needed(device, 
 
 def test_auto_logs_its_choice_and_prints_nothing(device, caplog, capsys):
     with caplog.at_level(logging.INFO, "gpugraph"):
-        gg.bc(graphs.build("kron11"), device=device)
+        gg.bc(graphs.build("kron13"), device=device)
     assert ("bit-parallel" if device == "cuda" else "thread per source") in caplog.text
     assert "because" in caplog.text
     assert capsys.readouterr() == ("", "")

@@ -86,9 +86,10 @@ def test_staged_upload_is_exact(gpu, dtype):
         assert (device.download(device.upload(values, dtype)) == values).all()
 
 
-def test_a_budget_covers_temporaries(gpu):
+def test_a_budget_covers_temporaries(gpu, tune):
     import cupy
 
+    tune("algos.betweenness._is_tiny", lambda *_: False)
     cupy.get_default_memory_pool().free_all_blocks()
     before = cupy.get_default_memory_pool().total_bytes()
     graph = gg.Graph(graphs.build("kron12").tocoo(), device=gpu, memory=9_000_000)

@@ -42,7 +42,9 @@ class Gpu(Device):
     kind = "cuda"
     xp = cp
     lanes = 32
+    trivial_work = 3e8
     edges_per_second = 8e10
+    layout_cost = 256
 
     def __init__(self, index: int, memory: int | None) -> None:
         super().__init__(memory)

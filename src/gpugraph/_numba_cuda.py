@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gpugraph._kernel_cache import versioned
+
 if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 still names it
     vars(np)["row_stack"] = np.vstack
 
@@ -15,7 +17,8 @@ __all__ = ["cuda", "device_function", "kernel"]
 
 def kernel(max_registers: int | None = None) -> Callable[[Callable[..., None]], Any]:
     """Compile at first launch, and cache on disk. Fewer registers let more threads run at once."""
-    return cuda.jit(cache=True, max_registers=max_registers)
+    compile_later = cuda.jit(cache=True, max_registers=max_registers)
+    return lambda function: compile_later(versioned(function))
 
 
 def device_function(function: Callable[..., Any]) -> Any:

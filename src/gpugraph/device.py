@@ -31,7 +31,7 @@ class Device:
     kind = "cpu"  # the package under kernels/ that serves this device
     xp: Any = np
     lanes = 1  # searches that one edge visit can serve
-    edges_per_second = 2e8  # a cautious guess, which only sizes the first batch of a long call
+    trivial_work = 1e7  # edge visits; for fewer, choosing a method costs more than it can save
 
     # One call fills a device, and Numba's fallback thread pool aborts if entered twice.
     _lock = threading.RLock()
@@ -39,10 +39,18 @@ class Device:
     def __init__(self, memory: int | None = None) -> None:
         self.memory = memory
 
-    def describe(self) -> str:
-        import numba
+    @property
+    def edges_per_second(self) -> float:
+        """A cautious guess, which only sizes the first batch of a long call."""
+        return 5e7 * _cpu_threads()
 
-        return f"{numba.get_num_threads()} threads"
+    @property
+    def layout_cost(self) -> int:
+        """How many searches it takes to repay rearranging a graph."""
+        return max(256, 100 * _cpu_threads())
+
+    def describe(self) -> str:
+        return f"{_cpu_threads()} threads"
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -167,6 +175,12 @@ def _default_name() -> str:
             stacklevel=2,
         )
     return "cpu" if problem else "cuda"
+
+
+def _cpu_threads() -> int:
+    import numba
+
+    return numba.get_num_threads()
 
 
 def _checked_budget(memory: float | None) -> int | None:

@@ -13,7 +13,6 @@ from gpugraph._batches import Progress, batches
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Sources, Tally
 from gpugraph.kernels.path_counts import OVERFLOWED
-from gpugraph.layouts.folding import is_shallow
 from gpugraph.layouts.pattern import Pattern
 
 METHODS = ("auto", "work-efficient", "edge-parallel", "hybrid")
@@ -23,8 +22,9 @@ HYBRID_SAMPLE = 512
 HYBRID_DEPTH_FACTOR = 4
 HYBRID_WIDE_LEVEL = 512
 
-FEW_SOURCES = 32
-BLOCK_LEVEL_EDGES = 15_000  # levels with more take one block longer than the whole GPU's barriers
+# On a deep graph, the whole GPU beats a block per source only for a few sources on wide levels.
+FEW_SOURCES = 16
+LEVEL_EDGES_PER_SOURCE = 10_000
 
 _log = logging.getLogger("gpugraph")
 
@@ -32,11 +32,13 @@ _log = logging.getLogger("gpugraph")
 class Searches:
     """Adds up the dependencies of sources on one graph. The device must be active."""
 
-    def __init__(self, graph: Pattern, targets: Array, endpoints: bool, bar: Progress) -> None:
+    def __init__(
+        self, graph: Pattern, endpoints: bool, bar: Progress, targets: Array = None
+    ) -> None:
         self._graph, self._device, self._bar = graph, graph.device, bar
-        xp = graph.device.xp
-        targets = xp.ones(graph.n, np.uint32) if targets is None else targets
-        self._tally = Tally(xp.zeros(graph.n), targets, float(endpoints))
+        if targets is None:
+            targets = graph.ones
+        self._tally = Tally(graph.device.xp.zeros(graph.n), targets, float(endpoints))
 
     def run(self, sources: Sources, method: str) -> Array:
         if method == "auto":
@@ -53,20 +55,17 @@ class Searches:
             _log.info("bc: a thread per source, because the device is a CPU")
             self._run("bc_blocks", sources)
             return
-        depth, share_met = graph.depth_sample
-        if is_shallow(graph):
-            shape = f"{depth} levels deep" if depth is not None else "shallow but for a long tail"
-            _log.info("bc: bit-parallel, because the graph is %s", shape)
-            self._run("bc_lanes", sources, long_tail=depth is None)
-        elif len(sources.vertex) <= FEW_SOURCES and graph.m / graph.n**0.5 > BLOCK_LEVEL_EDGES:
+        sample, count = graph.depth_sample, len(sources.vertex)
+        level_edges = graph.m / (sample.depth or graph.n**0.5)
+        evidence = f"the busiest level of a sample held {sample.peak_share:.1%} of the edges"
+        if sample.is_shallow:
+            _log.info("bc: bit-parallel, because the graph is shallow: %s", evidence)
+            self._run("bc_lanes", sources, long_tail=sample.depth is None)
+        elif count <= min(FEW_SOURCES, level_edges / LEVEL_EDGES_PER_SOURCE):
             _log.info("bc: bit-parallel, because so few blocks would leave the GPU idle")
             self._run("bc_lanes", sources)
         else:
-            _log.info(
-                "bc: work-efficient, because the graph is deep: sample searches met only "
-                "%.1f%% of its edges in their first levels",
-                100 * share_met,
-            )
+            _log.info("bc: work-efficient, because the graph is deep: %s", evidence)
             self._run("bc_blocks", sources)
 
     def _run_hybrid(self, sources: Sources) -> None:

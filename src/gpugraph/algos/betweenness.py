@@ -19,13 +19,10 @@ from gpugraph.algos._searches import METHODS, Searches
 from gpugraph.device import Array, to_host
 from gpugraph.graph import Graph, as_graph, check_flag
 from gpugraph.kernels.arrays import Sources
-from gpugraph.layouts.folding import Folded, bytes_to_fold, is_shallow
+from gpugraph.layouts.folding import Folded, bytes_to_fold
 from gpugraph.layouts.pattern import Pattern
 
 __all__ = ["bc"]
-
-FOLD_SOURCES = 256  # folding and renumbering cost about as much as this many searches
-TINY_WORK = 10**7  # edge visits; below this, choosing costs more than any method would
 
 _log = logging.getLogger("gpugraph")
 
@@ -109,25 +106,29 @@ def _pair_sums(
     device = graph._device
     with device.active():
         whole = graph._pattern()
-        is_tiny = (whole.n + whole.m) * max(len(rows), FOLD_SOURCES) <= TINY_WORK
-        if method == "auto" and (is_tiny or frugal):
+        if method == "auto" and (frugal or _is_tiny(whole, len(rows))):
             method = "work-efficient"
-            _log.info("bc: %s, because %s", method, "the job is tiny" if is_tiny else "it is lean")
-        if method == "auto" and _should_fold(graph, whole, len(rows)):
+            _log.info("bc: %s, because %s", method, "it is lean" if frugal else "the job is tiny")
+        if method == "auto" and _should_fold(graph, len(rows)):
             return device.download(_folded_sums(graph._layout(Folded), rows, endpoints, show))
         sources = Sources(device.upload(rows, np.uint32), device.upload(np.ones(len(rows))))
-        targets = device.upload(np.ones(whole.n, np.uint32)) if is_tiny else None
         with Progress(len(rows), "source", show) as bar:
-            return device.download(Searches(whole, targets, endpoints, bar).run(sources, method))
+            return device.download(Searches(whole, endpoints, bar).run(sources, method))
 
 
-def _should_fold(graph: Graph, whole: Pattern, source_count: int) -> bool:
-    if Folded not in graph._layouts and bytes_to_fold(whole) > whole.device.spare_bytes():
+def _is_tiny(whole: Pattern, source_count: int) -> bool:
+    """A few sources count as many, because a few do not fill the device."""
+    return (whole.n + whole.m) * max(source_count, 256) <= whole.device.trivial_work
+
+
+def _should_fold(graph: Graph, source_count: int) -> bool:
+    whole, device = graph._pattern(), graph._device
+    if Folded not in graph._layouts and bytes_to_fold(whole) > device.spare_bytes():
         return False
-    if source_count >= FOLD_SOURCES:
+    if source_count >= device.layout_cost:
         return True
     # A long tail costs a barrier per level however few the sources are, and it may be a tree.
-    return whole.device.lanes > 1 and whole.depth_sample[0] is None and is_shallow(whole)
+    return device.lanes > 1 and whole.depth_sample.is_shallow and whole.depth_sample.depth is None
 
 
 def _folded_sums(folded: Folded, rows: np.ndarray, endpoints: bool, show: bool | None) -> Array:
@@ -148,7 +149,7 @@ def _folded_sums(folded: Folded, rows: np.ndarray, endpoints: bool, show: bool |
     targets = folded.subtree_size[vertices].astype(np.uint32)
     if len(chosen) and core.m:
         with Progress(len(chosen), "source", show) as bar:
-            searches = Searches(core, targets, endpoints and core.directed, bar)
+            searches = Searches(core, endpoints and core.directed, bar, targets)
             scores[vertices] += searches.run(sources, "auto")
     return scores
 

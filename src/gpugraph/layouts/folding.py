@@ -13,14 +13,6 @@ from gpugraph.device import Array
 from gpugraph.layouts import locality
 from gpugraph.layouts.pattern import Pattern
 
-SHALLOW_SHARE = 0.5  # of the edges, met within the probe's levels
-
-
-def is_shallow(pattern: Pattern) -> bool:
-    """Whether most edges lie within a few levels of a typical source, long tails aside."""
-    depth, share_met = pattern.depth_sample
-    return depth is not None or share_met >= SHALLOW_SHARE
-
 
 def bytes_to_fold(pattern: Pattern) -> int:
     """A bound on the memory that building a `Folded` takes at its peak."""
@@ -28,7 +20,10 @@ def bytes_to_fold(pattern: Pattern) -> int:
 
 
 class Folded:
-    """`core` is the renumbered core, and `vertices` its vertices in the whole graph."""
+    """`core` is the renumbered core, and `vertices` its vertices in the whole graph.
+
+    `source_order` lists the core so that sources with similar searches are next to each other.
+    """
 
     def __init__(self, whole: Pattern) -> None:
         device, xp = whole.device, whole.device.xp
@@ -56,8 +51,8 @@ class Folded:
         self.core = whole.restricted_to(self.vertices)
         self.source_order = xp.arange(self.core.n)
         if self.core.m:
-            sample, shallow = self.core.depth_sample, is_shallow(self.core)
-            order = (locality.by_community if shallow else locality.by_patch)(self.core)
+            sample = self.core.depth_sample
+            order = (locality.by_community if sample.is_shallow else locality.by_patch)(self.core)
             self.vertices, self.core = self.vertices[order], self.core.restricted_to(order)
             self.core.depth_sample = sample
             self.source_order = locality.by_nearest_hub(self.core)

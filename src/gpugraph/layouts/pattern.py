@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,19 @@ from gpugraph.kernels.arrays import Pieces, Rows
 MOST_ENTRIES = 2**31 - 1
 PIECE_LENGTH = 64  # shorter pieces balance hubs better, but each adds its result atomically
 PROBE_LEVELS = 32  # a graph that needs more is deep, or has a long tail
+SHALLOW_PEAK_SHARE = 0.2  # with less, bit-parallel searches share too few edge visits
+
+
+class DepthSample(NamedTuple):
+    """What 32 searches saw in their first PROBE_LEVELS levels."""
+
+    depth: int | None  # None if they did not finish
+    peak_share: float  # of the edges, met at the busiest level
+
+    @property
+    def is_shallow(self) -> bool:
+        """Whether searches crowd into the same few levels. The graph may still have a long tail."""
+        return self.peak_share >= SHALLOW_PEAK_SHARE
 
 
 class Pattern:
@@ -48,6 +62,10 @@ class Pattern:
         keys = keys[(keys >= 0) & (tails != heads)]
         del tails, heads
         return Pattern.from_keys(self.device, keys, len(vertices), self.directed)
+
+    @cached_property
+    def ones(self) -> Array:
+        return self.device.upload(np.ones(self.n, np.uint32))
 
     @cached_property
     def incoming(self) -> Rows:
@@ -94,21 +112,21 @@ class Pattern:
         return Pieces(first, owner, count_row, hubs, incoming, outgoing)
 
     @cached_property
-    def depth_sample(self) -> tuple[int | None, float]:
-        """From 32 searches: their depth if under PROBE_LEVELS, and the share of edges they met."""
+    def depth_sample(self) -> DepthSample:
         xp, advance = self.device.xp, kernels.load(self.device, "depth").advance
         # Ends of evenly spaced edges fall where the work is.
         sources = self.outgoing.neighbour[:: max(self.m // 32, 1)][:32]
         sources = np.unique(self.device.download(xp.ascontiguousarray(sources)))
         masks = np.uint32(1) << np.arange(len(sources), dtype=np.uint32)
-        seen, met = xp.zeros(self.n, np.uint32), 0
+        seen = xp.zeros(self.n, np.uint32)
+        met: list[int] = []
         seen[self.device.upload(sources, np.int64)] = self.device.upload(masks)
         for level in range(PROBE_LEVELS):
             seen, newly_met = advance(self.device, self.outgoing, seen)
-            met += newly_met
             if not newly_met:
-                return level, met / max(self.m * len(sources), 1)
-        return None, met / (self.m * len(sources))
+                return DepthSample(level + 1, max(met) / sum(met) if met else 1.0)
+            met.append(newly_met)
+        return DepthSample(None, max(met) / (self.m * len(sources)))
 
     def _tails_of(self, rows: Rows) -> Array:
         offsets = rows.start.view(np.int32)

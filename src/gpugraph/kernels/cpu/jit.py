@@ -1,8 +1,16 @@
 """How CPU kernels are compiled: at first use, cached on disk, with IEEE division."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import njit
 
-parallel: Any = njit(cache=True, nogil=True, parallel=True, error_model="numpy")
-serial: Any = njit(cache=True, nogil=True, error_model="numpy")
+from gpugraph._kernel_cache import versioned
+
+
+def parallel(function: Callable[..., Any]) -> Any:
+    return njit(cache=True, nogil=True, error_model="numpy", parallel=True)(versioned(function))
+
+
+def serial(function: Callable[..., Any]) -> Any:
+    return njit(cache=True, nogil=True, error_model="numpy")(versioned(function))

@@ -14,6 +14,7 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
+from gpugraph.kernels.arrays import Tally
 from gpugraph.kernels.cuda.warp import block_any
 
 if TYPE_CHECKING:
@@ -110,3 +111,38 @@ def must_stop(stop: Array, level: Any, width: Any) -> bool:
     if level % POLL_LEVELS != 0 and width < POLL_WIDTH:
         return False
     return block_any(cuda.threadIdx.x == 0 and cuda.atomic.max(stop, 0, 0) != 0)
+
+
+@device_function
+def queue_unseen(queue: Queue, tail: Array, vertex: Array, place: Array, count: int) -> None:
+    """Queue those of this thread's `count` vertices that it is the first to find."""
+    won = u32(0)
+    for k in range(count):
+        if place[k] == UNSEEN:
+            place[k] = claim(queue, vertex[k])
+    for k in range(count):
+        won = u32(won + (place[k] == UNSEEN))
+    if won:
+        slot = reserve(tail, won)
+        for k in range(count):
+            if place[k] == UNSEEN:
+                put(queue, slot, vertex[k])
+                slot = u32(slot + 1)
+
+
+@device_function
+def settle(
+    queue: Queue,
+    tally: Tally,
+    weight: float,
+    slot: Any,
+    vertex: Any,
+    count: float,
+    targets: Any,
+    owed: float,
+) -> None:
+    """Credit a vertex, given the sum of its successors' coefficients, and store its own."""
+    queue.value[slot] = targets / count + owed
+    credit = count * owed + tally.endpoints if slot else count * owed * tally.endpoints
+    if credit:
+        cuda.atomic.add(tally.scores, vertex, weight * credit)
