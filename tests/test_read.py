@@ -153,7 +153,7 @@ def test_parallel_streets_never_add_up_unasked(read, device):
         ("g.GRAPH", "4 2 011 2\r\n9 9 3 7\r\n9 9\r\n% c\r\n9 9 1 7 4 2\r\n9 9 3 2\r\n\r\n"),
         ("g.gr", "c comment\np sp 4 2\nc more\na 1 3 7\n\na\t3 4 2"),
         ("g.mtx", "\ufeff" + MTX + "integer symmetric\r\n% c\r\n4 4 2\r\n3 1 7\r\n4 3 2 "),
-        ("g.mtx.gz", gzip.compress((MTX + "real general\n4 4 2\n1 3 7\n3 4 2\n").encode())),
+        ("g.mtx.gz", gzip.compress(f"{MTX}real general\n4 4 2\n1 3 7\n3 4 2".encode(), mtime=0)),
     ],
 )
 def test_numbered_formats_keep_isolated_vertices(read, name, text):
@@ -187,7 +187,7 @@ def test_format_overrides_the_name(read):
         ("g.csv", "a,#b\n#b,c\n", "double quotes"),
         ("g.csv", "é,b\n".encode("latin-1"), "UTF-8"),
         ("g.csv", "a,b\n".encode("utf-16-le"), "UTF-8"),
-        ("g.txt.gz", gzip.compress(b"1 2\n" * 99)[:-9], "gzip"),
+        ("g.txt.gz", gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "gzip"),
         ("g.gml", "graph [\n]\n", r"\.gml files are not supported"),
         ("g.mtx", MTX[1:] + "real general\n2 2 1\n1 2 1\n", "line 1"),
         ("g.txt", MTX[1:] + "real general\n2 2 1\n1 2 1\n", "line 1"),

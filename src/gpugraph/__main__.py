@@ -1,6 +1,4 @@
-import sys
-
-from gpugraph.cli import main
+from gpugraph.cli import _run_process
 
 if __name__ == "__main__":
-    sys.exit(main())
+    _run_process()

@@ -20,9 +20,8 @@ def checked_shape(matrix: Any) -> tuple[Any, int]:
     if not (_is_sparse(matrix) or is_on_gpu(matrix)):
         if not isinstance(matrix, list | tuple) and not hasattr(matrix, "__array__"):
             raise TypeError(
-                f"expected a Graph, a SciPy or CuPy sparse matrix, or a 2-D array, not "
-                f"{type(matrix).__name__}; gpugraph.read loads files, and Graph.from_edges "
-                "takes lists of edges"
+                f"expected a SciPy or CuPy sparse matrix or a 2-D array, not {type(matrix)}; "
+                "gpugraph.read loads files, and Graph.from_edges takes lists of edges"
             )
         matrix = np.ma.filled(matrix, 0) if np.ma.isMaskedArray(matrix) else matrix
         matrix = np.asarray(matrix)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -20,6 +21,14 @@ from gpugraph.io._scores import write_scores
 __all__ = ["main"]
 
 _DEFAULT_TOP = 10
+
+
+def _run_process() -> NoReturn:
+    # Collecting garbage among the compiler's modules would be a quarter of a small job's time.
+    gc.set_threshold(1_000_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: list[str] | None = None) -> int:

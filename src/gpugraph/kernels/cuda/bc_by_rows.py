@@ -51,16 +51,16 @@ def walk_of(graph: Searchable) -> Walk:
 def count_by_rows(walk: Walk, queue: Queue, tail: Array, above: Any, low: Any, high: Any) -> bool:
     """Count paths to the level [low, high) and queue the next. True if a count overflowed."""
     bits, overflowed = walk.team_bits, False
-    slot, end = _share_of_level(bits, low, high)
-    while warp_any(slot < end):
-        vertex = queue.order[slot] if slot < end else UNSEEN
+    slot = _first_slot(bits, low)
+    while warp_any(slot < high):
+        vertex = queue.order[slot] if slot < high else UNSEEN
         count = _pull(walk.outgoing, bits, queue, tail, vertex, above, low, True)
         if walk.directed:
             count = _pull(walk.incoming, bits, queue, tail, vertex, above, low, False)
-        if slot < end and low > 0:
+        if slot < high and low > 0:
             queue.value[slot] = count
             overflowed |= count > COUNT_LIMIT
-        slot = u32(slot + WARP)
+        slot = u32(slot + cuda.blockDim.x)
     return overflowed
 
 
@@ -68,30 +68,24 @@ def count_by_rows(walk: Walk, queue: Queue, tail: Array, above: Any, low: Any, h
 def depend_by_rows(
     walk: Walk, queue: Queue, tally: Tally, weight: float, low: Any, high: Any, below: Any
 ) -> None:
-    slot, end = _share_of_level(walk.team_bits, low, high)
-    while warp_any(slot < end):
+    slot = _first_slot(walk.team_bits, low)
+    while warp_any(slot < high):
         vertex, count, targets = UNSEEN, 0.0, u32(0)
-        if slot < end:  # loaded now, so that they arrive while the row is walked
+        if slot < high:  # loaded now, so that they arrive while the row is walked
             vertex, count = queue.order[slot], queue.value[slot]
             targets = tally.targets[vertex]
         owed = _pull(walk.outgoing, walk.team_bits, queue, queue.order, vertex, high, below, False)
-        if slot < end:
+        if slot < high:
             settle(queue, tally, weight, slot, vertex, count, targets, owed)
-        slot = u32(slot + WARP)
+        slot = u32(slot + cuda.blockDim.x)
 
 
 @device_function
-def _share_of_level(bits: Any, low: Any, high: Any) -> tuple[Any, Any]:
-    """This lane's first slot, and the end of its warp's equal share.
-
-    Slots are dealt to the teams in turn, so that a short share still keeps all of them busy.
-    """
-    teams = u32(u32(WARP) >> bits)
-    per_turn = u32(u32(cuda.blockDim.x) >> bits)
-    share = u32(u32(high - low + per_turn - 1) // per_turn * teams)
-    first = u32(low + u32(cuda.threadIdx.x // WARP) * share)
-    team = u32(lane() >> bits)
-    return u32(first + u32(lane() - (team << bits)) * teams + team), min(u32(first + share), high)
+def _first_slot(bits: Any, low: Any) -> Any:
+    """Slots are dealt to the block's teams in turn, so a narrow level still keeps them all busy."""
+    team = u32(u32(cuda.threadIdx.x) >> bits)
+    member = u32(cuda.threadIdx.x - u32(team << bits))
+    return u32(low + team + member * u32(u32(cuda.blockDim.x) >> bits))
 
 
 @device_function
