@@ -82,6 +82,8 @@ def test_spellings_of_one_edge_list(read, text):
         ),
         ("who,whom,km\nZoë,Åsa,2.5\n", {("Zoë", "Åsa"): 2.5}),
         ("from,to,year,Weight\n1,2,1999,0.1\n", {(1, 2): 0.1}),
+        ("a,Route # 5\n", {("Route # 5", "a"): 1}),
+        ("a b # a road\n", {("a", "b"): 1}),
         ("1;2;2,5\n", {(1, 2): 2.5}),
         ("1 2 0 1700000000\n", {(1, 2): 0}),
         (f"{2**53 + 1} {2**53}\n", {(2**53, 2**53 + 1): 1}),
@@ -90,6 +92,15 @@ def test_spellings_of_one_edge_list(read, text):
 )
 def test_ids_and_weights_survive(read, text, expected):
     assert edges(read(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("last_line", "last_id"), [("1 200", 200), ("1 200.0", 200), ("1 x", "x"), ("1 007", "007")]
+)
+def test_the_last_line_counts_as_much_as_the_first(read, last_line, last_id):
+    graph = read("".join(f"{k} {k + 1}\n" for k in range(150)) + last_line)
+    assert graph.n_vertices == 152
+    assert last_id in graph.ids.tolist()
 
 
 def test_files_that_other_libraries_write(tmp_path):

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 import warnings
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gpugraph.io._listing import Listing, is_number, to_numbers
-from gpugraph.io._table import WHITESPACE, read_table
+from gpugraph.io._table import WHITESPACE, read_numbers, read_table
 
+_SAMPLE_ROWS = 100
 _COMMENT = re.compile(r"(?m)^[ \t]*[#%].*")
 # Lines of one field each, which are a title if the next line is plainly a CSV header.
 _TITLE = re.compile(r"((?:[^,;\n]*+[,;]*+\n){1,20}+)(.*[,;].*)")
@@ -24,32 +26,42 @@ _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?|-?[0-9]\.[0-9]{15,}e\
 
 
 def parse(text: str, header: bool | None) -> Listing:
-    comments = _COMMENT.findall(text)
-    text, delimiter = _tidy(_COMMENT.sub("", text) if comments else text)
+    last_comment = text.index("\n", max(text.rfind("#"), text.rfind("%"), 0))
+    comments = _COMMENT.findall(text, 0, last_comment)
+    text, delimiter = _tidy(_COMMENT.sub("", text[:last_comment]) + text[last_comment:])
     first_line = re.match(r"\s*.*", text)[0]  # type: ignore[index]
     if not first_line.strip():
         raise ValueError("it lists no edges")
-    first_row = read_table(text, delimiter, rows=1)
-    names = [name.strip() for name in first_row.to_numpy().ravel()]
+    sample = read_table(text, delimiter, rows=_SAMPLE_ROWS)
+    names = [name.strip() for name in sample.to_numpy()[:1].ravel()]
     if len(names) < 2:
         raise ValueError(
             f"line {first_line.count(chr(10)) + 1} has one field, but an edge needs two ids, "
             "separated by spaces, tabs, commas or semicolons"
         )
     ends, weight, named = _columns(names if header is not False else [""] * len(names))
+    declared = any(map(_DECLARES_DIRECTED.match, comments))
+
+    def listing(has_header: bool, *columns: Any) -> Listing:
+        description = f"an edge list {'with' if has_header else 'without'} a header"
+        return Listing(description, "arcs" if declared else "edges", *columns)
+
+    # Most large files are all numbers, which pandas reads ten times as fast as text.
+    if len(sample) > 1 and all(map(str.isdigit, sample.iloc[1:, ends].to_numpy().ravel())):
+        skip = _has_header(sample, ends, weight, named) if header is None else header
+        first = sample.index[int(skip)]
+        if numbers := read_numbers(text, delimiter, first, len(names), ends, weight):
+            return listing(skip, *numbers)
+
     table = read_table(text, delimiter)
     if header is None:
         header = _has_header(table, ends, weight, named)
     table = table.iloc[1:] if header else table
     if table.empty:
         raise ValueError("it lists no edges")
-
-    src, dst = _ids(table, ends, comments)
-    is_named = bool(header) and weight is not None and names[weight].lower() == "weight"
+    is_named = header and weight is not None and names[weight].lower() == "weight"
     weights = None if weight is None else _weights(table[weight], delimiter, is_named)
-    description = f"an edge list {'with' if header else 'without'} a header"
-    declared = any(map(_DECLARES_DIRECTED.match, comments))
-    return Listing(description, "arcs" if declared else "edges", src, dst, weights)
+    return listing(header, *_ids(table, ends, comments), weights)
 
 
 def _tidy(text: str) -> tuple[str, str]:
@@ -57,8 +69,8 @@ def _tidy(text: str) -> tuple[str, str]:
     text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint
     if "}\n" in text:  # networkx.write_edgelist ends each line with a dictionary
         text = re.sub(r"(?m)(?<=[ \t,])\{(?:'.*)?\}$", _weight_in_dictionary, text)
-    if "# " in text:
-        text = re.sub(r'(?m)(?<=[ \t])# [^",;\t\n]*$', "", text)
+    if "#" in text:  # a comment may follow numbers, but "Route # 5" is an id
+        text = re.sub(r"(?m)^([-+\d.eE,;\t ]*\d)[ \t]++#(?: .*)?$", r"\1", text)
     if (titled := _TITLE.match(text)) and _columns(re.split("[,;]", titled[2]))[2]:
         text = "\n" * titled[1].count("\n") + text[titled.end(1) :]
     line = re.sub(r'"[^"]*"', "x", re.match(r"\s*(.*)", text)[1]).rstrip()  # type: ignore[index]
@@ -68,7 +80,9 @@ def _tidy(text: str) -> tuple[str, str]:
         delimiter == "\t" and re.search(r"(?m)^\S+ +\S+$", text)
     ):
         delimiter = WHITESPACE
-    if delimiter != WHITESPACE and any(f"{mark}\n" in text for mark in (delimiter, " ", "\t")):
+    if delimiter == WHITESPACE:
+        text = re.sub(r'(?m)[ \t]# [^"\n]*$', "", text) if "#" in text else text
+    elif any(f"{mark}\n" in text for mark in (delimiter, " ", "\t")):
         text = "\n".join(line.rstrip(f"{delimiter} \t") for line in text.split("\n"))
     return text, delimiter
 

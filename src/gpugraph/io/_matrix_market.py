@@ -13,7 +13,7 @@ from gpugraph.io._listing import Listing, numbered_from_one
 def parse(text: str) -> Listing:
     text = text.lstrip()
     banner, _, rest = text.partition("\n")
-    if not banner.lower().startswith("%%matrixmarket "):
+    if banner.lower().split()[:1] != ["%%matrixmarket"]:
         raise ValueError(f"line 1 must start with '%%MatrixMarket', but is {banner[:60]!r}")
     # SciPy would read 1,5 as 1.
     if "," in rest and (comma := re.search(r"(?m)^[^%,\n]*,", text)):
