@@ -97,7 +97,8 @@ def test_info_says_why(capsys, monkeypatch):
     assert "GPUGRAPH_DEVICE" in capsys.readouterr().out
 
 
-def test_runs_as_a_module_and_reports_usage_in_one_line():
+def test_runs_as_a_module_and_reports_usage_in_one_line(monkeypatch):
+    monkeypatch.undo()  # back to the folder that a relative PYTHONPATH is meant for
     result = subprocess.run(
         [sys.executable, "-m", "gpugraph", "bc"], capture_output=True, text=True
     )

@@ -68,6 +68,18 @@ def test_folding(directed, probe_levels, tune):
     assert_close(scores, brandes(matrix, sources, directed, endpoints=True))
 
 
+@pytest.mark.parametrize(("sources", "choice"), [([1], "long tail"), ([1, 2, 3], "bit-parallel")])
+def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
+    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("layouts.pattern.PROBE_LEVELS", 4)
+    graph = nx.complete_graph(12)
+    nx.add_cycle(graph, [0, *range(12, 26)])
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        scores = gg.bc(matrix_of(graph), sources=sources, device="cuda")
+    assert choice in caplog.text
+    assert_close(scores, brandes(matrix_of(graph), sources))
+
+
 @both_kinds
 @pytest.mark.parametrize("method", ["auto", "work-efficient", "edge-parallel"])
 def test_overflowing_searches_are_done_again(method, directed, tune):

@@ -25,6 +25,7 @@ HYBRID_WIDE_LEVEL = 512
 # On a deep graph, the whole GPU beats a block per source only for a few sources on wide levels.
 FEW_SOURCES = 16
 LEVEL_EDGES_PER_SOURCE = 10_000
+BLOCK_EDGES = 10**7  # one block walks these in about the time of 1,000 whole-GPU levels
 
 _log = logging.getLogger("gpugraph")
 
@@ -58,7 +59,11 @@ class Searches:
         sample, count = graph.depth_sample, len(sources.vertex)
         level_edges = graph.m / (sample.depth or graph.n**0.5)
         evidence = f"the busiest level of a sample held {sample.peak_share:.1%} of the edges"
-        if sample.is_shallow:
+        is_one_wave = count <= kernels.load(self._device, "bc_blocks").at_once(self._device, graph)
+        if sample.is_shallow and sample.depth is None and is_one_wave and graph.m <= BLOCK_EDGES:
+            _log.info("bc: work-efficient, because a block passes a long tail's levels faster")
+            self._run("bc_blocks", sources)
+        elif sample.is_shallow:
             _log.info("bc: bit-parallel, because the graph is shallow: %s", evidence)
             self._run("bc_lanes", sources, long_tail=sample.depth is None)
         elif count <= min(FEW_SOURCES, level_edges / LEVEL_EDGES_PER_SOURCE):

@@ -118,7 +118,8 @@ def _pair_sums(
 
 def _is_tiny(whole: Pattern, source_count: int) -> bool:
     """A few sources count as many, because a few do not fill the device."""
-    return (whole.n + whole.m) * max(source_count, 256) <= whole.device.trivial_work
+    reach = 0.5 if whole.directed else 1  # a directed search seldom meets every edge
+    return reach * (whole.n + whole.m) * max(source_count, 256) <= whole.device.trivial_work
 
 
 def _should_fold(graph: Graph, source_count: int) -> bool:
