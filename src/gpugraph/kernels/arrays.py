@@ -6,7 +6,7 @@ from gpugraph.device import Array, Device
 
 NO_EDGE = 2**62  # in a report: nothing was found
 BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's check report
-MERGE_RULES = MIN, MAX, SUM = range(3)
+MIN, MAX, SUM = range(3)  # how repeated edges merge
 
 
 class Chunk(NamedTuple):
