@@ -35,7 +35,9 @@ def bc(request, device, tune):
         tune("algos.betweenness._is_tiny", lambda *_: False)
         tune("algos.betweenness._should_fold", lambda *_: route == "folded")
         tune("layouts.pattern.PIECE_LENGTH", 6)
-        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)  # bit-parallel, however deep the graph
+        # Bit-parallel, however deep the graph and however few the sources.
+        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
+        tune("algos._searches.BLOCK_EDGES", 0)
     tune("algos._searches.HYBRID_SAMPLE", 2)
     tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
     return lambda graph, **options: gg.bc(graph, method=method, device=device, **options)
