@@ -46,7 +46,7 @@ def parse(text: str, header: bool | None) -> Listing:
         description = f"an edge list {'with' if has_header else 'without'} a header"
         return Listing(description, "arcs" if declared else "edges", *columns)
 
-    # Most large files are all numbers, which pandas reads ten times as fast as text.
+    # Most large files are all numbers, which pandas reads several times as fast as text.
     if len(sample) > 1 and all(map(str.isdigit, sample.iloc[1:, ends].to_numpy().ravel())):
         skip = _has_header(sample, ends, weight, named) if header is None else header
         first = sample.index[int(skip)]
