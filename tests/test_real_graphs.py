@@ -37,12 +37,14 @@ def test_recorded_betweenness(real_data, name, method, device):
     answer = answers[name]
     declares_nothing = name == "email-Eu-core.txt"
     graph = load(folder / name, device, directed=True if declares_nothing else None)
-    loops = int((graph.to_scipy().tocoo().row == graph.to_scipy().tocoo().col).sum())
+    entries = graph.to_scipy().tocoo()
+    loops = int((entries.row == entries.col).sum())
     assert graph.directed == answer["read_as"]["directed"]
     assert (graph.n_vertices, graph.n_edges - loops) == (answer["vertices"], answer["edges"])
 
-    recorded = [key for key in answer if key.startswith("betweenness") and answer[key]]
-    for key in {"betweenness", "betweenness_undirected", "betweenness_256_sources"} & {*recorded}:
+    kinds = ["betweenness", "betweenness_undirected", "betweenness_256_sources"]
+    recorded = [key for key in kinds if answer.get(key)]
+    for key in recorded:
         subject = load(folder / name, device, directed=False) if "undirected" in key else graph
         sources = range(min(256, graph.n_vertices)) if "sources" in key else None
         scores = gg.bc(subject, sources=sources, method=method)

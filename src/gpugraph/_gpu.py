@@ -16,7 +16,7 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph._numba_cuda import cuda
+from gpugraph._numba_cuda import cuda, load_compiler
 from gpugraph.device import Array, Device, is_on_gpu
 
 STAGING_THREADS = 8  # enough to copy host memory about as fast as the bus carries it
@@ -30,9 +30,7 @@ POLL_SECONDS = 2e-5
 
 def try_out(index: int) -> None:
     """Raise if the driver, CuPy or the kernel compiler cannot serve this GPU."""
-    from numba.cuda.cudadrv import nvvm
-
-    nvvm.NVVM()
+    load_compiler()
     cp.cuda.nvrtc.getVersion()
     with cp.cuda.Device(index), cuda.gpus[index]:
         cp.cuda.runtime.memGetInfo()

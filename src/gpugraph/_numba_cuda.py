@@ -12,7 +12,14 @@ if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 sti
 
 from numba import cuda
 
-__all__ = ["cuda", "device_function", "kernel"]
+__all__ = ["cuda", "device_function", "kernel", "load_compiler"]
+
+
+def load_compiler() -> None:
+    """Raises if the library that compiles kernels is missing."""
+    from numba.cuda.cudadrv import nvvm
+
+    nvvm.NVVM()
 
 
 def kernel(max_registers: int | None = None) -> Callable[[Callable[..., None]], Any]:

@@ -18,8 +18,6 @@ from gpugraph.device import explain_choice
 from gpugraph.io import _FORMATS, _read
 from gpugraph.io._scores import write_scores
 
-__all__ = ["main"]
-
 _DEFAULT_TOP = 10
 
 

@@ -60,12 +60,12 @@ class Searches:
         level_edges = graph.m / (sample.depth or graph.n**0.5)
         evidence = f"the busiest level of a sample held {sample.peak_share:.1%} of the edges"
         is_one_wave = count <= kernels.load(self._device, "bc_blocks").at_once(self._device, graph)
-        if sample.is_shallow and sample.depth is None and is_one_wave and graph.m <= BLOCK_EDGES:
+        if sample.has_long_tail and is_one_wave and graph.m <= BLOCK_EDGES:
             _log.info("bc: work-efficient, because a block passes a long tail's levels faster")
             self._run("bc_blocks", sources)
         elif sample.is_shallow:
             _log.info("bc: bit-parallel, because the graph is shallow: %s", evidence)
-            self._run("bc_lanes", sources, long_tail=sample.depth is None)
+            self._run("bc_lanes", sources, long_tail=sample.has_long_tail)
         elif count <= min(FEW_SOURCES, level_edges / LEVEL_EDGES_PER_SOURCE):
             _log.info("bc: bit-parallel, because so few blocks would leave the GPU idle")
             self._run("bc_lanes", sources)

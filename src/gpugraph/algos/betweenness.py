@@ -124,12 +124,11 @@ def _is_tiny(whole: Pattern, source_count: int) -> bool:
 
 def _should_fold(graph: Graph, source_count: int) -> bool:
     whole, device = graph._pattern(), graph._device
-    if Folded not in graph._layouts and bytes_to_fold(whole) > device.spare_bytes():
-        return False
-    if source_count >= device.layout_cost:
-        return True
     # A long tail costs a barrier per level however few the sources are, and it may be a tree.
-    return device.lanes > 1 and whole.depth_sample.is_shallow and whole.depth_sample.depth is None
+    pays = source_count >= device.layout_cost or (
+        device.lanes > 1 and whole.depth_sample.has_long_tail
+    )
+    return pays and (Folded in graph._layouts or bytes_to_fold(whole) <= device.spare_bytes())
 
 
 def _folded_sums(folded: Folded, rows: np.ndarray, endpoints: bool, show: bool | None) -> Array:

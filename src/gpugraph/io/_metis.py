@@ -35,9 +35,9 @@ def parse(text: str) -> Listing:
             raise ValueError(f"line {number}: a neighbour lacks its weight")
         fields += row
         degrees.append(len(row) // step)
-    line_numbers = np.repeat([number for number, _ in body[:n]], np.array(degrees, int))
+    rows = np.repeat(np.arange(len(degrees)), np.array(degrees, int))
+    src, line_numbers = rows + 1, np.array([number for number, _ in body[:n]], int)[rows]
     values = to_numbers(np.array(fields, object), np.repeat(line_numbers, step), "a field")
-    src = np.repeat(np.arange(1, len(degrees) + 1), np.array(degrees, int))
     dst = to_vertices(values[::step], line_numbers, n)
     loops = int((src == dst).sum())
     if len(dst) not in (2 * m, 2 * m - loops):
@@ -47,7 +47,7 @@ def parse(text: str) -> Listing:
         )
     ids = numbered_from_one(n)
     weights = values[1::2] if has_weights else None
-    _check_mirrored(src, dst, values[step - 1 :: step] * has_weights, line_numbers)
+    _check_mirrored(src, dst, np.ones(len(dst)) if weights is None else weights, line_numbers)
     return Listing("METIS", "mirrored", src, dst, weights, ids)
 
 

@@ -28,6 +28,10 @@ class DepthSample(NamedTuple):
         """Whether searches crowd into the same few levels. The graph may still have a long tail."""
         return self.peak_share >= SHALLOW_PEAK_SHARE
 
+    @property
+    def has_long_tail(self) -> bool:
+        return self.is_shallow and self.depth is None
+
 
 class Pattern:
     """Each layout is built at first use, and kept."""
