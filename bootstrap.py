@@ -46,7 +46,7 @@ def main() -> None:
     extras, compiler = cuda_extra(), []
     if task == "test":
         if not extras and sys.platform != "darwin":
-            compiler = ["numba-cuda[cu13]>=0.30.4"]  # compiles the kernels without a GPU
+            compiler = ["numba-cuda[cu13]>=0.30.4,<0.31"]  # compiles the kernels without a GPU
         extras.append("test")
     project = f".[{','.join(extras)}]" if extras else "."
     print(f"Installing {project} into .venv", flush=True)

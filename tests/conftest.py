@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks import graphs
 from gpugraph.device import gpu_problem
+from tests.reference import SWEEP_METHODS, one_way
 
 settings.register_profile(
     "quick",
@@ -48,3 +50,22 @@ def real_data():
 def tune(monkeypatch):
     """Shrink the thresholds that would keep a small graph off the interesting paths."""
     return lambda name, value: monkeypatch.setattr(f"gpugraph.{name}", value)
+
+
+@pytest.fixture(params=SWEEP_METHODS)
+def method(request):
+    return request.param
+
+
+@pytest.fixture(
+    scope="session",
+    params=[
+        f"{name} {kind}"
+        for name in ("kron13", "social13", "road15", "geo13")
+        for kind in ("undirected", "directed")
+    ],
+)
+def generated(request):
+    """A float32 matrix that is large enough for hubs, several shards and wide levels."""
+    name, kind = request.param.split()
+    return one_way(graphs.build(name)) if kind == "directed" else graphs.build(name)

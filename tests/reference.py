@@ -6,8 +6,10 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse import csgraph
 
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
+SWEEP_METHODS = ["auto", "gs", "cw", "vwc"]
 
 
 def matrix_of(graph):
@@ -80,3 +82,64 @@ def assert_close(actual, expected):
     assert actual.dtype == np.float64
     assert actual.shape == np.shape(expected)
     np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-12, equal_nan=False)
+
+
+def with_weights(matrix, weights, seed=0, dtype=np.float64):
+    """Draws from `weights`, the same both ways if the pattern is symmetric."""
+    matrix = sp.coo_array(matrix)
+    ends = matrix.row.astype(np.int64), matrix.col.astype(np.int64)
+    if (matrix != matrix.T).nnz == 0:
+        ends = np.minimum(*ends), np.maximum(*ends)
+    edges, which = np.unique(ends[0] * matrix.shape[0] + ends[1], return_inverse=True)
+    drawn = np.random.default_rng(seed).choice(weights, len(edges)).astype(dtype)
+    return sp.csr_array((drawn[which], matrix.coords), shape=matrix.shape)
+
+
+def distances(matrix, source, unweighted=False):
+    return csgraph.dijkstra(matrix, indices=source, unweighted=unweighted, min_only=True)
+
+
+def depths(matrix, source):
+    return np.nan_to_num(distances(matrix, source, unweighted=True), posinf=-1).astype(np.int32)
+
+
+def components(matrix):
+    _, labels = csgraph.connected_components(matrix, connection="weak")
+    _, first, group = np.unique(labels, return_index=True, return_inverse=True)
+    return np.unique(first[group], return_inverse=True)[1].astype(np.int32)
+
+
+def power_iteration(matrix, iterations, alpha=0.85, restart=None):
+    n, matrix = matrix.shape[0], sp.csr_array(matrix, dtype=float)
+    out, ranks = matrix.sum(axis=1), np.full(n, 1 / n)
+    restart = ranks if restart is None else restart / np.sum(restart)
+    for _ in range(iterations):
+        followed = (ranks / np.where(out > 0, out, 1)) @ matrix + ranks[out == 0].sum() * restart
+        ranks = alpha * followed + (1 - alpha) * restart
+    return ranks
+
+
+def assert_same(actual, expected):
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def path(n):
+    arcs = from_arcs(np.arange(n - 1, dtype=np.int32), np.arange(1, n, dtype=np.int32), n)
+    return arcs + arcs.T
+
+
+def star(n):
+    arcs = from_arcs(np.full(n - 1, n - 1, np.int32), np.arange(n - 1, dtype=np.int32), n)
+    return arcs + arcs.T
+
+
+def shuffled(matrix, seed=0):
+    order = np.random.default_rng(seed).permutation(matrix.shape[0])
+    return sp.csr_array(matrix[order][:, order])
+
+
+def one_way(matrix, seed=0):
+    """Without a random third of the arcs."""
+    arcs = matrix.tocoo()
+    kept = np.random.default_rng(seed).random(arcs.nnz) > 1 / 3
+    return sp.csr_array((arcs.data[kept], (arcs.row[kept], arcs.col[kept])), shape=arcs.shape)

@@ -104,3 +104,35 @@ def test_runs_as_a_module_and_reports_usage_in_one_line(monkeypatch):
     )
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "file" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "printed", "written"),
+    [
+        ("bfs --source c", "id depth c 0 b 1 =a 2", "2 1 0 -1 -1"),
+        ("bfs --directed --source b y --method cw", "id depth b 0 y 0 c 1", "-1 0 1 -1 0"),
+        ("sssp --source =a", "id distance =a 0 b 1.5 c 3.5", "0.0 1.5 3.5 inf inf"),
+        ("predecessors --source =a", "id predecessor b =a c b", " '=a b  "),
+        ("components", "id component size =a 0 3 x 1 2", "0 0 0 1 1"),
+        ("connected-components --method gs", "id component size =a 0 3 x 1 2", "0 0 0 1 1"),
+        (
+            "pagerank --alpha 0 --personalization y c --unweighted",
+            "id pagerank c 0.5 y 0.5 =a 0",
+            "0.0 0.0 0.5 0.0 0.5",
+        ),
+    ],
+)
+def test_traversals(command, printed, written, folder, capsys, device):
+    (folder / "roads.csv").write_text("from,to,weight\n=a,b,1.5\nb,c,2\nx,y,1\n")
+    name, *flags = command.split()
+    assert main([name, "roads.csv", *flags, "--top", "3", "-o", "out.csv", "--device", device]) == 0
+    assert capsys.readouterr().out.split() == printed.split()
+    assert [value for _, value in rows_of("out.csv")[1:]] == written.split(" ")
+
+
+def test_parallel_streets_need_an_option(folder, capsys):
+    (folder / "streets.txt").write_text("1 2 5\n1 2 1\n")
+    assert main(["sssp", "streets.txt", "--source", "1"]) == 1
+    assert "--duplicates" in capsys.readouterr().err
+    assert main(["sssp", "streets.txt", "--source", "1", "--duplicates", "min"]) == 0
+    assert capsys.readouterr().out.split()[-2:] == ["2", "1"]

@@ -39,7 +39,9 @@ def test_import_is_light():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("module", ["gpugraph.graph", "gpugraph.algos.betweenness"])
+@pytest.mark.parametrize(
+    "module", sorted({getattr(gg, name).__module__ for name in gg.__all__} - {"gpugraph.io"})
+)
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(sys.modules[module])
     assert attempted

@@ -1,7 +1,11 @@
 """Published graphs against recorded answers. Skipped without the data."""
 
+import json
+
 import networkx as nx
+import numpy as np
 import pytest
+import scipy.sparse as sp
 
 import gpugraph as gg
 from tests.reference import METHODS, matrix_of
@@ -53,3 +57,67 @@ def test_recorded_betweenness(real_data, name, method, device):
         assert scores[graph.index(ids)] == pytest.approx(top, rel=1e-9)
         assert sorted(scores)[:-6:-1] == pytest.approx(top, rel=1e-9)
     assert {"betweenness", "betweenness_256_sources"} & {*recorded}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_recorded_traversals(real_data, name, method, device):
+    folder, answers = real_data
+    answer = answers[name]
+    whole = load(folder / name, device, directed=True if name == "email-Eu-core.txt" else None)
+    matrix = whole.to_scipy()
+    matrix -= sp.diags_array(matrix.diagonal())  # most answers are without loops
+    graph = gg.Graph(matrix, ids=whole.ids, directed=whole.directed, device=device)
+
+    sizes = np.bincount(gg.connected_components(whole, method=method))
+    assert (len(sizes), sizes.max()) == (
+        answer["connected_components"],
+        answer["largest_component"],
+    )
+    for kind in {"bfs", "sssp"} & {*answer}:
+        lengths = getattr(gg, kind)(graph, graph.index(answer[kind]["source"]), method=method)
+        lengths = lengths[(lengths >= 0) & (lengths < np.inf)]
+        recorded = [answer[kind][key] for key in ("reached", "max", "sum")]
+        assert [len(lengths), lengths.max(), lengths.sum()] == pytest.approx(recorded, rel=1e-7)
+    for key in [key for key in answer if key.startswith("pagerank")]:
+        options = {"weighted": "weighted" in key, "tol": 1e-12, "method": method}
+        ranks = gg.pagerank(whole if "loops_kept" in key else graph, **options)
+        ids, top = zip(*answer[key], strict=True)
+        assert ranks[graph.index(ids)] == pytest.approx(top, rel=1e-7)
+        assert sorted(ranks)[:-6:-1] == pytest.approx(top, rel=1e-7)
+
+
+def load_ldbc(folder, case, device):
+    options = {"directed": case["directed"], "device": device}
+    if isinstance(case["input"], list):
+        ids, edges = (np.loadtxt(folder / name) for name in case["input"])
+        return gg.Graph.from_edges(
+            *edges.T[:2].astype(int), edges[:, 2], ids=ids.astype(int), **options
+        )
+    rows = [
+        list(map(int, line.split())) for line in (folder / case["input"]).read_text().splitlines()
+    ]
+    edges = [(row[0], other) for row in rows for other in row[1:]]
+    ids = sorted({vertex for row in rows for vertex in row})
+    return gg.Graph.from_edges(*zip(*edges, strict=True), ids=ids, **options)
+
+
+@pytest.mark.parametrize("algorithm", ["bfs", "sssp", "pr", "wcc"])
+def test_ldbc(real_data, algorithm, method, device):
+    folder = real_data[0] / "ldbc"
+    cases = [
+        c for c in json.loads((folder / "cases.json").read_text()) if c["algorithm"] == algorithm
+    ]
+    assert len(cases) == 4
+    for case in cases:
+        graph = load_ldbc(folder, case, device)
+        ids, expected = np.loadtxt(folder / case["expected"]).T
+        if algorithm == "pr":
+            options = {"alpha": case["damping"], "tol": 0, "max_iter": case["iterations"]}
+            found = gg.pagerank(graph, method=method, **options)
+        elif algorithm == "wcc":
+            labels = gg.connected_components(graph, method=method)
+            found = graph.ids[np.unique(labels, return_index=True)[1]][labels]
+        else:
+            found = getattr(gg, algorithm)(graph, graph.index(case["source"]), method=method)
+            found = np.where(found < 0, 2.0**63, found)
+        np.testing.assert_allclose(found[graph.index(ids.astype(int))], expected, rtol=1e-4)

@@ -15,7 +15,7 @@ QUIET_SECONDS = 2.0
 class Progress:
     """A tqdm bar. With `show=None` it appears after a while, in a terminal or notebook only."""
 
-    def __init__(self, total: int, unit: str, show: bool | None) -> None:
+    def __init__(self, total: int | None, unit: str, show: bool | None) -> None:
         self._total, self._unit, self._done = total, unit, 0
         self._bar: Any = None
         self._wanted = _someone_is_watching() if show is None else show

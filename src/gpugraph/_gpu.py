@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import time
 import traceback
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph._numba_cuda import cuda, load_compiler
+from gpugraph._numba_cuda import Compiled, array_words, cuda, load_compiler
 from gpugraph.device import Array, Device, is_on_gpu
 
 STAGING_THREADS = 8  # enough to copy host memory about as fast as the bus carries it
@@ -24,8 +23,10 @@ STAGING_BYTES = 4 << 20  # per thread: stays in cache, yet hides the cost of sta
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
+STATIC_SHARED_BYTES = 1024  # kept back for kernels that also use dynamic shared memory
 SWEEP_THREADS = 256
 POLL_SECONDS = 2e-5
+SPIN_SECONDS = 4e-3  # waking from the shortest sleep would add a tenth to a short call
 
 
 def try_out(index: int) -> None:
@@ -49,10 +50,11 @@ class Gpu(Device):
         self.name = f"cuda:{index}"
         self._index = index
         self._pool = cp.get_default_memory_pool() if memory is None else cp.cuda.MemoryPool()
-        with cp.cuda.Device(index):
-            if memory is not None:
+        self.multiprocessors: int = _attributes(index)["MultiProcessorCount"]
+        self.shared_bytes = _shared_bytes(index)
+        if memory is not None:
+            with cp.cuda.Device(index):
                 self._pool.set_limit(size=memory)
-            self.multiprocessors: int = _multiprocessors(index)
         with self.active():
             # Kernels that can run long poll this, and return when it is not zero.
             self.stop_flag = cp.zeros(1, np.int32)
@@ -64,17 +66,20 @@ class Gpu(Device):
     @contextmanager
     def active(self) -> Iterator[None]:
         with self._lock, cp.cuda.Device(self._index), cuda.gpus[self._index]:
+            self._refused: tuple[int, int, int] | None = None
             cp.cuda.get_current_stream().synchronize()  # the caller's stream may be writing input
-            with cp.cuda.Stream.null, cp.cuda.using_allocator(self._pool.malloc):
+            with cp.cuda.Stream.null, cp.cuda.using_allocator(self._allocate):
                 try:
                     yield
                 except KeyboardInterrupt as error:
                     self._stop_kernels()
                     self._release(error)
                     raise
-                except cp.cuda.memory.OutOfMemoryError as error:
+                except MemoryError as error:
+                    if self._refused is None:
+                        raise
                     self._release(error)
-                    raise MemoryError(self._out_of_memory(error)) from None
+                    raise MemoryError(self._out_of_memory(*self._refused)) from None
 
     def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
         if is_on_gpu(array):
@@ -88,10 +93,10 @@ class Gpu(Device):
         return target
 
     def download(self, array: Array) -> np.ndarray:
+        is_pinned = array.nbytes in PINNED_RESULT_BYTES
+        target = cupyx.empty_pinned(array.shape, array.dtype) if is_pinned else None
         self._wait()
-        if array.nbytes not in PINNED_RESULT_BYTES:
-            return array.get()
-        return array.get(out=cupyx.empty_pinned(array.shape, array.dtype))
+        return array.get(out=target)
 
     def spare_bytes(self) -> int:
         if self.memory is not None:
@@ -104,15 +109,29 @@ class Gpu(Device):
         return spare
 
     def launch(self, kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
-        """Start a kernel. Arguments are scalars, CuPy arrays, or named tuples of those."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*Grid size")  # small grids are deliberate
-            kernel[blocks, threads](*(_for_numba(one, self._index) for one in arguments))
+        """Start a kernel. Arguments are scalars, CuPy arrays, or tuples of those."""
+        compiled, words = _bind(kernel, arguments)
+        compiled.launch(blocks, threads, 0, words)
+
+    def launch_together(
+        self, kernel: Any, most_blocks: int, threads: int, shared_bytes: int, *arguments: Any
+    ) -> None:
+        """Start as many blocks as can run at once, so that they can meet at a barrier."""
+        compiled, words = _bind(kernel, arguments)
+        blocks = min(most_blocks, _blocks_at_once(self._index, compiled, threads, shared_bytes))
+        compiled.launch(blocks, threads, shared_bytes, words)
 
     def sweep(self, kernel: Any, count: int, *arguments: Any) -> None:
         """Launch at least `count` threads."""
         if count:
             self.launch(kernel, -(-count // SWEEP_THREADS), SWEEP_THREADS, *arguments)
+
+    def _allocate(self, size: int) -> Any:
+        try:
+            return self._pool.malloc(size)
+        except cp.cuda.memory.OutOfMemoryError as error:
+            self._refused = error.__reduce__()[1]  # a sort would pass on only "std::bad_alloc"
+            raise
 
     def _stage(self, source: np.ndarray, target: Array, thread: int) -> None:
         """Copy this thread's share through pinned memory, converting the type on the way."""
@@ -128,8 +147,10 @@ class Gpu(Device):
 
     def _wait(self) -> None:
         """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
+        tired = time.perf_counter() + SPIN_SECONDS
         while not cp.cuda.Stream.null.done:
-            time.sleep(POLL_SECONDS)
+            if time.perf_counter() > tired:
+                time.sleep(POLL_SECONDS)
 
     def _stop_kernels(self) -> None:
         if not cp.cuda.Stream.null.done:
@@ -145,8 +166,7 @@ class Gpu(Device):
         traceback.clear_frames(error.__traceback__)
         self._pool.free_all_blocks()
 
-    def _out_of_memory(self, error: Any) -> str:
-        size, held, limit = error.__reduce__()[1]
+    def _out_of_memory(self, size: int, held: int, limit: int) -> str:
         allowed = limit or held + cp.cuda.runtime.memGetInfo()[0]
         return (
             f"this call needs at least {held + size:,} bytes on {self.name}, but {allowed:,} "
@@ -154,28 +174,49 @@ class Gpu(Device):
         )
 
 
-def _for_numba(argument: Any, index: int) -> Any:
-    if isinstance(argument, tuple):
-        return type(argument)(*(_for_numba(part, index) for part in argument))
+def _bind(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Compiled, list[Any]]:
+    words: list[Any] = []
+    kind, known = _flatten(arguments, words), vars(kernel).setdefault("_by_kind", {})
+    if kind not in known:
+        known[kind] = Compiled(kernel, _example(arguments))
+    return known[kind], words
+
+
+def _flatten(argument: Any, words: list[Any]) -> Any:
+    """Add to `words`, and return a key that stands for the argument's type."""
     if isinstance(argument, cp.ndarray):
         assert argument.flags.c_contiguous
-        return _view(index, argument.data.ptr, argument.shape, argument.dtype.str)
-    return argument
+        words += array_words(argument)
+        return argument.dtype, argument.ndim
+    if isinstance(argument, tuple):
+        return type(argument), *[_flatten(part, words) for part in argument]
+    words.append(argument)
+    return type(argument)
 
 
-@functools.lru_cache(1024)
-def _view(index: int, address: int, shape: tuple[int, ...], dtype: str) -> Any:
-    """Numba's view of memory on the current GPU, `index`. It keeps nothing alive.
+def _example(argument: Any) -> Any:
+    """The same types, in host arrays."""
+    if isinstance(argument, tuple):
+        return tuple.__new__(type(argument), map(_example, argument))
+    is_array = isinstance(argument, cp.ndarray)
+    return np.empty((2,) * argument.ndim, argument.dtype) if is_array else argument
 
-    Making one takes longer than a launch, and the pool hands out the same addresses again.
-    """
-    layout = {"data": (address, False), "shape": shape, "typestr": dtype, "version": 3}
-    return cuda.from_cuda_array_interface(layout, sync=False)
+
+@functools.lru_cache(256)
+def _blocks_at_once(index: int, compiled: Compiled, threads: int, shared_bytes: int) -> int:
+    if shared_bytes:
+        compiled.allow_shared(_shared_bytes(index))
+    return compiled.blocks_at_once(threads, shared_bytes)
 
 
 @functools.cache
-def _multiprocessors(index: int) -> int:
-    return cp.cuda.Device(index).attributes["MultiProcessorCount"]
+def _attributes(index: int) -> dict[str, int]:
+    return cp.cuda.Device(index).attributes
+
+
+def _shared_bytes(index: int) -> int:
+    """The most dynamic shared memory that a block can have."""
+    return _attributes(index)["MaxSharedMemoryPerBlockOptin"] - STATIC_SHARED_BYTES
 
 
 @functools.cache

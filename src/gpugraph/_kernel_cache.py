@@ -15,5 +15,6 @@ def versioned(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @functools.cache
 def _digest() -> int:
-    files = sorted(Path(__file__).parent.glob("kernels/**/*.py"))
+    package = Path(__file__).parent
+    files = sorted([*package.glob("kernels/**/*.py"), *package.glob("algos/*.py")])
     return zlib.crc32(b"".join(file.read_bytes() for file in files))

@@ -1,8 +1,9 @@
-"""The `gpugraph` command."""
+"""The `gpugraph` command: what all its subcommands share."""
 
 from __future__ import annotations
 
 import argparse
+import functools
 import gc
 import os
 import sys
@@ -12,11 +13,11 @@ from typing import NoReturn
 
 import numpy as np
 
-import gpugraph as gg
-from gpugraph.algos._searches import METHODS
+from gpugraph._commands import COMMANDS, Command
 from gpugraph.device import explain_choice
 from gpugraph.io import _FORMATS, _read
 from gpugraph.io._scores import write_scores
+from gpugraph.layouts.edges import RULES
 
 _DEFAULT_TOP = 10
 
@@ -66,18 +67,16 @@ def _parser() -> argparse.ArgumentParser:
     info = commands.add_parser("info", help="say which device would be used, and why")
     info.set_defaults(run=lambda _: print(explain_choice()))
 
-    bc = commands.add_parser("bc", help="rank vertices by betweenness", allow_abbrev=False)
-    bc.set_defaults(run=_run_bc)
-    _add_graph_arguments(bc)
-    add = bc.add_argument
-    add("-o", "--output", type=Path, metavar="CSV", help="write every score: id,betweenness")
-    add("--top", type=int, metavar="N", help=f"print N vertices (without -o: {_DEFAULT_TOP})")
-    add("--normalized", action="store_true", help="divide by the number of pairs")
-    add("--endpoints", action="store_true", help="count a path for its ends too")
-    add("--sources", nargs="+", metavar="ID", help="only these sources' share")
-    add("-k", "--k", type=int, help="estimate from K sampled sources")
-    add("--seed", type=int, default=0, help="fixes the sample (default: 0)")
-    add("--method", choices=METHODS, default="auto")
+    for command in COMMANDS:
+        own = commands.add_parser(
+            command.name, aliases=command.aliases, help=command.purpose, allow_abbrev=False
+        )
+        own.set_defaults(run=functools.partial(_run, command))
+        _add_graph_arguments(own)
+        add = own.add_argument
+        add("-o", "--output", type=Path, metavar="CSV", help=f"write all of id,{command.column}")
+        add("--top", type=int, metavar="N", help=f"print N lines (without -o: {_DEFAULT_TOP})")
+        command.add_options(add)
     return parser
 
 
@@ -90,11 +89,12 @@ def _add_graph_arguments(command: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--format", choices=_FORMATS, help="default: from the file's name")
     add("--header", action=argparse.BooleanOptionalAction, help="default: judged from the rows")
+    add("--duplicates", choices=RULES, help="how the weights of a repeated edge merge")
     add("--device", help="cpu, cuda or cuda:N (default: a usable GPU, else the CPU)")
     add("--memory", type=float, metavar="BYTES", help="device memory to stay within, such as 2e9")
 
 
-def _run_bc(arguments: argparse.Namespace) -> None:
+def _run(command: Command, arguments: argparse.Namespace) -> None:
     output, top = arguments.output, arguments.top
     if top is not None and top < 1:
         raise ValueError(f"--top {top} must be at least 1")
@@ -104,26 +104,20 @@ def _run_bc(arguments: argparse.Namespace) -> None:
         arguments.file,
         arguments.directed,
         arguments.format,
-        None,
+        arguments.duplicates,
         arguments.header,
         device=arguments.device,
         memory=arguments.memory,
     )
-    scores = gg.bc(
-        graph,
-        normalized=arguments.normalized,
-        endpoints=arguments.endpoints,
-        sources=None if arguments.sources is None else _rows(graph, arguments.sources),
-        k=arguments.k,
-        seed=arguments.seed,
-        method=arguments.method,
-    )
+    values = command.compute(graph, arguments)
     if output is not None:
-        write_scores(output, graph.ids, "betweenness", scores)
+        write_scores(output, graph.ids, command.column, values)
     size = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
     _say(f"read {arguments.file} as {how}: {size}; ran on {graph.device}")
     if top is not None or output is None:
-        _print_top(graph.ids, scores, top or _DEFAULT_TOP)
+        rows, extra = command.rank(values)
+        columns = {"id": graph.ids, command.column: values, **extra}
+        _print_table({name: cells[rows[: top or _DEFAULT_TOP]] for name, cells in columns.items()})
 
 
 def _check_output(output: Path, source: Path) -> None:
@@ -138,23 +132,18 @@ def _check_output(output: Path, source: Path) -> None:
         raise ValueError(f"-o {output}: no permission to write there")
 
 
-def _rows(graph: gg.Graph, names: list[str]) -> np.ndarray:
-    has_numbers = graph.ids.dtype != object
-    ids = [int(n) if has_numbers and n.removeprefix("-").isdecimal() else n for n in names]
-    return graph.index(list(dict.fromkeys(ids)))
+def _print_table(columns: dict[str, np.ndarray]) -> None:
+    texts = [[name, *map(_printable, cells.tolist())] for name, cells in columns.items()]
+    widths = [max(map(len, column)) for column in texts[:-1]]
+    for line in zip(*texts, strict=True):
+        print(*map(str.ljust, line, widths), line[-1], sep="  ")
 
 
-def _print_top(ids: np.ndarray, scores: np.ndarray, count: int) -> None:
-    # Equal scores differ in their last bits from run to run; ties should still keep row order.
-    fractions, exponents = np.frexp(scores)
-    rows = np.argsort(-np.ldexp(fractions.round(11), exponents), kind="stable")[:count]
-    names = [name if name.isprintable() else repr(name) for name in map(str, ids[rows].tolist())]
+def _printable(cell: object) -> str:
+    text = f"{cell:.10g}" if isinstance(cell, float) else str(cell)
     encoding = sys.stdout.encoding or "utf-8"
-    names = [name.encode(encoding, "backslashreplace").decode(encoding) for name in names]
-    width = max(map(len, ["id", *names]))
-    print(f"{'id':{width}}  betweenness")
-    for name, score in zip(names, scores[rows], strict=True):
-        print(f"{name:{width}}  {score:.10g}")
+    text = text if text.isprintable() else repr(text)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _say(message: str) -> None:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,10 +13,9 @@ from gpugraph.device import Device, canonical_name, choose, to_host
 from gpugraph.layouts.csr import Chunks, Csr, Findings, weight_type
 from gpugraph.layouts.edges import RULES, Edges, merge
 from gpugraph.layouts.pattern import MOST_ENTRIES, Pattern
+from gpugraph.layouts.weights import Weights
 
 __all__ = ["Graph"]
-
-Layout = TypeVar("Layout")
 
 
 class Graph:
@@ -192,7 +190,7 @@ class Graph:
         kind = "directed" if self._directed else "undirected"
         text = f"{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, on {self.device}"
         if self._conflict:
-            edge = tuple(self.ids.item(row) for row in self._conflict)
+            edge = self._edge_name(self._conflict)
             text += f"; edge {edge} was given different weights, see duplicates="
         return f"<gpugraph.Graph: {text}>"
 
@@ -200,13 +198,15 @@ class Graph:
         self._device, self._ids = device, names
         self._conflict: tuple[int, int] | None = None
         self._resident: Pattern | None = None
-        self._layouts: dict[Callable[[Pattern], Any], Any] = {}
+        self._resident_weights: Weights | None = None
 
     def _adopt(self, csr: Csr, chunks: Chunks, findings: Findings, directed: bool) -> None:
         self._csr, self._loops, self._directed = csr, findings.loops, directed
         if whole := chunks.whole:
             columns = whole.columns.astype(np.int32, copy=False)
             self._resident = Pattern(self._device, whole.offsets, columns, directed)
+            if self._device.memory is None:  # a budget is better spent on what the call needs
+                self._resident_weights = Weights(whole.weights)
 
     def _adopt_edges(self, edges: Edges, n: int, directed: bool, duplicates: str | None) -> None:
         edges = edges if directed else edges.both_ways()
@@ -219,6 +219,9 @@ class Graph:
         if self._ids is None:
             self._ids = Ids(np.arange(self.n_vertices))
         return self._ids
+
+    def _edge_name(self, rows: tuple[int, int]) -> tuple[Any, ...]:
+        return tuple(self.ids.item(row) for row in rows)
 
     def _pattern(self) -> Pattern:
         """The edges, whole, on the device, which must be active."""
@@ -233,15 +236,26 @@ class Graph:
             self._resident = Pattern(device, *arrays, self._directed)
         return self._resident
 
-    def _layout(self, build: Callable[[Pattern], Layout]) -> Layout:
-        if build not in self._layouts:
-            self._layouts[build] = build(self._pattern())
-        return self._layouts[build]
+    def _weights(self) -> Weights:
+        """The weights, whole, on the device, which must be active."""
+        if self._conflict:
+            raise ValueError(
+                f"edge {self._edge_name(self._conflict)} was given different weights; build the "
+                "graph with duplicates='min', 'max' or 'sum' (--duplicates) to say which counts"
+            )
+        if self._resident_weights is None:
+            weights, dtype = self._csr.weights, np.dtype(weight_type(self._csr.weights.dtype))
+            self._device.count_that_fit(dtype.itemsize * len(weights), 1, "the graph's weights")
+            self._resident_weights = Weights(self._device.upload(weights, dtype))
+        return self._resident_weights
+
+    def _describe_entry(self, position: int) -> str:
+        edge = self._edge_name(self._csr.entry(position))
+        return f"edge {edge} has weight {self._csr.weights[position]}"
 
     def _drop_layouts(self) -> None:
         """Give back the device memory of everything that can be built again."""
-        self._layouts.clear()
-        self._resident = None
+        self._resident = self._resident_weights = None
 
 
 def as_graph(graph: Any, directed: bool | None, device: str | None) -> Graph:

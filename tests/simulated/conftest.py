@@ -20,6 +20,12 @@ else:
             "kernels.cuda.bc_blocks.THREADS_PER_MULTIPROCESSOR": 64,
             "kernels.cuda.bc_blocks.BLOCK_SIZES": [(10**9, 64)],
             "kernels.cuda.bc_lanes.THREADS": 32,
+            "kernels.cuda.components.THREADS_PER_MULTIPROCESSOR": 32,
+            "kernels.cuda.paths.THREADS": 32,
+            "kernels.cuda.paths.VERTICES_PER_BLOCK": 8,
+            "kernels.cuda.relax.THREADS": 32,
+            "kernels.cuda.shards.THREADS": 32,
+            "kernels.cuda.virtual_warps.THREADS": 32,
         }.items():
             tune(name, value)
 

@@ -14,12 +14,12 @@ from contextlib import nullcontext
 
 import numpy as np
 from greenlet import getcurrent, greenlet
-from numba import cuda
+from numba import cloudpickle, cuda, njit
 from numba.cuda.simulator.kernelapi import FakeCUDAAtomic, FakeCUDAModule
 
 from gpugraph import device
 
-LAUNCHES = {}  # (module, kernel, argument types): arguments, kept for compiling to PTX
+LAUNCHES = {}  # (module, kernel, argument types): arguments and program, for compiling to PTX
 
 
 def rubbish(shape, dtype=float):
@@ -29,8 +29,9 @@ def rubbish(shape, dtype=float):
 
 
 class Launch:
-    def __init__(self, function, blocks, threads, arguments):
+    def __init__(self, function, blocks, threads, arguments, shared_bytes):
         assert threads % 32 == 0
+        self.dynamic = [rubbish(shared_bytes // 8, np.int64) for _ in range(blocks)]
         cuda.gridDim, cuda.blockDim = index(blocks), index(threads)
         self.shared, self.arrived = {}, defaultdict(dict)
         self.threads = [greenlet(lambda: function(*arguments)) for _ in range(blocks * threads)]
@@ -59,6 +60,8 @@ class Launch:
         return self.scheduler.switch()
 
     def shared_array(self, shape, dtype):
+        if shape == 0:
+            return self.dynamic[cuda.blockIdx.x].view(dtype)
         key = cuda.blockIdx.x, sys._getframe(2).f_code, sys._getframe(2).f_lasti
         if key not in self.shared:
             self.shared[key] = rubbish(shape, dtype)
@@ -96,6 +99,7 @@ def install():
         syncthreads=lambda: now().meet(cuda.blockDim.x),
         syncthreads_or=lambda vote: any(now().meet(cuda.blockDim.x, vote)),
         threadfence=lambda: None,
+        threadfence_block=lambda: None,
         nanosleep=lambda _: now().meet(1),
         syncwarp=lambda: now().meet(32),
         any_sync=lambda _, vote: any(now().meet(32, vote)),
@@ -104,14 +108,19 @@ def install():
         shfl_xor_sync=lambda _, value, step: now().meet(32, value)[now().number % 32 ^ step],
     )
     ldexp = math.ldexp  # compiled, it takes NumPy's integers too
+    njit(lambda: None)()  # loads the compiler while `math` is still whole
     math.ldexp = lambda value, exponent: ldexp(value, int(exponent))
     cupy = types.ModuleType("cupy")
     vars(cupy).update(vars(np), __name__="cupy", empty=rubbish)
     sys.modules.update(cupy=cupy, cupyx=types.ModuleType("cupyx"))
     from gpugraph import _gpu
+    from gpugraph.kernels.cpu.steps import Steps as CpuSteps
+    from gpugraph.kernels.cuda.steps import Steps
+
+    Steps._compile = lambda steps, function, types: CpuSteps._compile(steps, njit(function), types)
 
     class SimulatedGpu(_gpu.Gpu):
-        name, multiprocessors = "cuda:0", 2
+        name, multiprocessors, shared_bytes = "cuda:0", 2, 1000
         upload, download = device.Device.upload, device.Device.download
         spare_bytes = device.Device.spare_bytes
 
@@ -121,8 +130,18 @@ def install():
         def active(self):
             return nullcontext()
 
-        def launch(self, kernel, blocks, threads, *arguments):
-            LAUNCHES[kernel.__module__, kernel.__name__, type_of(arguments)] = arguments
-            Launch(np.errstate(all="ignore")(kernel), blocks, threads, arguments).run()
+        def launch(self, kernel, blocks, threads, *arguments, shared_bytes=0):
+            steps = kernel.__closure__ and kernel.__closure__[0].cell_contents
+            program = steps and cloudpickle.dumps((steps.binding.program, steps.binding.inputs))
+            name = kernel.__code__.co_qualname.partition(".")[0]
+            key = kernel.__module__, name, type_of(arguments), kernel.__name__
+            LAUNCHES[key] = arguments, program
+            Launch(
+                np.errstate(all="ignore")(kernel), blocks, threads, arguments, shared_bytes
+            ).run()
+
+        def launch_together(self, kernel, most_blocks, threads, shared_bytes, *arguments):
+            blocks = min(most_blocks, self.multiprocessors)
+            self.launch(kernel, blocks, threads, *arguments, shared_bytes=shared_bytes)
 
     _gpu.Gpu, device.gpu_problem = SimulatedGpu, lambda index: None

@@ -8,16 +8,16 @@ the methods; this file checks the arguments, folds trees away and scales the res
 from __future__ import annotations
 
 import logging
-import numbers
 import random
 from typing import Any
 
 import numpy as np
 
 from gpugraph._batches import Progress
+from gpugraph.algos._calls import attempt, check_method, check_whole_number, checked_rows
 from gpugraph.algos._searches import METHODS, Searches
-from gpugraph.device import Array, to_host
-from gpugraph.graph import Graph, as_graph, check_flag
+from gpugraph.device import Array
+from gpugraph.graph import as_graph, check_flag
 from gpugraph.kernels.arrays import Sources
 from gpugraph.layouts.folding import Folded, bytes_to_fold
 from gpugraph.layouts.pattern import Pattern
@@ -76,9 +76,8 @@ def bc(
     check_flag("normalized", normalized)
     check_flag("endpoints", endpoints)
     check_flag("progress", progress, optional=True)
-    _check_whole_number("seed", seed)
-    if not isinstance(method, str) or method not in METHODS:
-        raise ValueError(f"method={method!r} must be one of {', '.join(map(repr, METHODS))}")
+    check_whole_number("seed", seed)
+    check_method(method, METHODS)
     if sources is not None and k is not None:
         raise ValueError(f"k={k!r} draws its own sources; pass either k or sources")
     graph = as_graph(graph, directed, device)
@@ -87,33 +86,29 @@ def bc(
     if not len(rows) or not graph.n_edges:
         return np.zeros(n)
 
-    try:
-        scores = _pair_sums(graph, rows, bool(endpoints), method, progress, frugal=False)
-    except MemoryError:
-        scores = None
-    if scores is None:
-        _log.info("bc: short of memory, so dropping cached layouts and starting again")
-        graph._drop_layouts()
-        scores = _pair_sums(graph, rows, bool(endpoints), method, progress, frugal=True)
+    scores = attempt(
+        graph,
+        lambda frugal: _pair_sums(
+            graph._pattern(), rows, bool(endpoints), method, progress, frugal
+        ),
+    )
     _rescale(scores, graph.directed, normalized, endpoints, None if k is None else rows)
     return scores
 
 
 def _pair_sums(
-    graph: Graph, rows: np.ndarray, endpoints: bool, method: str, show: bool | None, frugal: bool
+    whole: Pattern, rows: np.ndarray, endpoints: bool, method: str, show: bool | None, frugal: bool
 ) -> np.ndarray:
     """Unscaled scores, over ordered pairs whose source is in `rows`."""
-    device = graph._device
-    with device.active():
-        whole = graph._pattern()
-        if method == "auto" and (frugal or _is_tiny(whole, len(rows))):
-            method = "work-efficient"
-            _log.info("bc: %s, because %s", method, "it is lean" if frugal else "the job is tiny")
-        if method == "auto" and _should_fold(graph, len(rows)):
-            return device.download(_folded_sums(graph._layout(Folded), rows, endpoints, show))
-        sources = Sources(device.upload(rows, np.uint32), device.upload(np.ones(len(rows))))
-        with Progress(len(rows), "source", show) as bar:
-            return device.download(Searches(whole, endpoints, bar).run(sources, method))
+    device = whole.device
+    if method == "auto" and (frugal or _is_tiny(whole, len(rows))):
+        method = "work-efficient"
+        _log.info("bc: %s, because %s", method, "it is lean" if frugal else "the job is tiny")
+    if method == "auto" and _should_fold(whole, len(rows)):
+        return device.download(_folded_sums(whole.layout(Folded), rows, endpoints, show))
+    sources = Sources(device.upload(rows, np.uint32), device.upload(np.ones(len(rows))))
+    with Progress(len(rows), "source", show) as bar:
+        return device.download(Searches(whole, endpoints, bar).run(sources, method))
 
 
 def _is_tiny(whole: Pattern, source_count: int) -> bool:
@@ -122,13 +117,13 @@ def _is_tiny(whole: Pattern, source_count: int) -> bool:
     return reach * (whole.n + whole.m) * max(source_count, 256) <= whole.device.trivial_work
 
 
-def _should_fold(graph: Graph, source_count: int) -> bool:
-    whole, device = graph._pattern(), graph._device
+def _should_fold(whole: Pattern, source_count: int) -> bool:
+    device = whole.device
     # A long tail costs a barrier per level however few the sources are, and it may be a tree.
     pays = source_count >= device.layout_cost or (
         device.lanes > 1 and whole.depth_sample.has_long_tail
     )
-    return pays and (Folded in graph._layouts or bytes_to_fold(whole) <= device.spare_bytes())
+    return pays and ((Folded,) in whole.layouts or bytes_to_fold(whole) <= device.spare_bytes())
 
 
 def _folded_sums(folded: Folded, rows: np.ndarray, endpoints: bool, show: bool | None) -> Array:
@@ -183,13 +178,8 @@ def _rescale(
         scores[sample] = own * (scale * ends / max(len(sample) - 1, 1))
 
 
-def _check_whole_number(name: str, value: Any) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name}={value!r} must be an integer")
-
-
 def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:
-    _check_whole_number("k", k)
+    check_whole_number("k", k)
     if not 1 <= k <= n:
         raise ValueError(f"k={k} must be from 1 to the number of vertices, {n}")
     return np.sort(random.Random(int(seed)).sample(range(n), int(k)))
@@ -198,20 +188,7 @@ def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:
 def _checked_sources(sources: Any, n: int) -> np.ndarray:
     if sources is None:
         return np.arange(n)
-    sources = to_host(sources)
-    is_lazy = np.iterable(sources) and not hasattr(sources, "__array__")
-    rows = np.atleast_1d(list(sources) if is_lazy else sources)
-    if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
-        raise TypeError(
-            f"sources must be a list of integer rows, not {rows.ndim}-D {rows.dtype}; "
-            "Graph.index turns ids into rows, and numpy.flatnonzero a mask"
-        )
-    if len(outside := rows[(rows < 0) | (rows >= n)]):
-        raise ValueError(
-            f"sources holds {outside[0]}, but the graph has {n} rows, numbered from 0; "
-            "Graph.index turns ids into rows"
-        )
-    rows = np.sort(rows).astype(np.int64)
+    rows = checked_rows("sources", sources, n)
     if len(repeats := rows[1:][rows[1:] == rows[:-1]]):
         raise ValueError(f"sources holds {repeats[0]} more than once; list each source once")
     return rows

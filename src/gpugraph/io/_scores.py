@@ -1,4 +1,4 @@
-"""Writing one score per vertex as CSV."""
+"""Writing one result per vertex as CSV."""
 
 from __future__ import annotations
 
@@ -33,7 +33,8 @@ def _write(path: Path, ids: np.ndarray, name: str, scores: np.ndarray) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["id", name])
-        writer.writerows(zip(map(_as_text, ids.tolist()), scores.tolist(), strict=True))
+        cells = map(_as_text, scores.tolist()) if scores.dtype == object else scores.tolist()
+        writer.writerows(zip(map(_as_text, ids.tolist()), cells, strict=True))
 
 
 def _as_text(value: Any) -> Any:

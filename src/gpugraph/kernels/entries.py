@@ -3,23 +3,23 @@
 from typing import Any
 
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import MIN, SUM, Chunk
+from gpugraph.kernels.arrays import MIN, SUM
 
 
-def has_mirror(chunk: Chunk, row: int, column: int, weight: float, tolerance: float) -> bool:
-    """Whether `chunk`, which holds row `column`, has the entry (column, row) with this weight."""
-    low = chunk.offsets[column - chunk.first_row] + 0
-    end = high = chunk.offsets[column - chunk.first_row + 1] + 0
+def first_from(columns: Array, start: int, end: int, column: int) -> int:
+    """The first of the sorted entries start:end whose column is at least `column`, or `end`."""
+    low, high = start + 0, end + 0
     while low < high:
         middle = (low + high) >> 1
-        if chunk.columns[middle] < row:
+        if columns[middle] < column:
             low = middle + 1
         else:
             high = middle
-    if low == end or chunk.columns[low] != row:
-        return False
-    other = chunk.weights[low]
-    return other == weight or abs(other - weight) <= tolerance * min(abs(other), abs(weight))
+    return low
+
+
+def is_close(one: float, other: float, tolerance: float) -> bool:
+    return one == other or abs(one - other) <= tolerance * min(abs(one), abs(other))
 
 
 def merge_run(weights: Array, start: int, end: int, rule: int) -> tuple[Any, bool]:

@@ -34,7 +34,7 @@ class Folded:
             in_core = whole.degrees() > 0
             in_core[heads] = True
         else:
-            self.root = kernels.load(device, "components").roots(device, tails, heads, whole.n)
+            self.root = kernels.load(device, "components").roots(device, whole)
             self.component_size = self.component_sums(xp.ones(whole.n))
             degrees = whole.degrees().astype(np.float64)
             degrees[tails[tails == heads]] -= 1
@@ -52,7 +52,7 @@ class Folded:
         self.source_order = xp.arange(self.core.n)
         if self.core.m:
             sample = self.core.depth_sample
-            order = (locality.by_community if sample.is_shallow else locality.by_patch)(self.core)
+            order = locality.by_shape(self.core)
             self.vertices, self.core = self.vertices[order], self.core.restricted_to(order)
             self.core.depth_sample = sample
             self.source_order = locality.by_nearest_hub(self.core)

@@ -11,6 +11,10 @@ HUB_FACTOR = 4  # times the mean degree
 PATCH_ROUNDS = (1, 2, 3, 5, 8, 16)  # a mesh is cut into nested patches of about these radii
 
 
+def by_shape(pattern: Pattern) -> Array:
+    return (by_community if pattern.depth_sample.is_shallow else by_patch)(pattern)
+
+
 def by_community(pattern: Pattern) -> Array:
     """For shallow graphs: communities from label propagation, and in each the hubs first."""
     (labels,) = _labels_after(pattern, (VOTING_ROUNDS,), by_vote=True)

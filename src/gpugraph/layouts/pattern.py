@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from gpugraph import kernels
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Pieces, Rows
+
+Layout = TypeVar("Layout")
 
 MOST_ENTRIES = 2**31 - 1
 PIECE_LENGTH = 64  # shorter pieces balance hubs better, but each adds its result atomically
@@ -33,6 +36,21 @@ class DepthSample(NamedTuple):
         return self.is_shallow and self.depth is None
 
 
+def packed(high: Array, low: Array) -> Array:
+    """64-bit keys that sort by `high`, then by `low`."""
+    keys = high.astype(np.int64)
+    keys <<= 32
+    keys |= low
+    return keys
+
+
+def stable_order(device: Device, keys: Array) -> Array:
+    """A stable argsort of 32-bit keys, as int32, in half the memory of the usual one."""
+    keys = packed(keys, device.xp.arange(len(keys), dtype=np.int32))
+    keys.sort()
+    return keys.astype(np.int32)
+
+
 class Pattern:
     """Each layout is built at first use, and kept."""
 
@@ -40,6 +58,8 @@ class Pattern:
         self.device, self.directed = device, directed
         self.n, self.m = len(offsets) - 1, len(columns)
         self.outgoing = Rows(offsets.view(np.uint32), columns.view(np.uint32))
+        self.layouts: dict[Hashable, Any] = {}
+        self.searches = 0  # from one source or set of sources, so far
 
     @classmethod
     def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> Pattern:
@@ -49,9 +69,16 @@ class Pattern:
         offsets = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
         return cls(device, offsets.astype(np.int32), keys.astype(np.int32), directed)
 
+    def layout(self, build: Callable[..., Layout], *arguments: Hashable) -> Layout:
+        """`build(self, *arguments)`, which must not keep `self`: a cycle would hold memory."""
+        key = build, *arguments
+        if key not in self.layouts:
+            self.layouts[key] = build(self, *arguments)
+        return self.layouts[key]
+
     def arcs(self) -> tuple[Array, Array]:
         """The tail and the head of every entry, as int32."""
-        return self._tails_of(self.outgoing), self.outgoing.neighbour.view(np.int32)
+        return self.tails_of(self.outgoing), self.outgoing.neighbour.view(np.int32)
 
     def degrees(self) -> Array:
         return self.device.xp.diff(self.outgoing.start.view(np.int32))
@@ -67,6 +94,27 @@ class Pattern:
         del tails, heads
         return Pattern.from_keys(self.device, keys, len(vertices), self.directed)
 
+    def number_pieces(self, counts: Array) -> tuple[Array, Array, Array]:
+        """From each row's count of pieces: its first piece, and each piece's row and rank."""
+        xp = self.device.xp
+        first = xp.zeros(self.n + 1, np.int32)
+        first[1:] = xp.cumsum(counts)
+        owner = kernels.load(self.device, "csr").tails(self.device, first, int(first[-1]))
+        return first, owner, xp.arange(len(owner)) - first[owner]
+
+    def incoming_origin(self) -> Array:
+        """Where each entry of `incoming` lies in `outgoing`."""
+        return stable_order(self.device, self.outgoing.neighbour)
+
+    def symmetrised(self) -> Pattern:
+        tails, heads = self.arcs()
+        keys = self.device.xp.concatenate([packed(tails, heads), packed(heads, tails)])
+        del tails, heads
+        keys = self.device.xp.unique(keys)
+        if len(keys) > MOST_ENTRIES:
+            raise ValueError(f"both ways, the graph has {len(keys):,} edges; use method='auto'")
+        return Pattern.from_keys(self.device, keys, self.n, False)
+
     @cached_property
     def ones(self) -> Array:
         return self.device.upload(np.ones(self.n, np.uint32))
@@ -76,29 +124,25 @@ class Pattern:
         if not self.directed:
             return self.outgoing
         tails, heads = self.arcs()
-        keys = heads.astype(np.int64)
-        keys <<= 32
-        keys |= tails
+        keys = packed(heads, tails)
         del tails
         return Pattern.from_keys(self.device, keys, self.n, True).outgoing
 
     @cached_property
     def tails(self) -> tuple[Array, Array]:
         """The row of every entry of `outgoing`, and of `incoming`."""
-        outgoing = self._tails_of(self.outgoing).view(np.uint32)
+        outgoing = self.tails_of(self.outgoing).view(np.uint32)
         if not self.directed:
             return outgoing, outgoing
-        return outgoing, self._tails_of(self.incoming).view(np.uint32)
+        return outgoing, self.tails_of(self.incoming).view(np.uint32)
 
     @cached_property
     def pieces(self) -> Pieces:
         xp = self.device.xp
         longer = xp.maximum(xp.diff(self.outgoing.start), xp.diff(self.incoming.start))
         counts = xp.maximum((longer.astype(np.int64) + PIECE_LENGTH - 1) // PIECE_LENGTH, 1)
-        first = xp.zeros(self.n + 1, np.int32)
-        first[1:] = xp.cumsum(counts)
-        owner = kernels.load(self.device, "csr").tails(self.device, first, int(first[-1]))
-        rank, share = xp.arange(len(owner)) - first[owner], counts[owner]
+        first, owner, rank = self.number_pieces(counts)
+        share = counts[owner]
 
         def cut(rows: Rows) -> Rows:
             start = xp.full(len(owner) + 1, self.m, np.uint32)
@@ -132,6 +176,6 @@ class Pattern:
             met.append(newly_met)
         return DepthSample(None, max(met) / (self.m * len(sources)))
 
-    def _tails_of(self, rows: Rows) -> Array:
+    def tails_of(self, rows: Rows) -> Array:
         offsets = rows.start.view(np.int32)
         return kernels.load(self.device, "csr").tails(self.device, offsets, self.m)

@@ -3,25 +3,29 @@
 import math
 
 import numpy as np
-from numba import prange
+from numba import get_num_threads, prange
 
 from gpugraph.device import Array, Device
 from gpugraph.kernels import entries
 from gpugraph.kernels.arrays import NO_EDGE, Chunk
-from gpugraph.kernels.cpu.jit import parallel, serial
+from gpugraph.kernels.cpu.jit import inline, parallel, serial
 
-_has_mirror = serial(entries.has_mirror)
+_first_from = inline(entries.first_from)
+_is_close = inline(entries.is_close)
 _merge_run = serial(entries.merge_run)
 
 
 def check(device: Device, chunk: Chunk, n: int) -> np.ndarray:
     """The first bad column, NaN weight and out-of-order entry, and the number of loops."""
-    return np.array(_check(chunk, n))
+    faults, loops = _screen(chunk, n)
+    return np.array(_check(chunk, n) if faults else (NO_EDGE, NO_EDGE, NO_EDGE, loops))
 
 
 def is_mirrored(device: Device, chunk: Chunk, other: Chunk, tolerance: float) -> bool:
     """Whether `other` holds the mirror of each entry of `chunk` that points into its rows."""
-    return _count_unmirrored_rows(chunk, other, tolerance) == 0
+    shares = np.linspace(0, len(other.columns), get_num_threads() + 1)
+    bounds = np.append(np.searchsorted(other.offsets, shares[:-1]), len(other.offsets) - 1)
+    return _count_unmirrored_parts(chunk, other, tolerance, bounds, other.offsets.copy()) == 0
 
 
 def tails(device: Device, offsets: Array, count: int) -> Array:
@@ -35,6 +39,31 @@ def merge_runs(device: Device, weights: Array, bounds: Array, rule: int) -> tupl
     merged, differed = np.empty(count, weights.dtype), np.empty(count, bool)
     _merge_runs(weights, bounds, rule, merged, differed)
     return merged, differed
+
+
+@parallel
+def _screen(chunk: Chunk, n: int) -> tuple[int, int]:
+    """Counts faults and loops several times as fast as `_check` finds them."""
+    columns, weights = chunk.columns, chunk.weights
+    earlier, later = columns[:-1], columns[1:]
+    bad_entries, falls, falls_between_rows, loops = 0, 0, 0, 0
+    for entry in prange(len(columns)):
+        bad_entries += (columns[entry] < 0) | (columns[entry] >= n) | math.isnan(weights[entry])
+    for entry in prange(len(later)):
+        falls += earlier[entry] >= later[entry]
+    for row in prange(len(chunk.offsets) - 1):
+        found = _screen_row(chunk, np.int64(row))
+        falls_between_rows += found[0]
+        loops += found[1]
+    return bad_entries + falls - falls_between_rows, loops
+
+
+@inline
+def _screen_row(chunk: Chunk, row: int) -> tuple[bool, int]:
+    columns, start, end, loops = chunk.columns, chunk.offsets[row], chunk.offsets[row + 1], 0
+    for entry in range(np.uint32(start), np.uint32(end)):
+        loops += columns[entry] == chunk.first_row + row
+    return 0 < start < end and columns[start - 1] >= columns[start], loops
 
 
 @parallel
@@ -66,21 +95,38 @@ def _check_row(chunk: Chunk, row: int, n: int) -> tuple[int, int, int, int]:
 
 
 @parallel
-def _count_unmirrored_rows(chunk: Chunk, other: Chunk, tolerance: float) -> int:
+def _count_unmirrored_parts(
+    chunk: Chunk, other: Chunk, tolerance: float, bounds: Array, cursors: Array
+) -> int:
     count = 0
-    for row in prange(len(chunk.offsets) - 1):
-        count += _is_unmirrored_row(chunk, np.int64(row), other, tolerance)
+    for part in prange(len(bounds) - 1):
+        low, high = other.first_row + bounds[part], other.first_row + bounds[part + 1]
+        count += _is_unmirrored(chunk, other, tolerance, low, high, cursors)
     return count
 
 
 @serial
-def _is_unmirrored_row(chunk: Chunk, row: int, other: Chunk, tolerance: float) -> bool:
-    for entry in range(chunk.offsets[row], chunk.offsets[row + 1]):
-        column = chunk.columns[entry]
-        if 0 <= column - other.first_row < len(other.offsets) - 1 and not _has_mirror(
-            other, chunk.first_row + row, column, chunk.weights[entry], tolerance
-        ):
-            return True
+def _is_unmirrored(
+    chunk: Chunk, other: Chunk, tolerance: float, low: int, high: int, cursors: Array
+) -> bool:
+    """For columns low:high. Mirrors are met in the order of their rows, so a cursor finds each."""
+    for at in range(len(chunk.offsets) - 1):
+        row, start, end = chunk.first_row + at, chunk.offsets[at], chunk.offsets[at + 1]
+        if start == end or chunk.columns[start] >= high or chunk.columns[end - 1] < low:
+            continue
+        for entry in range(_first_from(chunk.columns, start, end, low), end):
+            column = chunk.columns[np.uint64(entry)]
+            if column >= high:
+                break
+            there = np.uint64(column - other.first_row)
+            mirror, last = np.uint64(cursors[there]), np.uint64(other.offsets[there + np.uint64(1)])
+            while mirror < last and other.columns[mirror] < row:
+                mirror += np.uint64(1)
+            if mirror == last or other.columns[mirror] != row:
+                return True
+            if not _is_close(other.weights[mirror], chunk.weights[np.uint64(entry)], tolerance):
+                return True
+            cursors[there] = mirror + np.uint64(1)
     return False
 
 

@@ -8,9 +8,14 @@ from numba import njit
 from gpugraph._kernel_cache import versioned
 
 
-def parallel(function: Callable[..., Any]) -> Any:
-    return njit(cache=True, nogil=True, error_model="numpy", parallel=True)(versioned(function))
+def parallel(function: Callable[..., Any], cache: bool = True) -> Any:
+    return njit(cache=cache, nogil=True, error_model="numpy", parallel=True)(versioned(function))
 
 
 def serial(function: Callable[..., Any]) -> Any:
     return njit(cache=True, nogil=True, error_model="numpy")(versioned(function))
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compiled only into its callers, so that constant arguments cost nothing."""
+    return njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)

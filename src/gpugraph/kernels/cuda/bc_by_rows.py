@@ -21,6 +21,7 @@ from gpugraph.kernels.cuda.warp import (
     ballot,
     from_lane,
     lane,
+    lowest_bit,
     team_sum,
     warp_any,
 )
@@ -112,7 +113,7 @@ def _pull(
 
     waiting = ballot(is_long)
     while waiting:
-        owner = u32(cuda.ffs(waiting) - 1)
+        owner = lowest_bit(waiting)
         waiting = u32(waiting & u32(waiting - 1))
         edge, last = u32(from_lane(start, owner) + lane()), from_lane(end, owner)
         part = _pull_strided(rows.neighbour, edge, last, u32(WARP), queue, tail, low, high, grow)

@@ -1,24 +1,44 @@
-"""Connected components by union-find, with a thread per edge (after ECL-CC)."""
+"""Weak components by union-find, skipping most edges of the largest (Sutton et al., Afforest).
+
+Two edges of each row join most of a large component. In an undirected graph its other edges can
+then be skipped, since any that leaves it is also stored the other way.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
+from gpugraph.kernels.arrays import Rows, Searchable
+from gpugraph.kernels.cuda import frontier
+from gpugraph.kernels.cuda.frontier import Frontier, enlist, listed, walk
+from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
+THREADS_PER_MULTIPROCESSOR = 2048
+NO_VERTEX = 2**32 - 1
 
-def roots(gpu: Gpu, tails: Array, heads: Array, n: int) -> Array:
-    """The lowest vertex in each vertex's component. Every edge must be listed both ways."""
-    parent, root = gpu.xp.arange(n, dtype=np.int32), gpu.xp.empty(n, np.int32)
-    gpu.sweep(_unite, len(tails), tails, heads, parent)
+
+def roots(gpu: Gpu, graph: Searchable) -> Array:
+    """The lowest vertex in each vertex's component."""
+    rows, n = graph.outgoing, graph.n
+    parent, root = gpu.xp.empty(n, np.uint32), gpu.xp.empty(n, np.uint32)
+    listing, size = frontier.allocate(gpu, root), gpu.xp.zeros(1, np.int64)
+    gpu.sweep(_hang, n, rows, parent)
+    gpu.sweep(_unite_first_edges, n, rows, parent)
     gpu.sweep(_flatten, n, parent, root)
-    return root
+    if graph.m:
+        gpu.sweep(_list_the_rest, -(-n // 32), rows, root, graph.directed, listing, size)
+        threads = min(graph.m, gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR)
+        gpu.sweep(_unite_listed, threads, rows, root, listing, size)
+    gpu.sweep(_flatten, n, root, parent)
+    return parent.view(np.int32)
 
 
 @device_function
@@ -33,21 +53,80 @@ def _find(parent: Array, vertex: Any) -> Any:
     return vertex
 
 
-@kernel()
-def _unite(tails: Array, heads: Array, parent: Array) -> None:
-    edge = cuda.grid(1)
-    if edge >= len(tails) or tails[edge] <= heads[edge]:
-        return
-    one, other = _find(parent, tails[edge]), _find(parent, heads[edge])
+@device_function
+def _unite(parent: Array, one: Any, other: Any) -> None:
+    one, other = _find(parent, one), _find(parent, other)
     while one != other:
         high, one = max(one, other), min(one, other)
         other = cuda.atomic.cas(parent, high, high, one)
         if other == high:
             return
+        other = _find(parent, other)
+
+
+@kernel()
+def _hang(rows: Rows, parent: Array) -> None:
+    """Hanging each vertex from its first neighbour, if that is lower, needs no atomic."""
+    vertex = u32(cuda.grid(1))
+    if vertex < len(parent):
+        start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
+        parent[vertex] = min(vertex, rows.neighbour[start]) if start < end else vertex
+
+
+@kernel()
+def _unite_first_edges(rows: Rows, parent: Array) -> None:
+    vertex = u32(cuda.grid(1))
+    if vertex < len(parent):
+        start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
+        if start < end and rows.neighbour[start] > vertex:
+            _unite(parent, vertex, rows.neighbour[start])
+        if u32(start + 1) < end:
+            _unite(parent, vertex, rows.neighbour[u32(start + 1)])
 
 
 @kernel()
 def _flatten(parent: Array, root: Array) -> None:
-    vertex = cuda.grid(1)
+    vertex = u32(cuda.grid(1))
     if vertex < len(parent):
         root[vertex] = _find(parent, vertex)
+
+
+@kernel()
+def _list_the_rest(rows: Rows, root: Array, directed: bool, listing: Frontier, size: Array) -> None:
+    giant = u32(NO_VERTEX) if directed else _commonest(rows, root)
+    word, chosen = u32(cuda.grid(1)), u32(0)
+    for bit in range(min(32, len(root) - 32 * cuda.grid(1))):
+        vertex = u32(32 * word + bit)
+        if root[vertex] != giant and u32(rows.start[u32(vertex + 1)] - rows.start[vertex]) > 2:
+            chosen = u32(chosen | u32(1 << bit))
+    enlist(listing, size, 0, rows, root, word, chosen)
+
+
+@device_function
+def _commonest(rows: Rows, root: Array) -> Any:
+    """Among the ends of 32 evenly spaced edges. Every warp finds the same."""
+    mine = root[rows.neighbour[u32(len(rows.neighbour) * lane() // WARP)]]
+    best, most = u32(0), 0
+    for other in range(WARP):
+        candidate = from_lane(mine, other)
+        count = cuda.popc(ballot(mine == candidate)) + 0
+        if count > most:
+            best, most = candidate, count
+    return best
+
+
+@kernel()
+def _unite_listed(rows: Rows, parent: Array, listing: Frontier, size: Array) -> None:
+    count, edges = listed(size, 0)
+    walk(listing, count, edges, _unite_four, (rows, parent), 0)
+
+
+@device_function
+def _unite_four(context: Any, nothing: int, four: Any) -> int:
+    (rows, parent), (a, b, c, d) = context, four
+    heads = rows.neighbour[a[0]], rows.neighbour[b[0]], rows.neighbour[c[0]], rows.neighbour[d[0]]
+    above = parent[heads[0]], parent[heads[1]], parent[heads[2]], parent[heads[3]]
+    for k in range(4):
+        if above[k] != four[k][1]:
+            _unite(parent, four[k][1], above[k])
+    return nothing

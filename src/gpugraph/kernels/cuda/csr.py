@@ -15,7 +15,8 @@ from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSO
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-_has_mirror = device_function(entries.has_mirror)
+_first_from = device_function(entries.first_from)
+_is_close = device_function(entries.is_close)
 _merge_run = device_function(entries.merge_run)
 
 
@@ -90,7 +91,11 @@ def _find_unmirrored(chunk: Chunk, other: Chunk, tolerance: float, missing: Arra
     column = chunk.columns[entry]
     if 0 <= column - other.first_row < len(other.offsets) - 1:
         row = chunk.first_row + row_of(chunk.offsets, entry)
-        if not _has_mirror(other, row, column, chunk.weights[entry], tolerance):
+        there = column - other.first_row
+        end = other.offsets[there + 1]
+        mirror = _first_from(other.columns, other.offsets[there], end, row)
+        is_present = mirror < end and other.columns[mirror] == row
+        if not (is_present and _is_close(other.weights[mirror], chunk.weights[entry], tolerance)):
             missing[0] = 1
 
 

@@ -23,6 +23,11 @@ def ballot(vote: bool) -> Any:
 
 
 @device_function
+def lowest_bit(bits: Any) -> Any:
+    return u32(cuda.ffs(u32(bits)) - 1)
+
+
+@device_function
 def warp_any(vote: bool) -> Any:
     return cuda.any_sync(ALL_LANES, vote)
 
@@ -77,3 +82,16 @@ def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
     if lane() == 0:
         start = u32(cuda.atomic.add(counter, slot, total))
     return u32(from_lane(start, 0) + before)
+
+
+@device_function
+def block_sum(value: float, scratch: Array) -> float:
+    """The block's sum, in its first warp. The whole block must call it."""
+    value = team_sum(value, WARP)
+    cuda.syncthreads()
+    if lane() == 0:
+        scratch[cuda.threadIdx.x // WARP] = value
+    cuda.syncthreads()
+    if cuda.threadIdx.x < WARP:
+        value = team_sum(scratch[lane()] if lane() < cuda.blockDim.x // WARP else 0.0, WARP)
+    return value

@@ -1,0 +1,147 @@
+"""The subcommands: each one's options, its call, and which results it prints first."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import gpugraph as gg
+from gpugraph.algos import _engines, _searches
+
+Add = Callable[..., Any]
+Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the rows to print, and further columns
+
+
+class Command(NamedTuple):
+    name: str
+    purpose: str
+    column: str
+    add_options: Callable[[Add], None]
+    compute: Callable[[gg.Graph, Namespace], np.ndarray]
+    rank: Callable[[np.ndarray], Ranking]
+    aliases: tuple[str, ...] = ()
+
+
+def _bc_options(add: Add) -> None:
+    add("--normalized", action="store_true", help="divide by the number of pairs")
+    add("--endpoints", action="store_true", help="count a path for its ends too")
+    add("--sources", nargs="+", metavar="ID", help="only these sources' share")
+    add("-k", "--k", type=int, help="estimate from K sampled sources")
+    add("--seed", type=int, default=0, help="fixes the sample (default: 0)")
+    add("--method", choices=_searches.METHODS, default="auto")
+
+
+def _bc(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    sources = None if given.sources is None else _rows(graph, given.sources)
+    options = _picked(given, "normalized", "endpoints", "k", "seed", "method")
+    return gg.bc(graph, sources=sources, **options)
+
+
+def _method_option(add: Add) -> None:
+    add("--method", choices=_engines.METHODS, default="auto")
+
+
+def _source_option(add: Add) -> None:
+    purpose = "where paths start; of several, the nearest"
+    add("--source", "--sources", nargs="+", required=True, metavar="ID", help=purpose)
+
+
+def _distance_options(add: Add) -> None:
+    _source_option(add)
+    _method_option(add)
+
+
+def _bfs(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.bfs(graph, _rows(graph, given.source), method=given.method)
+
+
+def _sssp(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.sssp(graph, _rows(graph, given.source), method=given.method)
+
+
+def _predecessors_options(add: Add) -> None:
+    _source_option(add)
+    add("--unweighted", action="store_false", dest="weighted", help="count edges, not weights")
+
+
+def _predecessors(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    rows = gg.predecessors(graph, _rows(graph, given.source), weighted=given.weighted)
+    return np.where(rows < 0, "", graph.ids[rows].astype(object))
+
+
+def _pagerank_options(add: Add) -> None:
+    add("--alpha", type=float, default=0.85, help="the chance of following an edge (default: 0.85)")
+    add("--unweighted", action="store_false", dest="weighted", help="treat all edges alike")
+    add("--personalization", nargs="+", metavar="ID", help="restart only at these vertices")
+    add("--tol", type=float, default=1e-6, help="total change at which to stop (default: 1e-6)")
+    add("--max-iter", type=int, default=200, metavar="N", help="default: 200")
+    _method_option(add)
+
+
+def _pagerank(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    restart = given.personalization and dict.fromkeys(_rows(graph, given.personalization), 1)
+    options = _picked(given, "alpha", "weighted", "tol", "max_iter", "method")
+    return gg.pagerank(graph, personalization=restart, **options)
+
+
+def _components(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.connected_components(graph, method=given.method)
+
+
+def _highest(scores: np.ndarray) -> Ranking:
+    # Equal scores differ in their last bits from run to run; ties should still keep row order.
+    fractions, exponents = np.frexp(scores)
+    return np.argsort(-np.ldexp(fractions.round(11), exponents), kind="stable"), {}
+
+
+def _nearest(distances: np.ndarray) -> Ranking:
+    reached = np.flatnonzero((distances >= 0) & (distances < np.inf))
+    return reached[np.argsort(distances[reached], kind="stable")], {}
+
+
+def _present(ids: np.ndarray) -> Ranking:
+    return np.flatnonzero(ids != ""), {}
+
+
+def _largest(labels: np.ndarray) -> Ranking:
+    """The first vertex of each component."""
+    _, first, sizes = np.unique(labels, return_index=True, return_counts=True)
+    return first[np.argsort(-sizes, kind="stable")], {"size": sizes[labels]}
+
+
+def _picked(given: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(given, name) for name in names}
+
+
+def _rows(graph: gg.Graph, names: list[str]) -> np.ndarray:
+    has_numbers = graph.ids.dtype != object
+    ids = [int(n) if has_numbers and n.removeprefix("-").isdecimal() else n for n in names]
+    return graph.index(list(dict.fromkeys(ids)))
+
+
+COMMANDS = (
+    Command("bc", "rank vertices by betweenness", "betweenness", _bc_options, _bc, _highest),
+    Command("pagerank", "rank by PageRank", "pagerank", _pagerank_options, _pagerank, _highest),
+    Command("bfs", "count the edges from a source", "depth", _distance_options, _bfs, _nearest),
+    Command("sssp", "add up weights from a source", "distance", _distance_options, _sssp, _nearest),
+    Command(
+        "predecessors",
+        "find the vertex before each on a shortest path",
+        "predecessor",
+        _predecessors_options,
+        _predecessors,
+        _present,
+    ),
+    Command(
+        "components",
+        "find the connected components",
+        "component",
+        _method_option,
+        _components,
+        _largest,
+        ("connected-components",),
+    ),
+)

@@ -1,0 +1,74 @@
+"""What every public function does with its arguments, and with a shortage of memory."""
+
+from __future__ import annotations
+
+import logging
+import numbers
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gpugraph.device import to_host
+from gpugraph.graph import Graph, as_graph
+from gpugraph.layouts.weights import Weights
+
+Answer = TypeVar("Answer")
+
+_log = logging.getLogger("gpugraph")
+
+
+def attempt(graph: Graph, work: Callable[[bool], Answer]) -> Answer:
+    """`work(frugal)` with the device active: first freely, then without optional layouts."""
+    try:
+        with graph._device.active():
+            return work(False)
+    except MemoryError:
+        _log.info("short of memory, so dropping cached layouts and starting again")
+    graph._drop_layouts()
+    with graph._device.active():
+        return work(True)
+
+
+def check_method(method: Any, methods: Collection[str]) -> None:
+    if not isinstance(method, str) or method not in methods:
+        raise ValueError(f"method={method!r} must be one of {', '.join(map(repr, methods))}")
+
+
+def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name}={value!r} must be an integer")
+    if least is not None and int(value) < least:
+        raise ValueError(f"{name}={value} must be at least {least}")
+
+
+def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
+    """One row or several, sorted."""
+    given = to_host(given)
+    is_lazy = np.iterable(given) and not hasattr(given, "__array__")
+    rows = np.atleast_1d(list(given) if is_lazy else given)
+    if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
+        raise TypeError(
+            f"{name} must be a row or a list of integer rows, not {rows.ndim}-D {rows.dtype}; "
+            "Graph.index turns ids into rows, and numpy.flatnonzero a mask"
+        )
+    if len(outside := rows[(rows < 0) | (rows >= n)]):
+        raise ValueError(
+            f"{name} holds {outside[0]}, but the graph has {n} rows, numbered from 0; "
+            "Graph.index turns ids into rows"
+        )
+    return np.sort(rows).astype(np.int64)
+
+
+def nonnegative_weights(graph: Graph, needed_by: str) -> Weights:
+    weights = graph._weights()
+    if weights.least < 0:
+        entry = graph._describe_entry(int(weights.values.argmin()))
+        raise ValueError(f"{entry}, but {needed_by} cannot use a negative weight; correct it")
+    return weights
+
+
+def as_arcs(graph: Any, directed: bool | None, device: str | None) -> Graph:
+    """For answers that symmetry cannot change: testing a matrix for it would outlast the call."""
+    is_unstated = directed is None and not isinstance(graph, Graph)
+    return as_graph(graph, True if is_unstated else directed, device)

@@ -1,0 +1,103 @@
+"""The engines that run vertex programs: their options, and the layout and kernel each one takes."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from gpugraph import kernels
+from gpugraph.algos._calls import check_method, check_whole_number
+from gpugraph.graph import check_flag
+from gpugraph.layouts import inflow
+from gpugraph.layouts.inflow import Inflow
+from gpugraph.layouts.pattern import Pattern
+from gpugraph.layouts.shards import Sharded, automatic_size
+
+METHODS = ("auto", "gs", "cw", "vwc")
+VIRTUAL_WARPS = (2, 4, 8, 16, 32)
+LONG_ROW_TURNS = 16  # a row is long if each lane of its team would load more edges than this
+EDGES_PER_LANE = 5  # of a typical row: fewer mean more shuffling, more mean scattered loads
+HOT_SHARE = 0.3  # of the edges: with fewer, shared memory serves better as a plain cache
+TYPICAL_ROW = 64  # longer rows do not count towards the size of a team
+
+Layout = Inflow | Sharded
+# Given the program's data, a function that runs some sweeps and says when they converged.
+Prepare = Callable[[tuple[Any, ...]], Callable[[slice], int | None]]
+
+_log = logging.getLogger("gpugraph")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """How a caller asked for sweeps to run."""
+
+    method: str
+    block_size: int | None
+    shard_size: int | None
+    virtual_warp: int | None
+    progress: bool | None
+
+    def __post_init__(self) -> None:
+        check_method(self.method, METHODS)
+        check_flag("progress", self.progress, optional=True)
+        for name, methods, allowed, text in (
+            ("block_size", METHODS[1:], range(32, 1025, 32), "a multiple of 32, up to 1024"),
+            ("shard_size", ("gs", "cw"), range(1, 2**16 + 1), "from 1 to 65536"),
+            ("virtual_warp", ("vwc",), VIRTUAL_WARPS, "2, 4, 8, 16 or 32"),
+        ):
+            if (value := getattr(self, name)) is None:
+                continue
+            check_whole_number(name, value)
+            if self.method not in methods:
+                choices = " or ".join(map(repr, methods))
+                raise ValueError(f"{name}={value} needs method={choices}, not {self.method!r}")
+            if value not in allowed:
+                raise ValueError(f"{name}={value} must be {text}")
+            object.__setattr__(self, name, int(value))
+
+    def choose(self, pattern: Pattern, steps: Any, may_renumber: bool) -> tuple[Layout, Prepare]:
+        if pattern.device.lanes == 1:  # shards and teams are ways to feed a warp
+            return self._threads(pattern, steps)
+        if self.method in ("gs", "cw"):
+            return self._shards(pattern, steps)
+        return self._teams(pattern, steps, may_renumber and self.method == "auto")
+
+    def _threads(self, pattern: Pattern, steps: Any) -> tuple[Layout, Prepare]:
+        if self.method == "auto":
+            _log.info("sweeps: rows are shared out among the threads")
+        layout, kernel = pattern.layout(Inflow, False), kernels.load(pattern.device, "sweeps")
+        return layout, partial(kernel.prepare, pattern.device, steps, layout.rows)
+
+    def _shards(self, pattern: Pattern, steps: Any) -> tuple[Layout, Prepare]:
+        device, kernel = pattern.device, kernels.load(pattern.device, "shards")
+        size = self.shard_size or automatic_size(pattern, *kernel.room(device, steps))
+        if size > (largest := kernel.largest_size(device, steps)):
+            raise ValueError(
+                f"shard_size={size} overflows shared memory; this program's limit is {largest}"
+            )
+        layout = pattern.layout(Sharded, size, self.method == "cw")
+        arrays = layout.shards, layout.windows
+        return layout, partial(kernel.prepare, device, steps, *arrays, self.block_size)
+
+    def _teams(self, pattern: Pattern, steps: Any, may_renumber: bool) -> tuple[Layout, Prepare]:
+        device, kernel = pattern.device, kernels.load(pattern.device, "virtual_warps")
+        renumber = may_renumber and pattern.layout(inflow.gains_by_renumbering)
+        layout, team = pattern.layout(Inflow, renumber), pattern.layout(_team_size)
+        if self.method == "vwc":
+            team = self.virtual_warp or max(team, VIRTUAL_WARPS[0])
+        else:
+            order = "renumbered, because most edges join distant rows" if renumber else "as given"
+            _log.info("sweeps: %d lanes to a row, to suit the degrees; rows %s", team, order)
+        hot = kernel.most_hot(device, steps) if renumber else 0
+        if hot and pattern.layout(inflow.share_from_first, layout, hot) < HOT_SHARE:
+            hot = 0
+        arrays = layout.rows, pattern.layout(inflow.long_rows, layout, LONG_ROW_TURNS * team)
+        return layout, partial(kernel.prepare, device, steps, *arrays, team, hot, self.block_size)
+
+
+def _team_size(pattern: Pattern) -> int:
+    length = inflow.mean_short_row(pattern, pattern.incoming, TYPICAL_ROW)
+    return next(team for team in (1, *VIRTUAL_WARPS) if team * EDGES_PER_LANE >= length)

@@ -1,0 +1,80 @@
+"""Weakly connected components: which vertices are joined, if edges may be followed either way.
+
+"auto" uses union-find. A named method is a vertex program that spreads the lowest row.
+"""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph._batches import Progress
+from gpugraph.algos._calls import as_arcs, attempt
+from gpugraph.algos._engines import Engine
+from gpugraph.algos._sweeps import Data, sweep
+from gpugraph.algos.programs import spreading_minimum
+from gpugraph.graph import as_graph
+from gpugraph.layouts.pattern import Pattern
+
+__all__ = ["connected_components"]
+
+_log = logging.getLogger("gpugraph")
+
+
+def _label(value: int) -> int:
+    return value
+
+
+_LOWEST_ROW = spreading_minimum(_label)
+
+
+def connected_components(
+    graph: Any,
+    *,
+    method: str = "auto",
+    block_size: int | None = None,
+    shard_size: int | None = None,
+    virtual_warp: int | None = None,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> np.ndarray:
+    """The component of each vertex; in a directed graph, the weak one.
+
+    The arguments are those of `bfs`.
+
+    Returns
+    -------
+    int32 array
+        One label per row, from 0 without gaps, in order of each component's first row.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.connected_components(gg.Graph.from_edges([0, 1], [3, 2])).tolist()
+    [0, 1, 1, 0]
+    """
+    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
+    graph = (as_arcs if method == "auto" else as_graph)(graph, directed, device)
+    if not graph.n_vertices:
+        return np.zeros(0, np.int32)
+
+    def work(frugal: bool) -> np.ndarray:
+        pattern, xp = graph._pattern(), graph._device.xp
+        rows = xp.arange(pattern.n, dtype=np.int32)
+        if method == "auto":
+            _log.info("components: union-find, whose time does not grow with the diameter")
+            with Progress(None, "batch", progress) as bar:
+                roots = kernels.load(pattern.device, "components").roots(pattern.device, pattern)
+                bar.advance(1)
+        else:
+            both_ways = pattern.layout(Pattern.symmetrised) if pattern.directed else pattern
+            (roots,) = sweep(both_ways, _LOWEST_ROW, Data({"value": rows.copy()}), engine).values
+        numbers = xp.cumsum(roots == rows, dtype=np.int32)
+        numbers -= 1
+        return pattern.device.download(numbers.take(roots))
+
+    return attempt(graph, work)

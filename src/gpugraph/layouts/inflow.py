@@ -1,0 +1,77 @@
+"""Incoming edges as CSR, for sweeps in which each vertex gathers from its in-neighbours."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gpugraph.device import Array
+from gpugraph.kernels.arrays import LongRows, Rows
+from gpugraph.layouts import locality
+from gpugraph.layouts.pattern import Pattern, packed
+
+PIECE_LENGTH = 1024  # of a long row: shorter pieces balance better, but leave more to add up
+CACHED_VERTICES = 1 << 15  # about how many values stay in a multiprocessor's cache
+RENUMBER_ENTRIES = 1 << 22  # below this, a sweep is too short to gain
+RENUMBER_BYTES_PER_ENTRY = 48
+SAMPLE = 4096  # edges
+
+
+class Inflow:
+    """With `renumber`, row i is vertex `order[i]`, and vertex v is row `place[v]`."""
+
+    def __init__(self, pattern: Pattern, renumber: bool) -> None:
+        self.order: Array | None = None
+        self.place: Array | None = None
+        if not renumber:
+            self.rows = pattern.incoming
+            return
+        xp = pattern.device.xp
+        self.order = locality.by_shape(pattern).astype(np.int32)
+        self.place = xp.empty_like(self.order)
+        self.place[self.order] = xp.arange(pattern.n, dtype=np.int32)
+        self.rows = Pattern.from_keys(pattern.device, self._keys(pattern), pattern.n, True).outgoing
+
+    def origin(self, pattern: Pattern) -> Array:
+        """Where each entry lies among the graph's outgoing ones."""
+        if self.place is None:
+            return pattern.incoming_origin()
+        return pattern.device.xp.argsort(self._keys(pattern)).astype(np.int32)
+
+    def _keys(self, pattern: Pattern) -> Array:
+        assert self.place is not None
+        tails, heads = pattern.arcs()
+        return packed(self.place[heads], self.place[tails])
+
+
+def gains_by_renumbering(pattern: Pattern) -> bool:
+    """Whether most edges join distant rows of a large graph."""
+    if pattern.m < RENUMBER_ENTRIES:
+        return False
+    xp, (start, neighbour) = pattern.device.xp, pattern.outgoing
+    entries = xp.arange(0, pattern.m, pattern.m // SAMPLE + 1).astype(np.uint32)
+    distances = abs(xp.searchsorted(start, entries, side="right") - neighbour[entries])
+    is_scattered = int((distances > CACHED_VERTICES).sum()) > len(entries) // 2
+    return is_scattered and pattern.m * RENUMBER_BYTES_PER_ENTRY <= pattern.device.spare_bytes()
+
+
+def share_from_first(pattern: Pattern, inflow: Inflow, count: int) -> float:
+    """The share of the edges that leave the first `count` rows."""
+    return float((inflow.rows.neighbour[:: pattern.m // SAMPLE + 1] < count).mean())
+
+
+def long_rows(pattern: Pattern, inflow: Inflow, longer_than: int) -> LongRows:
+    xp = pattern.device.xp
+    offsets = inflow.rows.start.astype(np.int64)
+    degrees = xp.diff(offsets)
+    counts = (degrees > longer_than) * ((degrees - 1) // PIECE_LENGTH + 1)
+    first, owner, rank = pattern.number_pieces(counts)
+    start = offsets[owner] + rank * PIECE_LENGTH
+    end = xp.minimum(start + PIECE_LENGTH, offsets[owner + 1])
+    return LongRows(longer_than, *(array.astype(np.uint32) for array in (first, start, end)))
+
+
+def mean_short_row(pattern: Pattern, rows: Rows, at_most: int) -> float:
+    """The mean length of the rows that are neither empty nor long."""
+    degrees = pattern.device.xp.diff(rows.start)
+    degrees = degrees[(degrees > 0) & (degrees <= at_most)]
+    return float(degrees.mean()) if len(degrees) else 0.0

@@ -1,0 +1,31 @@
+"""A graph's weights, resident on a device."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from gpugraph.device import Array
+
+TYPICAL_SAMPLE = 1024
+
+
+class Weights:
+    """`values` is float32 or float64, in the order of the outgoing rows, and free of NaN."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = values
+
+    @cached_property
+    def least(self) -> float:
+        return float(self.values.min()) if len(self.values) else 0.0
+
+    @cached_property
+    def most(self) -> float:
+        return float(self.values.max()) if len(self.values) else 0.0
+
+    @cached_property
+    def typical(self) -> float:
+        """The median of a sample of the positive, finite weights; else 1."""
+        sample = self.values[:: len(self.values) // TYPICAL_SAMPLE + 1].tolist()
+        sample = sorted(weight for weight in sample if 0 < weight < float("inf"))
+        return sample[len(sample) // 2] if sample else 1.0

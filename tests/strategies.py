@@ -1,0 +1,18 @@
+"""Hypothesis strategies that several tests share."""
+
+import numpy as np
+import scipy.sparse as sp
+from hypothesis import strategies as st
+
+
+@st.composite
+def weighted_matrices(draw, weights=(0, 0.1, 0.2, 0.3, 1, 7)):
+    """Up to 24 vertices, directed or not, with loops, ties and stored zeros."""
+    n = draw(st.integers(1, 24))
+    ends = st.tuples(st.integers(0, n - 1), st.integers(0, n - 1))
+    edges = draw(st.dictionaries(ends, st.sampled_from(weights), max_size=60))
+    if draw(st.booleans()):
+        edges = {(min(edge), max(edge)): weight for edge, weight in edges.items()}
+        edges |= {edge[::-1]: weight for edge, weight in edges.items()}
+    coordinates = np.array(list(edges), np.int32).reshape(-1, 2).T
+    return sp.csr_array((np.array(list(edges.values()), float), tuple(coordinates)), shape=(n, n))
