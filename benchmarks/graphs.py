@@ -127,3 +127,10 @@ def with_path(graph: sp.csr_array, length: int, closed: bool = False) -> sp.csr_
     return (
         sp.block_diag([graph, sp.csr_array((length, length))], "csr", np.float32) + added + added.T
     )
+
+
+def root(graph: sp.csr_array) -> int:
+    """The source of single-source runs: the middle one of the vertices of highest degree."""
+    degree = np.diff(graph.indptr)
+    highest = np.flatnonzero(degree == degree.max())
+    return int(highest[len(highest) // 2])

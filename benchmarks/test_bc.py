@@ -4,14 +4,13 @@ pytest benchmarks -k "cpu_exact and not networkx" --benchmark-columns=median,rou
 """
 
 import functools
-import time
 
 import numpy as np
 import pytest
 
 import gpugraph as gg
 from benchmarks import graphs, peers
-from gpugraph.device import gpu_problem
+from benchmarks.timing import needs_gpu, timed
 
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
 LARGE = ["kron18", "social18", "road18", "geo18", "ring17"]
@@ -20,10 +19,6 @@ GPU_CASES = [
     *((name, count) for count in (4096, 10, 1) for name in [*LARGE, "kron18+path"]),
     ("ring17", None),
 ]
-SECONDS_PER_CASE = 1.5
-MOST_ROUNDS = 7
-
-needs_gpu = pytest.mark.skipif(gpu_problem(0) is not None, reason="needs a GPU")
 
 
 @functools.cache
@@ -43,11 +38,7 @@ def expected(name, count, device):
 
 
 def measure(benchmark, call, name, count, device, tolerance=1e-9):
-    benchmark.group = f"{name}, {count or 'all'} sources, {device}"
-    began = time.perf_counter()
-    call()  # shows how many rounds there is time for
-    rounds = min(MOST_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
-    scores = benchmark.pedantic(call, rounds=rounds)
+    scores = timed(benchmark, call, f"{name}, {count or 'all'} sources, {device}")
     np.testing.assert_allclose(scores, expected(name, count, device), rtol=tolerance, atol=1e-9)
 
 

@@ -1,0 +1,21 @@
+"""What the benchmarks share."""
+
+import time
+
+import pytest
+
+from gpugraph.device import gpu_problem
+
+SECONDS_PER_CASE = 1.5
+MOST_ROUNDS = 7
+
+needs_gpu = pytest.mark.skipif(gpu_problem(0) is not None, reason="needs a GPU")
+
+
+def timed(benchmark, call, group):
+    """Time `call`, and return its last answer."""
+    benchmark.group = group
+    began = time.perf_counter()
+    call()  # shows how many rounds there is time for
+    rounds = min(MOST_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
+    return benchmark.pedantic(call, rounds=rounds)
