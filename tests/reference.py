@@ -10,6 +10,7 @@ from scipy.sparse import csgraph
 
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
 SWEEP_METHODS = ["auto", "gs", "cw", "vwc"]
+COUNTING_METHODS = ["auto", "merge", "bitmap"]
 
 
 def matrix_of(graph):
@@ -143,3 +144,65 @@ def one_way(matrix, seed=0):
     arcs = matrix.tocoo()
     kept = np.random.default_rng(seed).random(arcs.nnz) > 1 / 3
     return sp.csr_array((arcs.data[kept], (arcs.row[kept], arcs.col[kept])), shape=arcs.shape)
+
+
+def clique(n):
+    return sp.csr_array(~np.eye(n, dtype=bool))
+
+
+def two_hubs(shared):
+    """Joined to each other, and to the same `shared` other vertices."""
+    others = np.arange(2, shared + 2, dtype=np.int32)
+    tails = np.repeat(np.int32([0, 1, 0]), [shared, shared, 1])
+    arcs = from_arcs(tails, np.concatenate([others, others, np.int32([1])]), shared + 2)
+    return arcs + arcs.T
+
+
+def neighbour_sets(matrix):
+    matrix = sp.csr_array(matrix)
+    rows = np.split(matrix.indices, matrix.indptr[1:])[:-1]
+    return [set(row.tolist()) - {vertex} for vertex, row in enumerate(rows)]
+
+
+def common_neighbours(matrix):
+    """In the order of the entries; 0 for a loop."""
+    near, entries = neighbour_sets(matrix), sp.coo_array(matrix)
+    pairs = zip(entries.row.tolist(), entries.col.tolist(), strict=True)
+    return np.array([len(near[u] & near[v]) * (u != v) for u, v in pairs], np.int32)
+
+
+def triangles(matrix):
+    tails = sp.coo_array(matrix).row
+    return np.bincount(tails, common_neighbours(matrix), matrix.shape[0]).astype(np.int64) // 2
+
+
+class SetScan:
+    """SCAN by its definition, in sets and fractions."""
+
+    def __init__(self, matrix):
+        near = self.near = [others | {u} for u, others in enumerate(neighbour_sets(matrix))]
+        self.squared = [
+            {v: Fraction(len(mine & near[v]) ** 2, len(mine) * len(near[v])) for v in mine}
+            for mine in near
+        ]
+
+    def __call__(self, eps, mu):
+        least, n = Fraction(f"{eps:.9f}") ** 2, len(self.near)
+        alike = [{v for v in row if row[v] >= least} for row in self.squared]
+        cores = {u for u in range(n) if len(alike[u]) >= mu}
+        joined = nx.Graph({u: alike[u] & cores for u in cores})
+        home = {u: k for k, part in enumerate(nx.connected_components(joined)) for u in part}
+        for u in set(range(n)) - cores:
+            if alike[u] & cores:
+                home[u] = home[max(sorted(alike[u] & cores), key=self.squared[u].get)]
+        number = {k: at for at, k in enumerate(dict.fromkeys(home[u] for u in sorted(home)))}
+        labels = np.array([number.get(home.get(u), -1) for u in range(n)], np.int32)
+        beside = np.array([len({home[v] for v in mine if v in home}) for mine in self.near])
+        is_core = np.isin(np.arange(n), list(cores))
+        return labels, is_core, (labels < 0) & (beside > 1), (labels < 0) & (beside < 2)
+
+
+def assert_scan(found, expected):
+    parts = found.labels, found.cores, found.hubs, found.outliers
+    for actual, wanted in zip(parts, expected, strict=True):
+        assert_same(actual, wanted)

@@ -16,3 +16,16 @@ def weighted_matrices(draw, weights=(0, 0.1, 0.2, 0.3, 1, 7)):
         edges |= {edge[::-1]: weight for edge, weight in edges.items()}
     coordinates = np.array(list(edges), np.int32).reshape(-1, 2).T
     return sp.csr_array((np.array(list(edges.values()), float), tuple(coordinates)), shape=(n, n))
+
+
+@st.composite
+def clustered_matrices(draw):
+    """Undirected, up to 24 vertices: overlapping cliques and stray edges, loops among them."""
+    n = draw(st.integers(1, 24))
+    vertices, dense = st.integers(0, n - 1), np.zeros((n, n), bool)
+    for members in draw(st.lists(st.lists(vertices, max_size=8), max_size=6)):
+        dense[np.ix_(members, members)] = True
+    np.fill_diagonal(dense, False)
+    for u, v in draw(st.lists(st.tuples(vertices, vertices), max_size=30)):
+        dense[u, v] = dense[v, u] = not dense[u, v]
+    return sp.csr_array(dense)

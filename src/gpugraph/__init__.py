@@ -8,18 +8,26 @@ from gpugraph.algos.components import connected_components
 from gpugraph.algos.pagerank import pagerank
 from gpugraph.algos.paths import bfs, predecessors, sssp
 from gpugraph.algos.programs import VertexProgram, run
+from gpugraph.algos.scan import ScanIndex, scan
+from gpugraph.algos.triangles import clustering, common_neighbors, similarity, triangles
 from gpugraph.graph import Graph
 from gpugraph.io import read
 
 __all__ = [
     "Graph",
+    "ScanIndex",
     "VertexProgram",
     "bc",
     "bfs",
+    "clustering",
+    "common_neighbors",
     "connected_components",
     "pagerank",
     "predecessors",
     "read",
     "run",
+    "scan",
+    "similarity",
     "sssp",
+    "triangles",
 ]

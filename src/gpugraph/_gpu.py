@@ -95,8 +95,15 @@ class Gpu(Device):
     def download(self, array: Array) -> np.ndarray:
         is_pinned = array.nbytes in PINNED_RESULT_BYTES
         target = cupyx.empty_pinned(array.shape, array.dtype) if is_pinned else None
-        self._wait()
+        self.wait()
         return array.get(out=target)
+
+    def wait(self) -> None:
+        """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
+        tired = time.perf_counter() + SPIN_SECONDS
+        while not cp.cuda.Stream.null.done:
+            if time.perf_counter() > tired:
+                time.sleep(POLL_SECONDS)
 
     def spare_bytes(self) -> int:
         if self.memory is not None:
@@ -144,13 +151,6 @@ class Gpu(Device):
                 np.copyto(pinned[: len(part)], part, casting="unsafe")
                 target[start : start + step].set(pinned[: len(part)], stream)
                 stream.synchronize()
-
-    def _wait(self) -> None:
-        """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
-        tired = time.perf_counter() + SPIN_SECONDS
-        while not cp.cuda.Stream.null.done:
-            if time.perf_counter() > tired:
-                time.sleep(POLL_SECONDS)
 
     def _stop_kernels(self) -> None:
         if not cp.cuda.Stream.null.done:

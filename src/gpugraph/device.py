@@ -65,6 +65,9 @@ class Device:
     def download(self, array: Array) -> np.ndarray:
         return array
 
+    def wait(self) -> None:
+        """Until the kernels started so far have finished."""
+
     def spare_bytes(self) -> int:
         """How much scratch memory may be allocated now."""
         if self.memory is not None:

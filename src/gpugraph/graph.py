@@ -71,7 +71,7 @@ class Graph:
                     f"duplicates={duplicates!r} does not apply to a matrix's repeated entries, "
                     "which add up; pass them to Graph.from_edges instead"
                 )
-            symmetric = not directed and chunks.is_symmetric()
+            symmetric = not directed and chunks.unmirrored() is None
             if symmetric or directed or directed is None:
                 self._adopt(csr, chunks, findings, directed=not symmetric)
             else:
@@ -252,6 +252,19 @@ class Graph:
     def _describe_entry(self, position: int) -> str:
         edge = self._edge_name(self._csr.entry(position))
         return f"edge {edge} has weight {self._csr.weights[position]}"
+
+    def _describe_asymmetry(self) -> str:
+        """Why this graph is directed. The device must be active."""
+        position = Chunks(self._device, self._csr).unmirrored()
+        if position is None:
+            return "it was built with directed=True, though every edge has its opposite"
+        tail, head = self._csr.entry(position)
+        start, end = self._csr.indptr[head : head + 2].tolist()
+        for mirror in start + np.flatnonzero(to_host(self._csr.indices[start:end]) == tail):
+            return f"{self._describe_entry(position)} but {self._describe_entry(int(mirror))}"
+        return (
+            f"it has edge {self._edge_name((tail, head))} but not {self._edge_name((head, tail))}"
+        )
 
     def _drop_layouts(self) -> None:
         """Give back the device memory of everything that can be built again."""

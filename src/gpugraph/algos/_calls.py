@@ -30,9 +30,9 @@ def attempt(graph: Graph, work: Callable[[bool], Answer]) -> Answer:
         return work(True)
 
 
-def check_method(method: Any, methods: Collection[str]) -> None:
-    if not isinstance(method, str) or method not in methods:
-        raise ValueError(f"method={method!r} must be one of {', '.join(map(repr, methods))}")
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, choices))}")
 
 
 def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
@@ -66,6 +66,17 @@ def nonnegative_weights(graph: Graph, needed_by: str) -> Weights:
         entry = graph._describe_entry(int(weights.values.argmin()))
         raise ValueError(f"{entry}, but {needed_by} cannot use a negative weight; correct it")
     return weights
+
+
+def as_undirected(graph: Any, directed: bool | None, device: str | None, needed_by: str) -> Graph:
+    graph = as_graph(graph, directed, device)
+    if graph.directed:
+        reason = attempt(graph, lambda _: graph._describe_asymmetry())
+        raise ValueError(
+            f"{needed_by} needs an undirected graph, but this one is directed: {reason}; "
+            "load it with directed=False (--undirected) to ignore direction"
+        )
+    return graph
 
 
 def as_arcs(graph: Any, directed: bool | None, device: str | None) -> Graph:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from gpugraph import kernels
-from gpugraph.algos._calls import check_method, check_whole_number
+from gpugraph.algos._calls import check_choice, check_whole_number
 from gpugraph.graph import check_flag
 from gpugraph.layouts import inflow
 from gpugraph.layouts.inflow import Inflow
@@ -41,7 +41,7 @@ class Engine:
     progress: bool | None
 
     def __post_init__(self) -> None:
-        check_method(self.method, METHODS)
+        check_choice("method", self.method, METHODS)
         check_flag("progress", self.progress, optional=True)
         for name, methods, allowed, text in (
             ("block_size", METHODS[1:], range(32, 1025, 32), "a multiple of 32, up to 1024"),

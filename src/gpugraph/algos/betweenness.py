@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import attempt, check_method, check_whole_number, checked_rows
+from gpugraph.algos._calls import attempt, check_choice, check_whole_number, checked_rows
 from gpugraph.algos._searches import METHODS, Searches
 from gpugraph.device import Array
 from gpugraph.graph import as_graph, check_flag
@@ -77,7 +77,7 @@ def bc(
     check_flag("endpoints", endpoints)
     check_flag("progress", progress, optional=True)
     check_whole_number("seed", seed)
-    check_method(method, METHODS)
+    check_choice("method", method, METHODS)
     if sources is not None and k is not None:
         raise ValueError(f"k={k!r} draws its own sources; pass either k or sources")
     graph = as_graph(graph, directed, device)

@@ -16,6 +16,7 @@ from gpugraph.algos._calls import as_arcs, attempt
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._sweeps import Data, sweep
 from gpugraph.algos.programs import spreading_minimum
+from gpugraph.device import Array
 from gpugraph.graph import as_graph
 from gpugraph.layouts.pattern import Pattern
 
@@ -64,7 +65,6 @@ def connected_components(
 
     def work(frugal: bool) -> np.ndarray:
         pattern, xp = graph._pattern(), graph._device.xp
-        rows = xp.arange(pattern.n, dtype=np.int32)
         if method == "auto":
             _log.info("components: union-find, whose time does not grow with the diameter")
             with Progress(None, "batch", progress) as bar:
@@ -72,9 +72,15 @@ def connected_components(
                 bar.advance(1)
         else:
             both_ways = pattern.layout(Pattern.symmetrised) if pattern.directed else pattern
-            (roots,) = sweep(both_ways, _LOWEST_ROW, Data({"value": rows.copy()}), engine).values
-        numbers = xp.cumsum(roots == rows, dtype=np.int32)
-        numbers -= 1
-        return pattern.device.download(numbers.take(roots))
+            rows = xp.arange(pattern.n, dtype=np.int32)
+            (roots,) = sweep(both_ways, _LOWEST_ROW, Data({"value": rows}), engine).values
+        return pattern.device.download(numbered(xp, roots))
 
     return attempt(graph, work)
+
+
+def numbered(xp: Any, firsts: Array) -> Array:
+    """Labels from 0 without gaps, from the first row of each row's group."""
+    numbers = xp.cumsum(firsts == xp.arange(len(firsts), dtype=np.int32), dtype=np.int32)
+    numbers -= 1
+    return numbers.take(firsts)

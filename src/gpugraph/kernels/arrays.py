@@ -1,11 +1,14 @@
 """The bundles of arrays that drivers hand to kernels."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from gpugraph.device import Array, Device
 
 NO_EDGE = 2**62  # in a report: nothing was found
 BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's check report
+NOBODY = 2**32 - 1  # in a uint32 array: no vertex, arc or cluster
+HUB_DEGREE = 64  # lists below this are short enough for one thread to merge
 MIN, MAX, SUM = range(3)  # how repeated edges merge
 
 
@@ -69,6 +72,70 @@ class Concatenated(NamedTuple):
     start: Array  # per shard, and one more
     entry: Array
     source: Array  # per place in the list: uint16, within its shard
+
+
+class Arcs(NamedTuple):
+    """Each undirected edge once, from its higher-numbered end. Rows are sorted. All uint32."""
+
+    start: Array
+    head: Array
+    tail: Array
+    degree: Array  # in the undirected graph, without loops
+
+
+class Arrivals(NamedTuple):
+    """Arcs by head, then tail. Piece p holds start[p]:start[p + 1], which all lead to owner[p]."""
+
+    start: Array
+    owner: Array
+    tail: Array
+    arc: Array
+
+
+class Lists(NamedTuple):
+    """All v's neighbours are neighbour[begin[v]:end[v]], by their given rows, a loop included."""
+
+    begin: Array
+    end: Array
+    neighbour: Array
+
+
+class Wanted(NamedTuple):
+    """Of v's arcs, only first[v]:end[v] need an exact count. The others may come out too low."""
+
+    first: Array
+    end: Array
+
+
+class Judged(NamedTuple):
+    """What one eps and mu make of the arcs' common neighbours."""
+
+    counts: Array
+    similar: Array  # bool, per arc
+    cores: Array  # bool, per vertex
+
+
+class Job(NamedTuple):
+    """Work that may be done a range of items at a time, by `run(first, end)`."""
+
+    items: range
+    visits_each: float  # a guess, which sizes the first batch
+    run: Callable[[int, int], None]
+
+
+class Orientation(Protocol):
+    """What an intersection may ask of a graph; see `layouts.oriented.Oriented`."""
+
+    n: int
+    m: int
+    hubs: int
+    wedges: int
+    arcs: Arcs
+
+    @property
+    def lists(self) -> Lists: ...
+    def count_from(self, degree: int) -> int: ...
+    def arrivals(self, most_pieces: int) -> tuple[Arrivals, int]: ...
 
 
 class Searchable(Protocol):

@@ -87,12 +87,24 @@ class Chunks:
             loops += int(report[LOOPS])
         return Findings(bool(canonical), loops)
 
-    def is_symmetric(self) -> bool:
-        """Up to rounding in the last third of the weights' digits. Rows must be canonical."""
+    def unmirrored(self) -> int | None:
+        """An entry that keeps the matrix from being symmetric. Rows must be canonical.
+
+        Weights may differ by rounding, in the last third of their digits.
+        """
         dtype = self._csr.weights.dtype
         epsilon = max(np.finfo(dtype).eps, np.finfo(np.float64).eps) if dtype.kind == "f" else 0
         tolerance = float(epsilon) ** (2 / 3)
-        return all(self._is_mirrored(rows, tolerance) for rows in self._ranges)
+        for rows in self._ranges:
+            chunk = self._chunk(rows)
+            for other in self._ranges:
+                entry = self._kernels.first_unmirrored(
+                    self._device, chunk, self._chunk(other), tolerance
+                )
+                if entry != NO_EDGE:
+                    return entry
+            del chunk
+        return None
 
     def tails(self) -> Iterator[Array]:
         """The row of every entry, a chunk at a time."""
@@ -100,13 +112,6 @@ class Chunks:
             chunk = self._chunk(rows)
             yield self._kernels.tails(self._device, chunk.offsets, len(chunk.columns)) + rows[0]
             del chunk
-
-    def _is_mirrored(self, rows: tuple[int, int], tolerance: float) -> bool:
-        chunk = self._chunk(rows)
-        return all(
-            self._kernels.is_mirrored(self._device, chunk, self._chunk(other), tolerance)
-            for other in self._ranges
-        )
 
     def _chunk(self, rows: tuple[int, int]) -> Chunk:
         return self.whole or self._upload(*rows)

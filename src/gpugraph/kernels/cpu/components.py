@@ -29,7 +29,7 @@ def _unite_all(rows: Rows, parent: Array, skip: int, most: int, giant: int) -> N
 
 
 @inline
-def _find(parent: Array, vertex: int) -> int:
+def find(parent: Array, vertex: int) -> int:
     while parent[vertex] != vertex:
         parent[vertex] = parent[parent[vertex]]
         vertex = parent[vertex]
@@ -44,11 +44,11 @@ def _unite(rows: Rows, parent: Array, vertex: int, skip: int, most: int, giant: 
         start = rows.start[vertex] + skip
         end = min(rows.start[vertex + 1] + 0, rows.start[vertex] + most)
         if start < end and parent[vertex] != giant:
-            one = _find(parent, np.uint32(vertex))
+            one = find(parent, np.uint32(vertex))
             for edge in range(np.uint64(start), np.uint64(end)):
                 above = parent[rows.neighbour[edge]]
                 if above != one:
-                    other = _find(parent, above)
+                    other = find(parent, above)
                     parent[max(one, other)] = min(one, other)
                     one = min(one, other)
             done += end - start

@@ -10,7 +10,7 @@ from gpugraph.kernels import entries
 from gpugraph.kernels.arrays import NO_EDGE, Chunk
 from gpugraph.kernels.cpu.jit import inline, parallel, serial
 
-_first_from = inline(entries.first_from)
+first_from = inline(entries.first_from)
 _is_close = inline(entries.is_close)
 _merge_run = serial(entries.merge_run)
 
@@ -21,11 +21,11 @@ def check(device: Device, chunk: Chunk, n: int) -> np.ndarray:
     return np.array(_check(chunk, n) if faults else (NO_EDGE, NO_EDGE, NO_EDGE, loops))
 
 
-def is_mirrored(device: Device, chunk: Chunk, other: Chunk, tolerance: float) -> bool:
-    """Whether `other` holds the mirror of each entry of `chunk` that points into its rows."""
+def first_unmirrored(device: Device, chunk: Chunk, other: Chunk, tolerance: float) -> int:
+    """The first entry of `chunk` that points into the rows of `other` and has no mirror there."""
     shares = np.linspace(0, len(other.columns), get_num_threads() + 1)
     bounds = np.append(np.searchsorted(other.offsets, shares[:-1]), len(other.offsets) - 1)
-    return _count_unmirrored_parts(chunk, other, tolerance, bounds, other.offsets.copy()) == 0
+    return _unmirrored_in_parts(chunk, other, tolerance, bounds, other.offsets.copy())
 
 
 def tails(device: Device, offsets: Array, count: int) -> Array:
@@ -95,26 +95,26 @@ def _check_row(chunk: Chunk, row: int, n: int) -> tuple[int, int, int, int]:
 
 
 @parallel
-def _count_unmirrored_parts(
+def _unmirrored_in_parts(
     chunk: Chunk, other: Chunk, tolerance: float, bounds: Array, cursors: Array
 ) -> int:
-    count = 0
+    first = NO_EDGE
     for part in prange(len(bounds) - 1):
         low, high = other.first_row + bounds[part], other.first_row + bounds[part + 1]
-        count += _is_unmirrored(chunk, other, tolerance, low, high, cursors)
-    return count
+        first = min(first, _unmirrored(chunk, other, tolerance, low, high, cursors))
+    return first
 
 
 @serial
-def _is_unmirrored(
+def _unmirrored(
     chunk: Chunk, other: Chunk, tolerance: float, low: int, high: int, cursors: Array
-) -> bool:
+) -> int:
     """For columns low:high. Mirrors are met in the order of their rows, so a cursor finds each."""
     for at in range(len(chunk.offsets) - 1):
         row, start, end = chunk.first_row + at, chunk.offsets[at], chunk.offsets[at + 1]
         if start == end or chunk.columns[start] >= high or chunk.columns[end - 1] < low:
             continue
-        for entry in range(_first_from(chunk.columns, start, end, low), end):
+        for entry in range(first_from(chunk.columns, start, end, low), end):
             column = chunk.columns[np.uint64(entry)]
             if column >= high:
                 break
@@ -123,11 +123,11 @@ def _is_unmirrored(
             while mirror < last and other.columns[mirror] < row:
                 mirror += np.uint64(1)
             if mirror == last or other.columns[mirror] != row:
-                return True
+                return chunk.base + entry
             if not _is_close(other.weights[mirror], chunk.weights[np.uint64(entry)], tolerance):
-                return True
+                return chunk.base + entry
             cursors[there] = mirror + np.uint64(1)
-    return False
+    return NO_EDGE
 
 
 @parallel

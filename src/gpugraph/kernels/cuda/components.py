@@ -13,16 +13,16 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import Rows, Searchable
+from gpugraph.kernels.arrays import NOBODY, Rows, Searchable
 from gpugraph.kernels.cuda import frontier
 from gpugraph.kernels.cuda.frontier import Frontier, enlist, listed, walk
+from gpugraph.kernels.cuda.union_find import flatten, unite
 from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
 THREADS_PER_MULTIPROCESSOR = 2048
-NO_VERTEX = 2**32 - 1
 
 
 def roots(gpu: Gpu, graph: Searchable) -> Array:
@@ -32,36 +32,13 @@ def roots(gpu: Gpu, graph: Searchable) -> Array:
     listing, size = frontier.allocate(gpu, root), gpu.xp.zeros(1, np.int64)
     gpu.sweep(_hang, n, rows, parent)
     gpu.sweep(_unite_first_edges, n, rows, parent)
-    gpu.sweep(_flatten, n, parent, root)
+    gpu.sweep(flatten, n, parent, root)
     if graph.m:
         gpu.sweep(_list_the_rest, -(-n // 32), rows, root, graph.directed, listing, size)
         threads = min(graph.m, gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR)
         gpu.sweep(_unite_listed, threads, rows, root, listing, size)
-    gpu.sweep(_flatten, n, root, parent)
+    gpu.sweep(flatten, n, root, parent)
     return parent.view(np.int32)
-
-
-@device_function
-def _find(parent: Array, vertex: Any) -> Any:
-    """Parents only ever fall, so a stale one still leads into the right set."""
-    above = parent[vertex]
-    while above != vertex:
-        higher = parent[above]
-        if higher != above:
-            parent[vertex] = higher
-        vertex, above = above, higher
-    return vertex
-
-
-@device_function
-def _unite(parent: Array, one: Any, other: Any) -> None:
-    one, other = _find(parent, one), _find(parent, other)
-    while one != other:
-        high, one = max(one, other), min(one, other)
-        other = cuda.atomic.cas(parent, high, high, one)
-        if other == high:
-            return
-        other = _find(parent, other)
 
 
 @kernel()
@@ -79,21 +56,14 @@ def _unite_first_edges(rows: Rows, parent: Array) -> None:
     if vertex < len(parent):
         start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
         if start < end and rows.neighbour[start] > vertex:
-            _unite(parent, vertex, rows.neighbour[start])
+            unite(parent, vertex, rows.neighbour[start])
         if u32(start + 1) < end:
-            _unite(parent, vertex, rows.neighbour[u32(start + 1)])
-
-
-@kernel()
-def _flatten(parent: Array, root: Array) -> None:
-    vertex = u32(cuda.grid(1))
-    if vertex < len(parent):
-        root[vertex] = _find(parent, vertex)
+            unite(parent, vertex, rows.neighbour[u32(start + 1)])
 
 
 @kernel()
 def _list_the_rest(rows: Rows, root: Array, directed: bool, listing: Frontier, size: Array) -> None:
-    giant = u32(NO_VERTEX) if directed else _commonest(rows, root)
+    giant = u32(NOBODY) if directed else _commonest(rows, root)
     word, chosen = u32(cuda.grid(1)), u32(0)
     for bit in range(min(32, len(root) - 32 * cuda.grid(1))):
         vertex = u32(32 * word + bit)
@@ -128,5 +98,5 @@ def _unite_four(context: Any, nothing: int, four: Any) -> int:
     above = parent[heads[0]], parent[heads[1]], parent[heads[2]], parent[heads[3]]
     for k in range(4):
         if above[k] != four[k][1]:
-            _unite(parent, four[k][1], above[k])
+            unite(parent, four[k][1], above[k])
     return nothing

@@ -15,7 +15,7 @@ from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSO
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-_first_from = device_function(entries.first_from)
+first_from = device_function(entries.first_from)
 _is_close = device_function(entries.is_close)
 _merge_run = device_function(entries.merge_run)
 
@@ -27,11 +27,11 @@ def check(gpu: Gpu, chunk: Chunk, n: int) -> np.ndarray:
     return gpu.download(report)
 
 
-def is_mirrored(gpu: Gpu, chunk: Chunk, other: Chunk, tolerance: float) -> bool:
-    """Whether `other` holds the mirror of each entry of `chunk` that points into its rows."""
-    missing = gpu.xp.zeros(1, np.int32)
+def first_unmirrored(gpu: Gpu, chunk: Chunk, other: Chunk, tolerance: float) -> int:
+    """The first entry of `chunk` that points into the rows of `other` and has no mirror there."""
+    missing = gpu.xp.full(1, NO_EDGE, np.int64)
     gpu.sweep(_find_unmirrored, len(chunk.columns), chunk, other, tolerance, missing)
-    return not gpu.download(missing)[0]
+    return int(gpu.download(missing)[0])
 
 
 def tails(gpu: Gpu, offsets: Array, count: int) -> Array:
@@ -93,10 +93,10 @@ def _find_unmirrored(chunk: Chunk, other: Chunk, tolerance: float, missing: Arra
         row = chunk.first_row + row_of(chunk.offsets, entry)
         there = column - other.first_row
         end = other.offsets[there + 1]
-        mirror = _first_from(other.columns, other.offsets[there], end, row)
+        mirror = first_from(other.columns, other.offsets[there], end, row)
         is_present = mirror < end and other.columns[mirror] == row
         if not (is_present and _is_close(other.weights[mirror], chunk.weights[entry], tolerance)):
-            missing[0] = 1
+            _report_first(missing, 0, chunk.base + entry)
 
 
 @kernel()

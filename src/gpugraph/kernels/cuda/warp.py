@@ -75,6 +75,18 @@ def team_ranks(count: Any, size: int) -> tuple[Any, Any]:
 
 
 @device_function
+def four_from(values: Array, at: Any, step: Any, end: Any) -> tuple[Any, Any, Any, Any]:
+    """Four loads in flight at once. Those at or past `end` repeat the last value."""
+    last = u32(end - 1)
+    return (
+        values[at],
+        values[min(u32(at + step), last)],
+        values[min(u32(at + 2 * step), last)],
+        values[min(u32(at + 3 * step), last)],
+    )
+
+
+@device_function
 def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
     """Add every lane's `count` to counter[slot] with one atomic; return where this lane's begin."""
     before, total = team_ranks(count, WARP)

@@ -1,0 +1,66 @@
+"""Counting common neighbours on the arcs of an oriented graph, by any method."""
+
+from __future__ import annotations
+
+import logging
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph._batches import Progress, batches
+from gpugraph.device import Array, Device
+from gpugraph.graph import Graph
+from gpugraph.kernels.arrays import Job, Wanted
+from gpugraph.layouts.oriented import Oriented
+
+METHODS = ("auto", "merge", "bitmap")
+IS_LOCAL = False
+
+_log = logging.getLogger("gpugraph")
+
+
+def oriented(graph: Graph, frugal: bool) -> Oriented:
+    return graph._pattern().layout(Oriented, IS_LOCAL)
+
+
+def count_by_arc(
+    graph: Oriented, method: str, progress: bool | None, wanted: Wanted | None = None
+) -> Array:
+    """The common neighbours of each arc's ends, as uint32. Arcs not `wanted` may get too few."""
+    device, counts = graph.device, graph.device.xp.zeros(graph.m, np.uint32)
+    if method == "auto":
+        _log_choice(graph)
+    if graph.m:
+        wanted = wanted or Wanted(graph.arcs.start[:-1], graph.arcs.start[1:])
+        plan = kernels.load(device, "triangles" if method == "auto" else method).by_arc
+        _run(device, plan(device, graph, wanted, counts), progress)
+    return counts
+
+
+def count_by_vertex(graph: Oriented, progress: bool | None) -> Array:
+    """The triangles at each vertex, as int64."""
+    device, totals = graph.device, graph.device.xp.zeros(graph.n, np.int64)
+    _log_choice(graph)
+    if graph.m:
+        _run(device, kernels.load(device, "triangles").by_vertex(device, graph, totals), progress)
+    return totals
+
+
+def _log_choice(graph: Oriented) -> None:
+    _log.info(
+        "intersections: each triangle once, since edges oriented towards the %d hubs leave only "
+        "%d pairs to try",
+        graph.hubs,
+        graph.wedges,
+    )
+
+
+def _run(device: Device, jobs: list[Job], progress: bool | None) -> None:
+    with Progress(sum(len(job.items) for job in jobs), "piece", progress) as bar:
+        for items, visits_each, run in jobs:
+            for part in batches(len(items), visits_each / device.edges_per_second, 1):
+                batch = items[part]
+                run(batch.start, batch.stop)
+                if batch != items:  # a job that is short enough for one batch need not be timed
+                    device.wait()
+                bar.advance(len(batch))

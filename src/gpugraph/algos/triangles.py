@@ -1,0 +1,192 @@
+"""What common neighbours give: counts and similarities of edges, triangles and coefficients.
+
+All of them ignore weights and self-loops. "auto" orients edges by degree and finds each triangle
+once (Schank and Wagner's forward algorithm). The named methods are SCAN-XP's (Che et al.).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.algos._calls import as_undirected, attempt, check_choice
+from gpugraph.algos._counting import METHODS, count_by_arc, count_by_vertex, oriented
+from gpugraph.device import Array
+from gpugraph.graph import Graph, check_flag
+from gpugraph.layouts.oriented import Oriented
+
+__all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
+
+# From the common neighbours and the degrees of the two ends, as floats.
+_MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
+    "jaccard": lambda common, one, other: common / (one + other - common),
+    "cosine": lambda common, one, other: common / np.sqrt(one * other),
+    "overlap": lambda common, one, other: common / np.minimum(one, other),
+    "scan": lambda common, one, other: (common + 2) / np.sqrt((one + 1) * (other + 1)),
+}
+
+
+def common_neighbors(
+    graph: Any,
+    *,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> sp.csr_array:
+    """For each edge, how many vertices are joined to both its ends: the triangles it is in.
+
+    Parameters
+    ----------
+    graph : Graph, or anything that Graph takes
+        Undirected. Weights and self-loops are ignored.
+    method : {"auto", "merge", "bitmap"}
+        All give the same answer. "auto" finds each triangle once, and is the fastest.
+    progress : bool, optional
+        By default a bar appears after two seconds, in a terminal or notebook.
+    directed, device
+        As for `Graph`.
+
+    Returns
+    -------
+    int32 csr_array
+        With the entries of ``graph.to_scipy()``, in the same order. Zeros are stored too, and a
+        self-loop has 0.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> graph = gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])
+    >>> gg.common_neighbors(graph).toarray().tolist()
+    [[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
+    """
+    check_choice("method", method, METHODS)
+    check_flag("progress", progress, optional=True)
+    graph = as_undirected(graph, directed, device, "common_neighbors")
+    return _on_pattern(graph, lambda halved: count_by_arc(halved, method, progress).view(np.int32))
+
+
+def similarity(
+    graph: Any,
+    measure: str = "jaccard",
+    *,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> sp.csr_array:
+    """For each edge, how alike the neighbourhoods of its ends are, from 0 to 1.
+
+    Parameters
+    ----------
+    measure : {"jaccard", "cosine", "overlap", "scan"}
+        With c common neighbours and degrees a and b: c / (a + b - c), c / √(ab), c / min(a, b),
+        or (c + 2) / √((a + 1)(b + 1)). Only the last counts a vertex as its own neighbour.
+    graph, method, progress, directed, device
+        As for `common_neighbors`.
+
+    Returns
+    -------
+    float64 csr_array
+        With the entries of `common_neighbors`.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> graph = gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])
+    >>> float(gg.similarity(graph)[0, 2]), float(gg.similarity(graph, "scan")[0, 1])
+    (0.25, 1.0)
+    """
+    check_choice("measure", measure, _MEASURES)
+    check_choice("method", method, METHODS)
+    check_flag("progress", progress, optional=True)
+    graph = as_undirected(graph, directed, device, "similarity")
+
+    def by_arc(halved: Oriented) -> Array:
+        arcs, common = halved.arcs, count_by_arc(halved, method, progress)
+        degree = arcs.degree.astype(np.float64)
+        return _MEASURES[measure](common, degree.take(arcs.tail), degree.take(arcs.head))
+
+    return _on_pattern(graph, by_arc)
+
+
+def triangles(
+    graph: Any,
+    *,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> np.ndarray:
+    """How many triangles each vertex is in. The graph has a third of their sum.
+
+    The arguments are those of `common_neighbors`.
+
+    Returns
+    -------
+    int64 array
+        One count per row.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.triangles(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).tolist()
+    [1, 1, 1, 0]
+    """
+    check_flag("progress", progress, optional=True)
+    graph = as_undirected(graph, directed, device, "triangles")
+    return _on_rows(graph, lambda halved: count_by_vertex(halved, progress))
+
+
+def clustering(
+    graph: Any,
+    *,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> np.ndarray:
+    """Local clustering coefficients: the share of pairs of a vertex's neighbours that are joined.
+
+    The arguments are those of `common_neighbors`.
+
+    Returns
+    -------
+    float64 array
+        One coefficient per row; 0 with fewer than two neighbours.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.clustering(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).round(2).tolist()
+    [1.0, 1.0, 0.33, 0.0]
+    """
+    check_flag("progress", progress, optional=True)
+    graph = as_undirected(graph, directed, device, "clustering")
+
+    def by_vertex(halved: Oriented) -> Array:
+        degree = halved.arcs.degree.astype(np.int64)
+        return count_by_vertex(halved, progress) / np.maximum(degree * (degree - 1) // 2, 1)
+
+    return _on_rows(graph, by_vertex)
+
+
+def _on_rows(graph: Graph, by_vertex: Callable[[Oriented], Array]) -> np.ndarray:
+    def work(frugal: bool) -> np.ndarray:
+        halved = oriented(graph, frugal)
+        return halved.device.download(by_vertex(halved).take(halved.vertex))
+
+    return attempt(graph, work)
+
+
+def _on_pattern(graph: Graph, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
+    def work(frugal: bool) -> sp.csr_array:
+        halved = oriented(graph, frugal)
+        device, rows = halved.device, graph._pattern().outgoing
+        values = device.download(halved.on_entries(by_arc(halved)))
+        # Copies, because SciPy's in-place methods would otherwise change the graph.
+        indptr, indices = (device.download(array.astype(np.int32)) for array in rows)
+        return sp.csr_array((values, indices, indptr), shape=(halved.n, halved.n))
+
+    return attempt(graph, work)

@@ -1,0 +1,52 @@
+"""Intersecting the whole lists of an arc's two ends, by merging or, if very unequal, searching."""
+
+from functools import partial
+
+import numpy as np
+from numba import get_num_threads, prange
+
+from gpugraph.device import Array, Device
+from gpugraph.kernels import lists as scalars
+from gpugraph.kernels.arrays import Arcs, Job, Lists, Orientation, Wanted
+from gpugraph.kernels.cpu.csr import first_from
+from gpugraph.kernels.cpu.jit import inline, parallel
+from gpugraph.kernels.cpu.triangles import HAND
+
+UNEQUAL = 16  # times as long, from which a search is quicker
+
+is_wanted = inline(scalars.is_wanted)
+loops_at = inline(scalars.loops_at)
+
+
+def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
+    """Jobs that add each wanted arc's common neighbours to `counts`."""
+    run = partial(_intersect, graph.arcs, graph.lists, wanted, counts, get_num_threads())
+    return [Job(range(graph.m), int(graph.arcs.degree.max()), run)]
+
+
+@parallel
+def _intersect(
+    arcs: Arcs, lists: Lists, wanted: Wanted, counts: Array, threads: int, first: int, end: int
+) -> None:
+    for thread in prange(threads):
+        for hand in range(first + np.int64(thread) * HAND, end, threads * HAND):
+            for arc in range(hand, min(hand + HAND, end)):
+                u, v = arcs.tail[arc], arcs.head[arc]
+                if is_wanted(wanted, u, arc):
+                    loops = loops_at(arcs, lists, u) + loops_at(arcs, lists, v)
+                    counts[arc] += _common(lists, u, v) - np.int64(loops)
+
+
+@inline
+def _common(lists: Lists, u: int, v: int) -> int:
+    values, found = lists.neighbour, 0
+    a, a_end, b, b_end = lists.begin[u] + 0, lists.end[u] + 0, lists.begin[v] + 0, lists.end[v] + 0
+    if b_end - b >= UNEQUAL * (a_end - a):
+        for sought in values[a:a_end]:
+            b = first_from(values, b, b_end, sought)
+            found += b < b_end and values[b] == sought
+        return found
+    while a < a_end and b < b_end:
+        one, other = values[np.uint64(a)], values[np.uint64(b)]
+        found, a, b = found + (one == other), a + (one <= other), b + (other <= one)
+    return found

@@ -1,0 +1,129 @@
+"""SCAN's steps after counting: cores, their clusters, borders and hubs."""
+
+from typing import Any
+
+import numpy as np
+from numba import prange
+
+from gpugraph.device import Array, Device
+from gpugraph.kernels import similarity
+from gpugraph.kernels.arrays import NOBODY, Arcs, Judged
+from gpugraph.kernels.cpu.components import find
+from gpugraph.kernels.cpu.jit import inline, parallel, serial
+from gpugraph.kernels.similarity import EPS_SCALE_SQUARED
+
+_reaches = inline(similarity.reaches)
+
+
+def first_possible(device: Device, arcs: Arcs, eps: int, mu: int) -> Array:
+    """Each row's first arc whose degrees would let it be similar and have a core at one end."""
+    first = np.empty(len(arcs.degree), np.uint32)
+    _first_possible(arcs, eps * eps, mu, first)
+    return first
+
+
+def judge(device: Device, arcs: Arcs, counts: Array, eps: int, mu: int) -> Judged:
+    """Which arcs are similar, and which vertices are cores."""
+    similar, members = np.empty(len(counts), bool), np.ones(len(arcs.degree), np.uint32)
+    _judge_arcs(arcs, counts, eps * eps, similar)
+    _count_members(arcs, similar, members)
+    return Judged(counts, similar, members >= mu)
+
+
+def cluster(device: Device, arcs: Arcs, judged: Judged, row: Array) -> Array:
+    """The first row of each vertex's cluster, or -1. `row` gives each vertex's own."""
+    parent = np.arange(len(row), dtype=np.uint32)
+    claim, first = np.full((2, len(row)), NOBODY, np.uint32)
+    _join(arcs, judged, row, parent, claim)
+    _gather_clusters(arcs, judged, row, parent, claim, first)
+    return first.view(np.int32).take(parent)
+
+
+def bridges(device: Device, arcs: Arcs, clusters: Array) -> Array:
+    """Which vertices without a cluster have neighbours in two."""
+    is_hub = np.zeros(len(clusters), bool)
+    _find_bridges(arcs, clusters, np.full(len(clusters), -1, np.int32), is_hub)
+    return is_hub
+
+
+@inline
+def _size(arcs: Arcs, vertex: int) -> Any:
+    return np.int64(arcs.degree[vertex]) + 1
+
+
+@parallel
+def _first_possible(arcs: Arcs, eps_squared: int, mu: int, first: Array) -> None:
+    for vertex in prange(len(first)):
+        first[vertex] = arcs.start[vertex + 1]
+        for arc in range(arcs.start[vertex], arcs.start[vertex + 1]):
+            size, other = _size(arcs, vertex), _size(arcs, arcs.head[arc])
+            is_close = _reaches(min(size, other), size * other, eps_squared, EPS_SCALE_SQUARED)
+            if is_close and max(size, other) >= mu:
+                first[vertex] = arc
+                break
+
+
+@parallel
+def _judge_arcs(arcs: Arcs, counts: Array, eps_squared: int, similar: Array) -> None:
+    for arc in prange(len(counts)):
+        sizes = _size(arcs, arcs.tail[arc]) * _size(arcs, arcs.head[arc])
+        similar[arc] = _reaches(np.int64(counts[arc]) + 2, sizes, eps_squared, EPS_SCALE_SQUARED)
+
+
+@serial
+def _count_members(arcs: Arcs, similar: Array, members: Array) -> None:
+    for arc in range(len(similar)):
+        if similar[arc]:
+            members[arcs.tail[arc]] += 1
+            members[arcs.head[arc]] += 1
+
+
+@serial
+def _join(arcs: Arcs, judged: Judged, row: Array, parent: Array, claim: Array) -> None:
+    for arc in range(len(arcs.head)):
+        u, v = arcs.tail[arc], arcs.head[arc]
+        if not judged.similar[arc] or parent[u] == parent[v]:
+            continue
+        if judged.cores[u] and judged.cores[v]:
+            u, v = find(parent, u), find(parent, v)
+            parent[max(u, v)] = min(u, v)
+        elif judged.cores[u] or judged.cores[v]:
+            border = v if judged.cores[u] else u
+            if claim[border] == NOBODY or _is_closer(arcs, judged, row, border, arc, claim[border]):
+                claim[border] = arc
+
+
+@inline
+def _is_closer(arcs: Arcs, judged: Judged, row: Array, border: int, arc: int, rival: int) -> bool:
+    core, other = _far_end(arcs, arc, border), _far_end(arcs, rival, border)
+    mine, theirs = np.int64(judged.counts[arc]) + 2, np.int64(judged.counts[rival]) + 2
+    if row[core] < row[other]:
+        return _reaches(mine, _size(arcs, core), theirs * theirs, _size(arcs, other))
+    return not _reaches(theirs, _size(arcs, other), mine * mine, _size(arcs, core))
+
+
+@inline
+def _far_end(arcs: Arcs, arc: int, near: int) -> Any:
+    return np.uint32(arcs.tail[arc] ^ arcs.head[arc] ^ near)
+
+
+@serial
+def _gather_clusters(
+    arcs: Arcs, judged: Judged, row: Array, parent: Array, claim: Array, first: Array
+) -> None:
+    for vertex in range(np.uint32(len(parent))):
+        is_border = claim[vertex] != NOBODY
+        root = find(parent, _far_end(arcs, claim[vertex], vertex) if is_border else vertex)
+        parent[vertex] = root
+        if judged.cores[root]:
+            first[root] = min(first[root], row[vertex])
+
+
+@serial
+def _find_bridges(arcs: Arcs, clusters: Array, seen: Array, is_hub: Array) -> None:
+    for arc in range(len(arcs.head)):
+        u, v = arcs.tail[arc], arcs.head[arc]
+        if (clusters[u] < 0) != (clusters[v] < 0):
+            loner, beside = u if clusters[u] < 0 else v, max(clusters[u], clusters[v])
+            is_hub[loner] |= seen[loner] >= 0 and seen[loner] != beside
+            seen[loner] = beside
