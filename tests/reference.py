@@ -11,6 +11,13 @@ from scipy.sparse import csgraph
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
 SWEEP_METHODS = ["auto", "gs", "cw", "vwc"]
 COUNTING_METHODS = ["auto", "merge", "bitmap"]
+TINY = {
+    "edge": [[0, 1, 0], [1, 0, 0], [0, 0, 0]],
+    "none": np.zeros((3, 3)),
+    "one": [[0]],
+    "loop": [[1]],
+    "empty": np.zeros((0, 0)),
+}
 
 
 def matrix_of(graph):

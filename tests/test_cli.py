@@ -136,3 +136,41 @@ def test_parallel_streets_need_an_option(folder, capsys):
     assert "--duplicates" in capsys.readouterr().err
     assert main(["sssp", "streets.txt", "--source", "1", "--duplicates", "min"]) == 0
     assert capsys.readouterr().out.split()[-2:] == ["2", "1"]
+
+
+TWO_TRIANGLES = "a,b\na,c\nb,c\nc,hub\nhub,x\nx,y\nx,z\ny,z\nhub,=lone\n"
+
+
+def test_triangles(folder, device, capsys):
+    (folder / "two.csv").write_text(TWO_TRIANGLES)
+    assert main(["triangles", "two.csv", "-o", "all.csv", "--top", "2", "--device", device]) == 0
+    out, err = capsys.readouterr()
+    assert out.split() == ["id", "triangles", "a", "1", "b", "1"]
+    assert "found 2 triangles" in err
+    assert rows_of("all.csv")[:3] == [["id", "triangles"], ["'=lone", "0"], ["a", "1"]]
+
+
+@pytest.mark.parametrize("method", ["auto", "merge", "bitmap"])
+def test_scan(folder, method, device, capsys):
+    (folder / "two.csv").write_text(TWO_TRIANGLES)
+    options = ["--eps", "0.75", "--mu", "3", "--method", method, "--device", device]
+    assert main(["scan", "two.csv", "-o", "all.csv", "--top", "9", *options]) == 0
+    out, err = capsys.readouterr()
+    assert " ".join(out.split()) == "id cluster role size a 0 core 3 x 1 core 3"
+    assert "found 2 clusters, 1 hub and 1 outlier" in err
+    header, *rows = rows_of("all.csv")
+    assert header == ["id", "cluster", "role"]
+    assert [rows[0], rows[4]] == [["'=lone", "-1", "outlier"], ["hub", "-1", "hub"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["triangles", "--directed"], "edge ('ann', 'bo') but not ('bo', 'ann')"),
+        (["scan", "--eps", "0.5", "--mu", "2", "--directed"], "--undirected"),
+        (["scan", "--eps", "2", "--mu", "2"], "eps=2.0 must be above 0 and at most 1"),
+    ],
+)
+def test_scan_and_triangles_say_what_is_wrong(arguments, words, capsys):
+    assert main([*arguments, "path.csv"]) == 1
+    assert words in capsys.readouterr().err

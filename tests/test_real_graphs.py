@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 
 import gpugraph as gg
-from tests.reference import METHODS, matrix_of
+from tests.reference import COUNTING_METHODS, METHODS, SetScan, assert_scan, matrix_of
 
 FILES = [
     "CA-GrQc.txt",
@@ -86,6 +86,26 @@ def test_recorded_traversals(real_data, name, method, device):
         assert sorted(ranks)[:-6:-1] == pytest.approx(top, rel=1e-7)
 
 
+@pytest.mark.parametrize("name", FILES)
+def test_recorded_triangles(real_data, name, device):
+    graph, answer = load(real_data[0] / name, device, directed=False), real_data[1][name]
+    assert gg.triangles(graph).sum() == 3 * answer["triangles"]
+    assert gg.clustering(graph).mean() == pytest.approx(answer["average_clustering"], abs=1e-9)
+    for method in COUNTING_METHODS:
+        assert gg.common_neighbors(graph, method=method).sum() == 6 * answer["triangles"]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_scan_by_its_definition(real_data, name, device):
+    graph = load(real_data[0] / name, device, directed=False)
+    define, index = SetScan(graph.to_scipy()), gg.ScanIndex(graph)
+    for eps, mu in [(0.2, 6), (0.5, 3), (0.75, 2)]:
+        expected = define(eps, mu)
+        assert_scan(index.cluster(eps, mu), expected)
+        for method in COUNTING_METHODS:
+            assert_scan(gg.scan(graph, eps, mu, method=method), expected)
+
+
 def load_ldbc(folder, case, device):
     options = {"directed": case["directed"], "device": device}
     if isinstance(case["input"], list):
@@ -121,3 +141,15 @@ def test_ldbc(real_data, algorithm, method, device):
             found = getattr(gg, algorithm)(graph, graph.index(case["source"]), method=method)
             found = np.where(found < 0, 2.0**63, found)
         np.testing.assert_allclose(found[graph.index(ids.astype(int))], expected, rtol=1e-4)
+
+
+def test_ldbc_coefficients(real_data, device):
+    folder = real_data[0] / "ldbc"
+    cases = json.loads((folder / "cases.json").read_text())
+    cases = [case for case in cases if case["algorithm"] == "lcc" and not case["directed"]]
+    assert len(cases) == 2
+    for case in cases:
+        graph = load_ldbc(folder, case, device)
+        ids, expected = np.loadtxt(folder / case["expected"]).T
+        found = gg.clustering(graph)[graph.index(ids.astype(int))]
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6)

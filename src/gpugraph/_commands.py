@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.algos import _engines, _searches
+from gpugraph.algos import _counting, _engines, _searches
 
 Add = Callable[..., Any]
 Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the rows to print, and further columns
@@ -18,11 +18,12 @@ Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the rows to print, and fur
 class Command(NamedTuple):
     name: str
     purpose: str
-    column: str
+    columns: str  # as in the CSV's header. With several, `compute` returns a tuple
     add_options: Callable[[Add], None]
-    compute: Callable[[gg.Graph, Namespace], np.ndarray]
-    rank: Callable[[np.ndarray], Ranking]
+    compute: Callable[[gg.Graph, Namespace], np.ndarray | tuple[np.ndarray, ...]]
+    rank: Callable[[np.ndarray], Ranking]  # from the first column
     aliases: tuple[str, ...] = ()
+    summarise: Callable[..., str] | None = None
 
 
 def _bc_options(add: Add) -> None:
@@ -91,6 +92,35 @@ def _components(graph: gg.Graph, given: Namespace) -> np.ndarray:
     return gg.connected_components(graph, method=given.method)
 
 
+def _triangles(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.triangles(graph)
+
+
+def _all_triangles(counts: np.ndarray) -> str:
+    return _counted(counts.sum() // 3, "triangle")
+
+
+def _scan_options(add: Add) -> None:
+    add("--eps", type=float, required=True, help="the least similarity of a similar edge, up to 1")
+    add("--mu", type=int, required=True, help="similar neighbours of a core, counting itself")
+    add("--method", choices=_counting.METHODS, default="auto")
+
+
+def _scan(graph: gg.Graph, given: Namespace) -> tuple[np.ndarray, np.ndarray]:
+    found = gg.scan(graph, given.eps, given.mu, method=given.method)
+    roles = np.array(["border", "core", "hub", "outlier"], object)
+    return found.labels, roles[np.select([found.cores, found.hubs, found.outliers], [1, 2, 3])]
+
+
+def _all_roles(labels: np.ndarray, roles: np.ndarray) -> str:
+    outside = [_counted(np.count_nonzero(roles == role), role) for role in ("hub", "outlier")]
+    return f"{_counted(labels.max(initial=-1) + 1, 'cluster')}, {' and '.join(outside)}"
+
+
+def _counted(count: Any, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def _highest(scores: np.ndarray) -> Ranking:
     # Equal scores differ in their last bits from run to run; ties should still keep row order.
     fractions, exponents = np.frexp(scores)
@@ -107,9 +137,12 @@ def _present(ids: np.ndarray) -> Ranking:
 
 
 def _largest(labels: np.ndarray) -> Ranking:
-    """The first vertex of each component."""
-    _, first, sizes = np.unique(labels, return_index=True, return_counts=True)
-    return first[np.argsort(-sizes, kind="stable")], {"size": sizes[labels]}
+    """The first vertex of each group. A label of -1 is no group."""
+    _, first, group, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    first = first[np.argsort(-sizes, kind="stable")]
+    return first[labels[first] >= 0], {"size": sizes[group]}
 
 
 def _picked(given: Namespace, *names: str) -> dict[str, Any]:
@@ -143,5 +176,23 @@ COMMANDS = (
         _components,
         _largest,
         ("connected-components",),
+    ),
+    Command(
+        "triangles",
+        "count the triangles at each vertex",
+        "triangles",
+        lambda add: None,
+        _triangles,
+        _highest,
+        summarise=_all_triangles,
+    ),
+    Command(
+        "scan",
+        "find clusters, hubs and outliers",
+        "cluster,role",
+        _scan_options,
+        _scan,
+        _largest,
+        summarise=_all_roles,
     ),
 )

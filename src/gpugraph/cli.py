@@ -74,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         own.set_defaults(run=functools.partial(_run, command))
         _add_graph_arguments(own)
         add = own.add_argument
-        add("-o", "--output", type=Path, metavar="CSV", help=f"write all of id,{command.column}")
+        add("-o", "--output", type=Path, metavar="CSV", help=f"write all of id,{command.columns}")
         add("--top", type=int, metavar="N", help=f"print N lines (without -o: {_DEFAULT_TOP})")
         command.add_options(add)
     return parser
@@ -109,14 +109,18 @@ def _run(command: Command, arguments: argparse.Namespace) -> None:
         device=arguments.device,
         memory=arguments.memory,
     )
-    values = command.compute(graph, arguments)
+    found = command.compute(graph, arguments)
+    values = found if isinstance(found, tuple) else (found,)
+    columns = {"id": graph.ids, **dict(zip(command.columns.split(","), values, strict=True))}
     if output is not None:
-        write_scores(output, graph.ids, command.column, values)
+        write_scores(output, columns)
     size = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
     _say(f"read {arguments.file} as {how}: {size}; ran on {graph.device}")
+    if command.summarise:
+        _say("found " + command.summarise(*values))
     if top is not None or output is None:
-        rows, extra = command.rank(values)
-        columns = {"id": graph.ids, command.column: values, **extra}
+        rows, extra = command.rank(values[0])
+        columns |= extra
         _print_table({name: cells[rows[: top or _DEFAULT_TOP]] for name, cells in columns.items()})
 
 

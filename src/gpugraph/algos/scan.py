@@ -186,7 +186,7 @@ def _checked_eps(name: str, eps: Any) -> int:
     """In parts of EPS_SCALE."""
     if isinstance(eps, bool) or not isinstance(eps, numbers.Real):
         raise TypeError(f"{name}={eps!r} must be a number above 0 and at most 1")
-    if not 0 < float(eps) < 2 or (parts := round(Fraction(float(eps)) * EPS_SCALE)) > EPS_SCALE:
+    if eps <= 0 or not eps < 2 or (parts := round(Fraction(float(eps)) * EPS_SCALE)) > EPS_SCALE:
         raise ValueError(f"{name}={eps} must be above 0 and at most 1")
     return parts
 

@@ -1,4 +1,4 @@
-"""Writing one result per vertex as CSV."""
+"""Writing a row of results per vertex as CSV."""
 
 from __future__ import annotations
 
@@ -15,26 +15,29 @@ from gpugraph.io._listing import is_number
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_scores(path: Path, ids: np.ndarray, name: str, scores: np.ndarray) -> None:
+def write_scores(path: Path, columns: dict[str, np.ndarray]) -> None:
     """The file appears whole or not at all."""
     if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
-        _write(path, ids, name, scores)
+        _write(path, columns)
         return
     path = path.resolve()
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".gpugraph-") as folder:
         draft = Path(folder, path.name)
-        _write(draft, ids, name, scores)
+        _write(draft, columns)
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
 
 
-def _write(path: Path, ids: np.ndarray, name: str, scores: np.ndarray) -> None:
+def _write(path: Path, columns: dict[str, np.ndarray]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["id", name])
-        cells = map(_as_text, scores.tolist()) if scores.dtype == object else scores.tolist()
-        writer.writerows(zip(map(_as_text, ids.tolist()), cells, strict=True))
+        writer.writerow(columns)
+        cells = [
+            column.tolist() if column.dtype.kind in "iuf" else map(_as_text, column.tolist())
+            for column in columns.values()
+        ]
+        writer.writerows(zip(*cells, strict=True))
 
 
 def _as_text(value: Any) -> Any:
