@@ -52,6 +52,13 @@ def tune(monkeypatch):
     return lambda name, value: monkeypatch.setattr(f"gpugraph.{name}", value)
 
 
+@pytest.fixture
+def renumbering(tune):
+    """A `Graph` on a GPU is renumbered for locality, however small."""
+    tune("layouts.locality.RENUMBER_ENTRIES", 0)
+    tune("layouts.locality.CACHED_VERTICES", 0)
+
+
 @pytest.fixture(params=SWEEP_METHODS)
 def method(request):
     return request.param

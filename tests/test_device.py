@@ -88,6 +88,12 @@ def test_staged_upload_is_exact(gpu, dtype):
         assert (device.download(device.upload(values, dtype)) == values).all()
 
 
+def test_staged_download_is_exact(gpu):
+    device, count = devices.choose(gpu), 70_000_003
+    with device.active():
+        assert (device.download(device.xp.arange(count, dtype=np.int32)) == np.arange(count)).all()
+
+
 def test_a_budget_covers_temporaries(gpu, tune):
     import cupy
 

@@ -43,9 +43,7 @@ def test_generated_graphs(generated, weighted, method, device):
     assert abs(ranks - power_iteration(matrix, 130)).sum() < 1e-6 / 0.15
 
 
-def test_renumbering_changes_nothing(generated, gpu, tune, caplog):
-    tune("layouts.inflow.RENUMBER_ENTRIES", 0)
-    tune("layouts.inflow.CACHED_VERTICES", 0)
+def test_renumbering_changes_nothing(generated, gpu, renumbering, caplog):
     caplog.set_level("INFO", "gpugraph")
     restart = np.arange(generated.shape[0]) % 7
     ranks = gg.pagerank(gg.Graph(generated, device=gpu), personalization=restart, tol=0, max_iter=5)

@@ -38,7 +38,7 @@ def test_random_graphs(matrix, eps, mu, method, device):
 
 @pytest.mark.parametrize("method", [*COUNTING_METHODS, "auto, as if dense"])
 @pytest.mark.parametrize("name", ["kron11", "social12", "geo12", "road12"])
-def test_generated_graphs(name, method, device, tune):
+def test_generated_graphs(name, method, device, tune, renumbering):
     if "dense" in method:
         tune("algos.scan._DENSE_WEDGES", 0)
     matrix, define = generated(name)

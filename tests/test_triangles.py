@@ -58,12 +58,11 @@ def test_triangles_and_coefficients_of_random_graphs(matrix, device):
 
 @every_method
 @pytest.mark.parametrize("name", ["kron13", "social13", "geo13", "road15"])
-def test_generated_graphs(name, method, device):
+def test_generated_graphs(name, method, device, renumbering):
     matrix, counts, triangles = generated(name)
-    graph = gg.Graph(matrix, device=device)
-    for _ in range(3):  # a graph that is used again may be laid out again
-        assert_same(gg.common_neighbors(graph, method=method).data, counts)
-        assert_same(gg.triangles(graph), triangles.astype(np.int64))
+    for graph in (matrix, gg.Graph(matrix, device=device)):
+        assert_same(gg.common_neighbors(graph, method=method, device=device).data, counts)
+        assert_same(gg.triangles(graph, device=device), triangles.astype(np.int64))
 
 
 @every_method

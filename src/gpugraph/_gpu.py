@@ -88,14 +88,14 @@ class Gpu(Device):
             return cp.asarray(np.ascontiguousarray(array, dtype))
         target = cp.empty(len(array), dtype or array.dtype.newbyteorder("="))
         cp.cuda.Stream.null.synchronize()  # a running kernel may still use the recycled memory
-        with ThreadPoolExecutor(STAGING_THREADS) as threads:
-            list(threads.map(functools.partial(self._stage, array, target), range(STAGING_THREADS)))
-        return target
+        return self._staged(array, target)
 
     def download(self, array: Array) -> np.ndarray:
         is_pinned = array.nbytes in PINNED_RESULT_BYTES
         target = cupyx.empty_pinned(array.shape, array.dtype) if is_pinned else None
         self.wait()
+        if array.nbytes >= PINNED_RESULT_BYTES.stop and array.strides == (array.itemsize,):
+            return self._staged(array, np.empty(len(array), array.dtype))
         return array.get(out=target)
 
     def wait(self) -> None:
@@ -140,17 +140,27 @@ class Gpu(Device):
             self._refused = error.__reduce__()[1]  # a sort would pass on only "std::bad_alloc"
             raise
 
-    def _stage(self, source: np.ndarray, target: Array, thread: int) -> None:
-        """Copy this thread's share through pinned memory, converting the type on the way."""
+    def _staged(self, source: Array, target: Array) -> Array:
+        with ThreadPoolExecutor(STAGING_THREADS) as threads:
+            list(
+                threads.map(functools.partial(self._stage, source, target), range(STAGING_THREADS))
+            )
+        return target
+
+    def _stage(self, source: Array, target: Array, thread: int) -> None:
+        """Copy this thread's share through pinned memory. An upload also converts the type."""
         step = STAGING_BYTES // target.itemsize
         with cp.cuda.Device(self._index):
             stream = _side_stream(self._index, thread)
             pinned = cupyx.empty_pinned(step, target.dtype)
             for start in range(thread * step, len(source), STAGING_THREADS * step):
                 part = source[start : start + step]
-                np.copyto(pinned[: len(part)], part, casting="unsafe")
-                target[start : start + step].set(pinned[: len(part)], stream)
-                stream.synchronize()
+                if is_on_gpu(source):
+                    target[start : start + step] = part.get(stream, out=pinned[: len(part)])
+                else:
+                    np.copyto(pinned[: len(part)], part, casting="unsafe")
+                    target[start : start + step].set(pinned[: len(part)], stream)
+                    stream.synchronize()
 
     def _stop_kernels(self) -> None:
         if not cp.cuda.Stream.null.done:

@@ -48,9 +48,11 @@ def test_triangles():
 
 
 @every_method
-def test_scan(method):
+def test_scan(method, renumbering):
     matrix = hubs_and_cliques()
-    assert_scan(gg.scan(matrix, 0.5, 4, method=method, device="cuda"), SetScan(matrix)(0.5, 4))
+    assert_scan(
+        gg.scan(gg.Graph(matrix, device="cuda"), 0.5, 4, method=method), SetScan(matrix)(0.5, 4)
+    )
 
 
 @settings(max_examples=25)

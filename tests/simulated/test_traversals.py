@@ -110,9 +110,7 @@ def test_users_programs(check, method):
     check(with_weights(matrix_of(mixed_graph(True)), [1, 2, 5]), **tuned(method))
 
 
-def test_renumbering(tune, caplog):
-    tune("layouts.inflow.RENUMBER_ENTRIES", 0)
-    tune("layouts.inflow.CACHED_VERTICES", 0)
+def test_renumbering(renumbering, caplog):
     caplog.set_level("INFO", "gpugraph")
     matrix = with_weights(matrix_of(mixed_graph(True)), [1, 2, 5])
     restart = np.arange(matrix.shape[0])

@@ -3,24 +3,51 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress, batches
+from gpugraph.algos._calls import Answer, as_undirected, attempt, check_choice
 from gpugraph.device import Array, Device
-from gpugraph.graph import Graph
+from gpugraph.graph import Graph, check_flag
 from gpugraph.kernels.arrays import Job, Wanted
+from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import Oriented
 
 METHODS = ("auto", "merge", "bitmap")
-IS_LOCAL = False
 
 _log = logging.getLogger("gpugraph")
 
 
-def oriented(graph: Graph, frugal: bool) -> Oriented:
-    return graph._pattern().layout(Oriented, IS_LOCAL)
+class Counting:
+    """The checked arguments that all these calls share."""
+
+    def __init__(
+        self,
+        needed_by: str,
+        graph: Any,
+        method: str,
+        progress: bool | None,
+        directed: bool | None,
+        device: str | None,
+    ) -> None:
+        check_choice("method", method, METHODS)
+        check_flag("progress", progress, optional=True)
+        self.is_kept = isinstance(graph, Graph)
+        self.graph = as_undirected(graph, directed, device, needed_by)
+
+    def attempt(self, work: Callable[[Oriented], Answer]) -> Answer:
+        def lay_out_and_work(frugal: bool) -> Answer:
+            pattern = self.graph._pattern()
+            # Finding a local order takes as long as ten counts on a GPU, and longer on the CPU.
+            may_repay = self.is_kept and not frugal and pattern.device.lanes > 1
+            is_local = may_repay and pattern.layout(locality.gains_by_renumbering)
+            return work(pattern.layout(Oriented, is_local))
+
+        return attempt(self.graph, lay_out_and_work)
 
 
 def count_by_arc(

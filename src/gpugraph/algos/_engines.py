@@ -11,7 +11,7 @@ from typing import Any
 from gpugraph import kernels
 from gpugraph.algos._calls import check_choice, check_whole_number
 from gpugraph.graph import check_flag
-from gpugraph.layouts import inflow
+from gpugraph.layouts import inflow, locality
 from gpugraph.layouts.inflow import Inflow
 from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.shards import Sharded, automatic_size
@@ -84,7 +84,7 @@ class Engine:
 
     def _teams(self, pattern: Pattern, steps: Any, may_renumber: bool) -> tuple[Layout, Prepare]:
         device, kernel = pattern.device, kernels.load(pattern.device, "virtual_warps")
-        renumber = may_renumber and pattern.layout(inflow.gains_by_renumbering)
+        renumber = may_renumber and pattern.layout(locality.gains_by_renumbering)
         layout, team = pattern.layout(Inflow, renumber), pattern.layout(_team_size)
         if self.method == "vwc":
             team = self.virtual_warp or max(team, VIRTUAL_WARPS[0])

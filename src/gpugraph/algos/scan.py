@@ -17,11 +17,10 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import as_undirected, attempt, check_choice, check_whole_number
-from gpugraph.algos._counting import METHODS, count_by_arc, oriented
+from gpugraph.algos._calls import attempt, check_whole_number
+from gpugraph.algos._counting import Counting, count_by_arc
 from gpugraph.algos.components import numbered
 from gpugraph.device import Array, to_host
-from gpugraph.graph import check_flag
 from gpugraph.kernels.arrays import Wanted
 from gpugraph.kernels.similarity import EPS_SCALE
 from gpugraph.layouts.oriented import Oriented
@@ -103,15 +102,11 @@ def scan(
     ([0, 0, 0, -1, 1, 1, 1], [3])
     """
     parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
-    check_choice("method", method, METHODS)
-    check_flag("progress", progress, optional=True)
-    graph = as_undirected(graph, directed, device, "SCAN")
 
-    def work(frugal: bool) -> _Clusters:
-        halved = oriented(graph, frugal)
-        return _result(halved, _enough_counts(halved, parts, mu, method, progress), parts, mu)
+    def work(oriented: Oriented) -> _Clusters:
+        return _result(oriented, _enough_counts(oriented, parts, mu, method, progress), parts, mu)
 
-    return attempt(graph, work)
+    return Counting("SCAN", graph, method, progress, directed, device).attempt(work)
 
 
 class ScanIndex:
@@ -139,20 +134,16 @@ class ScanIndex:
         directed: bool | None = None,
         device: str | None = None,
     ) -> None:
-        check_choice("method", method, METHODS)
-        check_flag("progress", progress, optional=True)
-        self._graph, self._progress = as_undirected(graph, directed, device, "SCAN"), progress
-
-        def work(frugal: bool) -> tuple[Oriented, Array]:
-            halved = oriented(self._graph, frugal)
-            return halved, count_by_arc(halved, method, progress)
-
-        self._halved, self._counts = attempt(self._graph, work)
+        call = Counting("SCAN", graph, method, progress, directed, device)
+        self._graph, self._progress = call.graph, progress
+        self._oriented, self._counts = call.attempt(
+            lambda oriented: (oriented, count_by_arc(oriented, method, progress))
+        )
 
     def cluster(self, eps: float, mu: int) -> _Clusters:
         """The result of ``scan(graph, eps, mu)``, without counting again."""
         parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
-        return attempt(self._graph, lambda _: _result(self._halved, self._counts, parts, mu))
+        return attempt(self._graph, lambda _: _result(self._oriented, self._counts, parts, mu))
 
     def sweep(self, eps_values: Iterable[float], mu: int) -> _Sweep:
         """A summary of the clustering for each of `eps_values`, to choose among them.
@@ -172,7 +163,7 @@ class ScanIndex:
             tallies, scores = np.zeros((3, len(given)), np.int64), np.zeros(len(given))
             with Progress(len(given), "eps", self._progress) as bar:
                 for at, parts in enumerate(checked):
-                    *tallies[:, at], scores[at] = _summary(self._halved, self._counts, parts, mu)
+                    *tallies[:, at], scores[at] = _summary(self._oriented, self._counts, parts, mu)
                     bar.advance(1)
             return _Sweep(np.array(given, float), tallies[0], tallies[1], tallies[2], scores)
 
@@ -248,7 +239,7 @@ def _result(graph: Oriented, counts: Array, eps: int, mu: int) -> _Clusters:
 def _summary(graph: Oriented, counts: Array, eps: int, mu: int) -> tuple[int, int, int, float]:
     xp, (clusters, _, hubs) = graph.device.xp, _roles(graph, counts, eps, mu)
     n_clusters, n_hubs, outside = (
-        int(xp.count_nonzero(mask)) for mask in (clusters == graph.row, hubs, clusters < 0)
+        int(mask.sum()) for mask in (clusters == graph.row, hubs, clusters < 0)
     )
     groups = xp.where(clusters < 0, graph.row, clusters)
     return n_clusters, n_hubs, outside - n_hubs, _modularity(graph, groups)
@@ -261,6 +252,6 @@ def _modularity(graph: Oriented, groups: Array) -> float:
     edges = graph.m + int(loops.sum())
     if not edges:
         return 0.0
-    between = int(xp.count_nonzero(groups.take(arcs.tail) != groups.take(arcs.head)))
+    between = int((groups.take(arcs.tail) != groups.take(arcs.head)).sum())
     volumes = xp.bincount(groups, arcs.degree + 2.0 * loops).astype(np.uint64)
     return 1 - between / edges - int((volumes * volumes).sum()) / (2 * edges) ** 2

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos._calls import as_undirected, attempt, check_choice
-from gpugraph.algos._counting import METHODS, count_by_arc, count_by_vertex, oriented
+from gpugraph.algos._calls import check_choice
+from gpugraph.algos._counting import Counting, count_by_arc, count_by_vertex
 from gpugraph.device import Array
-from gpugraph.graph import Graph, check_flag
 from gpugraph.layouts.oriented import Oriented
 
 __all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
@@ -63,10 +62,10 @@ def common_neighbors(
     >>> gg.common_neighbors(graph).toarray().tolist()
     [[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
     """
-    check_choice("method", method, METHODS)
-    check_flag("progress", progress, optional=True)
-    graph = as_undirected(graph, directed, device, "common_neighbors")
-    return _on_pattern(graph, lambda halved: count_by_arc(halved, method, progress).view(np.int32))
+    call = Counting("common_neighbors", graph, method, progress, directed, device)
+    return _on_pattern(
+        call, lambda oriented: count_by_arc(oriented, method, progress).view(np.int32)
+    )
 
 
 def similarity(
@@ -101,16 +100,14 @@ def similarity(
     (0.25, 1.0)
     """
     check_choice("measure", measure, _MEASURES)
-    check_choice("method", method, METHODS)
-    check_flag("progress", progress, optional=True)
-    graph = as_undirected(graph, directed, device, "similarity")
+    call = Counting("similarity", graph, method, progress, directed, device)
 
-    def by_arc(halved: Oriented) -> Array:
-        arcs, common = halved.arcs, count_by_arc(halved, method, progress)
+    def by_arc(oriented: Oriented) -> Array:
+        arcs, common = oriented.arcs, count_by_arc(oriented, method, progress)
         degree = arcs.degree.astype(np.float64)
         return _MEASURES[measure](common, degree.take(arcs.tail), degree.take(arcs.head))
 
-    return _on_pattern(graph, by_arc)
+    return _on_pattern(call, by_arc)
 
 
 def triangles(
@@ -135,9 +132,8 @@ def triangles(
     >>> gg.triangles(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).tolist()
     [1, 1, 1, 0]
     """
-    check_flag("progress", progress, optional=True)
-    graph = as_undirected(graph, directed, device, "triangles")
-    return _on_rows(graph, lambda halved: count_by_vertex(halved, progress))
+    call = Counting("triangles", graph, "auto", progress, directed, device)
+    return _on_rows(call, lambda oriented: count_by_vertex(oriented, progress))
 
 
 def clustering(
@@ -162,31 +158,28 @@ def clustering(
     >>> gg.clustering(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).round(2).tolist()
     [1.0, 1.0, 0.33, 0.0]
     """
-    check_flag("progress", progress, optional=True)
-    graph = as_undirected(graph, directed, device, "clustering")
+    call = Counting("clustering", graph, "auto", progress, directed, device)
 
-    def by_vertex(halved: Oriented) -> Array:
-        degree = halved.arcs.degree.astype(np.int64)
-        return count_by_vertex(halved, progress) / np.maximum(degree * (degree - 1) // 2, 1)
+    def by_vertex(oriented: Oriented) -> Array:
+        degree = oriented.arcs.degree.astype(np.int64)
+        return count_by_vertex(oriented, progress) / np.maximum(degree * (degree - 1) // 2, 1)
 
-    return _on_rows(graph, by_vertex)
-
-
-def _on_rows(graph: Graph, by_vertex: Callable[[Oriented], Array]) -> np.ndarray:
-    def work(frugal: bool) -> np.ndarray:
-        halved = oriented(graph, frugal)
-        return halved.device.download(by_vertex(halved).take(halved.vertex))
-
-    return attempt(graph, work)
+    return _on_rows(call, by_vertex)
 
 
-def _on_pattern(graph: Graph, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
-    def work(frugal: bool) -> sp.csr_array:
-        halved = oriented(graph, frugal)
-        device, rows = halved.device, graph._pattern().outgoing
-        values = device.download(halved.on_entries(by_arc(halved)))
+def _on_rows(call: Counting, by_vertex: Callable[[Oriented], Array]) -> np.ndarray:
+    def work(oriented: Oriented) -> np.ndarray:
+        return oriented.device.download(by_vertex(oriented).take(oriented.vertex))
+
+    return call.attempt(work)
+
+
+def _on_pattern(call: Counting, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
+    def work(oriented: Oriented) -> sp.csr_array:
+        device, rows = oriented.device, call.graph._pattern().outgoing
+        values = device.download(oriented.on_entries(by_arc(oriented)))
         # Copies, because SciPy's in-place methods would otherwise change the graph.
         indptr, indices = (device.download(array.astype(np.int32)) for array in rows)
-        return sp.csr_array((values, indices, indptr), shape=(halved.n, halved.n))
+        return sp.csr_array((values, indices, indptr), shape=(oriented.n, oriented.n))
 
-    return attempt(graph, work)
+    return call.attempt(work)

@@ -10,10 +10,6 @@ from gpugraph.layouts import locality
 from gpugraph.layouts.pattern import Pattern, packed
 
 PIECE_LENGTH = 1024  # of a long row: shorter pieces balance better, but leave more to add up
-CACHED_VERTICES = 1 << 15  # about how many values stay in a multiprocessor's cache
-RENUMBER_ENTRIES = 1 << 22  # below this, a sweep is too short to gain
-RENUMBER_BYTES_PER_ENTRY = 48
-SAMPLE = 4096  # edges
 
 
 class Inflow:
@@ -43,20 +39,9 @@ class Inflow:
         return packed(self.place[heads], self.place[tails])
 
 
-def gains_by_renumbering(pattern: Pattern) -> bool:
-    """Whether most edges join distant rows of a large graph."""
-    if pattern.m < RENUMBER_ENTRIES:
-        return False
-    xp, (start, neighbour) = pattern.device.xp, pattern.outgoing
-    entries = xp.arange(0, pattern.m, pattern.m // SAMPLE + 1).astype(np.uint32)
-    distances = abs(xp.searchsorted(start, entries, side="right") - neighbour[entries])
-    is_scattered = int((distances > CACHED_VERTICES).sum()) > len(entries) // 2
-    return is_scattered and pattern.m * RENUMBER_BYTES_PER_ENTRY <= pattern.device.spare_bytes()
-
-
 def share_from_first(pattern: Pattern, inflow: Inflow, count: int) -> float:
     """The share of the edges that leave the first `count` rows."""
-    return float((inflow.rows.neighbour[:: pattern.m // SAMPLE + 1] < count).mean())
+    return float((inflow.rows.neighbour[:: pattern.m // locality.SAMPLE + 1] < count).mean())
 
 
 def long_rows(pattern: Pattern, inflow: Inflow, longer_than: int) -> LongRows:

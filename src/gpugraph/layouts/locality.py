@@ -9,6 +9,21 @@ from gpugraph.layouts.pattern import Pattern
 VOTING_ROUNDS = 8  # enough for communities to form
 HUB_FACTOR = 4  # times the mean degree
 PATCH_ROUNDS = (1, 2, 3, 5, 8, 16)  # a mesh is cut into nested patches of about these radii
+CACHED_VERTICES = 1 << 15  # about how many values stay in a multiprocessor's cache
+RENUMBER_ENTRIES = 1 << 22  # below this, a pass over the edges is too short to gain
+RENUMBER_BYTES_PER_ENTRY = 48
+SAMPLE = 4096  # edges
+
+
+def gains_by_renumbering(pattern: Pattern) -> bool:
+    """Whether most edges join distant rows of a large graph."""
+    if pattern.m < RENUMBER_ENTRIES:
+        return False
+    xp, (start, neighbour) = pattern.device.xp, pattern.outgoing
+    entries = xp.arange(0, pattern.m, pattern.m // SAMPLE + 1).astype(np.uint32)
+    distances = abs(xp.searchsorted(start, entries, side="right") - neighbour[entries])
+    is_scattered = int((distances > CACHED_VERTICES).sum()) > len(entries) // 2
+    return is_scattered and pattern.m * RENUMBER_BYTES_PER_ENTRY <= pattern.device.spare_bytes()
 
 
 def by_shape(pattern: Pattern) -> Array:

@@ -58,7 +58,7 @@ class Oriented:
 
     def count_from(self, degree: int) -> int:
         """How many vertices have this degree or more. For a hub's power of two, they come first."""
-        return int(self.device.xp.count_nonzero(self.arcs.degree >= degree))
+        return len(self.device.xp.flatnonzero(self.arcs.degree >= degree))
 
     @cached_property
     def lists(self) -> Lists:

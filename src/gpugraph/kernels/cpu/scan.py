@@ -1,7 +1,5 @@
 """SCAN's steps after counting: cores, their clusters, borders and hubs."""
 
-from typing import Any
-
 import numpy as np
 from numba import prange
 
@@ -10,22 +8,21 @@ from gpugraph.kernels import similarity
 from gpugraph.kernels.arrays import NOBODY, Arcs, Judged
 from gpugraph.kernels.cpu.components import find
 from gpugraph.kernels.cpu.jit import inline, parallel, serial
-from gpugraph.kernels.similarity import EPS_SCALE_SQUARED
 
-_reaches = inline(similarity.reaches)
+_is_similar, _first_possible, _far_end, _is_closer = similarity.compiled_by(inline)
 
 
 def first_possible(device: Device, arcs: Arcs, eps: int, mu: int) -> Array:
     """Each row's first arc whose degrees would let it be similar and have a core at one end."""
     first = np.empty(len(arcs.degree), np.uint32)
-    _first_possible(arcs, eps * eps, mu, first)
+    _find_possible(arcs, eps, mu, first)
     return first
 
 
 def judge(device: Device, arcs: Arcs, counts: Array, eps: int, mu: int) -> Judged:
     """Which arcs are similar, and which vertices are cores."""
     similar, members = np.empty(len(counts), bool), np.ones(len(arcs.degree), np.uint32)
-    _judge_arcs(arcs, counts, eps * eps, similar)
+    _judge_arcs(arcs, counts, eps, similar)
     _count_members(arcs, similar, members)
     return Judged(counts, similar, members >= mu)
 
@@ -46,28 +43,16 @@ def bridges(device: Device, arcs: Arcs, clusters: Array) -> Array:
     return is_hub
 
 
-@inline
-def _size(arcs: Arcs, vertex: int) -> Any:
-    return np.int64(arcs.degree[vertex]) + 1
-
-
 @parallel
-def _first_possible(arcs: Arcs, eps_squared: int, mu: int, first: Array) -> None:
+def _find_possible(arcs: Arcs, eps: int, mu: int, first: Array) -> None:
     for vertex in prange(len(first)):
-        first[vertex] = arcs.start[vertex + 1]
-        for arc in range(arcs.start[vertex], arcs.start[vertex + 1]):
-            size, other = _size(arcs, vertex), _size(arcs, arcs.head[arc])
-            is_close = _reaches(min(size, other), size * other, eps_squared, EPS_SCALE_SQUARED)
-            if is_close and max(size, other) >= mu:
-                first[vertex] = arc
-                break
+        first[vertex] = _first_possible(arcs, np.uint32(vertex), eps, mu)
 
 
 @parallel
-def _judge_arcs(arcs: Arcs, counts: Array, eps_squared: int, similar: Array) -> None:
+def _judge_arcs(arcs: Arcs, counts: Array, eps: int, similar: Array) -> None:
     for arc in prange(len(counts)):
-        sizes = _size(arcs, arcs.tail[arc]) * _size(arcs, arcs.head[arc])
-        similar[arc] = _reaches(np.int64(counts[arc]) + 2, sizes, eps_squared, EPS_SCALE_SQUARED)
+        similar[arc] = _is_similar(arcs, arc, counts[arc], eps)
 
 
 @serial
@@ -91,20 +76,6 @@ def _join(arcs: Arcs, judged: Judged, row: Array, parent: Array, claim: Array) -
             border = v if judged.cores[u] else u
             if claim[border] == NOBODY or _is_closer(arcs, judged, row, border, arc, claim[border]):
                 claim[border] = arc
-
-
-@inline
-def _is_closer(arcs: Arcs, judged: Judged, row: Array, border: int, arc: int, rival: int) -> bool:
-    core, other = _far_end(arcs, arc, border), _far_end(arcs, rival, border)
-    mine, theirs = np.int64(judged.counts[arc]) + 2, np.int64(judged.counts[rival]) + 2
-    if row[core] < row[other]:
-        return _reaches(mine, _size(arcs, core), theirs * theirs, _size(arcs, other))
-    return not _reaches(theirs, _size(arcs, other), mine * mine, _size(arcs, core))
-
-
-@inline
-def _far_end(arcs: Arcs, arc: int, near: int) -> Any:
-    return np.uint32(arcs.tail[arc] ^ arcs.head[arc] ^ near)
 
 
 @serial

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
@@ -13,18 +12,17 @@ from gpugraph.device import Array
 from gpugraph.kernels import similarity
 from gpugraph.kernels.arrays import NOBODY, Arcs, Judged
 from gpugraph.kernels.cuda.union_find import find, flatten, unite
-from gpugraph.kernels.similarity import EPS_SCALE_SQUARED
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-_reaches = device_function(similarity.reaches)
+_is_similar, _first_possible, _far_end, _is_closer = similarity.compiled_by(device_function)
 
 
 def first_possible(gpu: Gpu, arcs: Arcs, eps: int, mu: int) -> Array:
     """Each row's first arc whose degrees would let it be similar and have a core at one end."""
     first = gpu.xp.empty(len(arcs.degree), np.uint32)
-    gpu.sweep(_first_possible, len(first), arcs, eps * eps, mu, first)
+    gpu.sweep(_find_possible, len(first), arcs, eps, mu, first)
     return first
 
 
@@ -33,7 +31,7 @@ def judge(gpu: Gpu, arcs: Arcs, counts: Array, eps: int, mu: int) -> Judged:
     n, m = len(arcs.degree), len(counts)
     judged = Judged(counts, gpu.xp.empty(m, bool), gpu.xp.empty(n, bool))
     arriving = gpu.xp.zeros(n, np.uint32)
-    gpu.sweep(_judge_arcs, m, arcs, judged, eps * eps, mu, arriving)
+    gpu.sweep(_judge_arcs, m, arcs, judged, eps, mu, arriving)
     gpu.sweep(_judge_vertices, n, arcs, judged, mu, arriving)
     return judged
 
@@ -41,12 +39,13 @@ def judge(gpu: Gpu, arcs: Arcs, counts: Array, eps: int, mu: int) -> Judged:
 def cluster(gpu: Gpu, arcs: Arcs, judged: Judged, row: Array) -> Array:
     """The first row of each vertex's cluster, or -1. `row` gives each vertex's own."""
     n = len(row)
-    parent, root, claim, first = (gpu.xp.empty(n, np.uint32) for _ in range(4))
-    gpu.sweep(_hang, n, arcs, judged, parent, claim, first)
-    gpu.sweep(flatten, n, parent, root)
-    gpu.sweep(_join, len(arcs.head), arcs, judged, row, root, claim)
-    gpu.sweep(_gather_clusters, n, arcs, judged, row, root, claim, parent, first)
-    return first.view(np.int32).take(parent)
+    hung, parent, claim, first = (gpu.xp.empty(n, np.uint32) for _ in range(4))
+    gpu.sweep(_hang, n, arcs, judged, hung, claim, first)
+    gpu.sweep(flatten, n, hung, parent)
+    gpu.sweep(_join, len(arcs.head), arcs, judged, row, parent, claim)
+    root = hung  # its memory is free again
+    gpu.sweep(_gather_clusters, n, arcs, judged, row, parent, claim, root, first)
+    return first.view(np.int32).take(root)
 
 
 def bridges(gpu: Gpu, arcs: Arcs, clusters: Array) -> Array:
@@ -56,32 +55,18 @@ def bridges(gpu: Gpu, arcs: Arcs, clusters: Array) -> Array:
     return is_hub
 
 
-@device_function
-def _size(arcs: Arcs, vertex: Any) -> Any:
-    return i64(u32(arcs.degree[vertex] + 1))
-
-
 @kernel()
-def _first_possible(arcs: Arcs, eps_squared: int, mu: int, first: Array) -> None:
+def _find_possible(arcs: Arcs, eps: int, mu: int, first: Array) -> None:
     vertex = u32(cuda.grid(1))
     if vertex < len(first):
-        arc, end, size = arcs.start[vertex], arcs.start[u32(vertex + 1)], _size(arcs, vertex)
-        while arc < end:
-            other = _size(arcs, arcs.head[arc])
-            is_close = _reaches(min(size, other), size * other, eps_squared, EPS_SCALE_SQUARED)
-            if is_close and max(size, other) >= mu:
-                break
-            arc = u32(arc + 1)
-        first[vertex] = arc
+        first[vertex] = _first_possible(arcs, vertex, eps, mu)
 
 
 @kernel()
-def _judge_arcs(arcs: Arcs, judged: Judged, eps_squared: int, mu: int, arriving: Array) -> None:
+def _judge_arcs(arcs: Arcs, judged: Judged, eps: int, mu: int, arriving: Array) -> None:
     arc = u32(cuda.grid(1))
     if arc < len(arcs.head):
-        head, shared = arcs.head[arc], i64(u32(judged.counts[arc] + 2))
-        sizes = _size(arcs, arcs.tail[arc]) * _size(arcs, head)
-        is_similar = _reaches(shared, sizes, eps_squared, EPS_SCALE_SQUARED)
+        head, is_similar = arcs.head[arc], _is_similar(arcs, arc, judged.counts[arc], eps)
         judged.similar[arc] = is_similar
         if is_similar and arriving[head] < mu:  # spares a hub most of its atomics
             cuda.atomic.add(arriving, head, 1)
@@ -127,20 +112,6 @@ def _join(arcs: Arcs, judged: Judged, row: Array, parent: Array, claim: Array) -
             if found == best:
                 return
             best = found
-
-
-@device_function
-def _far_end(arcs: Arcs, arc: Any, near: Any) -> Any:
-    return u32(arcs.tail[arc] ^ arcs.head[arc] ^ near)
-
-
-@device_function
-def _is_closer(arcs: Arcs, judged: Judged, row: Array, border: Any, arc: Any, rival: Any) -> bool:
-    core, other = _far_end(arcs, arc, border), _far_end(arcs, rival, border)
-    mine, theirs = i64(judged.counts[arc]) + 2, i64(judged.counts[rival]) + 2
-    if row[core] < row[other]:
-        return _reaches(mine, _size(arcs, core), theirs * theirs, _size(arcs, other))
-    return not _reaches(theirs, _size(arcs, other), mine * mine, _size(arcs, core))
 
 
 @kernel()

@@ -123,7 +123,7 @@ def _hand_in(arcs: Arcs, credit: Credit, arc: Any, of_arc: Any, of_tail: Any) ->
         cuda.atomic.add(credit.totals, arcs.tail[arc], of_tail)
 
 
-@kernel()
+@kernel(max_registers=32)
 def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) -> None:
     piece = u32(first + cuda.blockIdx.x)
     hub = arrivals.owner[piece]
@@ -138,9 +138,10 @@ def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) ->
         tail, arc, count = u32(0), u32(0), u32(0)
         if mine < end:
             tail, arc = arrivals.tail[mine], arrivals.arc[mine]
-            start, wants_tail = arcs.start[tail], arc >= credit.first_wanted[tail]
-            if wants_hub or wants_tail:
-                count = _look_up(arcs, table, start, arc, credit, credit.is_by_arc & wants_tail)
+            start, wanted = arcs.start[tail], credit.first_wanted[tail]
+            if wants_hub | (arc >= wanted):
+                credited = wanted if credit.is_by_arc else arc
+                count = _look_up(arcs, table, start, arc, credit, credited)
         of_hub, count = u32(of_hub + count), team_ranks(count, TEAM)[1]
         if lane() % TEAM == 0:
             _credit(credit, arc, tail, count)
@@ -182,10 +183,11 @@ def _tabulate(arcs: Arcs, hub: Any) -> Table:
 
 
 @device_function
-def _look_up(
-    arcs: Arcs, table: Table, start: Any, end: Any, credit: Credit, credits_row: bool
-) -> Any:
-    """How many of this lane's share of the arcs start:end close a triangle."""
+def _look_up(arcs: Arcs, table: Table, start: Any, end: Any, credit: Credit, credited: Any) -> Any:
+    """How many of this lane's share of the arcs start:end close a triangle.
+
+    Those from `credited` on are credited with it.
+    """
     at, count = u32(start + lane() % TEAM), u32(0)
     while at < end:
         heads = four_from(arcs.head, at, TEAM, end)
@@ -197,7 +199,7 @@ def _look_up(
                     cuda.atomic.add(table.found, rank, 1)
                 else:
                     _credit(credit, u32(table.start + rank), heads[k], u32(1))
-                if credits_row:
+                if at >= credited:
                     cuda.atomic.add(credit.totals, at, 1)
             at = u32(at + TEAM)
     return count
