@@ -1,4 +1,4 @@
-"""Other libraries' betweenness, on gpugraph's scale.
+"""Other libraries' betweenness, on gpugraph's scale, and their clustering coefficients.
 
 Each function loads an undirected matrix and returns the call to time.
 """
@@ -12,16 +12,42 @@ def _edges(matrix):
     return np.transpose(sp.triu(matrix).nonzero())
 
 
-def igraph(matrix):
-    return pytest.importorskip("igraph").Graph(matrix.shape[0], _edges(matrix)).betweenness
+def _igraph(matrix):
+    return pytest.importorskip("igraph").Graph(matrix.shape[0], _edges(matrix))
 
 
-def networkit(matrix):
+def _networkit(matrix):
     library = pytest.importorskip("networkit")
     graph = library.Graph(matrix.shape[0])
     for tail, head in _edges(matrix).tolist():
         graph.addEdge(tail, head)
+    return library, graph
+
+
+def igraph(matrix):
+    return _igraph(matrix).betweenness
+
+
+def igraph_clustering(matrix):
+    graph = _igraph(matrix)
+    return lambda: graph.transitivity_local_undirected(mode="zero")
+
+
+def networkit(matrix):
+    library, graph = _networkit(matrix)
     return lambda: np.array(library.centrality.Betweenness(graph).run().scores()) / 2
+
+
+def networkit_clustering(matrix):
+    library, graph = _networkit(matrix)
+    return lambda: library.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores()
+
+
+def networkit_edge_triangles(matrix):
+    """The call returns the finished algorithm, so that listing its scores is not timed."""
+    library, graph = _networkit(matrix)
+    graph.indexEdges()
+    return lambda: library.sparsification.TriangleEdgeScore(graph).run()
 
 
 def rustworkx(matrix):

@@ -11,6 +11,7 @@ from scipy.sparse import csgraph
 
 import gpugraph as gg
 from benchmarks import graphs
+from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu, timed
 from gpugraph.layouts.shards import Sharded
 from tests import reference
@@ -20,23 +21,6 @@ LARGE = ["kron22", "social22", "road22"]
 AWKWARD = ["path", "star", "kron22+wide", "road22+wide"]
 TASKS = ["bfs", "sssp", "pagerank", "components"]
 ITERATIONS = 20
-
-
-@functools.cache
-def matrix_of(name):
-    if name in ("path", "star"):
-        matrix = getattr(reference, name)(10**6)
-        return reference.with_weights(matrix, np.arange(1, 256), dtype=np.float32)
-    if name.endswith("+wide"):
-        matrix = matrix_of(name.removesuffix("+wide")).copy()
-        matrix.data = np.logspace(-6, 6, 255, dtype=np.float32)[matrix.data.astype(np.uint8) - 1]
-        return matrix
-    return graphs.build(name, pytest.importorskip("cupy") if name in LARGE else np)
-
-
-@functools.cache
-def graph_of(name, device):
-    return gg.Graph(matrix_of(name), device=device)
 
 
 def call_for(task, name, graph, **options):

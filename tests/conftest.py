@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks import graphs
 from gpugraph.device import gpu_problem
-from tests.reference import SWEEP_METHODS, one_way
+from tests.reference import COUNTING_METHODS, SWEEP_METHODS, one_way
 
 settings.register_profile(
     "quick",
@@ -57,6 +57,13 @@ def renumbering(tune):
     """A `Graph` on a GPU is renumbered for locality, however small."""
     tune("layouts.locality.RENUMBER_ENTRIES", 0)
     tune("layouts.locality.CACHED_VERTICES", 0)
+
+
+@pytest.fixture(params=["one round", "two rounds"])
+def rounds(request, tune):
+    """SCAN tries a few arcs first only on dense graphs. This makes it do so never, or always."""
+    wedges = 2**31 if request.param == "one round" else -1
+    tune("algos.scan._DENSE_WEDGES", dict.fromkeys(COUNTING_METHODS, wedges))
 
 
 @pytest.fixture(params=SWEEP_METHODS)

@@ -13,6 +13,7 @@ SWEEP_METHODS = ["auto", "gs", "cw", "vwc"]
 COUNTING_METHODS = ["auto", "merge", "bitmap"]
 TINY = {
     "edge": [[0, 1, 0], [1, 0, 0], [0, 0, 0]],
+    "edge after a lone vertex": [[0, 0, 0], [0, 0, 1], [0, 1, 0]],
     "none": np.zeros((3, 3)),
     "one": [[0]],
     "loop": [[1]],

@@ -16,7 +16,7 @@ import gpugraph as gg
 from benchmarks import graphs
 from gpugraph import _batches
 from gpugraph import device as devices
-from tests.reference import assert_close, diamonds, grid
+from tests.reference import COUNTING_METHODS, assert_close, clique, diamonds, grid
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
@@ -89,9 +89,9 @@ def test_staged_upload_is_exact(gpu, dtype):
 
 
 def test_staged_download_is_exact(gpu):
-    device, count = devices.choose(gpu), 70_000_003
+    device, count = devices.choose(gpu), 20_000_003
     with device.active():
-        assert (device.download(device.xp.arange(count, dtype=np.int32)) == np.arange(count)).all()
+        assert (device.download(device.xp.arange(count), may_pin=False) == np.arange(count)).all()
 
 
 def test_a_budget_covers_temporaries(gpu, tune):
@@ -125,6 +125,16 @@ def test_the_next_call_works_after_ctrl_c(device, method):
     assert_close(gg.bc(graph, sources=[400_000], method=method), expected)
 
 
+@pytest.mark.parametrize("method", COUNTING_METHODS)
+def test_counting_works_again_after_ctrl_c(device, method, monkeypatch):
+    graph = gg.Graph(clique(200), device=device)
+    monkeypatch.setattr(_batches.Progress, "advance", lambda _, n: n and _thread.interrupt_main())
+    with pytest.raises(KeyboardInterrupt):
+        gg.common_neighbors(graph, method=method)
+    monkeypatch.undo()
+    assert (gg.common_neighbors(graph, method=method).data == 198).all()
+
+
 @pytest.mark.parametrize(
     ("progress", "terminal", "quiet_seconds", "shown"),
     [
@@ -152,3 +162,7 @@ def test_batches_cover_everything_once(count, seconds_each, multiple):
     assert [
         i for part in _batches.batches(count, seconds_each, multiple) for i in items[part]
     ] == items
+
+
+def test_quick_batches_grow_only_to_their_limit():
+    assert max(part.stop - part.start for part in _batches.batches(999, 1, 1, most=20)) == 20

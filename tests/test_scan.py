@@ -30,21 +30,19 @@ def generated(name):
 
 @every_method
 @given(matrix=clustered_matrices(), eps=likely_eps, mu=st.integers(2, 7))
-def test_random_graphs(matrix, eps, mu, method, device):
+def test_random_graphs(matrix, eps, mu, method, device, rounds):
     graph, expected = gg.Graph(matrix, device=device), SetScan(matrix)(eps, mu)
     assert_scan(gg.scan(graph, eps, mu, method=method), expected)
     assert_scan(gg.ScanIndex(graph, method=method).cluster(eps, mu), expected)
 
 
-@pytest.mark.parametrize("method", [*COUNTING_METHODS, "auto, as if dense"])
+@every_method
 @pytest.mark.parametrize("name", ["kron11", "social12", "geo12", "road12"])
-def test_generated_graphs(name, method, device, tune, renumbering):
-    if "dense" in method:
-        tune("algos.scan._DENSE_WEDGES", 0)
+def test_generated_graphs(name, method, device, rounds, renumbering):
     matrix, define = generated(name)
     graph = gg.Graph(matrix, device=device)
     for eps, mu in [(0.1, 2), (0.2, 9), (0.3, 5), (0.5, 3), (0.7, 4), (0.75, 7)]:
-        assert_scan(gg.scan(graph, eps, mu, method=method.split(",")[0]), define(eps, mu))
+        assert_scan(gg.scan(graph, eps, mu, method=method), define(eps, mu))
 
 
 def one_edge_between(shared, own, their_own):
@@ -96,7 +94,7 @@ def test_comparisons_are_exact_at_any_degree(shared, sizes, bottom, off):
 
 @every_method
 @pytest.mark.parametrize(("sizes", "joins"), [((5, 5), 0), ((6, 5), 1), ((5, 6), 0), ((70, 69), 1)])
-def test_a_border_joins_its_most_similar_core_or_the_lowest(sizes, joins, method, device):
+def test_a_border_joins_its_most_similar_core_or_the_lowest(sizes, joins, method, device, rounds):
     graph = nx.disjoint_union_all(map(nx.complete_graph, sizes))
     graph.add_edges_from([(sum(sizes), 0), (sum(sizes), sizes[0])])
     found = gg.scan(matrix_of(graph), 0.1, 4, method=method, device=device)

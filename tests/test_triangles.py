@@ -69,7 +69,7 @@ def test_generated_graphs(name, method, device, renumbering):
 def test_small_batches_and_pieces(method, device, tune):
     tune("_batches.BATCH_SECONDS", 1e-3)
     tune("_gpu.Gpu.edges_per_second" if device == "cuda" else "device.Device.edges_per_second", 1e7)
-    tune("layouts.oriented.PIECE_LENGTH", 7)
+    tune("layouts.oriented.PIECE_ARRIVALS", 7)
     matrix, counts, triangles = generated("kron11")
     assert_same(gg.common_neighbors(matrix, method=method, device=device).data, counts)
     assert_same(gg.triangles(matrix, device=device), triangles.astype(np.int64))

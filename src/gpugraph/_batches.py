@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -39,14 +40,16 @@ class Progress:
             self._bar = tqdm(total=self._total, initial=self._done, unit=self._unit)
 
 
-def batches(count: int, seconds_each: float, multiple: int) -> Iterator[slice]:
+def batches(
+    count: int, seconds_each: float, multiple: int, most: float = math.inf
+) -> Iterator[slice]:
     """Slices of range(count). Each is sized by how long the caller spent on the one before.
 
     `seconds_each` is a guess for the first. Sizes are multiples of what the device runs at once.
     """
     start, size = 0, BATCH_SECONDS / seconds_each
     while start < count:
-        size = max(1, int(size) // multiple) * multiple
+        size = max(1, int(min(size, most)) // multiple) * multiple
         began = time.perf_counter()
         yield slice(start, min(start + size, count))
         start += size

@@ -90,13 +90,13 @@ class Gpu(Device):
         cp.cuda.Stream.null.synchronize()  # a running kernel may still use the recycled memory
         return self._staged(array, target)
 
-    def download(self, array: Array) -> np.ndarray:
-        is_pinned = array.nbytes in PINNED_RESULT_BYTES
-        target = cupyx.empty_pinned(array.shape, array.dtype) if is_pinned else None
+    def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
+        is_pinned = may_pin and array.nbytes in PINNED_RESULT_BYTES
+        target = (cupyx.empty_pinned if is_pinned else np.empty)(array.shape, array.dtype)
         self.wait()
-        if array.nbytes >= PINNED_RESULT_BYTES.stop and array.strides == (array.itemsize,):
-            return self._staged(array, np.empty(len(array), array.dtype))
-        return array.get(out=target)
+        if is_pinned or array.nbytes <= STAGING_BYTES or array.strides != (array.itemsize,):
+            return array.get(out=target)
+        return self._staged(array, target)
 
     def wait(self) -> None:
         """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""

@@ -62,7 +62,8 @@ class Device:
         """A contiguous array on this device, which may share memory with `array`."""
         return np.ascontiguousarray(to_host(array), dtype)
 
-    def download(self, array: Array) -> np.ndarray:
+    def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
+        """Pinned memory is quickest once it is pooled, but slow to get for the first time."""
         return array
 
     def wait(self) -> None:

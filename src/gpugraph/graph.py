@@ -260,8 +260,8 @@ class Graph:
             return "it was built with directed=True, though every edge has its opposite"
         tail, head = self._csr.entry(position)
         start, end = self._csr.indptr[head : head + 2].tolist()
-        for mirror in start + np.flatnonzero(to_host(self._csr.indices[start:end]) == tail):
-            return f"{self._describe_entry(position)} but {self._describe_entry(int(mirror))}"
+        if len(mirror := np.flatnonzero(to_host(self._csr.indices[start:end]) == tail)):
+            return " but ".join(map(self._describe_entry, (position, start + int(mirror[0]))))
         return (
             f"it has edge {self._edge_name((tail, head))} but not {self._edge_name((head, tail))}"
         )

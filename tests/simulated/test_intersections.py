@@ -1,6 +1,7 @@
 """The intersection and SCAN kernels, through their real drivers."""
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ every_method = pytest.mark.parametrize("method", COUNTING_METHODS)
 def small_tables(tune):
     for module in ("layouts.oriented", "kernels.cuda.triangles"):
         tune(f"{module}.HUB_DEGREE", 8)
-    tune("layouts.oriented.PIECE_LENGTH", 9)
+    tune("layouts.oriented.PIECE_ARRIVALS", 9)
     for name, value in {"THREADS": 32, "HUB_THREADS": 64, "TABLE_WORDS": 1, "TALLIES": 4}.items():
         tune(f"kernels.cuda.triangles.{name}", value)
     tune("kernels.cuda.merge.THREADS", 32)
@@ -42,13 +43,20 @@ def test_common_neighbours(method):
     assert_same(counts.data, reference.common_neighbours(matrix))
 
 
+@every_method
+@pytest.mark.parametrize("dense", reference.TINY.values(), ids=reference.TINY)
+def test_tiny_graphs(dense, method):
+    counts = gg.common_neighbors(dense, method=method, device="cuda")
+    assert counts.data.tolist() == [0] * np.count_nonzero(dense)
+
+
 def test_triangles():
     matrix = hubs_and_cliques()
     assert_same(gg.triangles(matrix, device="cuda"), reference.triangles(matrix))
 
 
 @every_method
-def test_scan(method, renumbering):
+def test_scan(method, rounds, renumbering):
     matrix = hubs_and_cliques()
     assert_scan(
         gg.scan(gg.Graph(matrix, device="cuda"), 0.5, 4, method=method), SetScan(matrix)(0.5, 4)

@@ -18,6 +18,8 @@ from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import Oriented
 
 METHODS = ("auto", "merge", "bitmap")
+# A batch's limit if the job's guess and the device's both came true. Together they are far too high.
+_WORST_SECONDS = 3
 
 _log = logging.getLogger("gpugraph")
 
@@ -84,8 +86,10 @@ def _log_choice(graph: Oriented) -> None:
 
 def _run(device: Device, jobs: list[Job], progress: bool | None) -> None:
     with Progress(sum(len(job.items) for job in jobs), "piece", progress) as bar:
-        for items, visits_each, run in jobs:
-            for part in batches(len(items), visits_each / device.edges_per_second, 1):
+        for items, visits_each, run, is_heaviest_first in jobs:
+            seconds_each = visits_each / device.edges_per_second
+            most = len(items) if is_heaviest_first else _WORST_SECONDS / seconds_each
+            for part in batches(len(items), seconds_each, 1, most):
                 batch = items[part]
                 run(batch.start, batch.stop)
                 if batch != items:  # a job that is short enough for one batch need not be timed

@@ -27,7 +27,8 @@ from gpugraph.layouts.oriented import Oriented
 
 __all__ = ["ScanIndex", "scan"]
 
-_DENSE_WEDGES = 50  # per arc and unit of mu; with fewer, trying some arcs first costs too much
+# Wedges per arc and unit of mu. With fewer, a trial round costs more than it can save.
+_DENSE_WEDGES = {"auto": 50, "merge": 3, "bitmap": 3}
 
 _log = logging.getLogger("gpugraph")
 
@@ -192,7 +193,7 @@ def _enough_counts(graph: Oriented, eps: int, mu: int, method: str, progress: bo
     device, arcs, xp = graph.device, graph.arcs, graph.device.xp
     steps, end = kernels.load(device, "scan"), arcs.start[1:]
     first = steps.first_possible(device, arcs, eps, mu)
-    if method == "auto" and graph.wedges <= _DENSE_WEDGES * mu * graph.m:
+    if graph.wedges <= _DENSE_WEDGES[method] * mu * graph.m:
         return count_by_arc(graph, method, progress, Wanted(first, end))
 
     # A few arcs of each row often prove it a core and join it to its cluster.

@@ -7,6 +7,7 @@ once (Schank and Wagner's forward algorithm). The named methods are SCAN-XP's (C
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -176,10 +177,13 @@ def _on_rows(call: Counting, by_vertex: Callable[[Oriented], Array]) -> np.ndarr
 
 def _on_pattern(call: Counting, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
     def work(oriented: Oriented) -> sp.csr_array:
-        device, rows = oriented.device, call.graph._pattern().outgoing
-        values = device.download(oriented.on_entries(by_arc(oriented)))
+        download = partial(oriented.device.download, may_pin=False)
+        values, rows = (
+            download(oriented.on_entries(by_arc(oriented))),
+            call.graph._pattern().outgoing,
+        )
         # Copies, because SciPy's in-place methods would otherwise change the graph.
-        indptr, indices = (device.download(array.astype(np.int32)) for array in rows)
+        indptr, indices = (download(array.astype(np.int32)) for array in rows)
         return sp.csr_array((values, indices, indptr), shape=(oriented.n, oriented.n))
 
     return call.attempt(work)

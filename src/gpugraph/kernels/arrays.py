@@ -9,6 +9,7 @@ NO_EDGE = 2**62  # in a report: nothing was found
 BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's check report
 NOBODY = 2**32 - 1  # in a uint32 array: no vertex, arc or cluster
 HUB_DEGREE = 64  # lists below this are short enough for one thread to merge
+PIECE_ARRIVALS = 512  # arcs into a hub that share one table of its neighbours
 MIN, MAX, SUM = range(3)  # how repeated edges merge
 
 
@@ -119,8 +120,9 @@ class Job(NamedTuple):
     """Work that may be done a range of items at a time, by `run(first, end)`."""
 
     items: range
-    visits_each: float  # a guess, which sizes the first batch
+    visits_each: float  # a high guess, which sizes the first batch
     run: Callable[[int, int], None]
+    is_heaviest_first: bool = True  # if not, quick batches say nothing about the later ones
 
 
 class Orientation(Protocol):
@@ -130,6 +132,8 @@ class Orientation(Protocol):
     m: int
     hubs: int
     wedges: int
+    top_degree: int
+    longest_row: int
     arcs: Arcs
 
     @property

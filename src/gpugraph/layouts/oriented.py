@@ -12,11 +12,10 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import HUB_DEGREE, Arcs, Arrivals, Lists
+from gpugraph.kernels.arrays import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
 from gpugraph.layouts import locality
-from gpugraph.layouts.pattern import Pattern, packed, stable_order
+from gpugraph.layouts.pattern import Pattern, stable_order
 
-PIECE_LENGTH = 512  # arcs into a hub that share one table of its neighbours
 CLASS_SHIFT = 21  # leaves a float32's exponent and two bits: four classes to each doubling
 
 
@@ -29,10 +28,8 @@ class Oriented:
 
     def __init__(self, pattern: Pattern, is_local: bool) -> None:
         self.device, self.n, self._rows = pattern.device, pattern.n, pattern.outgoing
-        xp = self.device.xp
-        tails, heads = pattern.arcs()
-        degree = pattern.degrees()
-        degree[tails[tails == heads]] -= 1
+        xp, steps = self.device.xp, kernels.load(self.device, "oriented")
+        degree = steps.degrees(self.device, self._rows)
         rank = -(degree.astype(np.float32).view(np.int32) >> CLASS_SHIFT) * (degree >= HUB_DEGREE)
         if is_local:
             order = locality.by_shape(pattern)
@@ -42,23 +39,20 @@ class Oriented:
         self.vertex = xp.empty(self.n, np.int32)
         self.vertex[self.row] = xp.arange(self.n, dtype=np.int32)
 
-        once = heads < tails
-        tails = self.vertex.take(tails[once])
-        heads = self.vertex.take(heads[once])
-        keys = packed(xp.maximum(tails, heads), xp.minimum(tails, heads))
-        del tails, heads, once
-        self._halved = Pattern.from_keys(self.device, keys, self.n, True)
-        del keys
-        tails = self._halved.tails_of(self._halved.outgoing).view(np.uint32)
-        self.arcs = Arcs(*self._halved.outgoing, tails, degree.take(self.row).view(np.uint32))
-        self.m, self.hubs = self._halved.m, self.count_from(HUB_DEGREE)
-        lengths = self._halved.degrees().astype(np.int64)
+        start, head, tail = steps.orient(self.device, self._rows, self.vertex)
+        self.arcs = Arcs(start, head, tail, degree.take(self.row))
+        self._directed = Pattern(self.device, start, head, True)
+        self.m, self.hubs = len(head), self.count_from(HUB_DEGREE)
+        lengths = self._directed.degrees().astype(np.int64)
         self.wedges = int((lengths * (lengths - 1)).sum()) // 2  # pairs of arcs with one tail
+        self.top_degree, self.longest_row = (
+            int(a.max()) if self.m else 0 for a in (degree, lengths)
+        )
         self._arrivals: dict[int, tuple[Arrivals, int]] = {}
 
     def count_from(self, degree: int) -> int:
         """How many vertices have this degree or more. For a hub's power of two, they come first."""
-        return len(self.device.xp.flatnonzero(self.arcs.degree >= degree))
+        return int(self.device.xp.count_nonzero(self.arcs.degree >= degree))
 
     @cached_property
     def lists(self) -> Lists:
@@ -69,9 +63,9 @@ class Oriented:
         """With up to `most_pieces` for a vertex. Also how many pieces belong to hubs."""
         if most_pieces not in self._arrivals:
             xp, by_head = self.device.xp, self._by_head
-            counts = (self.arcs.degree.view(np.int32) - self._halved.degrees()).astype(np.int64)
-            pieces = xp.minimum((counts + PIECE_LENGTH - 1) // PIECE_LENGTH, most_pieces)
-            first, owner, rank = self._halved.number_pieces(pieces)
+            counts = (self.arcs.degree.view(np.int32) - self._directed.degrees()).astype(np.int64)
+            pieces = xp.minimum((counts + PIECE_ARRIVALS - 1) // PIECE_ARRIVALS, most_pieces)
+            first, owner, rank = self._directed.number_pieces(pieces)
             start = xp.full(len(owner) + 1, self.m, np.uint32)
             start[:-1] = (xp.cumsum(counts) - counts)[owner] + counts[owner] * rank // pieces[owner]
             arrivals = Arrivals(start, owner.view(np.uint32), *by_head)
@@ -85,5 +79,5 @@ class Oriented:
 
     @cached_property
     def _by_head(self) -> tuple[Array, Array]:
-        arcs = self._halved.incoming_origin()
+        arcs = self._directed.incoming_origin()
         return self.arcs.tail.take(arcs), arcs.view(np.uint32)

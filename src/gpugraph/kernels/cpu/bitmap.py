@@ -19,7 +19,7 @@ def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) ->
     threads = device.count_that_fit(4 * words, get_num_threads(), "a bitmap")
     pool = np.zeros((threads, words), np.uint32)
     run = partial(_probe_pieces, graph.arcs, graph.lists, arrivals, wanted, pool, counts)
-    return [Job(range(len(arrivals.owner)), min(int(graph.arcs.degree.max()) ** 2, graph.m), run)]
+    return [Job(range(len(arrivals.owner)), min(graph.top_degree**2, graph.m), run)]
 
 
 @parallel

@@ -10,7 +10,7 @@ from gpugraph.kernels import lists as scalars
 from gpugraph.kernels.arrays import Arcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.cpu.csr import first_from
 from gpugraph.kernels.cpu.jit import inline, parallel
-from gpugraph.kernels.cpu.triangles import HAND
+from gpugraph.kernels.cpu.triangles import hand_size
 
 UNEQUAL = 16  # times as long, from which a search is quicker
 
@@ -21,16 +21,17 @@ loops_at = inline(scalars.loops_at)
 def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each wanted arc's common neighbours to `counts`."""
     run = partial(_intersect, graph.arcs, graph.lists, wanted, counts, get_num_threads())
-    return [Job(range(graph.m), int(graph.arcs.degree.max()), run)]
+    return [Job(range(graph.m), graph.top_degree, run)]
 
 
 @parallel
 def _intersect(
     arcs: Arcs, lists: Lists, wanted: Wanted, counts: Array, threads: int, first: int, end: int
 ) -> None:
+    size = hand_size(end - first, threads)
     for thread in prange(threads):
-        for hand in range(first + np.int64(thread) * HAND, end, threads * HAND):
-            for arc in range(hand, min(hand + HAND, end)):
+        for hand in range(first + np.int64(thread) * size, end, threads * size):
+            for arc in range(hand, min(hand + size, end)):
                 u, v = arcs.tail[arc], arcs.head[arc]
                 if is_wanted(wanted, u, arc):
                     loops = loops_at(arcs, lists, u) + loops_at(arcs, lists, v)

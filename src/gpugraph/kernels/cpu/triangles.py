@@ -4,6 +4,7 @@ For the triangle u > v > w, marking u's row credits the arcs from u, and marking
 Totals by vertex need only the first.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,20 +14,18 @@ from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Arcs, Arrivals, Job, Orientation, Wanted
 from gpugraph.kernels.cpu.jit import inline, parallel, serial
 
-HAND = 16  # items that are dealt to a thread at once: more share less cache, fewer balance better
+HANDS_PER_THREAD = 64  # more balance better, but make neighbouring threads share cache lines
 
 
 def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each arc's triangles to `counts`."""
-    arrivals = graph.arrivals(1)[0]
-    shared, pieces = (graph.arcs, wanted.first, _marks(device, graph), counts), len(arrivals.owner)
+    arrivals, shared = (
+        graph.arrivals(1)[0],
+        (graph.arcs, wanted.first, _marks(device, graph), counts),
+    )
     return [
-        Job(range(graph.n), 1 + graph.wedges / graph.n, partial(_from_tails, *shared)),
-        Job(
-            range(pieces),
-            1 + graph.wedges / graph.hubs if graph.hubs else 1e3,
-            partial(_from_heads, arrivals, *shared),
-        ),
+        _job(graph, graph.arcs.start, partial(_from_tails, *shared)),
+        _job(graph, arrivals.start, partial(_from_heads, arrivals, *shared)),
     ]
 
 
@@ -38,7 +37,22 @@ def by_vertex(device: Device, graph: Orientation, totals: Array) -> list[Job]:
         _from_tails(arcs, arcs.start, marks, counts, first, end)
         _credit_vertices(arcs, counts, totals, first, end)
 
-    return [Job(range(graph.n), 1 + graph.wedges / graph.n, run)]
+    return [_job(graph, arcs.start, run)]
+
+
+@inline
+def hand_size(items: int, threads: int) -> int:
+    """Items are dealt to the threads in turn, so many at once."""
+    return items // (threads * HANDS_PER_THREAD) + 1
+
+
+def _job(graph: Orientation, start: Array, run_groups: Callable[[int, int], None]) -> Job:
+    """Its items are arcs, whose cost has a bound. A batch runs the groups that `start` in it."""
+
+    def run(first: int, end: int) -> None:
+        run_groups(*np.searchsorted(start, np.array([first, end], np.uint32)))
+
+    return Job(range(graph.m), graph.longest_row, run, is_heaviest_first=False)
 
 
 def _marks(device: Device, graph: Orientation) -> Array:
@@ -75,9 +89,9 @@ def _from_tails(
     arcs: Arcs, first_wanted: Array, all_marks: Array, counts: Array, first: int, end: int
 ) -> None:
     for thread in prange(len(all_marks)):
-        marks = all_marks[thread]
-        for hand in range(first + np.int64(thread) * HAND, end, len(all_marks) * HAND):
-            for u in range(hand, min(hand + HAND, end)):
+        marks, size = all_marks[thread], hand_size(end - first, len(all_marks))
+        for hand in range(first + np.int64(thread) * size, end, len(all_marks) * size):
+            for u in range(hand, min(hand + size, end)):
                 if first_wanted[u] < arcs.start[u + 1]:
                     _mark(arcs, marks, u)
                     for arc in range(
@@ -99,9 +113,9 @@ def _from_heads(
     end: int,
 ) -> None:
     for thread in prange(len(all_marks)):
-        marks = all_marks[thread]
-        for hand in range(first + np.int64(thread) * HAND, end, len(all_marks) * HAND):
-            for piece in range(hand, min(hand + HAND, end)):
+        marks, size = all_marks[thread], hand_size(end - first, len(all_marks))
+        for hand in range(first + np.int64(thread) * size, end, len(all_marks) * size):
+            for piece in range(hand, min(hand + size, end)):
                 v = arrivals.owner[piece]
                 if first_wanted[v] < arcs.start[v + 1]:
                     _mark(arcs, marks, v)

@@ -59,9 +59,9 @@ def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[
         gpu.launch_together(_probe_pieces, *launch, *arrays, shape, first, end, pool, counts)
 
     slowness = useful / len(pool)
-    of_hub = graph.m * int(graph.arcs.degree[0]) / max(of_hubs, 1)
+    of_hub = min(graph.top_degree**2, 2 * graph.m) / 8
     return [
-        Job(range(of_hubs), slowness * min(of_hub, 1e7), partial(run, HUB_SHAPE)),
+        Job(range(of_hubs), slowness * of_hub, partial(run, HUB_SHAPE)),
         Job(range(of_hubs, pieces), slowness * HUB_DEGREE**2, partial(run, SMALL_SHAPE)),
     ]
 

@@ -41,7 +41,7 @@ def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[
 
     giants, hubs = int(arcs.start[graph.count_from(GIANT_DEGREE)]), int(arcs.start[graph.hubs])
     return [
-        Job(range(giants), int(arcs.degree[0]), partial(run, GIANT_PARTS, 1)),
+        Job(range(giants), graph.top_degree, partial(run, GIANT_PARTS, 1)),
         Job(range(giants, hubs), GIANT_DEGREE, partial(run, 1, 1)),
         Job(range(hubs, graph.m), 4 * HUB_DEGREE, partial(run, 1, WARP)),
     ]

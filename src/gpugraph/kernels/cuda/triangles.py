@@ -14,7 +14,16 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import HUB_DEGREE, NOBODY, Arcs, Arrivals, Job, Orientation, Wanted
+from gpugraph.kernels.arrays import (
+    HUB_DEGREE,
+    NOBODY,
+    PIECE_ARRIVALS,
+    Arcs,
+    Arrivals,
+    Job,
+    Orientation,
+    Wanted,
+)
 from gpugraph.kernels.cuda.csr import first_from
 from gpugraph.kernels.cuda.warp import WARP, four_from, lane, team_ranks
 
@@ -25,7 +34,7 @@ THREADS = 256
 HUB_THREADS = 256
 TEAM = 8  # lanes to a row: fewer waste less on short rows, more read memory in longer runs
 TABLE_WORDS = 2048  # of 32 vertices each; a larger table leaves room for fewer blocks
-TALLIES = 1024  # of a hub's arcs, that are counted in shared memory
+TALLIES = 2048  # of a hub's arcs, that are counted in shared memory
 TILE = THREADS + HUB_DEGREE  # a block's arcs, and the rest of the row that the first one is in
 
 
@@ -68,7 +77,7 @@ def _jobs(gpu: Gpu, graph: Orientation, credit: Credit) -> list[Job]:
         def look_up(first: int, end: int) -> None:
             gpu.launch(_look_up_rows, end - first, HUB_THREADS, graph.arcs, arrivals, first, credit)
 
-        jobs.append(Job(range(pieces), 1 + graph.wedges / max(pieces, 1), look_up))
+        jobs.append(Job(range(pieces), PIECE_ARRIVALS * graph.longest_row, look_up, False))
     return jobs
 
 

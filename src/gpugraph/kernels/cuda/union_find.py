@@ -35,4 +35,4 @@ def unite(parent: Array, one: Any, other: Any) -> None:
 def flatten(parent: Array, root: Array) -> None:
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
-        parent[vertex] = root[vertex] = find(parent, vertex)
+        root[vertex] = find(parent, vertex)

@@ -1,0 +1,121 @@
+"""Common neighbours, triangles and SCAN by every method. Every timed answer is checked too.
+
+pytest benchmarks/test_intersections.py -k cpu --benchmark-columns=median,rounds
+"""
+
+import functools
+
+import numpy as np
+import pytest
+
+import gpugraph as gg
+from benchmarks import peers
+from benchmarks.subjects import graph_of, matrix_of
+from benchmarks.timing import needs_gpu, timed
+from gpugraph.algos._counting import Counting, count_by_arc
+from tests.reference import COUNTING_METHODS, assert_same, assert_scan
+
+LARGE = ["kron20", "social22", "geo22"]
+AWKWARD = ["star", "two_hubs", "clique"]
+SMALL = ["kron16", "social18"]
+EPS, MU = 0.3, 5
+SWEPT = np.linspace(0.1, 0.9, 9)
+
+TASKS = {
+    "triangles": gg.triangles,
+    "scan": functools.partial(gg.scan, eps=EPS, mu=MU),
+    "common_neighbors": gg.common_neighbors,
+    "similarity": gg.similarity,
+}
+
+
+@functools.cache
+def expected(task, name):
+    return TASKS[task](graph_of(name, "cpu"))
+
+
+def measure(benchmark, call, task, name, device):
+    call()  # compile, lay out
+    answer, right = timed(benchmark, call, f"{task}, {name}, {device}"), expected(task, name)
+    if task == "scan":
+        assert_scan(answer, vars(right).values())
+    else:
+        assert_same(*(found if task == "triangles" else found.data for found in (answer, right)))
+
+
+@needs_gpu
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("name", LARGE + AWKWARD)
+def test_gpu(benchmark, name, task):
+    measure(benchmark, functools.partial(TASKS[task], graph_of(name, "cuda")), task, name, "cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize("task", ["triangles", "scan"])
+@pytest.mark.parametrize("name", LARGE)
+def test_gpu_from_matrix(benchmark, name, task):
+    call = functools.partial(TASKS[task], matrix_of(name), device="cuda")
+    measure(benchmark, call, task, name, "cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", ["merge", "bitmap"])
+@pytest.mark.parametrize("name", LARGE + AWKWARD)
+def test_gpu_scan_by_method(benchmark, name, method):
+    call = functools.partial(TASKS["scan"], graph_of(name, "cuda"), method=method)
+    measure(benchmark, call, "scan", name, "cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize("method", COUNTING_METHODS)
+@pytest.mark.parametrize("name", LARGE + AWKWARD)
+def test_gpu_counting_only(benchmark, name, method):
+    """One direction of each edge, and the counts stay on the device: what SCAN-XP's timers cover."""
+    counting = Counting("a benchmark", graph_of(name, "cuda"), method, False, None, None)
+
+    def count(oriented):
+        counts = count_by_arc(oriented, method, False)
+        oriented.device.wait()
+        return oriented, counts
+
+    counting.attempt(count)
+    oriented, counts = timed(benchmark, lambda: counting.attempt(count), f"counting, {name}, cuda")
+    assert_same(
+        oriented.on_entries(counts).get().view(np.int32), expected("common_neighbors", name).data
+    )
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", LARGE + AWKWARD)
+def test_gpu_index(benchmark, name):
+    call = functools.partial(gg.ScanIndex(graph_of(name, "cuda")).cluster, EPS, MU)
+    measure(benchmark, call, "scan", name, "cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", LARGE)
+def test_gpu_sweep(benchmark, name):
+    call = functools.partial(gg.ScanIndex(graph_of(name, "cuda")).sweep, SWEPT, MU)
+    call()
+    swept = timed(benchmark, call, f"sweep, {name}, cuda")
+    assert swept.n_hubs[np.isclose(SWEPT, EPS)] == expected("scan", name).hubs.sum()
+
+
+@pytest.mark.parametrize("start", ["graph", "matrix"])
+@pytest.mark.parametrize("task", ["triangles", "scan"])
+@pytest.mark.parametrize("name", SMALL)
+def test_cpu(benchmark, name, task, start):
+    graph = graph_of(name, "cpu") if start == "graph" else matrix_of(name)
+    measure(benchmark, functools.partial(TASKS[task], graph, device="cpu"), task, name, "cpu")
+
+
+@pytest.mark.parametrize(
+    "peer", ["igraph_clustering", "networkit_clustering", "networkit_edge_triangles"]
+)
+@pytest.mark.parametrize("name", SMALL)
+def test_cpu_peers(benchmark, name, peer):
+    theirs = timed(benchmark, getattr(peers, peer)(matrix_of(name)), f"triangles, {name}, cpu")
+    if peer.endswith("clustering"):
+        np.testing.assert_allclose(theirs, gg.clustering(graph_of(name, "cpu")), rtol=1e-12)
+    else:
+        assert sum(theirs.scores()) == expected("triangles", name).sum()
