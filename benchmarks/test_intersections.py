@@ -70,7 +70,7 @@ def test_gpu_scan_by_method(benchmark, name, method):
 @pytest.mark.parametrize("method", COUNTING_METHODS)
 @pytest.mark.parametrize("name", LARGE + AWKWARD)
 def test_gpu_counting_only(benchmark, name, method):
-    """One direction of each edge, and the counts stay on the device: what SCAN-XP's timers cover."""
+    """As SCAN-XP was timed: one direction of each edge, with the counts left on the device."""
     counting = Counting("a benchmark", graph_of(name, "cuda"), method, False, None, None)
 
     def count(oriented):

@@ -18,8 +18,7 @@ from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import Oriented
 
 METHODS = ("auto", "merge", "bitmap")
-# A batch's limit if the job's guess and the device's both came true. Together they are far too high.
-_WORST_SECONDS = 3
+_WORST_SECONDS = 3  # for a batch, by guesses that together are several times too high
 
 _log = logging.getLogger("gpugraph")
 

@@ -45,9 +45,8 @@ class Oriented:
         self.m, self.hubs = len(head), self.count_from(HUB_DEGREE)
         lengths = self._directed.degrees().astype(np.int64)
         self.wedges = int((lengths * (lengths - 1)).sum()) // 2  # pairs of arcs with one tail
-        self.top_degree, self.longest_row = (
-            int(a.max()) if self.m else 0 for a in (degree, lengths)
-        )
+        self.top_degree = int(degree.max()) if self.m else 0
+        self.longest_row = int(lengths.max()) if self.m else 0
         self._arrivals: dict[int, tuple[Arrivals, int]] = {}
 
     def count_from(self, degree: int) -> int:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MOST_PIECES = 32  # for one hub: each piece has to mark all its neighbours again
 LONG_LIST = 1 << 12  # from here on, the whole block probes it
-BLOCKS_PER_MULTIPROCESSOR = 32
+BLOCKS_PER_MULTIPROCESSOR = 32  # the most that can run at once, and so use a bitmap
 
 
 class Shape(NamedTuple):
@@ -59,9 +59,9 @@ def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[
         gpu.launch_together(_probe_pieces, *launch, *arrays, shape, first, end, pool, counts)
 
     slowness = useful / len(pool)
-    of_hub = min(graph.top_degree**2, 2 * graph.m) / 8
+    hub_visits = min(graph.top_degree**2, 2 * graph.m) / 8  # the largest hub has many pieces
     return [
-        Job(range(of_hubs), slowness * of_hub, partial(run, HUB_SHAPE)),
+        Job(range(of_hubs), slowness * hub_visits, partial(run, HUB_SHAPE)),
         Job(range(of_hubs, pieces), slowness * HUB_DEGREE**2, partial(run, SMALL_SHAPE)),
     ]
 
@@ -86,10 +86,8 @@ def _probe_pieces(
         vertex, is_needed, at = arrivals.owner[u32(piece)], False, u32(turn + thread)
         marks = Marks(vertex, pool[cuda.blockIdx.x], sieve, u32(shape.sieve_words - 1))
         while at < last and not is_needed:
-            is_needed, at = (
-                _is_wanted(wanted, arrivals.tail[at], arrivals.arc[at]),
-                u32(at + threads),
-            )
+            is_needed = _is_wanted(wanted, arrivals.tail[at], arrivals.arc[at])
+            at = u32(at + threads)
         if not block_any(is_needed):
             continue
         _mark(lists, marks, True)

@@ -40,8 +40,8 @@ TILE = THREADS + HUB_DEGREE  # a block's arcs, and the rest of the row that the 
 
 class Credit(NamedTuple):
     is_by_arc: bool
-    totals: Array
-    first_wanted: Array
+    totals: Array  # per arc, or else per vertex
+    first_wanted: Array  # as in `Wanted`
 
 
 class Table(NamedTuple):
@@ -157,8 +157,8 @@ def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) ->
         turn = u32(turn + HUB_THREADS // TEAM)
     if not credit.is_by_arc:
         of_hub = team_ranks(of_hub, WARP)[1]
-        if lane() == 0:
-            _credit(credit, hub, hub, of_hub)
+        if lane() == 0 and of_hub:
+            cuda.atomic.add(credit.totals, hub, of_hub)
     cuda.syncthreads()
     rank = u32(cuda.threadIdx.x)
     while rank < min(u32(table.end - table.start), u32(TALLIES)):
