@@ -93,11 +93,13 @@ def test_comparisons_are_exact_at_any_degree(shared, sizes, bottom, off):
 
 
 @every_method
-@pytest.mark.parametrize(("sizes", "joins"), [((5, 5), 0), ((6, 5), 1), ((5, 6), 0), ((70, 69), 1)])
+@pytest.mark.parametrize(
+    ("sizes", "joins"), [((5, 5), 0), ((6, 5), 1), ((5, 6), 0), ((134, 133), 1)]
+)
 def test_a_border_joins_its_most_similar_core_or_the_lowest(sizes, joins, method, device, rounds):
     graph = nx.disjoint_union_all(map(nx.complete_graph, sizes))
     graph.add_edges_from([(sum(sizes), 0), (sum(sizes), sizes[0])])
-    found = gg.scan(matrix_of(graph), 0.1, 4, method=method, device=device)
+    found = gg.scan(matrix_of(graph), 0.05, 4, method=method, device=device)
     assert found.labels.tolist() == [0] * sizes[0] + [1] * sizes[1] + [joins]
     assert found.cores.tolist() == [True] * sum(sizes) + [False]
 
@@ -105,17 +107,8 @@ def test_a_border_joins_its_most_similar_core_or_the_lowest(sizes, joins, method
 def test_a_border_can_be_its_clusters_first_vertex(device):
     graph = nx.Graph([(0, 8), *nx.complete_graph(range(1, 5)).edges])
     graph.add_edges_from(nx.complete_graph(range(5, 9)).edges)
-    assert gg.scan(matrix_of(graph), 0.6, 3, device=device).labels.tolist() == [
-        0,
-        1,
-        1,
-        1,
-        1,
-        0,
-        0,
-        0,
-        0,
-    ]
+    found = gg.scan(matrix_of(graph), 0.6, 3, device=device)
+    assert found.labels.tolist() == [0] + [1] * 4 + [0] * 4
 
 
 @every_method

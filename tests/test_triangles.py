@@ -135,11 +135,11 @@ def test_a_clique(method, device):
 
 def test_hubs_that_are_numbered_far_apart(device):
     """More hubs than a block's table spans."""
-    matrix = reference.shuffled(sp.kron(sp.eye_array(1100), reference.clique(66), "csr"))
+    matrix = reference.shuffled(sp.kron(sp.eye_array(550), reference.clique(130), "csr"))
     matrix.eliminate_zeros()
     graph = gg.Graph(matrix, device=device)
-    assert (gg.triangles(graph) == 65 * 64 // 2).all()
-    assert (gg.common_neighbors(graph).data == 64).all()
+    assert (gg.triangles(graph) == 129 * 128 // 2).all()
+    assert (gg.common_neighbors(graph).data == 128).all()
 
 
 def test_weights_and_storage_do_not_matter(device):

@@ -141,10 +141,9 @@ class Gpu(Device):
             raise
 
     def _staged(self, source: Array, target: Array) -> Array:
+        stage = functools.partial(self._stage, source, target)
         with ThreadPoolExecutor(STAGING_THREADS) as threads:
-            list(
-                threads.map(functools.partial(self._stage, source, target), range(STAGING_THREADS))
-            )
+            list(threads.map(stage, range(STAGING_THREADS)))
         return target
 
     def _stage(self, source: Array, target: Array, thread: int) -> None:

@@ -178,10 +178,8 @@ def _on_rows(call: Counting, by_vertex: Callable[[Oriented], Array]) -> np.ndarr
 def _on_pattern(call: Counting, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
     def work(oriented: Oriented) -> sp.csr_array:
         download = partial(oriented.device.download, may_pin=False)
-        values, rows = (
-            download(oriented.on_entries(by_arc(oriented))),
-            call.graph._pattern().outgoing,
-        )
+        values = download(oriented.on_entries(by_arc(oriented)))
+        rows = call.graph._pattern().outgoing
         # Copies, because SciPy's in-place methods would otherwise change the graph.
         indptr, indices = (download(array.astype(np.int32)) for array in rows)
         return sp.csr_array((values, indices, indptr), shape=(oriented.n, oriented.n))

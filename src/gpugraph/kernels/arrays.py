@@ -8,7 +8,7 @@ from gpugraph.device import Array, Device
 NO_EDGE = 2**62  # in a report: nothing was found
 BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's check report
 NOBODY = 2**32 - 1  # in a uint32 array: no vertex, arc or cluster
-HUB_DEGREE = 64  # lists below this are short enough for one thread to merge
+HUB_DEGREE = 128  # a power of two; lists below it are short enough for one thread to merge
 PIECE_ARRIVALS = 512  # arcs into a hub that share one table of its neighbours
 MIN, MAX, SUM = range(3)  # how repeated edges merge
 

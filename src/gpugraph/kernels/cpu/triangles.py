@@ -19,10 +19,8 @@ HANDS_PER_THREAD = 64  # more balance better, but make neighbouring threads shar
 
 def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each arc's triangles to `counts`."""
-    arrivals, shared = (
-        graph.arrivals(1)[0],
-        (graph.arcs, wanted.first, _marks(device, graph), counts),
-    )
+    arrivals = graph.arrivals(1)[0]
+    shared = graph.arcs, wanted.first, _marks(device, graph), counts
     return [
         _job(graph, graph.arcs.start, partial(_from_tails, *shared)),
         _job(graph, arrivals.start, partial(_from_heads, arrivals, *shared)),
@@ -94,9 +92,8 @@ def _from_tails(
             for u in range(hand, min(hand + size, end)):
                 if first_wanted[u] < arcs.start[u + 1]:
                     _mark(arcs, marks, u)
-                    for arc in range(
-                        max(first_wanted[u], np.uint32(arcs.start[u] + 1)), arcs.start[u + 1]
-                    ):
+                    second = np.uint32(arcs.start[u] + 1)  # no third vertex precedes the first
+                    for arc in range(max(first_wanted[u], second), arcs.start[u + 1]):
                         v = arcs.head[arc]
                         counts[arc] += _tally(arcs.head, marks, arcs.start[v], arcs.start[v + 1])
                     _collect(arcs, marks, u, counts)

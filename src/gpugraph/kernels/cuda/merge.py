@@ -60,12 +60,8 @@ def _intersect(arcs: Arcs, lists: Lists, wanted: Wanted, share: Any, counts: Arr
         u, v = arcs.tail[arc], arcs.head[arc]
         if arcs.degree[u] > arcs.degree[v]:
             u, v = v, u
-        short, short_end, long, long_end = (
-            lists.begin[u],
-            lists.end[u],
-            lists.begin[v],
-            lists.end[v],
-        )
+        short, short_end = lists.begin[u], lists.end[u]
+        long, long_end = lists.begin[v], lists.end[v]
         if parts > 1:
             length = u32(u32(short_end - short) // u32(parts) + 1)
             short = min(u32(short + part * length), short_end)

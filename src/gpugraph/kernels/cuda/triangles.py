@@ -96,8 +96,10 @@ def _credit(credit: Credit, arc: Any, vertex: Any, count: Any) -> None:
 def _merge_rows(arcs: Arcs, hubs: int, first: int, end: int, credit: Credit) -> None:
     """Triangles are first tallied on their tail's arcs, which are in or just before the block's."""
     found, of_tail = cuda.shared.array(TILE, np.uint32), cuda.shared.array(TILE, np.uint32)
-    slots = u32(cuda.threadIdx.x), u32(cuda.threadIdx.x % HUB_DEGREE + THREADS)
-    found[slots[0]] = found[slots[1]] = of_tail[slots[0]] = of_tail[slots[1]] = 0
+    slots = u32(cuda.threadIdx.x), u32(cuda.threadIdx.x + THREADS)
+    found[slots[0]] = of_tail[slots[0]] = 0
+    if cuda.threadIdx.x < HUB_DEGREE:
+        found[slots[1]] = of_tail[slots[1]] = 0
     cuda.syncthreads()
     base = u32(max(first + cuda.blockIdx.x * THREADS - HUB_DEGREE, 0))
     arc = u32(first + cuda.grid(1))
