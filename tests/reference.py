@@ -2,6 +2,7 @@
 
 from collections import deque
 from fractions import Fraction
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.sparse import csgraph
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
 SWEEP_METHODS = ["auto", "gs", "cw", "vwc"]
 COUNTING_METHODS = ["auto", "merge", "bitmap"]
+COMMUNITY_METHODS = ["auto", "sort"]
 TINY = {
     "edge": [[0, 1, 0], [1, 0, 0], [0, 0, 0]],
     "edge after a lone vertex": [[0, 0, 0], [0, 0, 1], [0, 1, 0]],
@@ -214,3 +216,47 @@ def assert_scan(found, expected):
     parts = found.labels, found.cores, found.hubs, found.outliers
     for actual, wanted in zip(parts, expected, strict=True):
         assert_same(actual, wanted)
+
+
+def modularity(matrix, labels, weighted=True, resolution=1.0):
+    """By the definition, with a loop counted twice."""
+    entries = sp.coo_array(matrix)
+    weights = (entries.data.astype(float) if weighted else 1.0) * (1 + (entries.row == entries.col))
+    if not weights.any():
+        return 0.0
+    weights /= weights.max()
+    weights /= weights.sum()
+    inside = weights[labels[entries.row] == labels[entries.col]].sum()
+    return inside - resolution * (np.bincount(labels[entries.row], weights) ** 2).sum()
+
+
+def assert_communities(matrix, found, weighted=True, resolution=1.0, connected=False):
+    """What every result of Louvain or Leiden promises."""
+    entries, labels = sp.coo_array(matrix), found.labels
+    assert_same(found.levels[-1], labels)
+    for level in found.levels:
+        assert (level.dtype, level.shape) == (np.int32, entries.shape[:1])
+        numbers, first = np.unique(level, return_index=True)
+        assert_same(numbers, np.arange(len(numbers), dtype=np.int32))
+        assert (np.diff(first) > 0).all()
+    for finer, coarser in pairwise(found.levels):
+        assert finer.max() > coarser.max()
+        assert_same(coarser[np.unique(finer, return_index=True)[1]][finer], coarser)
+    expected = modularity(matrix, labels, weighted, resolution)
+    assert abs(found.modularity - expected) <= 1e-10 * max(resolution, 1)
+    if connected and len(labels):
+        inner = (labels[entries.row] == labels[entries.col]) & ((entries.data > 0) | (not weighted))
+        within = from_arcs(entries.row[inner], entries.col[inner], len(labels))
+        assert csgraph.connected_components(within)[0] == labels.max() + 1
+
+
+def assert_same_levels(found, other):
+    assert_same(np.array(found.levels), np.array(other.levels))
+    assert found.modularity == other.modularity
+
+
+def randomly_weighted(matrix):
+    """The same symmetric pattern, with float64 weights that do not add up exactly."""
+    upper = sp.triu(matrix).astype(float)
+    upper.data = np.random.default_rng(0).exponential(size=upper.nnz)
+    return sp.csr_array(upper + sp.triu(upper, 1).T)

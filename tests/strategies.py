@@ -29,3 +29,12 @@ def clustered_matrices(draw):
     for u, v in draw(st.lists(st.tuples(vertices, vertices), max_size=30)):
         dense[u, v] = dense[v, u] = not dense[u, v]
     return sp.csr_array(dense)
+
+
+@st.composite
+def undirected_matrices(draw, weights=(0, 1e-12, 0.1, 0.2, 0.3, 1, 1, 7)):
+    """The graphs of `clustered_matrices`, with weights."""
+    entries = sp.coo_array(draw(clustered_matrices()))
+    values = np.random.default_rng(draw(st.integers(0, 99))).choice(weights, entries.shape)
+    ends = np.minimum(entries.row, entries.col), np.maximum(entries.row, entries.col)
+    return sp.csr_array((values[ends], entries.coords), shape=entries.shape)

@@ -4,6 +4,7 @@ Only the names in ``__all__`` are public.
 """
 
 from gpugraph.algos.betweenness import bc
+from gpugraph.algos.communities import leiden, louvain, modularity
 from gpugraph.algos.components import connected_components
 from gpugraph.algos.pagerank import pagerank
 from gpugraph.algos.paths import bfs, predecessors, sssp
@@ -22,6 +23,9 @@ __all__ = [
     "clustering",
     "common_neighbors",
     "connected_components",
+    "leiden",
+    "louvain",
+    "modularity",
     "pagerank",
     "predecessors",
     "read",

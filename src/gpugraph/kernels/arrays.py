@@ -10,6 +10,7 @@ BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's che
 NOBODY = 2**32 - 1  # in a uint32 array: no vertex, arc or cluster
 HUB_DEGREE = 128  # a power of two; lists below it are short enough for one thread to merge
 PIECE_ARRIVALS = 512  # arcs into a hub that share one table of its neighbours
+ALL, INSIDE, ACROSS = range(3)  # which of a vertex's links to add up, given groups
 MIN, MAX, SUM = range(3)  # how repeated edges merge
 
 
@@ -114,6 +115,52 @@ class Judged(NamedTuple):
     counts: Array
     similar: Array  # bool, per arc
     cores: Array  # bool, per vertex
+
+
+class Level(NamedTuple):
+    """A graph whose weights count in whole units, so that sums do not depend on their order."""
+
+    start: Array
+    neighbour: Array  # in any order within a row
+    weight: Array  # floats, or empty if all are 1. An entry weighs ceil(weight * 2**shift) units
+    degree: Array  # int64 units, with twice those of any edges within the vertex
+    longest_row: int
+    shift: int = 0
+
+
+class Partition(NamedTuple):
+    label: Array  # uint32
+    volume: Array  # int64, per label: the sum of its degrees
+
+
+class Moves(NamedTuple):
+    """Where the vertices of a level are. Community v is vertex v's home, and may be empty."""
+
+    label: Array  # uint32
+    volume: Array  # int64, per community: the sum of its degrees
+    woken: Array  # uint8: not 0 if the vertex is due in the next sweep
+    # Only in Leiden's refinement, which divides each parent community; otherwise empty.
+    parent: Array
+    parent_volume: Array
+    to_parent: Array  # int64, per community: its links to the rest of its parent
+
+
+class Plan(NamedTuple):
+    """The rules for one level's sweeps."""
+
+    pressure: float  # resolution / total degree
+    worth: float  # what one unit of gain adds to a sweep's sum
+    least_gain: int  # a sweep that sums to no more is the last
+    batches: int
+    salt: int
+
+
+class Proposals(NamedTuple):
+    """What listed vertices have decided. All uint32."""
+
+    vertex: Array
+    target: Array  # NOBODY to stay
+    link: Array  # to the target, in the vertex's own scale
 
 
 class Job(NamedTuple):

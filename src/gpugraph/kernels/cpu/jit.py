@@ -19,3 +19,12 @@ def serial(function: Callable[..., Any]) -> Any:
 def inline(function: Callable[..., Any]) -> Any:
     """Compiled only into its callers, so that constant arguments cost nothing."""
     return njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
+
+
+def uncounted(function: Callable[..., Any]) -> Any:
+    """For hot code that makes no arrays, called from other kernels.
+
+    Numba would count references to every array in a bundle at each call, atomically.
+    """
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return njit(error_model="numpy", **options)(function)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels import entries
-from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSORTED, Chunk
+from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSORTED, Chunk, Level
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
@@ -50,15 +51,40 @@ def merge_runs(gpu: Gpu, weights: Array, bounds: Array, rule: int) -> tuple[Arra
 
 
 @device_function
-def row_of(offsets: Array, entry: int) -> int:
-    low, high = 0, len(offsets) - 1
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if offsets[middle] <= entry:
+def row_among(starts: Array, count: Any, entry: Any) -> Any:
+    """The last of the first `count` rows that starts at or before `entry`."""
+    low, high = u32(0), u32(count)
+    while u32(high - low) > 1:
+        middle = u32(u32(low + high) >> 1)
+        if starts[middle] <= entry:
             low = middle
         else:
             high = middle
     return low
+
+
+@device_function
+def row_of(offsets: Array, entry: Any) -> Any:
+    return row_among(offsets, len(offsets) - 1, entry)
+
+
+@device_function
+def four_entries(rows: Level, first: Any) -> tuple[Any, Any]:
+    """Four consecutive entries and their rows. Those past the end repeat the last."""
+    last = u32(len(rows.neighbour) - 1)
+    second, third = min(u32(first + 1), last), min(u32(first + 2), last)
+    fourth = min(u32(first + 3), last)
+    a = row_of(rows.start, first)
+    b = _row_from(rows.start, a, second)
+    c = _row_from(rows.start, b, third)
+    return (first, second, third, fourth), (a, b, c, _row_from(rows.start, c, fourth))
+
+
+@device_function
+def _row_from(offsets: Array, row: Any, entry: Any) -> Any:
+    if entry < offsets[u32(row + 1)]:
+        return row
+    return u32(row + 1) if entry < offsets[u32(row + 2)] else row_of(offsets, entry)
 
 
 @kernel()

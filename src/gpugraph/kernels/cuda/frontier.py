@@ -15,6 +15,7 @@ from numpy import uint32 as u32
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Rows
+from gpugraph.kernels.cuda.csr import row_among
 from gpugraph.kernels.cuda.warp import (
     WARP,
     ballot,
@@ -78,18 +79,6 @@ def listed(sizes: Array, slot: int) -> tuple[Any, Any]:
 
 
 @device_function
-def row_holding(frontier: Frontier, count: Any, number: Any) -> Any:
-    low, high = u32(0), u32(count)
-    while u32(high - low) > 1:
-        middle = u32(u32(low + high) >> 1)
-        if frontier.before[middle] <= number:
-            low = middle
-        else:
-            high = middle
-    return low
-
-
-@device_function
 def edge_of(frontier: Frontier, row: Any, number: Any) -> tuple[Any, Any]:
     """Where the list's edge `number` is in the graph, and its row's label."""
     return u32(frontier.first[row] + u32(number - frontier.before[row])), frontier.label[row]
@@ -106,7 +95,7 @@ def walk(frontier: Frontier, count: Any, edges: Any, visit: Any, context: Any, c
     number = u32(u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x) * share)
     end, row = min(u32(number + share), edges), u32(0)
     if number < end:
-        row = row_holding(frontier, count, number)
+        row = row_among(frontier.before, count, number)
     while number < end:
         before = frontier.before[u32(row + lane())] if u32(row + lane()) < count else edges
         stop = min(u32(number + STRIDE), end, from_lane(before, WARP - 1))

@@ -14,11 +14,11 @@ from numpy import uint32 as u32
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Rows
+from gpugraph.kernels.cuda.csr import row_among
 from gpugraph.kernels.cuda.frontier import (
     Frontier,
     edge_of,
     enlist,
-    row_holding,
     walk,
 )
 from gpugraph.kernels.cuda.grid import Grid, barrier
@@ -181,7 +181,8 @@ def _push_locally(
     is_busy = thread < share and number < edges
     edge, key = u32(0), limit
     if is_busy:
-        edge, key = edge_of(search.frontier, row_holding(search.frontier, count, number), number)
+        row = row_among(search.frontier.before, count, number)
+        edge, key = edge_of(search.frontier, row, number)
     if thread < 3:
         block.sizes[thread] = 0
     cuda.syncthreads()

@@ -55,6 +55,15 @@ def team_sum(value: float, size: int) -> float:
 
 
 @device_function
+def team_max(value: Any, size: int) -> Any:
+    step = u32(size >> 1)
+    while step:
+        value = max(value, cuda.shfl_xor_sync(ALL_LANES, value, step))
+        step = u32(step >> 1)
+    return value
+
+
+@device_function
 def team_or(bits: Any, size: int) -> Any:
     step = u32(size >> 1)
     while step:
@@ -84,6 +93,11 @@ def four_from(values: Array, at: Any, step: Any, end: Any) -> tuple[Any, Any, An
         values[min(u32(at + 2 * step), last)],
         values[min(u32(at + 3 * step), last)],
     )
+
+
+@device_function
+def four_at(values: Array, places: Any) -> tuple[Any, Any, Any, Any]:
+    return values[places[0]], values[places[1]], values[places[2]], values[places[3]]
 
 
 @device_function

@@ -1,0 +1,94 @@
+"""Vertices in groups: numbering the groups, scoring them, and checking a user's labels."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.algos._calls import nonnegative_weights
+from gpugraph.device import Array, to_host
+from gpugraph.graph import Graph
+from gpugraph.kernels.arrays import Level, Partition
+from gpugraph.kernels.gains import SQUARE_BITS
+from gpugraph.layouts.levels import Finest
+
+
+class Scored(NamedTuple):
+    label: Array  # uint32, from 0 in order of each group's first vertex
+    volume: Array
+    modularity: float
+
+    @property
+    def groups(self) -> Partition:
+        return Partition(self.label, self.volume)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Modularity at one resolution, on any level of one graph."""
+
+    finest: Finest
+    resolution: float
+
+    def score(self, level: Level, given: Partition) -> Scored:
+        device, total = self.finest.device, self.finest.total
+        groups, cut, squares = kernels.load(device, "groups").survey(device, level, given, total)
+        inside, expected = (total - cut) / max(total, 1), squares / 2**SQUARE_BITS
+        return Scored(groups.label, groups.volume, inside - self.resolution * expected)
+
+    def score_labels(self, label: Array, bound: int) -> Scored:
+        """Exactly, from the graph's own weights. The labels are uint32 and below `bound`."""
+        device, level = self.finest.device, self.finest.exact
+        volume = kernels.load(device, "groups").totals(device, label, bound, level.degree)
+        return self.score(level, Partition(label, volume))
+
+    def score_given(self, labels: np.ndarray) -> Scored:
+        """From what `checked_labels` returned."""
+        return self.score_labels(self.finest.device.upload(labels), 2 * self.finest.n)
+
+
+def finest_level(graph: Graph, weighted: bool, needed_by: str) -> Finest:
+    pattern, weights = graph._pattern(), None
+    if weighted:
+        weights = nonnegative_weights(graph, needed_by)
+        if weights.most == math.inf:
+            entry = graph._describe_entry(int(weights.values.argmax()))
+            raise ValueError(f"{entry}, but {needed_by} cannot use an infinite weight; correct it")
+        if 0 < weights.least == weights.most:
+            weights = None
+    return pattern.layout(Finest, weights)
+
+
+def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
+    """uint32 labels below 2n that stand for the same groups. A negative label is a group of one."""
+    labels = np.asarray(to_host(labels))
+    if labels.ndim == 0 or isinstance(next(labels.flat, None), set | frozenset):
+        raise TypeError(f"{name} must be a list or array with one label for each row")
+    if labels.shape != (n,):
+        raise ValueError(
+            f"{name} has shape {labels.shape}, but the graph has {n} rows; give one label for each"
+        )
+    if len(missing := np.flatnonzero(labels != labels)):
+        raise ValueError(f"{name}[{missing[0]}] is NaN; use -1 for a vertex that has no group")
+    if labels.dtype == object and all(isinstance(label, numbers.Real) for label in labels):
+        labels = np.array(labels.tolist())
+    is_alone = labels < 0 if labels.dtype.kind in "if" else np.zeros(n, bool)
+    if labels.dtype.kind not in "iu" or labels.max(initial=0) >= n:
+        try:
+            labels = np.unique(labels, return_inverse=True)[1]
+        except TypeError as error:
+            raise TypeError(f"{name} must be all numbers or all strings, but {error}") from None
+    return np.where(is_alone, np.arange(n, 2 * n, dtype=np.uint32), labels.astype(np.uint32))
+
+
+def checked_amount(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name}={value!r} must be a number")
+    if value < 0 or not value < math.inf:
+        raise ValueError(f"{name}={value} must be finite and at least 0")
+    return float(value)

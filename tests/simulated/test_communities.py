@@ -1,0 +1,70 @@
+"""The community kernels, through their real drivers. The CPU must give the same labels."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import gpugraph as gg
+from tests import reference
+from tests.reference import (
+    COMMUNITY_METHODS,
+    assert_communities,
+    assert_same_levels,
+    matrix_of,
+    randomly_weighted,
+)
+from tests.strategies import undirected_matrices
+
+
+@pytest.fixture(autouse=True)
+def small_tables(tune):
+    tune("algos._multilevel.MOST_RUNS", 1)
+    tune("kernels.cuda.tallies.THREADS", 64)
+    tune("kernels.cuda.stages.THREADS", 64)
+    tune("kernels.cuda.stages.WORK_PER_THREAD", 1)
+    tune("kernels.cuda.moves.WORK_PER_BLOCK", 256)
+
+
+def hubs_and_cliques():
+    graph = nx.disjoint_union(nx.gnm_random_graph(45, 90, seed=2), nx.ring_of_cliques(8, 4))
+    for hub, degree in (3, 75), (50, 70), (60, 40), (61, 20):
+        graph.add_edges_from((hub, other) for other in range(degree))
+    graph.add_edges_from([(7, 7), (77, 77)])
+    graph.add_node(78)
+    return randomly_weighted(matrix_of(graph))
+
+
+def assert_like_the_cpu(find, matrix, weighted=True, resolution=1.0, **options):
+    options |= {"weighted": weighted, "resolution": resolution}
+    found = find(matrix, device="cuda", **options)
+    assert_communities(matrix, found, weighted, resolution, connected=find is gg.leiden)
+    assert_same_levels(found, find(matrix, device="cpu", **options))
+
+
+@pytest.mark.parametrize("method", COMMUNITY_METHODS)
+@pytest.mark.parametrize(("find", "weighted"), [(gg.louvain, False), (gg.leiden, True)])
+def test_every_size_of_team(find, weighted, method, tune):
+    tune("kernels.cuda.tallies.MOST_PER_THREAD", 1)
+    tune("kernels.cuda.agenda.ENTRIES_PER_LANE", 1)
+    tune("kernels.cuda.giants.PIECE_PER_THREAD", 1)
+    assert_like_the_cpu(find, hubs_and_cliques(), weighted, method=method)
+
+
+def test_in_ranges(tune):
+    tune("kernels.batched.MOST_RANGE_ENTRIES", 100)
+    tune("kernels.cuda.contract.SMALL_TABLE", 1)
+    tune("kernels.cuda.contract.MOST_SLOTS", 50)
+    initial = np.arange(79) // 20 - 1
+    assert_like_the_cpu(gg.leiden, hubs_and_cliques(), method="sort", batches=2, initial=initial)
+
+
+@pytest.mark.parametrize("dense", reference.TINY.values(), ids=reference.TINY)
+def test_tiny_graphs(dense):
+    assert_like_the_cpu(gg.leiden, dense)
+
+
+@settings(max_examples=10)
+@given(matrix=undirected_matrices())
+def test_random_graphs(matrix):
+    assert_like_the_cpu(gg.leiden, matrix, resolution=1.5)
