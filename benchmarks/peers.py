@@ -1,4 +1,4 @@
-"""Other libraries' betweenness, on gpugraph's scale, and their clustering coefficients.
+"""Other libraries' betweenness, on gpugraph's scale, clustering coefficients and communities.
 
 Each function loads an undirected matrix and returns the call to time.
 """
@@ -31,6 +31,17 @@ def igraph(matrix):
 def igraph_clustering(matrix):
     graph = _igraph(matrix)
     return lambda: graph.transitivity_local_undirected(mode="zero")
+
+
+def igraph_multilevel(matrix):
+    """The call returns the labels, as does the next."""
+    graph = _igraph(matrix)
+    return lambda: graph.community_multilevel().membership
+
+
+def networkit_plm(matrix):
+    library, graph = _networkit(matrix)
+    return lambda: library.community.PLM(graph).run().getPartition().getVector()
 
 
 def networkit(matrix):

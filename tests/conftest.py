@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.device import gpu_problem
 from tests.reference import COUNTING_METHODS, SWEEP_METHODS, one_way
@@ -83,3 +84,8 @@ def generated(request):
     """A float32 matrix that is large enough for hubs, several shards and wide levels."""
     name, kind = request.param.split()
     return one_way(graphs.build(name)) if kind == "directed" else graphs.build(name)
+
+
+@pytest.fixture(params=["louvain", "leiden"])
+def find(request):
+    return getattr(gg, request.param)

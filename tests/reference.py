@@ -1,9 +1,11 @@
 """Independent answers, and the small graphs that several tests share."""
 
+import random
 from collections import deque
 from fractions import Fraction
 from itertools import pairwise
 
+import igraph
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
@@ -260,3 +262,29 @@ def randomly_weighted(matrix):
     upper = sp.triu(matrix).astype(float)
     upper.data = np.random.default_rng(0).exponential(size=upper.nnz)
     return sp.csr_array(upper + sp.triu(upper, 1).T)
+
+
+def adjusted_rand(one, other):
+    one, other = (np.unique(labels, return_inverse=True)[1] for labels in (one, other))
+    table = from_arcs(one, other, len(one))
+    both, first, second = (
+        (counts * (counts - 1)).sum() for counts in (table.data, table.sum(0), table.sum(1))
+    )
+    by_chance = first * second / (len(one) * (len(one) - 1))
+    return (both - by_chance) / ((first + second) / 2 - by_chance)
+
+
+def igraph_communities(matrix, runs=10):
+    """Seeded results of igraph's multilevel method."""
+    graph = igraph.Graph.Weighted_Adjacency(sp.csr_matrix(matrix), mode="upper")
+    igraph.set_random_number_generator(random.Random(0))
+    try:
+        return [np.array(graph.community_multilevel("weight").membership) for _ in range(runs)]
+    finally:
+        igraph.set_random_number_generator(random)
+
+
+def assert_agrees_as_well_as_igraph(find, matrix, known, device):
+    theirs = np.mean([adjusted_rand(labels, known) for labels in igraph_communities(matrix)])
+    for seed in range(5):
+        assert adjusted_rand(find(matrix, seed=seed, device=device).labels, known) >= theirs - 0.02

@@ -174,3 +174,25 @@ def test_scan(folder, method, device, capsys):
 def test_scan_and_triangles_say_what_is_wrong(arguments, words, capsys):
     assert main([*arguments, "path.csv"]) == 1
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["louvain", "leiden"])
+def test_communities(folder, name, device, capsys):
+    (folder / "two.txt").write_text("a b 1\nb c 1\na c 1\nc x 9\nx y 1\ny z 1\nx z 1\n")
+    arguments = [name, "two.txt", "--device", device, "-o", "all.csv"]
+
+    def labels(*options):
+        assert main([*arguments, *options]) == 0
+        header, *rows = rows_of("all.csv")
+        assert header == ["id", "community"]
+        return "".join(label for _, label in rows)
+
+    assert labels("--unweighted", "--seed", "3", "--top", "5") == "000111"
+    out, err = capsys.readouterr()
+    assert " ".join(out.split()) == "id community size a 0 3 x 1 3"
+    assert "found 2 communities, with modularity 0.357143" in err
+    assert labels("--method", "sort", "--batches", "3", "--max-levels", "4") == "001122"
+    assert labels("--resolution", "0", "--tol", "0") == "000000"
+    assert "found 1 community," in capsys.readouterr().err
+    assert main([*arguments, "--resolution", "-1"]) == 1
+    assert "resolution=-1.0 must be finite and at least 0" in capsys.readouterr().err

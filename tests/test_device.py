@@ -16,7 +16,15 @@ import gpugraph as gg
 from benchmarks import graphs
 from gpugraph import _batches
 from gpugraph import device as devices
-from tests.reference import COUNTING_METHODS, assert_close, clique, diamonds, grid
+from tests.reference import (
+    COMMUNITY_METHODS,
+    COUNTING_METHODS,
+    assert_close,
+    assert_same_levels,
+    clique,
+    diamonds,
+    grid,
+)
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
@@ -133,6 +141,17 @@ def test_counting_works_again_after_ctrl_c(device, method, monkeypatch):
         gg.common_neighbors(graph, method=method)
     monkeypatch.undo()
     assert (gg.common_neighbors(graph, method=method).data == 198).all()
+
+
+@pytest.mark.parametrize("method", COMMUNITY_METHODS)
+def test_communities_work_again_after_ctrl_c(device, method, monkeypatch):
+    graph = gg.Graph(graphs.build("road10"), device=device)
+    expected = gg.leiden(graph)
+    monkeypatch.setattr(_batches.Progress, "advance", lambda _, n: n and _thread.interrupt_main())
+    with pytest.raises(KeyboardInterrupt):
+        gg.leiden(graph, method=method)
+    monkeypatch.undo()
+    assert_same_levels(gg.leiden(graph, method=method), expected)
 
 
 @pytest.mark.parametrize(

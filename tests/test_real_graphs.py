@@ -4,11 +4,20 @@ import json
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 
 import gpugraph as gg
-from tests.reference import COUNTING_METHODS, METHODS, SetScan, assert_scan, matrix_of
+from tests.reference import (
+    COUNTING_METHODS,
+    METHODS,
+    SetScan,
+    assert_agrees_as_well_as_igraph,
+    assert_communities,
+    assert_scan,
+    matrix_of,
+)
 
 FILES = [
     "CA-GrQc.txt",
@@ -104,6 +113,30 @@ def test_scan_by_its_definition(real_data, name, device):
         assert_scan(index.cluster(eps, mu), expected)
         for method in COUNTING_METHODS:
             assert_scan(gg.scan(graph, eps, mu, method=method), expected)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_recorded_modularity(real_data, name, find, device):
+    matrix = load(real_data[0] / name, device, directed=False).to_scipy()
+    matrix -= sp.diags_array(matrix.diagonal())  # the answers are without loops
+    graph, answer = gg.Graph(matrix, device=device), real_data[1][name]
+    for key in {"modularity_multilevel", "modularity_multilevel_weighted"} & {*answer}:
+        for seed in range(5):
+            found = find(graph, weighted="weighted" in key, seed=seed)
+            assert_communities(matrix, found, "weighted" in key, connected=find is gg.leiden)
+            assert found.modularity >= answer[key]["median"] - 0.002
+
+
+def test_known_cell_types(real_data, find, device):
+    matrix = gg.read(real_data[0] / "pbmc68k_knn.mtx", device="cpu").to_scipy()
+    known = pd.read_csv(real_data[0] / "pbmc68k_labels.csv")["bulk_label"]
+    assert_agrees_as_well_as_igraph(find, matrix, known, device)
+
+
+def test_known_conferences(real_data, find, device):
+    games = nx.read_gml(real_data[0] / "football.gml", label="id")
+    known = [games.nodes[team]["value"] for team in sorted(games)]
+    assert_agrees_as_well_as_igraph(find, matrix_of(games), known, device)
 
 
 def load_ldbc(folder, case, device):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.algos import _counting, _engines, _searches
+from gpugraph.algos import _counting, _engines, _searches, communities
 
 Add = Callable[..., Any]
 Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the rows to print, and further columns
@@ -18,9 +19,9 @@ Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the rows to print, and fur
 class Command(NamedTuple):
     name: str
     purpose: str
-    columns: str  # as in the CSV's header. With several, `compute` returns a tuple
+    columns: str  # as in the CSV's header. `compute` returns them, then any more for `summarise`
     add_options: Callable[[Add], None]
-    compute: Callable[[gg.Graph, Namespace], np.ndarray | tuple[np.ndarray, ...]]
+    compute: Callable[[gg.Graph, Namespace], np.ndarray | tuple[Any, ...]]
     rank: Callable[[np.ndarray], Ranking]  # from the first column
     aliases: tuple[str, ...] = ()
     summarise: Callable[..., str] | None = None
@@ -117,6 +118,32 @@ def _all_roles(labels: np.ndarray, roles: np.ndarray) -> str:
     return f"{_counted(labels.max(initial=-1) + 1, 'cluster')}, {' and '.join(outside)}"
 
 
+def _community_options(add: Add) -> None:
+    add("--resolution", type=float, default=1.0, help="higher gives more communities (default: 1)")
+    add("--unweighted", action="store_false", dest="weighted", help="treat all edges alike")
+    add("--seed", type=int, default=0, help="the same seed gives the same answer (default: 0)")
+    add("--max-levels", type=int, metavar="N", help="stop after N levels")
+    add(
+        "--tol",
+        type=float,
+        default=1e-7,
+        help="gain in modularity at which to stop (default: 1e-7)",
+    )
+    add("--method", choices=communities.METHODS, default="auto")
+    add("--batches", type=int, metavar="N", help="for --method sort (default: 8)")
+
+
+def _communities(find: Callable[..., Any], graph: gg.Graph, given: Namespace) -> tuple[Any, ...]:
+    names = "resolution", "weighted", "seed", "max_levels", "tol", "method", "batches"
+    found = find(graph, **_picked(given, *names))
+    return found.labels, found.modularity
+
+
+def _all_communities(labels: np.ndarray, modularity: float) -> str:
+    count = labels.max(initial=-1) + 1
+    return f"{count:,} communit{'y' if count == 1 else 'ies'}, with modularity {modularity:.6f}"
+
+
 def _counted(count: Any, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -194,5 +221,20 @@ COMMANDS = (
         _scan,
         _largest,
         summarise=_all_roles,
+    ),
+    *(
+        Command(
+            find.__name__,
+            purpose,
+            "community",
+            _community_options,
+            partial(_communities, find),
+            _largest,
+            summarise=_all_communities,
+        )
+        for find, purpose in (
+            (gg.louvain, "find communities of high modularity"),
+            (gg.leiden, "find connected communities of high modularity"),
+        )
     ),
 )

@@ -117,14 +117,14 @@ class Gpu(Device):
 
     def launch(self, kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
         """Start a kernel. Arguments are scalars, CuPy arrays, or tuples of those."""
-        compiled, words = _bind(kernel, arguments)
+        compiled, words = _bind(self._index, kernel, arguments)
         compiled.launch(blocks, threads, 0, words)
 
     def launch_together(
         self, kernel: Any, most_blocks: int, threads: int, shared_bytes: int, *arguments: Any
     ) -> None:
         """Start as many blocks as can run at once, so that they can meet at a barrier."""
-        compiled, words = _bind(kernel, arguments)
+        compiled, words = _bind(self._index, kernel, arguments)
         blocks = min(most_blocks, _blocks_at_once(self._index, compiled, threads, shared_bytes))
         compiled.launch(blocks, threads, shared_bytes, words)
 
@@ -183,24 +183,29 @@ class Gpu(Device):
         )
 
 
-def _bind(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Compiled, list[Any]]:
+def _bind(index: int, kernel: Any, arguments: tuple[Any, ...]) -> tuple[Compiled, list[Any]]:
     words: list[Any] = []
-    kind, known = _flatten(arguments, words), vars(kernel).setdefault("_by_kind", {})
-    if kind not in known:
-        known[kind] = Compiled(kernel, _example(arguments))
-    return known[kind], words
+    kinds: list[Any] = [index]
+    _flatten(arguments, words, kinds)
+    key, known = tuple(kinds), vars(kernel).setdefault("_by_kind", {})
+    if (compiled := known.get(key)) is None:
+        compiled = known[key] = Compiled(kernel, _example(arguments), words)
+    return compiled, words
 
 
-def _flatten(argument: Any, words: list[Any]) -> Any:
-    """Add to `words`, and return a key that stands for the argument's type."""
-    if isinstance(argument, cp.ndarray):
-        assert argument.flags.c_contiguous
-        words += array_words(argument)
-        return argument.dtype, argument.ndim
-    if isinstance(argument, tuple):
-        return type(argument), *[_flatten(part, words) for part in argument]
-    words.append(argument)
-    return type(argument)
+def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> None:
+    """Add to `words`, and to `kinds` whatever tells the arguments' types apart."""
+    kinds += type(arguments), len(arguments)
+    for argument in arguments:
+        if isinstance(argument, cp.ndarray):
+            assert argument.flags.c_contiguous
+            words += array_words(argument)
+            kinds += argument.dtype.char, argument.ndim
+        elif isinstance(argument, tuple):
+            _flatten(argument, words, kinds)
+        else:
+            words.append(argument)
+            kinds.append(type(argument))
 
 
 def _example(argument: Any) -> Any:

@@ -1,5 +1,6 @@
 """The one place that imports Numba's CUDA target."""
 
+import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -36,33 +37,43 @@ def device_function(function: Callable[..., Any]) -> Any:
 
 
 class Compiled:
-    """A kernel for one set of argument types, which starts without Numba's look at each argument.
+    """A kernel for the current GPU and one set of argument types, started through the driver.
 
-    That look takes up to a millisecond, longer than many of the kernels run.
+    Numba's own launch looks at each argument for up to a millisecond, longer than many kernels run.
+    `words` holds the scalars, and the `array_words` of the arrays, in order.
     """
 
-    def __init__(self, kernel: Any, examples: Sequence[Any]) -> None:
+    def __init__(self, kernel: Any, examples: Sequence[Any], words: list[Any]) -> None:
+        from numba.cuda.cudadrv.driver import driver
+
+        self._driver = driver
         self._kernel = kernel.compile(tuple(map(kernel.typeof_pyval, examples)))
-        self._kernel._prepare_args = lambda _, words, stream, after, passed: passed.extend(words)
-        self._stream = kernel[1024, 1].stream
+        self._handle = self._kernel.library.get_cufunc().handle
+        types = [np.dtype(type(word)) for word in words]
+        self._layout = struct.Struct("".join(f"{kind.char}{8 - kind.itemsize}x" for kind in types))
+        self._cells = np.zeros(len(words), np.uint64)
+        self._pointers = self._cells.ctypes.data + 8 * np.arange(len(words), dtype=np.uint64)
+        self._function, self._parameters = int(self._handle), self._pointers.ctypes.data
 
     def allow_shared(self, shared_bytes: int) -> None:
         """Without this, a block gets at most 48 KB."""
         from cuda.bindings.driver import CUfunction_attribute
-        from numba.cuda.cudadrv.driver import driver
 
         limit = CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-        function = self._kernel.library.get_cufunc()
-        driver.cuKernelSetAttribute(
-            limit, shared_bytes, function.handle, cuda.get_current_device().id
-        )
+        device = cuda.get_current_device().id
+        self._driver.cuKernelSetAttribute(limit, shared_bytes, self._handle, device)
 
     def blocks_at_once(self, threads: int, shared_bytes: int) -> int:
         return self._kernel.max_cooperative_grid_blocks(threads, shared_bytes)
 
     def launch(self, blocks: int, threads: int, shared_bytes: int, words: list[Any]) -> None:
-        """`words` holds the scalars, and the `array_words` of the arrays, in order."""
-        self._kernel.launch([words], (blocks, 1, 1), (threads, 1, 1), self._stream, shared_bytes)
+        """On the null stream."""
+        self._layout.pack_into(self._cells.data, 0, *words)
+        call = self._function, blocks, 1, 1, threads, 1, 1, shared_bytes, 0, self._parameters
+        if self._kernel.cooperative:
+            self._driver.cuLaunchCooperativeKernel(*call)
+        else:
+            self._driver.cuLaunchKernel(*call, 0)
 
 
 def array_words(array: Any) -> tuple[int, ...]:

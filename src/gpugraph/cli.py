@@ -111,7 +111,7 @@ def _run(command: Command, arguments: argparse.Namespace) -> None:
     )
     found = command.compute(graph, arguments)
     values = found if isinstance(found, tuple) else (found,)
-    columns = {"id": graph.ids, **dict(zip(command.columns.split(","), values, strict=True))}
+    columns = {"id": graph.ids, **dict(zip(command.columns.split(","), values, strict=False))}
     if output is not None:
         write_scores(output, columns)
     size = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"

@@ -53,7 +53,6 @@ def test_every_size_of_team(find, weighted, method, tune):
 
 def test_in_ranges(tune):
     tune("kernels.batched.MOST_RANGE_ENTRIES", 100)
-    tune("kernels.cuda.contract.SMALL_TABLE", 1)
     tune("kernels.cuda.contract.MOST_SLOTS", 50)
     initial = np.arange(79) // 20 - 1
     assert_like_the_cpu(gg.leiden, hubs_and_cliques(), method="sort", batches=2, initial=initial)

@@ -16,12 +16,15 @@ from gpugraph import kernels
 from gpugraph._batches import Progress
 from gpugraph.algos._partitions import Objective, Scored
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import INSIDE, Level, Moves, Partition, Plan
+from gpugraph.kernels.arrays import Level, Moves, Partition, Plan
 from gpugraph.layouts.pattern import Pattern
 
 GAIN_UNITS = 2**46  # in a modularity of 1; sums of all sweeps must still fit an int64
 SLIGHT_GAIN = 1e-4  # a sweep that adds this share of the modularity leaves the rest to other levels
 MOST_RUNS, ENTRIES_FOR_RUNS, LEVELS_FOR_RUNS = 5, 1 << 20, 24  # the last two are for all together
+LEAST_ROOM = (
+    1 << 18
+)  # entries of scratch for contraction, which otherwise gets the graph's own size
 SHRINKAGE = 2 / 3  # only levels this much smaller than the last one kept are kept, to save memory
 
 
@@ -74,6 +77,7 @@ class Search:
     def _coarsen(self, found: Scored) -> tuple[Scored, list[Array], list[Level | None]]:
         """The coarsest level's communities, and the groupings and levels that led there."""
         device, level, kept_entries = self.device, self.objective.finest.rounded, np.inf
+        room = max(len(level.neighbour), LEAST_ROOM)
         groupings: list[Array] = []
         kept: list[Level | None] = []
         while True:
@@ -87,7 +91,7 @@ class Search:
             kept_entries = len(level.neighbour) if is_kept else kept_entries
             kept.append(level if is_kept else None)
             groupings.append(groups.label)
-            level = kernels.load(device, "contract").contract(device, level, *groups)
+            level = kernels.load(device, "contract").contract(device, level, *groups, room)
             label = device.xp.empty(len(groups.volume), np.uint32)
             label[groups.label] = found.label
             found = found._replace(label=label)
@@ -104,11 +108,12 @@ class Search:
     def _refined(self, level: Level, parents: Partition) -> Partition:
         """Well-connected parts of each parent, which grow from single vertices."""
         device = self.device
-        links = kernels.load(device, "links").by_vertex(device, level, parents.label, INSIDE)
+        inner, links = kernels.load(device, "links").inside(device, level, parents.label)
         # Vertices of one batch do not join each other here, so there must be two.
         batches = max(self.batches, 2)
-        parts = self._settled(level, singles(device, level), 0, (*parents, links), batches, 0.0)
-        del links
+        within = level._replace(neighbour=inner)
+        parts = self._settled(within, singles(device, level), 0, (*parents, links), batches, 0.0)
+        del inner, links, within
         parts = kernels.load(device, "groups").survey(device, level, parts, 0)[0]
         return parts if len(parts.volume) < len(level.degree) else parents
 
@@ -137,7 +142,7 @@ class Search:
     def _connected(self, found: Scored) -> Scored:
         """Each community split into its components, which never lowers modularity."""
         device, level = self.device, self.objective.finest.rounded
-        inner = kernels.load(device, "links").inner_neighbours(device, level, found.label)
+        inner = kernels.load(device, "links").inside(device, level, found.label)[0]
         pattern = Pattern(device, level.start, inner, directed=False)
         roots = kernels.load(device, "components").roots(device, pattern)
         return self.objective.score_labels(roots.view(np.uint32), len(roots))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -66,9 +67,10 @@ def finest_level(graph: Graph, weighted: bool, needed_by: str) -> Finest:
 
 def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
     """uint32 labels below 2n that stand for the same groups. A negative label is a group of one."""
-    labels = np.asarray(to_host(labels))
-    if labels.ndim == 0 or isinstance(next(labels.flat, None), set | frozenset):
+    first = labels[0] if isinstance(labels, list | tuple) and labels else None
+    if isinstance(first, set | frozenset | list | tuple) or np.ndim(labels) == 0:
         raise TypeError(f"{name} must be a list or array with one label for each row")
+    labels = np.asarray(to_host(labels))
     if labels.shape != (n,):
         raise ValueError(
             f"{name} has shape {labels.shape}, but the graph has {n} rows; give one label for each"
@@ -89,6 +91,6 @@ def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
 def checked_amount(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name}={value!r} must be a number")
-    if value < 0 or not value < math.inf:
+    if value < 0 or not value <= sys.float_info.max:
         raise ValueError(f"{name}={value} must be finite and at least 0")
     return float(value)

@@ -81,7 +81,8 @@ def louvain(
     max_levels : int, optional
         Stop after moving vertices on this many levels, of which the graph itself is the first.
     tol : float
-        A sweep over the vertices, or a level, that adds no more modularity than this is the last.
+        A sweep over the vertices that adds no more modularity than this is its level's last. Such a
+        level is the last too, if its vertices each started alone.
     method : {"auto", "sort"}
         How a vertex adds up its edges by community: in a hash table, or by sorting as Nido does.
     batches : int, optional

@@ -10,7 +10,6 @@ BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's che
 NOBODY = 2**32 - 1  # in a uint32 array: no vertex, arc or cluster
 HUB_DEGREE = 128  # a power of two; lists below it are short enough for one thread to merge
 PIECE_ARRIVALS = 512  # arcs into a hub that share one table of its neighbours
-ALL, INSIDE, ACROSS = range(3)  # which of a vertex's links to add up, given groups
 MIN, MAX, SUM = range(3)  # how repeated edges merge
 
 
@@ -139,7 +138,7 @@ class Moves(NamedTuple):
     label: Array  # uint32
     volume: Array  # int64, per community: the sum of its degrees
     woken: Array  # uint8: not 0 if the vertex is due in the next sweep
-    # Only in Leiden's refinement, which divides each parent community; otherwise empty.
+    # Only in Leiden's refinement, whose level has no edges between parents; otherwise empty.
     parent: Array
     parent_volume: Array
     to_parent: Array  # int64, per community: its links to the rest of its parent

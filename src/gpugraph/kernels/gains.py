@@ -136,19 +136,10 @@ def staying_gain(mover: Mover, own_link: Any) -> Any:
     return i64(own_link) - mover.own_penalty
 
 
-def better_offer(
-    moves: Moves, plan: Plan, turn: Turn, mover: Mover, best: Any, community: Any, gain: Any
-) -> Any:
-    """An offer is a positive gain above a shuffled community, which breaks ties; or 0 for none."""
-    offer = i64(gain) << 32 | i64(u32(u32(community ^ turn.salt) * u32(GOLDEN)))
-    if gain <= 0 or offer <= best:
-        return best
-    if is_refining(moves) and not (
-        moves.parent[community] == moves.parent[mover.vertex]
-        and is_well_connected(moves, plan, community)
-    ):
-        return best
-    return offer
+def offer_of(turn: Turn, mover: Mover, community: Any, link: Any, volume: Any) -> Any:
+    """A positive gain above a shuffled community, which breaks ties; or 0 if there is no gain."""
+    gain = i64(link) - penalty(mover.rate, volume)
+    return gain << 32 | i64(u32(u32(community ^ turn.salt) * u32(GOLDEN))) if gain > 0 else i64(0)
 
 
 def decide(
@@ -162,6 +153,8 @@ def decide(
     if offer == 0:
         return u32(vertex), u32(0), worth
     target = u32(u32(u32(offer & 0xFFFFFFFF) * u32(GOLDEN_INVERSE)) ^ turn.salt)
+    if is_refining(moves) and not is_well_connected(moves, plan, target):
+        return u32(NOBODY), u32(0), i64(0)
     if could_leave(level, moves, turn, vertex, target):
         return u32(NOBODY), u32(0), worth
     return target, u32(gain + penalty(mover.rate, moves.volume[target])), worth

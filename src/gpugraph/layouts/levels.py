@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.kernels.arrays import ALL, Level
+from gpugraph.kernels.arrays import Level
 from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.weights import Weights
 
@@ -39,5 +39,5 @@ class Finest:
         return self.exact._replace(weight=weight, shift=0)
 
     def _weigh(self, level: Level) -> None:
-        degree = self._links.by_vertex(self.device, level, level.start, ALL)
+        degree = self._links.degrees(self.device, level)
         self.exact, self.total = level._replace(degree=degree), int(degree.sum())

@@ -22,17 +22,16 @@ class Members(NamedTuple):
     entries_before: Array  # likewise
 
 
-def contract(device: Device, level: Level, group: Array, volume: Array) -> Level:
-    """The graph of the groups, without loops."""
+def contract(device: Device, level: Level, group: Array, volume: Array, room: int) -> Level:
+    """The graph of the groups, without loops. Scratch is for about `room` entries at once."""
     count, members = len(volume), _members(level, group, len(volume))
     before = members.entries_before
     tallies = tally.allocate(device, min(int(np.diff(before).max()), count))
-    marks = np.arange(0, before[-1] + 1, ENTRIES_PER_CALL)
+    marks = np.arange(0, before[-1] + 1, min(room, ENTRIES_PER_CALL))
     length, parts = np.zeros(count, np.int64), []
     for first, end in pairwise([*np.unique(np.searchsorted(before[:-1], marks)), count]):
         # Each row has room for all its members' entries. Pages that stay unused cost nothing.
-        room = before[end] - before[first]
-        loose = np.empty(room, u32), np.empty(room, np.float32)
+        loose = [np.empty(before[end] - before[first], dtype) for dtype in (u32, np.float32)]
         _merge_in_parallel(level, group, volume, members, tallies, first, end, length, *loose)
         parts.append(_packed(before[first:end] - before[first], length[first:end], *loose))
     neighbour, weight = map(np.concatenate, zip(*parts, strict=True))

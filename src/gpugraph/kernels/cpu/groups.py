@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import ACROSS, NOBODY, Level, Partition
+from gpugraph.kernels.arrays import NOBODY, Level, Partition
 from gpugraph.kernels.cpu import links
 from gpugraph.kernels.cpu.jit import serial
 from gpugraph.kernels.cpu.tallies import rules
@@ -23,8 +23,7 @@ def survey(
     groups = Partition(label, given.volume[given.label[member]])
     if not total:
         return groups, 0, 0
-    cut = links.by_vertex(device, level, label, ACROSS).sum()
-    return groups, int(cut), _squares(groups.volume, total)
+    return groups, links.cut(level, label), _squares(groups.volume, total)
 
 
 def pair_up(device: Device, label: Array, bound: int, also: Array) -> tuple[Array, Array, Array]:

@@ -5,15 +5,15 @@ from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import ALL, INSIDE, Level
-from gpugraph.kernels.cpu.jit import parallel, serial, uncounted
+from gpugraph.kernels.arrays import Level
+from gpugraph.kernels.cpu.jit import parallel, serial
 from gpugraph.kernels.cpu.tallies import rules
 
 
-def by_vertex(device: Device, level: Level, label: Array, which: int) -> Array:
-    """Each vertex's units of weight: ALL, or to other vertices INSIDE its group, or ACROSS."""
+def degrees(device: Device, level: Level) -> Array:
+    """Each vertex's units of weight, with a loop's twice."""
     sums = np.empty(len(level.start) - 1, np.int64)
-    _add_links(level, label, which, sums)
+    _add_degrees(level, sums)
     return sums
 
 
@@ -24,32 +24,35 @@ def rounded_weights(device: Device, level: Level) -> Array:
     return weights
 
 
-def inner_neighbours(device: Device, level: Level, label: Array) -> Array:
-    """The neighbours, with a loop for each entry that weighs nothing or leaves its group."""
-    inner = np.empty_like(level.neighbour)
-    _keep_inner(level, label, inner)
-    return inner
+def inside(device: Device, level: Level, label: Array) -> tuple[Array, Array]:
+    """The neighbours, and each vertex's units to the rest of its group.
+
+    An entry that weighs nothing, or leaves the group, becomes a loop.
+    """
+    inner, sums = np.empty_like(level.neighbour), np.empty(len(label), np.int64)
+    _keep_inside(level, label, inner, sums)
+    return inner, sums
 
 
 @parallel
-def _add_links(level: Level, label: Array, which: int, sums: Array) -> None:
-    for vertex in prange(len(sums)):
-        sums[vertex] = _links_of(level, label, which, u32(vertex))
-
-
-@uncounted
-def _links_of(level: Level, label: Array, which: int, vertex: int) -> int:
+def cut(level: Level, label: Array) -> int:
+    """The units of the entries between groups."""
     total = 0
-    for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
-        neighbour = level.neighbour[entry]
-        if which == ALL:
-            times = 1 + (neighbour == vertex)
-        else:
-            times = (neighbour != vertex) & (
-                (label[neighbour] == label[vertex]) == (which == INSIDE)
-            )
-        total += times * rules.units(level, entry)
+    for vertex in prange(len(label)):
+        own = 0
+        for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
+            own += rules.units(level, entry) * (label[level.neighbour[entry]] != label[vertex])
+        total += own
     return total
+
+
+@parallel
+def _add_degrees(level: Level, sums: Array) -> None:
+    for vertex in prange(len(sums)):
+        total = 0
+        for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
+            total += rules.units(level, entry) * (1 + (level.neighbour[entry] == vertex))
+        sums[vertex] = total
 
 
 @serial
@@ -59,9 +62,13 @@ def _round_weights(level: Level, weights: Array) -> None:
 
 
 @parallel
-def _keep_inner(level: Level, label: Array, inner: Array) -> None:
+def _keep_inside(level: Level, label: Array, inner: Array, sums: Array) -> None:
     for vertex in prange(len(label)):
+        total = 0
         for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
             neighbour = level.neighbour[entry]
-            is_inner = label[neighbour] == label[vertex] and rules.units(level, entry) > 0
-            inner[entry] = neighbour if is_inner else u32(vertex)
+            is_inside = (label[neighbour] == label[vertex]) & (neighbour != vertex)
+            kept = rules.units(level, entry) * is_inside
+            inner[entry] = neighbour if kept else u32(vertex)
+            total += kept
+        sums[vertex] = total

@@ -108,14 +108,14 @@ def _propose_some(
         vertex, listed.target[at] = listed.vertex[at], NOBODY
         if rules.may_move(level, moves, plan, vertex):
             mover = rules.mover_at(level, moves, plan, vertex)
-            choices = _choices(level, moves, plan, turn, mover, tallies, thread)
+            choices = _choices(level, moves, turn, mover, tallies, thread)
             gain += record(level, moves, plan, turn, mover, choices, listed, at)
     return gain
 
 
 @uncounted
 def _choices(
-    level: Level, moves: Moves, plan: Plan, turn: Turn, mover: Mover, tallies: Tallies, thread: Any
+    level: Level, moves: Moves, turn: Turn, mover: Mover, tallies: Tallies, thread: Any
 ) -> tuple[int, int]:
     """The link to the mover's own community, and the best offer from another."""
     start, end = level.start[mover.vertex], level.start[u32(mover.vertex + 1)]
@@ -131,8 +131,7 @@ def _choices(
     for number in range(count):
         community, link = tally.take(tallies, thread, number)
         if link > stay:  # spares most looks at a volume
-            gain = link - rules.penalty(mover.rate, moves.volume[community])
-            best = rules.better_offer(moves, plan, turn, mover, best, community, gain)
+            best = max(best, rules.offer_of(turn, mover, community, link, moves.volume[community]))
     return own_link, best
 
 

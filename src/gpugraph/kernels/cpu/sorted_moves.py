@@ -56,7 +56,7 @@ def _propose_some(
             edges = np.empty(u32(level.start[u32(vertex + 1)] - level.start[vertex]), np.int64)
             _pack(level, moves, mover, edges)
             edges.sort()
-            choices = _choices(moves, plan, turn, mover, edges)
+            choices = _choices(moves, turn, mover, edges)
             gain += record(level, moves, plan, turn, mover, choices, listed, at)
     return gain
 
@@ -71,7 +71,7 @@ def _pack(level: Level, moves: Moves, mover: Mover, edges: Array) -> None:
 
 
 @uncounted
-def _choices(moves: Moves, plan: Plan, turn: Turn, mover: Mover, edges: Array) -> tuple[int, int]:
+def _choices(moves: Moves, turn: Turn, mover: Mover, edges: Array) -> tuple[int, int]:
     """The link to the mover's own community, and the best offer from another."""
     own_link, best, link = 0, 0, 0
     for k in range(len(edges)):
@@ -82,7 +82,6 @@ def _choices(moves: Moves, plan: Plan, turn: Turn, mover: Mover, edges: Array) -
         if community == mover.own:
             own_link = link
         else:
-            gain = link - rules.penalty(mover.rate, moves.volume[community])
-            best = rules.better_offer(moves, plan, turn, mover, best, community, gain)
+            best = max(best, rules.offer_of(turn, mover, community, link, moves.volume[community]))
         link = 0
     return own_link, best

@@ -21,7 +21,7 @@ from gpugraph.kernels.cuda import keyed_sums
 from gpugraph.kernels.cuda.csr import four_entries, row_among, row_of
 from gpugraph.kernels.cuda.grid import barrier
 from gpugraph.kernels.cuda.keyed_sums import add_runs, key_in, rules, sum_in
-from gpugraph.kernels.cuda.stages import Shared, Stage, each, scan, stage_of, together
+from gpugraph.kernels.cuda.stages import Shared, Stage, each, over_entries, scan, stage_of, together
 from gpugraph.kernels.cuda.warp import WARP, four_at, four_from, lane, team_max
 
 if TYPE_CHECKING:
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 MOST_SLOTS = 1 << 30  # in one range
 SLOT_BYTES = 32  # the slot, the entry that it may become, and room for those of other ranges
-SMALL_TABLE = 1 << 20  # slots; not worth asking how much memory is free
 END, ENTRIES, LONGEST_ROW, SLOTS = range(4)  # in a range's report
 
 
@@ -44,12 +43,12 @@ class Tables(NamedTuple):
     sum_bits: int
 
 
-def contract(gpu: Gpu, level: Level, group: Array, volume: Array) -> Level:
-    """The graph of the groups, without loops."""
+def contract(gpu: Gpu, level: Level, group: Array, volume: Array, room: int) -> Level:
+    """The graph of the groups, without loops. Scratch is for about `room` entries at once."""
     xp, count, m = gpu.xp, len(volume), len(level.neighbour)
-    room = min(m, count * count) * 5 // 4 + 3 * count + 3
-    if room > SMALL_TABLE:
-        room = min(room, gpu.spare_bytes() // SLOT_BYTES, MOST_SLOTS)
+    room = min(room, min(m, count * count) * 5 // 4 + 3 * count + 3, MOST_SLOTS)
+    if gpu.memory is not None:
+        room = min(room, gpu.spare_bytes() // SLOT_BYTES)
     room = max(room, 2 * min(count, m) + 4) & ~3  # any one group fits
     start, length, taken = xp.zeros((3, count + 1), np.uint32)
     offsets, first, packed, parts = xp.empty(count + 1, np.uint32), 0, 0, []
@@ -80,8 +79,7 @@ def _fill(level: Level, group: Array, tables: Tables, offsets: Array, shared: Sh
     for slot in each(slots):
         tables.slots[slot] = 0
     barrier(stage.grid)
-    for quad in each((len(level.neighbour) + 3) // 4):
-        _add_edges(level, group, tables, end, u32(4 * quad))
+    over_entries(level, _add_edges, (group, tables, end))
     barrier(stage.grid)
     longest = u32(0)
     for row in each(len(offsets)):
@@ -109,9 +107,12 @@ def _lay_out(level: Level, group: Array, start: Array, stage: Stage) -> None:
 
 
 @device_function
-def _add_edges(level: Level, group: Array, tables: Tables, end: Any, first: Any) -> None:
-    entries, tails = four_entries(level, first)
-    own, other = four_at(group, tails), four_at(group, four_at(level.neighbour, entries))
+def _add_edges(level: Level, context: Any, first: Any) -> int:
+    (group, tables, end), (entries, tails) = context, four_entries(level, first)
+    own = four_at(group, tails)
+    if max(own) < tables.first or min(own) >= end:
+        return 0
+    other = four_at(group, four_at(level.neighbour, entries))
     four = entries, own, other
     added = (
         _add_edge(level, tables, end, four, 0),
@@ -120,6 +121,7 @@ def _add_edges(level: Level, group: Array, tables: Tables, end: Any, first: Any)
         _add_edge(level, tables, end, four, 3),
     )
     add_runs(tables.length, own, added)
+    return 0
 
 
 @device_function

@@ -25,7 +25,7 @@ from gpugraph.kernels.gains import Turn
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-PIECE_PER_THREAD = 6  # entries
+PIECE_PER_THREAD = 4  # entries; with more, the whole grid waits longer for a piece
 SLOTS_PER_THREAD = 8  # in the pool: a multiple of 4
 
 
@@ -123,7 +123,7 @@ def make_offers(
                 slots[u32(at + k * tallies.THREADS)] = 0
         communities = key_in(a, 32), key_in(b, 32), key_in(c, 32), key_in(d, 32)
         links = _link_in(a), _link_in(b), _link_in(c), _link_in(d)
-        best = tallies.best_of_four(moves, plan, turn, mover, floor, communities, links, best)
+        best = tallies.best_of_four(moves, turn, mover, floor, communities, links, best)
     best = team_max(best, WARP)
     if lane() == 0 and best:
         cuda.atomic.max(pool.best, piece.first, best)

@@ -10,12 +10,13 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import ACROSS, NOBODY, Level, Partition
+from gpugraph.kernels.arrays import NOBODY, Level, Partition
+from gpugraph.kernels.cuda.csr import four_entries
 from gpugraph.kernels.cuda.grid import barrier
 from gpugraph.kernels.cuda.keyed_sums import add_runs, rules
-from gpugraph.kernels.cuda.links import four_links
-from gpugraph.kernels.cuda.stages import Shared, Stage, each, scan, stage_of, together
-from gpugraph.kernels.cuda.warp import WARP, four_from, lane, team_sum
+from gpugraph.kernels.cuda.links import four_units
+from gpugraph.kernels.cuda.stages import Shared, Stage, each, over_entries, scan, stage_of, together
+from gpugraph.kernels.cuda.warp import WARP, four_at, four_from, lane, team_sum
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
@@ -98,14 +99,23 @@ def _survey(
         if _finish(numbering, vertex):
             own = volume[numbering.number[vertex]] = given.volume[given.label[vertex]]
             squares += rules.squared_share(own, total) if total else 0
-    for quad in each((len(level.neighbour) + 3) // 4 if total else 0):
-        a, b, c, d = four_links(level, given.label, ACROSS, u32(4 * quad))[1]
-        cut += a + b + c + d
+    if total:
+        cut = over_entries(level, _cut_of_four, given.label)
     cut, squares = team_sum(cut, WARP), team_sum(squares, WARP)
     if lane() == 0 and cut:
         cuda.atomic.add(shared.report, CUT, cut)
     if lane() == 0 and squares:
         cuda.atomic.add(shared.report, SQUARES, squares)
+
+
+@device_function
+def _cut_of_four(level: Level, label: Array, first: Any) -> Any:
+    entries, tails = four_entries(level, first)
+    own, other = four_at(label, tails), four_at(label, four_at(level.neighbour, entries))
+    units, cut = four_units(level, entries), i64(0)
+    for k in range(4):
+        cut += units[k] if own[k] != other[k] else 0
+    return cut
 
 
 @kernel(max_registers=32)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import ALL, INSIDE, Level
+from gpugraph.kernels.arrays import Level
 from gpugraph.kernels.cuda.csr import four_entries
 from gpugraph.kernels.cuda.keyed_sums import add_runs, rules
 from gpugraph.kernels.cuda.warp import four_at
@@ -19,10 +18,10 @@ if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
 
-def by_vertex(gpu: Gpu, level: Level, label: Array, which: int) -> Array:
-    """Each vertex's units of weight: ALL, or to other vertices INSIDE its group, or ACROSS."""
+def degrees(gpu: Gpu, level: Level) -> Array:
+    """Each vertex's units of weight, with a loop's twice."""
     sums = gpu.xp.zeros(len(level.start) - 1, np.int64)
-    gpu.sweep(_add_links, -(-len(level.neighbour) // 4), level, label, which, sums)
+    gpu.sweep(_add_degrees, -(-len(level.neighbour) // 4), level, sums)
     return sums
 
 
@@ -33,46 +32,38 @@ def rounded_weights(gpu: Gpu, level: Level) -> Array:
     return weights
 
 
-def inner_neighbours(gpu: Gpu, level: Level, label: Array) -> Array:
-    """The neighbours, with a loop for each entry that weighs nothing or leaves its group."""
-    inner = gpu.xp.empty_like(level.neighbour)
-    gpu.sweep(_keep_inner, -(-len(inner) // 4), level, label, inner)
-    return inner
+def inside(gpu: Gpu, level: Level, label: Array) -> tuple[Array, Array]:
+    """The neighbours, and each vertex's units to the rest of its group.
+
+    An entry that weighs nothing, or leaves the group, becomes a loop.
+    """
+    inner, sums = gpu.xp.empty_like(level.neighbour), gpu.xp.zeros(len(label), np.int64)
+    gpu.sweep(_keep_inside, -(-len(inner) // 4), level, label, inner, sums)
+    return inner, sums
+
+
+@device_function
+def four_units(level: Level, entries: Any) -> tuple[Any, Any, Any, Any]:
+    """For the result of `four_entries`, with 0 for its repeats."""
+    a, b, c, d = entries
+    return (
+        rules.units(level, a),
+        rules.units(level, b) * (b != a),
+        rules.units(level, c) * (c != b),
+        rules.units(level, d) * (d != c),
+    )
 
 
 @kernel()
-def _add_links(level: Level, label: Array, which: int, sums: Array) -> None:
+def _add_degrees(level: Level, sums: Array) -> None:
     first = u32(4 * cuda.grid(1))
     if first < len(level.neighbour):
-        tails, amounts = four_links(level, label, which, first)
-        add_runs(sums, tails, amounts)
-
-
-@device_function
-def four_links(level: Level, label: Array, which: int, first: Any) -> tuple[Any, Any]:
-    """The rows of four entries, and their units if they count."""
-    entries, tails = four_entries(level, first)
-    heads = four_at(level.neighbour, entries)
-    own, other = (tails, heads) if which == ALL else (four_at(label, tails), four_at(label, heads))
-    four = entries, tails, heads, own, other
-    amounts = (
-        _link(level, which, four, 0),
-        _link(level, which, four, 1),
-        _link(level, which, four, 2),
-        _link(level, which, four, 3),
-    )
-    return tails, amounts
-
-
-@device_function
-def _link(level: Level, which: int, four: Any, k: int) -> Any:
-    entries, tails, heads, own, other = four
-    if u32(entries[0] + k) != entries[k]:
-        return i64(0)
-    if which == ALL:
-        return rules.units(level, entries[k]) * (2 if tails[k] == heads[k] else 1)
-    counts = tails[k] != heads[k] and (own[k] == other[k]) == (which == INSIDE)
-    return rules.units(level, entries[k]) if counts else i64(0)
+        entries, tails = four_entries(level, first)
+        heads, units = four_at(level.neighbour, entries), four_units(level, entries)
+        add_runs(sums, tails, units)
+        for k in range(4):
+            if heads[k] == tails[k]:
+                cuda.atomic.add(sums, tails[k], units[k])
 
 
 @kernel()
@@ -83,12 +74,20 @@ def _round_weights(level: Level, weights: Array) -> None:
 
 
 @kernel()
-def _keep_inner(level: Level, label: Array, inner: Array) -> None:
+def _keep_inside(level: Level, label: Array, inner: Array, sums: Array) -> None:
     first = u32(4 * cuda.grid(1))
-    if first < len(inner):
-        entries, tails = four_entries(level, first)
-        heads = four_at(level.neighbour, entries)
-        own, other = four_at(label, tails), four_at(label, heads)
-        for k in range(4):
-            is_inner = own[k] == other[k] and rules.units(level, entries[k]) > 0
-            inner[entries[k]] = heads[k] if is_inner else tails[k]
+    if first >= len(inner):
+        return
+    entries, tails = four_entries(level, first)
+    heads, units = four_at(level.neighbour, entries), four_units(level, entries)
+    own, other = four_at(label, tails), four_at(label, heads)
+    kept = (
+        units[0] * (own[0] == other[0] and heads[0] != tails[0]),
+        units[1] * (own[1] == other[1] and heads[1] != tails[1]),
+        units[2] * (own[2] == other[2] and heads[2] != tails[2]),
+        units[3] * (own[3] == other[3] and heads[3] != tails[3]),
+    )
+    add_runs(sums, tails, kept)
+    for k in range(4):
+        if u32(first + k) < len(inner):
+            inner[entries[k]] = heads[k] if kept[k] else tails[k]

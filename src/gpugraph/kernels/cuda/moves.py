@@ -152,7 +152,7 @@ def _propose_row(
     is_free = at < end_of_list and rules.may_move(level, moves, plan, vertex)
     end = end if is_free else start
     own_link = tallies.tally(level, moves, table, team, mover, start, end)
-    offer = tallies.best_offer(moves, plan, turn, table, team, mover, own_link, u32(end - start))
+    offer = tallies.best_offer(moves, turn, table, team, mover, own_link, u32(end - start))
     decision = u32(NOBODY), u32(0), i64(0)
     if is_free:
         decision = rules.decide(level, moves, plan, turn, mover, own_link, offer)

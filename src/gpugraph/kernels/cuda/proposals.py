@@ -7,6 +7,7 @@ from numpy import uint32 as u32
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.kernels.arrays import NOBODY, Level, Moves, Proposals
 from gpugraph.kernels.cuda.keyed_sums import rules
+from gpugraph.kernels.cuda.warp import four_from
 from gpugraph.kernels.gains import Turn
 
 
@@ -25,8 +26,10 @@ def wake(level: Level, moves: Moves, turn: Turn, entry: Any, step: Any, end: Any
     """The neighbours of a vertex that moves must think again, except in refinement."""
     if not rules.is_refining(moves):
         while entry < end:
-            moves.woken[level.neighbour[entry]] = rules.alarm(turn)
-            entry = u32(entry + step)
+            for neighbour in four_from(level.neighbour, entry, step, end):
+                if entry < end:
+                    moves.woken[neighbour] = rules.alarm(turn)
+                entry = u32(entry + step)
 
 
 @device_function

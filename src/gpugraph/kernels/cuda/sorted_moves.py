@@ -124,10 +124,9 @@ def _offer_runs(
     if community == mover.own:
         own_link[at] = link
         return
-    turn, so_far = rules.turn_of(plan, batch.sweep, batch.number), best[at]
-    gain = link - rules.penalty(mover.rate, moves.volume[community])
-    offer = rules.better_offer(moves, plan, turn, mover, so_far, community, gain)
-    if offer > so_far:
+    turn = rules.turn_of(plan, batch.sweep, batch.number)
+    offer = rules.offer_of(turn, mover, community, link, moves.volume[community])
+    if offer > best[at]:
         cuda.atomic.max(best, at, offer)
 
 

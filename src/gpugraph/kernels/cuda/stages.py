@@ -8,10 +8,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
+from gpugraph.kernels.arrays import Level
 from gpugraph.kernels.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.cuda.warp import WARP, lane, team_ranks
 
@@ -57,6 +59,18 @@ def stage_of(shared: Shared) -> Stage:
 def each(count: Any) -> Any:
     """This thread's share of range(count)."""
     return range(u32(cuda.grid(1)), u32(count), u32(cuda.gridsize(1)))
+
+
+@device_function
+def over_entries(level: Level, visit: Any, context: Any) -> Any:
+    """The sum of `visit(level, context, first)` for this thread's share of every fourth entry."""
+    total, first = i64(0), u32(4 * u32(cuda.grid(1) - lane()))
+    while first < len(level.neighbour):
+        if u32(first + 4 * lane()) < len(level.neighbour):
+            total += visit(level, context, u32(first + 4 * lane()))
+        cuda.syncwarp()  # or lanes that once part stay apart
+        first = u32(first + 4 * cuda.gridsize(1))
+    return total
 
 
 @device_function

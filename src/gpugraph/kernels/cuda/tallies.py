@@ -12,7 +12,7 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import NOBODY, Level, Moves, Plan
+from gpugraph.kernels.arrays import NOBODY, Level, Moves
 from gpugraph.kernels.cuda.keyed_sums import rules
 from gpugraph.kernels.cuda.warp import WARP, four_at, four_from, lane, team_max, team_sum
 from gpugraph.kernels.gains import GOLDEN, Mover, Turn
@@ -61,8 +61,8 @@ def whole_block() -> Team:
 
 @device_function
 def depth_for(team: Team, entries: Any) -> Any:
-    """How much of each column to use: half as many slots again as entries, in fours."""
-    wanted = u32(u32(entries + (entries >> 1) + team.size - 1) >> team.bits)
+    """How much of each column to use: two slots for each entry, in fours."""
+    wanted = u32(u32(2 * entries + team.size - 1) >> team.bits)
     return min(u32(u32(wanted + 3) & u32(0xFFFFFFFC)), u32(COLUMN))
 
 
@@ -97,7 +97,6 @@ def tally(
 @device_function
 def best_offer(
     moves: Moves,
-    plan: Plan,
     turn: Turn,
     table: Table,
     team: Team,
@@ -111,7 +110,7 @@ def best_offer(
     end = u32(depth_for(team, entries) * THREADS)
     while at < end:
         communities, links = take_four(table, at)
-        best = best_of_four(moves, plan, turn, mover, floor, communities, links, best)
+        best = best_of_four(moves, turn, mover, floor, communities, links, best)
         at = u32(at + 4 * THREADS)
     return _team_best(table, team, best)
 
@@ -129,7 +128,6 @@ def take_four(table: Table, at: Any) -> tuple[Any, Any]:
 @device_function
 def best_of_four(
     moves: Moves,
-    plan: Plan,
     turn: Turn,
     mover: Mover,
     floor: Any,
@@ -148,8 +146,7 @@ def best_of_four(
     )
     for k in range(4):
         if links[k] > floor:
-            gain = i64(links[k]) - rules.penalty(mover.rate, volumes[k])
-            best = rules.better_offer(moves, plan, turn, mover, best, communities[k], gain)
+            best = max(best, rules.offer_of(turn, mover, communities[k], links[k], volumes[k]))
     return best
 
 
