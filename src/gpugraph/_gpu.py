@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -97,6 +97,23 @@ class Gpu(Device):
         if is_pinned or array.nbytes <= STAGING_BYTES or array.strides != (array.itemsize,):
             return array.get(out=target)
         return self._staged(array, target)
+
+    def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
+        stream, travelling = _side_stream(self._index, 0), []  # their memory must outlast the copy
+        targets: list[np.ndarray] = []
+        try:
+            for array in arrays:
+                # Together, they lock no more host memory than one result may.
+                if array.nbytes * (len(targets) + 1) in PINNED_RESULT_BYTES:
+                    travelling.append(array)
+                    targets.append(cupyx.empty_pinned(array.shape, array.dtype))
+                    self.wait()
+                    array.get(stream, out=targets[-1], blocking=False)
+                else:
+                    targets.append(self.download(array, may_pin=False))
+        finally:
+            stream.synchronize()
+        return targets
 
     def wait(self) -> None:
         """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""

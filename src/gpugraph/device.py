@@ -9,7 +9,7 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -65,6 +65,10 @@ class Device:
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
         """Pinned memory is quickest once it is pooled, but slow to get for the first time."""
         return array
+
+    def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
+        """If `arrays` is a generator, each can travel while the next is computed."""
+        return list(arrays)
 
     def wait(self) -> None:
         """Until the kernels started so far have finished."""

@@ -122,6 +122,7 @@ def install():
     class SimulatedGpu(_gpu.Gpu):
         name, multiprocessors, shared_bytes = "cuda:0", 2, 1000
         upload, download = device.Device.upload, device.Device.download
+        download_each = device.Device.download_each
         spare_bytes = device.Device.spare_bytes
 
         def __init__(self, index, memory):

@@ -7,7 +7,9 @@ that they joined too early. Sweeps that end with a lower modularity than they be
 from __future__ import annotations
 
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +22,15 @@ from gpugraph.kernels.arrays import Level, Moves, Partition, Plan
 from gpugraph.layouts.pattern import Pattern
 
 GAIN_UNITS = 2**46  # in a modularity of 1; sums of all sweeps must still fit an int64
+PATIENCE, REFINING_PATIENCE = 50, 5  # see `Plan`
 SLIGHT_GAIN = 1e-4  # a sweep that adds this share of the modularity leaves the rest to other levels
-MOST_RUNS, ENTRIES_FOR_RUNS, LEVELS_FOR_RUNS = 5, 1 << 20, 24  # the last two are for all together
-LEAST_ROOM = (
-    1 << 18
-)  # entries of scratch for contraction, which otherwise gets the graph's own size
-SHRINKAGE = 2 / 3  # only levels this much smaller than the last one kept are kept, to save memory
+LEAST_REFINED = 0.05  # of the merges that would make the parents; with fewer, levels could be many
+SHRINKAGE = (
+    2 / 3
+)  # to save memory, a level is kept only if this much smaller than the last one kept
+LEAST_ROOM = 1 << 18  # entries of scratch for contraction; otherwise as many as the graph has
+MOST_RUNS = 5
+ENTRIES_FOR_RUNS, LEVELS_FOR_RUNS = 1 << 20, 20  # over all runs: these bound their time
 
 
 class Hierarchy(NamedTuple):
@@ -98,44 +103,45 @@ class Search:
 
     def _improved(self, level: Level, start: Scored) -> Scored:
         n, nothing = len(level.degree), (start.label[:0], start.volume[:0], start.volume[:0])
-        homes = 0 if len(start.volume) == n else n
-        least_gain = max(self.tol, SLIGHT_GAIN * start.modularity)
-        moved = self._settled(level, start.groups, homes, nothing, self.batches, least_gain)
+        plan = self._plan(max(self.tol, SLIGHT_GAIN * start.modularity), PATIENCE, self.batches)
+        moved = self._settled(
+            level, start.groups, 0 if len(start.volume) == n else n, nothing, plan
+        )
         found = self.objective.score(level, moved)
         self.bar.advance(1)
         return found if found.modularity > start.modularity else start
 
     def _refined(self, level: Level, parents: Partition) -> Partition:
         """Well-connected parts of each parent, which grow from single vertices."""
-        device = self.device
+        device, n = self.device, len(level.degree)
         inner, links = kernels.load(device, "links").inside(device, level, parents.label)
         # Vertices of one batch do not join each other here, so there must be two.
-        batches = max(self.batches, 2)
+        plan = self._plan(0.0, REFINING_PATIENCE, max(self.batches, 2))
         within = level._replace(neighbour=inner)
-        parts = self._settled(within, singles(device, level), 0, (*parents, links), batches, 0.0)
+        parts = self._settled(within, singles(device, level), 0, (*parents, links), plan)
         del inner, links, within
         parts = kernels.load(device, "groups").survey(device, level, parts, 0)[0]
-        return parts if len(parts.volume) < len(level.degree) else parents
+        is_enough = n - len(parts.volume) > LEAST_REFINED * (n - len(parents.volume))
+        return parts if is_enough else parents
 
-    def _settled(
-        self,
-        level: Level,
-        start: Partition,
-        homes: int,
-        refinement: tuple[Array, ...],
-        batches: int,
-        least_gain: float,
-    ) -> Partition:
-        device, total = self.device, max(self.objective.finest.total, 1)
-        state = kernels.load(device, "groups").starting_moves(device, level, start, homes)
-        moves = Moves(*state, *refinement)
-        plan = Plan(
+    def _plan(self, least_gain: float, patience: int, batches: int) -> Plan:
+        total = max(self.objective.finest.total, 1)
+        return Plan(
             pressure=self.objective.resolution / total,
             worth=2 * GAIN_UNITS / total,
             least_gain=int(min(least_gain, 1) * GAIN_UNITS),
+            patience=patience,
             batches=batches,
             salt=self.salts.getrandbits(31),
         )
+
+    def _settled(
+        self, level: Level, start: Partition, homes: int, refinement: tuple[Array, ...], plan: Plan
+    ) -> Partition:
+        """`homes` empty communities come first, for vertices that are better off alone."""
+        device = self.device
+        state = kernels.load(device, "groups").starting_moves(device, level, start, homes)
+        moves = Moves(*state, *refinement)
         kernels.load(device, self.job).settle(device, level, moves, plan)
         return Partition(moves.label, moves.volume)
 
@@ -154,15 +160,20 @@ def singles(device: Device, level: Level) -> Partition:
 
 def nested_levels(device: Device, hierarchy: Hierarchy) -> list[np.ndarray]:
     """Each level's groups of the graph's vertices, cut where the final communities divide them."""
-    final, levels, pair_up = hierarchy.communities, [], kernels.load(device, "groups").pair_up
-    # A piece is the vertices that share a group and a community. At first each is one vertex.
+    labellings = chain([hierarchy.communities.label], _pieces(device, hierarchy))
+    final, *finer = device.download_each(label.view(np.int32) for label in labellings)
+    return [*finer, final]
+
+
+def _pieces(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
+    """A piece is the vertices that share a group and a community. At first each is one vertex."""
+    final, pair_up = hierarchy.communities, kernels.load(device, "groups").pair_up
     community, group, piece_of_vertex = final.label, None, None
     for grouping in hierarchy.groupings:
         group = grouping if group is None else grouping.take(group)
         piece, group, community = pair_up(device, group, len(grouping), community)
         if len(group) == len(final.volume):
-            break
+            return
         if len(group) < len(piece):
             piece_of_vertex = piece if piece_of_vertex is None else piece.take(piece_of_vertex)
-            levels.append(device.download(piece_of_vertex.view(np.int32)))
-    return [*levels, device.download(final.label.view(np.int32))]
+            yield piece_of_vertex

@@ -150,6 +150,7 @@ class Plan(NamedTuple):
     pressure: float  # resolution / total degree
     worth: float  # what one unit of gain adds to a sweep's sum
     least_gain: int  # a sweep that sums to no more is the last
+    patience: int  # so is one that sums to this many times less than all so far
     batches: int
     salt: int
 

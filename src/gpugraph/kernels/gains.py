@@ -23,7 +23,6 @@ BATCHES = 8  # more waste fewer moves, but each costs a GPU two barriers
 MOST_SWEEPS = 32
 SWEEPS_PER_DOUBLING = 4  # slow sweeps mean vertices that undo each other, which more batches cure
 MOST_DOUBLINGS = 2
-PATIENCE = 50  # a sweep that gains this many times less than all so far is the last
 GOLDEN = 0x9E3779B1
 GOLDEN_INVERSE = pow(GOLDEN, -1, 2**32)
 
@@ -81,7 +80,7 @@ def alarm(turn: Turn) -> Any:
 
 
 def has_settled(plan: Plan, gain: int, all_gains: int) -> bool:
-    return gain <= plan.least_gain or gain * PATIENCE < all_gains
+    return gain <= plan.least_gain or gain * plan.patience < all_gains
 
 
 def scale_for(degree: Any, bits: int) -> Any:

@@ -21,6 +21,7 @@ from gpugraph.kernels.cuda.warp import WARP, four_at, four_from, lane, team_sum
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
+SMALL_LEVEL = 1 << 16  # vertices; for fewer, giving back spare memory is not worth a launch
 COUNT, CUT, SQUARES = range(3)  # in a report
 
 
@@ -44,7 +45,9 @@ def survey(gpu: Gpu, level: Level, given: Partition, total: int) -> tuple[Partit
     numbering, volume = _allocate(gpu, n, len(given.volume), 0), gpu.xp.empty(n, np.int64)
     work = n + len(level.neighbour)
     report = together(gpu, _survey, work, level, given, total, numbering, volume)
-    return Partition(numbering.number, volume[: report[COUNT]].copy()), report[CUT], report[SQUARES]
+    volume = volume[: report[COUNT]]
+    volume = volume.copy() if n > SMALL_LEVEL else volume
+    return Partition(numbering.number, volume), report[CUT], report[SQUARES]
 
 
 def pair_up(gpu: Gpu, label: Array, bound: int, also: Array) -> tuple[Array, Array, Array]:

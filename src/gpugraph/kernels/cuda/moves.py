@@ -29,7 +29,7 @@ from gpugraph.kernels.gains import BATCHES, MOST_SWEEPS, Turn
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-WORK_PER_BLOCK = 1024  # vertices and entries; fewer blocks meet sooner
+WORK_PER_BLOCK = 4096  # vertices and entries; fewer blocks meet sooner
 
 
 def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
