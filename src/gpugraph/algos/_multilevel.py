@@ -25,9 +25,7 @@ GAIN_UNITS = 2**46  # in a modularity of 1; sums of all sweeps must still fit an
 PATIENCE, REFINING_PATIENCE = 50, 5  # see `Plan`
 SLIGHT_GAIN = 1e-4  # a sweep that adds this share of the modularity leaves the rest to other levels
 LEAST_REFINED = 0.05  # of the merges that would make the parents; with fewer, levels could be many
-SHRINKAGE = (
-    2 / 3
-)  # to save memory, a level is kept only if this much smaller than the last one kept
+SHRINKAGE = 2 / 3  # a level is kept for the way back only if this much smaller than the last kept
 LEAST_ROOM = 1 << 18  # entries of scratch for contraction; otherwise as many as the graph has
 MOST_RUNS = 5
 ENTRIES_FOR_RUNS, LEVELS_FOR_RUNS = 1 << 20, 20  # over all runs: these bound their time
@@ -104,10 +102,10 @@ class Search:
     def _improved(self, level: Level, start: Scored) -> Scored:
         n, nothing = len(level.degree), (start.label[:0], start.volume[:0], start.volume[:0])
         plan = self._plan(max(self.tol, SLIGHT_GAIN * start.modularity), PATIENCE, self.batches)
-        moved = self._settled(
-            level, start.groups, 0 if len(start.volume) == n else n, nothing, plan
+        homes = 0 if len(start.volume) == n else n
+        found = self.objective.score(
+            level, self._settled(level, start.groups, homes, nothing, plan)
         )
-        found = self.objective.score(level, moved)
         self.bar.advance(1)
         return found if found.modularity > start.modularity else start
 

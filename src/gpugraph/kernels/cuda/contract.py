@@ -61,9 +61,9 @@ def contract(gpu: Gpu, level: Level, group: Array, volume: Array, room: int) -> 
         gpu.sweep(_pack, slots // 4, tables, slots, offsets, taken, *parts[-1])
         packed = entries
     del tables
-    neighbour, weight = (
-        parts[0] if len(parts) == 1 else map(xp.concatenate, zip(*parts, strict=True))
-    )
+    if len(parts) > 1:
+        parts = [[xp.concatenate(column) for column in zip(*parts, strict=True)]]
+    ((neighbour, weight),) = parts
     return Level(offsets, neighbour, weight, volume, longest)
 
 
