@@ -225,7 +225,7 @@ def test_giant_hubs(shape, find, device, one_run):
 @every_method
 @pytest.mark.parametrize("name", ["kron16", "social16", "road19"])
 def test_48_bytes_an_edge_are_enough(name, find, method, gpu):
-    matrix = graphs.build(name)
+    matrix = randomly_weighted(graphs.build(name))
     graph = gg.Graph(matrix, device=gpu, memory=48 * matrix.nnz)
     assert_same_levels(find(graph, method=method), find(matrix, device=gpu))
 

@@ -19,6 +19,7 @@ from gpugraph._batches import Progress
 from gpugraph.algos._partitions import Objective, Scored
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Level, Moves, Partition, Plan
+from gpugraph.layouts.levels import singles
 from gpugraph.layouts.pattern import Pattern
 
 GAIN_UNITS = 2**46  # in a modularity of 1; sums of all sweeps must still fit an int64
@@ -54,11 +55,7 @@ class Search:
     def best_run(self, initial: np.ndarray | None) -> Hierarchy:
         """Runs differ most on small graphs, where several cost little."""
         objective, finest = self.objective, self.objective.finest
-        if initial is None:
-            alone = singles(self.device, finest.exact)
-            start = Scored(*alone, objective.score(finest.exact, alone).modularity)
-        else:
-            start = objective.score_given(initial)
+        start = objective.score_singles() if initial is None else objective.score_given(initial)
         best = self._run(start)
         by_size = ENTRIES_FOR_RUNS // max(finest.m, finest.n)
         by_depth = LEVELS_FOR_RUNS // (len(best.groupings) + 1)
@@ -150,10 +147,6 @@ class Search:
         pattern = Pattern(device, level.start, inner, directed=False)
         roots = kernels.load(device, "components").roots(device, pattern)
         return self.objective.score_labels(roots.view(np.uint32), len(roots))
-
-
-def singles(device: Device, level: Level) -> Partition:
-    return Partition(device.xp.arange(len(level.degree), dtype=np.uint32), level.degree)
 
 
 def nested_levels(device: Device, hierarchy: Hierarchy) -> list[np.ndarray]:

@@ -16,7 +16,7 @@ from gpugraph.device import Array, to_host
 from gpugraph.graph import Graph
 from gpugraph.kernels.arrays import Level, Partition
 from gpugraph.kernels.gains import SQUARE_BITS
-from gpugraph.layouts.levels import Finest
+from gpugraph.layouts.levels import Finest, singles
 
 
 class Scored(NamedTuple):
@@ -38,9 +38,11 @@ class Objective:
 
     def score(self, level: Level, given: Partition) -> Scored:
         device, total = self.finest.device, self.finest.total
-        groups, cut, squares = kernels.load(device, "groups").survey(device, level, given, total)
-        inside, expected = (total - cut) / max(total, 1), squares / 2**SQUARE_BITS
-        return Scored(groups.label, groups.volume, inside - self.resolution * expected)
+        return self._scored(*kernels.load(device, "groups").survey(device, level, given, total))
+
+    def score_singles(self) -> Scored:
+        finest = self.finest
+        return self._scored(singles(finest.device, finest.exact), *finest.sums_when_alone)
 
     def score_labels(self, label: Array, bound: int) -> Scored:
         """Exactly, from the graph's own weights. The labels are uint32 and below `bound`."""
@@ -51,6 +53,11 @@ class Objective:
     def score_given(self, labels: np.ndarray) -> Scored:
         """From what `checked_labels` returned."""
         return self.score_labels(self.finest.device.upload(labels), 2 * self.finest.n)
+
+    def _scored(self, groups: Partition, cut: int, squares: int) -> Scored:
+        total = self.finest.total
+        inside, expected = (total - cut) / max(total, 1), squares / 2**SQUARE_BITS
+        return Scored(groups.label, groups.volume, inside - self.resolution * expected)
 
 
 def finest_level(graph: Graph, weighted: bool, needed_by: str) -> Finest:

@@ -30,26 +30,34 @@ class Steps(NamedTuple):
 
 
 def settle(device: Device, level: Level, plan: Plan, steps: Steps) -> None:
-    xp, all_gains = device.xp, 0
-    lengths = xp.diff(level.start)
-    room = min(MOST_RANGE_ENTRIES, max(len(level.neighbour) // RANGES, FEWEST_RANGE_ENTRIES))
+    all_gains = 0
     for sweep in range(gains.MOST_SWEEPS):
-        vertices, batches = steps.list_woken(sweep)
-        if not len(vertices):
+        gain = _sweep(device, level, steps, sweep)
+        all_gains += gain
+        if gains.has_settled(plan, gain, all_gains):
             return
-        listed = Proposals(vertices, xp.empty_like(vertices), xp.empty_like(vertices))
-        before = xp.zeros(len(vertices) + 1, np.int64)
-        xp.cumsum(lengths.take(vertices), dtype=np.int64, out=before[1:])
-        gain = 0
-        for batch, first, end, entries in _spans(device, batches, before):
-            cuts = [first, end] if entries <= room else _cuts(device, before, first, end, room)
-            for low, high in pairwise(cuts):
-                part = _part(listed, low, high)
-                gain += steps.propose(sweep, batch, part, before[low : high + 1])
-            steps.commit(sweep, batch, _part(listed, first, end))
-        all_gains += int(gain)
-        if gains.has_settled(plan, int(gain), all_gains):
-            return
+
+
+def _sweep(device: Device, level: Level, steps: Steps, sweep: int) -> int:
+    xp, (vertices, batches) = device.xp, steps.list_woken(sweep)
+    if not len(vertices):
+        return 0
+    before = xp.zeros(len(vertices) + 1, np.int32)
+    xp.cumsum(xp.diff(level.start.view(np.int32)).take(vertices), dtype=np.int32, out=before[1:])
+    spans = _spans(device, batches, before)
+    del batches
+    room = min(MOST_RANGE_ENTRIES, max(len(level.neighbour) // RANGES, FEWEST_RANGE_ENTRIES))
+    gain = 0
+    for batch, first, end, entries in spans:
+        listed = Proposals(vertices[first:end], *xp.empty((2, end - first), np.uint32))
+        own = before[first : end + 1]
+        for low, high in pairwise(
+            [0, end - first] if entries <= room else _cuts(device, own, room)
+        ):
+            part = Proposals(*(column[low:high] for column in listed))
+            gain += steps.propose(sweep, batch, part, own[low : high + 1])
+        steps.commit(sweep, batch, listed)
+    return int(gain)
 
 
 def _spans(device: Device, batches: Array, before: Array) -> Iterator[tuple[int, int, int, int]]:
@@ -62,13 +70,7 @@ def _spans(device: Device, batches: Array, before: Array) -> Iterator[tuple[int,
     return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def _cuts(device: Device, before: Array, first: int, end: int, room: int) -> list[int]:
+def _cuts(device: Device, before: Array, room: int) -> list[int]:
     """Ranges of at most `room` entries, not counting each one's last row."""
-    marks = device.xp.arange(int(before[first]), int(before[end]), room)
-    return sorted(
-        {first, end, *(device.xp.searchsorted(before[first:end], marks) + first).tolist()}
-    )
-
-
-def _part(listed: Proposals, first: int, end: int) -> Proposals:
-    return Proposals(listed.vertex[first:end], listed.target[first:end], listed.link[first:end])
+    marks = device.xp.arange(int(before[0]), int(before[-1]), room, dtype=np.int32)
+    return sorted({len(before) - 1, *device.xp.searchsorted(before[:-1], marks).tolist()})

@@ -8,12 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.kernels.arrays import Level
+from gpugraph.device import Device
+from gpugraph.kernels.arrays import Level, Partition
 from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.weights import Weights
 
 TOTAL_BITS = 60  # the degrees add up to about 2**TOTAL_BITS units
 FEWEST_TOTAL_BITS = 54  # with fewer, a few heavy edges have left the others too coarse a unit
+
+
+def singles(device: Device, level: Level) -> Partition:
+    return Partition(device.xp.arange(len(level.degree), dtype=np.uint32), level.degree)
 
 
 class Finest:
@@ -37,6 +42,12 @@ class Finest:
         """With float32 weights and no shift, like every contracted level."""
         weight = self._links.rounded_weights(self.device, self.exact)
         return self.exact._replace(weight=weight, shift=0)
+
+    @cached_property
+    def sums_when_alone(self) -> tuple[int, int]:
+        """The cut and the squared shares, if each vertex is a group of one."""
+        survey = kernels.load(self.device, "groups").survey
+        return survey(self.device, self.exact, singles(self.device, self.exact), self.total)[1:]
 
     def _weigh(self, level: Level) -> None:
         degree = self._links.degrees(self.device, level)

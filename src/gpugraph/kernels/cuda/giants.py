@@ -46,11 +46,11 @@ class Piece(NamedTuple):
 
 def allocate(gpu: Gpu, level: Level) -> Pool:
     """Enough for every giant to be in one batch."""
-    pieces = 0
-    if level.longest_row > tallies.MOST_PER_THREAD * tallies.THREADS:
-        total = gpu.xp.zeros(1, np.uint32)
-        gpu.sweep(_count_all_pieces, len(level.degree), level.start, total)
-        pieces = int(gpu.download(total)[0])
+    if level.longest_row <= tallies.MOST_PER_THREAD * tallies.THREADS:
+        return Pool(*[level.degree[:0]] * 3)
+    total = gpu.xp.zeros(1, np.uint32)
+    gpu.sweep(_count_all_pieces, len(level.degree), level.start, total)
+    pieces = int(gpu.download(total)[0])
     memory = gpu.xp.zeros(pieces * (2 + SLOTS_PER_THREAD * tallies.THREADS), np.int64)
     return Pool(memory[2 * pieces :], memory[:pieces], memory[pieces : 2 * pieces])
 

@@ -37,7 +37,8 @@ def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     assert plan.batches <= BATCHES
     xp, pool = gpu.xp, giants.allocate(gpu, level)
     room = len(level.degree) + len(pool.best)
-    listed = Proposals(*(xp.empty(size, np.uint32) for size in (room, room, room)))
+    vertex, target = xp.empty(room, np.uint32), xp.empty(room, np.uint32)
+    listed = Proposals(vertex, target, xp.empty_like(target) if len(moves.parent) else target[:0])
     counters, gains = xp.zeros(MOST_SWEEPS * BINS + SIGNALS, np.uint32), xp.zeros(MOST_SWEEPS, i64)
     blocks = (len(level.degree) + len(level.neighbour)) // WORK_PER_BLOCK + 1
     scratch = listed, pool, counters[SIGNALS:], gains, counters[:SIGNALS], gpu.stop_flag
