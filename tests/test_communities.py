@@ -118,6 +118,24 @@ def test_neighbours_do_not_swap_for_ever(graph, least, batches, find, device, on
         assert found.modularity >= least - 1e-12
 
 
+def test_any_form_of_matrix_gives_the_same_answer(find, device):
+    matrix = graphs.build("road8")
+    expected = find(matrix, device=device)
+    wide = sp.csr_matrix(matrix.astype(np.uint8))
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    for same in (wide, matrix.toarray(), matrix.tocoo().astype(float)):
+        assert_same_levels(find(same, device=device), expected)
+    assert_same_levels(find(matrix > 0, device=device), find(matrix, weighted=False, device=device))
+
+
+def test_a_matrix_that_is_symmetric_only_up_to_rounding(find, device):
+    matrix = graphs.build("geo9")
+    scaling = sp.diags_array(matrix.sum(1) ** -0.5)
+    matrix = sp.csr_array(scaling @ matrix @ scaling)
+    assert (matrix != matrix.T).nnz
+    assert_same_levels(checked(find, matrix, device=device), find(matrix, device="cpu"))
+
+
 def test_each_seed_repeats_and_some_differ(find, device):
     graph = gg.Graph(matrix_of(nx.cycle_graph(30)), device=device)
     seeds = [0, 1, np.int64(2), -3, 2**70]

@@ -54,18 +54,16 @@ class Search:
 
     def best_run(self, initial: np.ndarray | None) -> Hierarchy:
         """Runs differ most on small graphs, where several cost little."""
-        objective, finest = self.objective, self.objective.finest
-        start = objective.score_singles() if initial is None else objective.score_given(initial)
-        best = self._run(start)
+        finest, best = self.objective.finest, self._run(initial)
         by_size = ENTRIES_FOR_RUNS // max(finest.m, finest.n)
         by_depth = LEVELS_FOR_RUNS // (len(best.groupings) + 1)
         for _ in range(min(MOST_RUNS, by_size, by_depth) - 1):
-            best = max(best, self._run(start), key=lambda run: run.communities.modularity)
+            best = max(best, self._run(initial), key=lambda run: run.communities.modularity)
         return best
 
-    def _run(self, start: Scored) -> Hierarchy:
+    def _run(self, initial: np.ndarray | None) -> Hierarchy:
         finest = self.objective.finest
-        found, groupings, kept = self._coarsen(start)
+        found, groupings, kept = self._coarsen(initial)
         for grouping in reversed(groupings):
             found = found._replace(label=found.label.take(grouping))
             if (finer := kept.pop()) is not None:
@@ -74,9 +72,13 @@ class Search:
             return Hierarchy(self._connected(found), groupings)
         return Hierarchy(self.objective.score(finest.exact, found.groups), groupings)
 
-    def _coarsen(self, found: Scored) -> tuple[Scored, list[Array], list[Level | None]]:
+    def _coarsen(
+        self, initial: np.ndarray | None
+    ) -> tuple[Scored, list[Array], list[Level | None]]:
         """The coarsest level's communities, and the groupings and levels that led there."""
-        device, level, kept_entries = self.device, self.objective.finest.rounded, np.inf
+        device, objective = self.device, self.objective
+        found = objective.score_singles() if initial is None else objective.score_given(initial)
+        level, kept_entries = objective.finest.rounded, np.inf
         room = max(len(level.neighbour), LEAST_ROOM)
         groupings: list[Array] = []
         kept: list[Level | None] = []
@@ -97,12 +99,10 @@ class Search:
             found = found._replace(label=label)
 
     def _improved(self, level: Level, start: Scored) -> Scored:
-        n, nothing = len(level.degree), (start.label[:0], start.volume[:0], start.volume[:0])
         plan = self._plan(max(self.tol, SLIGHT_GAIN * start.modularity), PATIENCE, self.batches)
-        homes = 0 if len(start.volume) == n else n
-        found = self.objective.score(
-            level, self._settled(level, start.groups, homes, nothing, plan)
-        )
+        nothing = start.label[:0], start.volume[:0], start.volume[:0]
+        moved = self._settled(level, self._starting(level, start.groups, *nothing), plan)
+        found = self.objective.score(level, moved)
         self.bar.advance(1)
         return found if found.modularity > start.modularity else start
 
@@ -110,11 +110,11 @@ class Search:
         """Well-connected parts of each parent, which grow from single vertices."""
         device, n = self.device, len(level.degree)
         inner, links = kernels.load(device, "links").inside(device, level, parents.label)
+        moves = self._starting(level, singles(device, level), *parents, links)
         # Vertices of one batch do not join each other here, so there must be two.
         plan = self._plan(0.0, REFINING_PATIENCE, max(self.batches, 2))
-        within = level._replace(neighbour=inner)
-        parts = self._settled(within, singles(device, level), 0, (*parents, links), plan)
-        del inner, links, within
+        parts = self._settled(level._replace(neighbour=inner), moves, plan)
+        del inner, links, moves
         parts = kernels.load(device, "groups").survey(device, level, parts, 0)[0]
         is_enough = n - len(parts.volume) > LEAST_REFINED * (n - len(parents.volume))
         return parts if is_enough else parents
@@ -130,14 +130,14 @@ class Search:
             salt=self.salts.getrandbits(31),
         )
 
-    def _settled(
-        self, level: Level, start: Partition, homes: int, refinement: tuple[Array, ...], plan: Plan
-    ) -> Partition:
-        """`homes` empty communities come first, for vertices that are better off alone."""
-        device = self.device
-        state = kernels.load(device, "groups").starting_moves(device, level, start, homes)
-        moves = Moves(*state, *refinement)
-        kernels.load(device, self.job).settle(device, level, moves, plan)
+    def _starting(self, level: Level, start: Partition, *refinement: Array) -> Moves:
+        """Unless each vertex starts alone, n empty communities come first, as their homes."""
+        homes = 0 if len(start.volume) == len(level.degree) else len(level.degree)
+        state = kernels.load(self.device, "groups").starting_moves(self.device, level, start, homes)
+        return Moves(*state, *refinement)
+
+    def _settled(self, level: Level, moves: Moves, plan: Plan) -> Partition:
+        kernels.load(self.device, self.job).settle(self.device, level, moves, plan)
         return Partition(moves.label, moves.volume)
 
     def _connected(self, found: Scored) -> Scored:

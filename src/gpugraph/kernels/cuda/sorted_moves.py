@@ -43,7 +43,7 @@ def _list_woken(gpu: Gpu, moves: Moves, plan: Plan, sweep: int) -> tuple[Array, 
     moves.woken.fill(0)
     gpu.sweep(_add_batches, len(keys), plan, sweep, keys)
     keys.sort()
-    return keys.astype(np.uint32), keys.view(np.uint32)[1::2]
+    return keys.astype(np.uint32), keys.view(np.uint32)[1::2].copy()
 
 
 def _propose(
