@@ -16,7 +16,8 @@ from gpugraph.io._table import WHITESPACE, read_numbers, read_table
 _SAMPLE_ROWS = 100
 _COMMENT = re.compile(r"(?m)^[ \t]*[#%].*")
 # Lines of one field each, which are a title if the next line is plainly a CSV header.
-_TITLE = re.compile(r"((?:[^,;\n]*+[,;]*+\n){1,20}+)(.*[,;].*)")
+# The group is atomic because early releases of Python 3.11 get a possessive one wrong.
+_TITLE = re.compile(r"((?>(?:[^,;\n]*+[,;]*+\n){1,20}))(.*[,;].*)")
 _DECLARES_DIRECTED = re.compile(r"(?i)\s*(#\s*directed\b|%\s*asym\b)")  # SNAP, KONECT
 _TAIL_NAMES = re.compile(r"(source|src|from|tail|start|origin)(node)?(id)?")
 _HEAD_NAMES = re.compile(r"(target|dst|dest|destination|to|head|end)(node)?(id)?")
