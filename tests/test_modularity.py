@@ -146,6 +146,7 @@ def test_a_lopsided_neighbour_matrix_is_refused(call, device):
         ({"resolution": -0.5}, ValueError, "resolution=-0.5 must be finite and at least 0"),
         ({"resolution": np.nan}, ValueError, "resolution=nan"),
         ({"resolution": np.inf}, ValueError, "resolution=inf"),
+        ({"resolution": np.float32("inf")}, ValueError, "resolution=inf"),
         ({"resolution": 10**400}, ValueError, "resolution=1000"),
         ({"resolution": "1"}, TypeError, "resolution='1' must be a number"),
         ({"weighted": "weight"}, TypeError, "weighted='weight' must be True or False"),

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+import math
 import numbers
+import sys
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
@@ -42,6 +44,17 @@ def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
         raise ValueError(f"{name}={value} must be at least {least}")
 
 
+def checked_number(
+    name: str, value: Any, most: float = sys.float_info.max, allowed: str = "finite and at least 0"
+) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name}={value!r} must be a number")
+    # An integer may be too large for a float, and `most` too large for a float32.
+    if not 0 <= (int(value) if isinstance(value, numbers.Integral) else float(value)) <= most:
+        raise ValueError(f"{name}={value} must be {allowed}")
+    return float(value)
+
+
 def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
     """One row or several, sorted."""
     given = to_host(given)
@@ -66,6 +79,15 @@ def nonnegative_weights(graph: Graph, needed_by: str) -> Weights:
         entry = graph._describe_entry(int(weights.values.argmin()))
         raise ValueError(f"{entry}, but {needed_by} cannot use a negative weight; correct it")
     return weights
+
+
+def unequal_weights(graph: Graph, needed_by: str) -> Weights | None:
+    """For answers that depend only on the weights' ratios: None if all are alike."""
+    weights = nonnegative_weights(graph, needed_by)
+    if weights.most == math.inf:
+        entry = graph._describe_entry(int(weights.values.argmax()))
+        raise ValueError(f"{entry}, but {needed_by} needs finite weights; correct the infinite one")
+    return None if 0 < weights.least == weights.most else weights
 
 
 def as_undirected(graph: Any, directed: bool | None, device: str | None, needed_by: str) -> Graph:

@@ -1,17 +1,15 @@
-"""Vertices in groups: numbering the groups, scoring them, and checking a user's labels."""
+"""Vertices in groups: scoring the groups, and checking a user's labels."""
 
 from __future__ import annotations
 
-import math
 import numbers
-import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.algos._calls import nonnegative_weights
+from gpugraph.algos._calls import unequal_weights
 from gpugraph.device import Array, to_host
 from gpugraph.graph import Graph
 from gpugraph.kernels.arrays import Level, Partition
@@ -61,15 +59,7 @@ class Objective:
 
 
 def finest_level(graph: Graph, weighted: bool, needed_by: str) -> Finest:
-    pattern, weights = graph._pattern(), None
-    if weighted:
-        weights = nonnegative_weights(graph, needed_by)
-        if weights.most == math.inf:
-            entry = graph._describe_entry(int(weights.values.argmax()))
-            raise ValueError(f"{entry}, but {needed_by} cannot use an infinite weight; correct it")
-        if 0 < weights.least == weights.most:
-            weights = None
-    return pattern.layout(Finest, weights)
+    return graph._pattern().layout(Finest, unequal_weights(graph, needed_by) if weighted else None)
 
 
 def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
@@ -93,11 +83,3 @@ def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
         except TypeError as error:
             raise TypeError(f"{name} must be all numbers or all strings, but {error}") from None
     return np.where(is_alone, np.arange(n, 2 * n, dtype=np.uint32), labels.astype(np.uint32))
-
-
-def checked_amount(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name}={value!r} must be a number")
-    if value < 0 or not value <= sys.float_info.max:
-        raise ValueError(f"{name}={value} must be finite and at least 0")
-    return float(value)

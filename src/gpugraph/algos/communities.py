@@ -18,14 +18,15 @@ from typing import Any
 import numpy as np
 
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import as_undirected, attempt, check_choice, check_whole_number
-from gpugraph.algos._multilevel import Search, nested_levels
-from gpugraph.algos._partitions import (
-    Objective,
-    checked_amount,
-    checked_labels,
-    finest_level,
+from gpugraph.algos._calls import (
+    as_undirected,
+    attempt,
+    check_choice,
+    check_whole_number,
+    checked_number,
 )
+from gpugraph.algos._multilevel import Search, nested_levels
+from gpugraph.algos._partitions import Objective, checked_labels, finest_level
 from gpugraph.graph import check_flag
 from gpugraph.kernels.gains import BATCHES
 
@@ -165,7 +166,7 @@ def modularity(
     0.5
     """
     check_flag("weighted", weighted)
-    resolution = checked_amount("resolution", resolution)
+    resolution = checked_number("resolution", resolution)
     graph = as_undirected(graph, directed, device, "modularity")
     labels = checked_labels("labels", labels, graph.n_vertices)
     if not graph.n_vertices:
@@ -195,7 +196,7 @@ def _communities(
 ) -> _Communities:
     check_flag("weighted", weighted)
     check_flag("progress", progress, optional=True)
-    resolution, tol = checked_amount("resolution", resolution), checked_amount("tol", tol)
+    resolution, tol = checked_number("resolution", resolution), checked_number("tol", tol)
     check_whole_number("seed", seed)
     if max_levels is not None:
         check_whole_number("max_levels", max_levels, 1)

@@ -9,14 +9,19 @@ from __future__ import annotations
 import functools
 import logging
 import math
-import numbers
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from gpugraph._matrix import check_real
-from gpugraph.algos._calls import attempt, check_whole_number, checked_rows, nonnegative_weights
+from gpugraph.algos._calls import (
+    attempt,
+    check_whole_number,
+    checked_number,
+    checked_rows,
+    unequal_weights,
+)
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, sweep
 from gpugraph.algos.programs import built_in
@@ -119,8 +124,8 @@ def pagerank(
     engine = Engine(method, block_size, shard_size, virtual_warp, progress)
     check_flag("weighted", weighted)
     check_whole_number("max_iter", max_iter, least=0)
-    alpha = _checked_number("alpha", alpha, 1, "from 0 to 1")
-    tol = _checked_number("tol", tol, math.inf, "0 or more")
+    alpha = checked_number("alpha", alpha, 1, "from 0 to 1")
+    tol = checked_number("tol", tol, math.inf, "0 or more")
     is_kept, graph = isinstance(graph, Graph), as_graph(graph, directed, device)
     n = graph.n_vertices
     restart = None if personalization is None else _checked_personalization(personalization, n)
@@ -128,7 +133,8 @@ def pagerank(
         return np.zeros(0)
 
     def work(frugal: bool) -> tuple[np.ndarray, bool]:
-        pattern, weights = graph._pattern(), _unequal_weights(graph) if weighted else None
+        pattern = graph._pattern()
+        weights = unequal_weights(graph, "PageRank") if weighted else None
         ranks, left = np.float64(1 / n), int(max_iter)
         for dtype, most in _precisions(alpha, tol, left):
             data = _data(ranks.astype(dtype), weights, restart, n, alpha, tol)
@@ -180,14 +186,6 @@ def _data(
     return Data({"value": ranks}, vertex_data, edge_data, parameters)
 
 
-def _unequal_weights(graph: Graph) -> Weights | None:
-    weights = nonnegative_weights(graph, "PageRank")
-    if weights.most == math.inf:
-        entry = graph._describe_entry(int(weights.values.argmax()))
-        raise ValueError(f"{entry}, but PageRank needs finite weights; correct it")
-    return None if 0 < weights.least == weights.most else weights
-
-
 def _shares(pattern: Pattern, weights: Weights) -> Array:
     """Each edge's part of its row's weight."""
     shares, tails = weights.values.astype(np.float64), pattern.tails_of(pattern.outgoing)
@@ -205,14 +203,6 @@ def _has_a_way_out(pattern: Pattern, weights: Weights) -> Array:
     has_one = pattern.device.xp.zeros(pattern.n, np.int32)
     has_one[pattern.tails_of(pattern.outgoing)[weights.values > 0]] = 1
     return has_one
-
-
-def _checked_number(name: str, value: Any, most: float, allowed: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name}={value!r} must be a number")
-    if not 0 <= float(value) <= most:
-        raise ValueError(f"{name}={value} must be {allowed}")
-    return float(value)
 
 
 def _checked_personalization(given: Any, n: int) -> np.ndarray:
