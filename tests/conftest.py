@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.device import gpu_problem
-from tests.reference import COUNTING_METHODS, SWEEP_METHODS, one_way
+from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS, one_way
 
 settings.register_profile(
     "quick",
@@ -65,6 +65,26 @@ def rounds(request, tune):
     """SCAN tries a few arcs first only on dense graphs. This makes it do so never, or always."""
     wedges = 2**31 if request.param == "one round" else -1
     tune("algos.scan._DENSE_WEDGES", dict.fromkeys(COUNTING_METHODS, wedges))
+
+
+@pytest.fixture(params=[*METHODS, "auto/as given", "auto/laid out", "auto/in tables"])
+def route(request, tune, device):
+    """A method of betweenness, with "auto" also sent where small graphs would not go."""
+    method, _, detour = request.param.partition("/")
+    if detour:
+        tune("algos._course._is_tiny", lambda *_: False)
+        tune("algos._course._should_lay_out", lambda *_: detour == "laid out")
+        tune("layouts.pattern.PIECE_LENGTH", 6)
+        # Bit-parallel, however deep the graph and however few the sources.
+        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
+        tune("algos._searches.BLOCK_EDGES", 0)
+    if detour == "in tables":
+        if device == "cpu":
+            pytest.skip("only a GPU uses tables")
+        tune("kernels.cuda.bc_blocks.table_sizes", lambda _: [32, 64, 256])
+    tune("algos._searches.HYBRID_SAMPLE", 2)
+    tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
+    return method
 
 
 @pytest.fixture(params=SWEEP_METHODS)

@@ -1,7 +1,8 @@
 """Independent answers, and the small graphs that several tests share."""
 
+import heapq
 import random
-from collections import deque
+from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
 
@@ -10,6 +11,8 @@ import networkx as nx
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse import csgraph
+
+import gpugraph as gg
 
 METHODS = ["auto", "work-efficient", "edge-parallel", "hybrid"]
 SWEEP_METHODS = ["auto", "gs", "cw", "vwc"]
@@ -39,30 +42,69 @@ def networkx_bc(graph, **options):
 
 
 def brandes(matrix, sources, directed=False, endpoints=False):
-    """The sources' share, by the textbook algorithm with Python's unbounded integers."""
-    rows = sp.lil_array(matrix).rows
-    scores = np.zeros(len(rows))
+    return vertex_and_edge_shares(matrix, sources, directed, endpoints)[0]
+
+
+def vertex_and_edge_shares(
+    matrix, sources, directed=False, endpoints=False, weighted=False, cutoff=None
+):
+    """By the textbook algorithm, in unbounded integers. Weights count in exact millionths."""
+    matrix = sp.csr_array(matrix).sorted_indices()
+    start, heads = matrix.indptr.tolist(), matrix.indices.tolist()
+    lengths = [round(10**6 * (weight if weighted else 1)) for weight in matrix.data.tolist()]
+    limit = np.inf if cutoff is None else round(10**6 * cutoff)
+    scores, flows = np.zeros(matrix.shape[0]), np.zeros(matrix.nnz)
     for source in sources:
-        depth, count, order, queue = {source: 0}, {source: 1}, [], deque([source])
-        while queue:
-            order.append(vertex := queue.popleft())
-            for other in rows[vertex]:
-                if other not in depth:
-                    depth[other], count[other] = depth[vertex] + 1, 0
-                    queue.append(other)
-                if depth[other] == depth[vertex] + 1:
-                    count[other] += count[vertex]
-        dependency = {}
-        for vertex in reversed(order):
-            dependency[vertex] = sum(
-                float(Fraction(count[vertex], count[other])) * (1 + dependency[other])
-                for other in rows[vertex]
-                if depth[other] == depth[vertex] + 1
-            )
-            if vertex != source:
-                scores[vertex] += dependency[vertex] + endpoints
-        scores[source] += endpoints * (len(order) - 1)
-    return scores if directed else scores / 2
+        distance, count, heap = {}, Counter({source: 1}), [(0, source)]
+        while heap and heap[0][0] <= limit:
+            own, vertex = heapq.heappop(heap)
+            if vertex not in distance:
+                distance[vertex] = own
+                for edge in range(start[vertex], start[vertex + 1]):
+                    if heads[edge] not in distance:
+                        heapq.heappush(heap, (own + lengths[edge], heads[edge]))
+        steps = [
+            (vertex, edge, heads[edge])
+            for vertex, own in distance.items()
+            for edge in range(start[vertex], start[vertex + 1])
+            if heads[edge] != vertex and own + lengths[edge] == distance.get(heads[edge])
+        ]
+        for vertex, _, other in steps:
+            count[other] += count[vertex]
+        dependency = Counter()
+        for vertex, edge, other in reversed(steps):
+            flow = count[vertex] / count[other] * (1 + dependency[other])
+            dependency[vertex] += flow
+            flows[edge] += flow
+        for vertex in distance.keys() - {source}:
+            scores[vertex] += dependency[vertex] + endpoints
+        scores[source] += endpoints * (len(distance) - 1)
+    if directed:
+        return scores, flows
+    mirror = np.argsort(matrix.indices, kind="stable")
+    return scores / 2, (flows + flows[mirror]) / 2
+
+
+def igraph_bc(matrix, directed, weighted=True, cutoff=None):
+    """Scores of the vertices, and of the entries."""
+    entries = sp.coo_array(matrix)
+    is_listed = entries.row != entries.col if directed else entries.row < entries.col
+    ends = tuple(side[is_listed] for side in entries.coords)
+    graph = igraph.Graph(matrix.shape[0], np.transpose(ends).tolist(), directed=directed)
+    options = {"weights": entries.data[is_listed].tolist() if weighted else None, "cutoff": cutoff}
+    flows = np.zeros(entries.nnz)
+    flows[is_listed] = graph.edge_betweenness(**options)
+    mirrored = 0 if directed else flows[np.argsort(entries.col, kind="stable")]
+    return graph.betweenness(**options), flows + mirrored
+
+
+def closeness_and_harmonic(matrix, weighted=False, cutoff=None):
+    """From SciPy's distances into each vertex."""
+    apart = csgraph.dijkstra(sp.csr_array(matrix, dtype=float), unweighted=not weighted)
+    is_near = (apart > 0) & (apart < (np.inf if cutoff is None else cutoff + 1e-9))
+    count, total = is_near.sum(0), apart.sum(0, where=is_near)
+    closeness = count**2 / np.where(count, total * (len(apart) - 1), 1)
+    return closeness, (1 / np.where(is_near, apart, np.inf)).sum(0)
 
 
 def diamonds(count, directed=False):
@@ -95,6 +137,17 @@ def assert_close(actual, expected):
     assert actual.dtype == np.float64
     assert actual.shape == np.shape(expected)
     np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-12, equal_nan=False)
+
+
+def assert_shares(graph, expected, endpoints=False, **options):
+    """`bc` and `edge_bc` give the two expected arrays."""
+    assert_close(gg.bc(graph, endpoints=endpoints, **options), expected[0])
+    assert_close(gg.edge_bc(graph, **options).data, expected[1])
+
+
+def assert_nearness(graph, expected, **options):
+    assert_close(gg.closeness(graph, **options), expected[0])
+    assert_close(gg.harmonic(graph, **options), expected[1])
 
 
 def with_weights(matrix, weights, seed=0, dtype=np.float64):

@@ -27,20 +27,9 @@ from tests.reference import (
 both_kinds = pytest.mark.parametrize("directed", [False, True])
 
 
-@pytest.fixture(params=[*METHODS, "auto/unfolded", "auto/folded"])
-def bc(request, device, tune):
-    """gg.bc by one method, or by a route of "auto" that small graphs would not take."""
-    method, _, route = request.param.partition("/")
-    if route:
-        tune("algos.betweenness._is_tiny", lambda *_: False)
-        tune("algos.betweenness._should_fold", lambda *_: route == "folded")
-        tune("layouts.pattern.PIECE_LENGTH", 6)
-        # Bit-parallel, however deep the graph and however few the sources.
-        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
-        tune("algos._searches.BLOCK_EDGES", 0)
-    tune("algos._searches.HYBRID_SAMPLE", 2)
-    tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
-    return lambda graph, **options: gg.bc(graph, method=method, device=device, **options)
+@pytest.fixture
+def bc(route, device):
+    return lambda graph, **options: gg.bc(graph, method=route, device=device, **options)
 
 
 @st.composite
@@ -155,7 +144,7 @@ def test_large_grid_from_a_corner(device, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", ["kron11", "social11", "road12", "geo12", "ring11"])
 def test_each_family_equals_the_definition(device, name, method, directed, tune):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     matrix = graphs.build(name)
     if directed:
         matrix.data[np.random.default_rng(0).random(matrix.nnz) < 0.2] = 0
@@ -176,7 +165,7 @@ def test_each_family_equals_igraph(device, name):
 @pytest.mark.parametrize("closed", [False, True])
 @pytest.mark.parametrize("count", [1, 300])
 def test_hubs_with_a_long_tail(device, closed, count, tune):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     matrix = graphs.with_path(graphs.build("kron12"), 700, closed)
     sources = graphs.sources(matrix, count)
     expected = gg.bc(matrix, sources=sources, method="work-efficient", device="cpu")
@@ -188,7 +177,7 @@ def test_hubs_with_a_long_tail(device, closed, count, tune):
 def test_little_memory_gives_the_same_scores_or_says_how_much_is_needed(
     device, method, directed, tune
 ):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     matrix = graphs.build("social11")
     matrix = sp.triu(matrix, format="csr") if directed else matrix
     sources, outcomes = np.arange(600), []
@@ -233,8 +222,6 @@ def test_auto_logs_its_choice_and_prints_nothing(device, caplog, capsys):
         ({"normalized": "no"}, TypeError, "normalized='no'"),
         ({"directed": True}, ValueError, "contradicts the Graph"),
         ({"device": "cuda:7"}, ValueError, "contradicts the Graph"),
-        ({"weighted": True}, TypeError, "weighted"),
-        ({"cutoff": 2}, TypeError, "cutoff"),
     ],
 )
 def test_bad_arguments(device, options, error, words):

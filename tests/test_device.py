@@ -105,7 +105,7 @@ def test_staged_download_is_exact(gpu):
 def test_a_budget_covers_temporaries(gpu, tune):
     import cupy
 
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     cupy.get_default_memory_pool().free_all_blocks()
     before = cupy.get_default_memory_pool().total_bytes()
     graph = gg.Graph(graphs.build("kron12").tocoo(), device=gpu, memory=9_000_000)

@@ -15,7 +15,11 @@ from tests.reference import (
     SetScan,
     assert_agrees_as_well_as_igraph,
     assert_communities,
+    assert_nearness,
     assert_scan,
+    assert_shares,
+    closeness_and_harmonic,
+    igraph_bc,
     matrix_of,
 )
 
@@ -66,6 +70,17 @@ def test_recorded_betweenness(real_data, name, method, device):
         assert scores[graph.index(ids)] == pytest.approx(top, rel=1e-9)
         assert sorted(scores)[:-6:-1] == pytest.approx(top, rel=1e-9)
     assert {"betweenness", "betweenness_256_sources"} & {*recorded}
+
+
+@pytest.mark.parametrize(
+    ("name", "radius"), [("rome99.gr", 2000), ("lesmis.graph", 4), ("netscience.mtx", 1.23)]
+)
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_weighted_centralities(real_data, name, radius, is_cut, device):
+    graph = load(real_data[0] / name, device)
+    matrix, metric = graph.to_scipy(), {"weighted": True, "cutoff": radius if is_cut else None}
+    assert_shares(graph, igraph_bc(matrix, graph.directed, **metric), **metric)
+    assert_nearness(graph, closeness_and_harmonic(matrix, **metric), **metric)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -3,7 +3,8 @@
 Only the names in ``__all__`` are public.
 """
 
-from gpugraph.algos.betweenness import bc
+from gpugraph.algos.betweenness import bc, edge_bc
+from gpugraph.algos.closeness import closeness, harmonic
 from gpugraph.algos.communities import leiden, louvain, modularity
 from gpugraph.algos.components import connected_components
 from gpugraph.algos.pagerank import pagerank
@@ -20,9 +21,12 @@ __all__ = [
     "VertexProgram",
     "bc",
     "bfs",
+    "closeness",
     "clustering",
     "common_neighbors",
     "connected_components",
+    "edge_bc",
+    "harmonic",
     "leiden",
     "louvain",
     "modularity",

@@ -133,7 +133,7 @@ class Gpu(Device):
         return spare
 
     def launch(self, kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
-        """Start a kernel. Arguments are scalars, CuPy arrays, or tuples of those."""
+        """Start a kernel. Arguments are scalars, CuPy arrays, None, or tuples of those."""
         compiled, words = _bind(self._index, kernel, arguments)
         compiled.launch(blocks, threads, 0, words)
 
@@ -221,7 +221,7 @@ def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> 
         elif isinstance(argument, tuple):
             _flatten(argument, words, kinds)
         else:
-            words.append(argument)
+            words.append(0 if argument is None else argument)
             kinds.append(type(argument))
 
 

@@ -18,7 +18,7 @@ both_kinds = pytest.mark.parametrize("directed", [False, True])
 def test_named_methods(method, directed, tune):
     tune("algos._searches.HYBRID_SAMPLE", 2)
     tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
-    tune("kernels.cuda.bc_by_rows.LONG_ROW_ROUNDS", 1)
+    tune("kernels.cuda.bc_teams.LONG_ROW_ROUNDS", 1)
     matrix, sources = matrix_of(mixed_graph(directed)), [0, 3, 7, 16, 20, 25]
     scores = gg.bc(matrix, sources=sources, endpoints=directed, method=method, device="cuda")
     assert_close(scores, brandes(matrix, sources, directed, endpoints=directed))
@@ -34,7 +34,7 @@ def test_teams_share_long_rows():
 @pytest.mark.parametrize("endpoints", [False, True])
 @pytest.mark.parametrize("dense_share", [1, 10**6])
 def test_bit_parallel(directed, endpoints, dense_share, tune, caplog):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     tune("layouts.pattern.PIECE_LENGTH", 5)
     tune("kernels.cuda.bc_lanes.DENSE_SHARE", dense_share)
     tune("kernels.cuda.bc_lanes.STEEP_DENSE_SHARE", dense_share)
@@ -47,7 +47,7 @@ def test_bit_parallel(directed, endpoints, dense_share, tune, caplog):
 
 @pytest.mark.parametrize("memory", [None, 30_000, 7_000])
 def test_bit_parallel_with_several_groups_or_little_memory(memory, tune, caplog):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     graph = nx.star_graph(36)
     graph.add_edges_from([(1, 2), (2, 3), (3, 37), (4, 37), (37, 38)])
     with caplog.at_level(logging.INFO, "gpugraph"):
@@ -59,8 +59,8 @@ def test_bit_parallel_with_several_groups_or_little_memory(memory, tune, caplog)
 @both_kinds
 @pytest.mark.parametrize("probe_levels", [32, 1])
 def test_folding(directed, probe_levels, tune):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
-    tune("algos.betweenness._should_fold", lambda *_: True)
+    tune("algos._course._is_tiny", lambda *_: False)
+    tune("algos._course._should_lay_out", lambda *_: True)
     tune("layouts.pattern.PROBE_LEVELS", probe_levels)
     tune("kernels.cuda.trees.STEPS_PER_LAUNCH", 1)
     matrix, sources = matrix_of(mixed_graph(directed)), [1, 3, 15, 16, 21, 23, 25]
@@ -70,7 +70,7 @@ def test_folding(directed, probe_levels, tune):
 
 @pytest.mark.parametrize(("sources", "choice"), [([1], "long tail"), ([1, 2, 3], "bit-parallel")])
 def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     tune("layouts.pattern.PROBE_LEVELS", 4)
     graph = nx.complete_graph(12)
     nx.add_cycle(graph, [0, *range(12, 26)])
@@ -84,7 +84,7 @@ def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
 @pytest.mark.parametrize("method", ["auto", "work-efficient", "edge-parallel"])
 def test_overflowing_searches_are_done_again(method, directed, tune):
     tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     for module in ("bc_blocks", "bc_cells"):
         tune(f"kernels.cuda.{module}.FIRST_COUNT", 2.0**957)
     matrix, sources = diamonds(5, directed), [0, 7]
@@ -95,7 +95,7 @@ def test_overflowing_searches_are_done_again(method, directed, tune):
 @pytest.mark.parametrize("method", ["auto", "work-efficient"])
 def test_kernels_obey_the_stop_flag(method, tune):
     tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
-    tune("algos.betweenness._is_tiny", lambda *_: False)
+    tune("algos._course._is_tiny", lambda *_: False)
     tune("kernels.cuda.grid.POLL_LEVELS", 2)
     graph = gg.Graph(diamonds(3), device="cuda")
     graph._device.stop_flag[0] = 1

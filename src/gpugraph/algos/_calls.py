@@ -1,4 +1,4 @@
-"""What every public function does with its arguments, and with a shortage of memory."""
+"""What every public function does with its arguments, its answer, and a shortage of memory."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy.sparse as sp
 
-from gpugraph.device import to_host
+from gpugraph.device import Array, to_host
 from gpugraph.graph import Graph, as_graph
+from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.weights import Weights
 
 Answer = TypeVar("Answer")
@@ -30,6 +32,14 @@ def attempt(graph: Graph, work: Callable[[bool], Answer]) -> Answer:
     graph._drop_layouts()
     with graph._device.active():
         return work(True)
+
+
+def as_matrix(pattern: Pattern, values: Array) -> sp.csr_array:
+    """On the host, from one value per entry."""
+    # Copies, because SciPy's in-place methods would otherwise change the graph.
+    arrays = values, *(array.astype(np.int32) for array in reversed(pattern.outgoing))
+    arrays = tuple(pattern.device.download(array, may_pin=False) for array in arrays)
+    return sp.csr_array(arrays, shape=(pattern.n, pattern.n))
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:

@@ -1,4 +1,4 @@
-"""Running betweenness searches by each method, in batches, and choosing a method."""
+"""Running searches from many sources by each method, in batches, and choosing a method."""
 
 from __future__ import annotations
 
@@ -10,9 +10,15 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress, batches
-from gpugraph.device import Array
-from gpugraph.kernels.arrays import Sources, Tally
-from gpugraph.kernels.path_counts import OVERFLOWED
+from gpugraph.kernels.searches import (
+    OVERFLOWED,
+    SWALLOWED,
+    TABLE_FULL,
+    Nearness,
+    Rule,
+    Sources,
+    Tally,
+)
 from gpugraph.layouts.pattern import Pattern
 
 METHODS = ("auto", "work-efficient", "edge-parallel", "hybrid")
@@ -27,33 +33,52 @@ FEW_SOURCES = 16
 LEVEL_EDGES_PER_SOURCE = 10_000
 BLOCK_EDGES = 10**7  # one block walks these in about the time of 1,000 whole-GPU levels
 
+WEIGHTED_COST = 6  # of a search with lengths, in searches without
+MOST_FULL_SHARE = 0.25  # of a batch; with more, the other sources go straight to larger tables
+
 _log = logging.getLogger("gpugraph")
 
 
+class SwallowedEdgeError(ValueError):
+    """Its arguments are a source, and the entry of an edge too short to lengthen a path from it."""
+
+
 class Searches:
-    """Adds up the dependencies of sources on one graph. The device must be active."""
+    """Adds up what searches find on one graph, in `tally`. The device must be active."""
 
-    def __init__(
-        self, graph: Pattern, endpoints: bool, bar: Progress, targets: Array = None
-    ) -> None:
+    def __init__(self, graph: Pattern, rule: Rule, tally: Tally | Nearness, bar: Progress) -> None:
         self._graph, self._device, self._bar = graph, graph.device, bar
-        if targets is None:
-            targets = graph.ones
-        self._tally = Tally(graph.device.xp.zeros(graph.n), targets, float(endpoints))
+        self._rule, self._tally = rule, tally
 
-    def run(self, sources: Sources, method: str) -> Array:
+    def run(self, sources: Sources, method: str) -> None:
+        if method in ("auto", "work-efficient") and self._rule.cutoff < math.inf:
+            sources = self._run_in_tables(sources)
+        if not len(sources.vertex):
+            return
         if method == "auto":
             self._run_fastest(sources)
         elif method == "hybrid":
             self._run_hybrid(sources)
         else:
             self._run("bc_blocks", sources, scan_above=0 if method == "edge-parallel" else None)
-        return self._tally.scores
+
+    def _run_in_tables(self, sources: Sources) -> Sources:
+        """In ever larger hash tables. Returns the sources that reach too far for any."""
+        for size in kernels.load(self._device, "bc_blocks").table_sizes(self._graph):
+            left = self._among(sources, self._run("bc_blocks", sources, table=size) == TABLE_FULL)
+            if done := len(sources.vertex) - len(left.vertex):
+                _log.info("bc: %d searches in tables of %d, because of the cutoff", done, size)
+            sources = left
+        return sources
 
     def _run_fastest(self, sources: Sources) -> None:
         graph = self._graph
         if self._device.lanes == 1:
             _log.info("bc: a thread per source, because the device is a CPU")
+            self._run("bc_blocks", sources)
+            return
+        if graph.lengths is not None:
+            _log.info("bc: work-efficient, because weighted searches do not move in step")
             self._run("bc_blocks", sources)
             return
         sample, count = graph.depth_sample, len(sources.vertex)
@@ -81,16 +106,33 @@ class Searches:
         self._run("bc_blocks", sources.take(slice(HYBRID_SAMPLE, None)), scan_above=scan_above)
 
     def _run(self, job: str, sources: Sources, **options: Any) -> np.ndarray:
-        """Each search's depth. Those that overflow are done again with wide numbers."""
+        """Each search's report. Those that overflow are done again with wide numbers."""
+        reports = self._run_batches(job, sources, **options)
+        if (overflowed := reports == OVERFLOWED).any():
+            self._run_batches("bc_blocks", self._among(sources, overflowed), wide=True)
+        return reports
+
+    def _run_batches(self, job: str, sources: Sources, **options: Any) -> np.ndarray:
         device, graph = self._device, self._graph
-        module = kernels.load(device, job)
-        depths = np.empty(len(sources.vertex), np.int32)
-        seconds_each = (graph.n + graph.m) / device.edges_per_second
-        for batch in batches(len(depths), seconds_each, module.at_once(device, graph)):
-            part = sources.take(batch)
-            depths[batch] = module.search(device, graph, part, self._tally, **options)
-            if len(failed := np.flatnonzero(depths[batch] == OVERFLOWED)):
-                part = part.take(device.upload(failed))
-                kernels.load(device, "bc_wide").search(device, graph, part, self._tally)
-            self._bar.advance(batch.stop - batch.start)
-        return depths
+        reports = np.full(len(sources.vertex), TABLE_FULL)
+        if not len(reports):
+            return reports
+        visits = (graph.n + graph.m) * (1 if graph.lengths is None else WEIGHTED_COST)
+        # The first batch in a table is as small as can be, since it may all be wasted.
+        seconds_each = math.inf if "table" in options else visits / device.edges_per_second
+        prepare = kernels.load(device, job).searcher
+        with prepare(device, graph, self._rule, self._tally, len(reports), **options) as searcher:
+            for batch in batches(len(reports), seconds_each, searcher.at_once):
+                found = reports[batch] = searcher.search(sources.take(batch))
+                if (worst := int(found.min())) <= SWALLOWED:
+                    source = sources.vertex[batch.start + int(found.argmin())]
+                    raise SwallowedEdgeError(int(source), SWALLOWED - worst)
+                self._bar.advance(len(found) if "wide" in options else int((found >= 0).sum()))
+                if np.mean(found == TABLE_FULL) > MOST_FULL_SHARE:
+                    break
+        return reports
+
+    def _among(self, sources: Sources, chosen: np.ndarray) -> Sources:
+        if chosen.all():
+            return sources
+        return sources.take(self._device.upload(np.flatnonzero(chosen)))

@@ -1,50 +1,58 @@
-"""Betweenness centrality: for each vertex, the share of shortest paths that pass through it.
+"""Betweenness centrality: for each vertex or edge, the share of shortest paths through it.
 
-Brandes' algorithm (2001): one breadth-first search per source counts shortest paths, and a pass
-back over its levels adds up dependencies. Weights and self-loops are ignored. `_searches` runs
-the methods; this file checks the arguments, folds trees away and scales the result.
+Brandes' algorithm (2001): one search per source counts shortest paths, and a pass back adds up
+dependencies. Self-loops are ignored. `_course` prepares the graph and `_searches` runs the methods;
+this file checks the arguments, counts what folded trees add, and scales the result.
 """
 
 from __future__ import annotations
 
-import logging
 import random
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
-from gpugraph._batches import Progress
-from gpugraph.algos._calls import attempt, check_choice, check_whole_number, checked_rows
-from gpugraph.algos._searches import METHODS, Searches
+from gpugraph.algos._calls import (
+    as_matrix,
+    attempt,
+    check_choice,
+    check_whole_number,
+    checked_rows,
+)
+from gpugraph.algos._course import TIE_TOL, Course, Metric
+from gpugraph.algos._searches import METHODS
 from gpugraph.device import Array
 from gpugraph.graph import as_graph, check_flag
-from gpugraph.kernels.arrays import Sources
-from gpugraph.layouts.folding import Folded, bytes_to_fold
-from gpugraph.layouts.pattern import Pattern
+from gpugraph.kernels.searches import Tally
+from gpugraph.layouts.folding import Folded
 
-__all__ = ["bc"]
-
-_log = logging.getLogger("gpugraph")
+__all__ = ["bc", "edge_bc"]
 
 
 def bc(
     graph: Any,
     *,
+    weighted: bool = False,
     normalized: bool = False,
     endpoints: bool = False,
     sources: Any = None,
     k: int | None = None,
+    cutoff: float | None = None,
+    tie_tol: float = TIE_TOL,
     seed: int = 0,
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
     device: str | None = None,
 ) -> np.ndarray:
-    """Unweighted betweenness centrality, on the scale of ``networkx.betweenness_centrality``.
+    """Betweenness centrality, on the scale of ``networkx.betweenness_centrality``.
 
     Parameters
     ----------
     graph : Graph, or any matrix that `Graph` takes
+    weighted : bool
+        Take the weights as lengths, which must be positive and finite, rather than count hops.
     normalized : bool
         Divide by the number of pairs. NetworkX does so by default; this function does not.
     endpoints : bool
@@ -53,6 +61,11 @@ def bc(
         Only these sources' share, so that disjoint sets add up to the exact score.
     k : int, optional
         Estimate from this many sources, drawn as NetworkX draws them.
+    cutoff : float, optional
+        Count only shortest paths up to this length, or this many hops.
+    tie_tol : float
+        Weighted paths tie if their lengths differ by no more than this share. Decimals stored as
+        float32 need about 1e-6.
     seed : int
         Fixes which sources `k` draws.
     method : {"auto", "work-efficient", "edge-parallel", "hybrid"}
@@ -72,99 +85,127 @@ def bc(
     >>> import gpugraph as gg
     >>> gg.bc(gg.Graph.from_edges([0, 1, 2], [1, 2, 3]))
     array([0., 2., 2., 0.])
+    >>> triangle = gg.Graph.from_edges([0, 1, 0], [1, 2, 2], [0.1, 0.2, 0.3])
+    >>> gg.bc(triangle, weighted=True).tolist()
+    [0.0, 0.5, 0.0]
     """
-    check_flag("normalized", normalized)
     check_flag("endpoints", endpoints)
+    metric = Metric.checked(weighted, cutoff, tie_tol)
+    _check_options(normalized, sources, k, seed, method, progress)
+    graph = as_graph(graph, directed, device)
+    n = graph.n_vertices
+    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    if not graph.n_edges:
+        return np.zeros(n)
+
+    def work(frugal: bool) -> np.ndarray:
+        course = Course(graph, metric, rows, method, frugal, may_fold=True)
+        return graph._device.download(_vertex_sums(course, bool(endpoints), progress))
+
+    scores = attempt(graph, work)
+    _rescale(scores, n, graph.directed, normalized, endpoints, None if k is None else rows)
+    return scores
+
+
+def edge_bc(
+    graph: Any,
+    *,
+    weighted: bool = False,
+    normalized: bool = False,
+    sources: Any = None,
+    k: int | None = None,
+    cutoff: float | None = None,
+    tie_tol: float = TIE_TOL,
+    seed: int = 0,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> sp.csr_array:
+    """Edge betweenness, on the scale of ``networkx.edge_betweenness_centrality``.
+
+    The arguments are those of `bc`, but for `endpoints`: a path always counts for all its edges.
+
+    Returns
+    -------
+    float64 csr_array
+        An entry for each of the graph's, zeros included. Both entries of an undirected edge hold
+        its score.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.edge_bc(gg.Graph.from_edges([0, 1, 2], [1, 2, 3])).toarray()[1].tolist()
+    [3.0, 0.0, 4.0, 0.0]
+    """
+    metric = Metric.checked(weighted, cutoff, tie_tol)
+    _check_options(normalized, sources, k, seed, method, progress)
+    graph = as_graph(graph, directed, device)
+    n = graph.n_vertices
+    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    if not graph.n_edges:
+        return sp.csr_array((n, n))
+
+    def work(frugal: bool) -> sp.csr_array:
+        course = Course(graph, metric, rows, method, frugal, may_fold=True)
+        scores, whole = _edge_sums(course, progress), course.whole
+        if not whole.directed:
+            scores += scores[whole.incoming_origin()]
+        _rescale(scores, n, graph.directed, normalized, True, None if k is None else rows)
+        return as_matrix(whole, scores)
+
+    return attempt(graph, work)
+
+
+def _vertex_sums(course: Course, endpoints: bool, show: bool | None) -> Array:
+    """Unscaled scores, over ordered pairs whose source is one of the course's."""
+    folded, scores = course.folded, course.zeros(course.pattern.n)
+    course.search(Tally(scores, None, course.targets, float(endpoints and not folded)), show)
+    scores = course.on_rows(scores)
+    if folded:
+        scores += _tree_vertex_sums(folded, course, endpoints)
+    return scores
+
+
+def _edge_sums(course: Course, show: bool | None) -> Array:
+    """Likewise. What an undirected edge carries is spread over its two entries."""
+    folded, scores = course.folded, course.zeros(course.pattern.m)
+    course.search(Tally(None, scores, course.targets, 0.0), show)
+    scores = course.on_entries(scores)
+    if folded:  # a tree's edge carries the pairs with one end below it
+        below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
+        outside = folded.component_sums(course.is_source) - below
+        crossing = outside * size + below * (folded.component_size - size)
+        scores[course.whole.find(child, folded.parent[child])] = crossing[child]
+    return scores
+
+
+def _tree_vertex_sums(folded: Folded, course: Course, endpoints: bool) -> Array:
+    """What needs no search: the pairs with an end in a vertex's own subtree."""
+    below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
+    others, all_sources = folded.component_size - 1, folded.component_sums(course.is_source)
+    scores = (all_sources - below) * (size - 1)  # from outside, into the subtree
+    leaving = below * (others - size)  # from a subtree, past its parent
+    course.whole.device.xp.add.at(scores, folded.parent[child], leaving[child])
+    if endpoints:
+        scores += all_sources + course.is_source * (others - 1)
+    return scores
+
+
+def _check_options(
+    normalized: bool, sources: Any, k: int | None, seed: int, method: str, progress: bool | None
+) -> None:
+    check_flag("normalized", normalized)
     check_flag("progress", progress, optional=True)
     check_whole_number("seed", seed)
     check_choice("method", method, METHODS)
     if sources is not None and k is not None:
         raise ValueError(f"k={k!r} draws its own sources; pass either k or sources")
-    graph = as_graph(graph, directed, device)
-    n = graph.n_vertices
-    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
-    if not len(rows) or not graph.n_edges:
-        return np.zeros(n)
-
-    scores = attempt(
-        graph,
-        lambda frugal: _pair_sums(
-            graph._pattern(), rows, bool(endpoints), method, progress, frugal
-        ),
-    )
-    _rescale(scores, graph.directed, normalized, endpoints, None if k is None else rows)
-    return scores
-
-
-def _pair_sums(
-    whole: Pattern, rows: np.ndarray, endpoints: bool, method: str, show: bool | None, frugal: bool
-) -> np.ndarray:
-    """Unscaled scores, over ordered pairs whose source is in `rows`."""
-    device = whole.device
-    if method == "auto" and (frugal or _is_tiny(whole, len(rows))):
-        method = "work-efficient"
-        _log.info("bc: %s, because %s", method, "it is lean" if frugal else "the job is tiny")
-    if method == "auto" and _should_fold(whole, len(rows)):
-        return device.download(_folded_sums(whole.layout(Folded), rows, endpoints, show))
-    sources = Sources(device.upload(rows, np.uint32), device.upload(np.ones(len(rows))))
-    with Progress(len(rows), "source", show) as bar:
-        return device.download(Searches(whole, endpoints, bar).run(sources, method))
-
-
-def _is_tiny(whole: Pattern, source_count: int) -> bool:
-    """A few sources count as many, because a few do not fill the device."""
-    reach = 0.5 if whole.directed else 1  # a directed search seldom meets every edge
-    return reach * (whole.n + whole.m) * max(source_count, 256) <= whole.device.trivial_work
-
-
-def _should_fold(whole: Pattern, source_count: int) -> bool:
-    device = whole.device
-    # A long tail costs a barrier per level however few the sources are, and it may be a tree.
-    pays = source_count >= device.layout_cost or (
-        device.lanes > 1 and whole.depth_sample.has_long_tail
-    )
-    return pays and ((Folded,) in whole.layouts or bytes_to_fold(whole) <= device.spare_bytes())
-
-
-def _folded_sums(folded: Folded, rows: np.ndarray, endpoints: bool, show: bool | None) -> Array:
-    core, vertices = folded.core, folded.vertices
-    device, xp, n = core.device, core.device.xp, len(folded.parent)
-    _log.info("bc: searching %d of %d vertices; the rest are isolated or in trees", core.n, n)
-    is_source = xp.zeros(n)
-    is_source[device.upload(rows)] = 1
-    sources_below = folded.subtree_sums(is_source)
-    if core.directed:
-        scores = xp.zeros(n)
-    else:
-        scores = _tree_sums(folded, is_source, sources_below, endpoints)
-
-    weights = sources_below[vertices]
-    chosen = folded.source_order[weights[folded.source_order] > 0]
-    sources = Sources(chosen.astype(np.uint32), weights[chosen])
-    targets = folded.subtree_size[vertices].astype(np.uint32)
-    if len(chosen) and core.m:
-        with Progress(len(chosen), "source", show) as bar:
-            searches = Searches(core, endpoints and core.directed, bar, targets)
-            scores[vertices] += searches.run(sources, "auto")
-    return scores
-
-
-def _tree_sums(folded: Folded, is_source: Array, sources_below: Array, endpoints: bool) -> Array:
-    """What needs no search: the pairs with an end in a vertex's own subtree."""
-    xp, size, child = folded.core.device.xp, folded.subtree_size, folded.hanging
-    others, all_sources = folded.component_size - 1, folded.component_sums(is_source)
-    scores = (all_sources - sources_below) * (size - 1)  # from outside, into the subtree
-    leaving = sources_below * (others - size)  # from a subtree, past its parent
-    xp.add.at(scores, folded.parent[child], leaving[child])
-    if endpoints:
-        scores += all_sources + is_source * (others - 1)
-    return scores
 
 
 def _rescale(
-    scores: np.ndarray, directed: bool, normalized: bool, endpoints: bool, sample: np.ndarray | None
+    scores: Array, n: int, directed: bool, normalized: bool, endpoints: bool, sample: Array
 ) -> None:
-    n = len(scores)
     ends = n if endpoints else n - 1  # how many vertices can be an end of a path that counts
     if ends < 2:
         return
@@ -172,10 +213,9 @@ def _rescale(
     if sample is None or len(sample) == n:
         scores *= scale
         return
-    own = scores[sample]
     scores *= scale * ends / len(sample)
     if not endpoints:  # a sampled vertex heard from one source fewer; from none, it stays 0
-        scores[sample] = own * (scale * ends / max(len(sample) - 1, 1))
+        scores[sample] *= len(sample) / max(len(sample) - 1, 1)
 
 
 def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:

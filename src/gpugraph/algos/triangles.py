@@ -7,13 +7,12 @@ once (Schank and Wagner's forward algorithm). The named methods are SCAN-XP's (C
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos._calls import check_choice
+from gpugraph.algos._calls import as_matrix, check_choice
 from gpugraph.algos._counting import Counting, count_by_arc, count_by_vertex
 from gpugraph.device import Array
 from gpugraph.layouts.oriented import Oriented
@@ -177,11 +176,6 @@ def _on_rows(call: Counting, by_vertex: Callable[[Oriented], Array]) -> np.ndarr
 
 def _on_pattern(call: Counting, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
     def work(oriented: Oriented) -> sp.csr_array:
-        download = partial(oriented.device.download, may_pin=False)
-        values = download(oriented.on_entries(by_arc(oriented)))
-        rows = call.graph._pattern().outgoing
-        # Copies, because SciPy's in-place methods would otherwise change the graph.
-        indptr, indices = (download(array.astype(np.int32)) for array in rows)
-        return sp.csr_array((values, indices, indptr), shape=(oriented.n, oriented.n))
+        return as_matrix(call.graph._pattern(), oriented.on_entries(by_arc(oriented)))
 
     return call.attempt(work)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from gpugraph.device import Array, Device
+from gpugraph.device import Array
 
 NO_EDGE = 2**62  # in a report: nothing was found
 BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's check report
@@ -28,17 +28,6 @@ class Rows(NamedTuple):
 
     start: Array
     neighbour: Array
-
-
-class Pieces(NamedTuple):
-    """Rows cut into pieces of bounded length. A hub is a vertex with several."""
-
-    first: Array  # per vertex, and one more
-    owner: Array
-    count_row: Array  # the owner, or n + i for the i-th hub
-    hubs: Array
-    incoming: Rows  # one row per piece
-    outgoing: Rows
 
 
 class LongRows(NamedTuple):
@@ -187,36 +176,3 @@ class Orientation(Protocol):
     def lists(self) -> Lists: ...
     def count_from(self, degree: int) -> int: ...
     def arrivals(self, most_pieces: int) -> tuple[Arrivals, int]: ...
-
-
-class Searchable(Protocol):
-    """What a search may ask of a graph; see `layouts.pattern.Pattern`."""
-
-    device: Device
-    n: int
-    m: int
-    directed: bool
-    outgoing: Rows
-
-    @property
-    def incoming(self) -> Rows: ...
-    @property
-    def tails(self) -> tuple[Array, Array]: ...
-    @property
-    def pieces(self) -> Pieces: ...
-
-
-class Sources(NamedTuple):
-    vertex: Array  # uint32
-    weight: Array  # float64: how many sources each stands for
-
-    def take(self, which: Array) -> "Sources":
-        return Sources(self.vertex[which], self.weight[which])
-
-
-class Tally(NamedTuple):
-    """Where searches add up betweenness."""
-
-    scores: Array  # float64
-    targets: Array  # uint32: how many targets each vertex stands for
-    endpoints: float  # 1 if a path also credits its two ends, else 0

@@ -9,8 +9,12 @@ import math
 
 FIRST_COUNT = 2.0**-960
 COUNT_LIMIT = 2.0**960  # the margin lets 2**31 counts, or their reciprocals, be added
-OVERFLOWED = -1  # reported in place of a search's depth
 ZERO_EXPONENT = -(2**30)
+
+
+def is_step(before: float, length: float, after: float, stretch: float) -> bool:
+    """Whether an edge lies on a shortest path, given its ends' distances. False if one is NaN."""
+    return before + length <= after * stretch
 
 
 def add_wide(total: float, scale: int, value: float, exponent: int) -> tuple[float, int]:

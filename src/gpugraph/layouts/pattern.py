@@ -10,7 +10,8 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import Pieces, Rows
+from gpugraph.kernels.arrays import Rows
+from gpugraph.kernels.searches import Pieces
 
 Layout = TypeVar("Layout")
 
@@ -54,6 +55,8 @@ def stable_order(device: Device, keys: Array) -> Array:
 class Pattern:
     """Each layout is built at first use, and kept."""
 
+    lengths: Array | None = None  # only a `Measured` has any
+
     def __init__(self, device: Device, offsets: Array, columns: Array, directed: bool) -> None:
         self.device, self.directed = device, directed
         self.n, self.m = len(offsets) - 1, len(columns)
@@ -94,6 +97,13 @@ class Pattern:
         del tails, heads
         return Pattern.from_keys(self.device, keys, len(vertices), self.directed)
 
+    def find(self, tails: Array, heads: Array) -> Array:
+        """Where each of these edges lies in `outgoing`."""
+        return self.device.xp.searchsorted(packed(*self.arcs()), packed(tails, heads))
+
+    def transposed(self) -> Pattern:
+        return Pattern(self.device, *self.incoming, self.directed)
+
     def number_pieces(self, counts: Array) -> tuple[Array, Array, Array]:
         """From each row's count of pieces: its first piece, and each piece's row and rank."""
         xp = self.device.xp
@@ -127,6 +137,12 @@ class Pattern:
         keys = packed(heads, tails)
         del tails
         return Pattern.from_keys(self.device, keys, self.n, True).outgoing
+
+    @cached_property
+    def incoming_lengths(self) -> Array | None:
+        if self.lengths is None or not self.directed:
+            return self.lengths
+        return self.lengths[self.incoming_origin()]
 
     @cached_property
     def tails(self) -> tuple[Array, Array]:

@@ -1,100 +1,125 @@
-"""Brandes' algorithm with a thread per source.
+"""Brandes' algorithm with a thread per source. Each thread has its own books and totals."""
 
-The way out lists each vertex's successors, so that the way back reads only shortest-path edges.
-The inner loops write unconditionally and advance a cursor by a comparison, since a branch on a
-neighbour's depth is mispredicted too often.
-"""
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
 
 import numba
 import numpy as np
-from numba import prange
-from numpy import uint32 as u32
 
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import Rows, Searchable, Sources, Tally
-from gpugraph.kernels.cpu.jit import parallel, serial
-from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT, OVERFLOWED
-
-UNSEEN = u32(0xFFFFFFFF)
+from gpugraph.kernels.arrays import Rows
+from gpugraph.kernels.cpu import bc_forward
+from gpugraph.kernels.cpu.bc_back import depend, depend_widely
+from gpugraph.kernels.cpu.bc_forward import Books, distance_of, explore, forget
+from gpugraph.kernels.cpu.jit import serial, uncounted
+from gpugraph.kernels.searches import Nearness, Rule, Searchable, Searcher, Sources, Tally
 
 
 def at_once(device: Device, graph: Searchable) -> int:
     return numba.get_num_threads()
 
 
-def search(
-    device: Device, graph: Searchable, sources: Sources, tally: Tally, scan_above: int | None = None
-) -> np.ndarray:
-    """Add the sources' dependencies to the tally; return each search's depth, or OVERFLOWED.
+def table_sizes(graph: Searchable) -> list[int]:
+    """None: with so few searches at once, each can keep arrays for the whole graph."""
+    return []
+
+
+@contextmanager
+def searcher(
+    device: Device,
+    graph: Searchable,
+    rule: Rule,
+    tally: Tally | Nearness,
+    count: int,
+    scan_above: int | None = None,
+    wide: bool = False,
+) -> Iterator[Searcher]:
+    """For up to `count` sources. `wide` counts cannot overflow.
 
     Scanning every edge never pays on a CPU, so `scan_above` changes nothing here.
     """
-    count = len(sources.vertex)
-    most_successors = graph.m if graph.directed else graph.m // 2
-    wanted = min(count, at_once(device, graph))
-    threads = device.count_that_fit(28 * graph.n + 4 * most_successors, wanted, "one search")
-    scores, depths = np.zeros((threads, graph.n)), np.empty(count, np.int32)
-    _search_all(graph.outgoing, most_successors, sources, tally, scores, depths)
-    for part in scores:
-        np.add(tally.scores, part, out=tally.scores)
-    return depths
+    totals = tally.totals()
+    successors = graph.m if graph.directed else graph.m // 2
+    shape = graph.n, successors, graph.lengths is not None, "edges" in totals
+    each = bc_forward.bytes_for_books(*shape) + 4 * graph.n * wide
+    each += sum(sums.nbytes for sums in totals.values())
+    threads = device.count_that_fit(each, min(count, at_once(device, graph)), "one search")
 
+    def scratch() -> tuple[Any, ...]:
+        own = tally._replace(**{name: np.zeros_like(sums) for name, sums in totals.items()})
+        exponent = np.empty(graph.n, np.int32) if wide else None
+        return own, bc_forward.new_books(*shape), *([exponent] if isinstance(own, Tally) else [])
 
-@parallel
-def _search_all(
-    rows: Rows, most_successors: int, sources: Sources, tally: Tally, scores: Array, depths: Array
-) -> None:
-    for thread in prange(len(scores)):
-        jobs = range(np.int64(thread), len(depths), len(scores))
-        _search_some(rows, most_successors, sources, jobs, tally, scores[thread], depths)
+    scratches = [scratch() for _ in range(threads)]
+    run = _brandes if isinstance(tally, Tally) else _measure
+
+    def search(sources: Sources) -> np.ndarray:
+        reports = np.empty(len(sources.vertex), np.int64)
+
+        def take_turns(first: int) -> None:
+            jobs = first, len(reports), threads
+            run(graph.outgoing, graph.lengths, rule, sources, jobs, reports, *scratches[first])
+
+        others = pool.map(take_turns, range(1, threads))
+        take_turns(0)
+        list(others)
+        return reports
+
+    with ThreadPoolExecutor(threads) as pool:
+        yield Searcher(threads, search)
+    for own, *_ in scratches:
+        for name, sums in totals.items():
+            sums += getattr(own, name)
 
 
 @serial
-def _search_some(
+def _brandes(
     rows: Rows,
-    most_successors: int,
+    lengths: Array,
+    rule: Rule,
     sources: Sources,
-    jobs: range,
+    jobs: tuple[int, int, int],
+    reports: Array,
     tally: Tally,
-    scores: Array,
-    depths: Array,
+    books: Books,
+    exponent: Array,
 ) -> None:
-    n = len(scores)
-    depth, value = np.full(n, UNSEEN), np.zeros(n)  # value: the path count, then the coefficient
-    order, listed_before = np.empty(n + 1, u32), np.zeros(n + 1, u32)
-    successor = np.empty(most_successors + 1, u32)
-    for job in jobs:
-        source = sources.vertex[job]
-        order[0], depth[source], value[source] = source, 0, FIRST_COUNT
-        head, tail, listed, largest = u32(0), u32(1), u32(0), 0.0
-        while head < tail:
-            vertex, first = order[head], listed
-            below, count = u32(depth[vertex] + 1), value[vertex]
-            largest = max(largest, count)
-            for edge in range(rows.start[vertex], rows.start[vertex + 1]):
-                neighbour = successor[listed] = rows.neighbour[edge]
-                listed = u32(listed + (depth[neighbour] >= below))
-            for entry in range(first, listed):
-                neighbour = order[tail] = successor[entry]
-                tail = u32(tail + (depth[neighbour] != below))
-                depth[neighbour] = below
-                value[neighbour] += count
-            head = u32(head + 1)
-            listed_before[head] = listed
+    for job in range(*jobs):
+        reached, reports[job] = explore(rows, lengths, rule, books, sources.vertex[job], True)
+        if exponent is not None:
+            depend_widely(books, exponent, tally, sources.weight[job], reached)
+        elif reports[job] >= 0:
+            depend(books, tally, sources.weight[job], reached)
+        forget(books, reached)
 
-        depths[job] = OVERFLOWED if largest > COUNT_LIMIT else depth[order[tail - 1]]
-        while head > 0 and largest <= COUNT_LIMIT:
-            end, head = listed_before[head], u32(head - 1)
-            vertex, owed = order[head], 0.0
-            for entry in range(listed_before[head], end):
-                owed += value[successor[entry]]
-            credit = value[vertex] * owed
-            credit = credit + tally.endpoints if head else credit * tally.endpoints
-            scores[vertex] += sources.weight[job] * credit
-            value[vertex] = tally.targets[vertex] / value[vertex] + owed
 
-        if tail > n // 8:
-            depth[:], value[:] = UNSEEN, 0.0
-        else:
-            for vertex in order[:tail]:
-                depth[vertex], value[vertex] = UNSEEN, 0.0
+@serial
+def _measure(
+    rows: Rows,
+    lengths: Array,
+    rule: Rule,
+    sources: Sources,
+    jobs: tuple[int, int, int],
+    reports: Array,
+    nearness: Nearness,
+    books: Books,
+) -> None:
+    for job in range(*jobs):
+        reached, _ = explore(rows, lengths, rule, books, sources.vertex[job], False)
+        for slot in range(1, reached):
+            vertex = books.order[slot]
+            distance = distance_of(books, books.distance, vertex)
+            _add(nearness.total, nearness.reached_by, vertex, distance)
+        forget(books, reached)
+        reports[job] = 0
+
+
+@uncounted
+def _add(total: Array, count: Array, vertex: Any, distance: float) -> None:
+    if count is None:
+        total[vertex] += 1 / distance
+    else:
+        total[vertex] += distance
+        count[vertex] += 1

@@ -3,8 +3,9 @@
 import numpy as np
 
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import Rows, Searchable
+from gpugraph.kernels.arrays import Rows
 from gpugraph.kernels.cpu.jit import inline, serial
+from gpugraph.kernels.searches import Searchable
 
 FIRST_EDGES = 2  # of each row: enough to join most of a large component
 EDGES_PER_CALL = 1 << 24  # between looks at Ctrl-C

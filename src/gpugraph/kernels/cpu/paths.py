@@ -10,12 +10,12 @@ from numba import prange
 from gpugraph._batches import Progress
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Rows
+from gpugraph.kernels.cpu.heap import lift, sink
 from gpugraph.kernels.cpu.jit import inline, parallel, serial
 
 EDGES_PER_CALL = 1 << 22  # between looks at Ctrl-C
 PULL_SHARE = 14  # pull once a level has 1/14 of the edges not yet seen, and one for each vertex
 LOOKAHEAD = 1024  # neighbours gathered before any is looked up, so that cache misses overlap
-ARITY = 4  # of the heap: children share a cache line
 
 
 def breadth_first(
@@ -112,45 +112,14 @@ def _settle(
     while size and done < EDGES_PER_CALL:
         vertex, distance = heap[0], keys[0]
         size -= 1
-        _sink(keys, heap, place, size)
+        sink(keys, heap, place, size)
         start, end = rows.start[vertex], rows.start[vertex + 1]
         done += 1 + end - start
         for edge in range(start, end):
             other, offer = rows.neighbour[edge], distance + weights[edge]
             if offer < distances[other]:
                 is_new = distances[other] == np.inf
-                _lift(keys, heap, place, size if is_new else np.int64(place[other]), offer, other)
+                lift(keys, heap, place, size if is_new else np.int64(place[other]), offer, other)
                 distances[other] = offer
                 size += is_new
     return size
-
-
-@inline
-def _lift(keys: Array, heap: Array, place: Array, slot: int, key: float, vertex: int) -> None:
-    at = np.uint64(slot)
-    while at:
-        parent = (at - np.uint64(1)) // np.uint64(ARITY)
-        if keys[parent] <= key:
-            break
-        keys[at], heap[at], place[heap[parent]] = keys[parent], heap[parent], at
-        at = parent
-    keys[at], heap[at], place[vertex] = key, vertex, at
-
-
-@inline
-def _sink(keys: Array, heap: Array, place: Array, size: int) -> None:
-    """Fill the top's hole with the entry at `size`."""
-    key, vertex, at = keys[size], heap[size], np.uint64(0)
-    while np.int64(at) * ARITY + 1 < size:
-        first = int(np.int64(at)) * ARITY + 1
-        child = np.uint64(first)
-        least = keys[child]
-        for step in range(1, ARITY):
-            other = np.uint64(min(first + step, size - 1))
-            child = other if keys[other] < least else child
-            least = min(least, keys[other])
-        if least >= key:
-            break
-        keys[at], heap[at], place[heap[child]] = least, heap[child], at
-        at = child
-    keys[at], heap[at], place[vertex] = key, vertex, at

@@ -13,7 +13,6 @@ from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import Pieces, Tally
 from gpugraph.kernels.cuda.bc_gather import (
     TEAM,
     member,
@@ -26,6 +25,7 @@ from gpugraph.kernels.cuda.warp import (
     warp_reserve,
 )
 from gpugraph.kernels.path_counts import FIRST_COUNT
+from gpugraph.kernels.searches import Pieces, Tally
 
 
 class Groups(NamedTuple):
@@ -64,24 +64,25 @@ def take_slot(grid: Grid, low: Any) -> Any:
 
 
 @device_function
-def clear(pieces: Pieces, groups: Groups, source_count: int) -> None:
+def clear(pieces: Pieces, groups: Groups, source_count: int, count: bool) -> None:
     """No source has reached any cell, except that the last group's padding has reached all."""
     for cell in range(cuda.grid(1), groups.cells, cuda.gridsize(1)):
         earlier = u32(u32(cell) // groups.stride * groups.width)
         present = min(groups.width, u32(source_count - earlier))
         groups.masks[cell] = u32(u64(0xFFFFFFFF) << u64(present))
         groups.masks[groups.cells + cell] = 0
-    for job in range(cuda.grid(1), _hub_values(pieces, groups), cuda.gridsize(1)):
+    for job in range(cuda.grid(1), _hub_values(pieces, groups) if count else 0, cuda.gridsize(1)):
         groups.value[_hub_value(pieces, groups, job)[1]] = 0.0
 
 
 @device_function
-def plant(pieces: Pieces, groups: Groups, levels: Levels, sources: Array) -> None:
+def plant(pieces: Pieces, groups: Groups, levels: Levels, sources: Array, count: bool) -> None:
     for job in range(cuda.grid(1), len(sources), cuda.gridsize(1)):
         group, source, vertex = u32(job // groups.width), u32(job % groups.width), sources[job]
         cell, bit = u32(group * groups.stride + vertex), u32(u32(1) << source)
         groups.masks[cell] |= bit
-        groups.value[row_at(groups, cell) + source] = FIRST_COUNT
+        if count:
+            groups.value[row_at(groups, cell) + source] = FIRST_COUNT
         slot = cuda.atomic.add(levels.size, 0, _piece_count(pieces, vertex))
         _enqueue(pieces, levels, slot, group, vertex, bit)
 

@@ -6,6 +6,8 @@ searches. One cooperative launch runs every level of several groups.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +15,6 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import Pieces, Searchable, Sources, Tally
 from gpugraph.kernels.cuda.bc_cells import (
     Groups,
     Levels,
@@ -31,6 +32,7 @@ from gpugraph.kernels.cuda.bc_gather import (
     LIST_SLOTS,
     TEAM,
     THREADS,
+    ZEROS,
     gather,
     member,
     own_bit,
@@ -39,11 +41,22 @@ from gpugraph.kernels.cuda.bc_gather import (
 from gpugraph.kernels.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.cuda.warp import (
     WARP,
+    add_to,
     team_or,
     team_sum,
     warp_any,
 )
-from gpugraph.kernels.path_counts import COUNT_LIMIT, OVERFLOWED
+from gpugraph.kernels.path_counts import COUNT_LIMIT
+from gpugraph.kernels.searches import (
+    OVERFLOWED,
+    Nearness,
+    Pieces,
+    Rule,
+    Searchable,
+    Searcher,
+    Sources,
+    Tally,
+)
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
@@ -61,79 +74,136 @@ def at_once(gpu: Gpu, graph: Searchable, long_tail: bool = False) -> int:
     return WARP * max(1, cells // len(graph.pieces.owner))
 
 
-def search(
-    gpu: Gpu, graph: Searchable, sources: Sources, tally: Tally, long_tail: bool = False
-) -> np.ndarray:
-    """Add the sources' dependencies to the tally; return 0 for each, or OVERFLOWED."""
-    xp, pieces, total = gpu.xp, graph.pieces, len(sources.vertex)
+@contextmanager
+def searcher(
+    gpu: Gpu,
+    graph: Searchable,
+    rule: Rule,
+    tally: Tally | Nearness,
+    total: int,
+    long_tail: bool = False,
+) -> Iterator[Searcher]:
+    """For up to `total` sources, by hops. Each reports 0 or OVERFLOWED."""
+    xp, pieces, goes_back = gpu.xp, graph.pieces, isinstance(tally, Tally)
     stride, items = graph.n + len(pieces.hubs), len(pieces.owner)
-    weight, signals = sources.weight.copy(), xp.zeros(SIGNALS, np.uint32)
+    weights, signals = xp.empty(total), xp.zeros(SIGNALS, np.uint32)
     sizes = xp.empty(graph.n + 1, np.uint32)
 
-    source_bytes, mask_bytes = 8 * (stride + items), 8 * stride
+    source_bytes, mask_bytes = 8 * (stride * goes_back + items), 8 * stride
     most = min(at_once(gpu, graph, long_tail), MOST_INDEX // items)
     width = gpu.count_that_fit(source_bytes, min(WARP, total, most), "one search", mask_bytes)
     wanted = min(-(-total // width), most // width)
     count = gpu.count_that_fit(width * source_bytes + mask_bytes, wanted, "one search")
-    masks, value = xp.empty(2 * count * stride, np.uint32), xp.empty(count * stride * width)
+    masks = xp.empty(2 * count * stride, np.uint32)
+    value = xp.empty(count * stride * width * goes_back)
     queue = xp.empty((2, count * items * width), np.uint32)
     levels = Levels(queue[0], queue[1], sizes)
+    run, shared = _brandes if goes_back else _measure, (rule.cutoff, tally, signals, gpu.stop_flag)
 
-    for start in range(0, total, count * width):
-        vertices = sources.vertex[start : start + count * width]
-        used = -(-len(vertices) // width)
-        shape = u32(used), u32(width), u32(stride), u32(used * stride)
-        arguments = pieces, Groups(*shape, masks, value, weight[start:]), levels, vertices, tally
-        sizes.fill(0)
-        gpu.launch(_search, gpu.multiprocessors, THREADS, *arguments, signals, gpu.stop_flag)
-    return np.where(gpu.download(weight) == 0, OVERFLOWED, 0)
+    def search(sources: Sources) -> np.ndarray:
+        weight = weights[: len(sources.weight)]
+        weight[:] = sources.weight
+        for start in range(0, len(weight), count * width):
+            vertices = sources.vertex[start : start + count * width]
+            used = -(-len(vertices) // width)
+            shape = u32(used), u32(width), u32(stride), u32(used * stride)
+            groups = Groups(*shape, masks, value, weight[start:])
+            sizes.fill(0)
+            gpu.launch(run, gpu.multiprocessors, THREADS, pieces, groups, levels, vertices, *shared)
+        return np.where(gpu.download(weight) == 0, OVERFLOWED, 0)
+
+    yield Searcher(count * width, search)
 
 
 @kernel(REGISTERS)
-def _search(
+def _brandes(
     pieces: Pieces,
     groups: Groups,
     levels: Levels,
     sources: Array,
+    cutoff: float,
     tally: Tally,
     signals: Array,
     stop: Array,
 ) -> None:
     grid = Grid(signals, stop, cuda.shared.array(1, u32))
     hits = cuda.shared.array(LIST_SLOTS, u32, alignment=8)
-    clear(pieces, groups, len(sources))
-    barrier(grid)
-    plant(pieces, groups, levels, sources)
-    barrier(grid)
-
-    items = u32(groups.count * len(pieces.owner))
-    level, above, low, high = u32(0), u32(0), u32(0), levels.size[0]
-    while low < high:
-        level = u32(level + 1)
-        if must_stop(grid, level):
-            return
-        dense = _is_dense(u32(low - above), u32(high - low), items)
-        if not dense:
-            find_next_level(pieces, groups, levels, grid, level, low, high)
-            barrier(grid)
-        first, end = (u32(0), items) if dense else (high, u32(high + levels.size[level]))
-        _count_paths(pieces, groups, levels, grid, hits, first, end, dense)
-        barrier(grid)
-        if dense:
-            list_arrivals(pieces, groups, levels, level, high)
-        else:
-            admit_arrivals(pieces, groups, levels, first, end)
-        barrier(grid)
-        above, low, high = low, high, u32(high + levels.size[level])
-
+    level, low = _find_levels(pieces, groups, levels, grid, hits, sources, cutoff, True)
     turn_back(pieces, groups, tally)
-    while level > (0 if tally.endpoints else 1):
+    while level > (0 if tally.endpoints or tally.edges is not None else 1):
         barrier(grid)
         level = u32(level - 1)
         if must_stop(grid, level):
             return
         low, high = u32(low - levels.size[level]), low
         _depend(pieces, groups, levels, grid, hits, tally, level, low, high)
+
+
+@kernel(REGISTERS)
+def _measure(
+    pieces: Pieces,
+    groups: Groups,
+    levels: Levels,
+    sources: Array,
+    cutoff: float,
+    nearness: Nearness,
+    signals: Array,
+    stop: Array,
+) -> None:
+    grid = Grid(signals, stop, cuda.shared.array(1, u32))
+    level, low = _find_levels(pieces, groups, levels, grid, grid.taken, sources, cutoff, False)
+    while level > 1:
+        level = u32(level - 1)
+        low, high = u32(low - levels.size[level]), low
+        slot = u32(low + cuda.grid(1))
+        each = 1 / level if nearness.reached_by is None else float(level)
+        while slot < high:
+            _, piece, _ = unpack(pieces, groups, levels.item[slot])
+            vertex, count = pieces.owner[piece], u32(cuda.popc(levels.mask[slot]))
+            if piece == pieces.first[vertex]:
+                add_to(nearness.total, vertex, count * each)
+                add_to(nearness.reached_by, vertex, count)
+            slot = u32(slot + cuda.gridsize(1))
+
+
+@device_function
+def _find_levels(
+    pieces: Pieces,
+    groups: Groups,
+    levels: Levels,
+    grid: Grid,
+    hits: Array,
+    sources: Array,
+    cutoff: float,
+    count: bool,
+) -> tuple[Any, Any]:
+    """How many levels and pieces were listed; none if told to stop. With `count`, count paths."""
+    clear(pieces, groups, len(sources), count)
+    barrier(grid)
+    plant(pieces, groups, levels, sources, count)
+    barrier(grid)
+
+    items = u32(groups.count * len(pieces.owner))
+    level, above, low, high = u32(1), u32(0), u32(0), levels.size[0]
+    while level <= cutoff:
+        if must_stop(grid, level):
+            return u32(0), u32(0)
+        dense = _is_dense(u32(low - above), u32(high - low), items)
+        if not dense:
+            find_next_level(pieces, groups, levels, grid, level, low, high)
+            barrier(grid)
+        first, end = (u32(0), items) if dense else (high, u32(high + levels.size[level]))
+        _count_paths(pieces, groups, levels, grid, hits, first, end, dense, count)
+        barrier(grid)
+        if dense:
+            list_arrivals(pieces, groups, levels, level, high)
+        else:
+            admit_arrivals(pieces, groups, levels, first, end)
+        barrier(grid)
+        if not levels.size[level]:
+            break
+        level, above, low, high = u32(level + 1), low, high, u32(high + levels.size[level])
+    return level, high
 
 
 @device_function
@@ -156,6 +226,7 @@ def _count_paths(
     low: Any,
     high: Any,
     dense: bool,
+    count: bool,
 ) -> None:
     """Pull counts into the queued pieces [low, high) or, if `dense`, into every piece.
 
@@ -175,13 +246,16 @@ def _count_paths(
         counts, found = gather(
             pieces.incoming,
             piece,
-            wanted,
+            wanted if count or dense else u32(0),
             groups.masks,
             u32(0),
             groups.value,
             base,
             groups.width,
             hits,
+            count,
+            None,
+            ZEROS,
         )
         row = row_at(groups, cell)
         for k in range(4):
@@ -221,16 +295,20 @@ def _depend(
             group, piece, base = unpack(pieces, groups, levels.item[slot])
             mask = levels.mask[slot]
         vertex, count_row = pieces.owner[piece], pieces.count_row[piece]
+        live, shares = _shares(tally.edges, groups, group, base + count_row, mask)
         owed, _ = gather(
             pieces.outgoing,
             piece,
-            mask,
+            live,
             groups.masks,
             below_half,
             groups.value,
             base,
             groups.width,
             hits,
+            True,
+            tally.edges,
+            shares,
         )
         row, targets, credit = row_at(groups, base + vertex), tally.targets[vertex], 0.0
         is_hub = count_row != vertex
@@ -248,9 +326,24 @@ def _depend(
                     cuda.atomic.add(groups.value, row + own_source(k), owed[k])
                 else:
                     groups.value[row + own_source(k)] = targets / counts[k] + owed[k]
-        credit = team_sum(credit, TEAM)
+        credit = 0.0 if tally.scores is None else team_sum(credit, TEAM)
         if mask and member() == 0:
             groups.masks[u32(own_half + base + vertex)] = mask
-            if credit:
-                cuda.atomic.add(tally.scores, vertex, credit)
+            add_to(tally.scores, vertex, credit)
         slot = take_slot(grid, low)
+
+
+@device_function
+def _shares(edges: Array, groups: Groups, group: Any, cell: Any, mask: Any) -> tuple[Any, Any]:
+    """The sources to pull for, without any that overflowed, and their weights times counts."""
+    if edges is None:
+        return mask, ZEROS
+    shares, live = cuda.local.array(4, np.float64), u32(0)
+    for k in range(4):
+        count = weight = 0.0
+        if mask & own_bit(k):
+            count = groups.value[row_at(groups, cell) + own_source(k)]
+            weight = groups.weight[u32(group * groups.width + own_source(k))]
+        shares[k] = weight * count if weight else 0.0
+        live = u32(live | own_bit(k)) if weight else live
+    return team_or(live, TEAM), (shares[0], shares[1], shares[2], shares[3])

@@ -3,6 +3,11 @@
 Vertices enter `order` level by level, and `position` is its inverse. A level is therefore a range
 of positions: one load tells a neighbour's level and where its count lies, and the counts of the
 levels in use stay together in cache.
+
+With lengths, distances are found first, and a vertex's level is the most edges on any of its
+shortest paths. Until it is queued, its position counts the predecessors that it waits for.
+
+Arrays that a search does not need are None, and the compiler drops the code for them.
 """
 
 from __future__ import annotations
@@ -11,99 +16,178 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
+from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import Tally
-from gpugraph.kernels.cuda.warp import block_any
+from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, vertex_in
+from gpugraph.kernels.cuda.warp import add_to, block_any
+from gpugraph.kernels.searches import Tally
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-UNSEEN = u32(0xFFFFFFFF)
-CLAIMED = u32(0xFFFFFFFE)
-BYTES_PER_VERTEX = 20
+CLAIMED = u32(0xFFFFFFFE)  # with lengths: it waits for one more predecessor
+UNREACHED = u64(2**64 - 2)  # a distance that reads as NaN, and is not pending
 POLL_LEVELS = 64  # narrow levels between looks at the stop flag, each of which costs a load
 POLL_WIDTH = 8192  # a level this wide always looks
+PADDING = 32  # rows are whole cache lines, with one to spare for the last level's end
+COUNTERS = 5
+FULL, TAIL, NEAR, PENDING, FAULT = range(COUNTERS)  # `cell_of` sets the first
 
 
 class Queue(NamedTuple):
-    position: Array
-    order: Array
+    position: Array  # by cell
+    order: Array  # cells
     level_start: Array
     value: Array  # by position: the path count, which the way back replaces by the coefficient
+    keys: Array  # by cell; see `bc_table`
+    distance: Array  # by cell: a float64's bits, then one that says it has yet to be passed on
+    pending: Array  # two lists of cells, in the memory of `value`
+    counters: Array  # in shared memory
 
 
-def allocate(gpu: Gpu, blocks: int, n: int) -> Queue:
-    """A queue for each block, as the rows of 2-D arrays."""
-    dtypes = np.uint32, np.uint32, np.uint32, np.float64
-    return Queue(*(gpu.xp.empty((blocks, row_length(n)), dtype) for dtype in dtypes))
+def row_length(cells: int) -> int:
+    return -(-cells // PADDING) * PADDING + PADDING
 
 
-def row_length(n: int) -> int:
-    return (n + 2 + 31) // 32 * 32  # whole cache lines
+def bytes_per_cell(has_table: bool, has_lengths: bool) -> int:
+    return 20 + 4 * has_table + 8 * has_lengths
+
+
+def allocate(gpu: Gpu, blocks: int, cells: int, has_table: bool, has_lengths: bool) -> Queue:
+    """A queue for each block, as rows, which lie end to end if the array may be None.
+
+    A table's size is a power of two, and at least PADDING.
+    """
+    xp, shape = gpu.xp, (blocks, row_length(cells))
+    position, order, level_start = xp.empty((3, *shape), np.uint32)
+    value = xp.empty(shape)
+    keys = xp.empty(blocks * cells, np.uint32) if has_table else None
+    distance = xp.empty(value.size, np.uint64) if has_lengths else None
+    pending = value.reshape(-1).view(np.uint32) if has_lengths else None
+    return Queue(position, order, level_start, value, keys, distance, pending, None)
 
 
 @device_function
 def own_queue(queues: Queue) -> Queue:
-    block = u32(cuda.blockIdx.x)
+    block, length = u32(cuda.blockIdx.x), queues.position.shape[1]
     queue = Queue(
-        queues.position[block], queues.order[block], queues.level_start[block], queues.value[block]
+        queues.position[block],
+        queues.order[block],
+        queues.level_start[block],
+        queues.value[block],
+        _own_part(queues.keys, length - PADDING)[0],
+        _own_part(queues.distance, length)[0],
+        _own_part(queues.pending, 2 * length)[0],
+        cuda.shared.array(COUNTERS, u32),
     )
-    forget(queue, u32(len(queue.position)))
+    _clear(queue, True, _cell_count(queue.keys, queue.position))
     return queue
 
 
 @device_function
-def forget(queue: Queue, reached: Any) -> None:
-    """Make every vertex unseen. Writing them all in order beats scattering over many."""
-    slot, everything = u32(cuda.threadIdx.x), reached > len(queue.position) // 16
-    end = u32(len(queue.position)) if everything else reached
+def _own_part(parts: Array, length: int) -> tuple[Array]:
+    """Numba gives both branches one type, and returns a slice only inside a tuple."""
+    if parts is None:
+        return (parts,)
+    return (parts[cuda.blockIdx.x * length : (cuda.blockIdx.x + 1) * length],)
+
+
+@device_function
+def forget(queue: Queue) -> None:
+    """Make every vertex unseen."""
+    reached = read_together(queue, TAIL)
+    everything = is_crowded(queue, reached)
+    _clear(queue, everything, u32(len(queue.position)) if everything else reached)
+
+
+@device_function
+def is_crowded(queue: Queue, reached: Any) -> bool:
+    """Whether going through all cells in order beats scattering over those that were reached."""
+    return queue.keys is None and reached > len(queue.position) // 16
+
+
+@device_function
+def _cell_count(keys: Array, position: Array) -> Any:
+    if keys is None:
+        return u32(len(position))
+    return u32(len(keys))
+
+
+@device_function
+def _clear(queue: Queue, everything: bool, end: Any) -> None:
+    slot = u32(cuda.threadIdx.x)
     while slot < end:
-        queue.position[slot if everything else queue.order[slot]] = UNSEEN
+        cell = slot if everything else queue.order[slot]
+        queue.position[cell] = UNSEEN
+        _store(queue.keys, cell, UNSEEN)
+        _store(queue.distance, cell, UNREACHED)
         slot = u32(slot + cuda.blockDim.x)
 
 
 @device_function
-def take_source(taken: Array, shared: Array) -> Any:
-    """The next number from the counter that all blocks share."""
-    cuda.syncthreads()
-    if cuda.threadIdx.x == 0:
-        shared[0] = cuda.atomic.add(taken, 0, 1)
-    return read_together(shared)
+def _store(array: Array, at: Any, value: Any) -> None:
+    if array is not None:
+        array[at] = value
 
 
 @device_function
-def read_together(shared: Array) -> Any:
-    """shared[0], once every thread has finished changing it and before any starts again."""
+def take_source(queue: Queue, taken: Array) -> Any:
+    """The next number from the counter that all blocks share."""
     cuda.syncthreads()
-    value = u32(shared[0])
+    if cuda.threadIdx.x == 0:
+        queue.counters[TAIL] = cuda.atomic.add(taken, 0, 1)
+    return read_together(queue, TAIL)
+
+
+@device_function
+def read_together(queue: Queue, counter: int) -> Any:
+    """A counter, once every thread has finished changing it and before any starts again."""
+    cuda.syncthreads()
+    value = u32(queue.counters[counter])
     cuda.syncthreads()
     return value
 
 
 @device_function
-def begin(queue: Queue, tail: Array, source: Any, count: float) -> None:
+def is_full(queue: Queue) -> bool:
+    """The whole block must call it."""
+    return queue.keys is not None and read_together(queue, FULL) != 0
+
+
+@device_function
+def begin(queue: Queue, source: Any) -> None:
+    """List the source, and nothing else."""
     if cuda.threadIdx.x == 0:
-        queue.position[source], queue.order[0], queue.value[0] = 0, source, count
-        queue.level_start[0], tail[0] = 0, 1
+        for counter in range(COUNTERS):
+            queue.counters[counter] = counter == TAIL
+        queue.order[0] = cell_of(queue.keys, source, True, queue.counters)
     cuda.syncthreads()
 
 
 @device_function
-def claim(queue: Queue, vertex: Any) -> Any:
-    """Returns UNSEEN to exactly one of the threads that find `vertex` unseen."""
-    return u32(cuda.atomic.cas(queue.position, vertex, UNSEEN, CLAIMED))
+def reserve(queue: Queue, counter: int, count: Any) -> Any:
+    return u32(cuda.atomic.add(queue.counters, counter, count))
 
 
 @device_function
-def reserve(tail: Array, count: Any) -> Any:
-    return u32(cuda.atomic.add(tail, 0, count))
+def vertex_at(queue: Queue, slot: Any, end: Any) -> Any:
+    """UNSEEN at and past `end`."""
+    return vertex_in(queue.keys, queue.order[slot] if slot < end else UNSEEN)
 
 
 @device_function
-def put(queue: Queue, slot: Any, vertex: Any) -> None:
-    queue.order[slot], queue.position[vertex] = vertex, slot
+def distance_in(distance: Array, cell: Any) -> float:
+    """NaN if the cell is UNSEEN or was not reached."""
+    if distance is None:
+        return 0.0
+    return as_distance(UNREACHED if cell == UNSEEN else distance[cell])
+
+
+@device_function
+def as_distance(word: Any) -> float:
+    return u64(word >> u64(1)).view(np.float64)
 
 
 @device_function
@@ -114,19 +198,27 @@ def must_stop(stop: Array, level: Any, width: Any) -> bool:
 
 
 @device_function
-def queue_unseen(queue: Queue, tail: Array, vertex: Array, place: Array, count: int) -> None:
-    """Queue those of this thread's `count` vertices that it is the first to find."""
+def queue_unseen(queue: Queue, cell: Array, place: Array, count: int) -> None:
+    """Of this thread's `count` cells, claim those whose place is UNSEEN, and queue those it wins.
+
+    By hops the first to come wins, and with lengths the last.
+    """
     won = u32(0)
     for k in range(count):
-        if place[k] == UNSEEN:
-            place[k] = claim(queue, vertex[k])
+        if place[k] != UNSEEN:
+            place[k] = 0
+        elif queue.distance is None:
+            place[k] = u32(cuda.atomic.cas(queue.position, cell[k], UNSEEN, CLAIMED))
+        else:
+            place[k] = u32(cuda.atomic.add(queue.position, cell[k], u32(1)))
+    winning = UNSEEN if queue.distance is None else CLAIMED
     for k in range(count):
-        won = u32(won + (place[k] == UNSEEN))
+        won = u32(won + (place[k] == winning))
     if won:
-        slot = reserve(tail, won)
+        slot = reserve(queue, TAIL, won)
         for k in range(count):
-            if place[k] == UNSEEN:
-                put(queue, slot, vertex[k])
+            if place[k] == winning:
+                queue.order[slot], queue.position[cell[k]] = cell[k], slot
                 slot = u32(slot + 1)
 
 
@@ -143,6 +235,10 @@ def settle(
 ) -> None:
     """Credit a vertex, given the sum of its successors' coefficients, and store its own."""
     queue.value[slot] = targets / count + owed
-    credit = count * owed + tally.endpoints if slot else count * owed * tally.endpoints
-    if credit:
-        cuda.atomic.add(tally.scores, vertex, weight * credit)
+    credit_vertex(tally, weight, slot, vertex, count * owed)
+
+
+@device_function
+def credit_vertex(tally: Tally, weight: float, slot: Any, vertex: Any, dependency: float) -> None:
+    credit = dependency + tally.endpoints if slot else dependency * tally.endpoints
+    add_to(tally.scores, vertex, weight * credit)

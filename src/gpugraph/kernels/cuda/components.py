@@ -13,11 +13,12 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import NOBODY, Rows, Searchable
+from gpugraph.kernels.arrays import NOBODY, Rows
 from gpugraph.kernels.cuda import frontier
 from gpugraph.kernels.cuda.frontier import Frontier, enlist, listed, walk
 from gpugraph.kernels.cuda.union_find import flatten, unite
 from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane
+from gpugraph.kernels.searches import Searchable
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu

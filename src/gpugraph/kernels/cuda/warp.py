@@ -101,6 +101,14 @@ def four_at(values: Array, places: Any) -> tuple[Any, Any, Any, Any]:
 
 
 @device_function
+def add_to(array: Array, at: Any, amount: Any) -> None:
+    """Atomically, unless there is no array or nothing to add. Lanes may call it alone."""
+    if array is not None:  # noqa: SIM102 (Numba prunes only a bare test)
+        if amount:
+            cuda.atomic.add(array, at, amount)
+
+
+@device_function
 def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
     """Add every lane's `count` to counter[slot] with one atomic; return where this lane's begin."""
     before, total = team_ranks(count, WARP)

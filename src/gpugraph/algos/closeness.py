@@ -1,0 +1,123 @@
+"""Closeness and harmonic centrality: how near the other vertices are.
+
+These are the forward halves of betweenness's searches. Each search adds its distances to the
+vertices that it reaches, so following the arcs gives NetworkX's incoming distances.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gpugraph.algos._calls import attempt, check_choice
+from gpugraph.algos._course import Course, Metric
+from gpugraph.graph import as_graph, check_flag
+from gpugraph.kernels.searches import Nearness
+
+__all__ = ["closeness", "harmonic"]
+
+DIRECTIONS = ("in", "out")
+
+
+def closeness(
+    graph: Any,
+    *,
+    weighted: bool = False,
+    cutoff: float | None = None,
+    direction: str = "in",
+    wf_improved: bool = True,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> np.ndarray:
+    """One over the mean distance from the vertices that reach each, as in NetworkX.
+
+    Parameters
+    ----------
+    graph : Graph, or any matrix that `Graph` takes
+    weighted : bool
+        Take the weights as lengths, which must be positive and finite, rather than count hops.
+    cutoff : float, optional
+        Vertices farther than this count as unreachable.
+    direction : {"in", "out"}
+        In a directed graph, use the distances to each vertex, or those from it.
+    wf_improved : bool
+        Scale by the share of the other vertices that are within reach (Wasserman and Faust).
+    progress, directed, device
+        As for `bc`.
+
+    Returns
+    -------
+    float64 array
+        One score per row; 0 if nothing is within reach.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.closeness(gg.Graph.from_edges([0, 1, 2], [1, 2, 3])).tolist()
+    [0.5, 0.75, 0.75, 0.5]
+    """
+    check_flag("wf_improved", wf_improved)
+    metric = Metric.checked(weighted, cutoff)
+    total, count = _nearness(graph, metric, direction, False, progress, directed, device)
+    scores = np.divide(count, total, out=np.zeros(len(total)), where=count > 0)
+    return scores * (count / max(len(count) - 1, 1)) if wf_improved else scores
+
+
+def harmonic(
+    graph: Any,
+    *,
+    weighted: bool = False,
+    cutoff: float | None = None,
+    direction: str = "in",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: str | None = None,
+) -> np.ndarray:
+    """The sum of one over the distance from each other vertex, as in NetworkX.
+
+    The arguments are those of `closeness`.
+
+    Returns
+    -------
+    float64 array
+        One score per row, not normalised.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.harmonic(gg.Graph.from_edges([0, 1], [1, 2])).tolist()
+    [1.5, 2.0, 1.5]
+    """
+    metric = Metric.checked(weighted, cutoff)
+    return _nearness(graph, metric, direction, True, progress, directed, device).total
+
+
+def _nearness(
+    graph: Any,
+    metric: Metric,
+    direction: str,
+    reciprocal: bool,
+    show: bool | None,
+    directed: bool | None,
+    device: str | None,
+) -> Nearness:
+    """On the host, by row."""
+    check_choice("direction", direction, DIRECTIONS)
+    check_flag("progress", show, optional=True)
+    graph = as_graph(graph, directed, device)
+    rows = np.arange(graph.n_vertices)
+    if not graph.n_edges:
+        return Nearness(np.zeros(len(rows)), np.zeros(len(rows)))
+
+    def work(frugal: bool) -> Nearness:
+        course = Course(graph, metric, rows, "auto", frugal, backwards=direction == "out")
+        n, download = course.pattern.n, graph._device.download
+        total, count = course.zeros(n), None if reciprocal else course.zeros(n, np.uint32)
+        course.search(Nearness(total, count), show)
+        if reciprocal:
+            return Nearness(download(course.on_rows(total / course.unit)), None)
+        return Nearness(*(download(course.on_rows(sums)) for sums in (total * course.unit, count)))
+
+    return attempt(graph, work)

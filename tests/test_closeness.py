@@ -1,0 +1,85 @@
+"""Closeness and harmonic centrality, against NetworkX and SciPy's distances."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpugraph as gg
+from benchmarks import graphs
+from tests.reference import (
+    assert_close,
+    assert_nearness,
+    closeness_and_harmonic,
+    diamonds,
+    matrix_of,
+    mixed_graph,
+    one_way,
+    with_weights,
+)
+from tests.strategies import weighted_matrices
+
+every_route = pytest.mark.parametrize(
+    "route", ["auto", "auto/as given", "auto/laid out", "auto/in tables"], indirect=True
+)
+
+
+@every_route
+@given(
+    matrix=weighted_matrices((0.1, 0.2, 0.3, 1, 7)),
+    weighted=st.booleans(),
+    cutoff=st.sampled_from([None, None, 0, 0.3, 1, 2.5]),
+    direction=st.sampled_from(["in", "out"]),
+)
+def test_equals_the_definition(route, device, matrix, weighted, cutoff, direction):
+    expected = closeness_and_harmonic(matrix if direction == "in" else matrix.T, weighted, cutoff)
+    options = {"weighted": weighted, "cutoff": cutoff, "direction": direction}
+    assert_nearness(matrix, expected, device=device, **options)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("weights", [None, [0.5], [1, 2, 3.5]])
+def test_equals_networkx(device, directed, weights):
+    matrix = with_weights(matrix_of(mixed_graph(directed)), weights or [1, 9])
+    network = nx.from_scipy_sparse_array(matrix, create_using=nx.DiGraph if directed else nx.Graph)
+    options, distance = {"weighted": bool(weights), "device": device}, weights and "weight"
+    for improved in (False, True):
+        theirs = nx.closeness_centrality(network, distance=distance, wf_improved=improved)
+        assert_close(gg.closeness(matrix, wf_improved=improved, **options), [*theirs.values()])
+    theirs = nx.harmonic_centrality(network, distance=distance)
+    assert_close(gg.harmonic(matrix, **options), [theirs[row] for row in sorted(theirs)])
+
+
+@every_route
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(("name", "radius"), [("kron9", 20), ("road10", 900)])
+def test_hubs_and_streets(route, device, name, radius, directed):
+    matrix = one_way(graphs.build(name)) if directed else graphs.build(name)
+    graph = gg.Graph(matrix, device=device)
+    for weighted, cutoff in [(False, None), (False, 2), (True, None), (True, radius)]:
+        expected = closeness_and_harmonic(matrix.T, weighted, cutoff)
+        assert_nearness(graph, expected, weighted=weighted, cutoff=cutoff, direction="out")
+
+
+def test_the_number_of_paths_does_not_matter(device):
+    scores = gg.harmonic(diamonds(2000, directed=True), direction="out", device=device)
+    assert scores[0] == pytest.approx(np.tile([2, 1], 2000) @ (1 / np.arange(1, 4001)))
+
+
+def test_tiny_weights_need_no_tolerance(device):
+    graph = gg.Graph.from_edges([0, 1, 2], [1, 2, 3], [1e6, 1e-20, 1], device=device)
+    assert_nearness(graph, closeness_and_harmonic(graph.to_scipy(), True), weighted=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"direction": "both"}, ValueError, "direction='both'"),
+        ({"cutoff": -0.5}, ValueError, "cutoff=-0.5"),
+        ({"wf_improved": 0}, TypeError, "wf_improved=0"),
+    ],
+)
+def test_bad_arguments(options, error, words):
+    with pytest.raises(error, match=words):
+        gg.closeness([[0, 1], [1, 0]], **options)
