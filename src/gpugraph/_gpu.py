@@ -132,10 +132,12 @@ class Gpu(Device):
             spare = min(spare, limit - held - ROUNDING_SLACK)
         return spare
 
-    def launch(self, kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
+    def launch(
+        self, kernel: Any, blocks: int, threads: int, *arguments: Any, shared_bytes: int = 0
+    ) -> None:
         """Start a kernel. Arguments are scalars, CuPy arrays, None, or tuples of those."""
         compiled, words = _bind(self._index, kernel, arguments)
-        compiled.launch(blocks, threads, 0, words)
+        compiled.launch(blocks, threads, shared_bytes, words)
 
     def launch_together(
         self, kernel: Any, most_blocks: int, threads: int, shared_bytes: int, *arguments: Any

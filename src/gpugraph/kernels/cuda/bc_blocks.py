@@ -19,9 +19,9 @@ from gpugraph.device import Array
 from gpugraph.kernels.cuda import bc_queue
 from gpugraph.kernels.cuda.bc_by_edges import Scan, count_by_edges, depend_by_edges, level_cost
 from gpugraph.kernels.cuda.bc_by_rows import count_by_rows, depend_by_rows, pull_back
+from gpugraph.kernels.cuda.bc_counters import SHARED_BYTES, TAIL, read_together
 from gpugraph.kernels.cuda.bc_distances import count_predecessors, find_distances
 from gpugraph.kernels.cuda.bc_queue import (
-    TAIL,
     Queue,
     begin,
     distance_in,
@@ -29,7 +29,6 @@ from gpugraph.kernels.cuda.bc_queue import (
     is_full,
     must_stop,
     own_queue,
-    read_together,
     take_source,
     vertex_at,
 )
@@ -118,9 +117,9 @@ def searcher(
         blocks = min(fit, len(reports))
         common = blocks, _threads(gpu, blocks), walk, queues, jobs, tally
         if isinstance(tally, Tally):
-            gpu.launch(_brandes, *common, scan, exponents)
+            gpu.launch(_brandes, *common, scan, exponents, shared_bytes=SHARED_BYTES)
         else:
-            gpu.launch(_measure, *common)
+            gpu.launch(_measure, *common, shared_bytes=SHARED_BYTES)
         return gpu.download(reports)
 
     yield Searcher(fit, search)
@@ -138,7 +137,7 @@ def _brandes(
 ) -> None:
     queue, stop = own_queue(queues), jobs.stop
     while True:
-        job = take_source(queue, jobs.taken)
+        job = take_source(jobs.taken)
         if job >= len(jobs.reports):
             return
         begin(queue, jobs.sources.vertex[job])
@@ -167,7 +166,7 @@ def _brandes(
 def _measure(walk: Walk, queues: Queue, jobs: Jobs, nearness: Nearness) -> None:
     queue = own_queue(queues)
     while True:
-        job = take_source(queue, jobs.taken)
+        job = take_source(jobs.taken)
         if job >= len(jobs.reports):
             return
         begin(queue, jobs.sources.vertex[job])
@@ -183,7 +182,7 @@ def _measure(walk: Walk, queues: Queue, jobs: Jobs, nearness: Nearness) -> None:
             if report == 0 and is_full(queue):
                 report = TABLE_FULL
             if report == 0:
-                _add_distances(queue, nearness, u32(1), read_together(queue, TAIL), 0.0)
+                _add_distances(queue, nearness, u32(1), read_together(TAIL), 0.0)
         if report == STOPPED:
             return
         _finish(queue, jobs, job, report)
@@ -206,7 +205,7 @@ def _find_levels(walk: Walk, scan: Scan, queue: Queue, count: bool, stop: Array)
             overflowed |= count_by_edges(walk, scan, queue, low, high, grow)
         else:
             overflowed |= count_by_rows(walk, queue, low, high, count, grow)
-        low, high = high, read_together(queue, TAIL)
+        low, high = high, read_together(TAIL)
         if cuda.threadIdx.x == 0:
             queue.level_start[level] = low
         if queue.distance is None and is_full(queue):

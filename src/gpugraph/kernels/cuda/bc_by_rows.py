@@ -113,7 +113,7 @@ def _pull_strided(way: Way, edge: Any, end: Any, stride: Any, slot: Any, pull: P
             length[k], edge = length_of(way.lengths, edge, end), u32(edge + stride)
         for k in range(IN_FLIGHT):
             is_new = pull.grow and queue.distance is None
-            cell[k] = cell_of(queue.keys, cell[k], is_new, queue.counters)
+            cell[k] = cell_of(queue.keys, cell[k], is_new)
         for k in range(IN_FLIGHT):
             value[k] = distance_in(queue.distance, cell[k])
         for k in range(IN_FLIGHT):

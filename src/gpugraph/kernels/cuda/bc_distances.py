@@ -18,11 +18,18 @@ from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
 from gpugraph.kernels.cuda.bc_by_edges import Scan, level_cost
 from gpugraph.kernels.cuda.bc_by_rows import is_step
-from gpugraph.kernels.cuda.bc_queue import (
+from gpugraph.kernels.cuda.bc_counters import (
     FAULT,
     NEAR,
     PENDING,
     TAIL,
+    raise_to,
+    read,
+    read_together,
+    reserve,
+    write,
+)
+from gpugraph.kernels.cuda.bc_queue import (
     UNREACHED,
     Queue,
     as_distance,
@@ -30,8 +37,6 @@ from gpugraph.kernels.cuda.bc_queue import (
     is_crowded,
     is_full,
     must_stop,
-    read_together,
-    reserve,
 )
 from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, vertex_in
 from gpugraph.kernels.cuda.bc_teams import IN_FLIGHT, Walk, Way, first_slot, length_of, over_rows
@@ -62,7 +67,7 @@ def find_distances(walk: Walk, scan: Scan, queue: Queue, distance: Array, stop: 
         distance[queue.order[0]], queue.pending[0] = 1, queue.order[0]
     half, near = u32(len(queue.value)), queue.level_start
     rounds, start, count, listed, passed = u32(0), u32(0), u32(1), u32(0), u32(0)
-    reached = read_together(queue, TAIL)
+    reached = read_together(TAIL)
     while count and not is_full(queue):
         by_edges, cost = level_cost(scan, count)
         if must_stop(stop, rounds, cost):
@@ -73,7 +78,7 @@ def find_distances(walk: Walk, scan: Scan, queue: Queue, distance: Array, stop: 
             limit = _sampled_limit(queue, start, count, passed, u32(reached - count))
         _take_near(task, near, passed, start, count, limit)
         cuda.syncthreads()
-        taken = u32(queue.counters[NEAR] - passed)
+        taken = u32(read(NEAR) - passed)
         if by_edges:
             _relax_all(scan, walk.outgoing, task)
         else:
@@ -83,7 +88,7 @@ def find_distances(walk: Walk, scan: Scan, queue: Queue, distance: Array, stop: 
                 _relax(walk.outgoing, walk.team_bits, vertex_in(queue.keys, cell), cell, task)
                 slot = u32(slot + cuda.blockDim.x)
         cuda.syncthreads()
-        count, reached = u32(queue.counters[PENDING] - listed), queue.counters[TAIL]
+        count, reached = u32(read(PENDING) - listed), read(TAIL)
         cuda.syncthreads()
         rounds, start = u32(rounds + 1), u32(half - start)
         listed, passed = u32(listed + count), u32(passed + taken)
@@ -95,7 +100,7 @@ def count_predecessors(walk: Walk, queue: Queue, distance: Array) -> Any:
     """Then only the source is listed, and the result is 0; or it is a swallowed entry, plus 1."""
     if distance is None:
         return u32(0)
-    reached = read_together(queue, TAIL)
+    reached = read_together(TAIL)
     everything = is_crowded(queue, reached)
     slot, end = u32(cuda.threadIdx.x), u32(len(distance)) if everything else reached
     while warp_any(slot < end):
@@ -104,9 +109,9 @@ def count_predecessors(walk: Walk, queue: Queue, distance: Array) -> Any:
         task = queue, walk.rule.stretch
         _mark(walk.outgoing, walk.team_bits, vertex_in(queue.keys, cell), cell, task)
         slot = u32(slot + cuda.blockDim.x)
-    fault = read_together(queue, FAULT)
+    fault = read_together(FAULT)
     if cuda.threadIdx.x == 0 and not fault:
-        queue.counters[TAIL] = 1
+        write(TAIL, 1)
     return fault
 
 
@@ -127,7 +132,7 @@ def _take_near(task: Round, near: Array, passed: Any, start: Any, count: Any, li
         word = queue.distance[cell]
         if word <= limit:
             queue.distance[cell] = word ^ u64(1)
-            near[u32(reserve(queue, NEAR, u32(1)) - passed)] = cell
+            near[u32(reserve(NEAR, u32(1)) - passed)] = cell
         else:
             _keep(task, cell)
         slot = u32(slot + cuda.blockDim.x)
@@ -135,7 +140,7 @@ def _take_near(task: Round, near: Array, passed: Any, start: Any, count: Any, li
 
 @device_function
 def _keep(task: Round, cell: Any) -> None:
-    task.queue.pending[u32(reserve(task.queue, PENDING, u32(1)) + task.shift)] = cell
+    task.queue.pending[u32(reserve(PENDING, u32(1)) + task.shift)] = cell
 
 
 @device_function
@@ -148,7 +153,7 @@ def _lowered(task: Round, cell: Any, before: Any) -> None:
     if not before & u64(1):
         _keep(task, cell)
     if before == UNREACHED:
-        task.queue.order[reserve(task.queue, TAIL, u32(1))] = cell
+        task.queue.order[reserve(TAIL, u32(1))] = cell
 
 
 @device_function
@@ -164,7 +169,7 @@ def _relax_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: 
             cell[k], offer[k] = head if length <= task.cutoff else UNSEEN, _as_pending(length)
             edge = u32(edge + stride)
         for k in range(IN_FLIGHT):
-            cell[k] = cell_of(queue.keys, cell[k], True, queue.counters)
+            cell[k] = cell_of(queue.keys, cell[k], True)
         for k in range(IN_FLIGHT):
             known[k] = u64(0) if cell[k] == UNSEEN else queue.distance[cell[k]]
         for k in range(IN_FLIGHT):
@@ -203,14 +208,14 @@ def _mark_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: A
             cell[k] = way.rows.neighbour[edge] if edge < end else UNSEEN
             length[k], edge = length_of(way.lengths, edge, end), u32(edge + stride)
         for k in range(IN_FLIGHT):
-            cell[k] = cell_of(queue.keys, cell[k], False, queue.counters)
+            cell[k] = cell_of(queue.keys, cell[k], False)
         for k in range(IN_FLIGHT):
             other[k] = distance_in(queue.distance, cell[k])
         for k in range(IN_FLIGHT):
             if is_step(own, length[k], other[k], stretch):
                 cuda.atomic.sub(queue.position, cell[k], u32(1))
                 if is_step(own, length[k], own, stretch):
-                    cuda.atomic.max(queue.counters, FAULT, u32(first + k * stride + 1))
+                    raise_to(FAULT, first + k * stride + 1)
     return 0.0
 
 

@@ -20,6 +20,7 @@ from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
+from gpugraph.kernels.cuda.bc_counters import COUNTERS, FULL, TAIL, read_together, reserve, write
 from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, vertex_in
 from gpugraph.kernels.cuda.warp import add_to, block_any
 from gpugraph.kernels.searches import Tally
@@ -32,8 +33,6 @@ UNREACHED = u64(2**64 - 2)  # a distance that reads as NaN, and is not pending
 POLL_LEVELS = 64  # narrow levels between looks at the stop flag, each of which costs a load
 POLL_WIDTH = 8192  # a level this wide always looks
 PADDING = 32  # rows are whole cache lines, with one to spare for the last level's end
-COUNTERS = 5
-FULL, TAIL, NEAR, PENDING, FAULT = range(COUNTERS)  # `cell_of` sets the first
 
 
 class Queue(NamedTuple):
@@ -44,7 +43,6 @@ class Queue(NamedTuple):
     keys: Array  # by cell; see `bc_table`
     distance: Array  # by cell: a float64's bits, then one that says it has yet to be passed on
     pending: Array  # two lists of cells, in the memory of `value`
-    counters: Array  # in shared memory
 
 
 def row_length(cells: int) -> int:
@@ -66,7 +64,7 @@ def allocate(gpu: Gpu, blocks: int, cells: int, has_table: bool, has_lengths: bo
     keys = xp.empty(blocks * cells, np.uint32) if has_table else None
     distance = xp.empty(value.size, np.uint64) if has_lengths else None
     pending = value.reshape(-1).view(np.uint32) if has_lengths else None
-    return Queue(position, order, level_start, value, keys, distance, pending, None)
+    return Queue(position, order, level_start, value, keys, distance, pending)
 
 
 @device_function
@@ -80,7 +78,6 @@ def own_queue(queues: Queue) -> Queue:
         _own_part(queues.keys, length - PADDING)[0],
         _own_part(queues.distance, length)[0],
         _own_part(queues.pending, 2 * length)[0],
-        cuda.shared.array(COUNTERS, u32),
     )
     _clear(queue, True, _cell_count(queue.keys, queue.position))
     return queue
@@ -97,7 +94,7 @@ def _own_part(parts: Array, length: int) -> tuple[Array]:
 @device_function
 def forget(queue: Queue) -> None:
     """Make every vertex unseen."""
-    reached = read_together(queue, TAIL)
+    reached = read_together(TAIL)
     everything = is_crowded(queue, reached)
     _clear(queue, everything, u32(len(queue.position)) if everything else reached)
 
@@ -133,27 +130,18 @@ def _store(array: Array, at: Any, value: Any) -> None:
 
 
 @device_function
-def take_source(queue: Queue, taken: Array) -> Any:
+def take_source(taken: Array) -> Any:
     """The next number from the counter that all blocks share."""
     cuda.syncthreads()
     if cuda.threadIdx.x == 0:
-        queue.counters[TAIL] = cuda.atomic.add(taken, 0, 1)
-    return read_together(queue, TAIL)
-
-
-@device_function
-def read_together(queue: Queue, counter: int) -> Any:
-    """A counter, once every thread has finished changing it and before any starts again."""
-    cuda.syncthreads()
-    value = u32(queue.counters[counter])
-    cuda.syncthreads()
-    return value
+        write(TAIL, cuda.atomic.add(taken, 0, 1))
+    return read_together(TAIL)
 
 
 @device_function
 def is_full(queue: Queue) -> bool:
     """The whole block must call it."""
-    return queue.keys is not None and read_together(queue, FULL) != 0
+    return queue.keys is not None and read_together(FULL) != 0
 
 
 @device_function
@@ -161,14 +149,9 @@ def begin(queue: Queue, source: Any) -> None:
     """List the source, and nothing else."""
     if cuda.threadIdx.x == 0:
         for counter in range(COUNTERS):
-            queue.counters[counter] = counter == TAIL
-        queue.order[0] = cell_of(queue.keys, source, True, queue.counters)
+            write(counter, counter == TAIL)
+        queue.order[0] = cell_of(queue.keys, source, True)
     cuda.syncthreads()
-
-
-@device_function
-def reserve(queue: Queue, counter: int, count: Any) -> Any:
-    return u32(cuda.atomic.add(queue.counters, counter, count))
 
 
 @device_function
@@ -215,7 +198,7 @@ def queue_unseen(queue: Queue, cell: Array, place: Array, count: int) -> None:
     for k in range(count):
         won = u32(won + (place[k] == winning))
     if won:
-        slot = reserve(queue, TAIL, won)
+        slot = reserve(TAIL, won)
         for k in range(count):
             if place[k] == winning:
                 queue.order[slot], queue.position[cell[k]] = cell[k], slot

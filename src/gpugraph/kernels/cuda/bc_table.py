@@ -13,6 +13,7 @@ from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
+from gpugraph.kernels.cuda.bc_counters import FULL, raise_to
 
 UNSEEN = u32(0xFFFFFFFF)  # no vertex, cell or position
 RUN = 8  # consecutive vertices get consecutive cells, and so share cache sectors
@@ -20,8 +21,8 @@ MOST_PROBES = 24  # a table that needs more counts as full
 
 
 @device_function
-def cell_of(keys: Array, vertex: Any, insert: bool, full: Array) -> Any:
-    """UNSEEN for UNSEEN, and for a vertex that is absent. A failed insertion sets full[0]."""
+def cell_of(keys: Array, vertex: Any, insert: bool) -> Any:
+    """UNSEEN for UNSEEN, and for a vertex that is absent. A failed insertion sets FULL."""
     if keys is None:
         return u32(vertex)
     if vertex == UNSEEN:
@@ -41,7 +42,7 @@ def cell_of(keys: Array, vertex: Any, insert: bool, full: Array) -> Any:
         cell = u32(u32(cell + RUN) & u32(size - 1))
         if cell == end:
             if insert:
-                cuda.atomic.max(full, 0, 1)
+                raise_to(FULL, 1)
             return UNSEEN
 
 
