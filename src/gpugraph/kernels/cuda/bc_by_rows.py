@@ -11,8 +11,11 @@ from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
 from gpugraph.kernels import path_counts
 from gpugraph.kernels.cuda.bc_queue import (
+    ALL_MARKS,
     Queue,
     distance_in,
+    mark_of,
+    marks_in,
     queue_unseen,
     settle,
     vertex_at,
@@ -108,12 +111,14 @@ def _pull_strided(way: Way, edge: Any, end: Any, stride: Any, slot: Any, pull: P
     while edge < end:
         first, own = edge, distance_in(queue.distance, queue.order[slot])
         share = pull.weight * queue.value[slot]
+        marks = marks_in(queue.marks, queue.order[slot]) if way.is_marked else ALL_MARKS
         for k in range(IN_FLIGHT):
             cell[k] = way.rows.neighbour[edge] if edge < end else UNSEEN
             length[k], edge = length_of(way.lengths, edge, end), u32(edge + stride)
         for k in range(IN_FLIGHT):
             is_new = pull.grow and queue.distance is None
-            cell[k] = cell_of(queue.keys, cell[k], is_new)
+            is_marked = queue.marks is None or marks & mark_of(first + k * stride) != 0
+            cell[k] = cell_of(queue.keys, cell[k] if is_marked else UNSEEN, is_new)
         for k in range(IN_FLIGHT):
             value[k] = distance_in(queue.distance, cell[k])
         for k in range(IN_FLIGHT):

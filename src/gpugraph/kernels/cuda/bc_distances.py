@@ -36,6 +36,7 @@ from gpugraph.kernels.cuda.bc_queue import (
     distance_in,
     is_crowded,
     is_full,
+    mark_of,
     must_stop,
 )
 from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, vertex_in
@@ -106,8 +107,10 @@ def count_predecessors(walk: Walk, queue: Queue, distance: Array) -> Any:
     while warp_any(slot < end):
         cell = UNSEEN if slot >= end else slot if everything else queue.order[slot]
         cell = UNSEEN if math.isnan(distance_in(distance, cell)) else cell
-        task = queue, walk.rule.stretch
-        _mark(walk.outgoing, walk.team_bits, vertex_in(queue.keys, cell), cell, task)
+        task = queue, walk.rule.stretch, walk.directed
+        marks = _mark(walk.outgoing, walk.team_bits, vertex_in(queue.keys, cell), cell, task)
+        if cell != UNSEEN:
+            queue.marks[cell] = u32(marks)
         slot = u32(slot + cuda.blockDim.x)
     fault = read_together(FAULT)
     if cuda.threadIdx.x == 0 and not fault:
@@ -199,9 +202,11 @@ def _relax_all(scan: Scan, way: Way, task: Round) -> None:
 
 @device_function
 def _mark_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: Any) -> float:
+    """Returns this lane's marks. No two lanes of a team share a bit, so they can be summed."""
     cell = cuda.local.array(IN_FLIGHT, u32)
     length, other = cuda.local.array(IN_FLIGHT, np.float64), cuda.local.array(IN_FLIGHT, np.float64)
-    queue, stretch = task
+    queue, stretch, directed = task
+    marks = u32(0)
     while edge < end:
         first, own = edge, distance_in(queue.distance, tail)
         for k in range(IN_FLIGHT):
@@ -212,12 +217,15 @@ def _mark_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: A
         for k in range(IN_FLIGHT):
             other[k] = distance_in(queue.distance, cell[k])
         for k in range(IN_FLIGHT):
-            if is_step(own, length[k], other[k], stretch):
+            is_after = is_step(own, length[k], other[k], stretch)
+            if is_after or (not directed and is_step(other[k], length[k], own, stretch)):
+                marks = u32(marks | mark_of(first + k * stride))
+            if is_after:
                 cuda.atomic.sub(queue.position, cell[k], u32(1))
                 if is_step(own, length[k], own, stretch):
                     raise_to(FAULT, first + k * stride + 1)
-    return 0.0
+    return float(marks)
 
 
 _relax = over_rows(_relax_strided, is_summed=False)
-_mark = over_rows(_mark_strided, is_summed=False)
+_mark = over_rows(_mark_strided, is_summed=True)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 CLAIMED = u32(0xFFFFFFFE)  # with lengths: it waits for one more predecessor
 UNREACHED = u64(2**64 - 2)  # a distance that reads as NaN, and is not pending
+ALL_MARKS = u32(0xFFFFFFFF)
 POLL_LEVELS = 64  # narrow levels between looks at the stop flag, each of which costs a load
 POLL_WIDTH = 8192  # a level this wide always looks
 PADDING = 32  # rows are whole cache lines, with one to spare for the last level's end
@@ -42,6 +43,7 @@ class Queue(NamedTuple):
     value: Array  # by position: the path count, which the way back replaces by the coefficient
     keys: Array  # by cell; see `bc_table`
     distance: Array  # by cell: a float64's bits, then one that says it has yet to be passed on
+    marks: Array  # by cell: bit e % 32 is set if its entry e lies on a shortest path, either way
     pending: Array  # two lists of cells, in the memory of `value`
 
 
@@ -50,7 +52,7 @@ def row_length(cells: int) -> int:
 
 
 def bytes_per_cell(has_table: bool, has_lengths: bool) -> int:
-    return 20 + 4 * has_table + 8 * has_lengths
+    return 20 + 4 * has_table + 12 * has_lengths
 
 
 def allocate(gpu: Gpu, blocks: int, cells: int, has_table: bool, has_lengths: bool) -> Queue:
@@ -63,8 +65,9 @@ def allocate(gpu: Gpu, blocks: int, cells: int, has_table: bool, has_lengths: bo
     value = xp.empty(shape)
     keys = xp.empty(blocks * cells, np.uint32) if has_table else None
     distance = xp.empty(value.size, np.uint64) if has_lengths else None
+    marks = xp.empty(value.size, np.uint32) if has_lengths else None
     pending = value.reshape(-1).view(np.uint32) if has_lengths else None
-    return Queue(position, order, level_start, value, keys, distance, pending)
+    return Queue(position, order, level_start, value, keys, distance, marks, pending)
 
 
 @device_function
@@ -77,6 +80,7 @@ def own_queue(queues: Queue) -> Queue:
         queues.value[block],
         _own_part(queues.keys, length - PADDING)[0],
         _own_part(queues.distance, length)[0],
+        _own_part(queues.marks, length)[0],
         _own_part(queues.pending, 2 * length)[0],
     )
     _clear(queue, True, _cell_count(queue.keys, queue.position))
@@ -166,6 +170,18 @@ def distance_in(distance: Array, cell: Any) -> float:
     if distance is None:
         return 0.0
     return as_distance(UNREACHED if cell == UNSEEN else distance[cell])
+
+
+@device_function
+def marks_in(marks: Array, cell: Any) -> Any:
+    if marks is None:
+        return ALL_MARKS
+    return marks[cell]
+
+
+@device_function
+def mark_of(edge: Any) -> Any:
+    return u32(u32(1) << u32(edge & 31))
 
 
 @device_function

@@ -20,10 +20,9 @@ LONG_ROW_ROUNDS = 4  # a row that would keep its team longer than this goes to t
 
 
 class Way(NamedTuple):
-    """Rows, and their entries' lengths or None."""
-
     rows: Rows
-    lengths: Array
+    lengths: Array  # or None
+    is_marked: bool  # whether the queue's marks are of these rows
 
 
 class Walk(NamedTuple):
@@ -40,8 +39,8 @@ def walk_of(graph: Searchable, rule: Rule, goes_back: bool) -> Walk:
     """Teams are just large enough to take an average row in one round."""
     lanes = max(round(graph.m / graph.n / IN_FLIGHT), 1)
     team_bits = min((lanes - 1).bit_length(), MOST_TEAM_BITS)
-    outgoing = Way(graph.outgoing, graph.lengths)
-    incoming = Way(graph.incoming, graph.incoming_lengths) if goes_back else outgoing
+    outgoing = Way(graph.outgoing, graph.lengths, True)
+    incoming = Way(graph.incoming, graph.incoming_lengths, False) if goes_back else outgoing
     return Walk(outgoing, incoming, graph.directed, u32(team_bits), rule)
 
 
