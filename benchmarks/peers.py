@@ -28,6 +28,11 @@ def igraph(matrix):
     return _igraph(matrix).betweenness
 
 
+def igraph_weighted(matrix):
+    graph, lengths = _igraph(matrix), sp.triu(matrix).data.tolist()
+    return lambda: graph.betweenness(weights=lengths)
+
+
 def igraph_clustering(matrix):
     graph = _igraph(matrix)
     return lambda: graph.transitivity_local_undirected(mode="zero")

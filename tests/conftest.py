@@ -81,6 +81,7 @@ def route(request, tune, device):
     if detour == "in tables":
         if device == "cpu":
             pytest.skip("only a GPU uses tables")
+        tune("algos._searches.LOCAL_EDGE_SHARE", 2)
         tune("kernels.cuda.bc_blocks.table_sizes", lambda _: [32, 64, 256])
     tune("algos._searches.HYBRID_SAMPLE", 2)
     tune("algos._searches.HYBRID_WIDE_LEVEL", 3)

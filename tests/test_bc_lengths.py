@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
+from examples.rank_streets import rank, town
 from tests.reference import (
     TINY,
     assert_close,
@@ -286,3 +287,12 @@ def test_bad_arguments(function, options, error, words):
 @pytest.mark.parametrize("cutoff", [np.inf, np.float32("inf"), 10**30, np.uint8(200)])
 def test_a_distant_cutoff_is_none(device, cutoff):
     assert_close(gg.bc(chain([1, 2, 3], device), weighted=True, cutoff=cutoff), [0, 2, 2, 0])
+
+
+def test_the_streets_example():
+    streets = town()
+    network = nx.MultiGraph([(*ends, {"name": name, "metres": m}) for name, *ends, m in streets])
+    flows = nx.edge_betweenness_centrality(network, weight="metres", normalized=False)
+    busiest = max(flows, key=flows.get)
+    assert rank(streets)[0] == (network.edges[busiest]["name"], pytest.approx(flows[busiest]))
+    assert rank(streets, radius=400)[0][0] != rank(streets)[0][0]

@@ -29,6 +29,38 @@ def test_prints_the_top_by_id_and_says_how_it_read(device, capsys):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "table"),
+    [
+        ("bc --weighted", "id betweenness c 2 b 1 a 0 d 0"),
+        ("bc --weighted --cutoff 0.3", "id betweenness b 0.5 a 0 c 0 d 0"),
+        ("bc --weighted --cutoff 0.3 --tie-tol 0", "id betweenness a 0 b 0 c 0 d 0"),
+        ("edge-bc --weighted", "source target betweenness b c 3 c d 3 a b 2 a c 1"),
+        ("edge-bc --directed --sources b", "source target betweenness b c 2 c d 1 a b 0 a c 0"),
+        ("closeness --cutoff 1 --no-wf-improved", "id closeness a 1 b 1 c 1 d 1"),
+        ("closeness --top 2", "id closeness c 1 a 0.75"),
+        (
+            "harmonic --weighted --directed --direction out --cutoff 0.2 --top 2",
+            "id harmonic a 10 b 5",
+        ),
+    ],
+)
+def test_centralities_by_length(folder, arguments, table, device, capsys):
+    (folder / "streets.csv").write_text("from,to,length\na,b,0.1\nb,c,0.2\na,c,0.3\nc,d,1\n")
+    assert main([*arguments.split(), "--device", device, "streets.csv"]) == 0
+    assert capsys.readouterr().out.split() == table.split()
+
+
+def test_writes_each_edge_once():
+    assert main(["edge-bc", "path.csv", "-o", "edges.csv"]) == 0
+    assert rows_of("edges.csv") == [
+        ["source", "target", "betweenness"],
+        ["ann", "bo", "3.0"],
+        ["bo", "cy", "4.0"],
+        ["cy", "di", "3.0"],
+    ]
+
+
+@pytest.mark.parametrize(
     ("flags", "scores"),
     [
         ([], [0, 2, 2, 0]),

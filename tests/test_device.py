@@ -24,6 +24,7 @@ from tests.reference import (
     clique,
     diamonds,
     grid,
+    with_weights,
 )
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
@@ -122,15 +123,15 @@ def test_calls_from_several_threads(device):
     assert_close(sum(parts), gg.bc(matrix, device="cpu"))
 
 
-@pytest.mark.parametrize("method", ["auto", "edge-parallel"])
-def test_the_next_call_works_after_ctrl_c(device, method):
-    graph = gg.Graph(grid(900), device=device)  # minutes of work at the least
-    expected = gg.bc(graph, sources=[400_000], method=method)
+@pytest.mark.parametrize("options", [{}, {"method": "edge-parallel"}, {"weighted": True}])
+def test_the_next_call_works_after_ctrl_c(device, options):
+    graph = gg.Graph(with_weights(grid(900), [2, 3]), device=device)  # minutes of work at the least
+    expected = gg.bc(graph, sources=[400_000], **options)
     timer = threading.Timer(1, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        gg.bc(graph, method=method)
-    assert_close(gg.bc(graph, sources=[400_000], method=method), expected)
+        gg.bc(graph, **options)
+    assert_close(gg.bc(graph, sources=[400_000], **options), expected)
 
 
 @pytest.mark.parametrize("method", COUNTING_METHODS)

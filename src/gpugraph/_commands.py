@@ -11,6 +11,8 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.algos import _counting, _engines, _searches, communities
+from gpugraph.algos._course import TIE_TOL
+from gpugraph.algos.closeness import DIRECTIONS
 
 Add = Callable[..., Any]
 Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the rows to print, and further columns
@@ -25,21 +27,64 @@ class Command(NamedTuple):
     rank: Callable[[np.ndarray], Ranking]  # from the first column
     aliases: tuple[str, ...] = ()
     summarise: Callable[..., str] | None = None
+    keys: str = "id"  # the columns before `columns`. `compute` returns any but "id" first
 
 
-def _bc_options(add: Add) -> None:
+def _metric_options(add: Add) -> None:
+    add("--weighted", action="store_true", help="take the weights as lengths, not count hops")
+    add("--cutoff", type=float, metavar="LENGTH", help="ignore longer paths")
+
+
+def _edge_bc_options(add: Add) -> None:
+    _metric_options(add)
+    ties = f"lengths within this share tie (default: {TIE_TOL})"
+    add("--tie-tol", type=float, default=TIE_TOL, metavar="SHARE", help=ties)
     add("--normalized", action="store_true", help="divide by the number of pairs")
-    add("--endpoints", action="store_true", help="count a path for its ends too")
     add("--sources", nargs="+", metavar="ID", help="only these sources' share")
     add("-k", "--k", type=int, help="estimate from K sampled sources")
     add("--seed", type=int, default=0, help="fixes the sample (default: 0)")
     add("--method", choices=_searches.METHODS, default="auto")
 
 
-def _bc(graph: gg.Graph, given: Namespace) -> np.ndarray:
+def _bc_options(add: Add) -> None:
+    _edge_bc_options(add)
+    add("--endpoints", action="store_true", help="count a path for its ends too")
+
+
+def _bc_arguments(graph: gg.Graph, given: Namespace) -> dict[str, Any]:
+    names = "weighted", "cutoff", "tie_tol", "normalized", "k", "seed", "method"
     sources = None if given.sources is None else _rows(graph, given.sources)
-    options = _picked(given, "normalized", "endpoints", "k", "seed", "method")
-    return gg.bc(graph, sources=sources, **options)
+    return {"sources": sources, **_picked(given, *names)}
+
+
+def _bc(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.bc(graph, endpoints=given.endpoints, **_bc_arguments(graph, given))
+
+
+def _edge_bc(graph: gg.Graph, given: Namespace) -> tuple[np.ndarray, ...]:
+    """An undirected edge is listed once."""
+    scores = gg.edge_bc(graph, **_bc_arguments(graph, given)).tocoo()
+    listed = graph.directed | (scores.row <= scores.col)
+    return graph.ids[scores.row[listed]], graph.ids[scores.col[listed]], scores.data[listed]
+
+
+def _harmonic_options(add: Add) -> None:
+    _metric_options(add)
+    add("--direction", choices=DIRECTIONS, default="in", help="of the distances (default: in)")
+
+
+def _harmonic(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.harmonic(graph, **_picked(given, "weighted", "cutoff", "direction"))
+
+
+def _closeness_options(add: Add) -> None:
+    _harmonic_options(add)
+    purpose = "do not scale by the share of vertices within reach"
+    add("--no-wf-improved", action="store_false", dest="wf_improved", help=purpose)
+
+
+def _closeness(graph: gg.Graph, given: Namespace) -> np.ndarray:
+    return gg.closeness(graph, **_picked(given, "weighted", "cutoff", "direction", "wf_improved"))
 
 
 def _method_option(add: Add) -> None:
@@ -184,6 +229,26 @@ def _rows(graph: gg.Graph, names: list[str]) -> np.ndarray:
 
 COMMANDS = (
     Command("bc", "rank vertices by betweenness", "betweenness", _bc_options, _bc, _highest),
+    Command(
+        "edge-bc",
+        "rank edges by betweenness",
+        "betweenness",
+        _edge_bc_options,
+        _edge_bc,
+        _highest,
+        keys="source,target",
+    ),
+    Command(
+        "closeness", "rank by closeness", "closeness", _closeness_options, _closeness, _highest
+    ),
+    Command(
+        "harmonic",
+        "rank by harmonic centrality",
+        "harmonic",
+        _harmonic_options,
+        _harmonic,
+        _highest,
+    ),
     Command("pagerank", "rank by PageRank", "pagerank", _pagerank_options, _pagerank, _highest),
     Command("bfs", "count the edges from a source", "depth", _distance_options, _bfs, _nearest),
     Command("sssp", "add up weights from a source", "distance", _distance_options, _sssp, _nearest),

@@ -74,7 +74,8 @@ def _parser() -> argparse.ArgumentParser:
         own.set_defaults(run=functools.partial(_run, command))
         _add_graph_arguments(own)
         add = own.add_argument
-        add("-o", "--output", type=Path, metavar="CSV", help=f"write all of id,{command.columns}")
+        header = f"{command.keys},{command.columns}"
+        add("-o", "--output", type=Path, metavar="CSV", help=f"write all of {header}")
         add("--top", type=int, metavar="N", help=f"print N lines (without -o: {_DEFAULT_TOP})")
         command.add_options(add)
     return parser
@@ -111,7 +112,8 @@ def _run(command: Command, arguments: argparse.Namespace) -> None:
     )
     found = command.compute(graph, arguments)
     values = found if isinstance(found, tuple) else (found,)
-    columns = {"id": graph.ids, **dict(zip(command.columns.split(","), values, strict=False))}
+    cells = (graph.ids, *values) if command.keys == "id" else values
+    columns = dict(zip(f"{command.keys},{command.columns}".split(","), cells, strict=False))
     if output is not None:
         write_scores(output, columns)
     size = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
@@ -119,7 +121,7 @@ def _run(command: Command, arguments: argparse.Namespace) -> None:
     if command.summarise:
         _say("found " + command.summarise(*values))
     if top is not None or output is None:
-        rows, extra = command.rank(values[0])
+        rows, extra = command.rank(cells[len(command.keys.split(","))])
         columns |= extra
         _print_table({name: cells[rows[: top or _DEFAULT_TOP]] for name, cells in columns.items()})
 

@@ -194,11 +194,14 @@ def _is_tiny(pattern: Pattern, source_count: int) -> bool:
 
 def _should_lay_out(pattern: Pattern, source_count: int, is_cut: bool) -> bool:
     device = pattern.device
-    if is_cut:
-        pays = source_count >= max(device.layout_cost, pattern.n // CUTOFF_SOURCE_SHARE)
-    else:  # a long tail costs a barrier per level however few the sources are, and may be a tree
-        pays = source_count >= device.layout_cost or (
-            device.lanes > 1 and pattern.lengths is None and pattern.depth_sample.has_long_tail
-        )
+    may_sample = device.lanes > 1  # a GPU does so in a few milliseconds
+    if source_count < device.layout_cost:
+        # A long tail costs a barrier per level however few the sources are, and it may be a tree.
+        is_plain = not is_cut and pattern.lengths is None
+        pays = may_sample and is_plain and pattern.depth_sample.has_long_tail
+    elif is_cut and source_count < pattern.n // CUTOFF_SOURCE_SHARE:
+        pays = may_sample and pattern.depth_sample.is_shallow  # where a short path goes far
+    else:
+        pays = True
     is_built = any(isinstance(layout, Core) for layout in pattern.layouts.values())
     return pays and pattern.m > 0 and (is_built or bytes_for_core(pattern) <= device.spare_bytes())

@@ -1,4 +1,4 @@
-"""Writing a row of results per vertex as CSV."""
+"""Writing a row of results per vertex or edge as CSV."""
 
 from __future__ import annotations
 

@@ -26,6 +26,7 @@ class DepthSample(NamedTuple):
 
     depth: int | None  # None if they did not finish
     peak_share: float  # of the edges, met at the busiest level
+    level_shares: tuple[float, ...]  # of the edges, that the mean search met at each level
 
     @property
     def is_shallow(self) -> bool:
@@ -183,14 +184,14 @@ class Pattern:
         sources = np.unique(self.device.download(xp.ascontiguousarray(sources)))
         masks = np.uint32(1) << np.arange(len(sources), dtype=np.uint32)
         seen = xp.zeros(self.n, np.uint32)
-        met: list[int] = []
+        met: list[float] = []
         seen[self.device.upload(sources, np.int64)] = self.device.upload(masks)
         for level in range(PROBE_LEVELS):
             seen, newly_met = advance(self.device, self.outgoing, seen)
             if not newly_met:
-                return DepthSample(level + 1, max(met) / sum(met) if met else 1.0)
-            met.append(newly_met)
-        return DepthSample(None, max(met) / (self.m * len(sources)))
+                return DepthSample(level + 1, max(met) / sum(met) if met else 1.0, tuple(met))
+            met.append(newly_met / (self.m * len(sources)))
+        return DepthSample(None, max(met), tuple(met))
 
     def tails_of(self, rows: Rows) -> Array:
         offsets = rows.start.view(np.int32)

@@ -57,7 +57,8 @@ LARGEST_BLOCK = 1024
 # Block sizes, each up to a number of edges per level, which is guessed as m / sqrt(n). Small
 # blocks idle less on narrow levels; with large ones, fewer searches compete for the cache.
 BLOCK_SIZES = ((250, 64), (500, 128), (1000, 256), (8000, 512))
-CELLS_PER_THREAD = 128  # likewise, in a table
+WEIGHTED_WIDE_LEVEL = 3000  # weighted searches need more cache, so get the largest block sooner
+CELLS_PER_THREAD = 128  # sizes the block of a search in a table
 SMALLEST_TABLE, TABLE_GROWTH = 1024, 4
 VERTICES_PER_CELL = 8  # a larger table saves too little memory to be worth its probes
 STOPPED = -(2**40)  # below every report
@@ -73,6 +74,8 @@ class Jobs(NamedTuple):
 def at_once(gpu: Gpu, graph: Searchable, table: int | None = None) -> int:
     level_edges = graph.m / graph.n**0.5
     threads = next((size for most, size in BLOCK_SIZES if level_edges < most), LARGEST_BLOCK)
+    if graph.lengths is not None and level_edges > WEIGHTED_WIDE_LEVEL:
+        threads = LARGEST_BLOCK
     if table:
         threads = min(threads, max(table // CELLS_PER_THREAD, WARP))
     return gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR // threads

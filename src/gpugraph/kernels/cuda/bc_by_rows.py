@@ -20,7 +20,7 @@ from gpugraph.kernels.cuda.bc_queue import (
     settle,
     vertex_at,
 )
-from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of
+from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, has_filled
 from gpugraph.kernels.cuda.bc_teams import IN_FLIGHT, Walk, Way, first_slot, length_of, over_rows
 from gpugraph.kernels.cuda.warp import add_to, warp_any
 from gpugraph.kernels.path_counts import COUNT_LIMIT
@@ -77,7 +77,8 @@ def depend_by_rows(walk: Walk, tally: Tally, pull: Pull, low: Any, high: Any) ->
         vertex, count, targets = vertex_at(queue, slot, high), 0.0, u32(0)
         if slot < high:  # loaded now, so that they arrive while the row is walked
             count, targets = queue.value[slot], tally.targets[vertex]
-        owed = _pull(walk.outgoing, walk.team_bits, vertex, slot, pull)
+        row = vertex if pull.low < pull.high else UNSEEN  # the last level has no successors
+        owed = _pull(walk.outgoing, walk.team_bits, row, slot, pull)
         if slot < high:
             settle(queue, tally, pull.weight, slot, vertex, count, targets, owed)
         slot = u32(slot + cuda.blockDim.x)
@@ -108,7 +109,7 @@ def _pull_strided(way: Way, edge: Any, end: Any, stride: Any, slot: Any, pull: P
     cell, place = cuda.local.array(IN_FLIGHT, u32), cuda.local.array(IN_FLIGHT, u32)
     length, value = cuda.local.array(IN_FLIGHT, np.float64), cuda.local.array(IN_FLIGHT, np.float64)
     queue, total = pull.queue, 0.0
-    while edge < end:
+    while edge < end and not (pull.grow and has_filled(queue.keys)):
         first, own = edge, distance_in(queue.distance, queue.order[slot])
         share = pull.weight * queue.value[slot]
         marks = marks_in(queue.marks, queue.order[slot]) if way.is_marked else ALL_MARKS

@@ -10,9 +10,9 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function
 
-COUNTERS = 5
-TAIL, NEAR, PENDING, FULL, FAULT = range(COUNTERS)
-SHARED_BYTES = 8 * COUNTERS
+COUNTERS = 4
+TAIL, NEAR, PENDING, FAULT = range(COUNTERS)
+SHARED_BYTES = 4 * COUNTERS
 
 
 @device_function

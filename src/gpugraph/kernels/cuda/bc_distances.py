@@ -39,7 +39,7 @@ from gpugraph.kernels.cuda.bc_queue import (
     mark_of,
     must_stop,
 )
-from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, vertex_in
+from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, has_filled, vertex_in
 from gpugraph.kernels.cuda.bc_teams import IN_FLIGHT, Walk, Way, first_slot, length_of, over_rows
 from gpugraph.kernels.cuda.warp import WARP, lane, team_max, warp_any
 
@@ -164,7 +164,7 @@ def _relax_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: 
     cell = cuda.local.array(IN_FLIGHT, u32)
     offer, known = cuda.local.array(IN_FLIGHT, u64), cuda.local.array(IN_FLIGHT, u64)
     queue = task.queue
-    while edge < end:
+    while edge < end and not has_filled(queue.keys):
         own = distance_in(queue.distance, tail)
         for k in range(IN_FLIGHT):
             head = way.rows.neighbour[edge] if edge < end else UNSEEN

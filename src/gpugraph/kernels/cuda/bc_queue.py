@@ -20,8 +20,8 @@ from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
-from gpugraph.kernels.cuda.bc_counters import COUNTERS, FULL, TAIL, read_together, reserve, write
-from gpugraph.kernels.cuda.bc_table import UNSEEN, cell_of, vertex_in
+from gpugraph.kernels.cuda.bc_counters import COUNTERS, TAIL, read_together, reserve, write
+from gpugraph.kernels.cuda.bc_table import SPARE, UNSEEN, cell_of, has_filled, vertex_in
 from gpugraph.kernels.cuda.warp import add_to, block_any
 from gpugraph.kernels.searches import Tally
 
@@ -33,7 +33,6 @@ UNREACHED = u64(2**64 - 2)  # a distance that reads as NaN, and is not pending
 ALL_MARKS = u32(0xFFFFFFFF)
 POLL_LEVELS = 64  # narrow levels between looks at the stop flag, each of which costs a load
 POLL_WIDTH = 8192  # a level this wide always looks
-PADDING = 32  # rows are whole cache lines, with one to spare for the last level's end
 
 
 class Queue(NamedTuple):
@@ -48,7 +47,9 @@ class Queue(NamedTuple):
 
 
 def row_length(cells: int) -> int:
-    return -(-cells // PADDING) * PADDING + PADDING
+    return (
+        -(-cells // SPARE) * SPARE + SPARE
+    )  # whole cache lines, and room for the last level's end
 
 
 def bytes_per_cell(has_table: bool, has_lengths: bool) -> int:
@@ -58,12 +59,12 @@ def bytes_per_cell(has_table: bool, has_lengths: bool) -> int:
 def allocate(gpu: Gpu, blocks: int, cells: int, has_table: bool, has_lengths: bool) -> Queue:
     """A queue for each block, as rows, which lie end to end if the array may be None.
 
-    A table's size is a power of two, and at least PADDING.
+    A table's size is a power of two, and at least SPARE.
     """
     xp, shape = gpu.xp, (blocks, row_length(cells))
     position, order, level_start = xp.empty((3, *shape), np.uint32)
     value = xp.empty(shape)
-    keys = xp.empty(blocks * cells, np.uint32) if has_table else None
+    keys = xp.empty(value.size, np.uint32) if has_table else None
     distance = xp.empty(value.size, np.uint64) if has_lengths else None
     marks = xp.empty(value.size, np.uint32) if has_lengths else None
     pending = value.reshape(-1).view(np.uint32) if has_lengths else None
@@ -78,12 +79,12 @@ def own_queue(queues: Queue) -> Queue:
         queues.order[block],
         queues.level_start[block],
         queues.value[block],
-        _own_part(queues.keys, length - PADDING)[0],
+        _own_part(queues.keys, length)[0],
         _own_part(queues.distance, length)[0],
         _own_part(queues.marks, length)[0],
         _own_part(queues.pending, 2 * length)[0],
     )
-    _clear(queue, True, _cell_count(queue.keys, queue.position))
+    _clear(queue, True, u32(length))
     return queue
 
 
@@ -107,13 +108,6 @@ def forget(queue: Queue) -> None:
 def is_crowded(queue: Queue, reached: Any) -> bool:
     """Whether going through all cells in order beats scattering over those that were reached."""
     return queue.keys is None and reached > len(queue.position) // 16
-
-
-@device_function
-def _cell_count(keys: Array, position: Array) -> Any:
-    if keys is None:
-        return u32(len(position))
-    return u32(len(keys))
 
 
 @device_function
@@ -145,7 +139,10 @@ def take_source(taken: Array) -> Any:
 @device_function
 def is_full(queue: Queue) -> bool:
     """The whole block must call it."""
-    return queue.keys is not None and read_together(FULL) != 0
+    if queue.keys is None:
+        return False
+    cuda.syncthreads()
+    return block_any(has_filled(queue.keys))
 
 
 @device_function
@@ -154,6 +151,7 @@ def begin(queue: Queue, source: Any) -> None:
     if cuda.threadIdx.x == 0:
         for counter in range(COUNTERS):
             write(counter, counter == TAIL)
+        _store(queue.keys, len(queue.position) - SPARE, UNSEEN)
         queue.order[0] = cell_of(queue.keys, source, True)
     cuda.syncthreads()
 

@@ -13,21 +13,21 @@ from numpy import uint64 as u64
 
 from gpugraph._numba_cuda import cuda, device_function
 from gpugraph.device import Array
-from gpugraph.kernels.cuda.bc_counters import FULL, raise_to
 
 UNSEEN = u32(0xFFFFFFFF)  # no vertex, cell or position
+SPARE = 32  # keys after the last cell. The first is UNSEEN until the table has filled
 RUN = 8  # consecutive vertices get consecutive cells, and so share cache sectors
 MOST_PROBES = 24  # a table that needs more counts as full
 
 
 @device_function
 def cell_of(keys: Array, vertex: Any, insert: bool) -> Any:
-    """UNSEEN for UNSEEN, and for a vertex that is absent. A failed insertion sets FULL."""
+    """UNSEEN for UNSEEN, and for an absent vertex. A failed insertion marks the table full."""
     if keys is None:
         return u32(vertex)
     if vertex == UNSEEN:
         return UNSEEN
-    size, mixed = u32(len(keys)), u32(u32(vertex // u32(RUN)) * u32(0x9E3779B1))
+    size, mixed = u32(len(keys) - SPARE), u32(u32(vertex // u32(RUN)) * u32(0x9E3779B1))
     cell = u32(u32(u64(mixed) * u64(size // RUN) >> u64(32)) * RUN + vertex % u32(RUN))
     end = u32(u32(cell + MOST_PROBES * RUN) & u32(size - 1))  # a counted loop would be unrolled
     while True:
@@ -42,8 +42,16 @@ def cell_of(keys: Array, vertex: Any, insert: bool) -> Any:
         cell = u32(u32(cell + RUN) & u32(size - 1))
         if cell == end:
             if insert:
-                raise_to(FULL, 1)
+                keys[size] = 0
             return UNSEEN
+
+
+@device_function
+def has_filled(keys: Array) -> bool:
+    """Without a barrier, the news may be late."""
+    if keys is None:
+        return False
+    return keys[u32(len(keys) - SPARE)] != UNSEEN
 
 
 @device_function
