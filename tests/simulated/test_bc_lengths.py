@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
+from gpugraph._numba_cuda import cuda
+from gpugraph.kernels.cuda.bc_queue import CLAIMED, UNSEEN
 from tests.reference import (
     assert_nearness,
     assert_shares,
@@ -44,6 +46,26 @@ def check(matrix, sources, directed, method="auto", **metric):
 @pytest.mark.parametrize(("weighted", "cutoff"), [(True, None), (True, 0.4), (False, 2)])
 def test_named_methods(method, directed, weighted, cutoff):
     check(tied(directed), [0, 3, 16, 25], directed, method, weighted=weighted, cutoff=cutoff)
+
+
+def test_a_vertex_that_is_half_queued_is_not_claimed_again(monkeypatch):
+    """Vertices far along level 1 have arcs to near ones, which other threads are then queueing."""
+    add = cuda.atomic.add
+
+    def add_late(array, index, amount):
+        for _ in range(4 if array[index] == UNSEEN else 0):
+            cuda.nanosleep(0)
+        before = add(array, index, amount)
+        if before == CLAIMED:
+            cuda.nanosleep(0)
+        return before
+
+    monkeypatch.setattr(cuda.atomic, "add", add_late)
+    network = nx.DiGraph()
+    for k in range(1, 25, 4):
+        nx.add_path(network, [0, k, k + 1, k + 2], weight=1)
+        network.add_weighted_edges_from([(0, k + 3, 9), (k + 3, k + 1, 1)])
+    check(nx.to_scipy_sparse_array(network, range(25)), [0], True, "edge-parallel", weighted=True)
 
 
 def test_teams_share_long_rows():

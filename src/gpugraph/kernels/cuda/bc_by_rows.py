@@ -95,7 +95,8 @@ def place_of(pull: Pull, cell: Any, own: float, length: float, other: float) -> 
     is_after = is_step(own, length, other, pull.stretch)
     matters = is_step(other, length, own, pull.stretch) if pull.is_forward else is_after
     place = pull.queue.position[cell] if matters else pull.high
-    return UNSEEN if pull.grow and is_after else place
+    # A position reads as UNSEEN between the last claim and the queueing, so cap it.
+    return UNSEEN if pull.grow and is_after else min(place, pull.high)
 
 
 @device_function
