@@ -34,7 +34,7 @@ LEVEL_EDGES_PER_SOURCE = 10_000
 BLOCK_EDGES = 10**7  # one block walks these in about the time of 1,000 whole-GPU levels
 
 WEIGHTED_COST = 6  # of a search with lengths, in searches without
-LOCAL_EDGE_SHARE = 0.05  # a block takes about as long for this as a bit-parallel search for all
+LOCAL_EDGE_SHARE = 0.05  # if searches meet more within their cutoff, bit-parallel ones are faster
 MOST_FULL_SHARE = 0.25  # of a batch; with more, the other sources go straight to larger tables
 
 _log = logging.getLogger("gpugraph")
@@ -52,10 +52,7 @@ class Searches:
         self._rule, self._tally = rule, tally
 
     def run(self, sources: Sources, method: str) -> None:
-        is_cut = self._rule.cutoff < math.inf
-        if is_cut and (
-            method == "work-efficient" or (method == "auto" and self._is_local(sources))
-        ):
+        if self._should_try_tables(len(sources.vertex), method):
             sources = self._run_in_tables(sources)
         if not len(sources.vertex):
             return
@@ -66,18 +63,15 @@ class Searches:
         else:
             self._run("bc_blocks", sources, scan_above=0 if method == "edge-parallel" else None)
 
-    def _is_local(self, sources: Sources) -> bool:
-        """False if searches would meet so many edges that sharing them, bit-parallel, is faster."""
-        graph, device = self._graph, self._device
-        if (
-            device.lanes == 1
-            or graph.lengths is not None
-            or len(sources.vertex) < device.layout_cost
-        ):
+    def _should_try_tables(self, count: int, method: str) -> bool:
+        graph, device, cutoff = self._graph, self._device, self._rule.cutoff
+        if cutoff == math.inf or method in ("edge-parallel", "hybrid"):  # scans read every vertex
+            return False
+        may_share_edges = method == "auto" and device.lanes > 1 and graph.lengths is None
+        if not may_share_edges or count < device.layout_cost:
             return True
         sample = graph.depth_sample
-        met = sum(sample.level_shares[: int(self._rule.cutoff)])
-        return not sample.is_shallow or met < LOCAL_EDGE_SHARE
+        return not sample.is_shallow or sum(sample.level_shares[: int(cutoff)]) < LOCAL_EDGE_SHARE
 
     def _run_in_tables(self, sources: Sources) -> Sources:
         """In ever larger hash tables. Returns the sources that reach too far for any."""

@@ -47,9 +47,8 @@ class Queue(NamedTuple):
 
 
 def row_length(cells: int) -> int:
-    return (
-        -(-cells // SPARE) * SPARE + SPARE
-    )  # whole cache lines, and room for the last level's end
+    """Whole cache lines, with room for the last level's end."""
+    return -(-cells // SPARE) * SPARE + SPARE
 
 
 def bytes_per_cell(has_table: bool, has_lengths: bool) -> int:
