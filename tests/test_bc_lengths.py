@@ -272,6 +272,7 @@ def test_a_weight_within_the_tolerance_is_refused(route, device, directed):
     [
         ({"cutoff": -1}, ValueError, "cutoff=-1 must be at least 0"),
         ({"cutoff": np.nan}, ValueError, "cutoff=nan"),
+        ({"cutoff": 10**400}, ValueError, "cutoff=1000"),
         ({"cutoff": "2"}, TypeError, "cutoff='2'"),
         ({"weighted": "length"}, TypeError, "weighted='length'"),
         ({"weighted": True, "tie_tol": -1e-9}, ValueError, "tie_tol=-1e-09"),

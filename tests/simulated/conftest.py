@@ -29,6 +29,14 @@ else:
         }.items():
             tune(name, value)
 
+    @pytest.fixture
+    def bit_parallel(dense_share, tune):
+        """A small graph runs bit-parallel, with hubs in pieces and `dense_share` for its levels."""
+        tune("algos._course._is_tiny", lambda *_: False)
+        tune("layouts.pattern.PIECE_LENGTH", 5)
+        tune("kernels.cuda.bc_lanes.DENSE_SHARE", dense_share)
+        tune("kernels.cuda.bc_lanes.STEEP_DENSE_SHARE", dense_share)
+
     def pytest_sessionfinish():
         if path := os.environ.get("LAUNCH_RECORD"):
             with open(path, "wb") as file:

@@ -33,11 +33,7 @@ def test_teams_share_long_rows():
 @both_kinds
 @pytest.mark.parametrize("endpoints", [False, True])
 @pytest.mark.parametrize("dense_share", [1, 10**6])
-def test_bit_parallel(directed, endpoints, dense_share, tune, caplog):
-    tune("algos._course._is_tiny", lambda *_: False)
-    tune("layouts.pattern.PIECE_LENGTH", 5)
-    tune("kernels.cuda.bc_lanes.DENSE_SHARE", dense_share)
-    tune("kernels.cuda.bc_lanes.STEEP_DENSE_SHARE", dense_share)
+def test_bit_parallel(directed, endpoints, dense_share, bit_parallel, caplog):
     graph = mixed_graph(directed)
     with caplog.at_level(logging.INFO, "gpugraph"):
         scores = gg.bc(matrix_of(graph), endpoints=endpoints, device="cuda")

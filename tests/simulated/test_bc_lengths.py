@@ -88,11 +88,7 @@ def test_tables_that_fill_and_tables_that_suffice(directed, weighted, cutoff, tu
 
 @both_kinds
 @pytest.mark.parametrize(("dense_share", "cutoff"), [(1, None), (10**6, 2)])
-def test_bit_parallel(directed, dense_share, cutoff, tune, caplog):
-    tune("algos._course._is_tiny", lambda *_: False)
-    tune("layouts.pattern.PIECE_LENGTH", 5)
-    tune("kernels.cuda.bc_lanes.DENSE_SHARE", dense_share)
-    tune("kernels.cuda.bc_lanes.STEEP_DENSE_SHARE", dense_share)
+def test_bit_parallel(directed, dense_share, cutoff, bit_parallel, caplog):
     matrix = tied(directed)
     with caplog.at_level(logging.INFO, "gpugraph"):
         check(matrix, range(26), directed, cutoff=cutoff)

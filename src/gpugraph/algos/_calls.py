@@ -60,7 +60,8 @@ def checked_number(
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name}={value!r} must be a number")
     # An integer may be too large for a float, and `most` too large for a float32.
-    if not 0 <= (int(value) if isinstance(value, numbers.Integral) else float(value)) <= most:
+    number = int(value) if isinstance(value, numbers.Integral) else float(value)
+    if not 0 <= number <= most or sys.float_info.max < number < math.inf:
         raise ValueError(f"{name}={value} must be {allowed}")
     return float(value)
 

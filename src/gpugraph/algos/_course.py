@@ -8,6 +8,7 @@ from __future__ import annotations
 import logging
 import math
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -39,10 +40,8 @@ class Metric(NamedTuple):
     @classmethod
     def checked(cls, weighted: bool, cutoff: Any, tie_tol: Any = TIE_TOL) -> Metric:
         check_flag("weighted", weighted)
-        if cutoff is None or (isinstance(cutoff, float | np.floating) and cutoff == math.inf):
-            cutoff = math.inf
-        else:
-            cutoff = checked_number("cutoff", cutoff, allowed="at least 0, or None for no limit")
+        cutoff = math.inf if cutoff is None else cutoff
+        cutoff = checked_number("cutoff", cutoff, math.inf, "at least 0, or None for no limit")
         tie_tol = checked_number("tie_tol", tie_tol, 1, "from 0 to 1")
         if tie_tol != TIE_TOL and not weighted:
             raise ValueError(f"tie_tol={tie_tol} needs weighted=True; hop counts are exact")
@@ -151,8 +150,7 @@ class Course:
         return Sources(chosen.astype(np.uint32), weights[chosen])
 
     def _describe_swallowed(self, source: int, entry: int) -> str:
-        ends = (self._rows_of(ends[entry : entry + 1]) for ends in self.pattern.arcs())
-        edge = self._graph._describe_entry(int(self.whole.find(*ends)[0]))
+        edge = _describe_arc(self._graph, map(self._rows_of, self.pattern.arcs()), entry)
         name = self._graph.ids.item(int(self._rows_of(source)))
         return (
             f"{edge}, so little that a path from {name!r} ties with itself plus this edge at "
@@ -170,12 +168,17 @@ def _in_lengths(graph: Graph) -> tuple[Pattern, float]:
     least, most = lengths.weights.least, lengths.weights.most
     if least == 0 or most * lengths.n > sys.float_info.max / 2:
         at = int(lengths.lengths.argmin() if least == 0 else lengths.lengths.argmax())
-        position = int(whole.find(*(ends[at : at + 1] for ends in lengths.arcs()))[0])
         problem = "lengths must be positive and finite; correct it or remove the edge"
         if least and most < math.inf:
             problem = "sums of such lengths could overflow; scale the weights down"
-        raise ValueError(f"{graph._describe_entry(position)}, but {problem}")
+        raise ValueError(f"{_describe_arc(graph, lengths.arcs(), at)}, but {problem}")
     return (whole, least) if least == most else (lengths, 1.0)
+
+
+def _describe_arc(graph: Graph, arcs: Iterable[Array], at: int) -> str:
+    """`arcs` holds the tails and the heads of some of the graph's edges."""
+    position = graph._pattern().find(*(ends[at : at + 1] for ends in arcs))
+    return graph._describe_entry(int(position[0]))
 
 
 def _rule(metric: Metric, pattern: Pattern, unit: float) -> Rule:
@@ -204,4 +207,4 @@ def _should_lay_out(pattern: Pattern, source_count: int, is_cut: bool) -> bool:
     else:
         pays = True
     is_built = any(isinstance(layout, Core) for layout in pattern.layouts.values())
-    return pays and pattern.m > 0 and (is_built or bytes_for_core(pattern) <= device.spare_bytes())
+    return pays and (is_built or bytes_for_core(pattern) <= device.spare_bytes())

@@ -56,7 +56,7 @@ def explore(
     books.value[source] = FIRST_COUNT
     if lengths is None:
         return _by_hops(rows, rule, books, source)
-    reached, report = _by_length(rows, lengths, rule, books, source, count)
+    reached, report = _by_length(rows, lengths, rule, books, source)
     if count and report == 0 and _count_paths(rows, lengths, rule, books, reached) > COUNT_LIMIT:
         report = OVERFLOWED
     return reached, report
@@ -119,7 +119,7 @@ def _by_hops(rows: Rows, rule: Rule, books: Books, source: Any) -> tuple[Any, An
 
 @uncounted
 def _by_length(
-    rows: Rows, lengths: Array, rule: Rule, books: Books, source: Any, count: bool
+    rows: Rows, lengths: Array, rule: Rule, books: Books, source: Any
 ) -> tuple[Any, Any]:
     """Dijkstra's algorithm. In place of successors it lists the edges that were good when met."""
     distance, keys, heap, place = books.distance, books.heap_keys, books.heap, books.depth
@@ -145,7 +145,7 @@ def _by_length(
                 size += is_new
         books.order[reached], reached = vertex, u32(reached + 1)
         books.listed_before[reached] = listed
-    return reached, report if count else 0
+    return reached, report
 
 
 @uncounted
