@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from gpugraph import comm
+
 BATCH_SECONDS = 0.4  # shorter batches answer sooner, but idle the device at each batch's end
 MOST_GROWTH = 8  # per batch, in case the first items were unusually cheap
 QUIET_SECONDS = 2.0
@@ -19,7 +21,9 @@ class Progress:
     def __init__(self, total: int | None, unit: str, show: bool | None) -> None:
         self._total, self._unit, self._done = total, unit, 0
         self._bar: Any = None
-        self._wanted = _someone_is_watching() if show is None else show
+        self._wanted = not comm.current().rank and (
+            _someone_is_watching() if show is None else show
+        )
         self._due = time.perf_counter() + (0 if show else QUIET_SECONDS)
 
     def __enter__(self) -> Progress:
@@ -31,6 +35,7 @@ class Progress:
             self._bar.close()
 
     def advance(self, count: int) -> None:
+        comm.current().heed()
         self._done += count
         if self._bar is not None:
             self._bar.update(count)
@@ -50,6 +55,7 @@ def batches(
     start, size = 0, BATCH_SECONDS / seconds_each
     while start < count:
         size = max(1, int(min(size, most)) // multiple) * multiple
+        comm.current().heed()
         began = time.perf_counter()
         yield slice(start, min(start + size, count))
         start += size

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import threading
 import time
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -15,18 +16,23 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpugraph import comm
 from gpugraph._numba_cuda import Compiled, array_words, cuda, load_compiler
-from gpugraph.device import Array, Device, is_on_gpu
+from gpugraph._relay import GpuRelay
+from gpugraph.device import ALWAYS_PINNED, Array, Device, Relay, Source, host_bytes, is_on_gpu
 
 STAGING_THREADS = 8  # enough to copy host memory about as fast as the bus carries it
 STAGING_BYTES = 4 << 20  # per thread: stays in cache, yet hides the cost of starting a transfer
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
+PINNED_SHARE = 1 / 16  # of the host's memory, for any one array
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
 STATIC_SHARED_BYTES = 1024  # kept back for kernels that also use dynamic shared memory
 SWEEP_THREADS = 256
 POLL_SECONDS = 2e-5
 SPIN_SECONDS = 4e-3  # waking from the shortest sleep would add a tenth to a short call
+
+_locks: dict[int, Any] = {}
 
 
 def try_out(index: int) -> None:
@@ -48,7 +54,8 @@ class Gpu(Device):
     def __init__(self, index: int, memory: int | None) -> None:
         super().__init__(memory)
         self.name = f"cuda:{index}"
-        self._index = index
+        self._index, self._lock = index, _locks.setdefault(index, threading.RLock())
+        self._pinned_pool, self._is_reserving = cp.cuda.PinnedMemoryPool(), False
         self._pool = cp.get_default_memory_pool() if memory is None else cp.cuda.MemoryPool()
         self.multiprocessors: int = _attributes(index)["MultiProcessorCount"]
         self.shared_bytes = _shared_bytes(index)
@@ -81,6 +88,17 @@ class Gpu(Device):
                     self._release(error)
                     raise MemoryError(self._out_of_memory(*self._refused)) from None
 
+    @contextmanager
+    def reserving(self, enough: int) -> Iterator[None]:
+        """Take the budget as one block. Otherwise a small array can pin down a large idle one."""
+        if self.memory is not None and (size := min(enough, self.spare_bytes())) > 0:
+            self._allocate(size)
+            self._is_reserving = True
+        try:
+            yield
+        finally:
+            self._is_reserving = False
+
     def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
         if is_on_gpu(array):
             return cp.ascontiguousarray(cp.asarray(array), dtype)
@@ -88,7 +106,7 @@ class Gpu(Device):
             return cp.asarray(np.ascontiguousarray(array, dtype))
         target = cp.empty(len(array), dtype or array.dtype.newbyteorder("="))
         cp.cuda.Stream.null.synchronize()  # a running kernel may still use the recycled memory
-        return self._staged(array, target)
+        return self.stage(array, target)
 
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
         is_pinned = may_pin and array.nbytes in PINNED_RESULT_BYTES
@@ -96,7 +114,7 @@ class Gpu(Device):
         self.wait()
         if is_pinned or array.nbytes <= STAGING_BYTES or array.strides != (array.itemsize,):
             return array.get(out=target)
-        return self._staged(array, target)
+        return self.stage(array, target)
 
     def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
         stream, travelling = _side_stream(self._index, 0), []  # their memory must outlast the copy
@@ -115,14 +133,54 @@ class Gpu(Device):
             stream.synchronize()
         return targets
 
-    def wait(self) -> None:
+    def bring(self, source: Source, run: slice, dtype: DTypeLike) -> Array:
+        if not source.is_pinned:
+            return self.upload(source.values[run], dtype)
+        target = cp.empty(len(source.values[run]), dtype)
+        target.set(source.values[run])
+        return target
+
+    def download_to(self, target: np.ndarray, array: Array) -> None:
+        self.wait()
+        array.get(out=target)
+
+    def copy_of(self, array: Array) -> Array:
+        target = cp.empty_like(array)
+        target.data.copy_from_device(array.data, array.nbytes)  # a peer copy, between two GPUs
+        return target
+
+    def may_pin(self, size: int) -> bool:
+        return 0 < size <= max(PINNED_SHARE * host_bytes() / comm.current().size, ALWAYS_PINNED)
+
+    def host_array(self, count: int, dtype: DTypeLike, is_lasting: bool = False) -> np.ndarray:
+        size = count * np.dtype(dtype).itemsize
+        if not self.may_pin(size):
+            return np.empty(count, dtype)
+        if is_lasting:  # the pool would round it up to a power of two
+            memory = cp.cuda.PinnedMemoryPointer(cp.cuda.PinnedMemory(size), 0)
+        else:
+            memory = self._pinned_pool.malloc(size)
+        return np.frombuffer(memory, dtype, count)
+
+    def mapped(self, pinned: np.ndarray) -> Array:
+        memory = cp.cuda.UnownedMemory(pinned.ctypes.data, pinned.nbytes, pinned, self._index)
+        return cp.ndarray(pinned.shape, pinned.dtype, cp.cuda.MemoryPointer(memory, 0))
+
+    def relay(self, dtypes: Sequence[np.dtype], room: int) -> Relay:
+        return GpuRelay(self, dtypes, room)
+
+    def wait(self, event: Any = None) -> None:
         """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
-        tired = time.perf_counter() + SPIN_SECONDS
-        while not cp.cuda.Stream.null.done:
+        tired, awaited = time.perf_counter() + SPIN_SECONDS, event or cp.cuda.Stream.null
+        while not awaited.done:
             if time.perf_counter() > tired:
+                comm.current().heed()
                 time.sleep(POLL_SECONDS)
 
     def spare_bytes(self) -> int:
+        if self._is_reserving:
+            room = cp.cuda.runtime.memGetInfo()[0] * SHARE_OF_FREE_MEMORY + self._pool.total_bytes()
+            return int(min(room, self._pool.get_limit() - ROUNDING_SLACK)) - self._pool.used_bytes()
         if self.memory is not None:
             self._pool.free_all_blocks()  # idle blocks count against the limit
         free = cp.cuda.runtime.memGetInfo()[0] + self._pool.free_bytes()
@@ -152,18 +210,22 @@ class Gpu(Device):
         if count:
             self.launch(kernel, -(-count // SWEEP_THREADS), SWEEP_THREADS, *arguments)
 
+    def stage(self, source: Array, target: Array) -> Array:
+        """Copy between the host and this GPU through pinned memory, beside any running kernels."""
+        stage = functools.partial(self._stage, source, target)
+        if target.nbytes <= STAGING_BYTES:
+            stage(0)
+            return target
+        with ThreadPoolExecutor(STAGING_THREADS) as threads:
+            list(threads.map(stage, range(STAGING_THREADS)))
+        return target
+
     def _allocate(self, size: int) -> Any:
         try:
             return self._pool.malloc(size)
         except cp.cuda.memory.OutOfMemoryError as error:
             self._refused = error.__reduce__()[1]  # a sort would pass on only "std::bad_alloc"
             raise
-
-    def _staged(self, source: Array, target: Array) -> Array:
-        stage = functools.partial(self._stage, source, target)
-        with ThreadPoolExecutor(STAGING_THREADS) as threads:
-            list(threads.map(stage, range(STAGING_THREADS)))
-        return target
 
     def _stage(self, source: Array, target: Array, thread: int) -> None:
         """Copy this thread's share through pinned memory. An upload also converts the type."""

@@ -52,7 +52,7 @@ def canonical(device: Device, matrix: Any, n: int) -> tuple[Csr, Chunks, Finding
         findings = chunks.check(transposed=layout == "csc")
         if findings.canonical and layout == "csr":
             return csr, chunks, findings, False
-        edges = edges_of(device, csr, chunks)
+        edges = edges_of(csr, chunks)
         del chunks
         if layout == "csc":
             edges = Edges(edges.heads, edges.tails, edges.weights)
@@ -65,8 +65,25 @@ def canonical(device: Device, matrix: Any, n: int) -> tuple[Csr, Chunks, Finding
     return csr, chunks, chunks.check(), len(csr.indices) < len(edges.tails)
 
 
-def edges_of(device: Device, csr: Csr, chunks: Chunks) -> Edges:
-    tails = chunks.tails() if is_on_gpu(csr.indices) else map(device.download, chunks.tails())
+def verify(device: Device, csr: Csr, directed: bool, loops: int, origin: str) -> None:
+    """Raise unless a saved graph's arrays are what its header says."""
+    try:
+        if len(_compressed(*csr, csr.n).indices) != len(csr.indices):
+            raise ValueError("its indptr ends before its indices do")
+        chunks = Chunks(device, csr)
+        if chunks.check() != (True, loops):
+            raise ValueError("its rows are not sorted, or its loops are miscounted")
+        if not directed and chunks.unmirrored() is not None:
+            raise ValueError("it is undirected, but its edges are not symmetric")
+    except ValueError as error:
+        cause = str(error).partition(";")[0]
+        raise ValueError(f"{origin} is damaged: {cause}; save the graph again") from None
+
+
+def edges_of(csr: Csr, chunks: Chunks) -> Edges:
+    tails = (
+        chunks.tails() if is_on_gpu(csr.indices) else map(chunks.device.download, chunks.tails())
+    )
     return Edges(np.concatenate(list(tails)), csr.indices, csr.weights)
 
 

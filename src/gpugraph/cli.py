@@ -13,13 +13,21 @@ from typing import NoReturn
 
 import numpy as np
 
+from gpugraph import comm
 from gpugraph._commands import COMMANDS, Command
 from gpugraph.device import explain_choice
 from gpugraph.io import _FORMATS, _read
 from gpugraph.io._scores import write_scores
 from gpugraph.layouts.edges import RULES
+from gpugraph.layouts.parts import BALANCES, PARTITIONS
 
 _DEFAULT_TOP = 10
+_FILES = "edge list, CSV, .mtx, .graph or .gr, perhaps gzipped; or a saved folder"
+# How the mpiexec of MPICH and its kin, and that of Open MPI, describe a job.
+_SIZE_VARIABLES, _RANK_VARIABLES = (
+    ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "OMPI_COMM_WORLD_RANK"),
+)
 
 
 def _run_process() -> NoReturn:
@@ -34,7 +42,7 @@ def main(argv: list[str] | None = None) -> int:
     """Run the command and return its exit status. A failure prints one line."""
     arguments = _parser().parse_args(argv)
     try:
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, _ranks().together():
             arguments.run(arguments)
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
@@ -52,6 +60,14 @@ def main(argv: list[str] | None = None) -> int:
     for warning in caught:
         _say(f"warning: {warning.message}")
     return 0
+
+
+def _ranks() -> comm.Comm:
+    if all(os.environ.get(name, "1") == "1" for name in _SIZE_VARIABLES):
+        return comm.ALONE
+    from gpugraph._mpi import world
+
+    return world()
 
 
 class _Parser(argparse.ArgumentParser):
@@ -82,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_graph_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", type=Path, help="edge list, CSV, .mtx, .graph or .gr; or gzipped")
+    command.add_argument("file", type=Path, help=_FILES)
     group = command.add_argument_group("reading the graph")
     direction = group.add_mutually_exclusive_group()
     direction.add_argument("--directed", action="store_true", default=None)
@@ -91,15 +107,17 @@ def _add_graph_arguments(command: argparse.ArgumentParser) -> None:
     add("--format", choices=_FORMATS, help="default: from the file's name")
     add("--header", action=argparse.BooleanOptionalAction, help="default: judged from the rows")
     add("--duplicates", choices=RULES, help="how the weights of a repeated edge merge")
-    add("--device", help="cpu, cuda or cuda:N (default: a usable GPU, else the CPU)")
+    add("--device", help="cpu, cuda, cuda:N or a list such as cuda:0,cuda:1 (default: a GPU)")
     add("--memory", type=float, metavar="BYTES", help="device memory to stay within, such as 2e9")
+    add("--partition", choices=PARTITIONS, default="oec", help="with several ranks (default: oec)")
+    add("--balance", choices=BALANCES, default="edges", help="likewise (default: edges)")
 
 
 def _run(command: Command, arguments: argparse.Namespace) -> None:
-    output, top = arguments.output, arguments.top
+    output, top, ranks = arguments.output, arguments.top, comm.current()
     if top is not None and top < 1:
         raise ValueError(f"--top {top} must be at least 1")
-    if output is not None:
+    if output is not None and not ranks.rank:
         _check_output(output, arguments.file)
     graph, how = _read(
         arguments.file,
@@ -107,17 +125,22 @@ def _run(command: Command, arguments: argparse.Namespace) -> None:
         arguments.format,
         arguments.duplicates,
         arguments.header,
-        device=arguments.device,
+        device=arguments.device and arguments.device.split(","),
         memory=arguments.memory,
+        comm=ranks,
+        partition=arguments.partition,
+        balance=arguments.balance,
     )
     found = command.compute(graph, arguments)
+    if ranks.rank:
+        return
     values = found if isinstance(found, tuple) else (found,)
     cells = (graph.ids, *values) if command.keys == "id" else values
     columns = dict(zip(f"{command.keys},{command.columns}".split(","), cells, strict=False))
     if output is not None:
         write_scores(output, columns)
     size = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
-    _say(f"read {arguments.file} as {how}: {size}; ran on {graph.device}")
+    _say(f"read {arguments.file} as {how}: {size}; ran on {graph._place()}")
     if command.summarise:
         _say("found " + command.summarise(*values))
     if top is not None or output is None:
@@ -153,4 +176,5 @@ def _printable(cell: object) -> str:
 
 
 def _say(message: str) -> None:
-    print("gpugraph:", *message.split(), file=sys.stderr)
+    if all(os.environ.get(name, "0") == "0" for name in _RANK_VARIABLES):
+        print("gpugraph:", *message.split(), file=sys.stderr)

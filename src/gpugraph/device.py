@@ -9,19 +9,40 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 Array: TypeAlias = Any  # NumPy's on the CPU, CuPy's on a GPU
+Devices: TypeAlias = str | Sequence[str] | None  # the argument `device=`
 
 INSTALL_HINT = (
     "a GPU needs an NVIDIA driver and pip install 'gpugraph[cuda13]' "
     "('gpugraph[cuda12]' if nvidia-smi shows CUDA 12)"
 )
+ALWAYS_PINNED = 1 << 27  # bytes: `host_array` pins up to so many on any machine with a GPU
+RELAY_SLOTS = 3  # one is read, one is filled, and one lets the next copy be queued behind it
+
+
+class Source(NamedTuple):
+    values: np.ndarray
+    is_pinned: bool  # and then also of the type that the device wants
+
+
+class Relay:
+    """Brings runs of host arrays to the device, one after another. The CPU needs no copy."""
+
+    def __init__(self, dtypes: Sequence[np.dtype]) -> None:
+        self._dtypes = dtypes
+
+    def carry(self, sources: Sequence[Source], runs: Sequence[slice]) -> Iterator[list[Array]]:
+        """Each run of all the sources. It may be overwritten once the next is asked for."""
+        for run in runs:
+            pairs = zip(sources, self._dtypes, strict=True)
+            yield [np.ascontiguousarray(source.values[run], dtype) for source, dtype in pairs]
 
 
 class Device:
@@ -58,6 +79,25 @@ class Device:
         with self._lock:
             yield
 
+    def locked(self) -> AbstractContextManager[Any]:
+        """Enough for the CPU's kernels, when another device is the active one."""
+        return self._lock
+
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        """Inside `active`: finish the work begun, and let others use the device for a while."""
+        self.wait()
+        self._lock.release()
+        try:
+            yield
+        finally:
+            self._lock.acquire()
+
+    @contextmanager
+    def reserving(self, enough: int) -> Iterator[None]:
+        """For work that fills a tight budget with arrays of changing sizes."""
+        yield
+
     def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
         """A contiguous array on this device, which may share memory with `array`."""
         return np.ascontiguousarray(to_host(array), dtype)
@@ -70,16 +110,38 @@ class Device:
         """If `arrays` is a generator, each can travel while the next is computed."""
         return list(arrays)
 
+    def bring(self, source: Source, run: slice, dtype: DTypeLike) -> Array:
+        return self.upload(source.values[run], dtype)
+
+    def download_to(self, target: np.ndarray, array: Array) -> None:
+        target[:] = array
+
+    def copy_of(self, array: Array) -> Array:
+        """From another device of the same kind."""
+        return array.copy()
+
+    def may_pin(self, size: int) -> bool:
+        """Whether to lock so many bytes of host memory, which the device can then read directly."""
+        return False
+
+    def host_array(self, count: int, dtype: DTypeLike, is_lasting: bool = False) -> np.ndarray:
+        """An empty array, which is pinned if `may_pin` allows."""
+        return np.empty(count, dtype)
+
+    def mapped(self, pinned: np.ndarray) -> Array:
+        """The same memory, as kernels take it."""
+        return pinned
+
+    def relay(self, dtypes: Sequence[np.dtype], room: int) -> Relay:
+        """For runs of up to `room` values. It takes RELAY_SLOTS times their bytes."""
+        return Relay(dtypes)
+
     def wait(self) -> None:
         """Until the kernels started so far have finished."""
 
     def spare_bytes(self) -> int:
         """How much scratch memory may be allocated now."""
-        if self.memory is not None:
-            return self.memory
-        if os.name != "posix":
-            return 2**62
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
+        return host_bytes() // 2 if self.memory is None else self.memory
 
     def count_that_fit(self, bytes_each: int, wanted: int, what: str, besides: int = 0) -> int:
         """Up to `wanted`, and at least one, or a MemoryError that says what one `what` needs."""
@@ -97,6 +159,10 @@ class Device:
         return "free some memory or use another device" if self.memory is None else "raise memory="
 
 
+def host_bytes() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if os.name == "posix" else 2**62
+
+
 def is_on_gpu(array: Any) -> bool:
     return hasattr(array, "__cuda_array_interface__")
 
@@ -105,15 +171,22 @@ def to_host(array: Any) -> Any:
     return array.get() if is_on_gpu(array) else array
 
 
-def choose(requested: str | None, memory: float | None = None) -> Device:
-    """The device that `device=` and `memory=` ask for."""
+def choose_all(requested: Any, memory: float | None, local_rank: int = 0) -> list[Device]:
+    """One device, or one for each in a list."""
+    if not isinstance(requested, list | tuple):
+        return [choose(requested, memory, local_rank)]
+    return [choose(name, memory) for name in canonical_names(requested, local_rank)]
+
+
+def choose(requested: str | None, memory: float | None = None, local_rank: int = 0) -> Device:
+    """The device that `device=` and `memory=` ask for. Ranks on a machine take its GPUs in turn."""
     budget = _checked_budget(memory)
     origin = "device"
     if requested is None:
         requested, origin = os.environ.get("GPUGRAPH_DEVICE") or None, "GPUGRAPH_DEVICE"
     if requested is None:
         requested = _default_name()
-    name = canonical_name(requested, origin)
+    name = canonical_name(requested, origin, local_rank)
     if name == "cpu":
         return Device(budget)
     index = int(name.removeprefix("cuda:"))
@@ -124,12 +197,22 @@ def choose(requested: str | None, memory: float | None = None) -> Device:
     return Gpu(index, budget)
 
 
-def canonical_name(requested: str, origin: str = "device") -> str:
+def canonical_names(requested: Any, local_rank: int) -> list[str]:
+    listed = requested if isinstance(requested, list | tuple) else [requested]
+    names = [canonical_name(name, "device", local_rank) for name in listed]
+    if len({name == "cpu" for name in names}) != 1:
+        raise ValueError(f"device={requested!r} must list one or more GPUs, or else only 'cpu'")
+    return names
+
+
+def canonical_name(requested: str, origin: str = "device", local_rank: int = 0) -> str:
     match = re.fullmatch(r"cpu|cuda(?::(\d+))?", requested) if isinstance(requested, str) else None
     if not match:
         error = ValueError if isinstance(requested, str) else TypeError
         raise error(f"{origin}={requested!r} is not a device; use 'cpu', 'cuda' or 'cuda:N'")
-    return "cpu" if requested == "cpu" else f"cuda:{int(match[1] or 0)}"
+    if requested == "cpu":
+        return "cpu"
+    return f"cuda:{int(match[1] or (local_rank and local_rank % max(_count_gpus(), 1)))}"
 
 
 def explain_choice() -> str:

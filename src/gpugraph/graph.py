@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from gpugraph import _matrix
+from gpugraph._digests import graph_checksum
 from gpugraph._ids import Ids, as_ids, number_by_id
-from gpugraph.device import Device, canonical_name, choose, to_host
+from gpugraph._placed import Placed
+from gpugraph.comm import collective
+from gpugraph.device import Devices, canonical_names, to_host
 from gpugraph.layouts.csr import Chunks, Csr, Findings, weight_type
 from gpugraph.layouts.edges import RULES, Edges, merge
+from gpugraph.layouts.parts import BALANCES, PARTITIONS
 from gpugraph.layouts.pattern import MOST_ENTRIES, Pattern
 from gpugraph.layouts.weights import Weights
 
 __all__ = ["Graph"]
 
 
-class Graph:
+class Graph(Placed):
     """A checked graph on a device. Build it once to call many functions on it.
 
     Parameters
@@ -34,11 +41,20 @@ class Graph:
         How ``directed=False`` merges the weights of opposite arcs.
     ids : sequence, optional
         A distinct name for each row. By default, the row numbers.
-    device : {"cuda", "cuda:N", "cpu"}, optional
-        By default ``GPUGRAPH_DEVICE``, else a usable GPU, else the CPU.
+    device : {"cuda", "cuda:N", "cpu"} or list of those, optional
+        By default ``GPUGRAPH_DEVICE``, else a usable GPU, else the CPU. With a list, the work is
+        split among them, one thread to each.
     memory : int, optional
-        Bytes of device memory that the graph and its work may use. It changes speed, never the
-        answer. By default, most of what is free.
+        Bytes that the graph and its work may use on each device; by default, most of what is free.
+        Edges that do not fit stream from the host. It changes speed, never the answer.
+    comm : mpi4py communicator, optional
+        Split the work among its ranks. All pass the same matrix, make the same calls, and get the
+        whole result. Unless `device` says otherwise, a machine's ranks take its GPUs in turn.
+    partition : {"oec", "iec", "cvc"}
+        In vertex programs and traversals, an edge goes to the rank that owns its source, to the one
+        that owns its target, or to a place in a grid of ranks.
+    balance : {"edges", "vertices"}
+        What the ranks' ranges of vertices have equal numbers of.
 
     Examples
     --------
@@ -47,6 +63,7 @@ class Graph:
     <gpugraph.Graph: 3 vertices, 2 undirected edges, on cpu>
     """
 
+    @collective
     def __init__(
         self,
         matrix: Any,
@@ -54,8 +71,11 @@ class Graph:
         directed: bool | None = None,
         duplicates: str | None = None,
         ids: Any = None,
-        device: str | None = None,
+        device: Devices = None,
         memory: int | None = None,
+        comm: Any = None,
+        partition: str = "oec",
+        balance: str = "edges",
     ) -> None:
         check_flag("directed", directed, optional=True)
         check_duplicates(duplicates)
@@ -63,7 +83,7 @@ class Graph:
         names = None if ids is None else Ids.given(ids)
         if names is not None and len(names.values) != n:
             raise ValueError(f"ids has {len(names.values)} values, but the matrix has {n} rows")
-        self._start(choose(device, memory), names)
+        self._start(names, device, memory, comm, partition, balance)
         with self._device.active():
             csr, chunks, findings, summed = _matrix.canonical(self._device, matrix, n)
             if summed and duplicates in ("min", "max") and directed is not False:
@@ -75,11 +95,13 @@ class Graph:
             if symmetric or directed or directed is None:
                 self._adopt(csr, chunks, findings, directed=not symmetric)
             else:
-                edges = _matrix.edges_of(self._device, csr, chunks)
+                edges = _matrix.edges_of(csr, chunks)
                 del chunks
                 self._adopt_edges(edges, n, False, duplicates)
+        self._compare_ranks()
 
     @classmethod
+    @collective
     def from_edges(
         cls,
         src: Any,
@@ -89,8 +111,11 @@ class Graph:
         directed: bool | None = False,
         duplicates: str | None = None,
         ids: Any = None,
-        device: str | None = None,
+        device: Devices = None,
         memory: int | None = None,
+        comm: Any = None,
+        partition: str = "oec",
+        balance: str = "edges",
     ) -> Graph:
         """The graph with an edge from each ``src[i]`` to ``dst[i]``.
 
@@ -107,7 +132,7 @@ class Graph:
             is kept, and the graph's repr names an edge whose weights differed.
         ids : sequence, optional
             The vertices in row order, isolated ones included. By default the distinct ids, sorted.
-        device, memory
+        device, memory, comm, partition, balance
             As for `Graph`.
 
         Examples
@@ -129,10 +154,11 @@ class Graph:
             names = Ids.given(ids)
             tails, heads = names.rows(src, "src"), names.rows(dst, "dst")
         graph = cls.__new__(cls)
-        graph._start(choose(device, memory), names)
+        graph._start(names, device, memory, comm, partition, balance)
         with graph._device.active():
             edges = Edges(tails, heads, weights)
             graph._adopt_edges(edges, len(names.values), bool(directed), duplicates)
+        graph._compare_ranks()
         return graph
 
     @property
@@ -142,17 +168,17 @@ class Graph:
     @property
     def n_edges(self) -> int:
         """An undirected edge counts once, and so does a self-loop."""
-        entries = len(self._csr.indices)
-        return entries if self._directed else (entries + self._loops) // 2
+        return self._entries if self._directed else (self._entries + self._loops) // 2
 
     @property
     def directed(self) -> bool:
         return self._directed
 
     @property
-    def device(self) -> str:
-        """``"cpu"`` or ``"cuda:N"``."""
-        return self._device.name
+    def device(self) -> str | list[str]:
+        """``"cpu"`` or ``"cuda:N"``, or a list of those if the graph was given several."""
+        names = [device.name for device in self._devices]
+        return names if len(names) > 1 else names[0]
 
     @property
     def ids(self) -> np.ndarray:
@@ -177,6 +203,7 @@ class Graph:
 
     def to_scipy(self) -> sp.csr_array:
         """A copy of the adjacency matrix, with sorted rows and float64 or float32 weights."""
+        self._verify()
         indptr, indices, weights = map(to_host, self._csr)
         index_type = np.int32 if len(indices) <= MOST_ENTRIES else np.int64
         arrays: tuple[np.ndarray, ...] = (
@@ -186,23 +213,72 @@ class Graph:
         )
         return sp.csr_array(arrays, shape=(self.n_vertices, self.n_vertices))
 
+    @collective
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the graph as ``.npy`` arrays and a JSON header, which `read` maps without loading.
+
+        A graph already saved there is replaced, or else left whole. Under MPI, rank 0 writes.
+        """
+        from gpugraph.io._folder import save
+
+        self._verify()
+        if not self._comm.rank:
+            save(self, Path(folder).expanduser())
+
     def __repr__(self) -> str:
         kind = "directed" if self._directed else "undirected"
-        text = f"{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, on {self.device}"
+        text = f"{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, on {self._place()}"
         if self._conflict:
             edge = self._edge_name(self._conflict)
             text += f"; edge {edge} was given different weights, see duplicates="
         return f"<gpugraph.Graph: {text}>"
 
-    def _start(self, device: Device, names: Ids | None) -> None:
-        self._device, self._ids = device, names
+    @classmethod
+    def _unverified(
+        cls,
+        origin: str,
+        csr: Csr,
+        names: Ids | None,
+        directed: bool,
+        loops: int,
+        conflict: Any,
+        **placement: Any,
+    ) -> Graph:
+        """From arrays that are said to be canonical. `_verify` checks that when they are used."""
+        graph = cls.__new__(cls)
+        graph._start(names, **placement)
+        graph._csr, graph._directed, graph._loops, graph._conflict = csr, directed, loops, conflict
+        graph._unchecked = origin
+        graph._compare_ranks()
+        return graph
+
+    def _start(
+        self, names: Ids | None, device: Any, memory: Any, comm: Any, partition: str, balance: str
+    ) -> None:
+        check_choice("partition", partition, PARTITIONS)
+        check_choice("balance", balance, BALANCES)
+        self._ids, self._identity = names, "graph"
         self._conflict: tuple[int, int] | None = None
-        self._resident: Pattern | None = None
-        self._resident_weights: Weights | None = None
+        super().__init__(device, memory, comm, partition, balance)
+
+    def _compare_ranks(self) -> None:
+        if self._comm.size == 1:
+            return
+        digest = graph_checksum(self._csr, self._given_ids)
+        kind = "directed" if self._directed else "undirected"
+        self._identity = (
+            f"<{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, checksum {digest:08x}, "
+            f"partition={self._partition!r}, balance={self._balance!r}>"
+        )
+        self._comm.require_alike(self._identity, "be given the same graph, but their graphs differ")
+
+    @property
+    def _given_ids(self) -> np.ndarray | None:
+        return None if self._ids is None else self._ids.values
 
     def _adopt(self, csr: Csr, chunks: Chunks, findings: Findings, directed: bool) -> None:
         self._csr, self._loops, self._directed = csr, findings.loops, directed
-        if whole := chunks.whole:
+        if (whole := chunks.whole) and self._may_be_resident():
             columns = whole.columns.astype(np.int32, copy=False)
             self._resident = Pattern(self._device, whole.offsets, columns, directed)
             if self._device.memory is None:  # a budget is better spent on what the call needs
@@ -223,39 +299,23 @@ class Graph:
     def _edge_name(self, rows: tuple[int, int]) -> tuple[Any, ...]:
         return tuple(self.ids.item(row) for row in rows)
 
-    def _pattern(self) -> Pattern:
-        """The edges, whole, on the device, which must be active."""
-        if self._resident is None:
-            device, (indptr, indices, _) = self._device, self._csr
-            if len(indices) > MOST_ENTRIES:
-                raise ValueError(
-                    f"the graph has {len(indices):,} stored edges; searches take {MOST_ENTRIES:,}"
-                )
-            device.count_that_fit(4 * (len(indptr) + len(indices)), 1, "the graph")
-            arrays = device.upload(indptr, np.int32), device.upload(indices, np.int32)
-            self._resident = Pattern(device, *arrays, self._directed)
-        return self._resident
-
-    def _weights(self) -> Weights:
-        """The weights, whole, on the device, which must be active."""
+    def _weights(self, on_host: bool = False) -> Weights:
         if self._conflict:
             raise ValueError(
                 f"edge {self._edge_name(self._conflict)} was given different weights; build the "
                 "graph with duplicates='min', 'max' or 'sum' (--duplicates) to say which counts"
             )
-        if self._resident_weights is None:
-            weights, dtype = self._csr.weights, np.dtype(weight_type(self._csr.weights.dtype))
-            self._device.count_that_fit(dtype.itemsize * len(weights), 1, "the graph's weights")
-            self._resident_weights = Weights(self._device.upload(weights, dtype))
-        return self._resident_weights
+        return super()._weights(on_host)
 
     def _describe_entry(self, position: int) -> str:
         edge = self._edge_name(self._csr.entry(position))
         return f"edge {edge} has weight {self._csr.weights[position]}"
 
     def _describe_asymmetry(self) -> str:
-        """Why this graph is directed. The device must be active."""
-        position = Chunks(self._device, self._csr).unmirrored()
+        """Why this graph is directed."""
+        self._verify()
+        with self._device.active():
+            position = Chunks(self._device, self._csr).unmirrored()
         if position is None:
             return "it was built with directed=True, though every edge has its opposite"
         tail, head = self._csr.entry(position)
@@ -266,19 +326,16 @@ class Graph:
             f"it has edge {self._edge_name((tail, head))} but not {self._edge_name((head, tail))}"
         )
 
-    def _drop_layouts(self) -> None:
-        """Give back the device memory of everything that can be built again."""
-        self._resident = self._resident_weights = None
 
-
-def as_graph(graph: Any, directed: bool | None, device: str | None) -> Graph:
+def as_graph(graph: Any, directed: bool | None, device: Devices) -> Graph:
     """What an algorithm's `graph`, `directed` and `device` arguments describe."""
     if not isinstance(graph, Graph):
         return Graph(graph, directed=directed, device=device)
     check_flag("directed", directed, optional=True)
+    names = None if device is None else canonical_names(device, graph._comm.local_rank)
     for name, asked, fixed in (
         ("directed", directed, graph.directed),
-        ("device", None if device is None else canonical_name(device), graph.device),
+        ("device", names and (names if len(names) > 1 else names[0]), graph.device),
     ):
         if asked is not None and asked != fixed:
             raise ValueError(
@@ -286,6 +343,11 @@ def as_graph(graph: Any, directed: bool | None, device: str | None) -> Graph:
                 f"pass {name}= when building the Graph"
             )
     return graph
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, choices))}")
 
 
 def check_flag(name: str, value: Any, optional: bool = False) -> None:

@@ -6,13 +6,14 @@ import logging
 import math
 import numbers
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.device import Array, to_host
+from gpugraph.device import Array, Devices, to_host
+from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.graph import Graph, as_graph
 from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.weights import Weights
@@ -22,16 +23,23 @@ Answer = TypeVar("Answer")
 _log = logging.getLogger("gpugraph")
 
 
-def attempt(graph: Graph, work: Callable[[bool], Answer]) -> Answer:
-    """`work(frugal)` with the device active: first freely, then without optional layouts."""
-    try:
-        with graph._device.active():
-            return work(False)
-    except MemoryError:
-        _log.info("short of memory, so dropping cached layouts and starting again")
-    graph._drop_layouts()
-    with graph._device.active():
-        return work(True)
+def attempt(
+    graph: Graph, work: Callable[[bool], Answer], in_parts: Callable[[Rank], Answer]
+) -> Answer:
+    """`work(frugal)` with the device active: first freely, then without optional layouts.
+
+    If the graph has several ranks, or still does not fit, `in_parts` answers instead.
+    """
+    graph._verify()
+    for frugal in (False, True) if graph._may_be_resident() else ():
+        try:
+            with graph._device.active():
+                return work(frugal)
+        except MemoryError:
+            remedy = "leaving the edges on the host" if frugal else "dropping cached layouts"
+            _log.info("short of memory, so %s and starting again", remedy)
+        graph._drop_layouts()
+    return on_every_rank(graph, in_parts)
 
 
 def as_matrix(pattern: Pattern, values: Array) -> sp.csr_array:
@@ -40,11 +48,6 @@ def as_matrix(pattern: Pattern, values: Array) -> sp.csr_array:
     arrays = values, *(array.astype(np.int32) for array in reversed(pattern.outgoing))
     arrays = tuple(pattern.device.download(array, may_pin=False) for array in arrays)
     return sp.csr_array(arrays, shape=(pattern.n, pattern.n))
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, choices))}")
 
 
 def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
@@ -84,27 +87,27 @@ def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
     return np.sort(rows).astype(np.int64)
 
 
-def nonnegative_weights(graph: Graph, needed_by: str) -> Weights:
-    weights = graph._weights()
+def nonnegative_weights(graph: Graph, needed_by: str, on_host: bool = False) -> Weights:
+    weights = graph._weights(on_host)
     if weights.least < 0:
         entry = graph._describe_entry(int(weights.values.argmin()))
         raise ValueError(f"{entry}, but {needed_by} cannot use a negative weight; correct it")
     return weights
 
 
-def unequal_weights(graph: Graph, needed_by: str) -> Weights | None:
+def unequal_weights(graph: Graph, needed_by: str, on_host: bool = False) -> Weights | None:
     """For answers that depend only on the weights' ratios: None if all are alike."""
-    weights = nonnegative_weights(graph, needed_by)
+    weights = nonnegative_weights(graph, needed_by, on_host)
     if weights.most == math.inf:
         entry = graph._describe_entry(int(weights.values.argmax()))
         raise ValueError(f"{entry}, but {needed_by} needs finite weights; correct the infinite one")
     return None if 0 < weights.least == weights.most else weights
 
 
-def as_undirected(graph: Any, directed: bool | None, device: str | None, needed_by: str) -> Graph:
+def as_undirected(graph: Any, directed: bool | None, device: Devices, needed_by: str) -> Graph:
     graph = as_graph(graph, directed, device)
     if graph.directed:
-        reason = attempt(graph, lambda _: graph._describe_asymmetry())
+        reason = graph._describe_asymmetry()
         raise ValueError(
             f"{needed_by} needs an undirected graph, but this one is directed: {reason}; "
             "load it with directed=False (--undirected) to ignore direction"
@@ -112,7 +115,7 @@ def as_undirected(graph: Any, directed: bool | None, device: str | None, needed_
     return graph
 
 
-def as_arcs(graph: Any, directed: bool | None, device: str | None) -> Graph:
+def as_arcs(graph: Any, directed: bool | None, device: Devices) -> Graph:
     """For answers that symmetry cannot change: testing a matrix for it would outlast the call."""
     is_unstated = directed is None and not isinstance(graph, Graph)
     return as_graph(graph, True if is_unstated else directed, device)

@@ -10,9 +10,10 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress, batches
-from gpugraph.algos._calls import Answer, as_undirected, attempt, check_choice
-from gpugraph.device import Array, Device
-from gpugraph.graph import Graph, check_flag
+from gpugraph.algos._calls import Answer, as_undirected, attempt
+from gpugraph.device import Array, Device, Devices
+from gpugraph.distributed.ranks import Rank
+from gpugraph.graph import Graph, check_choice, check_flag
 from gpugraph.kernels.arrays import Job, Wanted
 from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import Oriented
@@ -33,14 +34,16 @@ class Counting:
         method: str,
         progress: bool | None,
         directed: bool | None,
-        device: str | None,
+        device: Devices,
     ) -> None:
         check_choice("method", method, METHODS)
         check_flag("progress", progress, optional=True)
         self.is_kept = isinstance(graph, Graph)
         self.graph = as_undirected(graph, directed, device, needed_by)
 
-    def attempt(self, work: Callable[[Oriented], Answer]) -> Answer:
+    def attempt(
+        self, work: Callable[[Oriented], Answer], in_parts: Callable[[Rank], Answer]
+    ) -> Answer:
         def lay_out_and_work(frugal: bool) -> Answer:
             pattern = self.graph._pattern()
             # Finding a local order takes as long as ten counts on a GPU, and longer on the CPU.
@@ -48,7 +51,7 @@ class Counting:
             is_local = may_repay and pattern.layout(locality.gains_by_renumbering)
             return work(pattern.layout(Oriented, is_local))
 
-        return attempt(self.graph, lay_out_and_work)
+        return attempt(self.graph, lay_out_and_work, in_parts)
 
 
 def count_by_arc(

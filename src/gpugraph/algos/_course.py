@@ -18,6 +18,7 @@ from gpugraph._batches import Progress
 from gpugraph.algos._calls import checked_number, nonnegative_weights
 from gpugraph.algos._searches import Searches, SwallowedEdgeError
 from gpugraph.device import Array
+from gpugraph.distributed.ranks import Rank
 from gpugraph.graph import Graph, check_flag
 from gpugraph.kernels.searches import Nearness, Rule, Sources, Tally
 from gpugraph.layouts.folding import Core, Folded, bytes_for_core
@@ -51,19 +52,20 @@ class Metric(NamedTuple):
 class Course:
     """Searches run on `pattern`, whose distances are in multiples of `unit`.
 
-    The device must be active. With `backwards`, searches go against the arcs.
+    A rank takes its share of the sources `rows`. With `backwards`, searches go against the arcs.
     """
 
     def __init__(
         self,
-        graph: Graph,
+        rank: Rank,
         metric: Metric,
         rows: np.ndarray,
         method: str,
-        frugal: bool,
         may_fold: bool = False,
         backwards: bool = False,
     ) -> None:
+        graph, frugal = rank.graph, rank.frugal
+        rows = rows[rank.comm.rank :: rank.comm.size]
         self._graph, self._rows, self._tie_tol = graph, rows, metric.tie_tol
         self.whole = graph._pattern()
         self._device = self.whole.device

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from gpugraph import kernels
-from gpugraph.algos._calls import check_choice, check_whole_number
-from gpugraph.graph import check_flag
+from gpugraph.algos._calls import check_whole_number
+from gpugraph.graph import check_choice, check_flag
 from gpugraph.layouts import inflow, locality
 from gpugraph.layouts.inflow import Inflow
 from gpugraph.layouts.pattern import Pattern
@@ -65,6 +65,19 @@ class Engine:
             return self._shards(pattern, steps)
         return self._teams(pattern, steps, may_renumber and self.method == "auto")
 
+    def shard_size_for(self, pattern: Pattern, steps: Any) -> int:
+        device, kernel = pattern.device, kernels.load(pattern.device, "shards")
+        size = self.shard_size or automatic_size(pattern, *kernel.room(device, steps))
+        if size > (largest := kernel.largest_size(device, steps)):
+            raise ValueError(
+                f"shard_size={size} overflows shared memory; this program's limit is {largest}"
+            )
+        return size
+
+    def team(self, fitting: int) -> int:
+        """The lanes to a row, given those that suit the degrees."""
+        return self.virtual_warp or max(fitting, VIRTUAL_WARPS[0] if self.method == "vwc" else 1)
+
     def _threads(self, pattern: Pattern, steps: Any) -> tuple[Layout, Prepare]:
         if self.method == "auto":
             _log.info("sweeps: rows are shared out among the threads")
@@ -73,22 +86,15 @@ class Engine:
 
     def _shards(self, pattern: Pattern, steps: Any) -> tuple[Layout, Prepare]:
         device, kernel = pattern.device, kernels.load(pattern.device, "shards")
-        size = self.shard_size or automatic_size(pattern, *kernel.room(device, steps))
-        if size > (largest := kernel.largest_size(device, steps)):
-            raise ValueError(
-                f"shard_size={size} overflows shared memory; this program's limit is {largest}"
-            )
-        layout = pattern.layout(Sharded, size, self.method == "cw")
+        layout = pattern.layout(Sharded, self.shard_size_for(pattern, steps), self.method == "cw")
         arrays = layout.shards, layout.windows
         return layout, partial(kernel.prepare, device, steps, *arrays, self.block_size)
 
     def _teams(self, pattern: Pattern, steps: Any, may_renumber: bool) -> tuple[Layout, Prepare]:
         device, kernel = pattern.device, kernels.load(pattern.device, "virtual_warps")
         renumber = may_renumber and pattern.layout(locality.gains_by_renumbering)
-        layout, team = pattern.layout(Inflow, renumber), pattern.layout(_team_size)
-        if self.method == "vwc":
-            team = self.virtual_warp or max(team, VIRTUAL_WARPS[0])
-        else:
+        layout, team = pattern.layout(Inflow, renumber), self.team(pattern.layout(_team_size))
+        if self.method == "auto":
             order = "renumbered, because most edges join distant rows" if renumber else "as given"
             _log.info("sweeps: %d lanes to a row, to suit the degrees; rows %s", team, order)
         hot = kernel.most_hot(device, steps) if renumber else 0
@@ -99,5 +105,8 @@ class Engine:
 
 
 def _team_size(pattern: Pattern) -> int:
-    length = inflow.mean_short_row(pattern, pattern.incoming, TYPICAL_ROW)
+    return team_for(inflow.mean_short_row(pattern, pattern.incoming, TYPICAL_ROW))
+
+
+def team_for(length: float) -> int:
     return next(team for team in (1, *VIRTUAL_WARPS) if team * EDGES_PER_LANE >= length)

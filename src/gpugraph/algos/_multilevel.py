@@ -19,8 +19,7 @@ from gpugraph._batches import Progress
 from gpugraph.algos._partitions import Objective, Scored
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Level, Moves, Partition, Plan
-from gpugraph.layouts.levels import singles
-from gpugraph.layouts.pattern import Pattern
+from gpugraph.layouts.levels import Passes, singles
 
 GAIN_UNITS = 2**46  # in a modularity of 1; sums of all sweeps must still fit an int64
 PATIENCE, REFINING_PATIENCE = 50, 5  # see `Plan`
@@ -51,6 +50,10 @@ class Search:
     @property
     def device(self) -> Device:
         return self.objective.finest.device
+
+    @property
+    def _passes(self) -> Passes:
+        return self.objective.finest.passes
 
     def best_run(self, initial: np.ndarray | None) -> Hierarchy:
         """Runs differ most on small graphs, where several cost little."""
@@ -93,7 +96,7 @@ class Search:
             kept_entries = len(level.neighbour) if is_kept else kept_entries
             kept.append(level if is_kept else None)
             groupings.append(groups.label)
-            level = kernels.load(device, "contract").contract(device, level, *groups, room)
+            level = self._passes.contract(level, groups, room)
             label = device.xp.empty(len(groups.volume), np.uint32)
             label[groups.label] = found.label
             found = found._replace(label=label)
@@ -109,13 +112,13 @@ class Search:
     def _refined(self, level: Level, parents: Partition) -> Partition:
         """Well-connected parts of each parent, which grow from single vertices."""
         device, n = self.device, len(level.degree)
-        inner, links = kernels.load(device, "links").inside(device, level, parents.label)
+        inner, links = self._passes.inside(level, parents.label)
         moves = self._starting(level, singles(device, level), *parents, links)
         # Vertices of one batch do not join each other here, so there must be two.
         plan = self._plan(0.0, REFINING_PATIENCE, max(self.batches, 2))
-        parts = self._settled(level._replace(neighbour=inner), moves, plan)
+        parts = self._settled(inner, moves, plan)
         del inner, links, moves
-        parts = kernels.load(device, "groups").survey(device, level, parts, 0)[0]
+        parts = self._passes.survey(level, parts, 0)[0]
         is_enough = n - len(parts.volume) > LEAST_REFINED * (n - len(parents.volume))
         return parts if is_enough else parents
 
@@ -137,16 +140,13 @@ class Search:
         return Moves(*state, *refinement)
 
     def _settled(self, level: Level, moves: Moves, plan: Plan) -> Partition:
-        kernels.load(self.device, self.job).settle(self.device, level, moves, plan)
+        self._passes.settle(self.job, level, moves, plan)
         return Partition(moves.label, moves.volume)
 
     def _connected(self, found: Scored) -> Scored:
         """Each community split into its components, which never lowers modularity."""
-        device, level = self.device, self.objective.finest.rounded
-        inner = kernels.load(device, "links").inside(device, level, found.label)[0]
-        pattern = Pattern(device, level.start, inner, directed=False)
-        roots = kernels.load(device, "components").roots(device, pattern)
-        return self.objective.score_labels(roots.view(np.uint32), len(roots))
+        roots = self._passes.roots_inside(self.objective.finest.rounded, found.label)
+        return self.objective.score_labels(roots, len(roots))
 
 
 def nested_levels(device: Device, hierarchy: Hierarchy) -> list[np.ndarray]:

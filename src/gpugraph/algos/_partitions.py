@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.algos._calls import unequal_weights
 from gpugraph.device import Array, to_host
-from gpugraph.graph import Graph
 from gpugraph.kernels.arrays import Level, Partition
 from gpugraph.kernels.gains import SQUARE_BITS
 from gpugraph.layouts.levels import Finest, singles
@@ -35,8 +33,7 @@ class Objective:
     resolution: float
 
     def score(self, level: Level, given: Partition) -> Scored:
-        device, total = self.finest.device, self.finest.total
-        return self._scored(*kernels.load(device, "groups").survey(device, level, given, total))
+        return self._scored(*self.finest.passes.survey(level, given, self.finest.total))
 
     def score_singles(self) -> Scored:
         finest = self.finest
@@ -56,10 +53,6 @@ class Objective:
         total = self.finest.total
         inside, expected = (total - cut) / max(total, 1), squares / 2**SQUARE_BITS
         return Scored(groups.label, groups.volume, inside - self.resolution * expected)
-
-
-def finest_level(graph: Graph, weighted: bool, needed_by: str) -> Finest:
-    return graph._pattern().layout(Finest, unequal_weights(graph, needed_by) if weighted else None)
 
 
 def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:

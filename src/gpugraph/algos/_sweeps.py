@@ -11,8 +11,10 @@ import numpy as np
 from gpugraph import kernels
 from gpugraph._batches import BATCH_SECONDS, Progress, batches
 from gpugraph.algos._engines import Engine, Layout
-from gpugraph.device import Array
+from gpugraph.device import Array, Device
 from gpugraph.kernels.programs.binding import Inputs, Program
+from gpugraph.layouts.csr import weight_type
+from gpugraph.layouts.host import Host
 from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.weights import Weights
 
@@ -26,6 +28,7 @@ class Derived(NamedTuple):
 
     dtype: np.dtype
     build: Callable[..., Array]  # of the pattern and `arguments`
+    on_host: Callable[..., np.ndarray]  # likewise of a `Host`
     arguments: tuple[Any, ...] = ()
 
 
@@ -53,14 +56,16 @@ def _in_degrees(pattern: Pattern) -> Array:
 
 
 GRAPH_COLUMNS = {
-    "vertex": Derived(np.dtype(np.int32), _vertices),
-    "out_degree": Derived(np.dtype(np.int32), Pattern.degrees),
-    "in_degree": Derived(np.dtype(np.int32), _in_degrees),
+    "vertex": Derived(np.dtype(np.int32), _vertices, lambda host: np.arange(host.n)),
+    "out_degree": Derived(np.dtype(np.int32), Pattern.degrees, Host.out_degrees),
+    "in_degree": Derived(np.dtype(np.int32), _in_degrees, Host.in_degrees),
 }
 
 
 def weight_column(weights: Weights) -> Derived:
-    return Derived(weights.values.dtype, _weight_values, (weights,))
+    return Derived(
+        np.dtype(weight_type(weights.values.dtype)), _weight_values, _weight_values, (weights,)
+    )
 
 
 def sweep(
@@ -72,9 +77,7 @@ def sweep(
     may_renumber: bool = False,
 ) -> Outcome:
     """Without `max_iter`, until the program converges."""
-    device = pattern.device
-    inputs = Inputs(*(tuple((name, one.dtype) for name, one in part.items()) for part in data))
-    steps = _steps(kernels.load(device, "steps").Steps, program, inputs)
+    device, steps = pattern.device, steps_for(pattern.device, program, data)
     if not pattern.n:
         return Outcome([device.xp.empty(0, one.dtype) for one in data.values.values()], 0, True)
     layout, prepare = engine.choose(pattern, steps, may_renumber)
@@ -103,6 +106,11 @@ def sweep(
     return Outcome(values, needed or limit, needed is not None)
 
 
+def steps_for(device: Device, program: Program, data: Data) -> Any:
+    inputs = Inputs(*(tuple((name, one.dtype) for name, one in part.items()) for part in data))
+    return _steps(kernels.load(device, "steps").Steps, program, inputs)
+
+
 @functools.lru_cache(COMPILED_PROGRAMS)
 def _steps(make: Any, program: Program, inputs: Inputs) -> Any:
     return make(program, inputs)
@@ -128,5 +136,5 @@ def _origin(pattern: Pattern, layout: Layout) -> Array:
     return layout.origin(pattern)
 
 
-def _weight_values(pattern: Pattern, weights: Weights) -> Array:
+def _weight_values(graph: Pattern | Host, weights: Weights) -> Array:
     return weights.values

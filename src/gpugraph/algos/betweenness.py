@@ -15,21 +15,22 @@ import scipy.sparse as sp
 
 from gpugraph.algos._calls import (
     as_matrix,
-    attempt,
-    check_choice,
     check_whole_number,
     checked_rows,
 )
 from gpugraph.algos._course import TIE_TOL, Course, Metric
 from gpugraph.algos._searches import METHODS
-from gpugraph.device import Array
-from gpugraph.graph import as_graph, check_flag
+from gpugraph.comm import collective
+from gpugraph.device import Array, Devices
+from gpugraph.distributed.ranks import Rank, on_every_rank
+from gpugraph.graph import as_graph, check_choice, check_flag
 from gpugraph.kernels.searches import Tally
 from gpugraph.layouts.folding import Folded
 
 __all__ = ["bc", "edge_bc"]
 
 
+@collective
 def bc(
     graph: Any,
     *,
@@ -44,7 +45,7 @@ def bc(
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """Betweenness centrality, on the scale of ``networkx.betweenness_centrality``.
 
@@ -98,15 +99,18 @@ def bc(
     if not graph.n_edges:
         return np.zeros(n)
 
-    def work(frugal: bool) -> np.ndarray:
-        course = Course(graph, metric, rows, method, frugal, may_fold=True)
-        return graph._device.download(_vertex_sums(course, bool(endpoints), progress))
+    def work(rank: Rank) -> np.ndarray:
+        course = Course(rank, metric, rows, method, may_fold=True)
+        return rank.comm.total(
+            rank.device.download(_vertex_sums(course, bool(endpoints), progress))
+        )
 
-    scores = attempt(graph, work)
+    scores = on_every_rank(graph, work, streams=False)
     _rescale(scores, n, graph.directed, normalized, endpoints, None if k is None else rows)
     return scores
 
 
+@collective
 def edge_bc(
     graph: Any,
     *,
@@ -120,7 +124,7 @@ def edge_bc(
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> sp.csr_array:
     """Edge betweenness, on the scale of ``networkx.edge_betweenness_centrality``.
 
@@ -146,15 +150,17 @@ def edge_bc(
     if not graph.n_edges:
         return sp.csr_array((n, n))
 
-    def work(frugal: bool) -> sp.csr_array:
-        course = Course(graph, metric, rows, method, frugal, may_fold=True)
+    def work(rank: Rank) -> sp.csr_array:
+        course = Course(rank, metric, rows, method, may_fold=True)
         scores, whole = _edge_sums(course, progress), course.whole
         if not whole.directed:
             scores += scores[whole.incoming_origin()]
         _rescale(scores, n, graph.directed, normalized, True, None if k is None else rows)
-        return as_matrix(whole, scores)
+        matrix = as_matrix(whole, scores)
+        matrix.data = rank.comm.total(matrix.data)
+        return matrix
 
-    return attempt(graph, work)
+    return on_every_rank(graph, work, streams=False)
 
 
 def _vertex_sums(course: Course, endpoints: bool, show: bool | None) -> Array:

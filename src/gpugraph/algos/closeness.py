@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.algos._calls import attempt, check_choice
 from gpugraph.algos._course import Course, Metric
-from gpugraph.graph import as_graph, check_flag
+from gpugraph.comm import collective
+from gpugraph.device import Array, Devices
+from gpugraph.distributed.ranks import Rank, on_every_rank
+from gpugraph.graph import as_graph, check_choice, check_flag
 from gpugraph.kernels.searches import Nearness
 
 __all__ = ["closeness", "harmonic"]
@@ -20,6 +22,7 @@ __all__ = ["closeness", "harmonic"]
 DIRECTIONS = ("in", "out")
 
 
+@collective
 def closeness(
     graph: Any,
     *,
@@ -29,7 +32,7 @@ def closeness(
     wf_improved: bool = True,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """One over the mean distance from the vertices that reach each, as in NetworkX.
 
@@ -65,6 +68,7 @@ def closeness(
     return scores * (count / max(len(count) - 1, 1)) if wf_improved else scores
 
 
+@collective
 def harmonic(
     graph: Any,
     *,
@@ -73,7 +77,7 @@ def harmonic(
     direction: str = "in",
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """The sum of one over the distance from each other vertex, as in NetworkX.
 
@@ -101,7 +105,7 @@ def _nearness(
     reciprocal: bool,
     show: bool | None,
     directed: bool | None,
-    device: str | None,
+    device: Devices,
 ) -> Nearness:
     """On the host, by row."""
     check_choice("direction", direction, DIRECTIONS)
@@ -111,13 +115,16 @@ def _nearness(
     if not graph.n_edges:
         return Nearness(np.zeros(len(rows)), np.zeros(len(rows)))
 
-    def work(frugal: bool) -> Nearness:
-        course = Course(graph, metric, rows, "auto", frugal, backwards=direction == "out")
-        n, download = course.pattern.n, graph._device.download
+    def work(rank: Rank) -> Nearness:
+        def from_all(sums: Array) -> np.ndarray:
+            return rank.comm.total(rank.device.download(course.on_rows(sums)))
+
+        course = Course(rank, metric, rows, "auto", backwards=direction == "out")
+        n = course.pattern.n
         total, count = course.zeros(n), None if reciprocal else course.zeros(n, np.uint32)
         course.search(Nearness(total, count), show)
         if reciprocal:
-            return Nearness(download(course.on_rows(total / course.unit)), None)
-        return Nearness(*(download(course.on_rows(sums)) for sums in (total * course.unit, count)))
+            return Nearness(from_all(total / course.unit), None)
+        return Nearness(from_all(total * course.unit), from_all(count))
 
-    return attempt(graph, work)
+    return on_every_rank(graph, work, streams=False)

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import logging
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,16 +20,22 @@ import numpy as np
 
 from gpugraph._batches import Progress
 from gpugraph.algos._calls import (
+    Answer,
     as_undirected,
     attempt,
-    check_choice,
     check_whole_number,
     checked_number,
+    unequal_weights,
 )
 from gpugraph.algos._multilevel import Search, nested_levels
-from gpugraph.algos._partitions import Objective, checked_labels, finest_level
-from gpugraph.graph import check_flag
+from gpugraph.algos._partitions import Objective, checked_labels
+from gpugraph.algos._parts.levels import spilled
+from gpugraph.comm import collective
+from gpugraph.device import Devices
+from gpugraph.graph import Graph, check_choice, check_flag
 from gpugraph.kernels.gains import BATCHES
+from gpugraph.layouts.levels import Finest, resident
+from gpugraph.layouts.weights import Weights
 
 __all__ = ["leiden", "louvain", "modularity"]
 
@@ -51,6 +58,7 @@ class _Communities:
         )
 
 
+@collective
 def louvain(
     graph: Any,
     *,
@@ -64,7 +72,7 @@ def louvain(
     batches: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> _Communities:
     """Communities of an undirected graph, by the Louvain method.
 
@@ -112,6 +120,7 @@ def louvain(
     return _communities("Louvain", **locals())
 
 
+@collective
 def leiden(
     graph: Any,
     *,
@@ -125,7 +134,7 @@ def leiden(
     batches: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> _Communities:
     """Communities of an undirected graph by the Leiden method. Each one is connected.
 
@@ -141,6 +150,7 @@ def leiden(
     return _communities("Leiden", **locals())
 
 
+@collective
 def modularity(
     graph: Any,
     labels: Any,
@@ -148,7 +158,7 @@ def modularity(
     weighted: bool = True,
     resolution: float = 1.0,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> float:
     """The modularity of given groups; 0 if the graph's edges weigh nothing.
 
@@ -172,11 +182,10 @@ def modularity(
     if not graph.n_vertices:
         return 0.0
 
-    def work(frugal: bool) -> float:
-        finest = finest_level(graph, weighted, "modularity")
+    def work(finest: Finest) -> float:
         return Objective(finest, resolution).score_given(labels).modularity
 
-    return attempt(graph, work)
+    return _from_finest(graph, weighted, "modularity", work)
 
 
 def _communities(
@@ -192,7 +201,7 @@ def _communities(
     batches: int | None,
     progress: bool | None,
     directed: bool | None,
-    device: str | None,
+    device: Devices,
 ) -> _Communities:
     check_flag("weighted", weighted)
     check_flag("progress", progress, optional=True)
@@ -208,8 +217,8 @@ def _communities(
     if not graph.n_vertices:
         return _Communities(nobody := np.zeros(0, np.int32), 0.0, [nobody])
 
-    def work(frugal: bool) -> _Communities:
-        objective = Objective(finest_level(graph, weighted, name), resolution)
+    def work(finest: Finest) -> _Communities:
+        objective = Objective(finest, resolution)
         how = "sorting" if method == "sort" else "hash tables, which are faster than sorting"
         _log.info("%s: adding up edges by %s", name, how)
         with Progress(None, "level", progress) as bar:
@@ -227,7 +236,20 @@ def _communities(
         levels = nested_levels(search.device, best)
         return _Communities(levels[-1], best.communities.modularity, levels)
 
-    return attempt(graph, work)
+    return _from_finest(graph, weighted, name, work)
+
+
+def _from_finest(
+    graph: Graph, weighted: bool, needed_by: str, work: Callable[[Finest], Answer]
+) -> Answer:
+    def weights(on_host: bool) -> Weights | None:
+        return unequal_weights(graph, needed_by, on_host) if weighted else None
+
+    return attempt(
+        graph,
+        lambda _: work(graph._pattern().layout(resident, weights(False))),
+        lambda rank: work(spilled(rank, weights(True))),
+    )
 
 
 def _checked_batches(batches: int | None, method: str) -> int:

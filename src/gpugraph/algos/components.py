@@ -14,10 +14,14 @@ from gpugraph import kernels
 from gpugraph._batches import Progress
 from gpugraph.algos._calls import as_arcs, attempt
 from gpugraph.algos._engines import Engine
+from gpugraph.algos._parts import paths, sweeps
 from gpugraph.algos._sweeps import Data, sweep
 from gpugraph.algos.programs import spreading_minimum
-from gpugraph.device import Array
+from gpugraph.comm import collective
+from gpugraph.device import Array, Devices
+from gpugraph.distributed.ranks import Rank
 from gpugraph.graph import as_graph
+from gpugraph.layouts.host import Host
 from gpugraph.layouts.pattern import Pattern
 
 __all__ = ["connected_components"]
@@ -32,6 +36,7 @@ def _label(value: int) -> int:
 _LOWEST_ROW = spreading_minimum(_label)
 
 
+@collective
 def connected_components(
     graph: Any,
     *,
@@ -41,7 +46,7 @@ def connected_components(
     virtual_warp: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """The component of each vertex; in a directed graph, the weak one.
 
@@ -76,7 +81,14 @@ def connected_components(
             (roots,) = sweep(both_ways, _LOWEST_ROW, Data({"value": rows}), engine).values
         return pattern.device.download(numbered(xp, roots))
 
-    return attempt(graph, work)
+    def in_parts(rank: Rank) -> np.ndarray:
+        if method == "auto":
+            return numbered(np, paths.roots(rank, progress))
+        both_ways = rank.host.layout(Host.symmetrised) if graph.directed else rank.host
+        data = Data({"value": np.arange(both_ways.n, dtype=np.int32)})
+        return numbered(np, *sweeps.sweep(rank, _LOWEST_ROW, data, engine, host=both_ways).values)
+
+    return attempt(graph, work, in_parts)
 
 
 def numbered(xp: Any, firsts: Array) -> Array:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,11 +23,14 @@ from gpugraph.algos._calls import (
     unequal_weights,
 )
 from gpugraph.algos._engines import Engine
-from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, sweep
+from gpugraph.algos._parts import sweeps
+from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
 from gpugraph.algos.programs import built_in
-from gpugraph.device import Array, to_host
+from gpugraph.comm import collective
+from gpugraph.device import Array, Devices, to_host
 from gpugraph.graph import Graph, as_graph, check_flag
 from gpugraph.kernels.programs.binding import Program
+from gpugraph.layouts.host import Host
 from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.weights import Weights
 
@@ -73,6 +76,7 @@ def _program(weighted: bool) -> Program:
     return built_in(message, "sum", _rank, sums=sums, stop=_is_close)
 
 
+@collective
 def pagerank(
     graph: Any,
     *,
@@ -87,7 +91,7 @@ def pagerank(
     virtual_warp: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """PageRank, as ``networkx.pagerank`` defines it.
 
@@ -132,15 +136,13 @@ def pagerank(
     if not n:
         return np.zeros(0)
 
-    def work(frugal: bool) -> tuple[np.ndarray, bool]:
-        pattern = graph._pattern()
-        weights = unequal_weights(graph, "PageRank") if weighted else None
+    def iterate(run: Callable[..., Outcome], on_host: bool) -> tuple[Array, bool]:
+        weights = unequal_weights(graph, "PageRank", on_host) if weighted else None
         ranks, left = np.float64(1 / n), int(max_iter)
         for dtype, most in _precisions(alpha, tol, left):
             data = _data(ranks.astype(dtype), weights, restart, n, alpha, tol)
-            program, renumber = _program(weights is not None), is_kept and not frugal
-            (ranks,), done, converged = sweep(
-                pattern, program, data, engine, min(most, left), renumber
+            (ranks,), done, converged = run(
+                _program(weights is not None), data, engine, min(most, left)
             )
             _log.info("pagerank: %d iterations in %s", done, dtype.__name__)
             left -= done
@@ -148,9 +150,16 @@ def pagerank(
                 break
         ranks = ranks.astype(np.float64, copy=False)
         ranks /= ranks.sum()
-        return pattern.device.download(ranks), converged
+        return ranks, converged
 
-    ranks, converged = attempt(graph, work)
+    def work(frugal: bool) -> tuple[np.ndarray, bool]:
+        run = functools.partial(sweep, graph._pattern(), may_renumber=is_kept and not frugal)
+        ranks, converged = iterate(run, False)
+        return graph._device.download(ranks), converged
+
+    ranks, converged = attempt(
+        graph, work, lambda rank: iterate(functools.partial(sweeps.sweep, rank), True)
+    )
     if tol and not converged:
         error = _NotConverged(
             f"PageRank did not converge to tol={tol:g} in max_iter={max_iter} iterations; raise "
@@ -177,8 +186,9 @@ def _data(
     vertex_data: dict[str, Any] = {"out_degree": GRAPH_COLUMNS["out_degree"]}
     edge_data, parameters = {}, {"alpha": np.float64(alpha), "tol": np.float64(tol)}
     if weights is not None:
-        edge_data["share"] = Derived(ranks.dtype, _shares, (weights,))
-        vertex_data["out_degree"] = Derived(np.dtype(np.int32), _has_a_way_out, (weights,))
+        edge_data["share"] = Derived(ranks.dtype, _shares, _shares_on_host, (weights,))
+        builders = _has_a_way_out, _has_a_way_out_on_host
+        vertex_data["out_degree"] = Derived(np.dtype(np.int32), *builders, (weights,))
     if restart is None:
         parameters["restart"] = np.float64(1 / n)
     else:
@@ -202,6 +212,23 @@ def _has_a_way_out(pattern: Pattern, weights: Weights) -> Array:
     """A vertex whose edges all weigh nothing dangles too."""
     has_one = pattern.device.xp.zeros(pattern.n, np.int32)
     has_one[pattern.tails_of(pattern.outgoing)[weights.values > 0]] = 1
+    return has_one
+
+
+def _shares_on_host(host: Host, weights: Weights) -> np.ndarray:
+    shares = weights.values.astype(np.float64)
+    if weights.most * host.n == math.inf:
+        shares /= 2.0**32
+    for rows, entries in host.blocks():
+        tails = host.tails(rows) - rows.start
+        totals = np.bincount(tails, shares[entries])
+        shares[entries] /= np.where(totals == 0, 1, totals)[tails]
+    return shares
+
+
+def _has_a_way_out_on_host(host: Host, weights: Weights) -> np.ndarray:
+    has_one = host.out_degrees() > 0
+    has_one[has_one] = np.maximum.reduceat(weights.values, host.rows.indptr[:-1][has_one]) > 0
     return has_one
 
 

@@ -16,10 +16,14 @@ from gpugraph import kernels
 from gpugraph._batches import Progress
 from gpugraph.algos._calls import as_arcs, attempt, checked_rows, nonnegative_weights
 from gpugraph.algos._engines import Engine
+from gpugraph.algos._parts import paths as parts
+from gpugraph.algos._parts import sweeps
 from gpugraph.algos._sweeps import Data, sweep, weight_column
 from gpugraph.algos.programs import spreading_minimum
-from gpugraph.device import Array
-from gpugraph.graph import as_graph, check_flag
+from gpugraph.comm import collective
+from gpugraph.device import Array, Devices
+from gpugraph.distributed.ranks import Rank
+from gpugraph.graph import Graph, as_graph, check_flag
 from gpugraph.layouts.pattern import Pattern, packed
 from gpugraph.layouts.weights import Weights
 
@@ -42,6 +46,7 @@ _DEPTHS = spreading_minimum(_one_further)
 _DISTANCES = spreading_minimum(_weight_further)
 
 
+@collective
 def bfs(
     graph: Any,
     source: Any,
@@ -52,7 +57,7 @@ def bfs(
     virtual_warp: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """The number of edges on a shortest path from `source` to each vertex.
 
@@ -91,9 +96,16 @@ def bfs(
         (depths,) = sweep(pattern, _DEPTHS, data, engine).values
         return pattern.device.download(depths.view(np.int32))
 
-    return attempt(graph, work)
+    def in_parts(rank: Rank) -> np.ndarray:
+        if method == "auto":
+            return parts.distances(rank, rank.host, sources, False, progress).view(np.int32)
+        data = Data({"value": _at_sources_on_host(graph, sources, np.uint32(_FAR))})
+        return sweeps.sweep(rank, _DEPTHS, data, engine).values[0].view(np.int32)
+
+    return attempt(graph, work, in_parts)
 
 
+@collective
 def sssp(
     graph: Any,
     source: Any,
@@ -104,7 +116,7 @@ def sssp(
     virtual_warp: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """The least total weight of a path from `source` to each vertex. No weight may be negative.
 
@@ -133,9 +145,18 @@ def sssp(
         data = Data({"value": first}, edge_data={"weight": weight_column(weights)})
         return pattern.device.download(*sweep(pattern, _DISTANCES, data, engine).values)
 
-    return attempt(graph, work)
+    def in_parts(rank: Rank) -> np.ndarray:
+        weight = weight_column(nonnegative_weights(graph, "a shortest path", on_host=True))
+        if method == "auto":
+            return parts.distances(rank, rank.host, sources, True, progress)
+        first = _at_sources_on_host(graph, sources, weight.dtype.type(np.inf))
+        data = Data({"value": first}, edge_data={"weight": weight})
+        return sweeps.sweep(rank, _DISTANCES, data, engine).values[0]
+
+    return attempt(graph, work, in_parts)
 
 
+@collective
 def predecessors(
     graph: Any,
     source: Any,
@@ -143,7 +164,7 @@ def predecessors(
     weighted: bool = True,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """The vertex before each one on a shortest path from `source`.
 
@@ -185,7 +206,12 @@ def predecessors(
         xp.minimum.at(before, heads[is_step], tails[is_step].view(np.uint32))
         return pattern.device.download(before.view(np.int32))
 
-    return attempt(graph, work)
+    def in_parts(rank: Rank) -> np.ndarray:
+        if weighted:
+            nonnegative_weights(graph, "a shortest path", on_host=True)
+        return parts.predecessors(rank, sources, weighted, progress)
+
+    return attempt(graph, work, in_parts)
 
 
 def _depths(pattern: Pattern, sources: np.ndarray, frugal: bool, show: bool | None) -> Array:
@@ -221,6 +247,12 @@ def _tight_edges(
 def _at_sources(pattern: Pattern, sources: np.ndarray, elsewhere: np.generic) -> Array:
     values = pattern.device.xp.full(pattern.n, elsewhere)
     values[pattern.device.upload(sources) if len(sources) > 1 else sources.item()] = 0
+    return values
+
+
+def _at_sources_on_host(graph: Graph, sources: np.ndarray, elsewhere: np.generic) -> np.ndarray:
+    values = np.full(graph.n_vertices, elsewhere)
+    values[sources] = 0
     return values
 
 

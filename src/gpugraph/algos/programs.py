@@ -16,9 +16,12 @@ import numpy as np
 
 from gpugraph.algos._calls import attempt, check_whole_number
 from gpugraph.algos._engines import Engine
+from gpugraph.algos._parts import sweeps
 from gpugraph.algos._program_data import checked_data
-from gpugraph.algos._sweeps import sweep, weight_column
-from gpugraph.device import Device
+from gpugraph.algos._sweeps import Data, Outcome, sweep, weight_column
+from gpugraph.comm import collective
+from gpugraph.device import Device, Devices
+from gpugraph.distributed.ranks import Rank
 from gpugraph.graph import Graph, as_graph, check_flag
 from gpugraph.kernels.programs.binding import REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
@@ -154,6 +157,7 @@ class _Result:
         return f"<gpugraph result: values, {ending} after {self.sweeps:,} sweeps>"
 
 
+@collective
 def run(
     graph: Any,
     program: VertexProgram,
@@ -169,7 +173,7 @@ def run(
     virtual_warp: int | None = None,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> _Result:
     """Sweep a vertex program over a graph until nothing changes, or its stopping rule holds.
 
@@ -213,18 +217,22 @@ def run(
     limit = max(graph.n_vertices + 1, _FEWEST_DEFAULT_SWEEPS) if max_iter is None else int(max_iter)
     data, reads_weights = checked_data(graph, frozen, values, vertex_data, edge_data, parameters)
 
-    def work(frugal: bool) -> _Result:
-        edges = {"weight": weight_column(graph._weights())} if reads_weights else {}
-        copies = {name: _copy_on(graph._device, column) for name, column in data.values.items()}
-        whole = data._replace(values=copies, edge_data={**edges, **data.edge_data})
-        outcome = sweep(graph._pattern(), frozen, whole, engine, limit, is_kept and not frugal)
-        columns = [graph._device.download(column) for column in outcome.values]
-        final = (
-            dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
-        )
-        return _Result(final, outcome.sweeps, outcome.converged)
+    def with_weights(on_host: bool) -> Data:
+        edges = {"weight": weight_column(graph._weights(on_host))} if reads_weights else {}
+        return data._replace(edge_data={**edges, **data.edge_data})
 
-    return attempt(graph, work)
+    def work(frugal: bool) -> Outcome:
+        copies = {name: _copy_on(graph._device, column) for name, column in data.values.items()}
+        whole = with_weights(False)._replace(values=copies)
+        outcome = sweep(graph._pattern(), frozen, whole, engine, limit, is_kept and not frugal)
+        return outcome._replace(values=list(map(graph._device.download, outcome.values)))
+
+    def in_parts(rank: Rank) -> Outcome:
+        return sweeps.sweep(rank, frozen, with_weights(True), engine, limit)
+
+    columns, done, converged = attempt(graph, work, in_parts)
+    final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
+    return _Result(final, done, converged)
 
 
 def _copy_on(device: Device, column: Any) -> Any:

@@ -8,27 +8,35 @@ from __future__ import annotations
 
 import logging
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import attempt, check_whole_number
+from gpugraph.algos._calls import Answer, check_whole_number
 from gpugraph.algos._counting import Counting, count_by_arc
+from gpugraph.algos._parts import counting
+from gpugraph.algos._parts import scan as scan_parts
 from gpugraph.algos.components import numbered
-from gpugraph.device import Array, to_host
+from gpugraph.comm import collective
+from gpugraph.device import Array, Device, Devices, to_host
+from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.kernels.arrays import Wanted
 from gpugraph.kernels.similarity import EPS_SCALE
 from gpugraph.layouts.oriented import Oriented
+from gpugraph.layouts.streams import Column
 
 __all__ = ["ScanIndex", "scan"]
 
 # Wedges per arc and unit of mu. With fewer, a trial round costs more than it can save.
 _DENSE_WEDGES = {"auto": 50, "merge": 3, "bitmap": 3}
+
+_Summary = tuple[int, int, int, float]  # clusters, hubs, outliers and modularity
 
 _log = logging.getLogger("gpugraph")
 
@@ -64,6 +72,7 @@ class _Sweep:
         return f"<gpugraph SCAN sweep: {text}>"
 
 
+@collective
 def scan(
     graph: Any,
     eps: float,
@@ -72,7 +81,7 @@ def scan(
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> _Clusters:
     """Clusters, hubs and outliers. To try several parameters, use `ScanIndex`.
 
@@ -107,11 +116,15 @@ def scan(
     def work(oriented: Oriented) -> _Clusters:
         return _result(oriented, _enough_counts(oriented, parts, mu, method, progress), parts, mu)
 
-    return Counting("SCAN", graph, method, progress, directed, device).attempt(work)
+    def in_parts(rank: Rank) -> _Clusters:
+        count = partial(counting.counted, rank, method=method, show=progress, eps=parts)
+        return _clusters(rank.device, *scan_parts.roles(rank, count, parts, mu)[:3])
+
+    return Counting("SCAN", graph, method, progress, directed, device).attempt(work, in_parts)
 
 
 class ScanIndex:
-    """Every edge's common neighbours, counted once and kept on the device, for SCAN to reuse.
+    """Every edge's common neighbours, counted once and kept, for SCAN to reuse.
 
     The arguments are those of `common_neighbors`.
 
@@ -126,6 +139,7 @@ class ScanIndex:
     <gpugraph SCAN result: 2 clusters, 6 cores, 1 hubs, 0 outliers>
     """
 
+    @collective
     def __init__(
         self,
         graph: Any,
@@ -133,19 +147,30 @@ class ScanIndex:
         method: str = "auto",
         progress: bool | None = None,
         directed: bool | None = None,
-        device: str | None = None,
+        device: Devices = None,
     ) -> None:
         call = Counting("SCAN", graph, method, progress, directed, device)
-        self._graph, self._progress = call.graph, progress
-        self._oriented, self._counts = call.attempt(
-            lambda oriented: (oriented, count_by_arc(oriented, method, progress))
-        )
+        self._graph, self._comm, self._progress = call.graph, call.graph._comm, progress
 
+        def work(oriented: Oriented) -> tuple[Oriented | None, Any]:
+            return oriented, count_by_arc(oriented, method, progress)
+
+        def in_parts(rank: Rank) -> tuple[Oriented | None, Any]:
+            return None, Column(counting.below_diagonal(rank, method, progress), np.uint32)
+
+        self._oriented, self._counts = call.attempt(work, in_parts)
+
+    @collective
     def cluster(self, eps: float, mu: int) -> _Clusters:
         """The result of ``scan(graph, eps, mu)``, without counting again."""
         parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
-        return attempt(self._graph, lambda _: _result(self._oriented, self._counts, parts, mu))
 
+        def in_parts(rank: Rank) -> _Clusters:
+            return _clusters(rank.device, *self._roles_in_parts(rank, parts, mu, False)[:3])
+
+        return self._attempt(lambda oriented: _result(oriented, self._counts, parts, mu), in_parts)
+
+    @collective
     def sweep(self, eps_values: Iterable[float], mu: int) -> _Sweep:
         """A summary of the clustering for each of `eps_values`, to choose among them.
 
@@ -160,18 +185,49 @@ class ScanIndex:
         given, mu = list(to_host(eps_values)), _checked_mu(mu)
         checked = [_checked_eps(f"eps_values[{at}]", eps) for at, eps in enumerate(given)]
 
-        def work(frugal: bool) -> _Sweep:
+        def work(summarise: Callable[[int], _Summary]) -> _Sweep:
             tallies, scores = np.zeros((3, len(given)), np.int64), np.zeros(len(given))
             with Progress(len(given), "eps", self._progress) as bar:
                 for at, parts in enumerate(checked):
-                    *tallies[:, at], scores[at] = _summary(self._oriented, self._counts, parts, mu)
+                    *tallies[:, at], scores[at] = summarise(parts)
                     bar.advance(1)
             return _Sweep(np.array(given, float), tallies[0], tallies[1], tallies[2], scores)
 
-        return attempt(self._graph, work)
+        return self._attempt(
+            lambda oriented: work(partial(_summary, oriented, self._counts, mu=mu)),
+            lambda rank: work(partial(self._summary_in_parts, rank, mu=mu)),
+        )
 
     def __repr__(self) -> str:
         return f"<gpugraph.ScanIndex of {self._graph!r}>"
+
+    def _attempt(
+        self, work: Callable[[Oriented], Answer], in_parts: Callable[[Rank], Answer]
+    ) -> Answer:
+        """Counts that were made on the device move to the host if they leave too little room."""
+        if (oriented := self._oriented) is not None:
+            try:
+                with oriented.device.active():
+                    return work(oriented)
+            except MemoryError:
+                _log.info("short of memory, so moving the index to the host")
+            del oriented
+            self._oriented, self._counts = None, None
+        if self._counts is None:
+            count = partial(counting.below_diagonal, method="auto", show=self._progress)
+            self._counts = Column(on_every_rank(self._graph, count), np.uint32)
+        return on_every_rank(self._graph, in_parts)
+
+    def _roles_in_parts(self, rank: Rank, eps: int, mu: int, wants_cut: bool) -> tuple[Any, ...]:
+        return scan_parts.roles(
+            rank, lambda _: scan_parts.stored(rank, self._counts), eps, mu, wants_cut
+        )
+
+    def _summary_in_parts(self, rank: Rank, eps: int, mu: int) -> _Summary:
+        clusters, _, hubs, cut = self._roles_in_parts(rank, eps, mu, True)
+        clusters, hubs = map(rank.device.download, (clusters, hubs))
+        degree, rows = rank.host.simple_degrees.values, np.arange(len(clusters))
+        return _summarised(np, clusters, hubs, rows, degree, rank.host.out_degrees() - degree, cut)
 
 
 def _checked_eps(name: str, eps: Any) -> int:
@@ -231,28 +287,33 @@ def _roles(graph: Oriented, counts: Array, eps: int, mu: int) -> tuple[Array, Ar
 
 
 def _result(graph: Oriented, counts: Array, eps: int, mu: int) -> _Clusters:
-    clusters, cores, hubs = (part.take(graph.vertex) for part in _roles(graph, counts, eps, mu))
-    xp, is_outside = graph.device.xp, clusters < 0
-    labels = xp.where(is_outside, clusters, numbered(xp, clusters))
-    return _Clusters(*map(graph.device.download, (labels, cores, hubs, is_outside ^ hubs)))
+    roles = [part.take(graph.vertex) for part in _roles(graph, counts, eps, mu)]
+    return _clusters(graph.device, *roles)
 
 
-def _summary(graph: Oriented, counts: Array, eps: int, mu: int) -> tuple[int, int, int, float]:
-    xp, (clusters, _, hubs) = graph.device.xp, _roles(graph, counts, eps, mu)
-    n_clusters, n_hubs, outside = (
-        int(mask.sum()) for mask in (clusters == graph.row, hubs, clusters < 0)
-    )
+def _clusters(device: Device, clusters: Array, cores: Array, hubs: Array) -> _Clusters:
+    is_outside = clusters < 0
+    labels = device.xp.where(is_outside, clusters, numbered(device.xp, clusters))
+    return _Clusters(*map(device.download, (labels, cores, hubs, is_outside ^ hubs)))
+
+
+def _summary(graph: Oriented, counts: Array, eps: int, mu: int) -> _Summary:
+    xp, arcs, (clusters, _, hubs) = graph.device.xp, graph.arcs, _roles(graph, counts, eps, mu)
     groups = xp.where(clusters < 0, graph.row, clusters)
-    return n_clusters, n_hubs, outside - n_hubs, _modularity(graph, groups)
-
-
-def _modularity(graph: Oriented, groups: Array) -> float:
-    """Unweighted. As in NetworkX, a loop is one edge and adds 2 to a degree."""
-    xp, arcs = graph.device.xp, graph.arcs
+    cut = int((groups.take(arcs.tail) != groups.take(arcs.head)).sum())
     loops = graph.lists.end - graph.lists.begin - arcs.degree
-    edges = graph.m + int(loops.sum())
-    if not edges:
-        return 0.0
-    between = int((groups.take(arcs.tail) != groups.take(arcs.head)).sum())
-    volumes = xp.bincount(groups, arcs.degree + 2.0 * loops).astype(np.uint64)
-    return 1 - between / edges - int((volumes * volumes).sum()) / (2 * edges) ** 2
+    return _summarised(xp, clusters, hubs, graph.row, arcs.degree, loops, cut)
+
+
+def _summarised(
+    xp: Any, clusters: Array, hubs: Array, row: Array, degree: Array, loops: Array, cut: int
+) -> _Summary:
+    """Modularity is unweighted. As in NetworkX, a loop is one edge and adds 2 to a degree."""
+    n_clusters, n_hubs, outside = (
+        int(mask.sum()) for mask in (clusters == row, hubs, clusters < 0)
+    )
+    modularity = 0.0
+    if edges := int(degree.sum()) // 2 + int(loops.sum()):
+        volumes = xp.bincount(xp.where(clusters < 0, row, clusters), degree + 2.0 * loops)
+        modularity = 1 - cut / edges - float((volumes * volumes).sum()) / (2 * edges) ** 2
+    return n_clusters, n_hubs, outside - n_hubs, modularity

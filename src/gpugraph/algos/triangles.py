@@ -12,9 +12,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos._calls import as_matrix, check_choice
+from gpugraph.algos._calls import as_matrix
 from gpugraph.algos._counting import Counting, count_by_arc, count_by_vertex
-from gpugraph.device import Array
+from gpugraph.algos._parts import counting
+from gpugraph.comm import collective
+from gpugraph.device import Array, Devices
+from gpugraph.distributed.ranks import Rank
+from gpugraph.graph import check_choice
 from gpugraph.layouts.oriented import Oriented
 
 __all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
@@ -28,13 +32,14 @@ _MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
 }
 
 
+@collective
 def common_neighbors(
     graph: Any,
     *,
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> sp.csr_array:
     """For each edge, how many vertices are joined to both its ends: the triangles it is in.
 
@@ -63,11 +68,10 @@ def common_neighbors(
     [[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
     """
     call = Counting("common_neighbors", graph, method, progress, directed, device)
-    return _on_pattern(
-        call, lambda oriented: count_by_arc(oriented, method, progress).view(np.int32)
-    )
+    return _on_pattern(call, method, progress, None)
 
 
+@collective
 def similarity(
     graph: Any,
     measure: str = "jaccard",
@@ -75,7 +79,7 @@ def similarity(
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> sp.csr_array:
     """For each edge, how alike the neighbourhoods of its ends are, from 0 to 1.
 
@@ -101,21 +105,16 @@ def similarity(
     """
     check_choice("measure", measure, _MEASURES)
     call = Counting("similarity", graph, method, progress, directed, device)
-
-    def by_arc(oriented: Oriented) -> Array:
-        arcs, common = oriented.arcs, count_by_arc(oriented, method, progress)
-        degree = arcs.degree.astype(np.float64)
-        return _MEASURES[measure](common, degree.take(arcs.tail), degree.take(arcs.head))
-
-    return _on_pattern(call, by_arc)
+    return _on_pattern(call, method, progress, _MEASURES[measure])
 
 
+@collective
 def triangles(
     graph: Any,
     *,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """How many triangles each vertex is in. The graph has a third of their sum.
 
@@ -133,15 +132,16 @@ def triangles(
     [1, 1, 1, 0]
     """
     call = Counting("triangles", graph, "auto", progress, directed, device)
-    return _on_rows(call, lambda oriented: count_by_vertex(oriented, progress))
+    return _on_rows(call, progress, lambda counts, degree: counts)
 
 
+@collective
 def clustering(
     graph: Any,
     *,
     progress: bool | None = None,
     directed: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
 ) -> np.ndarray:
     """Local clustering coefficients: the share of pairs of a vertex's neighbours that are joined.
 
@@ -160,22 +160,39 @@ def clustering(
     """
     call = Counting("clustering", graph, "auto", progress, directed, device)
 
-    def by_vertex(oriented: Oriented) -> Array:
-        degree = oriented.arcs.degree.astype(np.int64)
-        return count_by_vertex(oriented, progress) / np.maximum(degree * (degree - 1) // 2, 1)
+    def coefficients(counts: Array, degree: Array) -> Array:
+        degree = degree.astype(np.int64)
+        return counts / np.maximum(degree * (degree - 1) // 2, 1)
 
-    return _on_rows(call, by_vertex)
+    return _on_rows(call, progress, coefficients)
 
 
-def _on_rows(call: Counting, by_vertex: Callable[[Oriented], Array]) -> np.ndarray:
+def _on_rows(call: Counting, show: bool | None, finish: Callable[..., Array]) -> np.ndarray:
+    """`finish` takes the vertices' triangles and degrees."""
+
     def work(oriented: Oriented) -> np.ndarray:
-        return oriented.device.download(by_vertex(oriented).take(oriented.vertex))
+        values = finish(count_by_vertex(oriented, show), oriented.arcs.degree)
+        return oriented.device.download(values.take(oriented.vertex))
 
-    return call.attempt(work)
+    def in_parts(rank: Rank) -> np.ndarray:
+        return finish(counting.triangles(rank, show), rank.host.simple_degrees.values)
+
+    return call.attempt(work, in_parts)
 
 
-def _on_pattern(call: Counting, by_arc: Callable[[Oriented], Array]) -> sp.csr_array:
+def _on_pattern(
+    call: Counting, method: str, show: bool | None, measure: Callable[..., Array] | None
+) -> sp.csr_array:
+    """The counts, or a `measure` of them."""
+
+    def by_arc(oriented: Oriented) -> Array:
+        arcs, common = oriented.arcs, count_by_arc(oriented, method, show)
+        if measure is None:
+            return common.view(np.int32)
+        degree = arcs.degree.astype(np.float64)
+        return measure(common, degree.take(arcs.tail), degree.take(arcs.head))
+
     def work(oriented: Oriented) -> sp.csr_array:
         return as_matrix(call.graph._pattern(), oriented.on_entries(by_arc(oriented)))
 
-    return call.attempt(work)
+    return call.attempt(work, lambda rank: counting.on_pattern(rank, method, show, measure))

@@ -9,7 +9,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gpugraph.comm import collective
+from gpugraph.device import Devices
 from gpugraph.graph import Graph, check_duplicates, check_flag
+from gpugraph.io import _folder
 from gpugraph.io._listing import Listing, read_text
 
 __all__ = ["read"]
@@ -28,6 +31,7 @@ _OTHER_FORMATS = {
 }
 
 
+@collective
 def read(
     path: str | os.PathLike[str],
     *,
@@ -35,14 +39,18 @@ def read(
     format: str | None = None,
     duplicates: str | None = None,
     header: bool | None = None,
-    device: str | None = None,
+    device: Devices = None,
     memory: int | None = None,
+    comm: Any = None,
+    partition: str = "oec",
+    balance: str = "edges",
 ) -> Graph:
     """Read an edge list or CSV, Matrix Market, METIS or DIMACS file: UTF-8, perhaps gzipped.
 
     Parameters
     ----------
     path : str or path
+        A file; or a folder that `Graph.save` wrote, which is mapped rather than loaded.
     directed : bool, optional
         By default an edge list is undirected unless its comments declare otherwise, a matrix is
         undirected if symmetric, METIS is undirected and DIMACS is directed.
@@ -52,10 +60,11 @@ def read(
         As for `Graph.from_edges`. DIMACS files hold distances, so their default is "min".
     header : bool, optional
         Whether an edge list's first row names its columns. By default, judged from the rows.
-    device, memory
+    device, memory, comm, partition, balance
         As for `Graph`.
     """
-    graph, how = _read(path, directed, format, duplicates, header, device=device, memory=memory)
+    placement = {"device": device, "memory": memory, "partition": partition, "balance": balance}
+    graph, how = _read(path, directed, format, duplicates, header, comm=comm, **placement)
     logging.getLogger("gpugraph").info("read %s as %s", path, how)
     return graph
 
@@ -75,12 +84,34 @@ def _read(
     if format is not None and format not in list(_FORMATS):
         raise ValueError(f"format={format!r} must be one of {', '.join(map(repr, _FORMATS))}")
     file = Path(path).expanduser()
-    try:
-        listing = _parse(file, format, header)
-    except ValueError as error:
-        raise ValueError(f"{file}: {' '.join(str(error).split())}") from None
-    graph = _build(listing, directed, duplicates=duplicates or listing.duplicates, **placement)
-    return graph, f"{listing.description}, {'directed' if graph.directed else 'undirected'}"
+    if file.is_dir():
+        if format is not None or header is not None:
+            raise ValueError(f"{file} is a folder, to which format= and header= do not apply")
+        graph, what = _saved(file, directed, duplicates, **placement), "a saved graph"
+    else:
+        try:
+            listing = _parse(file, format, header)
+        except ValueError as error:
+            raise ValueError(f"{file}: {' '.join(str(error).split())}") from None
+        graph = _build(listing, directed, duplicates=duplicates or listing.duplicates, **placement)
+        what = listing.description
+    return graph, f"{what}, {'directed' if graph.directed else 'undirected'}"
+
+
+def _saved(folder: Path, directed: bool | None, duplicates: str | None, **placement: Any) -> Graph:
+    graph = _folder.load(folder, **placement)
+    if directed is False and graph.directed:
+        ids, conflict = graph._given_ids, graph._conflict
+        graph = Graph(graph.to_scipy(), directed=False, duplicates=duplicates, ids=ids, **placement)
+        graph._conflict = conflict or graph._conflict
+    elif duplicates is not None:
+        raise ValueError(
+            f"duplicates={duplicates!r} does not apply to {folder}, whose repeated edges were "
+            "merged before it was saved; build the graph again from its edges"
+        )
+    elif directed:
+        graph._directed = True
+    return graph
 
 
 def _parse(file: Path, format: str | None, header: bool | None) -> Listing:

@@ -1,7 +1,7 @@
 """The bundles of arrays that drivers hand to kernels."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gpugraph.device import Array
 
@@ -28,6 +28,33 @@ class Rows(NamedTuple):
 
     start: Array
     neighbour: Array
+
+
+class Band(NamedTuple):
+    """Consecutive rows of a graph that is not all on the device. As `Rows`, from row `first`."""
+
+    first: int
+    start: Array
+    neighbour: Array
+
+
+class Spread(NamedTuple):
+    """A search over bands. The last two are bitsets of the vertices whose distance has fallen."""
+
+    distance: Array
+    pending: Array  # since their edges were last relaxed
+    changed: Array  # since the other ranks last heard
+
+
+class Inbox(NamedTuple):
+    """A vertex program's state on one rank. The first two are tuples, with an array per field."""
+
+    sent: Any  # what each vertex shows its neighbours
+    totals: Any  # the reduction of its messages so far
+    sums: Array  # as the last sweep left them
+    changed: Array  # a bitset: of mirrors with a new total, and masters with something new to show
+    first_master: int
+    end_of_masters: int
 
 
 class LongRows(NamedTuple):
@@ -105,6 +132,25 @@ class Judged(NamedTuple):
     cores: Array  # bool, per vertex
 
 
+class Pair(NamedTuple):
+    """Two bands of an undirected graph, to count the common neighbours of edges between them."""
+
+    held: Band
+    passing: Band
+    counts: Array  # uint32, per held entry; only those below the diagonal are filled
+    degree: Array  # per vertex, without loops
+    eps: int  # edges whose degrees keep them from being this similar are left at 0
+
+
+class Clustering(NamedTuple):
+    """SCAN's state while the similar edges stream past."""
+
+    degree: Array
+    cores: Array
+    parent: Array  # among cores, for union-find
+    claim: Array  # int64: a border's common neighbours with its best core, above that core
+
+
 class Level(NamedTuple):
     """A graph whose weights count in whole units, so that sums do not depend on their order."""
 
@@ -114,6 +160,18 @@ class Level(NamedTuple):
     degree: Array  # int64 units, with twice those of any edges within the vertex
     longest_row: int
     shift: int = 0
+
+
+class Stored(NamedTuple):
+    """Where a kernel can read a level's rows: row v starts at indptr[v] - base.
+
+    If `indptr` is empty, the rows that are wanted lie end to end.
+    """
+
+    indptr: Array  # int64
+    base: int
+    neighbour: Array
+    weight: Array
 
 
 class Partition(NamedTuple):

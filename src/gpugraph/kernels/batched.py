@@ -5,6 +5,7 @@ ranges nor their order can change the answer.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,15 +25,22 @@ class Steps(NamedTuple):
 
     # (sweep) -> the woken vertices by batch, and the batch of each. Clears `woken`.
     list_woken: Callable[[int], tuple[Array, Array]]
-    # (sweep, batch, proposals, entries before each and one more) -> their worth, on the device.
-    propose: Callable[[int, int, Proposals, Array], Array]
+    # (level, sweep, batch, proposals, entries before each and one more) -> their worth, on the
+    # device. The level need hold only those rows.
+    propose: Callable[[Level, int, int, Proposals, Array], Array]
     commit: Callable[[int, int, Proposals], None]
+    entry_bytes: int  # of scratch, in `propose`
 
 
 def settle(device: Device, level: Level, plan: Plan, steps: Steps) -> None:
+    repeat(plan, partial(_sweep, device, level, steps))
+
+
+def repeat(plan: Plan, sweep: Callable[[int], int]) -> None:
+    """Until a sweep, which returns its gain, gains little."""
     all_gains = 0
-    for sweep in range(gains.MOST_SWEEPS):
-        gain = _sweep(device, level, steps, sweep)
+    for number in range(gains.MOST_SWEEPS):
+        gain = sweep(number)
         all_gains += gain
         if gains.has_settled(plan, gain, all_gains):
             return
@@ -44,7 +52,7 @@ def _sweep(device: Device, level: Level, steps: Steps, sweep: int) -> int:
         return 0
     before = xp.zeros(len(vertices) + 1, np.int32)
     xp.cumsum(xp.diff(level.start.view(np.int32)).take(vertices), dtype=np.int32, out=before[1:])
-    spans = _spans(device, batches, before)
+    spans = spans_of(device, batches, before)
     del batches
     room = min(MOST_RANGE_ENTRIES, max(len(level.neighbour) // RANGES, FEWEST_RANGE_ENTRIES))
     gain = 0
@@ -55,12 +63,12 @@ def _sweep(device: Device, level: Level, steps: Steps, sweep: int) -> int:
             [0, end - first] if entries <= room else _cuts(device, own, room)
         ):
             part = Proposals(*(column[low:high] for column in listed))
-            gain += steps.propose(sweep, batch, part, own[low : high + 1])
+            gain += steps.propose(level, sweep, batch, part, own[low : high + 1])
         steps.commit(sweep, batch, listed)
     return int(gain)
 
 
-def _spans(device: Device, batches: Array, before: Array) -> Iterator[tuple[int, int, int, int]]:
+def spans_of(device: Device, batches: Array, before: Array) -> Iterator[tuple[int, int, int, int]]:
     """Each batch that has vertices: its number, its place in the list, and its count of entries."""
     xp = device.xp
     is_bound = xp.ones(len(before), bool)

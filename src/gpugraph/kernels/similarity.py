@@ -10,11 +10,11 @@ from gpugraph.device import Array
 from gpugraph.kernels.arrays import Arcs, Judged
 
 EPS_SCALE = 10**9  # eps is held as a whole number of these parts
-_EPS_SCALE_SQUARED = EPS_SCALE**2
+EPS_SCALE_SQUARED = EPS_SCALE**2
 _DIGIT = 2**31 - 1
 
 
-def reaches(shared: int, sizes: int, top: int, bottom: int) -> bool:
+def reaches(shared: Any, sizes: Any, top: Any, bottom: Any) -> bool:
     """Whether shared² / sizes >= top / bottom, for int64 terms under 2⁶².
 
     The cross products need 124 bits, so their difference is taken in digits of 31.
@@ -38,7 +38,7 @@ def compiled_by(inline: Callable[[Callable[..., Any]], Any]) -> tuple[Any, Any, 
     @inline
     def is_similar(arcs: Arcs, arc: Any, common: Any, eps: int) -> bool:
         sizes = size(arcs, arcs.tail[arc]) * size(arcs, arcs.head[arc])
-        return at_least(i64(u32(common + 2)), sizes, eps * eps, _EPS_SCALE_SQUARED)
+        return at_least(i64(u32(common + 2)), sizes, eps * eps, EPS_SCALE_SQUARED)
 
     @inline
     def first_possible(arcs: Arcs, vertex: Any, eps: int, mu: int) -> Any:
@@ -46,7 +46,7 @@ def compiled_by(inline: Callable[[Callable[..., Any]], Any]) -> tuple[Any, Any, 
         arc, end, mine = arcs.start[vertex], arcs.start[u32(vertex + 1)], size(arcs, vertex)
         while arc < end:
             other = size(arcs, arcs.head[arc])
-            may_be_similar = at_least(min(mine, other), mine * other, eps * eps, _EPS_SCALE_SQUARED)
+            may_be_similar = at_least(min(mine, other), mine * other, eps * eps, EPS_SCALE_SQUARED)
             if may_be_similar and max(mine, other) >= mu:
                 break
             arc = u32(arc + 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array, Device, to_host
+from gpugraph.device import Array, Device, is_on_gpu, to_host
 from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSORTED, Chunk
 
 MOST_CHUNK_ENTRIES = 2**31 - 1
@@ -44,8 +44,8 @@ def split_rows(
     device: Device, indptr: Array, entry_bytes: int, row_bytes: int
 ) -> list[tuple[int, int]]:
     """Row ranges that each fit in the device's spare memory and have 32-bit offsets."""
-    n, m, spare = len(indptr) - 1, int(indptr[-1]), device.spare_bytes()
-    if m * entry_bytes + (n + 1) * row_bytes <= spare and m <= MOST_CHUNK_ENTRIES:
+    n, spare = len(indptr) - 1, device.spare_bytes()
+    if _fits_whole(device, indptr, entry_bytes, row_bytes):
         return [(0, n)]
     cost = to_host(indptr).astype(np.int64) * entry_bytes + np.arange(n + 1) * row_bytes
     longest = int(np.diff(cost).max(initial=0))
@@ -59,25 +59,38 @@ def split_rows(
     return ranges
 
 
+def _fits_whole(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
+    size = int(indptr[-1]) * entry_bytes + len(indptr) * row_bytes
+    return size <= device.spare_bytes() and int(indptr[-1]) <= MOST_CHUNK_ENTRIES
+
+
 class Chunks:
-    """A CSR matrix as chunks on a device. One that fits whole is uploaded only once."""
+    """A CSR matrix as chunks on a device. One that fits whole is uploaded only once.
+
+    If it does not, the host's cores take over: comparing mirror entries visits each pair of chunks,
+    and a small budget would make many.
+    """
 
     def __init__(self, device: Device, csr: Csr) -> None:
-        self._device, self._csr, self._kernels = device, csr, kernels.load(device, "csr")
+        self.device, self._csr = device, csr
         self._weight_type = weight_type(csr.weights.dtype)
         # Wide columns stay wide until checked, because narrowing could wrap one into range.
         self._column_type = np.int32 if np.can_cast(csr.indices.dtype, np.int32) else np.int64
         entry_bytes = np.dtype(self._weight_type).itemsize + np.dtype(self._column_type).itemsize
-        self._ranges = split_rows(
-            device, csr.indptr, CHUNKS_AT_ONCE * entry_bytes, CHUNKS_AT_ONCE * 4
-        )
-        self.whole = self._upload(0, csr.n) if len(self._ranges) == 1 else None
+        costs = CHUNKS_AT_ONCE * entry_bytes, CHUNKS_AT_ONCE * 4
+        fits = _fits_whole(device, csr.indptr, *costs)
+        if not fits and not is_on_gpu(csr.indices):
+            self.device = Device()
+        self._ranges = [(0, csr.n)] if fits else split_rows(self.device, csr.indptr, *costs)
+        self._kernels = kernels.load(self.device, "csr")
+        self.whole = self._upload(0, csr.n) if fits else None
 
     def check(self, transposed: bool = False) -> Findings:
         """Raise on a column out of range or a NaN. Nothing else may see the chunks before this."""
         csr, canonical, loops = self._csr, True, 0
         for rows in self._ranges:
-            report = self._kernels.check(self._device, self._chunk(rows), csr.n)
+            with self.device.locked():
+                report = self._kernels.check(self.device, self._chunk(rows), csr.n)
             if (position := min(report[BAD_COLUMN], report[NAN_WEIGHT])) != NO_EDGE:
                 where = csr.entry(int(position))[:: -1 if transposed else 1]
                 if position == report[BAD_COLUMN]:
@@ -98,9 +111,10 @@ class Chunks:
         for rows in self._ranges:
             chunk = self._chunk(rows)
             for other in self._ranges:
-                entry = self._kernels.first_unmirrored(
-                    self._device, chunk, self._chunk(other), tolerance
-                )
+                pair = chunk, chunk if other == rows else self._chunk(other)
+                with self.device.locked():
+                    entry = self._kernels.first_unmirrored(self.device, *pair, tolerance)
+                del pair
                 if entry != NO_EDGE:
                     return entry
             del chunk
@@ -110,14 +124,14 @@ class Chunks:
         """The row of every entry, a chunk at a time."""
         for rows in self._ranges:
             chunk = self._chunk(rows)
-            yield self._kernels.tails(self._device, chunk.offsets, len(chunk.columns)) + rows[0]
+            yield self._kernels.tails(self.device, chunk.offsets, len(chunk.columns)) + rows[0]
             del chunk
 
     def _chunk(self, rows: tuple[int, int]) -> Chunk:
         return self.whole or self._upload(*rows)
 
     def _upload(self, first: int, end: int) -> Chunk:
-        (indptr, indices, weights), upload = self._csr, self._device.upload
+        (indptr, indices, weights), upload = self._csr, self.device.upload
         base, stop = int(indptr[first]), int(indptr[end])
         offsets = indptr[first : end + 1]
         return Chunk(

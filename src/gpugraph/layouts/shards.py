@@ -37,12 +37,12 @@ class Sharded:
         # first, because anything kept from before them would add to the peak of memory.
         listed = stable_order(device, rows.neighbour // width)
         place_in_list = stable_order(device, (pattern.tails_of(rows) // size)[listed])
-        self._incoming_entry = listed[place_in_list]
+        self.incoming_entry = listed[place_in_list]
         source = rows.neighbour[listed]
         del listed
         list_start = xp.searchsorted(source // width, xp.arange(count + 1, dtype=np.uint32))
         source = (source % width).astype(np.uint16)
-        target = (pattern.tails_of(rows) % size).astype(np.uint16)[self._incoming_entry]
+        target = (pattern.tails_of(rows) % size).astype(np.uint16)[self.incoming_entry]
         start = rows.start[xp.minimum(xp.arange(count + 1) * size, pattern.n)]
         self.shards = Shards(size, start, target)
 
@@ -58,7 +58,7 @@ class Sharded:
 
     def origin(self, pattern: Pattern) -> Array:
         """Where each entry lies among the graph's outgoing ones."""
-        return pattern.incoming_origin()[self._incoming_entry]
+        return pattern.incoming_origin()[self.incoming_entry]
 
 
 def _windows(pattern: Pattern, list_start: Array, entry: Array, source: Array) -> Windows:

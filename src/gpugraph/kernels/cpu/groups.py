@@ -26,6 +26,11 @@ def survey(
     return groups, links.cut(level, label), _squares(groups.volume, total)
 
 
+def cut(device: Device, level: Level, label: Array) -> int:
+    """The units of the entries between groups."""
+    return links.cut(level, label)
+
+
 def pair_up(device: Device, label: Array, bound: int, also: Array) -> tuple[Array, Array, Array]:
     """Numbers for the distinct pairs of `label`, below `bound`, and `also`; and each one's pair."""
     number, member = _number(label, bound, also, min(2 * len(label), 2**31 - 1))

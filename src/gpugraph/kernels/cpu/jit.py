@@ -12,8 +12,8 @@ def parallel(function: Callable[..., Any], cache: bool = True) -> Any:
     return njit(cache=cache, nogil=True, error_model="numpy", parallel=True)(versioned(function))
 
 
-def serial(function: Callable[..., Any]) -> Any:
-    return njit(cache=True, nogil=True, error_model="numpy")(versioned(function))
+def serial(function: Callable[..., Any], cache: bool = True) -> Any:
+    return njit(cache=cache, nogil=True, error_model="numpy")(versioned(function))
 
 
 def inline(function: Callable[..., Any]) -> Any:

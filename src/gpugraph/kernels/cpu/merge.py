@@ -40,14 +40,20 @@ def _intersect(
 
 @inline
 def _common(lists: Lists, u: int, v: int) -> int:
-    values, found = lists.neighbour, 0
-    a, a_end, b, b_end = lists.begin[u] + 0, lists.end[u] + 0, lists.begin[v] + 0, lists.end[v] + 0
+    values, begin, end = lists.neighbour, lists.begin, lists.end
+    return common(values, begin[u] + 0, end[u] + 0, values, begin[v] + 0, end[v] + 0)
+
+
+@inline
+def common(ones: Array, a: int, a_end: int, others: Array, b: int, b_end: int) -> int:
+    """Of two sorted lists, the shorter first."""
+    found = 0
     if b_end - b >= UNEQUAL * (a_end - a):
-        for sought in values[a:a_end]:
-            b = first_from(values, b, b_end, sought)
-            found += b < b_end and values[b] == sought
+        for sought in ones[a:a_end]:
+            b = first_from(others, b, b_end, sought)
+            found += b < b_end and others[b] == sought
         return found
     while a < a_end and b < b_end:
-        one, other = values[np.uint64(a)], values[np.uint64(b)]
+        one, other = ones[np.uint64(a)], others[np.uint64(b)]
         found, a, b = found + (one == other), a + (one <= other), b + (other <= one)
     return found

@@ -21,15 +21,20 @@ PARALLEL_ENTRIES = 2000  # for fewer, waking the threads takes longer than the w
 
 def settle(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
+    batched.settle(device, level, plan, steps(device, level, moves, plan))
+
+
+def steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+    """`level` need hold no edges."""
     tallies = tally.allocate(device, level.longest_row)
-    settle_by(partial(_propose, level, moves, plan, tallies), device, level, moves, plan)
+    return steps_with(partial(_propose, moves, plan, tallies), level, moves, plan)
 
 
-def settle_by(
-    propose: Callable[..., int], device: Device, level: Level, moves: Moves, plan: Plan
-) -> None:
+def steps_with(
+    propose: Callable[..., int], level: Level, moves: Moves, plan: Plan
+) -> batched.Steps:
     list_woken, commit = partial(_list_woken, moves, plan), partial(_commit, level, moves, plan)
-    batched.settle(device, level, plan, batched.Steps(list_woken, propose, commit))
+    return batched.Steps(list_woken, propose, commit, 0)
 
 
 @uncounted
@@ -72,10 +77,10 @@ def _list_woken(moves: Moves, plan: Plan, sweep: int) -> tuple[Array, Array]:
 
 @parallel
 def _propose(
-    level: Level,
     moves: Moves,
     plan: Plan,
     tallies: Tallies,
+    level: Level,
     sweep: int,
     batch: int,
     listed: Proposals,

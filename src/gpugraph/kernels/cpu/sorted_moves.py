@@ -8,24 +8,30 @@ from numba import get_num_threads, prange
 from numpy import uint32 as u32
 
 from gpugraph.device import Array, Device
+from gpugraph.kernels import batched
 from gpugraph.kernels.arrays import NOBODY, Level, Moves, Plan, Proposals
 from gpugraph.kernels.cpu.jit import parallel, serial, uncounted
-from gpugraph.kernels.cpu.moves import record, settle_by
+from gpugraph.kernels.cpu.moves import record, steps_with
 from gpugraph.kernels.cpu.tallies import rules, share_of
 from gpugraph.kernels.gains import Mover, Turn
 
 
 def settle(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
-    settle_by(partial(_propose, level, moves, plan, get_num_threads()), device, level, moves, plan)
+    batched.settle(device, level, plan, steps(device, level, moves, plan))
+
+
+def steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+    """`level` need hold no edges."""
+    return steps_with(partial(_propose, moves, plan, get_num_threads()), level, moves, plan)
 
 
 @parallel
 def _propose(
-    level: Level,
     moves: Moves,
     plan: Plan,
     threads: int,
+    level: Level,
     sweep: int,
     batch: int,
     listed: Proposals,

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 PIECE_PER_THREAD = 4  # entries; with more, the whole grid waits longer for a piece
 SLOTS_PER_THREAD = 8  # in the pool: a multiple of 4
+ENTRY_BYTES = 22  # at most, in the pool
 
 
 class Pool(NamedTuple):
@@ -46,11 +47,26 @@ class Piece(NamedTuple):
 
 def allocate(gpu: Gpu, level: Level) -> Pool:
     """Enough for every giant to be in one batch."""
-    if level.longest_row <= tallies.MOST_PER_THREAD * tallies.THREADS:
+    if not has_any(level):
         return Pool(*[level.degree[:0]] * 3)
     total = gpu.xp.zeros(1, np.uint32)
     gpu.sweep(_count_all_pieces, len(level.degree), level.start, total)
-    pieces = int(gpu.download(total)[0])
+    return _pool_of(gpu, int(gpu.download(total)[0]))
+
+
+def allocate_for(gpu: Gpu, level: Level, entries: int) -> Pool:
+    """Enough for any rows with so many entries."""
+    if not has_any(level):
+        return allocate(gpu, level)
+    pieces = entries // (PIECE_PER_THREAD * tallies.THREADS)
+    return _pool_of(gpu, pieces + entries // (tallies.MOST_PER_THREAD * tallies.THREADS))
+
+
+def has_any(level: Level) -> bool:
+    return level.longest_row > tallies.MOST_PER_THREAD * tallies.THREADS
+
+
+def _pool_of(gpu: Gpu, pieces: int) -> Pool:
     memory = gpu.xp.zeros(pieces * (2 + SLOTS_PER_THREAD * tallies.THREADS), np.int64)
     return Pool(memory[2 * pieces :], memory[:pieces], memory[pieces : 2 * pieces])
 

@@ -50,6 +50,13 @@ def survey(gpu: Gpu, level: Level, given: Partition, total: int) -> tuple[Partit
     return Partition(numbering.number, volume), report[CUT], report[SQUARES]
 
 
+def cut(gpu: Gpu, level: Level, label: Array) -> Array:
+    """The units of the entries between groups."""
+    total = gpu.xp.zeros(1, np.int64)
+    gpu.sweep(_add_cut, -(-len(level.neighbour) // 16), level, label, total)
+    return total[0]
+
+
 def pair_up(gpu: Gpu, label: Array, bound: int, also: Array) -> tuple[Array, Array, Array]:
     """Numbers for the distinct pairs of `label`, below `bound`, and `also`; and each one's pair."""
     n = len(label)
@@ -109,6 +116,13 @@ def _survey(
         cuda.atomic.add(shared.report, CUT, cut)
     if lane() == 0 and squares:
         cuda.atomic.add(shared.report, SQUARES, squares)
+
+
+@kernel(max_registers=40)
+def _add_cut(level: Level, label: Array, total: Array) -> None:
+    units = team_sum(over_entries(level, _cut_of_four, label), WARP)
+    if lane() == 0 and units:
+        cuda.atomic.add(total, 0, units)
 
 
 @device_function

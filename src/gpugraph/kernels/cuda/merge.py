@@ -77,10 +77,7 @@ def _intersect(arcs: Arcs, lists: Lists, wanted: Wanted, share: Any, counts: Arr
         turn, turns = lowest_bit(turns), u32(turns & (turns - 1))
         a, a_end = from_lane(short, turn), from_lane(short_end, turn)
         b, b_end = from_lane(long, turn), from_lane(long_end, turn)
-        if u32(b_end - b) // UNEQUAL >= u32(a_end - a):
-            found = _search(lists.neighbour, a, a_end, b, b_end)
-        else:
-            found = _merge(lists.neighbour, a, a_end, b, b_end)
+        found = common(lists.neighbour, a, a_end, lists.neighbour, b, b_end)
         if lane() == turn:
             count = u32(count + found)
     if count:
@@ -88,11 +85,19 @@ def _intersect(arcs: Arcs, lists: Lists, wanted: Wanted, share: Any, counts: Arr
 
 
 @device_function
-def _merge(values: Array, a: Any, a_end: Any, b: Any, b_end: Any) -> Any:
+def common(ones: Array, a: Any, a_end: Any, others: Array, b: Any, b_end: Any) -> Any:
+    """Of two sorted lists, the shorter first. The whole warp must call it."""
+    if u32(b_end - b) // UNEQUAL >= u32(a_end - a):
+        return _search(ones, a, a_end, others, b, b_end)
+    return _merge(ones, a, a_end, others, b, b_end)
+
+
+@device_function
+def _merge(ones: Array, a: Any, a_end: Any, others: Array, b: Any, b_end: Any) -> Any:
     found = u32(0)
     while (a < a_end) & (b < b_end):
         i, j = u32(a + (lane() >> 3)), u32(b + (lane() & 7))
-        one, other = values[min(i, u32(a_end - 1))], values[min(j, u32(b_end - 1))]
+        one, other = ones[min(i, u32(a_end - 1))], others[min(j, u32(b_end - 1))]
         found = u32(found + u32(cuda.popc(ballot((one == other) & (i < a_end) & (j < b_end)))))
         one, other = from_lane(one, WARP - 1), from_lane(other, WARP - 1)
         a, b = u32(a + 4) if one <= other else a, u32(b + 8) if other <= one else b
@@ -100,15 +105,15 @@ def _merge(values: Array, a: Any, a_end: Any, b: Any, b_end: Any) -> Any:
 
 
 @device_function
-def _search(values: Array, a: Any, a_end: Any, b: Any, b_end: Any) -> Any:
+def _search(ones: Array, a: Any, a_end: Any, others: Array, b: Any, b_end: Any) -> Any:
     found = u32(0)
     while a < a_end:
         i = u32(a + lane())
-        sought, at, left = values[min(i, u32(a_end - 1))], b, u32(b_end - b)
+        sought, at, left = ones[min(i, u32(a_end - 1))], b, u32(b_end - b)
         while left > 1:
             half = u32(left >> 1)
-            at = u32(at + half) if values[u32(at + half)] <= sought else at
+            at = u32(at + half) if others[u32(at + half)] <= sought else at
             left = u32(left - half)
-        found = u32(found + u32(cuda.popc(ballot((values[at] == sought) & (i < a_end)))))
+        found = u32(found + u32(cuda.popc(ballot((others[at] == sought) & (i < a_end)))))
         a, b = u32(a + WARP), from_lane(at, WARP - 1)
     return found

@@ -14,14 +14,17 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
+from gpugraph.kernels import batched
 from gpugraph.kernels.arrays import NOBODY, Level, Moves, Plan, Proposals
 from gpugraph.kernels.cuda import agenda as listing
-from gpugraph.kernels.cuda import giants, tallies
+from gpugraph.kernels.cuda import giants, sorted_moves, tallies
 from gpugraph.kernels.cuda.agenda import BINS, BLOCK, GIANT, KINDS, Agenda
+from gpugraph.kernels.cuda.csr import first_from
 from gpugraph.kernels.cuda.giants import Pool
 from gpugraph.kernels.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.cuda.keyed_sums import rules
 from gpugraph.kernels.cuda.proposals import commit, record, wake
+from gpugraph.kernels.cuda.stages import each
 from gpugraph.kernels.cuda.tallies import Table, Team
 from gpugraph.kernels.cuda.warp import WARP, lane, team_sum
 from gpugraph.kernels.gains import BATCHES, MOST_SWEEPS, Turn
@@ -43,6 +46,66 @@ def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     blocks = (len(level.degree) + len(level.neighbour)) // WORK_PER_BLOCK + 1
     scratch = listed, pool, counters[SIGNALS:], gains, counters[:SIGNALS], gpu.stop_flag
     gpu.launch_together(_settle, blocks, tallies.THREADS, 0, level, moves, plan, *scratch)
+
+
+def steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+    """For sweeps that the host drives, a range of a batch at a time. `level` need hold no edges."""
+    xp, due = gpu.xp, gpu.xp.zeros(len(moves.label), np.uint8)
+
+    def propose(rows: Level, sweep: int, batch: int, given: Proposals, before: Array) -> Array:
+        count, pool = len(given.vertex), giants.allocate_for(gpu, rows, len(rows.neighbour))
+        listed = Proposals(*xp.empty((3, count + len(pool.best)), np.uint32))
+        counters = xp.zeros(1 + (BINS + SIGNALS) // 2, i64)
+        scratch = due, listed, pool, counters[:1], counters[1:].view(np.uint32)
+        blocks = (len(due) // 8 + len(rows.neighbour)) // WORK_PER_BLOCK + 1
+        arguments = rows, moves, plan, sweep, batch, given, *scratch
+        gpu.launch_together(_propose_range, blocks, tallies.THREADS, 0, *arguments)
+        return counters[0]
+
+    entry_bytes = giants.ENTRY_BYTES if giants.has_any(level) else 0
+    by_sorting = sorted_moves.steps(gpu, level, moves, plan)
+    return by_sorting._replace(propose=propose, entry_bytes=entry_bytes)
+
+
+@kernel(max_registers=64)
+def _propose_range(
+    level: Level,
+    moves: Moves,
+    plan: Plan,
+    sweep: int,
+    batch: int,
+    given: Proposals,
+    due: Array,
+    listed: Proposals,
+    pool: Pool,
+    worth: Array,
+    counters: Array,
+) -> None:
+    """The `given` vertices, which ascend, are listed again by the size of their teams."""
+    grid, sizes = Grid(counters[BINS:], counters, cuda.shared.array(1, u32)), counters[:BINS]
+    table, agenda = tallies.empty_table(), listing.new_agenda()
+    turn = rules.turn_of(plan, sweep, batch)
+    for at in each(len(given.vertex)):
+        due[given.vertex[at]], given.target[at] = 1, NOBODY
+    barrier(grid)
+    chosen = Moves(moves.label, moves.volume, due, moves.parent, moves.volume, moves.volume)
+    listing.count(level, chosen, turn, agenda, sizes)
+    barrier(grid)
+    listing.fill(level, chosen, turn, agenda, sizes, listed)
+    barrier(grid)
+    gain = _propose(level, moves, plan, turn, table, agenda, listed)
+    giant, end = listing.span(agenda, turn, GIANT, KINDS)
+    if giant < end:
+        pieces = u32(end - giant)
+        gain += _propose_giants(level, moves, plan, turn, table, pool, listed, end, pieces, grid)
+    barrier(grid)
+    for at in each(end):
+        if listed.target[at] != NOBODY:
+            place = first_from(given.vertex, 0, len(given.vertex), listed.vertex[at])
+            given.target[place], given.link[place] = listed.target[at], listed.link[at]
+    gain = team_sum(gain, WARP)
+    if lane() == 0 and gain:
+        cuda.atomic.add(worth, 0, gain)
 
 
 @kernel(max_registers=64)

@@ -82,12 +82,12 @@ def _concatenated_windows(steps: Steps) -> Any:
 
 @device_function
 def _gs_sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    return _sweep(steps, _refresh_windows, layout, data, sums, number)
+    return _sweep(steps, refresh_windows, layout, data, sums, number)
 
 
 @device_function
 def _cw_sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    return _sweep(steps, _refresh_list, layout, data, sums, number)
+    return _sweep(steps, refresh_list, layout, data, sums, number)
 
 
 @device_function
@@ -105,7 +105,7 @@ def _sweep(steps: Steps, refresh: Any, layout: Layout, data: Any, sums: Any, num
     while shard < len(layout.behind):
         is_behind = steps.halves == 2 and number >= 0 and layout.behind[shard] != 0
         if number >= 0:
-            _stream(steps, layout, data, sums, read, shard, totals, aids)
+            stream(steps, layout, data, sums, read, shard, totals, aids)
         cuda.syncthreads()
 
         first, at, any_changed = u32(shard * size), u32(cuda.threadIdx.x), False
@@ -134,7 +134,7 @@ def _sweep(steps: Steps, refresh: Any, layout: Layout, data: Any, sums: Any, num
 
 
 @device_function
-def _stream(
+def stream(
     steps: Steps,
     layout: Layout,
     data: Any,
@@ -176,7 +176,7 @@ def _extend(steps: Steps, totals: Any, aids: Any, run: Any, target: Any, message
 
 
 @device_function
-def _refresh_windows(steps: Steps, layout: Layout, shown: Any, write: Any, shard: Any) -> None:
+def refresh_windows(steps: Steps, layout: Layout, shown: Any, write: Any, shard: Any) -> None:
     """A warp for each window, four at a time."""
     windows, warps = layout.windows, u32(cuda.blockDim.x // WARP)
     window, end = (
@@ -202,7 +202,7 @@ def _entry(windows: Windows, window: Any) -> Any:
 
 
 @device_function
-def _refresh_list(steps: Steps, layout: Layout, shown: Any, write: Any, shard: Any) -> None:
+def refresh_list(steps: Steps, layout: Layout, shown: Any, write: Any, shard: Any) -> None:
     """A thread for each entry, however short the windows are."""
     entry, step = layout.windows.entry, u32(cuda.blockDim.x)
     a, end = (

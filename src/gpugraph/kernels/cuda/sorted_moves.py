@@ -21,6 +21,8 @@ from gpugraph.kernels.cuda.warp import WARP, lane, team_sum
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
+ENTRY_BYTES = 64  # keys, links, their order, and the sort's own copies
+
 
 class Batch(NamedTuple):
     sweep: int
@@ -29,13 +31,17 @@ class Batch(NamedTuple):
 
 def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
+    batched.settle(gpu, level, plan, steps(gpu, level, moves, plan))
+
+
+def steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+    """`level` need hold no edges."""
 
     def commit_all(sweep: int, batch: int, listed: Proposals) -> None:
         gpu.sweep(_commit, len(listed.vertex), level, moves, plan, Batch(sweep, batch), listed)
 
     list_woken = partial(_list_woken, gpu, moves, plan)
-    propose = partial(_propose, gpu, level, moves, plan)
-    batched.settle(gpu, level, plan, batched.Steps(list_woken, propose, commit_all))
+    return batched.Steps(list_woken, partial(_propose, gpu, moves, plan), commit_all, ENTRY_BYTES)
 
 
 def _list_woken(gpu: Gpu, moves: Moves, plan: Plan, sweep: int) -> tuple[Array, Array]:
@@ -48,9 +54,9 @@ def _list_woken(gpu: Gpu, moves: Moves, plan: Plan, sweep: int) -> tuple[Array, 
 
 def _propose(
     gpu: Gpu,
-    level: Level,
     moves: Moves,
     plan: Plan,
+    level: Level,
     sweep: int,
     number: int,
     listed: Proposals,

@@ -81,7 +81,7 @@ def _with_hot_vertices(steps: Steps) -> Any:
 
 @device_function
 def _sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    rows, long_rows, n = layout.rows, layout.long_rows, u32(len(layout.rows.start) - 1)
+    rows, n = layout.rows, u32(len(layout.rows.start) - 1)
     read, write = halves(steps, number, len(rows.start) - 1)
     hot = steps.shared_sent(layout.hot + 0)
     if number >= 0 and layout.hot:
@@ -89,15 +89,8 @@ def _sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, numbe
             steps.store_sent(hot, u32(row), steps.load_sent(layout.sent, u32(read + row)))
         cuda.syncthreads()
     inbox = read, hot
-    if number >= 0 and len(long_rows.start):
-        piece = u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x)
-        while piece < len(long_rows.start):
-            start, end = long_rows.start[piece], long_rows.end[piece]
-            total = _reduce(steps, layout, data, sums, inbox, start, end, u32(WARP))
-            if lane() == 0:
-                steps.store_total(layout.piece_totals, piece, total)
-            piece = u32(piece + cuda.gridsize(1) // WARP)
-        barrier(grid)
+    if number >= 0:
+        reduce_long_rows(steps, grid, layout, data, sums, inbox)
 
     tally, tile = steps.no_sums, u32(cuda.grid(1) - lane())
     while tile < n:
@@ -105,7 +98,7 @@ def _sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, numbe
         old = steps.load_vertex(data, vertex)
         total = steps.identity
         if number >= 0:
-            total = _gather(steps, layout, data, sums, inbox, vertex)
+            total = gather(steps, layout, data, sums, inbox, vertex)
         if u32(tile + lane()) < n:
             changed, own = True, old
             if number >= 0:
@@ -118,7 +111,24 @@ def _sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, numbe
 
 
 @device_function
-def _gather(steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, vertex: Any) -> Any:
+def reduce_long_rows(
+    steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, inbox: Any
+) -> None:
+    """Into `piece_totals`, for `gather`. The whole grid must call it."""
+    long_rows = layout.long_rows
+    if len(long_rows.start):
+        piece = u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x)
+        while piece < len(long_rows.start):
+            start, end = long_rows.start[piece], long_rows.end[piece]
+            total = _reduce(steps, layout, data, sums, inbox, start, end, u32(WARP))
+            if lane() == 0:
+                steps.store_total(layout.piece_totals, piece, total)
+            piece = u32(piece + cuda.gridsize(1) // WARP)
+        barrier(grid)
+
+
+@device_function
+def gather(steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, vertex: Any) -> Any:
     """The reduction of the messages to each lane's vertex."""
     long_rows, team, total = layout.long_rows, layout.team, steps.identity
     start, end = layout.rows.start[vertex], layout.rows.start[u32(vertex + 1)]

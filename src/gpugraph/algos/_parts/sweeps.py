@@ -1,0 +1,179 @@
+"""Vertex programs on a graph in parts.
+
+Only masters hold values and data. A mirror holds what its master sends, and the reduction of the
+messages that reach it along this rank's edges.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph._batches import Progress
+from gpugraph.algos._engines import LONG_ROW_TURNS, TYPICAL_ROW, Engine, team_for
+from gpugraph.algos._sweeps import MOST_SWEEPS, Data, Derived, Outcome, steps_for
+from gpugraph.device import Array, Device, to_host
+from gpugraph.distributed.mirrors import Mirrors
+from gpugraph.distributed.ranks import Rank
+from gpugraph.kernels.arrays import Band, Inbox
+from gpugraph.kernels.programs.binding import Program
+from gpugraph.layouts import inflow
+from gpugraph.layouts.host import Host
+from gpugraph.layouts.parts import Part
+from gpugraph.layouts.pattern import Pattern
+from gpugraph.layouts.shards import Sharded
+from gpugraph.layouts.streams import Column, Feed, Scratch, full_height
+
+ROW_BYTES = 64  # of scratch, to find a band's long rows
+LONG_ROW_BYTES = 12  # per vertex, to keep them
+SHARD_BYTES = 64  # of scratch for each entry, to sort a band into shards
+MESSAGE_INDEX_BYTES = 16  # per vertex
+
+# Given a band, its edge columns, and a function that puts those among the program's data.
+Reduce = Callable[[Band, list[Array], Callable[[list[Array]], Any]], None]
+
+
+def sweep(
+    rank: Rank,
+    program: Program,
+    data: Data,
+    engine: Engine,
+    max_iter: int | None = None,
+    host: Host | None = None,
+) -> Outcome:
+    """As `_sweeps.sweep`, but the values return on the host."""
+    device, comm, xp, host = rank.device, rank.comm, rank.device.xp, host or rank.host
+    steps, part = steps_for(device, program, data), rank.part(host)
+    if not host.n:
+        return Outcome([np.empty(0, one.dtype) for one in data.values.values()], 0, True)
+    binding, kernel = steps.binding, kernels.load(device, "band_sweeps")
+    shared_bytes = sum(dtype.itemsize for dtype in binding.sent_types + binding.total_types)
+    rank.require(shared_bytes * part.n)
+    mirrors, first = Mirrors(rank, part), part.masters.start
+    inbox = Inbox(
+        tuple(xp.zeros(part.n, dtype) for dtype in binding.sent_types),
+        tuple(xp.full(part.n, identity) for identity in steps.identity),
+        xp.zeros(steps.sum_count),
+        mirrors.changed,
+        first,
+        part.masters.stop,
+    )
+    vertex_columns = *data.values.values(), *data.vertex_data.values()
+    own = [_of_masters(device, host, part, column) for column in vertex_columns]
+    columns = [_of_edges(host, part, column) for column in data.edge_data.values()]
+
+    def with_edges(arrays: list[Array]) -> tuple[Any, ...]:
+        return *own, *arrays, *data.parameters.values()
+
+    edgeless = with_edges([xp.empty(0, column.dtype) for column in columns])
+    reduce, scratch = _reducer(rank, host, part, engine, steps, inbox, columns)
+    for_messages = (MESSAGE_INDEX_BYTES + 2 * shared_bytes) * host.n if comm.size > 1 else 0
+    room = rank.room(for_messages + (LONG_ROW_BYTES + 8) * part.n)
+    feed = Feed(device, part.incoming, room, columns, None, scratch, is_reread=True)
+    # The library's own minima only fall, so a mirror can keep its total, and send only a lower one.
+    reset_to = () if program.built_in and program.fresh else steps.identity
+
+    def fold(masters: Array, values: list[Array]) -> None:
+        kernel.fold(device, steps, inbox.totals, masters, tuple(values))
+
+    def update(is_start: bool) -> bool:
+        sums = sum(comm.gather(kernel.update(device, steps, edgeless, inbox, first, is_start)))
+        inbox.sums[:] = device.upload(sums)
+        is_finished = not is_start and kernel.is_finished(device, steps, edgeless, inbox.sums)
+        if not is_finished:
+            mirrors.broadcast(inbox.sent, mirrors.changed)
+        return is_finished
+
+    limit, done, converged = MOST_SWEEPS if max_iter is None else max_iter, 0, update(True)
+    with Progress(None, "sweep", engine.progress) as bar:
+        while done < limit and not converged:
+            for band, arrays in feed.bands():
+                if len(band.neighbour):
+                    reduce(band, arrays, with_edges)
+            mirrors.reduce(inbox.totals, fold, reset_to)
+            done, converged = done + 1, update(False)
+            bar.advance(1)
+    mirrors.report()
+    values = [comm.joined(device.download(column)) for column in own[: len(data.values)]]
+    return Outcome(values, done, converged)
+
+
+def _reducer(
+    rank: Rank,
+    host: Host,
+    part: Part,
+    engine: Engine,
+    steps: Any,
+    inbox: Inbox,
+    columns: list[Column],
+) -> tuple[Reduce, Scratch]:
+    device, kernel = rank.device, kernels.load(rank.device, "band_sweeps")
+    if device.lanes == 1:
+        run = partial(kernel.by_threads, device, steps)
+        return lambda band, arrays, data: run(band, data(arrays), inbox), Scratch()
+    if engine.method in ("gs", "cw"):
+        copied = sum(column.dtype.itemsize for column in columns) + steps.sent_bytes
+        return partial(_by_shards, device, part, engine, steps, inbox), Scratch(
+            SHARD_BYTES + copied
+        )
+    team, known = engine.team(host.layout(_team_size, part)), {}
+
+    def by_teams(band: Band, arrays: list[Array], data: Callable[[list[Array]], Any]) -> None:
+        if band.first not in known:
+            pattern = Pattern(device, band.start, band.neighbour, False)
+            rows = inflow.Inflow(pattern, False)
+            known[band.first] = inflow.long_rows(pattern, rows, LONG_ROW_TURNS * team)
+        shape = known[band.first], team, engine.block_size
+        kernel.by_teams(device, steps, *shape, band, data(arrays), inbox)
+
+    return by_teams, Scratch(0, ROW_BYTES)
+
+
+def _by_shards(
+    device: Device,
+    part: Part,
+    engine: Engine,
+    steps: Any,
+    inbox: Inbox,
+    band: Band,
+    arrays: list[Array],
+    data: Callable[[list[Array]], Any],
+) -> None:
+    pattern = Pattern(device, full_height(device, band, part.n), band.neighbour, False)
+    layout = Sharded(pattern, engine.shard_size_for(pattern, steps), engine.method == "cw")
+    in_order = data([array[layout.incoming_entry] for array in arrays])
+    shape = layout.shards, layout.windows, engine.block_size
+    kernels.load(device, "band_sweeps").by_shards(device, steps, *shape, in_order, inbox)
+
+
+def _team_size(host: Host, part: Part) -> int:
+    lengths = np.diff(part.incoming.indptr)
+    lengths = lengths[(lengths > 0) & (lengths <= TYPICAL_ROW)]
+    return team_for(lengths.mean() if len(lengths) else 0.0)
+
+
+def _of_masters(device: Device, host: Host, part: Part, column: Any) -> Array:
+    """A copy."""
+    if isinstance(column, np.generic):
+        return device.xp.full(part.owned.stop - part.owned.start, column)
+    if isinstance(column, Derived):
+        return host.layout(_derived, column).on(device, part.owned)
+    return device.upload(np.array(to_host(column[part.owned])))
+
+
+def _derived(host: Host, column: Derived) -> Column:
+    return Column(column.on_host(host, *column.arguments).astype(column.dtype), column.dtype)
+
+
+def _of_edges(host: Host, part: Part, column: Any) -> Column:
+    if isinstance(column, Derived):
+        return host.layout(_derived_edges, part, column)
+    return part.column(to_host(column), column.dtype, is_incoming=True)
+
+
+def _derived_edges(host: Host, part: Part, column: Derived) -> Column:
+    return part.column(column.on_host(host, *column.arguments), column.dtype, is_incoming=True)

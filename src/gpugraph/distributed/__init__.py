@@ -1,0 +1,1 @@
+"""Private. Splitting work among ranks, and keeping masters and mirrors in step."""
