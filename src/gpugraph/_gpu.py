@@ -83,16 +83,16 @@ class Gpu(Device):
                     self._release(error)
                     raise
                 except MemoryError as error:
+                    self._release(error)
                     if self._refused is None:
                         raise
-                    self._release(error)
                     raise MemoryError(self._out_of_memory(*self._refused)) from None
 
     @contextmanager
     def reserving(self, enough: int) -> Iterator[None]:
         """Take the budget as one block. Otherwise a small array can pin down a large idle one."""
-        if self.memory is not None and (size := min(enough, self.spare_bytes())) > 0:
-            self._allocate(size)
+        if self.memory is not None and enough:
+            self._allocate(max(min(enough, self.spare_bytes()), 0))
             self._is_reserving = True
         try:
             yield

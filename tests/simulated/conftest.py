@@ -16,6 +16,11 @@ else:
     def small_grids(tune):
         for name, value in {
             "_gpu.SWEEP_THREADS": 32,
+            "kernels.cuda.band_pairs.THREADS": 32,
+            "kernels.cuda.band_paths.THREADS": 32,
+            "kernels.cuda.band_paths.WORK_PER_BLOCK": 16,
+            "kernels.cuda.band_scan.THREADS": 32,
+            "kernels.cuda.band_sweeps.THREADS": 32,
             "kernels.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,
             "kernels.cuda.bc_blocks.THREADS_PER_MULTIPROCESSOR": 64,
             "kernels.cuda.bc_blocks.BLOCK_SIZES": [(10**9, 64)],

@@ -10,7 +10,6 @@ import random
 import sys
 import types
 from collections import defaultdict
-from contextlib import nullcontext
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -121,15 +120,10 @@ def install():
 
     class SimulatedGpu(_gpu.Gpu):
         name, multiprocessors, shared_bytes = "cuda:0", 2, 1000
-        upload, download = device.Device.upload, device.Device.download
-        download_each = device.Device.download_each
-        spare_bytes = device.Device.spare_bytes
+        may_pin = _gpu.Gpu.may_pin
 
         def __init__(self, index, memory):
             self.memory, self.stop_flag = memory, np.zeros(1, np.int32)
-
-        def active(self):
-            return nullcontext()
 
         def launch(self, kernel, blocks, threads, *arguments, shared_bytes=0):
             steps = kernel.__closure__ and kernel.__closure__[0].cell_contents
@@ -145,4 +139,7 @@ def install():
             blocks = min(most_blocks, self.multiprocessors)
             self.launch(kernel, blocks, threads, *arguments, shared_bytes=shared_bytes)
 
+    for name, method in vars(device.Device).items():
+        if isinstance(method, types.FunctionType) and name not in vars(SimulatedGpu):
+            setattr(SimulatedGpu, name, method)
     _gpu.Gpu, device.gpu_problem = SimulatedGpu, lambda index: None

@@ -13,6 +13,8 @@ from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSO
 
 MOST_CHUNK_ENTRIES = 2**31 - 1
 CHUNKS_AT_ONCE = 2  # comparing mirror entries needs a pair
+FEW_CHUNKS = 6
+HEADROOM = 2  # chunks of changing sizes leave gaps in a memory pool
 
 
 class Csr(NamedTuple):
@@ -64,11 +66,17 @@ def _fits_whole(device: Device, indptr: Array, entry_bytes: int, row_bytes: int)
     return size <= device.spare_bytes() and int(indptr[-1]) <= MOST_CHUNK_ENTRIES
 
 
+def _takes_few_chunks(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
+    n, spare = len(indptr) - 1, device.spare_bytes()
+    size, full_row = int(indptr[-1]) * entry_bytes + n * row_bytes, n * entry_bytes + 2 * row_bytes
+    return device.memory is None and size <= FEW_CHUNKS * spare and full_row <= spare
+
+
 class Chunks:
     """A CSR matrix as chunks on a device. One that fits whole is uploaded only once.
 
-    If it does not, the host's cores take over: comparing mirror entries visits each pair of chunks,
-    and a small budget would make many.
+    Comparing mirror entries visits each pair of chunks, so under a budget, or if there would be
+    many, the host's cores take over.
     """
 
     def __init__(self, device: Device, csr: Csr) -> None:
@@ -79,7 +87,8 @@ class Chunks:
         entry_bytes = np.dtype(self._weight_type).itemsize + np.dtype(self._column_type).itemsize
         costs = CHUNKS_AT_ONCE * entry_bytes, CHUNKS_AT_ONCE * 4
         fits = _fits_whole(device, csr.indptr, *costs)
-        if not fits and not is_on_gpu(csr.indices):
+        costs = HEADROOM * costs[0], HEADROOM * costs[1]
+        if not (fits or is_on_gpu(csr.indices) or _takes_few_chunks(device, csr.indptr, *costs)):
             self.device = Device()
         self._ranges = [(0, csr.n)] if fits else split_rows(self.device, csr.indptr, *costs)
         self._kernels = kernels.load(self.device, "csr")

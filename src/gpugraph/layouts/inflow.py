@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from gpugraph.device import Array
+from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import LongRows, Rows
 from gpugraph.layouts import locality
-from gpugraph.layouts.pattern import Pattern, packed
+from gpugraph.layouts.pattern import Pattern, number_pieces, packed
 
 PIECE_LENGTH = 1024  # of a long row: shorter pieces balance better, but leave more to add up
 
@@ -45,11 +45,14 @@ def share_from_first(pattern: Pattern, inflow: Inflow, count: int) -> float:
 
 
 def long_rows(pattern: Pattern, inflow: Inflow, longer_than: int) -> LongRows:
-    xp = pattern.device.xp
-    offsets = inflow.rows.start.astype(np.int64)
-    degrees = xp.diff(offsets)
+    return long_rows_at(pattern.device, inflow.rows.start.astype(np.int64), longer_than)
+
+
+def long_rows_at(device: Device, offsets: Array, longer_than: int) -> LongRows:
+    """From int64 offsets, of which the answer keeps the low 32 bits."""
+    xp, degrees = device.xp, device.xp.diff(offsets)
     counts = (degrees > longer_than) * ((degrees - 1) // PIECE_LENGTH + 1)
-    first, owner, rank = pattern.number_pieces(counts)
+    first, owner, rank = number_pieces(device, counts)
     start = offsets[owner] + rank * PIECE_LENGTH
     end = xp.minimum(start + PIECE_LENGTH, offsets[owner + 1])
     return LongRows(longer_than, *(array.astype(np.uint32) for array in (first, start, end)))

@@ -14,7 +14,7 @@ from gpugraph import kernels
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
 from gpugraph.layouts import locality
-from gpugraph.layouts.pattern import Pattern, stable_order
+from gpugraph.layouts.pattern import Pattern, number_pieces, stable_order
 
 CLASS_SHIFT = 21  # leaves a float32's exponent and two bits: four classes to each doubling
 
@@ -64,7 +64,7 @@ class Oriented:
             xp, by_head = self.device.xp, self._by_head
             counts = (self.arcs.degree.view(np.int32) - self._directed.degrees()).astype(np.int64)
             pieces = xp.minimum((counts + PIECE_ARRIVALS - 1) // PIECE_ARRIVALS, most_pieces)
-            first, owner, rank = self._directed.number_pieces(pieces)
+            first, owner, rank = number_pieces(self.device, pieces)
             start = xp.full(len(owner) + 1, self.m, np.uint32)
             start[:-1] = (xp.cumsum(counts) - counts)[owner] + counts[owner] * rank // pieces[owner]
             arrivals = Arrivals(start, owner.view(np.uint32), *by_head)

@@ -53,6 +53,15 @@ def stable_order(device: Device, keys: Array) -> Array:
     return keys.astype(np.int32)
 
 
+def number_pieces(device: Device, counts: Array) -> tuple[Array, Array, Array]:
+    """From each row's count of pieces: its first piece, and each piece's row and rank."""
+    xp = device.xp
+    first = xp.zeros(len(counts) + 1, np.int32)
+    first[1:] = xp.cumsum(counts)
+    owner = kernels.load(device, "csr").tails(device, first, int(first[-1]))
+    return first, owner, xp.arange(len(owner)) - first[owner]
+
+
 class Pattern:
     """Each layout is built at first use, and kept."""
 
@@ -105,14 +114,6 @@ class Pattern:
     def transposed(self) -> Pattern:
         return Pattern(self.device, *self.incoming, self.directed)
 
-    def number_pieces(self, counts: Array) -> tuple[Array, Array, Array]:
-        """From each row's count of pieces: its first piece, and each piece's row and rank."""
-        xp = self.device.xp
-        first = xp.zeros(self.n + 1, np.int32)
-        first[1:] = xp.cumsum(counts)
-        owner = kernels.load(self.device, "csr").tails(self.device, first, int(first[-1]))
-        return first, owner, xp.arange(len(owner)) - first[owner]
-
     def incoming_origin(self) -> Array:
         """Where each entry of `incoming` lies in `outgoing`."""
         return stable_order(self.device, self.outgoing.neighbour)
@@ -158,7 +159,7 @@ class Pattern:
         xp = self.device.xp
         longer = xp.maximum(xp.diff(self.outgoing.start), xp.diff(self.incoming.start))
         counts = xp.maximum((longer.astype(np.int64) + PIECE_LENGTH - 1) // PIECE_LENGTH, 1)
-        first, owner, rank = self.number_pieces(counts)
+        first, owner, rank = number_pieces(self.device, counts)
         share = counts[owner]
 
         def cut(rows: Rows) -> Rows:

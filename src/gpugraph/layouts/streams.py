@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -125,38 +126,42 @@ class Feed:
             most = min(max(SLOT_ENTRIES, rows.n), MOST_BAND_ENTRIES, entries)
             size = rows.band_entries(device, room, RELAY_SLOTS * each + per_entry, most)
             kept = (room - size * (RELAY_SLOTS * each + per_entry)) // each if is_reread else -1
-        self.ranges = rows.cut(span, size, most_rows)
-        self._streamed = sum(rows.count(range(one.start, span.stop)) > kept for one in self.ranges)
+        split = int(rows.indptr.searchsorted(rows.indptr[span.stop] - kept))
+        split = min(max(split, span.start), span.stop)
+        self.ranges = rows.cut(range(span.start, split), size, most_rows)
+        self._streamed, kept_size = len(self.ranges), size if per_entry else MOST_BAND_ENTRIES
+        self.ranges += rows.cut(range(split, span.stop), max(kept_size, size), most_rows)
         self._relay = device.relay([c.dtype for c in self._columns], size if self._streamed else 0)
         self._kept: list[Array] = []
-        if not self.is_all_streamed:
-            run = rows.entries(range(self.ranges[self._streamed].start, span.stop))
+        if split < span.stop:
+            run = rows.entries(range(split, span.stop))
             self._kept, self._base = [one.on(device, run) for one in self._columns], run.start
-
-    @property
-    def is_all_streamed(self) -> bool:
-        return self._streamed == len(self.ranges)
 
     def bands(self, wanted: Iterable[int] | None = None) -> Iterator[tuple[Band, list[Array]]]:
         """Each band and its columns, which may be overwritten once the next is asked for.
 
-        `wanted` holds places in `ranges`, in order.
+        `wanted` holds places in `ranges`. The bands come in no fixed order.
         """
         chosen = list(range(len(self.ranges)) if wanted is None else wanted)
-        if streamed := [self.ranges[at] for at in chosen if at < self._streamed]:
-            sources = [column.source(self._device) for column in self._columns]
-            carried = self._relay.carry(sources, list(map(self._rows.entries, streamed)))
-            for rows, arrays in zip(streamed, carried, strict=True):
-                yield self._band(rows, arrays)
-        for at in chosen[len(streamed) :]:
-            run = self._rows.entries(self.ranges[at])
+        streamed = self._stream([self.ranges[at] for at in chosen if at < self._streamed])
+        yield from islice(streamed, 1)  # so the bus is busy during the bands that are kept
+        for rows in (self.ranges[at] for at in chosen if at >= self._streamed):
+            run = self._rows.entries(rows)
             run = slice(run.start - self._base, run.stop - self._base)
-            yield self._band(self.ranges[at], [array[run] for array in self._kept])
+            yield self._band(rows, [array[run] for array in self._kept])
+        yield from streamed
 
     def offsets(self, rows: range) -> Array:
         """From 0."""
         low = self._low[rows.start - self._span.start : rows.stop + 1 - self._span.start]
         return low - np.uint32(int(self._rows.indptr[rows.start]) % 2**32)
+
+    def _stream(self, ranges: list[range]) -> Iterator[tuple[Band, list[Array]]]:
+        if ranges:
+            sources = [column.source(self._device) for column in self._columns]
+            carried = self._relay.carry(sources, list(map(self._rows.entries, ranges)))
+            for rows, arrays in zip(ranges, carried, strict=True):
+                yield self._band(rows, arrays)
 
     def _band(self, rows: range, arrays: list[Array]) -> tuple[Band, list[Array]]:
         return Band(rows.start, self.offsets(rows), arrays[0]), arrays[1:]

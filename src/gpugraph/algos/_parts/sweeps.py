@@ -19,7 +19,7 @@ from gpugraph.algos._sweeps import MOST_SWEEPS, Data, Derived, Outcome, steps_fo
 from gpugraph.device import Array, Device, to_host
 from gpugraph.distributed.mirrors import Mirrors
 from gpugraph.distributed.ranks import Rank
-from gpugraph.kernels.arrays import Band, Inbox
+from gpugraph.kernels.arrays import Band, Inbox, LongRows
 from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts import inflow
 from gpugraph.layouts.host import Host
@@ -28,9 +28,7 @@ from gpugraph.layouts.pattern import Pattern
 from gpugraph.layouts.shards import Sharded
 from gpugraph.layouts.streams import Column, Feed, Scratch, full_height
 
-ROW_BYTES = 64  # of scratch, to find a band's long rows
-LONG_ROW_BYTES = 12  # per vertex, to keep them
-SHARD_BYTES = 64  # of scratch for each entry, to sort a band into shards
+SHARD_BYTES, SHARD_VERTEX_BYTES = 64, 20  # per entry and vertex, to sort a band into shards
 MESSAGE_INDEX_BYTES = 16  # per vertex
 
 # Given a band, its edge columns, and a function that puts those among the program's data.
@@ -70,9 +68,9 @@ def sweep(
         return *own, *arrays, *data.parameters.values()
 
     edgeless = with_edges([xp.empty(0, column.dtype) for column in columns])
-    reduce, scratch = _reducer(rank, host, part, engine, steps, inbox, columns)
+    reduce, scratch, besides = _reducer(rank, host, part, engine, steps, inbox, columns)
     for_messages = (MESSAGE_INDEX_BYTES + 2 * shared_bytes) * host.n if comm.size > 1 else 0
-    room = rank.room(for_messages + (LONG_ROW_BYTES + 8) * part.n)
+    room = rank.room(for_messages + besides)
     feed = Feed(device, part.incoming, room, columns, None, scratch, is_reread=True)
     # The library's own minima only fall, so a mirror can keep its total, and send only a lower one.
     reset_to = () if program.built_in and program.fresh else steps.identity
@@ -110,27 +108,26 @@ def _reducer(
     steps: Any,
     inbox: Inbox,
     columns: list[Column],
-) -> tuple[Reduce, Scratch]:
+) -> tuple[Reduce, Scratch, int]:
+    """The engine, its scratch for a band, and the bytes that it takes besides."""
     device, kernel = rank.device, kernels.load(rank.device, "band_sweeps")
     if device.lanes == 1:
         run = partial(kernel.by_threads, device, steps)
-        return lambda band, arrays, data: run(band, data(arrays), inbox), Scratch()
+        return lambda band, arrays, data: run(band, data(arrays), inbox), Scratch(), 0
     if engine.method in ("gs", "cw"):
         copied = sum(column.dtype.itemsize for column in columns) + steps.sent_bytes
-        return partial(_by_shards, device, part, engine, steps, inbox), Scratch(
-            SHARD_BYTES + copied
-        )
+        by_shards = partial(_by_shards, device, part, engine, steps, inbox)
+        return by_shards, Scratch(SHARD_BYTES + copied), SHARD_VERTEX_BYTES * part.n
     team, known = engine.team(host.layout(_team_size, part)), {}
+    long_rows = host.layout(_long_rows, part, LONG_ROW_TURNS * team)
 
     def by_teams(band: Band, arrays: list[Array], data: Callable[[list[Array]], Any]) -> None:
         if band.first not in known:
-            pattern = Pattern(device, band.start, band.neighbour, False)
-            rows = inflow.Inflow(pattern, False)
-            known[band.first] = inflow.long_rows(pattern, rows, LONG_ROW_TURNS * team)
+            known[band.first] = _long_rows_in(device, part, long_rows, band)
         shape = known[band.first], team, engine.block_size
         kernel.by_teams(device, steps, *shape, band, data(arrays), inbox)
 
-    return by_teams, Scratch(0, ROW_BYTES)
+    return by_teams, Scratch(), 4 * part.n + 24 * len(long_rows.start)
 
 
 def _by_shards(
@@ -148,6 +145,18 @@ def _by_shards(
     in_order = data([array[layout.incoming_entry] for array in arrays])
     shape = layout.shards, layout.windows, engine.block_size
     kernels.load(device, "band_sweeps").by_shards(device, steps, *shape, in_order, inbox)
+
+
+def _long_rows(host: Host, part: Part, longer_than: int) -> LongRows:
+    with (cpu := Device()).locked():
+        return inflow.long_rows_at(cpu, part.incoming.indptr, longer_than)
+
+
+def _long_rows_in(device: Device, part: Part, whole: LongRows, band: Band) -> LongRows:
+    first = whole.first_piece[band.first :][: len(band.start)]
+    base = part.incoming.indptr[band.first]
+    ends = (one[first[0] : first[-1]] - base.astype(np.uint32) for one in (whole.start, whole.end))
+    return LongRows(whole.longer_than, *map(device.upload, (first - first[0], *ends)))
 
 
 def _team_size(host: Host, part: Part) -> int:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 THREADS = 128
 SHORT_LISTS = 128  # entries in both: "auto" leaves so few to one lane, and a warp does 32 at once
 BITMAPS_PER_MULTIPROCESSOR = 32
+RUN_BITS = 2
 
 rules = compiled(pairs, device_function)
 
@@ -40,7 +41,7 @@ def count(gpu: Gpu, pair: Pair, method: str, pool: Array | None) -> None:
     held, passing = pair.held, pair.passing
     if pool is None:
         blocks, short = -(-len(passing.neighbour) // THREADS), SHORT_LISTS * (method == "auto")
-        gpu.launch(_merge_lists, blocks, THREADS, pair, short, gpu.stop_flag)
+        gpu.launch(_merge_lists, blocks, THREADS, pair, short, u32(RUN_BITS), gpu.stop_flag)
         return
     for marked, probed in [(held, passing), (passing, held)][: 1 + (held.first != passing.first)]:
         blocks = min(len(pool), len(marked.start) // WARP + 1)
@@ -66,9 +67,11 @@ def _is_stopped(stop: Array) -> bool:
 
 
 @kernel()
-def _merge_lists(pair: Pair, short: int, stop: Array) -> None:
+def _merge_lists(pair: Pair, short: int, bits: Any, stop: Array) -> None:
     """Each lane prepares one passing entry. The warp then does those with long lists in turn."""
-    held, passing, entry = pair.held, pair.passing, u32(cuda.grid(1))
+    held, passing, warp = pair.held, pair.passing, u32(cuda.grid(1) >> 5)
+    run = u32(u32(u32(lane() >> bits) * u32(cuda.gridsize(1) >> 5)) + warp)
+    entry = u32(u32(run << bits) + u32(lane() - u32(u32(lane() >> bits) << bits)))
     ones, others = held.neighbour, passing.neighbour
     high, low, a, a_end, b, b_end, found = u32(0), u32(0), u32(0), u32(0), u32(0), u32(0), u32(0)
     is_mine = entry < len(others) and rules.holds(held, others[entry])
@@ -77,7 +80,7 @@ def _merge_lists(pair: Pair, short: int, stop: Array) -> None:
         is_mine = low < high and rules.may_matter(pair, high, low)
     if is_mine:
         (a, a_end), (b, b_end) = rules.list_of(held, high), rules.list_of(passing, low)
-    is_long = u32(a_end - a) + u32(b_end - b) > short
+    is_long = i64(u32(a_end - a)) + i64(u32(b_end - b)) > short
     if not is_long:
         found = rules.merged(ones, a, a_end, others, b, b_end)
     turns = ballot(is_long)

@@ -72,7 +72,7 @@ def _count(bits: Array, counts: Array) -> None:
 @kernel()
 def _compact(bits: Array, ends: Array, offsets: Array) -> None:
     at = u32(cuda.grid(1))
-    if at >> 5 < len(bits):
+    if u32(at >> 5) < len(bits):
         from_here = u32(bits[at >> 5] >> (at & 31))
         if from_here & 1:
             offsets[u32(u32(ends[at >> 5]) - u32(cuda.popc(from_here)))] = at
