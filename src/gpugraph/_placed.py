@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ class Placed:
         self._unchecked: str | None = None  # the folder, until its arrays have been checked
         self._resident: Pattern | None = None
         self._resident_weights: Weights | None = None
+        self._too_large: set[Hashable] = set()  # kinds of call that must stream
         self._on_host: Host | None = None
         self._members: list[Self] = []
 

@@ -17,6 +17,7 @@ else:
         for name, value in {
             "_gpu.SWEEP_THREADS": 32,
             "kernels.cuda.band_pairs.THREADS": 32,
+            "kernels.cuda.band_pairs.PROBING_THREADS": 64,
             "kernels.cuda.band_paths.THREADS": 32,
             "kernels.cuda.band_paths.WORK_PER_BLOCK": 16,
             "kernels.cuda.band_scan.THREADS": 32,

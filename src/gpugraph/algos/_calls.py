@@ -6,7 +6,7 @@ import logging
 import math
 import numbers
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,14 +24,17 @@ _log = logging.getLogger("gpugraph")
 
 
 def attempt(
-    graph: Graph, work: Callable[[bool], Answer], in_parts: Callable[[Rank], Answer]
+    graph: Graph, kind: Hashable, work: Callable[[bool], Answer], in_parts: Callable[[Rank], Answer]
 ) -> Answer:
     """`work(frugal)` with the device active: first freely, then without optional layouts.
 
-    If the graph has several ranks, or still does not fit, `in_parts` answers instead.
+    If the graph has several ranks, or still does not fit, `in_parts` answers instead. Calls
+    of one `kind` need about the same memory, so a budget that was too small is not tried again.
     """
     graph._verify()
-    for frugal in (False, True) if graph._may_be_resident() else ():
+    for frugal in (
+        (False, True) if graph._may_be_resident() and kind not in graph._too_large else ()
+    ):
         try:
             with graph._device.active():
                 return work(frugal)
@@ -39,6 +42,8 @@ def attempt(
             remedy = "leaving the edges on the host" if frugal else "dropping cached layouts"
             _log.info("short of memory, so %s and starting again", remedy)
         graph._drop_layouts()
+        if frugal and graph._device.memory is not None:
+            graph._too_large.add(kind)
     return on_every_rank(graph, in_parts)
 
 

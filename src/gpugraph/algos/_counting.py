@@ -38,7 +38,7 @@ class Counting:
     ) -> None:
         check_choice("method", method, METHODS)
         check_flag("progress", progress, optional=True)
-        self.is_kept = isinstance(graph, Graph)
+        self.is_kept, self._kind = isinstance(graph, Graph), (needed_by, method)
         self.graph = as_undirected(graph, directed, device, needed_by)
 
     def attempt(
@@ -51,7 +51,7 @@ class Counting:
             is_local = may_repay and pattern.layout(locality.gains_by_renumbering)
             return work(pattern.layout(Oriented, is_local))
 
-        return attempt(self.graph, lay_out_and_work, in_parts)
+        return attempt(self.graph, self._kind, lay_out_and_work, in_parts)
 
 
 def count_by_arc(

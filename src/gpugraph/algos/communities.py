@@ -247,6 +247,7 @@ def _from_finest(
 
     return attempt(
         graph,
+        (needed_by, weighted),
         lambda _: work(graph._pattern().layout(resident, weights(False))),
         lambda rank: work(spilled(rank, weights(True))),
     )

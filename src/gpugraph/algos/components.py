@@ -88,7 +88,7 @@ def connected_components(
         data = Data({"value": np.arange(both_ways.n, dtype=np.int32)})
         return numbered(np, *sweeps.sweep(rank, _LOWEST_ROW, data, engine, host=both_ways).values)
 
-    return attempt(graph, work, in_parts)
+    return attempt(graph, ("components", method), work, in_parts)
 
 
 def numbered(xp: Any, firsts: Array) -> Array:

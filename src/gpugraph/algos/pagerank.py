@@ -27,7 +27,8 @@ from gpugraph.algos._parts import sweeps
 from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
 from gpugraph.algos.programs import built_in
 from gpugraph.comm import collective
-from gpugraph.device import Array, Devices, to_host
+from gpugraph.device import Array, Device, Devices, to_host
+from gpugraph.distributed.ranks import Rank
 from gpugraph.graph import Graph, as_graph, check_flag
 from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts.host import Host
@@ -136,7 +137,7 @@ def pagerank(
     if not n:
         return np.zeros(0)
 
-    def iterate(run: Callable[..., Outcome], on_host: bool) -> tuple[Array, bool]:
+    def iterate(device: Device, run: Callable[..., Outcome], on_host: bool) -> tuple[Array, bool]:
         weights = unequal_weights(graph, "PageRank", on_host) if weighted else None
         ranks, left = np.float64(1 / n), int(max_iter)
         for dtype, most in _precisions(alpha, tol, left):
@@ -148,18 +149,18 @@ def pagerank(
             left -= done
             if converged or not left:
                 break
-        ranks = ranks.astype(np.float64, copy=False)
+        ranks = device.upload(ranks).astype(np.float64, copy=False)
         ranks /= ranks.sum()
-        return ranks, converged
+        return device.download(ranks), converged
 
     def work(frugal: bool) -> tuple[np.ndarray, bool]:
         run = functools.partial(sweep, graph._pattern(), may_renumber=is_kept and not frugal)
-        ranks, converged = iterate(run, False)
-        return graph._device.download(ranks), converged
+        return iterate(graph._device, run, False)
 
-    ranks, converged = attempt(
-        graph, work, lambda rank: iterate(functools.partial(sweeps.sweep, rank), True)
-    )
+    def in_parts(rank: Rank) -> tuple[np.ndarray, bool]:
+        return iterate(rank.device, functools.partial(sweeps.sweep, rank), True)
+
+    ranks, converged = attempt(graph, ("pagerank", weighted, method), work, in_parts)
     if tol and not converged:
         error = _NotConverged(
             f"PageRank did not converge to tol={tol:g} in max_iter={max_iter} iterations; raise "

@@ -102,7 +102,7 @@ def bfs(
         data = Data({"value": _at_sources_on_host(graph, sources, np.uint32(_FAR))})
         return sweeps.sweep(rank, _DEPTHS, data, engine).values[0].view(np.int32)
 
-    return attempt(graph, work, in_parts)
+    return attempt(graph, ("bfs", method), work, in_parts)
 
 
 @collective
@@ -153,7 +153,7 @@ def sssp(
         data = Data({"value": first}, edge_data={"weight": weight})
         return sweeps.sweep(rank, _DISTANCES, data, engine).values[0]
 
-    return attempt(graph, work, in_parts)
+    return attempt(graph, ("sssp", method), work, in_parts)
 
 
 @collective
@@ -211,7 +211,7 @@ def predecessors(
             nonnegative_weights(graph, "a shortest path", on_host=True)
         return parts.predecessors(rank, sources, weighted, progress)
 
-    return attempt(graph, work, in_parts)
+    return attempt(graph, ("predecessors", weighted), work, in_parts)
 
 
 def _depths(pattern: Pattern, sources: np.ndarray, frugal: bool, show: bool | None) -> Array:

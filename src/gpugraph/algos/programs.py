@@ -230,7 +230,7 @@ def run(
     def in_parts(rank: Rank) -> Outcome:
         return sweeps.sweep(rank, frozen, with_weights(True), engine, limit)
 
-    columns, done, converged = attempt(graph, work, in_parts)
+    columns, done, converged = attempt(graph, (frozen, method), work, in_parts)
     final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
     return _Result(final, done, converged)
 

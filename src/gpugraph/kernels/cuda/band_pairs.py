@@ -23,10 +23,9 @@ from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane, lowest_bit
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-THREADS = 128
+THREADS, PROBING_THREADS = 128, 512
 SHORT_LISTS = 128  # entries in both: "auto" leaves so few to one lane, and a warp does 32 at once
-BITMAPS_PER_MULTIPROCESSOR = 32
-RUN_BITS = 2
+BITMAPS_PER_MULTIPROCESSOR = 4
 
 rules = compiled(pairs, device_function)
 
@@ -41,11 +40,11 @@ def count(gpu: Gpu, pair: Pair, method: str, pool: Array | None) -> None:
     held, passing = pair.held, pair.passing
     if pool is None:
         blocks, short = -(-len(passing.neighbour) // THREADS), SHORT_LISTS * (method == "auto")
-        gpu.launch(_merge_lists, blocks, THREADS, pair, short, u32(RUN_BITS), gpu.stop_flag)
+        gpu.launch(_merge_lists, blocks, THREADS, pair, short, gpu.stop_flag)
         return
     for marked, probed in [(held, passing), (passing, held)][: 1 + (held.first != passing.first)]:
         blocks = min(len(pool), len(marked.start) // WARP + 1)
-        gpu.launch(_probe_lists, blocks, WARP, pair, marked, probed, pool, gpu.stop_flag)
+        gpu.launch(_probe_lists, blocks, PROBING_THREADS, pair, marked, probed, pool, gpu.stop_flag)
 
 
 def credit(gpu: Gpu, band: Band, counts: Array, totals: Array) -> None:
@@ -61,17 +60,11 @@ def _store(pair: Pair, high: Any, low: Any, found: Any) -> None:
         pair.counts[first_from(pair.held.neighbour, start, end, low)] = common
 
 
-@device_function
-def _is_stopped(stop: Array) -> bool:
-    return ballot(stop[0] != 0) != 0
-
-
 @kernel()
-def _merge_lists(pair: Pair, short: int, bits: Any, stop: Array) -> None:
+def _merge_lists(pair: Pair, short: int, stop: Array) -> None:
     """Each lane prepares one passing entry. The warp then does those with long lists in turn."""
-    held, passing, warp = pair.held, pair.passing, u32(cuda.grid(1) >> 5)
-    run = u32(u32(u32(lane() >> bits) * u32(cuda.gridsize(1) >> 5)) + warp)
-    entry = u32(u32(run << bits) + u32(lane() - u32(u32(lane() >> bits) << bits)))
+    held, passing, warps = pair.held, pair.passing, u32(cuda.gridsize(1) >> 5)
+    entry = u32(u32(lane() * warps) + u32(cuda.grid(1) >> 5))  # no warp gets all of a hub's
     ones, others = held.neighbour, passing.neighbour
     high, low, a, a_end, b, b_end, found = u32(0), u32(0), u32(0), u32(0), u32(0), u32(0), u32(0)
     is_mine = entry < len(others) and rules.holds(held, others[entry])
@@ -84,7 +77,7 @@ def _merge_lists(pair: Pair, short: int, bits: Any, stop: Array) -> None:
     if not is_long:
         found = rules.merged(ones, a, a_end, others, b, b_end)
     turns = ballot(is_long)
-    if turns and _is_stopped(stop):
+    if turns and ballot(stop[0] != 0):
         return
     while turns:
         turn, turns = lowest_bit(turns), u32(turns & (turns - 1))
@@ -101,10 +94,10 @@ def _merge_lists(pair: Pair, short: int, bits: Any, stop: Array) -> None:
 
 @kernel()
 def _probe_lists(pair: Pair, marked: Band, probed: Band, pool: Array, stop: Array) -> None:
-    """A warp marks a row, and probes the lists of those of its neighbours that are shorter."""
+    """A block marks a row, and its warps probe the lists of its neighbours that are shorter."""
     bitmap, tile, rows = pool[cuda.blockIdx.x], cuda.blockIdx.x * WARP, len(marked.start) - 1
-    while tile < rows and not _is_stopped(stop):
-        first, last = u32(0), u32(0)
+    while tile < rows and not cuda.syncthreads_or(stop[0] != 0):
+        first, last = u32(0), u32(0)  # every warp finds the same
         if tile + i64(lane()) < rows:
             start, end = rules.list_of(marked, u32(marked.first + tile + i64(lane())))
             first = u32(first_from(marked.neighbour, start, end, probed.first))
@@ -113,25 +106,41 @@ def _probe_lists(pair: Pair, marked: Band, probed: Band, pool: Array, stop: Arra
         turns = ballot(first < last)
         while turns:
             turn, turns = lowest_bit(turns), u32(turns & (turns - 1))
-            vertex, is_marked = u32(marked.first + tile + i64(turn)), False
-            for entry in range(from_lane(first, turn), from_lane(last, turn)):
-                other = marked.neighbour[entry]
-                if rules.outranks(pair, vertex, other) and rules.may_matter(pair, vertex, other):
-                    if not is_marked:
-                        _mark(marked, vertex, bitmap, True)
-                    is_marked, found = True, _count_marked(probed, other, bitmap)
-                    if lane() == 0:
-                        _store(pair, max(vertex, other), min(vertex, other), found)
-            if is_marked:
-                _mark(marked, vertex, bitmap, False)
+            vertex = u32(marked.first + tile + i64(turn))
+            entries = from_lane(first, turn), from_lane(last, turn)
+            _probe_row(pair, marked, probed, bitmap, vertex, entries)
         tile += cuda.gridDim.x * WARP
+
+
+@device_function
+def _probe_row(
+    pair: Pair, marked: Band, probed: Band, bitmap: Array, vertex: Any, entries: Any
+) -> None:
+    (first, last), thread, threads = entries, u32(cuda.threadIdx.x), u32(cuda.blockDim.x)
+    has_work = False
+    for entry in range(u32(first + thread), last, threads):
+        has_work |= _is_to_probe(pair, vertex, marked.neighbour[entry])
+    if cuda.syncthreads_or(has_work):
+        _mark(marked, vertex, bitmap, True)
+        for entry in range(u32(first + u32(thread >> 5)), last, u32(threads >> 5)):
+            other = marked.neighbour[entry]
+            if _is_to_probe(pair, vertex, other):
+                found = _count_marked(probed, other, bitmap)
+                if lane() == 0:
+                    _store(pair, max(vertex, other), min(vertex, other), found)
+        _mark(marked, vertex, bitmap, False)
+
+
+@device_function
+def _is_to_probe(pair: Pair, vertex: Any, other: Any) -> bool:
+    return rules.outranks(pair, vertex, other) and rules.may_matter(pair, vertex, other)
 
 
 @device_function
 def _mark(band: Band, vertex: Any, bitmap: Array, is_set: bool) -> None:
     start, end = rules.list_of(band, vertex)
     cuda.syncthreads()
-    for entry in range(u32(start + lane()), end, u32(WARP)):
+    for entry in range(u32(start + u32(cuda.threadIdx.x)), end, u32(cuda.blockDim.x)):
         other = band.neighbour[entry]
         if is_set:
             cuda.atomic.or_(bitmap, u32(other >> 5), u32(1 << (other & 31)))
