@@ -72,11 +72,10 @@ def raises_in_a_call(device, folder):
     gg.connected_components(graph)
 
 
-def raises_between_calls(device, folder):
-    graph = gg.Graph(MATRIX, comm=WORLD, device=device)
+def raises_before_any_call(device, folder):
     if WORLD.rank:
         raise OSError("the card fell out")
-    gg.connected_components(graph)
+    gg.Graph(MATRIX, comm=WORLD, device=device)
 
 
 def exits(device, folder):

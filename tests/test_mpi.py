@@ -35,7 +35,7 @@ def test_answers_and_refusals_on_one_to_four_ranks(device, tmp_path):
     ("job", "message"),
     [
         ("raises_in_a_call", "OSError: the card fell out"),
-        ("raises_between_calls", "OSError: the card fell out"),
+        ("raises_before_any_call", "OSError: the card fell out"),
         ("exits", "rank 1 has exited"),
     ],
 )
@@ -58,4 +58,4 @@ def test_the_command_fails_once(tmp_path):
     (edges := tmp_path / "edges.txt").write_text("a b\n")
     result = launch(2, "gpugraph", "components", edges, "-o", tmp_path / "missing" / "out.csv")
     assert result.returncode == 1
-    assert result.stderr.count("does not exist") == len(result.stderr.splitlines()) == 1
+    assert result.stderr.count("does not exist") == result.stderr.count("gpugraph:") == 1

@@ -86,6 +86,29 @@ def test_the_allocator_stays_within_the_budget(name, gpu):
         assert default.total_bytes() == before
 
 
+def test_without_a_budget_edges_stream_when_memory_runs_out(gpu):
+    import cupy
+
+    matrix, pool = graphs.build("social16", cupy), cupy.get_default_memory_pool()
+    expected = [call(gg.Graph(matrix)) for call in STREAMED.values()]
+    pool.free_all_blocks()
+    pool.set_limit(pool.total_bytes() + tight(matrix, gpu))
+    try:
+        graph = gg.Graph(matrix)
+        for call, answer in zip(STREAMED.values(), expected, strict=True):
+            assert_alike(call(graph), answer, 1e-6 * (call is gg.pagerank))
+    finally:
+        pool.set_limit(0)
+
+
+def test_a_budget_that_was_too_small_is_not_tried_again(gpu, caplog):
+    matrix = graphs.build("social12")
+    graph = gg.Graph(matrix, device=gpu, memory=tight(matrix, gpu))
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        assert_like_resident(graph, ["louvain"] * 2)
+    assert caplog.text.count("leaving the edges on the host") == 1
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_too_little_for_the_vertex_data_says_what_is_needed(name, device):
     graph = gg.Graph(looped("road14"), device=device, memory=30_000)

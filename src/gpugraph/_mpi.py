@@ -7,7 +7,6 @@ one that will not come, and the next call starts in step.
 
 from __future__ import annotations
 
-import atexit
 import ctypes
 import functools
 import pickle
@@ -58,6 +57,16 @@ def world() -> Comm:
         return attach(_mpi().COMM_WORLD)
     except ImportError:
         raise ValueError("running under mpiexec needs pip install 'gpugraph[mpi]'") from None
+
+
+def leave() -> None:
+    """Finalising waits for all ranks, while they may be waiting for this one."""
+    if not _mpi().Is_initialized() or _mpi().Is_finalized() or _mpi().COMM_WORLD.size == 1:
+        return
+    if hasattr(sys, "last_value"):  # an uncaught error, which Python has printed
+        _abort(1)
+    for request, *_ in [last for comm in _attached for last in comm.announce_exit()]:
+        _wait(request)
 
 
 class Mpi(Comm):
@@ -204,18 +213,7 @@ def _mpi() -> Any:
 
 @functools.cache
 def _key() -> int:
-    atexit.register(_leave)  # mpi4py finalises after every such function
     return _mpi().Comm.Create_keyval()
-
-
-def _leave() -> None:
-    """Finalising waits for all ranks, while they may be waiting for this one."""
-    if _mpi().Is_finalized():
-        return
-    if hasattr(sys, "last_value"):  # an uncaught error, which Python has printed
-        _abort(1)
-    for request, *_ in [last for comm in _attached for last in comm.announce_exit()]:
-        _wait(request)
 
 
 def _abort(status: int) -> None:

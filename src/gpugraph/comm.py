@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -149,6 +151,15 @@ def as_comm(given: Any) -> Comm:
     from gpugraph._mpi import attach
 
     return attach(given)
+
+
+@atexit.register  # mpi4py finalises after every such function
+def _leave_mpi() -> None:
+    """From import on, because a rank may fail while the others are building their first graph."""
+    if "mpi4py.MPI" in sys.modules:
+        from gpugraph._mpi import leave
+
+        leave()
 
 
 def collective(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:

@@ -45,8 +45,8 @@ class Graph(Placed):
         By default ``GPUGRAPH_DEVICE``, else a usable GPU, else the CPU. With a list, the work is
         split among them, one thread to each.
     memory : int, optional
-        Bytes that the graph and its work may use on each device; by default, most of what is free.
-        Edges that do not fit stream from the host. It changes speed, never the answer.
+        Bytes that the graph and its work may use on each rank's device; by default, most of what is
+        free. Edges that do not fit stream from the host. It changes speed, never the answer.
     comm : mpi4py communicator, optional
         Split the work among its ranks. All pass the same matrix, make the same calls, and get the
         whole result. Unless `device` says otherwise, a machine's ranks take its GPUs in turn.

@@ -18,7 +18,15 @@ from gpugraph.kernels import compiled, pairs
 from gpugraph.kernels.arrays import Band, Pair
 from gpugraph.kernels.cuda import merge
 from gpugraph.kernels.cuda.csr import first_from, row_of
-from gpugraph.kernels.cuda.warp import WARP, ballot, from_lane, lane, lowest_bit, team_ranks
+from gpugraph.kernels.cuda.warp import (
+    WARP,
+    ballot,
+    block_any,
+    from_lane,
+    lane,
+    lowest_bit,
+    team_ranks,
+)
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
@@ -96,7 +104,7 @@ def _merge_lists(pair: Pair, short: int, stop: Array) -> None:
 def _probe_lists(pair: Pair, marked: Band, probed: Band, pool: Array, stop: Array) -> None:
     """A block marks a row, and its warps probe the lists of its neighbours that are shorter."""
     bitmap, tile, rows = pool[cuda.blockIdx.x], cuda.blockIdx.x * WARP, len(marked.start) - 1
-    while tile < rows and not cuda.syncthreads_or(stop[0] != 0):
+    while tile < rows and not block_any(stop[0] != 0):
         first, last = u32(0), u32(0)  # every warp finds the same
         if tile + i64(lane()) < rows:
             start, end = rules.list_of(marked, u32(marked.first + tile + i64(lane())))
@@ -120,7 +128,7 @@ def _probe_row(
     has_work = False
     for entry in range(u32(first + thread), last, threads):
         has_work |= _is_to_probe(pair, vertex, marked.neighbour[entry])
-    if cuda.syncthreads_or(has_work):
+    if block_any(has_work):
         _mark(marked, vertex, bitmap, True)
         for entry in range(u32(first + u32(thread >> 5)), last, u32(threads >> 5)):
             other = marked.neighbour[entry]
