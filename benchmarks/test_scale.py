@@ -3,7 +3,6 @@
 pytest benchmarks/test_scale.py -s --benchmark-disable
 """
 
-import functools
 import logging
 import statistics
 import time
@@ -33,7 +32,8 @@ VERTEX_BYTES = dict(zip(TASKS, [16, 16, 40, 32, 40, 96, 112], strict=True))
 
 
 def task_on(name, task):
-    return functools.partial(TASKS[task], root=graphs.root(matrix_of(name)))
+    root = graphs.root(matrix_of(name))
+    return lambda graph: TASKS[task](graph, root)
 
 
 def seconds(call, *arguments):

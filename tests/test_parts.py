@@ -1,5 +1,6 @@
 """Graphs that stream from the host, or are split among threads, give the resident answers."""
 
+import _thread
 import functools
 import logging
 import threading
@@ -109,6 +110,23 @@ def test_a_budget_that_was_too_small_is_not_tried_again(gpu, caplog):
     assert caplog.text.count("leaving the edges on the host") == 1
 
 
+@pytest.mark.usefixtures("streaming")
+def test_edges_that_are_too_many_to_pin(gpu, tune):
+    tune("_gpu.Gpu.may_pin", lambda *_: False)
+    graph = gg.Graph(looped("kron9"), device=gpu, memory=10**8)
+    assert_like_resident(graph, ["sssp", "pagerank", "triangles", "leiden"])
+
+
+def test_an_index_that_leaves_too_little_room_moves_to_the_host(device, tune):
+    def run_out(*_):
+        raise MemoryError
+
+    index = gg.ScanIndex(looped("social9"), device=device)
+    expected = index.cluster(0.4, 3)
+    tune("algos.scan._result", run_out)
+    assert_alike(index.cluster(0.4, 3), expected)
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_too_little_for_the_vertex_data_says_what_is_needed(name, device):
     graph = gg.Graph(looped("road14"), device=device, memory=30_000)
@@ -213,6 +231,17 @@ def test_an_error_on_one_thread_ends_them_all(device, monkeypatch):
             gg.bfs(graph, 0)
     assert threading.active_count() == threads
     assert_same(gg.bfs(graph, 0), reference.depths(looped("road10"), 0))
+
+
+@pytest.mark.usefixtures("streaming")
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_next_call_works_after_ctrl_c(ranks, device):
+    graph = gg.Graph(looped("kron10"), device=[device] * ranks, memory=10**8)
+    expected = gg.pagerank(graph, tol=0, max_iter=3)
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        gg.pagerank(graph, tol=0, max_iter=10**9)
+    assert_alike(gg.pagerank(graph, tol=0, max_iter=3), expected, 1e-6)
 
 
 @pytest.mark.parametrize(

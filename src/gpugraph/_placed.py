@@ -34,6 +34,7 @@ class Placed:
         if len(self._devices) > 1 and self._comm.size > 1:
             raise ValueError(f"device={device!r} must name one device for each rank of comm=")
         self._device = self._devices[0]
+        self._device.holds_part = self._is_split
         self._unchecked: str | None = None  # the folder, until its arrays have been checked
         self._resident: Pattern | None = None
         self._resident_weights: Weights | None = None

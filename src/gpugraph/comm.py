@@ -7,7 +7,7 @@ import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
@@ -16,6 +16,8 @@ import numpy as np
 
 if TYPE_CHECKING:
     from gpugraph.device import Array, Device
+
+WAKE_SECONDS = 0.1  # on Windows, Ctrl-C does not end a wait for threads
 
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
@@ -135,10 +137,11 @@ def on_threads(devices: Sequence[Device], work: Callable[[Comm], Answer]) -> Ans
     with ThreadPoolExecutor(len(devices), "gpugraph-rank") as threads:
         try:
             runs = [threads.submit(run, rank) for rank in range(len(devices))]
-            errors = [one.exception() for one in runs]
+            while wait(runs, WAKE_SECONDS).not_done:
+                pass
         finally:
             barrier.abort()  # after Ctrl-C, this ends the ranks
-    for error in errors:
+    for error in (one.exception() for one in runs):
         if error is not None and not isinstance(error, Abandoned):
             raise error
     return runs[0].result()

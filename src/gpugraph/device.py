@@ -54,6 +54,8 @@ class Device:
     lanes = 1  # searches that one edge visit can serve
     trivial_work = 1e7  # edge visits; for fewer, choosing a method costs more than it can save
 
+    holds_part = False  # of a graph that is split among ranks
+
     # One call fills a device, and Numba's fallback thread pool aborts if entered twice.
     _lock = threading.RLock()
 

@@ -69,14 +69,15 @@ def _fits_whole(device: Device, indptr: Array, entry_bytes: int, row_bytes: int)
 def _takes_few_chunks(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
     n, spare = len(indptr) - 1, device.spare_bytes()
     size, full_row = int(indptr[-1]) * entry_bytes + n * row_bytes, n * entry_bytes + 2 * row_bytes
-    return device.memory is None and size <= FEW_CHUNKS * spare and full_row <= spare
+    is_free = device.memory is None and not device.holds_part
+    return is_free and size <= FEW_CHUNKS * spare and full_row <= spare
 
 
 class Chunks:
     """A CSR matrix as chunks on a device. One that fits whole is uploaded only once.
 
-    Comparing mirror entries visits each pair of chunks, so under a budget, or if there would be
-    many, the host's cores take over.
+    Comparing mirror entries visits each pair of chunks, so under a budget, with several ranks, or
+    if there would be many, the host's cores take over.
     """
 
     def __init__(self, device: Device, csr: Csr) -> None:
@@ -86,7 +87,7 @@ class Chunks:
         self._column_type = np.int32 if np.can_cast(csr.indices.dtype, np.int32) else np.int64
         entry_bytes = np.dtype(self._weight_type).itemsize + np.dtype(self._column_type).itemsize
         costs = CHUNKS_AT_ONCE * entry_bytes, CHUNKS_AT_ONCE * 4
-        fits = _fits_whole(device, csr.indptr, *costs)
+        fits = not device.holds_part and _fits_whole(device, csr.indptr, *costs)
         costs = HEADROOM * costs[0], HEADROOM * costs[1]
         if not (fits or is_on_gpu(csr.indices) or _takes_few_chunks(device, csr.indptr, *costs)):
             self.device = Device()
