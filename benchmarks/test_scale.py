@@ -6,6 +6,7 @@ pytest benchmarks/test_scale.py -s --benchmark-disable
 import logging
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -124,18 +125,26 @@ def test_traffic_and_balance(partition, parts, caplog):
 
 
 @needs_gpu
-@pytest.mark.parametrize("ranks", [2, 4, 8])
 @pytest.mark.parametrize("partition", PARTITIONS)
-def test_ranks_that_share_a_gpu(partition, ranks, caplog):
-    """They take turns, so the time divided by their number is about what each spends."""
-    graph = gg.Graph(matrix_of(name := SPLIT), device=["cuda"] * ranks, partition=partition)
-    bfs, pagerank = task_on(name, "bfs"), task_on(name, "pagerank")
-    assert_same(bfs(graph), bfs(graph_of(name, "cuda")))
+def test_traffic_on_a_shared_gpu(partition, caplog):
+    graph = gg.Graph(matrix_of(SPLIT), device=["cuda"] * 4, partition=partition)
+    bfs = task_on(SPLIT, "bfs")
+    assert_same(bfs(graph), bfs(graph_of(SPLIT, "cuda")))
     _, sent, every_mirror = traffic_of(bfs, graph, caplog).sum(0)
-    print(
-        f"\n{partition} {ranks}: BFS sends {sent / every_mirror:.1%} of every mirror; a PageRank "
-        f"round takes each rank {warm_ms(pagerank, graph) / ranks / ITERATIONS:.2f} ms"
+    print(f"\n{partition}: BFS sends {sent:,} bytes, {sent / every_mirror:.1%} of every mirror")
+
+
+@needs_gpu
+@pytest.mark.parametrize(("name", "ranks"), [("kron22", 1), *((SPLIT, k) for k in (1, 2, 4, 8))])
+def test_time_per_round(name, ranks, monkeypatch):
+    """Ranks take turns on a GPU, so the time divided by their number is about what each spends."""
+    monkeypatch.setattr(gg.Graph, "_may_be_resident", lambda _: False)
+    graph = gg.Graph(matrix_of(name), device=["cuda"] * ranks)
+    few, many = (
+        warm_ms(partial(gg.pagerank, weighted=False, tol=0, max_iter=rounds), graph)
+        for rounds in (2, 2 + ITERATIONS)
     )
+    print(f"\n{name}, {ranks} ranks: each spends {(many - few) / ranks / ITERATIONS:.2f} ms")
 
 
 @needs_gpu

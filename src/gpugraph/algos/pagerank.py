@@ -149,7 +149,7 @@ def pagerank(
             left -= done
             if converged or not left:
                 break
-        ranks = device.upload(ranks).astype(np.float64, copy=False)
+        ranks = (device.upload(ranks) if on_host else ranks).astype(np.float64, copy=False)
         ranks /= ranks.sum()
         return device.download(ranks), converged
 
