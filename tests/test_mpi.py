@@ -49,7 +49,7 @@ def test_the_command_writes_once(device, tmp_path):
     edges, output = tmp_path / "edges.txt", tmp_path / "depths.csv"
     edges.write_text("a b\nb c\nc d\ne f\n")
     result = launch(3, "gpugraph", "components", edges, "-o", output, "--top=1", "--device", device)
-    assert (result.returncode, len(result.stdout.splitlines())) == (0, 2), result.stderr
+    assert (result.returncode, result.stdout.count("component")) == (0, 1), result.stderr
     assert result.stderr.count("as rank 0 of 3") == result.stderr.count("read ") == 1
     assert output.read_text().split()[1:] == ["a,0", "b,0", "c,0", "d,0", "e,1", "f,1"]
 
