@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -110,6 +111,13 @@ def test_a_killed_save_leaves_the_older_graph(folder):
     (folder / "notes.txt").write_text("mine")
     gg.Graph(path(9)).save(folder)
     assert (len(contents(folder)), contents(folder)["notes.txt"]) == (5, b"mine")
+
+
+def test_saves_at_the_same_time_leave_a_whole_graph(folder):
+    graph = gg.Graph(path(1000))
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(graph.save, [folder] * 20))
+    assert_same_graph(gg.read(folder), graph)
 
 
 def test_what_cannot_be_saved_changes_nothing(folder):

@@ -11,7 +11,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -50,15 +50,16 @@ def save(graph: Graph, folder: Path) -> None:
         _header(folder)  # anything else by that name is not ours to replace
     is_new, draft = not folder.exists(), folder / f"header-{token}.tmp"
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        for name, array in arrays.items():
-            with _durable(folder / files[name]) as file:
-                np.save(file, array, allow_pickle=False)
-        with _durable(draft) as file:
-            file.write(json.dumps(header, indent=1).encode() + b"\n")
-        draft.replace(folder / HEADER)
-    finally:
-        _tidy(folder, is_new)
+    with _alone_in(folder):
+        try:
+            for name, array in arrays.items():
+                with _durable(folder / files[name]) as file:
+                    np.save(file, array, allow_pickle=False)
+            with _durable(draft) as file:
+                file.write(json.dumps(header, indent=1).encode() + b"\n")
+            draft.replace(folder / HEADER)
+        finally:
+            _tidy(folder, is_new)
 
 
 def load(folder: Path, **placement: Any) -> Graph:
@@ -113,6 +114,18 @@ def _mapped(folder: Path, name: str) -> np.ndarray:
         return np.lib.format.open_memmap(folder / name, "r")
     except ValueError as error:
         raise ValueError(f"{name} cannot be mapped ({error})") from None
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Saves take turns where the system has locks, since each removes the files of others."""
+    with ExitStack() as held:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            held.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager
