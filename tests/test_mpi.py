@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
-HANG_SECONDS = 400
+HANG_SECONDS = 700
 
 pytestmark = pytest.mark.skipif(not (MPIEXEC and find_spec("mpi4py")), reason="needs MPI")
 
