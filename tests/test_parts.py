@@ -237,11 +237,12 @@ def test_an_error_on_one_thread_ends_them_all(device, monkeypatch):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_the_next_call_works_after_ctrl_c(ranks, device):
     graph = gg.Graph(looped("kron10"), device=[device] * ranks, memory=10**8)
-    expected = gg.pagerank(graph, tol=0, max_iter=3)
+    endless = gg.VertexProgram(lambda value: value, "max", lambda value: value + 1)
+    gg.run(graph, endless, 0, max_iter=1)
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        gg.pagerank(graph, tol=0, max_iter=10**9)
-    assert_alike(gg.pagerank(graph, tol=0, max_iter=3), expected, 1e-6)
+        gg.run(graph, endless, 0, max_iter=10**9)
+    assert (gg.run(graph, endless, 0, max_iter=9).values == 9).all()
 
 
 @pytest.mark.parametrize(
