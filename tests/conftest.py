@@ -1,5 +1,8 @@
+import _thread
+import gc
 import json
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -51,6 +54,22 @@ def real_data():
 def tune(monkeypatch):
     """Shrink the thresholds that would keep a small graph off the interesting paths."""
     return lambda name, value: monkeypatch.setattr(f"gpugraph.{name}", value)
+
+
+@pytest.fixture
+def ctrl_c_after():
+    """Hypothesis has a callback in the garbage collector, which would swallow the interrupt."""
+
+    def start(seconds):
+        gc.disable()
+        timers.append(threading.Timer(seconds, _thread.interrupt_main))
+        timers[-1].start()
+
+    timers = []
+    yield start
+    for timer in timers:
+        timer.cancel()
+    gc.enable()
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import doctest
 import io
 import subprocess
 import sys
-import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -124,11 +123,10 @@ def test_calls_from_several_threads(device):
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "edge-parallel"}, {"weighted": True}])
-def test_the_next_call_works_after_ctrl_c(device, options):
+def test_the_next_call_works_after_ctrl_c(device, options, ctrl_c_after):
     graph = gg.Graph(with_weights(grid(900), [2, 3]), device=device)  # minutes of work at the least
     expected = gg.bc(graph, sources=[400_000], **options)
-    timer = threading.Timer(1, _thread.interrupt_main)
-    timer.start()
+    ctrl_c_after(1)
     with pytest.raises(KeyboardInterrupt):
         gg.bc(graph, **options)
     assert_close(gg.bc(graph, sources=[400_000], **options), expected)

@@ -1,6 +1,5 @@
 """Graphs that stream from the host, or are split among threads, give the resident answers."""
 
-import _thread
 import functools
 import logging
 import threading
@@ -235,13 +234,13 @@ def test_an_error_on_one_thread_ends_them_all(device, monkeypatch):
 
 @pytest.mark.usefixtures("streaming")
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_the_next_call_works_after_ctrl_c(ranks, device):
+def test_the_next_call_works_after_ctrl_c(ranks, device, ctrl_c_after):
     graph = gg.Graph(looped("kron10"), device=[device] * ranks, memory=10**8)
     endless = gg.VertexProgram(lambda value: value, "max", lambda value: value + 1)
     gg.run(graph, endless, 0, max_iter=1)
-    threading.Timer(0.3, _thread.interrupt_main).start()
+    ctrl_c_after(0.3)
     with pytest.raises(KeyboardInterrupt):
-        gg.run(graph, endless, 0, max_iter=10**9)
+        gg.run(graph, endless, 0, max_iter=10**5)
     assert (gg.run(graph, endless, 0, max_iter=9).values == 9).all()
 
 

@@ -1,8 +1,5 @@
 """What the traversals share: layouts, tuning options, tiny graphs, memory and Ctrl-C."""
 
-import _thread
-import threading
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -143,11 +140,11 @@ def test_a_small_budget_gives_the_same_answer_or_says_what_it_needs(memory, meth
     assert not refusal or (memory < 8_000_000 and f"{memory:,} bytes are allowed" in refusal)
 
 
-def test_the_next_call_works_after_ctrl_c(method, device):
+def test_the_next_call_works_after_ctrl_c(method, device, ctrl_c_after):
     graph = gg.Graph(path(50_000), device=device)
     endless = gg.VertexProgram(lambda value: value, "max", lambda incoming: incoming + 1)
     gg.run(graph, endless, 0, max_iter=1, method=method)
-    threading.Timer(0.5, _thread.interrupt_main).start()
+    ctrl_c_after(0.5)
     with pytest.raises(KeyboardInterrupt):
         gg.run(graph, endless, 0, max_iter=10**12, method=method)
     assert (gg.run(graph, endless, 0, max_iter=9, method=method).values == 9).all()
