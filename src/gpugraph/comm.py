@@ -92,7 +92,7 @@ current = _current.get  # the rank that this thread is working as
 
 class _Threads(Comm):
     def __init__(self, rank: int, device: Device, table: list[Any], barrier: threading.Barrier):
-        self.rank, self.local_rank, self.size = rank, rank, len(table)
+        self.rank, self.size = rank, len(table)
         self._device, self._table, self._barrier = device, table, barrier
 
     def deal(self, items: Sequence[Any]) -> list[Any]:

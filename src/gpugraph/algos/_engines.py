@@ -10,6 +10,7 @@ from typing import Any
 
 from gpugraph import kernels
 from gpugraph.algos._calls import check_whole_number
+from gpugraph.device import Array, Device
 from gpugraph.graph import check_choice, check_flag
 from gpugraph.layouts import inflow, locality
 from gpugraph.layouts.inflow import Inflow
@@ -105,8 +106,9 @@ class Engine:
 
 
 def _team_size(pattern: Pattern) -> int:
-    return team_for(inflow.mean_short_row(pattern, pattern.incoming, TYPICAL_ROW))
+    return team_for(pattern.device, pattern.incoming.start)
 
 
-def team_for(length: float) -> int:
+def team_for(device: Device, offsets: Array) -> int:
+    length = inflow.mean_short_row(device, offsets, TYPICAL_ROW)
     return next(team for team in (1, *VIRTUAL_WARPS) if team * EDGES_PER_LANE >= length)

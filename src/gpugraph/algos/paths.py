@@ -21,9 +21,9 @@ from gpugraph.algos._parts import sweeps
 from gpugraph.algos._sweeps import Data, sweep, weight_column
 from gpugraph.algos.programs import spreading_minimum
 from gpugraph.comm import collective
-from gpugraph.device import Array, Devices
+from gpugraph.device import Array, Device, Devices
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, as_graph, check_flag
+from gpugraph.graph import as_graph, check_flag
 from gpugraph.layouts.pattern import Pattern, packed
 from gpugraph.layouts.weights import Weights
 
@@ -92,14 +92,14 @@ def bfs(
         pattern = graph._pattern()
         if method == "auto":
             return pattern.device.download(_depths(pattern, sources, frugal, progress))
-        data = Data({"value": _at_sources(pattern, sources, np.uint32(_FAR))})
+        data = Data({"value": _at_sources(pattern.device, pattern.n, sources, np.uint32(_FAR))})
         (depths,) = sweep(pattern, _DEPTHS, data, engine).values
         return pattern.device.download(depths.view(np.int32))
 
     def in_parts(rank: Rank) -> np.ndarray:
         if method == "auto":
             return parts.distances(rank, rank.host, sources, False, progress).view(np.int32)
-        data = Data({"value": _at_sources_on_host(graph, sources, np.uint32(_FAR))})
+        data = Data({"value": _at_sources(Device(), graph.n_vertices, sources, np.uint32(_FAR))})
         return sweeps.sweep(rank, _DEPTHS, data, engine).values[0].view(np.int32)
 
     return attempt(graph, ("bfs", method), work, in_parts)
@@ -141,7 +141,7 @@ def sssp(
         weights, pattern = nonnegative_weights(graph, "a shortest path"), graph._pattern()
         if method == "auto":
             return pattern.device.download(_distances(pattern, weights, sources, progress))
-        first = _at_sources(pattern, sources, weights.values.dtype.type(np.inf))
+        first = _at_sources(pattern.device, pattern.n, sources, weights.values.dtype.type(np.inf))
         data = Data({"value": first}, edge_data={"weight": weight_column(weights)})
         return pattern.device.download(*sweep(pattern, _DISTANCES, data, engine).values)
 
@@ -149,7 +149,7 @@ def sssp(
         weight = weight_column(nonnegative_weights(graph, "a shortest path", on_host=True))
         if method == "auto":
             return parts.distances(rank, rank.host, sources, True, progress)
-        first = _at_sources_on_host(graph, sources, weight.dtype.type(np.inf))
+        first = _at_sources(Device(), graph.n_vertices, sources, weight.dtype.type(np.inf))
         data = Data({"value": first}, edge_data={"weight": weight})
         return sweeps.sweep(rank, _DISTANCES, data, engine).values[0]
 
@@ -244,15 +244,9 @@ def _tight_edges(
     return Pattern.from_keys(pattern.device, keys, pattern.n, True)
 
 
-def _at_sources(pattern: Pattern, sources: np.ndarray, elsewhere: np.generic) -> Array:
-    values = pattern.device.xp.full(pattern.n, elsewhere)
-    values[pattern.device.upload(sources) if len(sources) > 1 else sources.item()] = 0
-    return values
-
-
-def _at_sources_on_host(graph: Graph, sources: np.ndarray, elsewhere: np.generic) -> np.ndarray:
-    values = np.full(graph.n_vertices, elsewhere)
-    values[sources] = 0
+def _at_sources(device: Device, n: int, sources: np.ndarray, elsewhere: np.generic) -> Array:
+    values = device.xp.full(n, elsewhere)
+    values[device.upload(sources) if len(sources) > 1 else sources.item()] = 0
     return values
 
 

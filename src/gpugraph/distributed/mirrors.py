@@ -42,7 +42,7 @@ class Mirrors:
     """
 
     def __init__(self, rank: Rank, part: Part, is_both_ways: bool = False) -> None:
-        self._rank, self._device, self._comm = rank, rank.device, rank.comm
+        self._device, self._comm = rank.device, rank.comm
         self._sync = kernels.load(rank.device, "sync")
         self.changed = messages.empty_bitset(rank.device, part.n)
         self._rounds = self._sent = self._every_mirror = 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import LongRows, Rows
+from gpugraph.kernels.arrays import LongRows
 from gpugraph.layouts import locality
 from gpugraph.layouts.pattern import Pattern, number_pieces, packed
 
@@ -58,8 +58,8 @@ def long_rows_at(device: Device, offsets: Array, longer_than: int) -> LongRows:
     return LongRows(longer_than, *(array.astype(np.uint32) for array in (first, start, end)))
 
 
-def mean_short_row(pattern: Pattern, rows: Rows, at_most: int) -> float:
+def mean_short_row(device: Device, offsets: Array, at_most: int) -> float:
     """The mean length of the rows that are neither empty nor long."""
-    degrees = pattern.device.xp.diff(rows.start)
+    degrees = device.xp.diff(offsets)
     degrees = degrees[(degrees > 0) & (degrees <= at_most)]
     return float(degrees.mean()) if len(degrees) else 0.0

@@ -14,7 +14,7 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress
-from gpugraph.algos._engines import LONG_ROW_TURNS, TYPICAL_ROW, Engine, team_for
+from gpugraph.algos._engines import LONG_ROW_TURNS, Engine, team_for
 from gpugraph.algos._sweeps import MOST_SWEEPS, Data, Derived, Outcome, steps_for
 from gpugraph.device import Array, Device, to_host
 from gpugraph.distributed.mirrors import Mirrors
@@ -160,9 +160,7 @@ def _long_rows_in(device: Device, part: Part, whole: LongRows, band: Band) -> Lo
 
 
 def _team_size(host: Host, part: Part) -> int:
-    lengths = np.diff(part.incoming.indptr)
-    lengths = lengths[(lengths > 0) & (lengths <= TYPICAL_ROW)]
-    return team_for(lengths.mean() if len(lengths) else 0.0)
+    return team_for(Device(), part.incoming.indptr)
 
 
 def _of_masters(device: Device, host: Host, part: Part, column: Any) -> Array:
