@@ -129,3 +129,18 @@ def generated(request):
 @pytest.fixture(params=["louvain", "leiden"])
 def find(request):
     return getattr(gg, request.param)
+
+
+@pytest.fixture(params=["small", "large"])
+def read(request, tmp_path, tune):
+    """Reads some content from a file, in the way of small files and in that of large ones."""
+    if request.param == "large":
+        tune("io._rows.SCAN_BYTES", 0)
+        tune("layouts.edges.BUCKET_SORT_EDGES", 1)
+
+    def read(content, name="graph.txt", **options):
+        data = content.encode() if isinstance(content, str) else content
+        (tmp_path / name).write_bytes(data)
+        return gg.read(tmp_path / name, **{"device": "cpu", **options})
+
+    return read

@@ -341,3 +341,13 @@ def assert_agrees_as_well_as_igraph(find, matrix, known, device):
     theirs = np.mean([adjusted_rand(labels, known) for labels in igraph_communities(matrix)])
     for seed in range(5):
         assert adjusted_rand(find(matrix, seed=seed, device=device).labels, known) >= theirs - 0.02
+
+
+def edges(graph):
+    """Weights by pairs of ids, with an undirected edge once."""
+    entries, ids = graph.to_scipy().tocoo(), graph.ids.tolist()
+    return {
+        (ids[row], ids[column]): weight
+        for row, column, weight in zip(entries.row, entries.col, entries.data, strict=True)
+        if graph.directed or row <= column
+    }

@@ -1,11 +1,15 @@
 """The gpugraph command."""
 
 import csv
+import io
+import os
+import shlex
 import subprocess
 import sys
 
 import pytest
 
+from gpugraph._commands import COMMANDS
 from gpugraph.cli import main
 
 
@@ -228,3 +232,83 @@ def test_communities(folder, name, device, capsys):
     assert "found 1 community," in capsys.readouterr().err
     assert main([*arguments, "--resolution", "-1"]) == 1
     assert "resolution=-1.0 must be finite and at least 0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", [command.name for command in COMMANDS])
+def test_the_example_in_each_help_runs_by_the_same_conventions(folder, name, capsys, monkeypatch):
+    with pytest.raises(SystemExit):
+        main([name, "--help"])
+    _, command, file, *flags = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    text = "from,to\n=1+1,ann\nann,bo\nbo,=1+1\nbo,cy\n"
+    (folder / file).write_text(text)
+    (folder / "labels.csv").write_text("id,group\n'=1+1,0\nann,0\nbo,0\ncy,1\n")
+    assert main([command, file, *flags, "-o", "all.csv"]) == 0
+    assert capsys.readouterr().out == "" or "--top" in flags
+    header, *rows = rows_of("all.csv")
+    assert not any(cell.startswith("=") for row in rows for cell in row)
+
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert main([command, "-", *flags, "-o", "-", "--top", "1"]) == 0
+    out, err = capsys.readouterr()
+    piped_header, best = csv.reader(out.splitlines())
+    assert piped_header == header
+    assert best in rows
+    assert "read standard input as an edge list with a header" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "table"),
+    [
+        ("clustering --top 3", "id clustering a 1 b 1 y 1"),
+        ("common-neighbors --top 1", "source target common_neighbors a b 1"),
+        ("similarity --measure overlap --top 1", "source target similarity a b 0.5"),
+        (
+            "scan-sweep --eps 1 0.75 --mu 3 --top 1",
+            "eps modularity clusters hubs outliers 0.75 0.3333333333 2 1 1",
+        ),
+        ("modularity --labels labels.txt", "modularity 0.3333333333"),
+    ],
+)
+def test_other_measures(folder, arguments, table, device, capsys):
+    (folder / "two.csv").write_text(TWO_TRIANGLES)
+    (folder / "labels.txt").write_text("a 0\nb 0\nc 0\nx 1\ny 1\nz 1\nhub -1\n=lone -1\n")
+    name, *flags = arguments.split()
+    assert main([name, "two.csv", *flags, "--device", device]) == 0
+    assert capsys.readouterr().out.split() == table.split()
+
+
+def test_a_missing_label_is_named(folder, capsys):
+    (folder / "labels.csv").write_text("ann,x\nbo,x\ncy,\ndi,y\n")
+    assert main(["modularity", "path.csv", "--labels", "labels.csv"]) == 1
+    assert "labels.csv: it has no label for 'cy'" in capsys.readouterr().err
+
+
+def test_reading_options_and_progress(folder, capsys):
+    (folder / "trips.txt").write_bytes("x\nwhen:km:a:b\n1:1.250:Zoë:007\n".encode("cp1252"))
+    flags = "--encoding cp1252 --skip-rows 1 --delimiter : --source-column A --target-column 3"
+    start = ["sssp", "trips.txt", "--source", "007", "-o", "-", *flags.split()]
+    assert main([*start, "--weight-column", "km", "--decimal", ",", "--progress"]) == 0
+    out, err = capsys.readouterr()
+    assert out == "id,distance\n007,0.0\nZoë,1250.0\n"
+    assert "weights from column 'km'" in err
+    assert "/s]" in err
+    assert main([*start, "--no-weights"]) == 0
+    assert capsys.readouterr().out.endswith("Zoë,1.0\n")
+    assert main(start) == 0
+    assert "warning: column 'when' holds numbers" in capsys.readouterr().err
+
+
+def test_no_part_of_an_id_becomes_a_formula(folder, capsys):
+    (folder / "odd.csv").write_text('from,to\n"a;=1+1",-inf\n')
+    assert main(["components", "odd.csv", "-o", "-"]) == 0
+    assert capsys.readouterr().out.split()[1:] == ['"\'-inf",0', '"a;=1+1",0']
+
+
+def test_a_closed_pipe_is_quiet(monkeypatch):
+    monkeypatch.undo()
+    unread, pipe = os.pipe()
+    os.close(unread)
+    command = [sys.executable, "-m", "gpugraph", "bc", "-", "-o", "-", "--device", "cpu"]
+    result = subprocess.run(command, input=b"a,b\n", stdout=pipe, stderr=subprocess.PIPE)
+    os.close(pipe)
+    assert (result.returncode, result.stderr) == (141, b"")

@@ -10,27 +10,9 @@ import scipy.io
 import scipy.sparse as sp
 
 import gpugraph as gg
+from tests.reference import edges
 
 MTX = "%%MatrixMarket matrix coordinate "
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="graph.txt", **options):
-        data = content.encode() if isinstance(content, str) else content
-        (tmp_path / name).write_bytes(data)
-        return gg.read(tmp_path / name, **{"device": "cpu", **options})
-
-    return read
-
-
-def edges(graph):
-    entries, ids = graph.to_scipy().tocoo(), graph.ids.tolist()
-    return {
-        (ids[row], ids[column]): weight
-        for row, column, weight in zip(entries.row, entries.col, entries.data, strict=True)
-        if graph.directed or row <= column
-    }
 
 
 @pytest.mark.filterwarnings("error")
@@ -58,6 +40,20 @@ def edges(graph):
         "1,2,friend\n2,10,foe\n",
         "1.0,2\n2.0,10\n",
         "1 2\n2 1\n10 2\n1 2\n",
+        "1,2\r\r\n2,10\r\r\n",
+        "1,2\r2,10\n",
+        "Friends from school to work\n1 2\n2 10\n",
+        "Friends from school to work\nsource target\n1 2\n2 10\n",
+        "Survey, 2024\n\nid_1,id_2\n1,2\n2,10\n",
+        "Survey,,\n,,\nSOURCE , TARGET,\n1,2,\n2,10,\n",
+        "Exported by,Ann\nDate,2024-01-02\n\nsource,target\n1,2\n2,10\n",
+        "Source,Target,Id\n1,2,0\n2,10,1\n",
+        "note,end_stop,start_stop\nx,2,1\ny,10,2\n",
+        '"from" "to"\n"1" 1 2\n"2" 2 10\n',
+        ",1,2\n,2,10\n",
+        "% sym unweighted\n% 2 3 3\n1 2 \n2 10 \n",
+        "# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t10\n",
+        "1 -- 2\n2 -- 10\n",
         "1 2 {}\n2 10 {'color': 'red', 'size': 3}\n",
     ],
 )
@@ -84,6 +80,24 @@ def test_spellings_of_one_edge_list(read, text):
         ("from,to,year,Weight\n1,2,1999,0.1\n", {(1, 2): 0.1}),
         ("a,Route # 5\n", {("Route # 5", "a"): 1}),
         ("a b # a road\n", {("a", "b"): 1}),
+        ("Friends\nperson,friend\nann,bo\nbo,cy\n", {("ann", "bo"): 1, ("bo", "cy"): 1}),
+        ("Team A,Team B\nLions,Tigers\n", {("Lions", "Tigers"): 1}),
+        ("n1,n2\nn2,n3\n", {("n1", "n2"): 1, ("n2", "n3"): 1}),
+        ("a,b\nb,7\n7,8\n", {("a", "b"): 1, ("7", "b"): 1, ("7", "8"): 1}),
+        ("0,a,b\n1,b,c\n", {("a", "b"): 1, ("b", "c"): 1}),
+        ('from,to\n"a ""b""","c\nd"\n', {('a "b"', "c\nd"): 1}),
+        ("Doe, J;Roe, K\nRoe, K;Roe, K\n", {("Doe, J", "Roe, K"): 1, ("Roe, K", "Roe, K"): 1}),
+        ("a,Zo\xeb\nZoe\u0308,a\n", {("Zo\xeb", "a"): 1}),
+        ("1.1,1.10\n", {("1.1", "1.10"): 1}),
+        ("a b 0,5\nb c 2\n", {("a", "b"): 0.5, ("b", "c"): 2}),
+        ("1\t2\t0,5\tNew York\n", {(1, 2): 0.5}),
+        ('1,2,"0,5"\n2,3,"1,250"\n', {(1, 2): 0.5, (2, 3): 1.25}),
+        ('1,2,"1,250.5"\n', {(1, 2): 1250.5}),
+        ("1;2;1.250,5\n2;3;1\xa0000\n", {(1, 2): 1250.5, (2, 3): 1000}),
+        ("from,to,time\n1,2,5\n", {(1, 2): 5}),
+        ("from,to,stars,time\n1,2,5,1082040961\n", {(1, 2): 5}),
+        ("% bip unweighted\n1 1\n2 1\n", {("L1", "R1"): 1, ("L2", "R1"): 1}),
+        ("# weight,target,source\n3,2,1\n", {(1, 2): 3}),
         ("1;2;2,5\n", {(1, 2): 2.5}),
         ("1 2 0 1700000000\n", {(1, 2): 0}),
         (f"{2**53 + 1} {2**53}\n", {(2**53, 2**53 + 1): 1}),
@@ -129,6 +143,100 @@ def test_a_doubtful_header_is_pointed_out(read):
 
 
 @pytest.mark.parametrize(
+    ("text", "words", "guessed", "option", "settled"),
+    [
+        ("1 2 1082040961\n", "timestamps", {(1, 2): 1}, {"weight": 2}, {(1, 2): 1082040961}),
+        ("from,to,Year\n1,2,1999\n", "timestamps", {(1, 2): 1}, {"weight": None}, {(1, 2): 1}),
+        ("1 2 1999\n1 2 1999\n", "years", {(1, 2): 1999}, {"weight": False}, {(1, 2): 1}),
+        ("from,to,km,min\n1,2,3,4\n", "'min' holds", {(1, 2): 3}, {"weight": "MIN"}, {(1, 2): 4}),
+        ("km,from,to\n3,1,2\n", "'km' holds", {(1, 2): 1}, {"weight": "km"}, {(1, 2): 3}),
+        ("a,b\nfrom,to\nc,d\n", "line 2", {("c", "d"): 1}, {"skip_rows": 1}, {("c", "d"): 1}),
+        ("Friends\na,b\nb,a\n", "title", {("a", "b"): 1}, {"skip_rows": 1}, {("a", "b"): 1}),
+        ("a,b,km\nb,c,2\n", "a header", {("b", "c"): 2}, {"header": True}, {("b", "c"): 2}),
+        (
+            "#x,a\na,a\n",
+            "line 1 could be an edge",
+            {("a", "a"): 1},
+            {"comments": ""},
+            {("#x", "a"): 1, ("a", "a"): 1},
+        ),
+        (
+            "id,a,b\n1,5,6\n2,6,5\n",
+            "could number the rows",
+            {(1, 5): 6, (2, 6): 5},
+            {"source": "a", "target": "b", "weight": None},
+            {(5, 6): 1},
+        ),
+        (
+            "1 2 1 9\n2 1 1\n",
+            "line 2 has fewer fields",
+            {(1, 2): 1},
+            {"format": "adjlist"},
+            {(1, 1): 1, (1, 2): 1, (1, 9): 1},
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_guess_names_the_option_that_settles_it(read, text, words, guessed, option, settled):
+    with pytest.warns(UserWarning, match=f"graph.txt: .*{words}.*{next(iter(option))}=") as caught:
+        assert edges(read(text)) == guessed
+    assert caught[0].filename.endswith("conftest.py")
+    assert edges(read(text, **option)) == settled
+
+
+def test_a_file_shorter_than_its_comment_says(read):
+    with pytest.warns(UserWarning, match="declares 9 edges, but 1 follow"):
+        read("# Nodes: 5 Edges: 9\n1 2\n")
+
+
+def test_gephi_may_mix_directions(read):
+    graph = read("Source;Target;Type\na;b;Directed\nb;c;Undirected\n")
+    assert edges(graph) == {("a", "b"): 1, ("b", "c"): 1, ("c", "b"): 1}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("from,to,km\nZoë,Åsa,1250\n".encode("cp1252"), {"encoding": "cp1252"}),
+        ("from\tto\tkm\r\nZoë\tÅsa\t1250\r\n".encode("utf-16"), {"encoding": "utf-16"}),
+        ("\ufeffZoë,Åsa,1250\n", {"encoding": "utf-8"}),
+        ("Trips\nkm,who,whom\n1250,Zoë,Åsa\n", {"source": "Who", "target": "whom", "weight": 0}),
+        ("x,1250,Zoë,Åsa\n", {"source": 2, "target": 3, "weight": "1"}),
+        ("Zoë:Åsa:1250\n", {"delimiter": ":"}),
+        ('Zoë,Åsa,"1,250"\n', {"decimal": "."}),
+        ("Zoë;Åsa;1.250\n", {"decimal": ","}),
+        ("2 1\nZoë Åsa 1250\n", {"skip_rows": 1}),
+        ("// a,b,c\nZoë,Åsa,1250\n", {"comments": "/"}),
+    ],
+)
+def test_options(read, content, options):
+    assert edges(read(content, **options)) == {("Zoë", "Åsa"): 1250}
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"weight": "wieght"}, "weight='wieght' is not among .* 'from', 'to', 'weight'"),
+        ({"source": 3}, "source=3 is not among"),
+        ({"source": "to", "target": 1}, "both name column 'to'"),
+        ({"encoding": "klingon"}, "encoding='klingon'"),
+        ({"delimiter": "::"}, "delimiter='::'"),
+        ({"label": "name"}, "label='name' does not apply"),
+        ({"format": "metis", "source": 0}, "source=0 does not apply"),
+    ],
+)
+def test_bad_options(read, options, words):
+    with pytest.raises(ValueError, match=words):
+        read("from,to,weight\na,b,1\n", **options)
+
+
+def test_an_accent_is_found_however_it_is_typed(read):
+    graph = read("from,to\nAnn,Zoe\u0308\n")
+    assert graph.ids[graph.index("Zo\xeb")] == "Zoe\u0308"
+
+
+@pytest.mark.parametrize(
     ("text", "asked", "directed"),
     [
         ("1 2\n", None, False),
@@ -142,6 +250,10 @@ def test_a_doubtful_header_is_pointed_out(read):
         (MTX + "pattern general\n2 2 1\n2 1\n", False, False),
         (MTX + "pattern symmetric\n2 2 1\n2 1\n", None, False),
         ("p sp 2 1\na 1 2 1\n", None, True),
+        ("c\np edge 2 1\ne 2 1\n", None, False),
+        ("1 -> 2\n", None, True),
+        ("Source,Target,Type,Id,Label,timeset,Weight\n1,2,Directed,0,,,1.0\n", None, True),
+        ("Source,Target,Type\n1,2,Directed\n", False, False),
     ],
 )
 def test_direction(read, text, asked, directed):
@@ -177,8 +289,8 @@ def test_numbered_formats_keep_isolated_vertices(read, name, text):
 def test_format_overrides_the_name(read):
     assert edges(read("3 1\n2\n1\n", format="metis")) == {(1, 2): 1}
     assert edges(read("3 1\n", "g.graph", format="edgelist")) == {(1, 3): 1}
-    with pytest.raises(ValueError, match="format='gml' must be one of"):
-        read("1 2\n", format="gml")
+    with pytest.raises(ValueError, match="format='dot' must be one of"):
+        read("1 2\n", format="dot")
 
 
 @pytest.mark.parametrize(
@@ -194,12 +306,38 @@ def test_format_overrides_the_name(read):
         ("g.txt", "1 2 1\n2 3 heavy\n", "line 2: the weight is 'heavy'"),
         ("g.txt", "1 2 1\n2 3 nan\n", "line 2: the weight is 'nan'"),
         ("g.txt", "1 2 1\n2 3\n", "line 2: the weight is missing"),
-        ("g.txt", "1 2 0,5\n", "line 1: the weight is '0,5'"),
+        ("g.csv", 'a,b,"1,250"\n', "line 1: the weight '1,250' .* decimal="),
+        ("g.csv", "a;b;2,5\nb;c;1.250\n", "line 2: the weight '1.250' .* decimal="),
+        ("g.csv", "source,target,weight\na,b,1,5\n", "line 2 has 4 fields"),
+        ("g.csv", "a,b,n/a\nb,c,1\nc,d,2\n", "line 1: the weight is 'n/a'"),
+        ("g.csv", "a,b\nc,d,1\ne,f,2\n", "line 2 has 3 fields"),
+        ("g.csv", "ann\nann,bo\nbo,cy\n", "line 1 has one field"),
+        ("g.csv", "7\n1,2\n2,3\n", "line 1 .* skip_rows="),
+        ("g.csv", 'a,"b\nc,d\ne,"f\n', "line 1 opens a quote"),
+        ("g.csv", 'a,"b\nc"\nc,a\nx\n', "line 4 lacks an id"),
+        ("g.csv", "a,b\nb,\xa0\n", "line 2 lacks an id"),
+        ("g.csv", "source,target\n1,2\nsource,target\n2,3\n", "line 3 repeats the header"),
+        ("g.csv", ",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
+        ("g.csv", "#a,#b\n", "comments="),
+        ("g.txt", "1 2\n2 1 3 4\n", "line 2 .* format='adjlist'"),
+        ("g.txt", "1:2\n", "delimiter="),
         ("g.csv", "a,#b\n#b,c\n", "double quotes"),
         ("g.csv", "é,b\n".encode("latin-1"), "UTF-8"),
         ("g.csv", "a,b\n".encode("utf-16-le"), "UTF-8"),
         ("g.txt.gz", gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "gzip"),
-        ("g.gml", "graph [\n]\n", r"\.gml files are not supported"),
+        ("g.xlsx", "PK", r"\.xlsx files are not supported; .*read_excel"),
+        ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target 2"),
+        ("g.gml", "graph [\nnode [ id", "not valid GML"),
+        ("g.graphml", "<graphml>\n<graph>", "not valid GraphML.* line 2"),
+        ("g.parquet", "a,b\n", "Parquet"),
+        ("g.npz", "a,b\n", "save_npz"),
+        *(
+            (f"g.csv.{suffix}", "a,b\n", "unpacked")
+            for suffix in ("bz2", "xz", "zst", "zip", "tar")
+        ),
+        ("g.gr", "p sp 2 2\na 1 2 1\nb 2 1 1\n", "line 3 must be"),
+        ("g.gr", "p sp 2 1\na 1 x 1\n", "line 2: vertex x"),
+        ("g.graph", "2 1\n2\nx\n", "line 3: a field is not a number"),
         ("g.mtx", MTX[1:] + "real general\n2 2 1\n1 2 1\n", "line 1"),
         ("g.txt", MTX[1:] + "real general\n2 2 1\n1 2 1\n", "line 1"),
         ("g.mtx", MTX + "real general\n2 3 1\n1 2 1\n", "square"),

@@ -42,9 +42,20 @@ FILES = [
 
 
 def load(path, device, directed=None):
-    if path.suffix == ".gml":
-        return gg.Graph(matrix_of(nx.read_gml(path, label="id")), device=device)
-    return gg.read(path, device=device, directed=directed)
+    label = "id" if path.suffix == ".gml" else None  # as the answers name the vertices
+    return gg.read(path, device=device, directed=directed, label=label)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", [*FILES, "polbooks.gml"])
+def test_recorded_counts(real_data, name, read):
+    folder, answers = real_data
+    answer = answers[name.replace("polbooks.gml", "polbooks.mtx")]
+    graph = read((folder / name).read_bytes(), name, directed=name.startswith("email") or None)
+    entries = graph.to_scipy().tocoo()
+    assert graph.directed == answer["read_as"]["directed"]
+    assert graph.n_vertices == answer["vertices"]
+    assert graph.n_edges - np.count_nonzero(entries.row == entries.col) == answer["edges"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -54,11 +65,6 @@ def test_recorded_betweenness(real_data, name, method, device):
     answer = answers[name]
     declares_nothing = name == "email-Eu-core.txt"
     graph = load(folder / name, device, directed=True if declares_nothing else None)
-    entries = graph.to_scipy().tocoo()
-    loops = int((entries.row == entries.col).sum())
-    assert graph.directed == answer["read_as"]["directed"]
-    assert (graph.n_vertices, graph.n_edges - loops) == (answer["vertices"], answer["edges"])
-
     kinds = ["betweenness", "betweenness_undirected", "betweenness_256_sources"]
     recorded = [key for key in kinds if answer.get(key)]
     for key in recorded:

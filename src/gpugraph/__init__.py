@@ -1,7 +1,10 @@
 """Graph analytics on NVIDIA GPUs or a multicore CPU: SciPy matrices in, NumPy arrays out.
 
-Only the names in ``__all__`` are public.
+Only the names in ``__all__`` are public, and those of ``gpugraph.plot``.
 """
+
+import importlib
+from types import ModuleType
 
 from gpugraph.algos.betweenness import bc, edge_bc
 from gpugraph.algos.closeness import closeness, harmonic
@@ -39,3 +42,10 @@ __all__ = [
     "sssp",
     "triangles",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`gpugraph.plot` is imported at first use, because Matplotlib is optional."""
+    if name != "plot":
+        raise AttributeError(f"module 'gpugraph' has no attribute {name!r}")
+    return importlib.import_module("gpugraph.plot")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import re
+import unicodedata
 from functools import cached_property
 from typing import Any
 
@@ -80,6 +81,10 @@ class Ids:
             place = np.searchsorted(known[self._order], wanted)
             rows = self._order[np.minimum(place, len(known) - 1)]
             rows[known[rows] != wanted] = -1
+        for at in np.flatnonzero(rows < 0) if wanted.dtype == object else ():
+            if isinstance(wanted[at], str):  # Unicode has two ways to write an accent
+                spellings = (unicodedata.normalize(form, wanted[at]) for form in ("NFC", "NFD"))
+                rows[at] = max(self._row_by_id.get(one, -1) for one in spellings)
         if len(unknown := np.flatnonzero(rows < 0)):
             example = f", which look like {self.values.item(0)!r}" if len(known) else ""
             raise ValueError(

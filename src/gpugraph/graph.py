@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph import _matrix
+from gpugraph import _html, _matrix
+from gpugraph._checks import check_choice, check_duplicates, check_flag
 from gpugraph._digests import graph_checksum
 from gpugraph._ids import Ids, as_ids, number_by_id
 from gpugraph._placed import Placed
 from gpugraph.comm import collective
 from gpugraph.device import Devices, canonical_names, to_host
 from gpugraph.layouts.csr import Chunks, Csr, Findings, weight_type
-from gpugraph.layouts.edges import RULES, Edges, merge
+from gpugraph.layouts.edges import Edges, merge
 from gpugraph.layouts.parts import BALANCES, PARTITIONS
 from gpugraph.layouts.pattern import MOST_ENTRIES, Pattern
 from gpugraph.layouts.weights import Weights
@@ -153,13 +153,77 @@ class Graph(Placed):
         else:
             names = Ids.given(ids)
             tails, heads = names.rows(src, "src"), names.rows(dst, "dst")
-        graph = cls.__new__(cls)
-        graph._start(names, device, memory, comm, partition, balance)
-        with graph._device.active():
-            edges = Edges(tails, heads, weights)
-            graph._adopt_edges(edges, len(names.values), bool(directed), duplicates)
-        graph._compare_ranks()
-        return graph
+        edges, placement = Edges(tails, heads, weights), (device, memory, comm, partition, balance)
+        return cls._from_rows(edges, names, duplicates, bool(directed), *placement)
+
+    @classmethod
+    @collective
+    def from_pandas(
+        cls,
+        frame: Any,
+        source: str | int | None = None,
+        target: str | int | None = None,
+        weight: str | int | None = True,
+        *,
+        directed: bool | None = None,
+        duplicates: str | None = None,
+        ids: Any = None,
+        device: Devices = None,
+        memory: int | None = None,
+        comm: Any = None,
+        partition: str = "oec",
+        balance: str = "edges",
+    ) -> Graph:
+        """The graph with an edge for each row of a DataFrame.
+
+        The columns are chosen as in `read`, and the other arguments are those of `from_edges`.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import gpugraph as gg
+        >>> flights = pd.DataFrame({"km": [305], "leaves": ["OSL"], "lands": ["BGO"]})
+        >>> gg.Graph.from_pandas(flights, "leaves", "lands", "km").ids.tolist()
+        ['BGO', 'OSL']
+        """
+        from gpugraph.io._frame import Reading, listing_of
+
+        reading = Reading(source=source, target=target, weight=weight)
+        listing = listing_of(frame, reading, ids)
+        reading.warn()
+        return listing.graph(directed, duplicates, device, memory, comm, partition, balance)
+
+    @classmethod
+    @collective
+    def from_networkx(
+        cls,
+        G: Any,
+        weight: Any = True,
+        *,
+        directed: bool | None = None,
+        duplicates: str | None = None,
+        device: Devices = None,
+        memory: int | None = None,
+        comm: Any = None,
+        partition: str = "oec",
+        balance: str = "edges",
+    ) -> Graph:
+        """A copy of a NetworkX graph. Its nodes are the ids, in their order.
+
+        `weight` names an edge attribute, which counts as 1 where it is missing; None for no
+        weights. By default it is "weight". Parallel edges merge as in `from_edges`.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> import gpugraph as gg
+        >>> gg.Graph.from_networkx(nx.path_graph("cab")).ids.tolist()
+        ['c', 'a', 'b']
+        """
+        from gpugraph.io._networkx import listing_of
+
+        listing = listing_of(G, None if weight is False else weight)
+        return listing.graph(directed, duplicates, device, memory, comm, partition, balance)
 
     @property
     def n_vertices(self) -> int:
@@ -213,6 +277,22 @@ class Graph(Placed):
         )
         return sp.csr_array(arrays, shape=(self.n_vertices, self.n_vertices))
 
+    def to_frame(self, /, **columns: Any) -> Any:
+        """Results as a DataFrame that is indexed by id, with a column for each keyword.
+
+        Sparse matrices, as from `edge_bc`, give a row for each edge, by source and target.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> graph = gg.Graph.from_edges(["b", "b"], ["a", "c"])
+        >>> graph.to_frame(betweenness=gg.bc(graph))["betweenness"].idxmax()
+        'b'
+        """
+        from gpugraph.io._frame import to_frame
+
+        return to_frame(self, columns)
+
     @collective
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the graph as ``.npy`` arrays and a JSON header, which `read` maps without loading.
@@ -232,6 +312,36 @@ class Graph(Placed):
             edge = self._edge_name(self._conflict)
             text += f"; edge {edge} was given different weights, see duplicates="
         return f"<gpugraph.Graph: {text}>"
+
+    def _repr_html_(self) -> str:
+        ids = range(self.n_vertices) if self._ids is None else self.ids
+        facts: dict[str, object] = {
+            "vertices": f"{self.n_vertices:,}",
+            "edges": f"{self.n_edges:,} {'directed' if self._directed else 'undirected'}",
+            "ids": _html.first_few(ids),
+            "device": self._place(),
+        }
+        if self._conflict:
+            edge = _html.first_few(self._edge_name(self._conflict))
+            facts["note"] = f"edge ({edge}) was given different weights, see duplicates="
+        return _html.card("gpugraph.Graph", facts)
+
+    @classmethod
+    def _from_rows(
+        cls,
+        edges: Edges,
+        names: Ids,
+        duplicates: str | None,
+        directed: bool | None,
+        *placement: Any,
+    ) -> Graph:
+        """With `directed=None` the edges are arcs, and the graph undirected if they pair up."""
+        graph = cls.__new__(cls)
+        graph._start(names, *placement)
+        with graph._device.active():
+            graph._adopt_edges(edges, len(names.values), directed, duplicates)
+        graph._compare_ranks()
+        return graph
 
     @classmethod
     def _unverified(
@@ -284,12 +394,15 @@ class Graph(Placed):
             if self._device.memory is None:  # a budget is better spent on what the call needs
                 self._resident_weights = Weights(whole.weights)
 
-    def _adopt_edges(self, edges: Edges, n: int, directed: bool, duplicates: str | None) -> None:
-        edges = edges if directed else edges.both_ways()
-        csr, conflict = merge(self._device, edges, n, duplicates or "min")
+    def _adopt_edges(
+        self, edges: Edges, n: int, directed: bool | None, duplicates: str | None
+    ) -> None:
+        csr, conflict = merge(self._device, edges, n, duplicates or "min", directed is False)
         self._conflict = None if duplicates else conflict
         chunks = Chunks(self._device, csr)
-        self._adopt(csr, chunks, chunks.check(), directed)
+        findings = chunks.check()
+        directed = chunks.unmirrored() is not None if directed is None else directed
+        self._adopt(csr, chunks, findings, directed)
 
     def _names(self) -> Ids:
         if self._ids is None:
@@ -343,22 +456,6 @@ def as_graph(graph: Any, directed: bool | None, device: Devices) -> Graph:
                 f"pass {name}= when building the Graph"
             )
     return graph
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, choices))}")
-
-
-def check_flag(name: str, value: Any, optional: bool = False) -> None:
-    if not (isinstance(value, bool | np.bool_) or (optional and value is None)):
-        choices = "True, False or None" if optional else "True or False"
-        raise TypeError(f"{name}={value!r} must be {choices}")
-
-
-def check_duplicates(duplicates: Any) -> None:
-    if duplicates is not None and not (isinstance(duplicates, str) and duplicates in RULES):
-        raise ValueError(f"duplicates={duplicates!r} must be 'min', 'max', 'sum' or None")
 
 
 def _checked_weights(weights: Any, src: np.ndarray, dst: np.ndarray) -> np.ndarray:

@@ -55,13 +55,6 @@ def as_matrix(pattern: Pattern, values: Array) -> sp.csr_array:
     return sp.csr_array(arrays, shape=(pattern.n, pattern.n))
 
 
-def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name}={value!r} must be an integer")
-    if least is not None and int(value) < least:
-        raise ValueError(f"{name}={value} must be at least {least}")
-
-
 def checked_number(
     name: str, value: Any, most: float = sys.float_info.max, allowed: str = "finite and at least 0"
 ) -> float:

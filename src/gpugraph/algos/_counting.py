@@ -10,10 +10,11 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress, batches
+from gpugraph._checks import check_choice, check_flag
 from gpugraph.algos._calls import Answer, as_undirected, attempt
 from gpugraph.device import Array, Device, Devices
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, check_choice, check_flag
+from gpugraph.graph import Graph
 from gpugraph.kernels.arrays import Job, Wanted
 from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import Oriented

@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph._batches import Progress
+from gpugraph._checks import check_flag
 from gpugraph.algos._calls import checked_number, nonnegative_weights
 from gpugraph.algos._searches import Searches, SwallowedEdgeError
 from gpugraph.device import Array
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, check_flag
+from gpugraph.graph import Graph
 from gpugraph.kernels.searches import Nearness, Rule, Sources, Tally
 from gpugraph.layouts.folding import Core, Folded, bytes_for_core
 from gpugraph.layouts.lengths import Measured, measured, pruned_core

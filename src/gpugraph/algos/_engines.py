@@ -9,9 +9,8 @@ from functools import partial
 from typing import Any
 
 from gpugraph import kernels
-from gpugraph.algos._calls import check_whole_number
+from gpugraph._checks import check_choice, check_flag, check_whole_number
 from gpugraph.device import Array, Device
-from gpugraph.graph import check_choice, check_flag
 from gpugraph.layouts import inflow, locality
 from gpugraph.layouts.inflow import Inflow
 from gpugraph.layouts.pattern import Pattern

@@ -13,17 +13,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos._calls import (
-    as_matrix,
-    check_whole_number,
-    checked_rows,
-)
+from gpugraph._checks import check_choice, check_flag, check_whole_number
+from gpugraph.algos._calls import as_matrix, checked_rows
 from gpugraph.algos._course import TIE_TOL, Course, Metric
 from gpugraph.algos._searches import METHODS
 from gpugraph.comm import collective
 from gpugraph.device import Array, Devices
 from gpugraph.distributed.ranks import Rank, on_every_rank
-from gpugraph.graph import as_graph, check_choice, check_flag
+from gpugraph.graph import as_graph
 from gpugraph.kernels.searches import Tally
 from gpugraph.layouts.folding import Folded
 

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from gpugraph._checks import check_choice, check_flag
 from gpugraph.algos._course import Course, Metric
 from gpugraph.comm import collective
 from gpugraph.device import Array, Devices
 from gpugraph.distributed.ranks import Rank, on_every_rank
-from gpugraph.graph import as_graph, check_choice, check_flag
+from gpugraph.graph import as_graph
 from gpugraph.kernels.searches import Nearness
 
 __all__ = ["closeness", "harmonic"]

@@ -18,21 +18,16 @@ from typing import Any
 
 import numpy as np
 
+from gpugraph import _html
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import (
-    Answer,
-    as_undirected,
-    attempt,
-    check_whole_number,
-    checked_number,
-    unequal_weights,
-)
+from gpugraph._checks import check_choice, check_flag, check_whole_number
+from gpugraph.algos._calls import Answer, as_undirected, attempt, checked_number, unequal_weights
 from gpugraph.algos._multilevel import Search, nested_levels
 from gpugraph.algos._partitions import Objective, checked_labels
 from gpugraph.algos._parts.levels import spilled
 from gpugraph.comm import collective
 from gpugraph.device import Devices
-from gpugraph.graph import Graph, check_choice, check_flag
+from gpugraph.graph import Graph
 from gpugraph.kernels.gains import BATCHES
 from gpugraph.layouts.levels import Finest, resident
 from gpugraph.layouts.weights import Weights
@@ -56,6 +51,16 @@ class _Communities:
             f"<gpugraph communities: {self.labels.max(initial=-1) + 1:,} among "
             f"{len(self.labels):,} vertices, modularity {self.modularity:.4g}>"
         )
+
+    def _repr_html_(self) -> str:
+        facts: dict[str, object] = {
+            "communities": f"{self.labels.max(initial=-1) + 1:,}",
+            "vertices": f"{len(self.labels):,}",
+            "largest": _html.largest_groups(self.labels),
+            "modularity": f"{self.modularity:.4g}",
+            "levels": len(self.levels),
+        }
+        return _html.card("gpugraph communities", facts)
 
 
 @collective

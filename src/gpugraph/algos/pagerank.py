@@ -14,14 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from gpugraph._checks import check_flag, check_whole_number
 from gpugraph._matrix import check_real
-from gpugraph.algos._calls import (
-    attempt,
-    check_whole_number,
-    checked_number,
-    checked_rows,
-    unequal_weights,
-)
+from gpugraph.algos._calls import attempt, checked_number, checked_rows, unequal_weights
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._parts import sweeps
 from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
@@ -29,7 +24,7 @@ from gpugraph.algos.programs import built_in
 from gpugraph.comm import collective
 from gpugraph.device import Array, Device, Devices, to_host
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, as_graph, check_flag
+from gpugraph.graph import Graph, as_graph
 from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts.host import Host
 from gpugraph.layouts.pattern import Pattern

@@ -14,6 +14,7 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress
+from gpugraph._checks import check_flag
 from gpugraph.algos._calls import as_arcs, attempt, checked_rows, nonnegative_weights
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._parts import paths as parts
@@ -23,7 +24,7 @@ from gpugraph.algos.programs import spreading_minimum
 from gpugraph.comm import collective
 from gpugraph.device import Array, Device, Devices
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import as_graph, check_flag
+from gpugraph.graph import as_graph
 from gpugraph.layouts.pattern import Pattern, packed
 from gpugraph.layouts.weights import Weights
 

@@ -14,7 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.algos._calls import attempt, check_whole_number
+from gpugraph import _html
+from gpugraph._checks import check_flag, check_whole_number
+from gpugraph.algos._calls import attempt
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._parts import sweeps
 from gpugraph.algos._program_data import checked_data
@@ -22,7 +24,7 @@ from gpugraph.algos._sweeps import Data, Outcome, sweep, weight_column
 from gpugraph.comm import collective
 from gpugraph.device import Device, Devices
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, as_graph, check_flag
+from gpugraph.graph import Graph, as_graph
 from gpugraph.kernels.programs.binding import REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
 
@@ -155,6 +157,12 @@ class _Result:
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "not converged"
         return f"<gpugraph result: values, {ending} after {self.sweeps:,} sweeps>"
+
+    def _repr_html_(self) -> str:
+        fields = self.values if isinstance(self.values, dict) else {"values": self.values}
+        facts: dict[str, object] = {"sweeps": f"{self.sweeps:,}", "converged": self.converged}
+        facts |= {f"{name}[:]": _html.first_few(values) for name, values in fields.items()}
+        return _html.card("gpugraph result", facts)
 
 
 @collective

@@ -16,9 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
+from gpugraph import _html, kernels
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import Answer, check_whole_number
+from gpugraph._checks import check_whole_number
+from gpugraph.algos._calls import Answer
 from gpugraph.algos._counting import Counting, count_by_arc
 from gpugraph.algos._parts import counting
 from gpugraph.algos._parts import scan as scan_parts
@@ -55,6 +56,15 @@ class _Clusters:
             f"{cores:,} cores, {hubs:,} hubs, {outliers:,} outliers>"
         )
 
+    def _repr_html_(self) -> str:
+        facts: dict[str, object] = {
+            "clusters": f"{self.labels.max(initial=-1) + 1:,}",
+            "largest": _html.largest_groups(self.labels),
+        }
+        for role in ("cores", "hubs", "outliers"):
+            facts[role] = f"{np.count_nonzero(getattr(self, role)):,}"
+        return _html.card("gpugraph SCAN result", facts)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Sweep:
@@ -70,6 +80,14 @@ class _Sweep:
             best = self.modularity.argmax()
             text += f", highest modularity {self.modularity[best]:.4g} at {self.eps[best]:.9g}"
         return f"<gpugraph SCAN sweep: {text}>"
+
+    def _repr_html_(self) -> str:
+        facts: dict[str, object] = {"values of eps": f"{len(self.eps):,}"}
+        for best in np.argsort(-self.modularity, kind="stable")[:1]:
+            facts["highest modularity"] = f"{self.modularity[best]:.4g} at {self.eps[best]:.9g}"
+            for name in ("clusters", "hubs", "outliers"):
+                facts[f"{name} there"] = f"{getattr(self, f'n_{name}')[best]:,}"
+        return _html.card("gpugraph SCAN sweep", facts)
 
 
 @collective

@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gpugraph._checks import check_choice
 from gpugraph.algos._calls import as_matrix
 from gpugraph.algos._counting import Counting, count_by_arc, count_by_vertex
 from gpugraph.algos._parts import counting
 from gpugraph.comm import collective
 from gpugraph.device import Array, Devices
 from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import check_choice
 from gpugraph.layouts.oriented import Oriented
 
 __all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
 
 # From the common neighbours and the degrees of the two ends, as floats.
-_MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
+MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
     "jaccard": lambda common, one, other: common / (one + other - common),
     "cosine": lambda common, one, other: common / np.sqrt(one * other),
     "overlap": lambda common, one, other: common / np.minimum(one, other),
@@ -103,9 +103,9 @@ def similarity(
     >>> float(gg.similarity(graph)[0, 2]), float(gg.similarity(graph, "scan")[0, 1])
     (0.25, 1.0)
     """
-    check_choice("measure", measure, _MEASURES)
+    check_choice("measure", measure, MEASURES)
     call = Counting("similarity", graph, method, progress, directed, device)
-    return _on_pattern(call, method, progress, _MEASURES[measure])
+    return _on_pattern(call, method, progress, MEASURES[measure])
 
 
 @collective

@@ -7,95 +7,159 @@ import logging
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
+from gpugraph._checks import check_choice, check_duplicates, check_flag
 from gpugraph.comm import collective
 from gpugraph.device import Devices
-from gpugraph.graph import Graph, check_duplicates, check_flag
+from gpugraph.graph import Graph
 from gpugraph.io import _folder
-from gpugraph.io._listing import Listing, read_text
+from gpugraph.io._listing import Listing, Reading
+from gpugraph.io._source import as_utf8, contents
 
 __all__ = ["read"]
 
+
+class _Format(NamedTuple):
+    parser: str  # imported when it is needed, since pandas and NetworkX take a while
+    suffixes: str
+    options: str
+    is_text: bool = True
+
+
+_LINES = "encoding delimiter comments skip_rows"
+_TABLE = _Format("_edge_list.parse", "", f"{_LINES} header source target weight decimal")
 _FORMATS = {
-    "edgelist": "_edge_list",
-    "csv": "_edge_list",
-    "mtx": "_matrix_market",
-    "metis": "_metis",
-    "dimacs": "_dimacs",
+    "edgelist": _TABLE,
+    "csv": _TABLE,
+    "tsv": _TABLE,
+    "adjlist": _Format("_adjacency.parse", ".adjlist", _LINES),
+    "mtx": _Format("_matrix_market.parse", ".mtx .mm", "encoding"),
+    "metis": _Format("_metis.parse", ".graph .metis", "encoding"),
+    "dimacs": _Format("_dimacs.parse", ".gr", "encoding"),
+    "npz": _Format("_npz.parse", ".npz", "", False),
+    "parquet": _Format("_frame.parse", ".parquet .pq", "source target weight", False),
+    "gml": _Format("_networkx.parse_gml", ".gml", "encoding weight label"),
+    "graphml": _Format("_networkx.parse_graphml", ".graphml", "encoding weight label", False),
 }
-_SUFFIXES = {".mtx": "mtx", ".mm": "mtx", ".graph": "metis", ".metis": "metis", ".gr": "dimacs"}
 _OTHER_FORMATS = {
-    *(".gml", ".graphml", ".gexf", ".net", ".dot", ".json", ".npz", ".npy"),
-    *(".xlsx", ".xls", ".parquet", ".zip", ".tar", ".tgz", ".bz2", ".xz"),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "use Graph.from_pandas(pandas.read_excel(path))"),
+    **dict.fromkeys((".gexf", ".net", ".dot"), "load it with NetworkX, then Graph.from_networkx"),
+    ".json": "load it with pandas or NetworkX, then Graph.from_pandas or Graph.from_networkx",
+    ".npy": "load it with NumPy, then Graph or Graph.from_edges",
 }
 
 
 @collective
 def read(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | IO[Any],
     *,
     directed: bool | None = None,
     format: str | None = None,
     duplicates: str | None = None,
     header: bool | None = None,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | None = True,
+    label: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    comments: str = "#%",
+    skip_rows: int | None = None,
+    encoding: str | None = None,
     device: Devices = None,
     memory: int | None = None,
     comm: Any = None,
     partition: str = "oec",
     balance: str = "edges",
 ) -> Graph:
-    """Read an edge list or CSV, Matrix Market, METIS or DIMACS file: UTF-8, perhaps gzipped.
+    """Read a graph from a file, perhaps compressed. Where it had to guess, a warning says so.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or open file
         A file; or a folder that `Graph.save` wrote, which is mapped rather than loaded.
     directed : bool, optional
-        By default an edge list is undirected unless its comments declare otherwise, a matrix is
-        undirected if symmetric, METIS is undirected and DIMACS is directed.
-    format : {"edgelist", "csv", "mtx", "metis", "dimacs"}, optional
-        By default, from the file's name or its banner.
+        By default a list of edges is undirected unless it declares otherwise, and a matrix is
+        undirected if symmetric.
+    format : str, optional
+        "edgelist" (also "csv", "tsv"), "adjlist", "mtx", "metis", "dimacs", "npz", "parquet",
+        "gml" or "graphml". By default, from the file's name or its banner.
     duplicates : {"min", "max", "sum"}, optional
         As for `Graph.from_edges`. DIMACS files hold distances, so their default is "min".
     header : bool, optional
         Whether an edge list's first row names its columns. By default, judged from the rows.
+    source, target : str or int, optional
+        The columns of the ends, by name or by position from 0. By default those with such names,
+        else the first two.
+    weight : str, int or None
+        The column or edge attribute of the weights; None for no weights. By default the one named
+        "weight", else the column after the ends if it holds numbers other than timestamps.
+    label : str, optional
+        The node attribute that names the vertices in GML or GraphML; "id" for the file's own ids.
+        By default "label" for GML and "id" for GraphML.
+    delimiter : str, optional
+        One character, where " " stands for any run of spaces and tabs. By default, from the rows.
+    decimal : {".", ","}, optional
+        The weights' decimal mark, for when they leave it unclear.
+    comments : str
+        The characters that start a comment line.
+    skip_rows : int, optional
+        How many lines stand above the table. By default a title is recognised.
+    encoding : str, optional
+        By default UTF-8.
     device, memory, comm, partition, balance
         As for `Graph`.
+
+    Examples
+    --------
+    >>> import io
+    >>> import gpugraph as gg
+    >>> gg.read(io.StringIO("From;To;km\\nOslo;Bergen;305,5\\n")).ids.tolist()
+    ['Bergen', 'Oslo']
     """
+    reading = Reading(
+        header, source, target, weight, label, delimiter, decimal, comments, skip_rows, encoding
+    )
     placement = {"device": device, "memory": memory, "partition": partition, "balance": balance}
-    graph, how = _read(path, directed, format, duplicates, header, comm=comm, **placement)
-    logging.getLogger("gpugraph").info("read %s as %s", path, how)
+    graph, how = _read(path, directed, format, duplicates, reading, comm=comm, **placement)
+    reading.warn(f"{_name(path)}: ")
+    logging.getLogger("gpugraph").info("read %s as %s", _name(path), how)
     return graph
 
 
 def _read(
-    path: str | os.PathLike[str],
+    path: Any,
     directed: bool | None,
     format: str | None,
     duplicates: str | None,
-    header: bool | None,
+    reading: Reading,
     **placement: Any,
 ) -> tuple[Graph, str]:
     """The graph, and a phrase that says how the file was understood."""
     check_flag("directed", directed, optional=True)
-    check_flag("header", header, optional=True)
     check_duplicates(duplicates)
-    if format is not None and format not in list(_FORMATS):
-        raise ValueError(f"format={format!r} must be one of {', '.join(map(repr, _FORMATS))}")
-    file = Path(path).expanduser()
-    if file.is_dir():
-        if format is not None or header is not None:
-            raise ValueError(f"{file} is a folder, to which format= and header= do not apply")
+    if format is not None:
+        check_choice("format", format, _FORMATS)
+    file = path if hasattr(path, "read") else Path(path).expanduser()
+    if isinstance(file, Path) and file.is_dir():
+        if format is not None or reading != Reading():
+            raise ValueError(f"{file} is a folder, to which format=, header= and such do not apply")
         graph, what = _saved(file, directed, duplicates, **placement), "a saved graph"
     else:
         try:
-            listing = _parse(file, format, header)
+            listing = _parse(file, format, reading)
         except ValueError as error:
-            raise ValueError(f"{file}: {' '.join(str(error).split())}") from None
-        graph = _build(listing, directed, duplicates=duplicates or listing.duplicates, **placement)
-        what = listing.description
+            raise ValueError(f"{_name(file)}: {' '.join(str(error).split())}") from None
+        if reading.weight is None:
+            listing = listing._replace(weights=None)
+        where = (placement[name] for name in ("device", "memory", "comm", "partition", "balance"))
+        graph, what = listing.graph(directed, duplicates, *where), listing.description
     return graph, f"{what}, {'directed' if graph.directed else 'undirected'}"
+
+
+def _name(path: Any) -> str:
+    return str(getattr(path, "name", "the input") if hasattr(path, "read") else path)
 
 
 def _saved(folder: Path, directed: bool | None, duplicates: str | None, **placement: Any) -> Graph:
@@ -114,40 +178,27 @@ def _saved(folder: Path, directed: bool | None, duplicates: str | None, **placem
     return graph
 
 
-def _parse(file: Path, format: str | None, header: bool | None) -> Listing:
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+def _parse(file: Any, format: str | None, reading: Reading) -> Listing:
+    data, suffix = contents(file, reading.encoding)
     if format is None and suffix in _OTHER_FORMATS:
-        raise ValueError(
-            f"{suffix} files are not supported; use an edge list or CSV, Matrix Market, METIS or "
-            "DIMACS file, plain or gzipped"
-        )
-    text = read_text(file)
-    if format is None and re.match(r"(?i)\s*%+MatrixMarket", text):
-        format = "mtx"
-    elif format is None and re.search(r"(?m)^p sp \d+ \d+", text[:65536]):
-        format = "dimacs"
-    module = _FORMATS[format or _SUFFIXES.get(suffix, "edgelist")]
-    parse = importlib.import_module(f"{__name__}.{module}").parse  # pandas is slow to import
-    if module == "_edge_list":
-        return parse(text, header)
-    if header is not None:
-        raise ValueError(f"header={header} applies only to edge lists; leave it out")
-    return parse(text)
+        raise ValueError(f"{suffix} files are not supported; {_OTHER_FORMATS[suffix]}")
+    by_name = next((k for k, v in _FORMATS.items() if suffix in v.suffixes.split()), "edgelist")
+    if _FORMATS[format or by_name].is_text:
+        data = as_utf8(data, reading.encoding)
+        format = format or _by_banner(data[:65536], by_name)
+    chosen = _FORMATS[format or by_name]
+    reading.allow_only(chosen.options, f"the format {format or by_name!r}")
+    module, parser = chosen.parser.split(".")
+    return getattr(importlib.import_module(f"{__name__}.{module}"), parser)(data, reading)
 
 
-def _build(listing: Listing, directed: bool | None, **options: Any) -> Graph:
-    src, dst, weights = listing.src, listing.dst, listing.weights
-    kind, options["ids"] = listing.kind, listing.ids
-    if directed or (kind == "directed" and directed is None):
-        return Graph.from_edges(src, dst, weights, directed=True, **options)
-    if kind in ("arcs", "directed"):
-        arcs = Graph.from_edges(src, dst, weights, directed=True, **options)
-        if not Graph(arcs.to_scipy(), device=options["device"], memory=options["memory"]).directed:
-            kind = "mirrored"
-        elif directed is None:
-            return arcs
-        del arcs
-    if kind == "mirrored":  # one direction is enough, and both would double a sum
-        half = src <= dst
-        src, dst, weights = src[half], dst[half], None if weights is None else weights[half]
-    return Graph.from_edges(src, dst, weights, **options)
+def _by_banner(start: bytes, by_name: str) -> str:
+    if re.match(rb"(?i)\s*+%++MatrixMarket", start):
+        return "mtx"
+    if re.search(rb"(?m)^p (sp|edges?|col) \d+ \d+", start):
+        return "dimacs"
+    if by_name == "edgelist" and re.search(rb"<graphml[\s>]", start):
+        return "graphml"
+    if by_name == "edgelist" and re.search(rb"(?m)^graph\s*+\[", start):
+        return "gml"
+    return by_name

@@ -1,176 +1,207 @@
-"""Edge lists and CSV: two columns of ids, and perhaps weights, a header and comments."""
+"""Edge lists and CSV: two columns of ids, and perhaps weights, a header, a title and comments."""
 
 from __future__ import annotations
 
+import itertools
 import re
-import warnings
-from decimal import Decimal
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gpugraph.io._listing import Listing, is_number, to_numbers
-from gpugraph.io._table import WHITESPACE, read_numbers, read_table
+from gpugraph._ids import PLAIN_INTEGER
+from gpugraph.io import _columns, _survey
+from gpugraph.io._columns import Sample
+from gpugraph.io._listing import Kind, Listing, Reading, ids_of
+from gpugraph.io._numbers import decimal_marks, is_number
+from gpugraph.io._records import SPACES, Dialect, lines_of, records
+from gpugraph.io._rows import Rows, Table, read_rows
+from gpugraph.io._source import with_line_feeds
+from gpugraph.io._survey import Line
 
-_SAMPLE_ROWS = 100
-_COMMENT = re.compile(r"(?m)^[ \t]*[#%].*")
-# Lines of one field each, which are a title if the next line is plainly a CSV header.
-# The group is atomic because early releases of Python 3.11 get a possessive one wrong.
-_TITLE = re.compile(r"((?>(?:[^,;\n]*+[,;]*+\n){1,20}))(.*[,;].*)")
 _DECLARES_DIRECTED = re.compile(r"(?i)\s*(#\s*directed\b|%\s*asym\b)")  # SNAP, KONECT
-_TAIL_NAMES = re.compile(r"(source|src|from|tail|start|origin)(node)?(id)?")
-_HEAD_NAMES = re.compile(r"(target|dst|dest|destination|to|head|end)(node)?(id)?")
-_NUMBERED_NAMES = re.compile(r"(node|vertex|id|nodeid|user|gene|protein)(1 \1[2]|a \1b)|u v")
-# An integer, perhaps as a spreadsheet or numpy.savetxt writes one; not "007".
-_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?|-?[0-9]\.[0-9]{15,}e\+[01][0-9]")
+_DECLARES_SIDES = re.compile(r"(?i)\s*%\s*bip\b")
+_DECLARES_COUNT = re.compile(
+    r"(?i)\s*(?:#\s*nodes: *\d+\s+edges: *(\d{1,18})|% (\d{1,18}) \d+ \d+)\s*"
+)
+_SAY_WHICH = "say which with header= (--header or --no-header)"
+_ARROWS = {"->": "directed", "-->": "directed", "=>": "directed", "--": "edges", "-": "edges"}
 
 
-def parse(text: str, header: bool | None) -> Listing:
-    last_comment = text.index("\n", max(text.rfind("#"), text.rfind("%"), 0))
-    comments = _COMMENT.findall(text, 0, last_comment)
-    text, delimiter = _tidy(_COMMENT.sub("", text[:last_comment]) + text[last_comment:])
-    first_line = re.match(r"\s*.*", text)[0]  # type: ignore[index]
-    if not first_line.strip():
-        raise ValueError("it lists no edges")
-    sample = read_table(text, delimiter, rows=_SAMPLE_ROWS)
-    names = [name.strip() for name in sample.to_numpy()[:1].ravel()]
-    if len(names) < 2:
-        raise ValueError(
-            f"line {first_line.count(chr(10)) + 1} has one field, but an edge needs two ids, "
-            "separated by spaces, tabs, commas or semicolons"
+def parse(data: bytes, reading: Reading) -> Listing:
+    data = _without_dictionaries(data)
+    head, comments = _survey.first_lines(data, reading)
+    if not head:
+        hint = f"; lines that start with one of {reading.comments!r} are comments= (--comments)"
+        raise ValueError("it lists no edges" + (hint if comments else ""))
+    if reading.skip_rows is None:
+        head = head[_survey.title_length(head, reading) :]
+    dialect = Dialect(reading.delimiter or _survey.delimiter_of(head), reading.comments)
+    top = records(lines_of(data, head[0].start, head[0].number), dialect)
+    numbered = list(itertools.islice(top, _survey.SAMPLE_LINES - 1))
+    names, sample, has_header = _names_and_sample(numbered, comments, dialect, reading)
+
+    is_spaced = dialect.delimiter == SPACES and len(names) > 2 and reading.target is None
+    arrow = is_spaced and len({row[1] for row in sample}) == 1 and _ARROWS.get(sample[0][1])
+    ends = (0, 2) if arrow else _columns.find_ends(names, sample, reading)
+    weight = _columns.find_weight(names, ends, sample, reading)
+    likely = set() if weight is None else decimal_marks(row[weight] for row in sample)
+    if dialect.delimiter == ";" and not likely and weight is not None:
+        likely = {","} if any("," in row[weight] for row in sample) else set()
+    has_numbers = all(PLAIN_INTEGER.fullmatch(row[at]) for row in sample for at in ends)
+    first = next((line for line in head if line.number >= numbered[has_header][0]), head[-1])
+    layout = len(names), ends, weight, reading.decimal, likely, has_numbers
+    table = Table(first.start, first.number, dialect, *layout)
+
+    rows = read_rows(data, table)
+    _check_header(rows, data, table, names, has_header, reading)
+    _check_comments(rows, comments, table, reading)
+    if dialect.delimiter == SPACES and rows.remarks.short_lines:
+        reading.doubts.append(
+            f"line {rows.remarks.short_lines[0]} has fewer fields than the first row; if ids hold "
+            "spaces, quote them; if each line lists a vertex's neighbours, pass format='adjlist'"
         )
-    ends, weight, named = _columns(names if header is not False else [""] * len(names))
-    declared = any(map(_DECLARES_DIRECTED.match, comments))
+    description = f"an edge list {'with' if has_header else 'without'} a header"
+    if weight is not None:
+        description += f", with weights from {_columns.title(names, weight)}"
+    is_declared = any(_DECLARES_DIRECTED.match(line.text) for line in comments)
+    kind: Kind = "directed" if arrow == "directed" else "arcs" if is_declared else "edges"
+    listing = Listing(description, kind, *rows[:4])
+    if (column := _columns.find_direction(names, sample)) is not None:
+        return listing.with_directions(_goes_both_ways(data, table, column))
+    if any(_DECLARES_SIDES.match(line.text) for line in comments):
+        return _with_two_sides(listing)
+    return listing
 
-    def listing(has_header: bool, *columns: Any) -> Listing:
-        description = f"an edge list {'with' if has_header else 'without'} a header"
-        return Listing(description, "arcs" if declared else "edges", *columns)
 
-    # Most large files are all numbers, which pandas reads several times as fast as text.
-    if len(sample) > 1 and all(map(str.isdigit, sample.iloc[1:, ends].to_numpy().ravel())):
-        skip = _has_header(sample, ends, weight, named) if header is None else header
-        first = sample.index[int(skip)]
-        if numbers := read_numbers(text, delimiter, first, len(names), ends, weight):
-            return listing(skip, *numbers)
+def _without_dictionaries(data: bytes) -> bytes:
+    """networkx.write_edgelist ends each line with one. It becomes the weight."""
+    if b"}" not in data and b"\n" in data[:65536]:
+        return data  # the scanner takes CRLF as it is, but not CR alone
 
-    table = read_table(text, delimiter)
-    if header is None:
-        header = _has_header(table, ends, weight, named)
-    table = table.iloc[1:] if header else table
-    if table.empty:
+    def weight_in(dictionary: re.Match[bytes]) -> bytes:
+        weight = re.search(rb"'weight': (?:np\.\w+\()?([^,})]+)", dictionary[0])
+        return weight[1] if weight else b"1"
+
+    data = with_line_feeds(data).replace(b" {}\n", b" 1\n")
+    return re.sub(rb"(?m)\{(?<=[ \t,]\{)(?:'[^\n{]*(?:\{.*)?)?\}$", weight_in, data)
+
+
+def _names_and_sample(
+    numbered: list[tuple[int, list[str]]], comments: list[Line], dialect: Dialect, reading: Reading
+) -> tuple[list[str], Sample, bool]:
+    """The columns' names, blank if they have none; the first rows; and if there is a header."""
+    if not numbered:
         raise ValueError("it lists no edges")
-    is_named = header and weight is not None and names[weight].lower() == "weight"
-    weights = None if weight is None else _weights(table[weight], delimiter, is_named)
-    return listing(header, *_ids(table, ends, comments), weights)
+    (number, first), rest = numbered[0], [fields for _, fields in numbered[1:]]
+    if sum(map(bool, first)) < 2 and len(first) < 3:
+        raise ValueError(
+            f"line {number} has one field, but an edge needs two ids. If they are not separated by "
+            "spaces, tabs, commas or semicolons, pass delimiter=; to skip a title, skip_rows=; if "
+            "each line lists a vertex's neighbours, format='adjlist'"
+        )
+    are_numbered = all(len(row) == len(first) + 1 and row[0].isdecimal() for row in rest)
+    if rest and are_numbered and rest[0][-1] and _columns.named_ends(first):
+        first = ["", *first]  # R's write.table leaves out the name of its row numbers
+    rest = [(row + [""] * len(first))[: len(first)] for row in rest]
+    above = [line for line in comments if line.number < number]
+    if reading.header is None and above:  # SNAP and numpy.savetxt name the columns in a comment
+        text = above[-1].text.strip().lstrip(reading.comments)
+        names = _survey.fields_of(above[-1]._replace(text=text), dialect.delimiter)
+        is_data = not _survey.is_header(first, rest, Reading())
+        if is_data and len(names) == len(first) and _survey.names_its_ends(names, reading):
+            return names, [first, *rest], False
+    if not (_survey.is_header(first, rest, reading) if reading.header is None else reading.header):
+        return [""] * len(first), [first, *rest], False
+    if not rest:
+        raise ValueError("it lists no edges")
+    is_wide = len(first) > 4 or (len(first) > 2 and not first[0] and not first[1].isdecimal())
+    if is_wide and [row[0] for row in rest] == first[1 : _survey.SAMPLE_LINES - 1]:
+        raise ValueError(
+            "it is an adjacency matrix rather than a list of edges; load it with "
+            "frame = pandas.read_csv(path, index_col=0), then Graph(frame, ids=frame.index)"
+        )
+    return first, rest, True
 
 
-def _tidy(text: str) -> tuple[str, str]:
-    """The text without trailing clutter, its lines where they were, and its delimiter."""
-    text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint
-    if "}\n" in text:  # networkx.write_edgelist ends each line with a dictionary
-        text = re.sub(r"(?m)(?<=[ \t,])\{(?:'.*)?\}$", _weight_in_dictionary, text)
-    if "#" in text:  # a comment may follow numbers, but "Route # 5" is an id
-        text = re.sub(r"(?m)^([-+\d.eE,;\t ]*\d)[ \t]++#(?: .*)?$", r"\1", text)
-    if (titled := _TITLE.match(text)) and _columns(re.split("[,;]", titled[2]))[2]:
-        text = "\n" * titled[1].count("\n") + text[titled.end(1) :]
-    line = re.sub(r'"[^"]*"', "x", re.match(r"\s*(.*)", text)[1]).rstrip()  # type: ignore[index]
-    delimiter = next((mark for mark in "\t;,|" if mark in line), WHITESPACE)
-    # Numeric ids hold no spaces, so there any mix of tabs and spaces separates them.
-    if re.match(r"[-\d.]+[ \t]+[-\d.]+($|[ \t]+[-\d.])", line) or (
-        delimiter == "\t" and re.search(r"(?m)^\S+ +\S+$", text)
-    ):
-        delimiter = WHITESPACE
-    if delimiter == WHITESPACE:
-        text = re.sub(r'(?m)[ \t]# [^"\n]*$', "", text) if "#" in text else text
-    elif any(f"{mark}\n" in text for mark in (delimiter, " ", "\t")):
-        text = "\n".join(line.rstrip(f"{delimiter} \t") for line in text.split("\n"))
-    return text, delimiter
+def _check_header(
+    rows: Rows, data: bytes, table: Table, names: list[str], has_header: bool, reading: Reading
+) -> None:
+    """What only the whole file can show."""
+    if rows.ids.dtype != object:
+        return
+    if has_header:
+        ends = [np.flatnonzero(rows.ids == names[at]) for at in table.ends]
+        is_sure = reading.header or reading.source or any(map(_columns.WEIGHT.fullmatch, names))
+        repeats = all(map(len, ends)) and (rows.tails == ends[0][0]) & (rows.heads == ends[1][0])
+        if np.any(repeats) and not is_sure and _columns.named_ends(names):
+            line = table.line_of_row(data, int(np.argmax(repeats)))
+            raise ValueError(f"line {line} repeats the header; remove it")
+        if any(map(len, ends)) and not is_sure and not any(map(is_number, names)):
+            reading.doubts.append(
+                f"the first row ({', '.join(names)}) could be an edge but was read as a header; "
+                + _SAY_WHICH
+            )
+        return
+    pair = [rows.tails[0], rows.heads[0]]
+    words = rows.ids[pair].tolist()
+    if reading.header is not None or any(map(is_number, words)) or len(rows.tails) == 1:
+        return
+    recurs = any((ends[1:] == row).any() for ends in (rows.tails, rows.heads) for row in pair)
+    if not recurs or _columns.named_ends(words):
+        reading.doubts.append(
+            f"line {table.first_line} ({', '.join(words)}) could be a header but was read as an "
+            f"edge; {_SAY_WHICH}"
+        )
 
 
-def _weight_in_dictionary(dictionary: re.Match[str]) -> str:
-    weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", dictionary[0])
-    return weight[1] if weight else "1"
+def _check_comments(rows: Rows, early: list[Line], table: Table, reading: Reading) -> None:
+    """Whether they promise more edges than there are, or could be edges themselves."""
+    for line in early:
+        count = _DECLARES_COUNT.fullmatch(line.text)
+        if count and int(count[1] or count[2]) > len(rows.tails):
+            reading.doubts.append(
+                f"line {line.number} declares {int(count[1] or count[2]):,} edges, but "
+                f"{len(rows.tails):,} follow; is the file cut short?"
+            )
+    comments = {line.number: line.text.strip() for line in early} | dict(rows.remarks.comments)
+    tight = [Line(number, 0, text) for number, text in comments.items() if re.match(r".\w", text)]
+    if not tight or rows.ids.dtype != object:
+        return
+    remedy = "put the ids in double quotes, or pass comments='' (--comments '')"
+    if marked := next((name for name in rows.ids if name[0] in reading.comments), None):
+        starts = {line.text[0] for line in tight}
+        if marked[0] in starts and (rows.ids[rows.heads] == marked).any():
+            raise ValueError(
+                f"ids such as {marked!r} make it unclear which lines are comments; {remedy}"
+            )
+    ids = set(rows.ids)
+    for line in tight:
+        fields = _survey.fields_of(line._replace(text=line.text[1:]), table.dialect.delimiter)
+        if len(fields) == table.width and fields[0] not in ids and fields[table.ends[1]] in ids:
+            reading.doubts.append(
+                f"line {line.number} could be an edge but was skipped as a comment; if it is one, "
+                + remedy
+            )
+            return
 
 
-def _columns(names: list[str]) -> tuple[list[int], int | None, bool]:
-    """Where the two ends and the weight are, and whether the names look like a header's."""
-    plain = [re.sub(r"[\W_]", "", name.lower()) for name in names]
-    # pandas and R save their row numbers as a first column without a name.
-    columns = list(range(1 if not names[0] and len(names) > 2 and names[1] else 0, len(names)))
-    tail = next((at for at in columns if _TAIL_NAMES.fullmatch(plain[at])), None)
-    head = next((at for at in columns if _HEAD_NAMES.fullmatch(plain[at])), None)
-    ends = columns[:2] if tail is None or head is None else [tail, head]
-    named = (
-        ends == [tail, head]
-        or columns[0] == 1
-        or bool(_NUMBERED_NAMES.fullmatch(" ".join(plain[at] for at in ends)))
+def _goes_both_ways(data: bytes, table: Table, column: int) -> np.ndarray | bool:
+    body = data[table.start :].lower()
+    undirected = body.count(b"undirected")
+    if not undirected or undirected == body.count(b"directed"):
+        return bool(undirected)
+    kinds = (row[column : column + 1] for _, row in records(table.lines(data), table.dialect))
+    return np.array(["".join(kind).lower() == "undirected" for kind in kinds])
+
+
+def _with_two_sides(listing: Listing) -> Listing:
+    """KONECT numbers each side of a bipartite graph from 1, so the ids must say which is meant."""
+    (left, tails), (right, heads) = (
+        np.unique(ends, return_inverse=True) for ends in (listing.tails, listing.heads)
     )
-    others = [at for at in columns if at not in ends]
-    weight = [at for at in others if plain[at] == "weight"] or [
-        at for at in others[:1] if at > max(ends)
-    ]
-    return ends, weight[0] if weight else None, named
-
-
-def _has_header(table: pd.DataFrame, ends: list[int], weight: int | None, named: bool) -> bool:
-    first, rest = table.iloc[0], table.iloc[1:]
-    if named and ends != [0, 1]:
-        return True
-    if weight is not None and first[weight] and not is_number(first[ends[0]]):
-        numeric = [is_number(field.replace(",", ".")) for field in table[weight].iloc[:2]]
-        if numeric == [False, True]:
-            return True
-    words = [first[column].strip() for column in ends]
-    if any(map(is_number, words)) or not all(words):
-        return False
-    later = [{one.strip() for one in rest[column].unique()} for column in ends]
-    recurs = any(word in ids for word in words for ids in later)
-    if not recurs and (named or any(ids and all(map(is_number, ids)) for ids in later)):
-        return True
-    if len(rest) and (named or not recurs):
-        warnings.warn(
-            f"line {table.index[0]} ({', '.join(words)}) could be a header but was read as an "
-            "edge; say which with header= (--header or --no-header)",
-            stacklevel=6,
-        )
-    return False
-
-
-def _ids(table: pd.DataFrame, ends: list[int], comments: list[str]) -> list[np.ndarray]:
-    """Each end's ids: integers if all are, else text."""
-    codes, spellings = zip(*(pd.factorize(table[end].to_numpy()) for end in ends), strict=True)
-    names = [[name.strip() for name in distinct] for distinct in spellings]
-    for distinct, code in zip(names, codes, strict=True):
-        if "" in distinct:
-            line = table.index[np.argmax(code == distinct.index(""))]
-            raise ValueError(f"line {line} lacks an id; an edge needs two, with the same separator")
-    marked = next((name for name in names[1] if name[0] in "#%"), None)
-    if marked and any(re.match(r"\s*[#%]\w", comment) for comment in comments):
-        raise ValueError(
-            f"ids such as {marked!r} make it unclear which lines are comments; put the ids in "
-            "double quotes"
-        )
-    integers = [_as_integers(distinct) for distinct in names]
-    if integers[0] is not None and integers[1] is not None:
-        return [integers[0][codes[0]], integers[1][codes[1]]]
-    return [np.array(distinct, object)[code] for distinct, code in zip(names, codes, strict=True)]
-
-
-def _as_integers(names: list[str]) -> np.ndarray | None:
-    if not all(map(_WHOLE_NUMBER.fullmatch, names)):
-        return None
-    exact = [Decimal(name) if "." in name else int(name) for name in names]
-    if any(number != int(number) or abs(int(number)) >= 2**63 for number in exact):
-        return None
-    return np.array([int(number) for number in exact], np.int64)
-
-
-def _weights(column: pd.Series, delimiter: str, is_named: bool) -> np.ndarray | None:
-    """None if the column holds no numbers at all: it is a label of some kind."""
-    if delimiter == ";":  # where commas are decimal points
-        column = column.str.replace(",", ".")
-    fields = column.to_numpy(object)
-    if not is_named and not any(is_number(field.replace(",", ".")) for field in fields):
-        return None
-    return to_numbers(fields, column.index.to_numpy(), "the weight")
+    if len(left) + len(right) == len(listing.ids):
+        return listing
+    names = [f"L{one}" for one in listing.ids[left]] + [f"R{one}" for one in listing.ids[right]]
+    ids, row_of = ids_of(names)
+    description = f"{listing.description}, with L and R before the ids of its two sides"
+    rows = row_of[tails], row_of[len(left) + heads]
+    return Listing(description, "edges", ids, *rows, listing.weights)

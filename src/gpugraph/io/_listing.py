@@ -1,78 +1,160 @@
-"""What every reader starts from and what it returns."""
+"""What every reader is given, and what it returns."""
 
 from __future__ import annotations
 
-import gzip
-import zlib
-from pathlib import Path
+import codecs
+import re
+import unicodedata
+import warnings
+from dataclasses import dataclass, field, fields
+from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from gpugraph._checks import check_choice, check_duplicates, check_flag, check_whole_number
+from gpugraph._ids import PLAIN_INTEGER, Ids, number_by_id
 from gpugraph._matrix import MOST_VERTICES
+from gpugraph.graph import Graph
+from gpugraph.layouts.edges import Edges
+
+# A few bytes can declare any number of vertices, and each takes memory. These allow for real files.
+FREE_VERTICES, VERTICES_PER_ENTRY = 2**24, 100
+# An integer, perhaps as a spreadsheet or numpy.savetxt writes one; not "007".
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?|-?[0-9]\.[0-9]{15,}e\+[01][0-9]")
+
+Column = str | int | None
+Kind = Literal["edges", "mirrored", "directed", "arcs"]
+
+
+@dataclass
+class Reading:
+    """The arguments of `read` that say how to take a file, and the doubts that arise."""
+
+    header: bool | None = None
+    source: Column = None
+    target: Column = None
+    weight: Column = True
+    label: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    comments: str = "#%"
+    skip_rows: int | None = None
+    encoding: str | None = None
+    doubts: list[str] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        check_flag("header", self.header, optional=True)
+        self.weight = None if self.weight is False else self.weight
+        for name in ("label", "delimiter", "comments", "encoding"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise TypeError(f"{name}={value!r} must be a string")
+        self.comments = self.comments or ""
+        if self.delimiter is not None:
+            self.delimiter = {"\\t": "\t", "\\s+": " "}.get(self.delimiter, self.delimiter)
+            if not re.fullmatch(r"[\t !#-~]", self.delimiter):
+                raise ValueError(f"delimiter={self.delimiter!r} must be one ASCII character")
+        if self.decimal is not None:
+            check_choice("decimal", self.decimal, (".", ","))
+        if self.skip_rows is not None:
+            check_whole_number("skip_rows", self.skip_rows, least=0)
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"encoding={self.encoding!r} is unknown; try 'cp1252'") from None
+
+    def allow_only(self, allowed: str, what: str) -> None:
+        for option in fields(self):
+            value = getattr(self, option.name)
+            is_given = option.init and value is not None and value != option.default
+            if is_given and option.name not in allowed.split():
+                raise ValueError(f"{option.name}={value!r} does not apply to {what}")
+
+    def warn(self, origin: str = "") -> None:
+        for doubt in self.doubts:
+            warnings.warn(origin + doubt, stacklevel=4)
 
 
 class Listing(NamedTuple):
-    """A file's edges, by id. `kind` says what they are:
+    """Edges between rows of `ids`. `kind` says what they are:
 
     "edges": undirected; "mirrored": undirected, each listed both ways; "directed": directed;
     "arcs": directed, unless they turn out to be symmetric.
     """
 
     description: str
-    kind: Literal["edges", "mirrored", "directed", "arcs"]
-    src: np.ndarray
-    dst: np.ndarray
+    kind: Kind
+    ids: np.ndarray
+    tails: np.ndarray
+    heads: np.ndarray
     weights: np.ndarray | None
-    ids: np.ndarray | None = None
     duplicates: str | None = None
 
-
-def read_text(file: Path) -> str:
-    """The file with every line, the last included, ended by a line feed."""
-    opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
-    try:
-        with opener(file, "rt", encoding="utf-8-sig") as stream:
-            text = stream.read()
-    except UnicodeDecodeError:
-        raise ValueError("this is not UTF-8 text; save it as UTF-8") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"this is not a whole gzip file ({error})") from None
-    if "\0" in text:
-        raise ValueError("this is not UTF-8 text, as it holds NUL bytes; save it as UTF-8")
-    return text if text.endswith("\n") else text + "\n"
-
-
-def numbered_from_one(n: int) -> np.ndarray:
-    if n > MOST_VERTICES:
-        raise ValueError(f"it declares {n:,} vertices; the limit is {MOST_VERTICES:,}")
-    return np.arange(1, n + 1)
-
-
-def to_numbers(fields: np.ndarray, lines: np.ndarray, what: str) -> np.ndarray:
-    """Text as float64, or an error that names the first line with something else."""
-    try:
-        numbers = fields.astype(np.float64)
-    except ValueError:
-        numbers = np.array([float(field) if is_number(field) else np.nan for field in fields])
-    if len(bad := np.flatnonzero(np.isnan(numbers))):
-        field = fields[bad[0]]
-        problem = f"{field!r}, not a number" if field else "missing"
-        raise ValueError(f"line {lines[bad[0]]}: {what} is {problem}")
-    return numbers
-
-
-def to_vertices(numbers: np.ndarray, lines: np.ndarray, n: int) -> np.ndarray:
-    if len(bad := np.flatnonzero((numbers < 1) | (numbers > n) | (numbers != np.floor(numbers)))):
-        raise ValueError(
-            f"line {lines[bad[0]]}: vertex {numbers[bad[0]]:.15g} is not one of 1 to {n}"
+    def with_directions(self, both_ways: np.ndarray | bool) -> Listing:
+        """Where only some edges are undirected, each of those becomes two arcs."""
+        if np.all(both_ways):
+            return self
+        if not np.any(both_ways):
+            return self._replace(kind="directed")
+        back = both_ways & (self.tails != self.heads)
+        return self._replace(
+            kind="directed",
+            tails=np.append(self.tails, self.heads[back]),
+            heads=np.append(self.heads, self.tails[back]),
+            weights=None if self.weights is None else np.append(self.weights, self.weights[back]),
         )
-    return numbers.astype(np.int64)
+
+    def graph(self, directed: bool | None, duplicates: str | None, *placement: Any) -> Graph:
+        check_flag("directed", directed, optional=True)
+        check_duplicates(duplicates)
+        weights = np.ones(len(self.tails)) if self.weights is None else self.weights
+        given = Edges(self.tails, self.heads, weights), Ids(self.ids), duplicates or self.duplicates
+        if directed or (self.kind == "directed" and directed is None):
+            return Graph._from_rows(*given, True, *placement)
+        if self.kind != "edges":  # mirroring what is listed both ways would double a sum
+            arcs = Graph._from_rows(*given, None, *placement)
+            if directed is None or not arcs.directed:
+                return arcs
+            del arcs
+        return Graph._from_rows(*given, False, *placement)
 
 
-def is_number(field: str) -> bool:
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return True
+def check_declared_vertices(n: int, entries: int) -> None:
+    limit = min(FREE_VERTICES + VERTICES_PER_ENTRY * entries, MOST_VERTICES)
+    if n > limit:
+        raise ValueError(
+            f"it declares {n:,} vertices, but the limit for a file of {entries:,} entries is "
+            f"{limit:,}; correct the count, or build the matrix yourself and pass it to Graph"
+        )
+
+
+def ids_of(spellings: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The ids in order, integers if all are whole numbers, and the row of each spelling."""
+    if (integers := _as_integers(spellings)) is not None:
+        ids, (rows,) = number_by_id([integers])
+    elif all(map(PLAIN_INTEGER.fullmatch, spellings)):
+        ids, (rows,) = number_by_id([np.array(spellings, object)])
+    else:
+        ids, rows = np.array(_with_accents_alike(spellings), object), np.arange(len(spellings))
+        if not (ids[:-1] < ids[1:]).all():  # asking for indices picks a sort that finds runs
+            ids, _, rows = np.unique(ids, return_index=True, return_inverse=True)
+    return ids, rows.astype(np.int32)
+
+
+def _as_integers(names: list[str]) -> np.ndarray | None:
+    if not all(map(_WHOLE_NUMBER.fullmatch, names)):
+        return None
+    exact = [Decimal(name) if "." in name else int(name) for name in names]
+    if any(number != int(number) or abs(int(number)) >= 2**63 for number in exact):
+        return None
+    return np.array([int(number) for number in exact], np.int64)
+
+
+def _with_accents_alike(names: list[str]) -> list[str]:
+    """Unicode has two ways to write Zoë. A file that uses both means one name."""
+    if unicodedata.is_normalized("NFC", "\n".join(names)):
+        return names
+    present, composed = set(names), (unicodedata.normalize("NFC", name) for name in names)
+    return [
+        usual if usual in present else name for name, usual in zip(names, composed, strict=True)
+    ]

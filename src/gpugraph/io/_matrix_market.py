@@ -7,35 +7,38 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
-from gpugraph.io._listing import Listing, numbered_from_one
+from gpugraph.io._listing import Listing, Reading, check_declared_vertices
+from gpugraph.io._source import line_at, with_line_feeds
 
 
-def parse(text: str) -> Listing:
-    text = text.lstrip()
-    banner, _, rest = text.partition("\n")
-    if banner.lower().split()[:1] != ["%%matrixmarket"]:
-        raise ValueError(f"line 1 must start with '%%MatrixMarket', but is {banner[:60]!r}")
-    # SciPy would read 1,5 as 1.
-    if "," in rest and (comma := re.search(r"(?m)^[^%,\n]*,", text)):
-        line = text.count("\n", 0, comma.end()) + 1
-        raise ValueError(f"line {line} has a comma; use spaces and decimal points")
-    data = f"%%MatrixMarket{banner[14:]}\n{rest}".encode()
+def parse(data: bytes, reading: Reading) -> Listing:
+    data = with_line_feeds(data)
+    first = re.match(rb"(\s*)(.*)", data)
+    assert first
+    if first[2].lower().split()[:1] != [b"%%matrixmarket"]:
+        banner = first[2].decode()[:60]
+        raise ValueError(f"line 1 must start with '%%MatrixMarket', but is {banner!r}")
+    if not data.startswith(b"%%MatrixMarket"):  # blank lines move down, to keep the line numbers
+        data = (
+            b"%%MatrixMarket" + first[2][14:] + b"\n" * first[1].count(b"\n") + data[first.end() :]
+        )
+    sizes = re.search(rb"(?m)^[ \t]*+[^%\n]", data)
+    if sizes and (comma := data.find(b",", sizes.start())) >= 0:  # SciPy would read 1,5 as 1
+        raise ValueError(f"line {line_at(data, comma)} has a comma; use spaces and decimal points")
     try:
         n, columns, entries, layout, field, symmetry = scipy.io.mminfo(io.BytesIO(data))
         if n != columns:
             raise ValueError(f"the matrix must be square, not {n} by {columns}")
         if field == "complex":
             raise ValueError("line 1 declares complex values; weights must be real")
-        if entries > len(data):
+        if (n * n if layout == "array" else entries) > len(data):
             raise ValueError(f"it declares {entries:,} entries but is too short to hold them")
-        ids = numbered_from_one(n)
+        check_declared_vertices(n, entries)
         matrix = sp.coo_array(scipy.io.mmread(io.BytesIO(data), spmatrix=False))
     except OverflowError as error:
         raise ValueError(str(error)) from None
-    src, dst = ids[matrix.row], ids[matrix.col]
     if len(bad := np.flatnonzero(np.isnan(matrix.data))):
-        raise ValueError(f"entry ({src[bad[0]]}, {dst[bad[0]]}) is NaN; remove it or give a number")
-    description = f"Matrix Market ({layout} {symmetry})"
-    return Listing(
-        description, "mirrored" if symmetry == "symmetric" else "arcs", src, dst, matrix.data, ids
-    )
+        entry = f"({matrix.row[bad[0]] + 1}, {matrix.col[bad[0]] + 1})"
+        raise ValueError(f"entry {entry} is NaN; remove it or give a number")
+    description, ids = f"Matrix Market ({layout} {symmetry})", np.arange(1, n + 1)
+    return Listing(description, "arcs", ids, matrix.row, matrix.col, matrix.data)

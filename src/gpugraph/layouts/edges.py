@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from gpugraph.layouts.csr import Csr, split_rows, weight_type
 RULES = {"min": MIN, "max": MAX, "sum": SUM}
 SORT_BYTES_PER_EDGE = 96  # keys, permutation, weights, and the sort's own copies
 SORT_BYTES_PER_ROW = 32
+BUCKET_SORT_EDGES = 200_000  # fewer do not repay compiling the CPU's own sort
 
 
 class Edges(NamedTuple):
@@ -39,26 +41,41 @@ class Merged(NamedTuple):
     conflict: tuple[int, int] | None  # an edge whose repeats had different weights
 
 
-def merge(device: Device, edges: Edges, n: int, rule: str) -> Merged:
-    """One entry for each distinct edge. The result lies where `edges` does."""
-    home: Any = (lambda array: array) if is_on_gpu(edges.tails) else device.download
-    ranges = [(0, n)]
-    if len(edges.tails) * SORT_BYTES_PER_EDGE + n * SORT_BYTES_PER_ROW > device.spare_bytes():
-        indptr = np.cumsum(np.bincount(edges.tails + 1, minlength=n + 1))
-        ranges = split_rows(device, indptr, SORT_BYTES_PER_EDGE, SORT_BYTES_PER_ROW)
-        by_row = np.argsort(edges.tails, kind="stable")
+def merge(device: Device, edges: Edges, n: int, rule: str, both_ways: bool = False) -> Merged:
+    """One entry for each distinct edge, and perhaps its mirror. They lie where `edges` does."""
+    download = functools.partial(device.download, may_pin=False)  # the graph keeps these
+    home: Any = (lambda array: array) if is_on_gpu(edges.tails) else download
+    entries = len(edges.tails) * (1 + both_ways)
+    if entries * SORT_BYTES_PER_EDGE + n * SORT_BYTES_PER_ROW > device.spare_bytes():
+        return _merge_in_ranges(device, edges.both_ways() if both_ways else edges, n, rule, home)
+    types = np.int32, np.int32, weight_type(edges.weights.dtype)
+    edges = Edges(*map(device.upload, edges, types))
+    if device.lanes == 1 and len(edges.tails) >= BUCKET_SORT_EDGES:
+        merge_edges = kernels.load(device, "edge_sort").merge_edges
+        *arrays, conflict = merge_edges(*edges, n, both_ways, RULES[rule])
+    else:
+        edges = edges.both_ways() if both_ways else edges
+        *arrays, conflict = _merge_rows(device, edges, 0, n, rule)
+    return Merged(_csr(*map(home, arrays)), conflict)
 
+
+def _merge_in_ranges(device: Device, edges: Edges, n: int, rule: str, home: Any) -> Merged:
+    indptr = np.cumsum(np.bincount(edges.tails + 1, minlength=n + 1))
+    by_row = np.argsort(edges.tails, kind="stable")
     parts, conflict = [], None
-    for first, end in ranges:
-        which = slice(None) if len(ranges) == 1 else by_row[int(indptr[first]) : int(indptr[end])]
+    for first, end in split_rows(device, indptr, SORT_BYTES_PER_EDGE, SORT_BYTES_PER_ROW):
+        which = by_row[int(indptr[first]) : int(indptr[end])]
         *part, found = _merge_rows(device, Edges(*(a[which] for a in edges)), first, end, rule)
         parts.append([home(array) for array in part])
         conflict = conflict or found
         del part
-    degrees, indices, weights = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    indptr = np.zeros_like(degrees, shape=n + 1)
+    return Merged(_csr(*map(np.concatenate, zip(*parts, strict=True))), conflict)
+
+
+def _csr(degrees: Array, indices: Array, weights: Array) -> Csr:
+    indptr = np.zeros_like(degrees, shape=len(degrees) + 1)
     indptr[1:] = np.cumsum(degrees)
-    return Merged(Csr(indptr, indices, weights), conflict)
+    return Csr(indptr, indices, weights)
 
 
 def _merge_rows(

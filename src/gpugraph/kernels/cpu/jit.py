@@ -1,9 +1,10 @@
 """How CPU kernels are compiled: at first use, cached on disk, with IEEE division."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from numba import njit
+from numba import get_num_threads, njit
 
 from gpugraph._kernel_cache import versioned
 
@@ -28,3 +29,13 @@ def uncounted(function: Callable[..., Any]) -> Any:
     """
     options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
     return njit(error_model="numpy", **options)(function)
+
+
+def on_cores(work: Callable[[int], Any], parts: int) -> list[Any]:
+    """work(0), work(1) and so on. Around a `serial` kernel, it compiles sooner than a prange."""
+    with ThreadPoolExecutor(get_num_threads(), "gpugraph-core") as threads:
+        return list(threads.map(work, range(parts)))
+
+
+def shares(count: int, parts: int) -> list[slice]:
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

@@ -1,0 +1,22 @@
+"""What NetworkX is told about the back end. It asks at every import, so this imports nothing."""
+
+FUNCTIONS = """
+    betweenness_centrality edge_betweenness_centrality closeness_centrality harmonic_centrality
+    pagerank single_source_shortest_path_length single_target_shortest_path_length
+    single_source_dijkstra_path_length multi_source_dijkstra_path_length
+    single_source_bellman_ford_path_length connected_components number_connected_components
+    is_connected node_connected_component weakly_connected_components
+    number_weakly_connected_components is_weakly_connected triangles clustering average_clustering
+    transitivity louvain_communities louvain_partitions leiden_communities leiden_partitions
+    modularity
+"""
+
+
+def describe() -> dict[str, object]:
+    return {
+        "backend_name": "gpugraph",
+        "project": "gpugraph",
+        "package": "gpugraph",
+        "short_summary": "Runs on an NVIDIA GPU, or else on every core.",
+        "functions": {name: {} for name in FUNCTIONS.split()},
+    }

@@ -1,0 +1,30 @@
+"""The small tables that notebooks show for a graph or a result. Every cell is escaped."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+MOST_SHOWN = 5  # items of a list
+MOST_LETTERS = 40  # of one item
+
+
+def card(title: str, facts: dict[str, object]) -> str:
+    rows = "".join(
+        f'<tr><th>{escape(name)}</th><td style="text-align: left">{escape(str(value))}</td></tr>'
+        for name, value in facts.items()
+    )
+    # These classes keep Jupyter from typesetting a name between dollar signs.
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<caption>{escape(title)}</caption>{rows}</table>"
+
+
+def first_few(values: np.ndarray | Sequence[object]) -> str:
+    shown = map(str, values[:MOST_SHOWN])
+    cut = [text if len(text) <= MOST_LETTERS else text[:MOST_LETTERS] + "…" for text in shown]
+    return ", ".join(cut + ["…"] * (len(values) > MOST_SHOWN))
+
+
+def largest_groups(labels: np.ndarray) -> str:
+    sizes = np.sort(np.bincount(labels[labels >= 0]))[::-1]
+    return first_few([f"{size:,}" for size in sizes[: MOST_SHOWN + 1]])

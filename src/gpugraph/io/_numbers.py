@@ -1,0 +1,63 @@
+"""Numbers as people write them: with a decimal point or comma, and perhaps thousands marks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_FORM = r"[-+]?(\d*|[1-9]\d{0,2}([%s '\u2019\xa0\u202f]\d{3})+)([%s]\d*)?([eE][-+]?\d+)?"
+_WRITTEN_WITH = {mark: re.compile(_FORM % (thousands, mark)) for mark, thousands in (".,", ",.")}
+
+
+def is_number(field: str) -> bool:
+    return any(_value(field, mark) is not None for mark in ".,")
+
+
+def decimal_marks(fields: Iterable[str]) -> set[str]:
+    """Those that some field cannot be read without."""
+    fitting = ([mark for mark in ".," if _value(field, mark) is not None] for field in fields)
+    return {marks[0] for marks in fitting if len(marks) == 1}
+
+
+def to_weights(
+    fields: list[str], lines: Sequence[int], decimal: str | None, likely: set[str]
+) -> np.ndarray:
+    """Unless `decimal` says, 1,250 and 1.250 are fractions only if the `likely` marks allow."""
+    if decimal != "," and "," not in likely:
+        with suppress(ValueError):
+            if not np.isnan(weights := np.array(fields, object).astype(float)).any():
+                return weights
+    likely = likely | decimal_marks(fields) or {"."}
+    return np.array(
+        [_weight(field, line, decimal, likely) for field, line in zip(fields, lines, strict=True)]
+    )
+
+
+def _weight(field: str, line: int, decimal: str | None, likely: set[str]) -> float:
+    if decimal is None and _EITHER_WAY.fullmatch(field) and likely != {field[-4]}:
+        raise ValueError(
+            f"line {line}: the weight {field!r} could be a fraction or have a thousands mark; say "
+            "which with decimal='.' or ',' (--decimal)"
+        )
+    for mark in decimal or (",." if "," in field else ".,"):
+        if (value := _value(field, mark)) is not None and value == value:
+            return value
+    problem = f"{field[:60]!r}, not a number" if field else "missing"
+    raise ValueError(
+        f"line {line}: the weight is {problem}; correct it, or pass weight=None (--no-weights)"
+    )
+
+
+def _value(field: str, mark: str) -> float | None:
+    if _WRITTEN_WITH[mark].fullmatch(field):
+        field = re.sub(rf"[^-+\deE{mark}]", "", field).replace(",", ".")
+    elif "." in field or "_" in field:  # Python would take 1_2 for 12
+        return None
+    try:
+        return float(field)
+    except ValueError:
+        return None

@@ -1,0 +1,129 @@
+"""Sorting many edges into rows. They are dealt into buckets of rows that then sort within cache."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import get_num_threads
+
+from gpugraph.device import Array
+from gpugraph.kernels import entries
+from gpugraph.kernels.arrays import SUM
+from gpugraph.kernels.cpu.jit import on_cores, serial, shares, uncounted
+
+BUCKET_BITS = 9  # more buckets are smaller, but dealing then writes to more pages at once
+DIGIT_BITS = 11  # a pass's counts must stay in the first-level cache
+
+_merge_run = uncounted(entries.merge_run)
+
+
+class _Entries(NamedTuple):
+    keys: Array  # a tail, and then a head in `head_bits` bits
+    weights: Array  # empty if they need not travel
+
+
+def merge_edges(
+    tails: Array, heads: Array, weights: Array, n: int, both_ways: bool, rule: int
+) -> tuple[Array, Array, Array, tuple[int, int] | None]:
+    """Degrees, columns, weights, and the first edge whose repeats differed. The sort is stable."""
+    head_bits = (n - 1).bit_length()
+    row_bits, parts = max(head_bits - BUCKET_BITS, 0), shares(len(tails), get_num_threads())
+    counts = np.zeros((len(parts), ((n - 1) >> row_bits) + 1), np.int64)
+    ends = [(tails[part], heads[part], both_ways, row_bits) for part in parts]
+    on_cores(lambda part: _count(*ends[part], counts[part]), len(parts))
+    cursors = np.ascontiguousarray(np.cumsum(counts.T).reshape(-1, len(parts)).T - counts)
+    bounds = [*cursors[0].tolist(), int(counts.sum())]
+
+    is_even = rule != SUM and (weights == weights[0]).all()
+    values, columns = np.empty(bounds[-1], weights.dtype), np.empty(bounds[-1], np.int32)
+    dealt = _Entries(np.empty(bounds[-1], np.int64), values[:0] if is_even else values)
+    on_cores(
+        lambda part: _deal(*ends[part], head_bits, weights[parts[part]], cursors[part], dealt),
+        len(parts),
+    )
+    degrees = np.zeros(n, np.int64)
+
+    def merge_bucket(bucket: int) -> tuple[int, int]:
+        own = slice(*bounds[bucket : bucket + 2])
+        ordered = _Entries(dealt.keys[own], dealt.weights[own])
+        spare = _Entries(*map(np.empty_like, ordered))
+        for shift in range(0, row_bits + head_bits, DIGIT_BITS):
+            _sort_by_digit(ordered, shift, np.zeros(2**DIGIT_BITS + 1, np.uint64), spare)
+            ordered, spare = spare, ordered
+        if is_even:
+            values[own] = weights[0]
+        return _merge(ordered, head_bits, rule, degrees, columns[own], values[own])
+
+    outcomes, filled = on_cores(merge_bucket, len(bounds) - 1), 0
+    for start, (kept, _) in zip(bounds, outcomes, strict=False):
+        for array in (columns,) if is_even else (columns, values):
+            array[filled : filled + kept] = array[start : start + kept]
+        filled += kept
+    conflict = next((divmod(key, 1 << head_bits) for _, key in outcomes if key >= 0), None)
+    if 3 * filled < 2 * len(columns):  # a view would keep the room that the repeats took
+        columns, values = columns[:filled].copy(), values[:filled].copy()
+    return degrees, columns[:filled], values[:filled], conflict
+
+
+@serial
+def _count(tails: Array, heads: Array, both_ways: bool, row_bits: int, counts: Array) -> None:
+    for edge in range(len(tails)):
+        counts[tails[edge] >> row_bits] += 1
+        counts[heads[edge] >> row_bits] += both_ways & (tails[edge] != heads[edge])
+
+
+@serial
+def _deal(
+    tails: Array,
+    heads: Array,
+    both_ways: bool,
+    row_bits: int,
+    head_bits: int,
+    weights: Array,
+    cursors: Array,
+    dealt: _Entries,
+) -> None:
+    keys, values = dealt
+    for edge in range(len(tails)):
+        tail, head = np.int64(tails[edge]), np.int64(heads[edge])
+        for _ in range(1 + (both_ways & (tail != head))):
+            bucket = np.uint64(tail >> row_bits)
+            at = np.uint64(cursors[bucket])
+            cursors[bucket] += 1
+            keys[at] = tail << head_bits | head
+            if len(values):
+                values[at] = weights[edge]
+            tail, head = head, tail
+
+
+@serial
+def _sort_by_digit(given: _Entries, shift: int, cursors: Array, ordered: _Entries) -> None:
+    (keys, weights), (new_keys, new_weights), mask = given, ordered, 2**DIGIT_BITS - 1
+    for entry in range(len(keys)):
+        cursors[(keys[entry] >> shift & mask) + 1] += np.uint64(1)
+    for digit in range(mask):
+        cursors[digit + 1] += cursors[digit]
+    for entry in range(len(keys)):
+        digit = keys[entry] >> shift & mask
+        at = cursors[digit]
+        cursors[digit], new_keys[at] = at + np.uint64(1), keys[entry]
+        if len(weights):
+            new_weights[at] = weights[entry]
+
+
+@serial
+def _merge(
+    ordered: _Entries, head_bits: int, rule: int, degrees: Array, columns: Array, merged: Array
+) -> tuple[int, int]:
+    """How many entries remain, and the first key whose weights differed, or -1."""
+    (keys, weights), kept, conflict, start = ordered, 0, -1, 0
+    for end in range(1, len(keys) + 1):
+        key = keys[end - 1]
+        if end < len(keys) and keys[end] == key:
+            continue
+        if len(weights):
+            merged[kept], differed = _merge_run(weights, start, end, rule)
+            conflict = key if differed and conflict < 0 else conflict
+        columns[kept] = key & ((1 << head_bits) - 1)
+        degrees[key >> head_bits] += 1
+        kept, start = kept + 1, end
+    return kept, conflict

@@ -1,0 +1,118 @@
+"""A NetworkX graph, and the `Graph`s that have been made from it."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from gpugraph import Graph
+from gpugraph.io._networkx import arcs_of, attributes_of
+
+
+class Weighted(NamedTuple):
+    graph: Graph
+    weights: np.ndarray | None  # of each arc, as NetworkX holds them
+
+    @property
+    def is_whole(self) -> bool:
+        return self.weights is None or self.weights.dtype.kind != "f"
+
+
+class Converted:
+    __networkx_backend__ = "gpugraph"
+
+    def __init__(self, network: Any) -> None:
+        self.network = network
+        self._made: dict[Hashable, Weighted] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """NetworkX caches this on its graph, which must stay fit to pickle and to copy."""
+        return type(None), ()
+
+    def current(self) -> Converted:
+        """A view's cache is not emptied when the graph beneath it changes."""
+        return Converted(self.network) if hasattr(self.network, "_graph") else self
+
+    @cached_property
+    def nodes(self) -> list[Hashable]:
+        return list(self.network)
+
+    @cached_property
+    def row_of(self) -> dict[Hashable, int]:
+        return {node: row for row, node in enumerate(self.nodes)}
+
+    @cached_property
+    def arcs(self) -> tuple[np.ndarray, np.ndarray]:
+        return arcs_of(self.network, self.row_of)
+
+    def weighted(self, weight: Hashable, parallel: str = "min", reverse: bool = False) -> Weighted:
+        """Weights are read anew at each call, because NetworkX cannot tell when they change."""
+        weights, is_directed = self._weights(weight), self.network.is_directed()
+        parallel = parallel if self.network.is_multigraph() else "min"
+        key = weight, parallel, reverse and is_directed
+        made = self._made.get(key)
+        if made is None or np.any(made.weights != weights):
+            tails, heads = self.arcs[:: -1 if reverse else 1]
+            once = slice(None) if is_directed else tails <= heads
+            graph = Graph.from_edges(
+                tails[once],
+                heads[once],
+                None if weights is None else weights[once],
+                directed=is_directed,
+                duplicates=parallel,
+                ids=np.arange(len(self.nodes)),
+            )
+        else:
+            graph = made.graph
+        self._made[key] = Weighted(graph, weights)
+        return self._made[key]
+
+    def call(self, function: Callable[..., Any], graph: Graph, *args: Any, **options: Any) -> Any:
+        """What gpugraph refuses, such as a negative weight, is left to NetworkX."""
+        try:
+            return function(graph, *args, **options)
+        except (ValueError, TypeError) as error:
+            if hasattr(error, "last_iterate"):
+                raise nx.PowerIterationFailedConvergence(options["max_iter"]) from None
+            raise NotImplementedError(f"gpugraph cannot run this: {error}") from error
+
+    def rows(
+        self, nodes: Iterable[Hashable], missing: str = "Node {} not found in graph"
+    ) -> list[int]:
+        nodes = list(nodes)
+        for node in nodes:
+            if node not in self.network:
+                raise nx.NodeNotFound(missing.format(node))
+        return [self.row_of[node] for node in nodes]
+
+    def by_node(self, values: np.ndarray, nodes: Any = None) -> Any:
+        """All the values, or as NetworkX takes `nodes`: one node's, or a dict of several."""
+        if nodes is None:
+            return dict(zip(self.nodes, values.tolist(), strict=True))
+        if nodes in self.network:
+            return values.item(self.row_of[nodes])
+        return {node: values.item(self.row_of[node]) for node in self.network.nbunch_iter(nodes)}
+
+    def groups(self, labels: np.ndarray) -> list[set[Hashable]]:
+        groups: list[set[Hashable]] = [set() for _ in range(labels.max(initial=-1) + 1)]
+        for node, label in zip(self.nodes, labels.tolist(), strict=True):
+            groups[label].add(node)
+        return groups
+
+    def _weights(self, weight: Hashable) -> np.ndarray | None:
+        if weight is None:
+            return None
+        values = [data.get(weight, 1) for data in attributes_of(self.network)]
+        kinds = set(map(type, values))
+        if all(issubclass(kind, numbers.Integral | float | np.floating) for kind in kinds):
+            weights = np.array(values, None if kinds else int)
+            if weights.dtype.kind == "f" and not np.isnan(weights).any():
+                return weights.astype(np.float64, copy=False)
+            if weights.dtype.kind in "biu" and np.abs(weights, dtype=float).sum() < 2**53:
+                return weights
+        raise NotImplementedError(f"the weights {weight!r} cannot all be held exactly as floats")

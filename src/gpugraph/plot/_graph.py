@@ -1,0 +1,219 @@
+"""Drawing a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import scipy.sparse as sp
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from gpugraph._checks import check_whole_number
+from gpugraph.device import Devices, to_host
+from gpugraph.graph import Graph, as_graph
+from gpugraph.plot._charts import as_scores, axes, is_skewed
+from gpugraph.plot._layout import layout
+from gpugraph.plot._summary import Dots, summarised
+
+MOST_LAID_OUT, MOST_PLACED = 2_000, 200_000  # vertices drawn singly, without and with coordinates
+LAYOUT_LIMIT = 10_000  # a layout of so many takes several GB
+MOST_EDGES = 200_000  # beyond this they are a grey wash, which a sample gives as well
+MOST_IN_LEGEND, MOST_LETTERS = 12, 24
+_GREY = (0.8, 0.8, 0.8)
+_PAIRS = mpl.colormaps["tab20"](np.arange(20))[:, :3]
+_PALETTE = np.delete(np.concatenate([_PAIRS[::2], _PAIRS[1::2]]), [7, 17], axis=0)  # no greys
+
+
+def graph(
+    graph: Any,
+    scores: Any = None,
+    *,
+    labels: Any = None,
+    pos: Any = None,
+    name: str | None = None,
+    top: int | None = None,
+    max_vertices: int | None = None,
+    ax: Axes | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> Axes:
+    """A graph coloured by score or by label. Directions and weights are not shown.
+
+    Parameters
+    ----------
+    graph : Graph, or any matrix that `Graph` takes
+    scores : array, optional
+        A number for each row. It sets the dots' sizes, and their colours unless `labels` does.
+    labels : array, or a result of `louvain`, `leiden` or `scan`, optional
+        A number or a string for each row. Negative ones are grey.
+    pos : array of shape (n, 2), or dict by id, optional
+        Coordinates. By default they are computed.
+    name : str, optional
+        For the colour bar or the legend.
+    top : int, optional
+        How many dots to name, highest score or degree first. By default all of up to 40, else 8,
+        less those that would overlap.
+    max_vertices : int, optional
+        A larger graph gets a dot for each label, or else for each community, with its mean score
+        and the name of its top vertex. By default 2,000, or 200,000 with `pos`.
+    ax : Axes, optional
+        By default, a new figure's.
+    directed, device
+        As for `Graph`.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> path = gg.Graph.from_edges(["ann", "bo"], ["bo", "cy"])
+    >>> [text.get_text() for text in gg.plot.graph(path, gg.bc(path), top=1).texts]
+    ['bo']
+    """
+    graph = as_graph(graph, directed, device)
+    limit = (
+        (MOST_LAID_OUT if pos is None else MOST_PLACED) if max_vertices is None else max_vertices
+    )
+    check_whole_number("max_vertices", limit, least=0)
+    check_whole_number("top", top or 0, least=0)
+    if pos is None and LAYOUT_LIMIT < graph.n_vertices <= limit:
+        raise ValueError(
+            f"a layout takes up to {LAYOUT_LIMIT:,} vertices; lower max_vertices= or give pos="
+        )
+    if labels is None and hasattr(scores, "labels"):
+        scores, labels = None, scores
+    scores = None if scores is None else _per_row("scores", as_scores(scores), graph)
+    kinds, codes = (None, None) if labels is None else _coded(labels, graph)
+    links = graph.to_scipy()
+    links.data[:] = 1
+    dots = Dots(links, None if pos is None else _places(pos, graph), scores, codes)
+    if graph.n_vertices > limit:
+        dots = summarised(graph, dots)
+    places = layout(dots.links) if dots.places is None else dots.places
+
+    ax = axes(ax, (7.5, 6))
+    ax.set_axis_off()
+    ax.set_aspect("equal", "datalim")
+    if dots.caption:
+        ax.set_title(dots.caption, fontsize="medium")
+    if len(places):
+        _draw_links(ax, dots, places)
+        _draw_dots(ax, dots, places, kinds, name)
+        _draw_names(ax, dots, places, graph.ids, top)
+    return ax
+
+
+def _per_row(name: str, values: np.ndarray, graph: Graph) -> np.ndarray:
+    if values.shape[:1] != (graph.n_vertices,):
+        raise ValueError(
+            f"{name} has shape {values.shape}, but there are {graph.n_vertices:,} vertices"
+        )
+    return values
+
+
+def _coded(labels: Any, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels, commonest first, and each row's position among them, or -1."""
+    values = _per_row("labels", np.asarray(to_host(getattr(labels, "labels", labels))), graph)
+    values = values if values.dtype.kind in "biuf" else values.astype(str)
+    is_grouped = values >= 0 if values.dtype.kind in "if" else np.ones(len(values), bool)
+    kinds, found, sizes = np.unique(values[is_grouped], return_inverse=True, return_counts=True)
+    order, codes = np.argsort(-sizes, kind="stable"), np.full(len(values), -1)
+    codes[is_grouped] = np.argsort(order)[found]
+    return kinds[order], codes
+
+
+def _places(pos: Any, graph: Graph) -> np.ndarray:
+    if isinstance(pos, Mapping):
+        if missing := [one for one in graph.ids.tolist() if one not in pos]:
+            raise ValueError(f"pos has no coordinates for {missing[0]!r}")
+        pos = [pos[one] for one in graph.ids.tolist()] or np.zeros((0, 2))
+    places = _per_row("pos", np.asarray(to_host(pos), float), graph)
+    if places.shape[1:] != (2,) or not np.isfinite(places).all():
+        raise ValueError(
+            f"pos, of shape {places.shape}, must hold two finite numbers for each vertex"
+        )
+    return places
+
+
+def _draw_links(ax: Axes, dots: Dots, places: np.ndarray) -> None:
+    links = sp.triu(dots.links + dots.links.T, 1, "coo")
+    shown = slice(None, None, links.nnz // MOST_EDGES + 1)
+    segments = np.stack([places[links.row[shown]], places[links.col[shown]]], axis=1)
+    widths = np.clip(15 / np.sqrt(len(segments) + 1), 0.2, 1)
+    if dots.sizes is not None:
+        widths = 0.3 + 5 * np.sqrt(links.data / links.data.max(initial=1))
+    style = {"colors": "0.55", "alpha": 0.5, "rasterized": len(segments) > 5000}
+    ax.add_collection(LineCollection(segments, linewidths=widths, zorder=1, **style))
+    if len(segments) < links.nnz:
+        ax.set_title(f"{len(segments):,} of {links.nnz:,} edges shown", fontsize="medium")
+
+
+def _draw_dots(ax: Axes, dots: Dots, places: np.ndarray, kinds: Any, name: str | None) -> None:
+    n, order = len(places), np.arange(len(places))
+    areas = np.full(n, np.clip(8000 / n, min(3, 1e5 / n), 160))
+    style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5 * (n < 1000)}
+    if dots.scores is not None:
+        known = dots.scores[np.isfinite(dots.scores)]
+        span = (known.min(), known.max()) if len(known) else (0, 1)
+        norm = PowerNorm(0.4, *span) if is_skewed(known) else Normalize(*span)
+        shades = np.nan_to_num(np.asarray(norm(dots.scores)), nan=0, posinf=0, neginf=0)
+        areas, order = areas * (0.5 + 3 * shades), np.argsort(shades, kind="stable")
+        colours = mpl.colormaps["viridis"].with_extremes(bad=_GREY)
+        style |= {"cmap": colours, "norm": norm, "plotnonfinite": True}
+    if dots.sizes is not None:
+        areas, order = 15 + 1200 * dots.sizes / dots.sizes.max(), np.arange(n)
+    if dots.codes is not None:
+        style = {key: style[key] for key in ("edgecolors", "linewidths")}
+        style["c"] = np.where(dots.codes[:, None] < 0, _GREY, _PALETTE[dots.codes % len(_PALETTE)])
+        _draw_legend(ax, kinds, bool((dots.codes < 0).any()), name)
+    elif dots.scores is not None:
+        style["c"] = dots.scores
+    if "c" in style:
+        style["c"] = style["c"][order]
+    drawn = ax.scatter(*places[order].T, areas[order], zorder=2, rasterized=n > 5000, **style)
+    if dots.codes is None and dots.scores is not None:
+        title = ("" if dots.sizes is None else "mean ") + (name or "score")
+        ax.figure.colorbar(drawn, ax=ax, shrink=0.6).set_label(title, parse_math=False)
+
+
+def _draw_legend(ax: Axes, kinds: np.ndarray, has_strays: bool, name: str | None) -> None:
+    entries = list(zip(map(_short, kinds[:MOST_IN_LEGEND].tolist()), _PALETTE, strict=False))
+    if len(kinds) > MOST_IN_LEGEND:
+        entries.append((f"and {len(kinds) - MOST_IN_LEGEND:,} more", "none"))
+    entries += [("none", _GREY)] * has_strays
+    handles = [Line2D([], [], marker="o", ls="", color=colour) for _, colour in entries]
+    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
+    legend = ax.legend(handles, [text for text, _ in entries], title=name, **place)
+    for text in *legend.get_texts(), legend.get_title():
+        text.set_parse_math(False)
+
+
+def _draw_names(ax: Axes, dots: Dots, places: np.ndarray, ids: np.ndarray, top: int | None) -> None:
+    ranks = dots.sizes, dots.scores, np.diff(dots.links.indptr)
+    rank = np.nan_to_num(next(one for one in ranks if one is not None), posinf=0)
+    count = (len(places) if len(places) <= 40 else 8) if top is None else top
+    style = {
+        "fontsize": "small",
+        "ha": "center",
+        "parse_math": False,
+        "textcoords": "offset points",
+    }
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    # About the size of a letter, in the graph's units.
+    letter, taken = np.ptp(places, axis=0).max() * np.array([0.009, 0.03]), np.zeros((0, 3))
+    for dot in np.argsort(-rank, kind="stable")[:count]:
+        text = _short(ids.item(dot if dots.members is None else dots.members[dot]))
+        across, down = np.abs(taken[:, :2] - places[dot]).T
+        collides = (across < letter[0] * (taken[:, 2] + len(text))) & (down < letter[1])
+        if top is not None or not collides.any():
+            ax.annotate(text, places[dot], (0, 7), path_effects=halo, **style)
+            taken = np.vstack([taken, (*places[dot], len(text))])
+
+
+def _short(name: object) -> str:
+    text = " ".join(str(name).split())
+    return text if len(text) <= MOST_LETTERS else text[: MOST_LETTERS - 1] + "…"

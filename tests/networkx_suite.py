@@ -1,0 +1,57 @@
+"""A pytest plugin for running NetworkX's own tests against the back end."""
+
+import collections
+
+import pytest
+
+from gpugraph import nx_backend
+from gpugraph.nx_backend._offers import OFFERS
+
+MODULES = [
+    f"networkx.algorithms.{package}tests.test_{name}"
+    for package, names in {
+        "": "cluster",
+        "centrality.": "betweenness_centrality closeness_centrality harmonic_centrality",
+        "community.": "leiden louvain quality",
+        "components.": "connected weakly_connected",
+        "link_analysis.": "pagerank",
+        "shortest_paths.": "generic unweighted weighted",
+    }.items()
+    for name in names.split()
+]
+_NAN = "with k=1 NetworkX gives the sampled node NaN, and gpugraph gives it 0"
+_SEEDED = "it expects the local optimum that NetworkX's own order of moves reaches with this seed"
+EXPECTED_FAILURES = {
+    "test_scale_with_k_on_star_graph[True-False-True-1-": _NAN,
+    "test_scale_with_k_on_star_graph[True-False-False-1-": _NAN,
+    "test_scale_with_k_on_star_graph[False-False-True-1-": _NAN,
+    "test_scale_with_k_on_star_graph[False-False-False-1-": _NAN,
+    "test_louvain.py::test_karate_club_partition": _SEEDED,
+    "test_louvain.py::test_undirected_selfloops": _SEEDED,
+    "test_louvain.py::test_none_weight_param": _SEEDED,
+    "test_louvain.py::test_multigraph": "it expects one partition of two graphs that differ",
+}
+answered = collections.Counter()
+
+
+def counting(name, function):
+    def run(*args, **kwargs):
+        result = function(*args, **kwargs)
+        answered[name] += 1
+        return result
+
+    return run
+
+
+def pytest_collection_modifyitems(items):
+    for name in OFFERS:
+        setattr(nx_backend, name, counting(name, getattr(nx_backend, name)))
+    for item in items:
+        for part, reason in EXPECTED_FAILURES.items():
+            if part in f"{item.path.name}::{item.name}":
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """What the back end declines falls to NetworkX, so passing alone would prove nothing."""
+    terminalreporter.write_line(f"never answered: {sorted(set(OFFERS) - set(answered))}")

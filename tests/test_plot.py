@@ -1,0 +1,111 @@
+"""What the pictures hold."""
+
+import io
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+import gpugraph as gg
+
+mpl.use("Agg")
+pytestmark = pytest.mark.filterwarnings("error")
+CLIQUES = nx.ring_of_cliques(4, 5)
+
+
+@pytest.fixture(autouse=True)
+def rendered():
+    yield
+    for number in plt.get_fignums():
+        plt.figure(number).savefig(io.BytesIO(), dpi=20)
+    plt.close("all")
+
+
+@pytest.fixture
+def ring(device):
+    return gg.Graph.from_networkx(CLIQUES, device=device)
+
+
+def test_scores_colour_the_given_places(ring):
+    pos, scores = nx.circular_layout(CLIQUES), np.arange(20.0)[::-1]
+    ax = gg.plot.graph(ring, scores, pos=pos, top=2, name="rank")
+    links, dots = ax.collections
+    assert len(links.get_segments()) == ring.n_edges
+    for place, score in zip(dots.get_offsets(), dots.get_array(), strict=True):
+        assert tuple(place) == tuple(pos[19 - score])
+    assert [text.get_text() for text in ax.texts] == ["0", "1"]
+    assert dots.colorbar.ax.get_ylabel() == "rank"
+
+
+def test_a_layout_keeps_communities_together_and_in_one_colour(ring):
+    dots = gg.plot.graph(ring, gg.leiden(ring)).collections[1]
+    together = pdist(np.arange(20)[:, None] // 5) == 0
+    assert np.array_equal(pdist(dots.get_facecolors()) == 0, together)
+    gaps = pdist(dots.get_offsets())
+    assert gaps.min() > 0
+    assert gaps[together].max() < gaps[~together].min()
+
+
+def test_a_large_graph_gets_a_dot_for_each_community(ring):
+    places = np.arange(40).reshape(20, 2)
+    ax = gg.plot.graph(ring, np.arange(20), pos=places, max_vertices=10)
+    assert ax.get_title() == "communities: 4, with 20 of 20 vertices"
+    assert ax.collections[1].get_array().tolist() == [2, 7, 12, 17]
+    assert ax.collections[1].get_offsets()[:, 0].tolist() == [4, 14, 24, 34]
+    assert [text.get_text() for text in ax.texts] == ["4", "9", "14", "19"]
+    ax = gg.plot.graph(ring, labels=[-1] * 5 + [7] * 15, max_vertices=0)
+    assert ax.get_title() == "groups: 1, with 15 of 20 vertices"
+
+
+def test_names_are_not_typeset():
+    graph = gg.Graph.from_edges([r"$\bad{$"], ["_b"], directed=True, device="cpu")
+    ax = gg.plot.graph(graph, labels=graph.ids, name=r"$\x$")
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == graph.ids.tolist()
+
+
+@pytest.mark.parametrize("limit", [None, 0])
+@pytest.mark.parametrize("n", [0, 1, 3])
+def test_graphs_without_edges_or_finite_scores(n, limit):
+    ax = gg.plot.graph(np.zeros((n, n)), np.full(n, np.inf), max_vertices=limit, device="cpu")
+    assert sum(len(dots.get_offsets()) for dots in ax.collections[1:]) == n
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"scores": [1, 2]}, r"scores has shape \(2,\), but there are 20"),
+        ({"labels": ["a"]}, "labels has shape"),
+        ({"pos": {0: (0, 0)}}, "no coordinates for 1"),
+        ({"pos": np.full((20, 2), np.nan)}, "two finite numbers"),
+    ],
+)
+def test_bad_arguments(ring, options, words):
+    with pytest.raises(ValueError, match=words):
+        gg.plot.graph(ring, **options)
+
+
+@pytest.mark.parametrize(
+    ("scores", "scale", "shown", "caption"),
+    [
+        ([1, 2, 2, 900], "log", 4, ""),
+        ([0, 0, 0.5, 0.6, 1e4, np.inf], "log", 3, "not shown: 1 not finite, 2 zero or less"),
+        ([-1, 0, 0, 5], "linear", 4, ""),
+        ([0.1, 0.1], "linear", 2, ""),
+        ([], "linear", 0, ""),
+    ],
+)
+def test_a_distribution_accounts_for_every_score(scores, scale, shown, caption):
+    ax = gg.plot.distribution(scores)
+    assert sum(bar.get_height() for bar in ax.patches) == shown
+    assert (ax.get_xscale(), ax.get_title("right")) == (scale, caption)
+
+
+def test_a_sweep_is_drawn_in_order_of_eps(ring):
+    result = gg.ScanIndex(ring).sweep([1, 0.1, 0.5], 4)
+    modularity, counts = gg.plot.sweep(result).figure.axes
+    assert modularity.lines[0].get_ydata().tolist() == result.modularity[[1, 2, 0]].tolist()
+    assert counts.lines[0].get_ydata().tolist()[:2] == [1, 4]
+    assert modularity.lines[1].get_xdata()[0] == 0.5
