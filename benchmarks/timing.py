@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import time
+from collections.abc import Callable
+from typing import Any
 
 import pytest
 
@@ -19,3 +21,9 @@ def timed(benchmark, call, group):
     call()  # shows how many rounds there is time for
     rounds = min(MOST_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
     return benchmark.pedantic(call, rounds=rounds)
+
+
+def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    function(*args, **options)
+    return time.perf_counter() - start

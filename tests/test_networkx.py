@@ -96,7 +96,7 @@ def test_communities(name):
     ("name", "options"),
     [
         ("betweenness_centrality", {"weight": lambda *_: 2}),
-        ("betweenness_centrality", {"weight": "zero"}),
+        ("betweenness_centrality", {"weight": "zero", "k": 2, "seed": 0}),
         ("single_source_bellman_ford_path_length", {"source": 0, "weight": "negative"}),
         ("single_source_dijkstra_path_length", {"source": 0, "weight": "fraction"}),
         ("single_source_dijkstra_path_length", {"source": 0, "weight": "hidden"}),

@@ -88,6 +88,8 @@ def test_spellings_of_one_edge_list(read, text):
         ('from,to\n"a ""b""","c\nd"\n', {('a "b"', "c\nd"): 1}),
         ("Doe, J;Roe, K\nRoe, K;Roe, K\n", {("Doe, J", "Roe, K"): 1, ("Roe, K", "Roe, K"): 1}),
         ("a,Zo\xeb\nZoe\u0308,a\n", {("Zo\xeb", "a"): 1}),
+        ("a b,c\nc,a\xa0b\n", {("a b", "c"): 1}),
+        (MTX + "integer symmetric\n2 2 1\n2 1 1.5\n", {(1, 2): 1.5}),
         ("1.1,1.10\n", {("1.1", "1.10"): 1}),
         ("a b 0,5\nb c 2\n", {("a", "b"): 0.5, ("b", "c"): 2}),
         ("1\t2\t0,5\tNew York\n", {(1, 2): 0.5}),
@@ -187,6 +189,11 @@ def test_a_guess_names_the_option_that_settles_it(read, text, words, guessed, op
 def test_a_file_shorter_than_its_comment_says(read):
     with pytest.warns(UserWarning, match="declares 9 edges, but 1 follow"):
         read("# Nodes: 5 Edges: 9\n1 2\n")
+
+
+def test_ids_that_a_spreadsheet_formatted(read):
+    with pytest.warns(UserWarning, match="'1.2E.11' is not a plain integer"):
+        assert read("from,to\n1,1.2E+11\n").ids.tolist() == ["1", "1.2E+11"]
 
 
 def test_gephi_may_mix_directions(read):
@@ -319,6 +326,8 @@ def test_format_overrides_the_name(read):
         ("g.csv", "source,target\n1,2\nsource,target\n2,3\n", "line 3 repeats the header"),
         ("g.csv", ",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
         ("g.csv", "#a,#b\n", "comments="),
+        ("g.csv", "1,2\n#DIV/0!,3\n", "line 2 has the spreadsheet error #DIV/0!"),
+        ("g.graph", f"2 {10**20}\n2\n1\n", "cut short"),
         ("g.txt", "1 2\n2 1 3 4\n", "line 2 .* format='adjlist'"),
         ("g.txt", "1:2\n", "delimiter="),
         ("g.csv", "a,#b\n#b,c\n", "double quotes"),

@@ -21,14 +21,14 @@ def checked_shape(matrix: Any) -> tuple[Any, int]:
         if not isinstance(matrix, list | tuple) and not hasattr(matrix, "__array__"):
             raise TypeError(
                 f"expected a SciPy or CuPy sparse matrix or a 2-D array, not {type(matrix)}; "
-                "gpugraph.read loads files, and Graph.from_edges takes lists of edges"
+                "gpugraph.read loads files, and Graph.from_edges and from_networkx convert others"
             )
         matrix = np.ma.filled(matrix, 0) if np.ma.isMaskedArray(matrix) else matrix
         matrix = np.asarray(matrix)
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
             f"the matrix must be square, not of shape {tuple(matrix.shape)}; "
-            "for a list of edges, use Graph.from_edges"
+            "for a list of edges, use Graph.from_edges or Graph.from_pandas"
         )
     check_real(matrix.dtype, "the matrix")
     if matrix.shape[0] > MOST_VERTICES:

@@ -22,6 +22,8 @@ _DECLARES_SIDES = re.compile(r"(?i)\s*%\s*bip\b")
 _DECLARES_COUNT = re.compile(
     r"(?i)\s*(?:#\s*nodes: *\d+\s+edges: *(\d{1,18})|% (\d{1,18}) \d+ \d+)\s*"
 )
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|[A-Z/0]{3,6}!)(?=[,;\t])")
+_MANGLED_NUMBER = re.compile(r"[1-9]\d{0,2}([,.\xa0\u202f]\d{3})+|\d([.,]\d+)?E\+\d+|-")
 _SAY_WHICH = "say which with header= (--header or --no-header)"
 _ARROWS = {"->": "directed", "-->": "directed", "=>": "directed", "--": "edges", "-": "edges"}
 
@@ -54,6 +56,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
     rows = read_rows(data, table)
     _check_header(rows, data, table, names, has_header, reading)
     _check_comments(rows, comments, table, reading)
+    _check_numbers(rows, reading)
     if dialect.delimiter == SPACES and rows.remarks.short_lines:
         reading.doubts.append(
             f"line {rows.remarks.short_lines[0]} has fewer fields than the first row; if ids hold "
@@ -163,6 +166,9 @@ def _check_comments(rows: Rows, early: list[Line], table: Table, reading: Readin
                 f"{len(rows.tails):,} follow; is the file cut short?"
             )
     comments = {line.number: line.text.strip() for line in early} | dict(rows.remarks.comments)
+    for number, text in comments.items():
+        if error := _SPREADSHEET_ERROR.match(text):
+            raise ValueError(f"line {number} has the spreadsheet error {error[0]} for an id")
     tight = [Line(number, 0, text) for number, text in comments.items() if re.match(r".\w", text)]
     if not tight or rows.ids.dtype != object:
         return
@@ -182,6 +188,18 @@ def _check_comments(rows: Rows, early: list[Line], table: Table, reading: Readin
                 + remedy
             )
             return
+
+
+def _check_numbers(rows: Rows, reading: Reading) -> None:
+    """A spreadsheet shows 1200 as 1,200 or 1.2E+03, and saves what it shows."""
+    if rows.ids.dtype != object:
+        return
+    if all(PLAIN_INTEGER.fullmatch(name) or _MANGLED_NUMBER.fullmatch(name) for name in rows.ids):
+        for name in itertools.islice(filter(_MANGLED_NUMBER.fullmatch, rows.ids), 1):
+            reading.doubts.append(
+                f"{name!r} is not a plain integer, so all ids were read as text; if they are "
+                "numbers, save the columns without formatting"
+            )
 
 
 def _goes_both_ways(data: bytes, table: Table, column: int) -> np.ndarray | bool:

@@ -135,7 +135,7 @@ def ids_of(spellings: list[str]) -> tuple[np.ndarray, np.ndarray]:
     elif all(map(PLAIN_INTEGER.fullmatch, spellings)):
         ids, (rows,) = number_by_id([np.array(spellings, object)])
     else:
-        ids, rows = np.array(_with_accents_alike(spellings), object), np.arange(len(spellings))
+        ids, rows = np.array(_with_twins_alike(spellings), object), np.arange(len(spellings))
         if not (ids[:-1] < ids[1:]).all():  # asking for indices picks a sort that finds runs
             ids, _, rows = np.unique(ids, return_index=True, return_inverse=True)
     return ids, rows.astype(np.int32)
@@ -150,11 +150,15 @@ def _as_integers(names: list[str]) -> np.ndarray | None:
     return np.array([int(number) for number in exact], np.int64)
 
 
-def _with_accents_alike(names: list[str]) -> list[str]:
-    """Unicode has two ways to write Zoë. A file that uses both means one name."""
-    if unicodedata.is_normalized("NFC", "\n".join(names)):
+def _with_twins_alike(names: list[str]) -> list[str]:
+    """Unicode has two ways to write Zoë, or a space. A file that uses both means one name."""
+    if _usual(joined := "\n".join(names)) == joined:
         return names
-    present, composed = set(names), (unicodedata.normalize("NFC", name) for name in names)
+    present, composed = set(names), map(_usual, names)
     return [
         usual if usual in present else name for name, usual in zip(names, composed, strict=True)
     ]
+
+
+def _usual(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ")

@@ -18,10 +18,10 @@ def parse(data: bytes, reading: Reading) -> Listing:
     if first[2].lower().split()[:1] != [b"%%matrixmarket"]:
         banner = first[2].decode()[:60]
         raise ValueError(f"line 1 must start with '%%MatrixMarket', but is {banner!r}")
-    if not data.startswith(b"%%MatrixMarket"):  # blank lines move down, to keep the line numbers
-        data = (
-            b"%%MatrixMarket" + first[2][14:] + b"\n" * first[1].count(b"\n") + data[first.end() :]
-        )
+    # SciPy would cut an "integer" of 1.5 down to 1. Blank lines move, to keep the line numbers.
+    usual = b"%%MatrixMarket" + re.sub(rb"(?i) integer ", b" real ", first[2].lstrip()[14:])
+    if usual != first[0]:
+        data = usual + b"\n" * first[1].count(b"\n") + data[first.end() :]
     sizes = re.search(rb"(?m)^[ \t]*+[^%\n]", data)
     if sizes and (comma := data.find(b",", sizes.start())) >= 0:  # SciPy would read 1,5 as 1
         raise ValueError(f"line {line_at(data, comma)} has a comma; use spaces and decimal points")

@@ -45,7 +45,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
         line = body[tails[bad[0]]][0]
         raise ValueError(f"line {line}: vertex {heads[bad[0]]:.15g} is not one of 1 to {n}")
     heads = heads.astype(np.int32) - 1
-    if len(heads) not in (2 * m, 2 * m - np.count_nonzero(tails == heads)):
+    if len(heads) not in (2 * m, 2 * m - int(np.count_nonzero(tails == heads))):
         raise ValueError(
             f"the header declares {m} edges, each listed from both ends, but {len(heads)} "
             "neighbours follow; is the file cut short?"

@@ -9,11 +9,12 @@ from numba import get_num_threads
 
 from gpugraph.device import Array
 from gpugraph.io._scanner import EDGE, LENGTH_BITS, byte
-from gpugraph.kernels.cpu.jit import on_cores, serial, shares, uncounted
+from gpugraph.kernels.cpu.jit import on_cores, shares, threaded, uncounted
 
 MOST_PARTS = 4  # for each end. A part has its own table, and one core merges their contents
 _BATCH = 64  # keys whose slots are fetched from memory together
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 _KEY, _ONE, _TWO, _CODE = range(4)  # a slot: an id's key, its first two words, and its code + 1
 
 
@@ -107,7 +108,7 @@ def _table(text: _Text, keys: Array, states: Array, codes: Array, slots: Any = N
         _move(text, smaller, slots)
 
 
-@serial
+@threaded
 def _range(keys: Array, states: Array) -> tuple[int, int]:
     low, high = 2**63 - 1, 1 - 2**63
     for line in range(len(keys)):
@@ -116,7 +117,7 @@ def _range(keys: Array, states: Array) -> tuple[int, int]:
     return low, high
 
 
-@serial
+@threaded
 def _mark(keys: Array, states: Array, low: int, present: Array, codes: Array) -> None:
     for line in range(len(keys)):
         codes[line] = code = np.uint32(keys[line] - low if states[line] == EDGE else 0)
@@ -124,13 +125,13 @@ def _mark(keys: Array, states: Array, low: int, present: Array, codes: Array) ->
             present[code] = True
 
 
-@serial
+@threaded
 def _renumber(codes: Array, row_of: Array) -> None:
     for at in range(len(codes)):
         codes[at] = row_of[np.uint32(codes[at])]
 
 
-@serial
+@threaded
 def _insert(
     text: _Text,
     keys: Array,
@@ -165,7 +166,7 @@ def _insert(
     return done, count
 
 
-@serial
+@threaded
 def _move(text: _Text, slots: Array, larger: Array) -> None:
     for slot in range(len(slots)):
         if slots[slot, _CODE]:
@@ -175,7 +176,7 @@ def _move(text: _Text, slots: Array, larger: Array) -> None:
                 larger[place, at] = slots[slot, at]
 
 
-@serial
+@threaded
 def _join(text: _Text, keys: Array, joined: Array) -> None:
     """Leaves one byte after each name."""
     filled = 0
@@ -194,12 +195,9 @@ def _span(text: _Text, key: int) -> tuple[int, int]:
 @uncounted
 def _word(text: _Text, start: int, length: int) -> Any:
     """Up to eight bytes, the first one lowest."""
-    if length <= 0:
-        return 0
     within = min(start, len(text.words) - 1)
-    word = text.words[np.uint64(within)] >> np.uint64(8 * (start - within))
-    spare = np.uint64(64 - 8 * min(length, 8))
-    return np.int64(word << spare >> spare)
+    word = text.words[np.uint64(within)] >> np.uint64(8 * (start - within) & 63)
+    return np.int64(word & _LOW_BYTES[np.uint64(min(max(length, 0), 8))])
 
 
 @uncounted
@@ -225,13 +223,14 @@ def _find(text: _Text, slots: Array, key: int, one: int, two: int, place: int) -
         slot = np.uint64(place & (len(slots) - 1))
         if not slots[slot, _CODE]:
             return slot
-        other, other_length = _span(text, slots[slot, _KEY])
-        if slots[slot, _ONE] == one and slots[slot, _TWO] == two and other_length == length:
-            at = 16
-            while at < length:
+        if (slots[slot, _ONE] == one) & (slots[slot, _TWO] == two):
+            if length < 16:  # no name holds a zero byte, so the words say where it ends
+                return slot
+            (other, other_length), at = _span(text, slots[slot, _KEY]), 16
+            while at < length == other_length:
                 if _word(text, start + at, length - at) != _word(text, other + at, length - at):
                     break
                 at += 8
-            if at >= length:
+            if at >= length == other_length:
                 return slot
         place += 1

@@ -13,7 +13,7 @@ import numpy as np
 from numba import get_num_threads
 
 from gpugraph.device import Array
-from gpugraph.kernels.cpu.jit import on_cores, serial, uncounted
+from gpugraph.kernels.cpu.jit import on_cores, threaded, uncounted
 
 BLANK, EDGE, ODD = range(3)
 LENGTH_BITS = 16  # a name's key is its offset, and then its length in so many bits
@@ -71,7 +71,7 @@ def scan(data: bytes, table: Any) -> Scanned:
     return found
 
 
-@serial
+@threaded
 def _count_lines(text: Array) -> int:
     count = 0
     for at in range(len(text)):
@@ -79,7 +79,7 @@ def _count_lines(text: Array) -> int:
     return count
 
 
-@serial
+@threaded
 def _scan(text: Array, start: int, first: int, end: int, plan: _Plan, found: Scanned) -> None:
     for line in range(first, end):
         state, at = _scan_line(text, start, plan, line, found)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._converted import Converted, Weighted
 from gpugraph.nx_backend._offers import Given, offer, share
 from gpugraph.nx_backend._paths import distances
 
@@ -30,7 +30,7 @@ def betweenness_centrality(
     endpoints: bool = False,
     seed: Any = None,
 ) -> dict[Any, float]:
-    n, graph = len(G.nodes), G.weighted(weight).graph
+    n, graph = len(G.nodes), _with_lengths(G, weight).graph
     sources = None if k is None or k == n else seed.sample(range(n), k)
     scores = G.call(
         gg.bc, graph, endpoints=bool(endpoints), **_options(normalized, weight, sources)
@@ -50,7 +50,7 @@ def edge_betweenness_centrality(
     weight: Any = None,
     seed: Any = None,
 ) -> dict[Any, float]:
-    n, (graph, weights), (tails, heads) = len(G.nodes), G.weighted(weight), G.arcs
+    n, (graph, weights), (tails, heads) = len(G.nodes), _with_lengths(G, weight), G.arcs
     sources = None if k is None else seed.sample(range(n), k)
     if not len(tails):
         return {}
@@ -68,6 +68,17 @@ def edge_betweenness_centrality(
         met[tails] = first[position]
         scores = scores[met[tails] <= met[heads]]
     return dict(zip(G.network.edges, scores.tolist(), strict=True))
+
+
+def _with_lengths(G: Converted, weight: Any) -> Weighted:
+    """Declines before a sample is drawn, so that NetworkX still finds the seed unused."""
+    weighted = G.weighted(weight)
+    if (
+        weighted.weights is not None
+        and not ((weighted.weights > 0) & (weighted.weights < np.inf)).all()
+    ):
+        raise NotImplementedError("betweenness needs positive, finite weights")
+    return weighted
 
 
 def _options(normalized: bool, weight: Any, sources: list[int] | None) -> dict[str, Any]:

@@ -17,6 +17,11 @@ def serial(function: Callable[..., Any], cache: bool = True) -> Any:
     return njit(cache=cache, nogil=True, error_model="numpy")(versioned(function))
 
 
+def threaded(function: Callable[..., Any]) -> Any:
+    """For `on_cores`. It makes no arrays, so threads need not contend to count references."""
+    return njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(versioned(function))
+
+
 def inline(function: Callable[..., Any]) -> Any:
     """Compiled only into its callers, so that constant arguments cost nothing."""
     return njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
@@ -32,7 +37,7 @@ def uncounted(function: Callable[..., Any]) -> Any:
 
 
 def on_cores(work: Callable[[int], Any], parts: int) -> list[Any]:
-    """work(0), work(1) and so on. Around a `serial` kernel, it compiles sooner than a prange."""
+    """work(0), work(1) and so on. A `threaded` kernel compiles sooner than a prange."""
     with ThreadPoolExecutor(get_num_threads(), "gpugraph-core") as threads:
         return list(threads.map(work, range(parts)))
 
