@@ -15,7 +15,7 @@ import pyarrow.csv
 import gpugraph as gg
 from benchmarks.timing import seconds
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def tables(m: int) -> dict[str, dict[str, object]]:
@@ -46,7 +46,7 @@ def main(m: int) -> None:
                 [seconds(read, path) for read in (gg.read, pd.read_csv)] for _ in range(ROUNDS + 1)
             ]
             ours, theirs = np.median(laps[1:], axis=0)
-            print(f"{name:22} {ours:6.2f} s, pandas {theirs:5.2f} s: {ours / theirs:.1f} times")
+            print(f"{name:22} {ours:6.3f} s, pandas {theirs:6.3f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -47,9 +48,7 @@ def test_import_is_light():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize(
-    "module", sorted({getattr(gg, name).__module__ for name in gg.__all__} - {"gpugraph.io"})
-)
+@pytest.mark.parametrize("module", sorted({getattr(gg, name).__module__ for name in gg.__all__}))
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(sys.modules[module])
     assert attempted
@@ -61,6 +60,15 @@ def test_an_unusable_gpu_warns_once(broken_gpu):
         assert gg.Graph(PATH).device == "cpu"
     with warnings.catch_warnings(action="error"):
         assert gg.Graph(PATH).device == "cpu"
+
+
+def test_a_warning_from_the_compiler_does_not_cost_the_gpu(broken_gpu, monkeypatch):
+    def try_out(_):
+        warnings.warn("an old NumPy idiom", DeprecationWarning, stacklevel=1)
+
+    monkeypatch.setitem(sys.modules, "gpugraph._gpu", SimpleNamespace(try_out=try_out))
+    with warnings.catch_warnings(action="error"):
+        assert devices.gpu_problem(0) is None
 
 
 def test_asking_for_an_unusable_gpu_says_what_to_install(broken_gpu, monkeypatch):

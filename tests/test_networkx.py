@@ -131,8 +131,8 @@ def test_small_work_stays_with_networkx(tune):
     assert not runs("single_source_shortest_path_length", path, 0, cutoff=2)
     assert not runs("clustering", path, 0)
     path.add_edge(0, 2)
-    loop = [runs("single_source_shortest_path_length", path, source) for source in range(5)]
-    assert loop == [False, False, False, True, True]
+    loop = [runs("single_source_shortest_path_length", path, source) for source in range(6)]
+    assert loop == [False] * 4 + [True] * 2
 
 
 def test_priority_speeds_up_unchanged_code():

@@ -1,5 +1,6 @@
 """What the pictures hold."""
 
+import doctest
 import io
 
 import matplotlib as mpl
@@ -109,3 +110,11 @@ def test_a_sweep_is_drawn_in_order_of_eps(ring):
     assert modularity.lines[0].get_ydata().tolist() == result.modularity[[1, 2, 0]].tolist()
     assert counts.lines[0].get_ydata().tolist()[:2] == [1, 4]
     assert modularity.lines[1].get_xdata()[0] == 0.5
+
+
+@pytest.mark.parametrize("name", gg.plot.__all__)
+def test_docstring_examples(name):
+    (examples,) = doctest.DocTestFinder().find(getattr(gg.plot, name))
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed

@@ -236,9 +236,11 @@ def gpu_problem(index: int) -> str | None:
     if index >= count:
         return f"the last GPU here is 'cuda:{count - 1}'"
     try:
-        from gpugraph._gpu import try_out
+        # Where warnings are errors, one from loading the compiler must not cost the GPU.
+        with warnings.catch_warnings(action="ignore"):
+            from gpugraph._gpu import try_out
 
-        try_out(index)
+            try_out(index)
     except Exception as error:  # a broken CUDA install can raise almost anything
         cause = " ".join(str(error).split())
         return f"{type(error).__name__}: {cause}; {INSTALL_HINT}"

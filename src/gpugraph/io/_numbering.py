@@ -71,11 +71,11 @@ def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
     tables = on_cores(
         lambda at: _table(text, keys[parts[at]], states[parts[at][1]], codes[parts[at]]), len(parts)
     )
-    slots = np.concatenate([table[table[:, _CODE] > 0] for table in tables])
-    sizes = [np.count_nonzero(table[:, _CODE]) for table in tables]
+    found = on_cores(lambda at: _taken(tables[at]), len(parts))
+    slots, sizes = np.concatenate(found), list(map(len, found))
     merged, table = np.empty(len(slots), np.int32), tables[0]
     table = _table(text, slots[:, _KEY].copy(), np.full(len(slots), EDGE, np.uint8), merged, table)
-    distinct = table[table[:, _CODE] > 0]
+    distinct = _taken(table)
     if len(text.letters):
         order = np.lexsort(
             [distinct[:, word].view(">u8").astype(np.uint64) for word in (_TWO, _ONE)]
@@ -98,14 +98,24 @@ def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
 
 def _table(text: _Text, keys: Array, states: Array, codes: Array, slots: Any = None) -> Array:
     """A hash table of the ids, perhaps begun, which numbers them as they first appear."""
-    slots = np.zeros((1024, 4), np.int64) if slots is None else slots
+    slots = _free_slots(1024) if slots is None else slots
     done, count, batch = 0, np.count_nonzero(slots[:, _CODE]), np.zeros((_BATCH, 4), np.int64)
     while True:
         done, count = _insert(text, keys, states, done, count, batch, slots, codes)
         if done == len(keys):
             return slots
-        slots, smaller = np.zeros((2 * len(slots), 4), np.int64), slots
+        slots, smaller = _free_slots(2 * len(slots)), slots
         _move(text, smaller, slots)
+
+
+def _free_slots(count: int) -> Array:
+    """Aligned, so that no slot lies across two cache lines."""
+    words = np.zeros(4 * count + 8, np.int64)
+    return words[-words.ctypes.data % 64 // 8 :][: 4 * count].reshape(count, 4)
+
+
+def _taken(slots: Array) -> Array:
+    return slots.compress(slots[:, _CODE] > 0, axis=0)
 
 
 @threaded

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 # Work is counted in visits of a node or an arc by NetworkX's breadth-first search.
 LEAST_WORK = 200_000  # some tens of milliseconds, which a call's fixed costs would eat up
-CONVERSION_PASSES = 3  # over the graph, to convert it and to put the answer in a dict
+CONVERSION_PASSES = 4  # over the graph, to convert it and to put the answer in a dict
 
 Given = dict[str, Any]  # a call's arguments by name
 Function = TypeVar("Function", bound=Callable[..., Any])
