@@ -170,6 +170,20 @@ def test_a_doubtful_header_is_pointed_out(read):
             {(5, 6): 1},
         ),
         (
+            "km,by,at\n3,x,y\n4,y,z\n",
+            "the next two share names",
+            {("3", "x"): 1, ("4", "y"): 1},
+            {"source": "by", "target": "at", "weight": "km"},
+            {("x", "y"): 3, ("y", "z"): 4},
+        ),
+        (
+            "4 3\n0 1\n1 2\n2 3\n",
+            "could count the vertices and edges",
+            {(0, 1): 1, (1, 2): 1, (2, 3): 1, (3, 4): 1},
+            {"skip_rows": 1},
+            {(0, 1): 1, (1, 2): 1, (2, 3): 1},
+        ),
+        (
             "1 2 1 9\n2 1 1\n",
             "line 2 has fewer fields",
             {(1, 2): 1},
@@ -184,6 +198,11 @@ def test_a_guess_names_the_option_that_settles_it(read, text, words, guessed, op
         assert edges(read(text)) == guessed
     assert caught[0].filename.endswith("conftest.py")
     assert edges(read(text, **option)) == settled
+
+
+def test_counts_above_weighted_rows(read):
+    with pytest.raises(ValueError, match=r"line 2 has 3 fields.*skip_rows="):
+        read("2 1\n1 2 5\n")
 
 
 def test_a_file_shorter_than_its_comment_says(read):

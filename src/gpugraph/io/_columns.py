@@ -77,6 +77,11 @@ def find_ends(names: list[str], sample: Sample, reading: Reading) -> tuple[int, 
         reading.doubts.append(
             f"{title(names, 0)} could number the rows, but was read as ids; {_SAY_ENDS}"
         )
+    elif is_guess and reading.target is None and _ends_come_later(sample, *free[:3]):
+        reading.doubts.append(
+            f"{title(names, free[0])} was read as ids, but the next two share names and could be "
+            f"the ends; {_SAY_ENDS}"
+        )
     return chosen[0], chosen[1]
 
 
@@ -86,10 +91,7 @@ def has_row_numbers(names: list[str], sample: Sample) -> bool:
         return False
     if names[1] and plain(names[0]) in ("", "unnamed0"):
         return True
-    seconds, thirds = ({row[at] for row in sample} for at in (1, 2))
-    # Two columns of names that share some are the ends, rather than an end and its kind.
-    are_ends = bool(seconds & thirds) and not all(map(is_number, seconds | thirds))
-    return are_ends and _counts_rows(names, sample)
+    return _pair_up(sample, 1, 2) and _counts_rows(names, sample)
 
 
 def find_weight(
@@ -173,6 +175,17 @@ def _qualified(names: list[str], role: str) -> dict[str, int]:
 def _holds_dates(word: str, column: list[str]) -> bool:
     may = re.fullmatch(r"\d*|t|when|.*time", word)  # "time" is as often a journey's
     return bool(_DATES.fullmatch(word) or (may and all(map(_TIMESTAMP.fullmatch, column))))
+
+
+def _pair_up(sample: Sample, *columns: int) -> bool:
+    """Two columns of names that share some are the ends, rather than an end and its kind."""
+    ones, others = ({row[at] for row in sample} - {""} for at in columns)
+    return bool(ones & others) and not all(map(is_number, ones | others))
+
+
+def _ends_come_later(sample: Sample, first: int, second: int, third: int) -> bool:
+    are_apart = {row[first] for row in sample}.isdisjoint(row[second] for row in sample)
+    return are_apart and _pair_up(sample, second, third)
 
 
 def _counts_rows(names: list[str], sample: Sample) -> bool:

@@ -102,6 +102,8 @@ def _too_wide(line: int, count: int, table: Table) -> ValueError:
     remedy = "put quotes round an id that holds the separator"
     if table.dialect.delimiter == SPACES:
         remedy += ", or pass format='adjlist' if each line lists a vertex's neighbours"
+    if line == table.first_line + 1:
+        remedy += "; if the line above is no edge, skip it with skip_rows= (--skip-rows)"
     return ValueError(f"line {line} has {count} fields, but the table has {table.width}; {remedy}")
 
 

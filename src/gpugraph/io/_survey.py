@@ -13,7 +13,7 @@ from gpugraph.io._numbers import is_number
 from gpugraph.io._records import SPACES, is_comment, split
 
 SAMPLE_LINES, MOST_TITLE_LINES, MOST_ROW_LIKE_TITLE_LINES = 100, 20, 3
-_SAY_HOW_MANY = "say how many lines stand above the table with skip_rows= (--skip-rows)"
+SAY_HOW_MANY = "say how many lines stand above the table with skip_rows= (--skip-rows)"
 _MISSING = re.compile(r"(?i)|#?n/?a|null|none|unknown|[-?.]+|#.*!")
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n?|\n)")
 _SPACED_NUMBERS = re.compile(r"[-\d.]+[ \t]+[-\d.]+($|[ \t]+[-\d.])")
@@ -125,7 +125,7 @@ def _above_named_header(top: int, head: list[Line], body: _Body, reading: Readin
     verdict = (
         "could be a header but was read as an edge" if are_edges else "was taken for the header"
     )
-    reading.doubts.append(f"line {head[top].number} {verdict}; {_SAY_HOW_MANY}")
+    reading.doubts.append(f"line {head[top].number} {verdict}; {SAY_HOW_MANY}")
     return 0 if are_edges else top
 
 
@@ -145,7 +145,7 @@ def _above_first_edge(top: int, head: list[Line], body: _Body, reading: Reading)
         return 0
     if top and not _is_set_off(top, head) and (is_like_a_row or not is_sure):
         reading.doubts.append(
-            f"all above line {head[top].number} was taken for a title; {_SAY_HOW_MANY}"
+            f"all above line {head[top].number} was taken for a title; {SAY_HOW_MANY}"
         )
     return top
 
