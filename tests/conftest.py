@@ -2,6 +2,7 @@ import _thread
 import gc
 import json
 import os
+import signal
 import threading
 from pathlib import Path
 
@@ -22,6 +23,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# A shell's background job ignores Ctrl-C, and the tests that wait for one would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
