@@ -110,3 +110,9 @@ def test_many_edges_merge_by_the_rule(tune, n, kinds, directed, rule, device):
     differing = sorted(ends for ends, values in repeats.items() if len(set(values)) > 1)
     assert (f"edge {differing[0]}" if differing and not rule else "edges, on") in repr(graph)
     assert ("duplicates=" in repr(graph)) == bool(differing and not rule)
+
+
+def test_integers_of_every_length(read):
+    ids = [int(sign + "1234567890987654321"[:size]) for sign in "+-" for size in range(1, 20)]
+    graph = read("".join(f"{one},{one}\n" for one in ids))
+    assert edges(graph) == {(one, one): 1 for one in ids}

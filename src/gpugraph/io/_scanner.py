@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import get_num_threads
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gpugraph.device import Array
 from gpugraph.kernels.cpu.jit import on_cores, threaded, uncounted
@@ -19,6 +20,7 @@ BLANK, EDGE, ODD = range(3)
 LENGTH_BITS = 16  # a name's key is its offset, and then its length in so many bits
 _FEED, _RETURN, _SPACE, _QUOTE, _HASH, _PLUS, _MINUS, _ZERO, _E = b'\n\r "#+-0e'
 _ENDS_FIELD, _IS_BLANK, _STARTS_COMMENT = 1, 2, 4
+_EACH_BYTE, _TENS = np.uint64(0x0101010101010101), 10 ** np.arange(9, dtype=np.uint64)
 _MOST_POWER = 60
 # Each power of ten as the sum of two floats, which holds it to about 106 bits.
 _POWERS = np.array(
@@ -167,11 +169,31 @@ def _name_end(text: Array, at: int, is_quoted: bool, plan: _Plan) -> tuple[int, 
 @uncounted
 def _digits(text: Array, at: int, value: Any) -> tuple[Any, int]:
     """`value` with the digits from `at` appended, and where those end."""
+    while at + 8 <= len(text):  # eight at a time, in the bytes of one word
+        word = np.uint64(0)
+        for place in range(8):
+            word |= np.uint64(text[np.uint64(at + place)]) << np.uint64(8 * place)
+        word ^= _EACH_BYTE * np.uint64(_ZERO)
+        others = (word | (word + _EACH_BYTE * np.uint64(128 - 10))) & _EACH_BYTE * np.uint64(128)
+        count = int(np.int64(trailing_zeros(others))) >> 3
+        if count:
+            value = value * _TENS[count] + _eight_digits(word << np.uint64(64 - 8 * count))
+        if count < 8:
+            return value, at + count
+        at += 8
     while True:
         digit = np.uint64(byte(text, at) - _ZERO)
         if digit > np.uint64(9):
             return value, at
         value, at = value * np.uint64(10) + digit, at + 1
+
+
+@uncounted
+def _eight_digits(word: Any) -> Any:
+    """Each byte is a digit, and the lowest comes first. Neighbours join in pairs, three times."""
+    word = (word * np.uint64(10) + (word >> np.uint64(8))) & np.uint64(0x00FF00FF00FF00FF)
+    word = (word * np.uint64(100) + (word >> np.uint64(16))) & np.uint64(0x0000FFFF0000FFFF)
+    return (word * np.uint64(10_000) + (word >> np.uint64(32))) & np.uint64(0xFFFFFFFF)
 
 
 @uncounted

@@ -42,7 +42,10 @@ def merge_edges(
 
     is_even = rule != SUM and (weights == weights[0]).all()
     values, columns = np.empty(bounds[-1], weights.dtype), np.empty(bounds[-1], np.int32)
-    dealt = _Entries(np.empty(bounds[-1], np.int64), values[:0] if is_even else values)
+    # Even weights are written after their bucket is merged, so until then their room is free.
+    can_share = is_even and values.itemsize == 8
+    keys = values.view(np.int64) if can_share else np.empty(bounds[-1], np.int64)
+    dealt = _Entries(keys, values[:0] if is_even else values)
     on_cores(
         lambda part: _deal(*ends[part], head_bits, weights[parts[part]], cursors[part], dealt),
         len(parts),
@@ -121,9 +124,9 @@ def _merge_buckets(
         for shift in range(0, row_bits + head_bits, DIGIT_BITS):
             _sort_by_digit(ordered, shift, digits, other)
             ordered, other = other, ordered
+        outcome = _merge(ordered, first, head_bits, rule, merged)
         for entry in range(first, first if len(dealt.weights) else end):
             merged.weights[entry] = even_weight
-        outcome = _merge(ordered, first, head_bits, rule, merged)
         merged.outcomes[buckets[at], 0], merged.outcomes[buckets[at], 1] = outcome
 
 
