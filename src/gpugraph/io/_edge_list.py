@@ -57,16 +57,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
     _check_header(rows, data, table, names, has_header, reading)
     _check_comments(rows, comments, table, reading)
     _check_numbers(rows, reading)
-    if (
-        len(names) == 2
-        and not has_header
-        and reading.skip_rows is None
-        and _opens_with_counts(rows)
-    ):
-        reading.doubts.append(
-            f"line {table.first_line} could count the vertices and edges, but was read as an edge; "
-            + _survey.SAY_HOW_MANY
-        )
+    _check_counts(rows, table, has_header, reading)
     if dialect.delimiter == SPACES and rows.remarks.short_lines:
         reading.doubts.append(
             f"line {rows.remarks.short_lines[0]} has fewer fields than the first row; if ids hold "
@@ -212,12 +203,18 @@ def _check_numbers(rows: Rows, reading: Reading) -> None:
             )
 
 
-def _opens_with_counts(rows: Rows) -> bool:
-    """Whether the first row is n and m, above m edges between ids from 0 or 1 up to about n."""
+def _check_counts(rows: Rows, table: Table, has_header: bool, reading: Reading) -> None:
+    """Warn if the first row is n and m, above m edges between ids from 0 or 1 up to about n."""
+    if table.width != 2 or has_header or reading.skip_rows is not None:
+        return
     n, m = rows.ids[[rows.tails[0], rows.heads[0]]].tolist()
     if m != len(rows.tails) - 1 or m < 3:
-        return False
-    return n - int(rows.ids[max(rows.tails[1:].max(), rows.heads[1:].max())]) in (0, 1)
+        return
+    if n - int(rows.ids[max(rows.tails[1:].max(), rows.heads[1:].max())]) in (0, 1):
+        reading.doubts.append(
+            f"line {table.first_line} could count the vertices and edges, but was read as an edge; "
+            + _survey.SAY_HOW_MANY
+        )
 
 
 def _goes_both_ways(data: bytes, table: Table, column: int) -> np.ndarray | bool:
