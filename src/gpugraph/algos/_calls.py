@@ -41,7 +41,8 @@ def attempt(
         except MemoryError:
             remedy = "leaving the edges on the host" if frugal else "dropping cached layouts"
             _log.info("short of memory, so %s and starting again", remedy)
-        graph._drop_layouts()
+        with graph._device.locked():  # another thread's call may be using them
+            graph._drop_layouts()
         if frugal and graph._device.memory is not None:
             graph._too_large.add(kind)
     return on_every_rank(graph, in_parts)

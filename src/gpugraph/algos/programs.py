@@ -214,6 +214,13 @@ def run(
     -------
     result
         With ``values`` (an array, or a dict of them), ``sweeps`` and ``converged``.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> around = gg.VertexProgram(lambda value: value, "sum", lambda incoming: incoming)
+    >>> gg.run(gg.Graph.from_edges([0, 1], [1, 2]), around, [1, 10, 100], max_iter=1).values
+    array([ 10, 101,  10])
     """
     if not isinstance(program, VertexProgram):
         raise TypeError(f"program must be a gpugraph.VertexProgram, not {type(program).__name__}")

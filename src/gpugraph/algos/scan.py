@@ -9,23 +9,22 @@ from __future__ import annotations
 import logging
 import numbers
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gpugraph import _html, kernels
+from gpugraph import kernels
 from gpugraph._batches import Progress
 from gpugraph._checks import check_whole_number
 from gpugraph.algos._calls import Answer
 from gpugraph.algos._counting import Counting, count_by_arc
 from gpugraph.algos._parts import counting
 from gpugraph.algos._parts import scan as scan_parts
-from gpugraph.algos.components import numbered
+from gpugraph.algos._scan_results import Clusters, Summary, Sweep, from_roles, summarised
 from gpugraph.comm import collective
-from gpugraph.device import Array, Device, Devices, to_host
+from gpugraph.device import Array, Devices, to_host
 from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.kernels.arrays import Wanted
 from gpugraph.kernels.similarity import EPS_SCALE
@@ -37,57 +36,7 @@ __all__ = ["ScanIndex", "scan"]
 # Wedges per arc and unit of mu. With fewer, a trial round costs more than it can save.
 _DENSE_WEDGES = {"auto": 50, "merge": 3, "bitmap": 3}
 
-_Summary = tuple[int, int, int, float]  # clusters, hubs, outliers and modularity
-
 _log = logging.getLogger("gpugraph")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Clusters:
-    labels: np.ndarray
-    cores: np.ndarray
-    hubs: np.ndarray
-    outliers: np.ndarray
-
-    def __repr__(self) -> str:
-        cores, hubs, outliers = map(np.count_nonzero, (self.cores, self.hubs, self.outliers))
-        return (
-            f"<gpugraph SCAN result: {self.labels.max(initial=-1) + 1:,} clusters, "
-            f"{cores:,} cores, {hubs:,} hubs, {outliers:,} outliers>"
-        )
-
-    def _repr_html_(self) -> str:
-        facts: dict[str, object] = {
-            "clusters": f"{self.labels.max(initial=-1) + 1:,}",
-            "largest": _html.largest_groups(self.labels),
-        }
-        for role in ("cores", "hubs", "outliers"):
-            facts[role] = f"{np.count_nonzero(getattr(self, role)):,}"
-        return _html.card("gpugraph SCAN result", facts)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Sweep:
-    eps: np.ndarray
-    n_clusters: np.ndarray
-    n_hubs: np.ndarray
-    n_outliers: np.ndarray
-    modularity: np.ndarray
-
-    def __repr__(self) -> str:
-        text = f"{len(self.eps):,} values of eps"
-        if len(self.eps):
-            best = self.modularity.argmax()
-            text += f", highest modularity {self.modularity[best]:.4g} at {self.eps[best]:.9g}"
-        return f"<gpugraph SCAN sweep: {text}>"
-
-    def _repr_html_(self) -> str:
-        facts: dict[str, object] = {"values of eps": f"{len(self.eps):,}"}
-        for best in np.argsort(-self.modularity, kind="stable")[:1]:
-            facts["highest modularity"] = f"{self.modularity[best]:.4g} at {self.eps[best]:.9g}"
-            for name in ("clusters", "hubs", "outliers"):
-                facts[f"{name} there"] = f"{getattr(self, f'n_{name}')[best]:,}"
-        return _html.card("gpugraph SCAN sweep", facts)
 
 
 @collective
@@ -100,7 +49,7 @@ def scan(
     progress: bool | None = None,
     directed: bool | None = None,
     device: Devices = None,
-) -> _Clusters:
+) -> Clusters:
     """Clusters, hubs and outliers. To try several parameters, use `ScanIndex`.
 
     Parameters
@@ -131,12 +80,12 @@ def scan(
     """
     parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
 
-    def work(oriented: Oriented) -> _Clusters:
+    def work(oriented: Oriented) -> Clusters:
         return _result(oriented, _enough_counts(oriented, parts, mu, method, progress), parts, mu)
 
-    def in_parts(rank: Rank) -> _Clusters:
+    def in_parts(rank: Rank) -> Clusters:
         count = partial(counting.counted, rank, method=method, show=progress, eps=parts)
-        return _clusters(rank.device, *scan_parts.roles(rank, count, parts, mu)[:3])
+        return from_roles(rank.device, *scan_parts.roles(rank, count, parts, mu)[:3])
 
     return Counting("SCAN", graph, method, progress, directed, device).attempt(work, in_parts)
 
@@ -169,27 +118,37 @@ class ScanIndex:
     ) -> None:
         call = Counting("SCAN", graph, method, progress, directed, device)
         self._graph, self._comm, self._progress = call.graph, call.graph._comm, progress
+        self._resident: tuple[Oriented, Array] | None = None  # the arcs, and their counts
+        self._on_host: Column | None = None
 
-        def work(oriented: Oriented) -> tuple[Oriented | None, Any]:
-            return oriented, count_by_arc(oriented, method, progress)
+        def work(oriented: Oriented) -> None:
+            self._resident = oriented, count_by_arc(oriented, method, progress)
 
-        def in_parts(rank: Rank) -> tuple[Oriented | None, Any]:
-            return None, Column(counting.below_diagonal(rank, method, progress), np.uint32)
+        def in_parts(rank: Rank) -> None:
+            self._on_host = Column(counting.below_diagonal(rank, method, progress), np.uint32)
 
-        self._oriented, self._counts = call.attempt(work, in_parts)
+        call.attempt(work, in_parts)
 
     @collective
-    def cluster(self, eps: float, mu: int) -> _Clusters:
-        """The result of ``scan(graph, eps, mu)``, without counting again."""
+    def cluster(self, eps: float, mu: int) -> Clusters:
+        """The result of ``scan(graph, eps, mu)``, without counting again.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> index = gg.ScanIndex(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3]))
+        >>> index.cluster(0.8, mu=3).labels.tolist()
+        [0, 0, 0, -1]
+        """
         parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
 
-        def in_parts(rank: Rank) -> _Clusters:
-            return _clusters(rank.device, *self._roles_in_parts(rank, parts, mu, False)[:3])
+        def in_parts(rank: Rank) -> Clusters:
+            return from_roles(rank.device, *self._roles_in_parts(rank, parts, mu, False)[:3])
 
-        return self._attempt(lambda oriented: _result(oriented, self._counts, parts, mu), in_parts)
+        return self._attempt(partial(_result, eps=parts, mu=mu), in_parts)
 
     @collective
-    def sweep(self, eps_values: Iterable[float], mu: int) -> _Sweep:
+    def sweep(self, eps_values: Iterable[float], mu: int) -> Sweep:
         """A summary of the clustering for each of `eps_values`, to choose among them.
 
         Returns
@@ -197,22 +156,29 @@ class ScanIndex:
         result
             Arrays in the order given: ``eps``, ``n_clusters``, ``n_hubs``, ``n_outliers`` and
             ``modularity``. Modularity is unweighted, with each hub and outlier a group of one.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> index = gg.ScanIndex(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3]))
+        >>> index.sweep([0.5, 0.8, 0.9], mu=3).n_outliers.tolist()
+        [0, 1, 4]
         """
         if isinstance(eps_values, str) or not np.iterable(eps_values):
             raise TypeError(f"eps_values={eps_values!r} must be a list of numbers, such as [0.5]")
         given, mu = list(to_host(eps_values)), _checked_mu(mu)
         checked = [_checked_eps(f"eps_values[{at}]", eps) for at, eps in enumerate(given)]
 
-        def work(summarise: Callable[[int], _Summary]) -> _Sweep:
+        def work(summarise: Callable[[int], Summary]) -> Sweep:
             tallies, scores = np.zeros((3, len(given)), np.int64), np.zeros(len(given))
             with Progress(len(given), "eps", self._progress) as bar:
                 for at, parts in enumerate(checked):
                     *tallies[:, at], scores[at] = summarise(parts)
                     bar.advance(1)
-            return _Sweep(np.array(given, float), tallies[0], tallies[1], tallies[2], scores)
+            return Sweep(np.array(given, float), tallies[0], tallies[1], tallies[2], scores)
 
         return self._attempt(
-            lambda oriented: work(partial(_summary, oriented, self._counts, mu=mu)),
+            lambda oriented, counts: work(partial(_summary, oriented, counts, mu=mu)),
             lambda rank: work(partial(self._summary_in_parts, rank, mu=mu)),
         )
 
@@ -220,32 +186,36 @@ class ScanIndex:
         return f"<gpugraph.ScanIndex of {self._graph!r}>"
 
     def _attempt(
-        self, work: Callable[[Oriented], Answer], in_parts: Callable[[Rank], Answer]
+        self, work: Callable[[Oriented, Array], Answer], in_parts: Callable[[Rank], Answer]
     ) -> Answer:
-        """Counts that were made on the device move to the host if they leave too little room."""
-        if (oriented := self._oriented) is not None:
+        """Counts on the device move to the host only if dropping layouts leaves too little room."""
+        for remedy in ("dropping cached layouts", "moving the index to the host"):
             try:
-                with oriented.device.active():
-                    return work(oriented)
+                with self._graph._device.active():
+                    if self._resident is None:
+                        break
+                    return work(*self._resident)
             except MemoryError:
-                _log.info("short of memory, so moving the index to the host")
-            del oriented
-            self._oriented, self._counts = None, None
-        if self._counts is None:
+                _log.info("short of memory, so %s and starting again", remedy)
+            with self._graph._device.locked():
+                self._graph._drop_layouts()
+        with self._graph._device.locked():
+            self._resident = None
+        if self._on_host is None:
             count = partial(counting.below_diagonal, method="auto", show=self._progress)
-            self._counts = Column(on_every_rank(self._graph, count), np.uint32)
+            self._on_host = Column(on_every_rank(self._graph, count), np.uint32)
         return on_every_rank(self._graph, in_parts)
 
     def _roles_in_parts(self, rank: Rank, eps: int, mu: int, wants_cut: bool) -> tuple[Any, ...]:
-        return scan_parts.roles(
-            rank, lambda _: scan_parts.stored(rank, self._counts), eps, mu, wants_cut
-        )
+        counts = self._on_host
+        assert counts is not None
+        return scan_parts.roles(rank, lambda _: scan_parts.stored(rank, counts), eps, mu, wants_cut)
 
-    def _summary_in_parts(self, rank: Rank, eps: int, mu: int) -> _Summary:
+    def _summary_in_parts(self, rank: Rank, eps: int, mu: int) -> Summary:
         clusters, _, hubs, cut = self._roles_in_parts(rank, eps, mu, True)
         clusters, hubs = map(rank.device.download, (clusters, hubs))
         degree, rows = rank.host.simple_degrees.values, np.arange(len(clusters))
-        return _summarised(np, clusters, hubs, rows, degree, rank.host.out_degrees() - degree, cut)
+        return summarised(np, clusters, hubs, rows, degree, rank.host.out_degrees() - degree, cut)
 
 
 def _checked_eps(name: str, eps: Any) -> int:
@@ -304,34 +274,14 @@ def _roles(graph: Oriented, counts: Array, eps: int, mu: int) -> tuple[Array, Ar
     return clusters, judged.cores, steps.bridges(device, graph.arcs, clusters)
 
 
-def _result(graph: Oriented, counts: Array, eps: int, mu: int) -> _Clusters:
+def _result(graph: Oriented, counts: Array, eps: int, mu: int) -> Clusters:
     roles = [part.take(graph.vertex) for part in _roles(graph, counts, eps, mu)]
-    return _clusters(graph.device, *roles)
+    return from_roles(graph.device, *roles)
 
 
-def _clusters(device: Device, clusters: Array, cores: Array, hubs: Array) -> _Clusters:
-    is_outside = clusters < 0
-    labels = device.xp.where(is_outside, clusters, numbered(device.xp, clusters))
-    return _Clusters(*map(device.download, (labels, cores, hubs, is_outside ^ hubs)))
-
-
-def _summary(graph: Oriented, counts: Array, eps: int, mu: int) -> _Summary:
+def _summary(graph: Oriented, counts: Array, eps: int, mu: int) -> Summary:
     xp, arcs, (clusters, _, hubs) = graph.device.xp, graph.arcs, _roles(graph, counts, eps, mu)
     groups = xp.where(clusters < 0, graph.row, clusters)
     cut = int((groups.take(arcs.tail) != groups.take(arcs.head)).sum())
     loops = graph.lists.end - graph.lists.begin - arcs.degree
-    return _summarised(xp, clusters, hubs, graph.row, arcs.degree, loops, cut)
-
-
-def _summarised(
-    xp: Any, clusters: Array, hubs: Array, row: Array, degree: Array, loops: Array, cut: int
-) -> _Summary:
-    """Modularity is unweighted. As in NetworkX, a loop is one edge and adds 2 to a degree."""
-    n_clusters, n_hubs, outside = (
-        int(mask.sum()) for mask in (clusters == row, hubs, clusters < 0)
-    )
-    modularity = 0.0
-    if edges := int(degree.sum()) // 2 + int(loops.sum()):
-        volumes = xp.bincount(xp.where(clusters < 0, row, clusters), degree + 2.0 * loops)
-        modularity = 1 - cut / edges - float((volumes * volumes).sum()) / (2 * edges) ** 2
-    return n_clusters, n_hubs, outside - n_hubs, modularity
+    return summarised(xp, clusters, hubs, graph.row, arcs.degree, loops, cut)
