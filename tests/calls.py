@@ -1,12 +1,14 @@
-"""A call of every public function, for comparing a graph in parts with one that is resident."""
+"""A call of every public function, for comparing any way of running it with the plainest."""
 
 import dataclasses
+import functools
 
 import numpy as np
 import scipy.sparse as sp
 
 import gpugraph as gg
-from tests.reference import assert_same
+from benchmarks import graphs
+from tests import reference
 
 _WIDEST = gg.VertexProgram(
     lambda value, weight: min(value, weight), "max", lambda value, incoming: max(value, incoming)
@@ -16,27 +18,43 @@ _WALKS = gg.VertexProgram(
 )
 
 
+@functools.cache
+def looped(name):
+    """A generated graph with float64 weights and some self-loops."""
+    matrix = reference.randomly_weighted(graphs.build(name))
+    loops = np.arange(0, matrix.shape[0], 7)
+    return matrix + reference.from_arcs(loops, loops, matrix.shape[0])
+
+
+def size(graph):
+    return graph.n_vertices if isinstance(graph, gg.Graph) else graph.shape[0]
+
+
 def ends(graph):
-    return [0, graph.n_vertices - 1]
+    return [0, size(graph) - 1]
 
 
 def widest(graph, **options):
-    first = np.zeros(graph.n_vertices)
+    first = np.zeros(size(graph))
     first[ends(graph)] = np.inf
     return gg.run(graph, _WIDEST, first, **options)
 
 
 def walks(graph, **options):
-    return gg.run(graph, _WALKS, np.ones(graph.n_vertices, np.int64), max_iter=4, **options)
+    return gg.run(graph, _WALKS, np.ones(size(graph), np.int64), max_iter=4, **options)
 
 
-def indexed(graph):
-    index = gg.ScanIndex(graph)
+def indexed(graph, **options):
+    index = gg.ScanIndex(graph, **options)
     return index.cluster(0.4, 3), index.sweep([0.2, 0.6], 2)
 
 
+def modularity(graph, **options):
+    return gg.modularity(graph, np.arange(size(graph)) // 5, **options)
+
+
 def sources(graph):
-    return {"k": min(graph.n_vertices, 40), "seed": 1}
+    return {"k": min(size(graph), 40), "seed": 1}
 
 
 TRAVERSALS = {
@@ -46,7 +64,7 @@ TRAVERSALS = {
     "pagerank": gg.pagerank,
     "widest": widest,
     "walks": walks,
-    "predecessors": lambda graph: gg.predecessors(graph, ends(graph)),
+    "predecessors": lambda graph, **options: gg.predecessors(graph, ends(graph), **options),
 }
 UNDIRECTED = {
     "common_neighbors": gg.common_neighbors,
@@ -57,16 +75,29 @@ UNDIRECTED = {
     "index": indexed,
     "louvain": gg.louvain,
     "leiden": gg.leiden,
-    "modularity": lambda graph: gg.modularity(graph, np.arange(graph.n_vertices) // 5),
+    "modularity": modularity,
 }
 SEARCHES = {
-    "bc": lambda graph: gg.bc(graph, endpoints=True, **sources(graph)),
-    "edge_bc": lambda graph: gg.edge_bc(graph, **sources(graph)),
-    "closeness": lambda graph: gg.closeness(graph, cutoff=3),
-    "harmonic": lambda graph: gg.harmonic(graph, cutoff=3),
+    "bc": lambda graph, **options: gg.bc(graph, endpoints=True, **sources(graph) | options),
+    "edge_bc": lambda graph, **options: gg.edge_bc(graph, **sources(graph) | options),
+    "closeness": functools.partial(gg.closeness, cutoff=3),
+    "harmonic": functools.partial(gg.harmonic, cutoff=3),
 }
 STREAMED = TRAVERSALS | UNDIRECTED
 CALLS = STREAMED | SEARCHES
+NEED_A_VERTEX = {"bfs", "sssp", "predecessors", "widest", "bc", "edge_bc"}
+NAMED_METHODS = {
+    name: methods[1:]
+    for methods, names in (
+        (reference.SWEEP_METHODS, ["bfs", "sssp", "components", "pagerank", "widest", "walks"]),
+        (reference.COUNTING_METHODS, ["common_neighbors", "similarity", "scan", "index"]),
+        (reference.COMMUNITY_METHODS, ["louvain", "leiden"]),
+        (reference.METHODS, ["bc", "edge_bc"]),
+    )
+    for name in names
+}
+# For calls that are made very often. On a GPU, each sweep of "sort" makes hundreds of launches.
+BRIEF = {name: {"max_levels": 2, "tol": 0.1} for name in ("louvain", "leiden")}
 TOLERANCES = {"pagerank": 1e-6} | dict.fromkeys(SEARCHES, 1e-9)
 
 
@@ -83,7 +114,7 @@ def assert_alike(found, expected, tolerance=0):
     elif tolerance:
         np.testing.assert_allclose(found, expected, rtol=tolerance, atol=1e-15, strict=True)
     else:
-        assert_same(found, expected)
+        reference.assert_same(found, expected)
 
 
 def assert_like_resident(graph, names, resident=None, **options):

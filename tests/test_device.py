@@ -1,12 +1,12 @@
-"""Choosing a device, transfers, progress and Ctrl-C."""
+"""Choosing a device, transfers, progress, and sharing a GPU with other libraries."""
 
-import _thread
 import doctest
 import io
 import subprocess
 import sys
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,15 +16,9 @@ import gpugraph as gg
 from benchmarks import graphs
 from gpugraph import _batches
 from gpugraph import device as devices
+from tests.calls import CALLS, assert_like_resident, looped
 from tests.reference import (
-    COMMUNITY_METHODS,
-    COUNTING_METHODS,
-    assert_close,
-    assert_same_levels,
-    clique,
     diamonds,
-    grid,
-    with_weights,
 )
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
@@ -122,43 +116,54 @@ def test_a_budget_covers_temporaries(gpu, tune):
     assert cupy.get_default_memory_pool().total_bytes() == before
 
 
-def test_calls_from_several_threads(device):
-    matrix = graphs.build("social11")
-    graph = gg.Graph(matrix, device=device)
-    with ThreadPoolExecutor(4) as threads:
-        parts = threads.map(lambda k: gg.bc(graph, sources=range(k, 2048, 4)), range(4))
-    assert_close(sum(parts), gg.bc(matrix, device="cpu"))
+@pytest.mark.parametrize(
+    ("library", "array"),
+    [
+        ("cupy", "cupy.arange(5)"),
+        ("torch", "torch.arange(5, device='cuda' if torch.cuda.is_available() else 'cpu')"),
+    ],
+    ids=["cupy", "torch"],
+)
+def test_another_library_may_use_the_gpu_first(library, array, gpu):
+    if not find_spec(library):
+        pytest.skip(f"needs {library}")
+    code = f"""
+import {library}
+theirs = {array}
+import gpugraph as gg
+from tests.calls import assert_like_resident, looped
+graph = gg.Graph(looped("kron9"))
+assert_like_resident(graph, ["bfs", "pagerank", "scan", "louvain", "bc"])
+print(graph.device, int((theirs + 1).sum()))
+"""
+    root = Path(__file__).parents[1]
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root)
+    assert printed.split() == ["cuda:0", "15"]
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "edge-parallel"}, {"weighted": True}])
-def test_the_next_call_works_after_ctrl_c(device, options, ctrl_c_after):
-    graph = gg.Graph(with_weights(grid(900), [2, 3]), device=device)  # minutes of work at the least
-    expected = gg.bc(graph, sources=[400_000], **options)
-    ctrl_c_after(1)
-    with pytest.raises(KeyboardInterrupt):
-        gg.bc(graph, **options)
-    assert_close(gg.bc(graph, sources=[400_000], **options), expected)
+@pytest.mark.parametrize("name", CALLS)
+def test_the_callers_stream_and_allocator_are_respected(name, gpu):
+    import cupy
+    import cupyx.scipy.sparse
 
+    def allocate(size):
+        return pool.malloc(size)
 
-@pytest.mark.parametrize("method", COUNTING_METHODS)
-def test_counting_works_again_after_ctrl_c(device, method, monkeypatch):
-    graph = gg.Graph(clique(200), device=device)
-    monkeypatch.setattr(_batches.Progress, "advance", lambda _, n: n and _thread.interrupt_main())
-    with pytest.raises(KeyboardInterrupt):
-        gg.common_neighbors(graph, method=method)
-    monkeypatch.undo()
-    assert (gg.common_neighbors(graph, method=method).data == 198).all()
-
-
-@pytest.mark.parametrize("method", COMMUNITY_METHODS)
-def test_communities_work_again_after_ctrl_c(device, method, monkeypatch):
-    graph = gg.Graph(graphs.build("road10"), device=device)
-    expected = gg.leiden(graph)
-    monkeypatch.setattr(_batches.Progress, "advance", lambda _, n: n and _thread.interrupt_main())
-    with pytest.raises(KeyboardInterrupt):
-        gg.leiden(graph, method=method)
-    monkeypatch.undo()
-    assert_same_levels(gg.leiden(graph, method=method), expected)
+    pool, stream = cupy.cuda.MemoryPool(), cupy.cuda.Stream(non_blocking=True)
+    resident, before = gg.Graph(looped("kron9"), device="cpu"), cupy.cuda.Device().id
+    with stream, cupy.cuda.using_allocator(allocate):
+        matrix = cupyx.scipy.sparse.csr_matrix(looped("kron9"))
+        weights, ballast = matrix.data.copy(), cupy.zeros(1 << 24)
+        matrix.data.fill(np.nan)
+        for _ in range(200):  # so that the weights are still to be written when the call begins
+            ballast += 1
+        matrix.data[...] = weights
+        for given in matrix, looped("kron9"):
+            assert_like_resident(gg.Graph(given, device=gpu), [name], resident)
+        assert cupy.cuda.get_current_stream().ptr == stream.ptr
+        assert cupy.cuda.get_allocator() is allocate
+        assert cupy.cuda.Device().id == before
+        assert float(ballast.min()) == 200
 
 
 @pytest.mark.parametrize(

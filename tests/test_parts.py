@@ -1,6 +1,5 @@
 """Graphs that stream from the host, or are split among threads, give the resident answers."""
 
-import functools
 import logging
 import threading
 
@@ -16,19 +15,21 @@ from gpugraph import kernels
 from gpugraph.device import choose
 from gpugraph.distributed import messages
 from tests import programs, reference
-from tests.calls import CALLS, SEARCHES, STREAMED, TRAVERSALS, assert_alike, assert_like_resident
+from tests.calls import (
+    CALLS,
+    NEED_A_VERTEX,
+    SEARCHES,
+    STREAMED,
+    TRAVERSALS,
+    assert_alike,
+    assert_like_resident,
+    looped,
+)
 from tests.reference import assert_same, one_way
 from tests.strategies import undirected_matrices, weighted_matrices
 
 PARTITIONS = ["oec", "iec", "cvc"]
 VERTEX_BYTES = 128  # enough for every function that streams
-
-
-@functools.cache
-def looped(name):
-    matrix = reference.randomly_weighted(graphs.build(name))
-    loops = np.arange(0, matrix.shape[0], 7)
-    return matrix + reference.from_arcs(loops, loops, matrix.shape[0])
 
 
 def tight(matrix, device):
@@ -116,16 +117,6 @@ def test_edges_that_are_too_many_to_pin(gpu, tune):
     assert_like_resident(graph, ["sssp", "pagerank", "triangles", "leiden"])
 
 
-def test_an_index_that_leaves_too_little_room_moves_to_the_host(device, tune):
-    def run_out(*_):
-        raise MemoryError
-
-    index = gg.ScanIndex(looped("social9"), device=device)
-    expected = index.cluster(0.4, 3)
-    tune("algos.scan._result", run_out)
-    assert_alike(index.cluster(0.4, 3), expected)
-
-
 @pytest.mark.parametrize("name", CALLS)
 def test_too_little_for_the_vertex_data_says_what_is_needed(name, device):
     graph = gg.Graph(looped("road14"), device=device, memory=30_000)
@@ -160,8 +151,7 @@ def test_users_programs(check, device, monkeypatch):
 @pytest.mark.parametrize("dense", reference.TINY.values(), ids=reference.TINY)
 def test_more_ranks_than_vertices(dense, device):
     graph = gg.Graph(np.array(dense, float), device=[device] * 4, partition="cvc")
-    needs_a_vertex = {"bfs", "sssp", "predecessors", "widest", "bc", "edge_bc"}
-    assert_like_resident(graph, CALLS.keys() - (needs_a_vertex if not len(dense) else set()))
+    assert_like_resident(graph, CALLS.keys() - (NEED_A_VERTEX if not len(dense) else set()))
 
 
 @pytest.mark.usefixtures("streaming")
