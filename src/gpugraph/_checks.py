@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.layouts.edges import RULES
-
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
@@ -21,7 +19,7 @@ def check_flag(name: str, value: Any, optional: bool = False) -> None:
 
 
 def check_duplicates(duplicates: Any) -> None:
-    if duplicates is not None and not (isinstance(duplicates, str) and duplicates in RULES):
+    if not isinstance(duplicates, str | None) or duplicates not in ("min", "max", "sum", None):
         raise ValueError(f"duplicates={duplicates!r} must be 'min', 'max', 'sum' or None")
 
 

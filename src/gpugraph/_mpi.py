@@ -16,12 +16,14 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gpugraph.comm import ALONE, Abandoned, Comm, Parcel
-from gpugraph.device import Array, Device
+
+if TYPE_CHECKING:
+    from gpugraph.device import Array, Device
 
 DEAL, EXCHANGE, DONE, FAILED, ALARMED, LEFT = range(6)  # why a rank has come to a meeting
 DATA_TAG, ALARM_TAG = range(2)
