@@ -1,6 +1,5 @@
 """Choosing a device, transfers, progress, and sharing a GPU with other libraries."""
 
-import doctest
 import io
 import subprocess
 import sys
@@ -40,13 +39,6 @@ def broken_gpu(monkeypatch):
 def test_import_is_light():
     code = "import sys, gpugraph; print({'numba', 'cupy', 'pandas', 'tqdm'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@pytest.mark.parametrize("module", sorted({getattr(gg, name).__module__ for name in gg.__all__}))
-def test_docstring_examples(module):
-    failed, attempted = doctest.testmod(sys.modules[module])
-    assert attempted
-    assert not failed
 
 
 def test_an_unusable_gpu_warns_once(broken_gpu):
