@@ -59,9 +59,7 @@ def _sweep(device: Device, level: Level, steps: Steps, sweep: int) -> int:
     for batch, first, end, entries in spans:
         listed = Proposals(vertices[first:end], *xp.empty((2, end - first), np.uint32))
         own = before[first : end + 1]
-        for low, high in pairwise(
-            [0, end - first] if entries <= room else _cuts(device, own, room)
-        ):
+        for low, high, _ in cut(device, own, entries, room):
             part = Proposals(*(column[low:high] for column in listed))
             gain += steps.propose(level, sweep, batch, part, own[low : high + 1])
         steps.commit(sweep, batch, listed)
@@ -78,7 +76,15 @@ def spans_of(device: Device, batches: Array, before: Array) -> Iterator[tuple[in
     return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def _cuts(device: Device, before: Array, room: int) -> list[int]:
-    """Ranges of at most `room` entries, not counting each one's last row."""
-    marks = device.xp.arange(int(before[0]), int(before[-1]), room, dtype=np.int32)
-    return sorted({len(before) - 1, *device.xp.searchsorted(before[:-1], marks).tolist()})
+def cut(device: Device, before: Array, entries: int, room: int) -> list[tuple[int, int, int]]:
+    """Ranges of rows, and their entries: up to `room`, not counting each one's last row."""
+    xp, count = device.xp, len(before) - 1
+    if entries <= room:
+        return [(0, count, entries)] if count else []
+    marks = xp.arange(0, entries + room, room, dtype=np.int64) + before[0]
+    cuts = xp.searchsorted(before[:-1], marks)
+    cuts[-1] = count
+    places = zip(*xp.stack([cuts, before.take(cuts)]).tolist(), strict=True)
+    return [
+        (low, high, end - start) for (low, start), (high, end) in pairwise(places) if low < high
+    ]

@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import Band, Clustering, Pair
-from gpugraph.kernels.similarity import EPS_SCALE_SQUARED, reaches
-
-NO_CLAIM = -1
+from gpugraph.kernels.arrays import Band, Pair
 
 
 def holds(band: Band, vertex: Any) -> Any:
@@ -39,30 +35,3 @@ def merged(ones: Array, a: Any, a_end: Any, others: Array, b: Any, b_end: Any) -
         found = u32(found + u32(one == other))
         a, b = u32(a + u32(one <= other)), u32(b + u32(other <= one))
     return found
-
-
-def is_similar(degree: Array, one: Any, other: Any, common: Any, eps: int) -> bool:
-    sizes = (i64(degree[one]) + 1) * (i64(degree[other]) + 1)
-    return reaches(i64(common) + 2, sizes, eps * eps, EPS_SCALE_SQUARED)
-
-
-def may_matter(pair: Pair, one: Any, other: Any) -> bool:
-    """Whether the edge would be similar if it had as many common neighbours as can be."""
-    most = i64(min(pair.degree[one], pair.degree[other])) - 1
-    return is_similar(pair.degree, one, other, most, pair.eps)
-
-
-def claim_of(core: Any, common: Any) -> Any:
-    return i64(common) << 32 | i64(core)
-
-
-def is_closer(state: Clustering, claim: Any, rival: Any) -> bool:
-    """Whether `claim` names a core more like the border, or an equal one of lower row."""
-    if rival == NO_CLAIM:
-        return True
-    core, other = claim & 0xFFFFFFFF, rival & 0xFFFFFFFF
-    mine, theirs = (claim >> 32) + 2, (rival >> 32) + 2
-    size, other_size = i64(state.degree[core]) + 1, i64(state.degree[other]) + 1
-    if core < other:
-        return reaches(mine, size, theirs * theirs, other_size)
-    return not reaches(theirs, other_size, mine * mine, size)

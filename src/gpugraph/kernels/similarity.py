@@ -1,16 +1,19 @@
-"""SCAN's comparisons of similarity, exact at any degree, and compiled for both devices."""
+"""SCAN's comparisons of similarity, exact at any degree, and compiled for both devices.
 
-from collections.abc import Callable
+A resident graph names an edge by its arc, and a graph in parts by its two ends.
+"""
+
 from typing import Any
 
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.device import Array
-from gpugraph.kernels.arrays import Arcs, Judged
+from gpugraph.kernels.arrays import Arcs, Clustering, Judged, Pair
 
 EPS_SCALE = 10**9  # eps is held as a whole number of these parts
 EPS_SCALE_SQUARED = EPS_SCALE**2
+NO_CLAIM = -1
 _DIGIT = 2**31 - 1
 
 
@@ -27,44 +30,70 @@ def reaches(shared: Any, sizes: Any, top: Any, bottom: Any) -> bool:
     return a1 * b1 - c1 * d1 + carry >= 0
 
 
-def compiled_by(inline: Callable[[Callable[..., Any]], Any]) -> tuple[Any, Any, Any, Any]:
-    """These call one another, so each device needs a set of its own."""
-    at_least = inline(reaches)
+def meets(shared: Any, sizes: Any, eps: int) -> bool:
+    return reaches(shared, sizes, eps * eps, EPS_SCALE_SQUARED)
 
-    @inline
-    def size(arcs: Arcs, vertex: Any) -> Any:
-        return i64(u32(arcs.degree[vertex] + 1))
 
-    @inline
-    def is_similar(arcs: Arcs, arc: Any, common: Any, eps: int) -> bool:
-        sizes = size(arcs, arcs.tail[arc]) * size(arcs, arcs.head[arc])
-        return at_least(i64(u32(common + 2)), sizes, eps * eps, EPS_SCALE_SQUARED)
+def beats(shared: Any, size: Any, rival_shared: Any, rival_size: Any, wins_ties: bool) -> bool:
+    """Whether a core is more like a border than its rival is."""
+    if wins_ties:
+        return reaches(shared, size, rival_shared * rival_shared, rival_size)
+    return not reaches(rival_shared, rival_size, shared * shared, size)
 
-    @inline
-    def first_possible(arcs: Arcs, vertex: Any, eps: int, mu: int) -> Any:
-        """The row's first arc whose degrees would let it be similar and have a core at one end."""
-        arc, end, mine = arcs.start[vertex], arcs.start[u32(vertex + 1)], size(arcs, vertex)
-        while arc < end:
-            other = size(arcs, arcs.head[arc])
-            may_be_similar = at_least(min(mine, other), mine * other, eps * eps, EPS_SCALE_SQUARED)
-            if may_be_similar and max(mine, other) >= mu:
-                break
-            arc = u32(arc + 1)
-        return arc
 
-    @inline
-    def far_end(arcs: Arcs, arc: Any, near: Any) -> Any:
-        return u32(arcs.tail[arc] ^ arcs.head[arc] ^ near)
+def size_of(arcs: Arcs, vertex: Any) -> Any:
+    return i64(u32(arcs.degree[vertex] + 1))
 
-    @inline
-    def is_closer(
-        arcs: Arcs, judged: Judged, row: Array, border: Any, arc: Any, rival: Any
-    ) -> bool:
-        """Whether `arc` leads to a core more like `border`, or to an equal one of lower row."""
-        core, other = far_end(arcs, arc, border), far_end(arcs, rival, border)
-        mine, theirs = i64(judged.counts[arc]) + 2, i64(judged.counts[rival]) + 2
-        if row[core] < row[other]:
-            return at_least(mine, size(arcs, core), theirs * theirs, size(arcs, other))
-        return not at_least(theirs, size(arcs, other), mine * mine, size(arcs, core))
 
-    return is_similar, first_possible, far_end, is_closer
+def is_similar_arc(arcs: Arcs, arc: Any, common: Any, eps: int) -> bool:
+    sizes = size_of(arcs, arcs.tail[arc]) * size_of(arcs, arcs.head[arc])
+    return meets(i64(u32(common + 2)), sizes, eps)
+
+
+def first_possible(arcs: Arcs, vertex: Any, eps: int, mu: int) -> Any:
+    """The row's first arc whose degrees would let it be similar and have a core at one end."""
+    arc, end, mine = arcs.start[vertex], arcs.start[u32(vertex + 1)], size_of(arcs, vertex)
+    while arc < end:
+        other = size_of(arcs, arcs.head[arc])
+        if meets(min(mine, other), mine * other, eps) and max(mine, other) >= mu:
+            break
+        arc = u32(arc + 1)
+    return arc
+
+
+def far_end(arcs: Arcs, arc: Any, near: Any) -> Any:
+    return u32(arcs.tail[arc] ^ arcs.head[arc] ^ near)
+
+
+def is_closer_arc(
+    arcs: Arcs, judged: Judged, row: Array, border: Any, arc: Any, rival: Any
+) -> bool:
+    """Whether `arc` leads to a core more like `border`, or to an equal one of lower row."""
+    core, other = far_end(arcs, arc, border), far_end(arcs, rival, border)
+    mine, theirs = i64(judged.counts[arc]) + 2, i64(judged.counts[rival]) + 2
+    return beats(mine, size_of(arcs, core), theirs, size_of(arcs, other), row[core] < row[other])
+
+
+def is_similar(degree: Array, one: Any, other: Any, common: Any, eps: int) -> bool:
+    sizes = (i64(degree[one]) + 1) * (i64(degree[other]) + 1)
+    return meets(i64(common) + 2, sizes, eps)
+
+
+def may_matter(pair: Pair, one: Any, other: Any) -> bool:
+    """Whether the edge would be similar if it had as many common neighbours as can be."""
+    most = i64(min(pair.degree[one], pair.degree[other])) - 1
+    return is_similar(pair.degree, one, other, most, pair.eps)
+
+
+def claim_of(core: Any, common: Any) -> Any:
+    return i64(common) << 32 | i64(core)
+
+
+def is_closer(state: Clustering, claim: Any, rival: Any) -> bool:
+    """As `is_closer_arc`, for claims."""
+    if rival == NO_CLAIM:
+        return True
+    core, other = claim & 0xFFFFFFFF, rival & 0xFFFFFFFF
+    mine, theirs = (claim >> 32) + 2, (rival >> 32) + 2
+    size, other_size = i64(state.degree[core]) + 1, i64(state.degree[other]) + 1
+    return beats(mine, size, theirs, other_size, core < other)

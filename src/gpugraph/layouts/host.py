@@ -65,7 +65,7 @@ class Host:
         return degrees
 
     def symmetrised(self) -> Host:
-        matrix = as_scipy(self.rows.indptr, self.csr.indices, np.ones(self.m, bool))
+        matrix = self._pattern()
         return Host.of(matrix + matrix.T, False)
 
     @cached_property
@@ -73,10 +73,11 @@ class Host:
         """Without loops."""
         degrees = self.out_degrees()
         if self._loops:
-            degrees -= as_scipy(
-                self.rows.indptr, self.csr.indices, np.ones(self.m, bool)
-            ).diagonal()
+            degrees -= self._pattern().diagonal()
         return Column(degrees.astype(np.uint32), np.uint32)
+
+    def _pattern(self) -> sp.csr_array:
+        return as_scipy(self.rows.indptr, self.csr.indices, np.ones(self.m, bool))
 
 
 def as_scipy(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> sp.csr_array:

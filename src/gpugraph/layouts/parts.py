@@ -52,7 +52,8 @@ class Part:
         self.owned = slice(bounds[rank], bounds[rank + 1])
         self.routes: dict[Hashable, Any] = {}  # what it has agreed with the other ranks
         self._is_symmetric = size == 1 and not host.directed
-        self._entries, self._chosen = slice(None), slice(None)  # type: slice, Any
+        self._entries = slice(None)  # of the graph's: those of its sources' rows
+        self._chosen: Any = slice(None)  # of those: the ones in its column of the grid
         if size == 1:
             self.n, self.outgoing, self.first_of = host.n, host.rows, bounds
             self.vertices: Any = slice(None)

@@ -9,10 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.algos._parts.moves import cut
 from gpugraph.device import Array, Device
 from gpugraph.distributed.ranks import Rank
-from gpugraph.kernels import gains
+from gpugraph.kernels import batched, gains
 from gpugraph.kernels.arrays import Level, Partition
 from gpugraph.layouts.pattern import packed, stable_order
 from gpugraph.layouts.spilled import Fetcher, Spilled
@@ -35,11 +34,11 @@ def contract(rank: Rank, level: Spilled, groups: Partition) -> Spilled:
 
     entries, lengths = int(before[-1] - before[0]), xp.zeros(count, np.int32)
     room = level.rows.band_entries(device, rank.room(), ENTRY_BYTES, MOST_ENTRIES)
-    pieces = cut(rank, before, entries, room - level.rows.longest // 2)
+    pieces = batched.cut(device, before, entries, room - level.rows.longest // 2)
     firsts = groups.label.take(members.take(xp.array([low for low, *_ in pieces], np.int64)))
     firsts = [*firsts.tolist(), count]
-    size, filled = min(entries, count * count), 0
-    neighbour, weight = device.host_array(size, np.uint32), device.host_array(size, np.float32)
+    most, filled = min(entries, count * count), 0
+    neighbour, weight = device.host_array(most, np.uint32), device.host_array(most, np.float32)
     keys, links = xp.empty((2, 0), np.int64)
     for (low, high, size), first, end in zip(pieces, firsts, firsts[1:], strict=False):
         rank.comm.heed()

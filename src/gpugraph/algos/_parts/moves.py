@@ -52,12 +52,13 @@ def _sweep(
     room = rank.room(PROPOSAL_BYTES * longest * comm.size + (comm.size > 1) * 8 * level.rows.n)
     most = MOST_BAND_ENTRIES if rank.device.lanes > 1 else batched.MOST_RANGE_ENTRIES
     room = level.rows.band_entries(rank.device, room, each + steps.entry_bytes, most)
+    room -= level.rows.longest // 2  # a range's last row may overrun it
     gain = 0
     for batch in sorted(set().union(*comm.gather(set(spans)))):
         first, end, entries = spans.get(batch, (0, 0, 0))
         listed = Proposals(vertices[first:end], *xp.empty((2, end - first), np.uint32))
         own = before[first : end + 1]
-        for low, high, size in cut(rank, own, entries, room - level.rows.longest // 2):
+        for low, high, size in batched.cut(rank.device, own, entries, room):
             part = Proposals(*(column[low:high] for column in listed))
             rows, offsets = fetcher.fetch(part.vertex, own[low : high + 1], size, moves.parent)
             gain += steps.propose(rows, sweep, batch, part, offsets)
@@ -69,20 +70,6 @@ def _sweep(
                 steps.commit(sweep, batch, theirs)
         steps.commit(sweep, batch, listed)
     return sum(comm.gather(int(gain)))
-
-
-def cut(rank: Rank, before: Array, entries: int, room: int) -> list[tuple[int, int, int]]:
-    """Ranges of rows, and their entries: up to `room`, not counting each one's last row."""
-    xp, count = rank.device.xp, len(before) - 1
-    if entries <= room:
-        return [(0, count, entries)] if count else []
-    marks = xp.arange(0, entries + room, room, dtype=np.int64) + before[0]
-    cuts = xp.searchsorted(before[:-1], marks)
-    cuts[-1] = count
-    places = zip(*xp.stack([cuts, before.take(cuts)]).tolist(), strict=True)
-    return [
-        (low, high, end - start) for (low, start), (high, end) in pairwise(places) if low < high
-    ]
 
 
 def _share_alarms(rank: Rank, woken: Array, bounds: list[int], alarm: int) -> None:

@@ -15,7 +15,7 @@ from gpugraph.algos._parts.counting import Counted, own_rows
 from gpugraph.device import ALWAYS_PINNED, RELAY_SLOTS, Array, Source
 from gpugraph.distributed.ranks import Rank
 from gpugraph.kernels.arrays import NOBODY, Arcs, Clustering
-from gpugraph.kernels.pairs import NO_CLAIM
+from gpugraph.kernels.similarity import NO_CLAIM
 from gpugraph.layouts.streams import SLOT_ENTRIES, Column, Feed, Scratch, tails_of
 
 VERTEX_BYTES = 24  # at the least

@@ -1,7 +1,5 @@
 """Common neighbours of the edges between two bands, by merging or by a bitmap to each thread."""
 
-from typing import Any
-
 import numpy as np
 from numba import get_num_threads, prange
 from numpy import uint32 as u32
@@ -10,6 +8,8 @@ from gpugraph._batches import batches
 from gpugraph.device import Array, Device
 from gpugraph.kernels import compiled, pairs
 from gpugraph.kernels.arrays import Band, Pair
+from gpugraph.kernels.cpu import scan
+from gpugraph.kernels.cpu.bitmap import count_marked, mark, unmark
 from gpugraph.kernels.cpu.csr import first_from
 from gpugraph.kernels.cpu.jit import parallel, serial, uncounted
 from gpugraph.kernels.cpu.merge import common
@@ -78,12 +78,14 @@ def _count_rows(
             far = own.neighbour[entry]
             if not rules.holds(other, far):
                 break
-            if not (rules.outranks(pair, vertex, far) and rules.may_matter(pair, vertex, far)):
+            if not (rules.outranks(pair, vertex, far) and scan.rules.may_matter(pair, vertex, far)):
                 continue
             a, a_end = rules.list_of(other, far)
             if len(bitmap):
-                is_marked = is_marked or _mark(own.neighbour, start, end, bitmap, True)
-                found = _count_marked(other.neighbour, a, a_end, bitmap)
+                if not is_marked:
+                    mark(own.neighbour, start, end, bitmap)
+                    is_marked = True
+                found = count_marked(other.neighbour, a, a_end, bitmap)
             else:
                 found = common(other.neighbour, a + 0, a_end + 0, own.neighbour, start, end)
             high, low = max(vertex, far), min(vertex, far)
@@ -91,23 +93,7 @@ def _count_rows(
             at = first_from(pair.held.neighbour, a, a_end, low)
             counts[at] = found - np.int64(rules.loops_in(pair, high, low))
         if is_marked:
-            _mark(own.neighbour, start, end, bitmap, False)
-
-
-@uncounted
-def _mark(values: Array, start: int, end: int, bitmap: Array, is_set: bool) -> bool:
-    for at in range(start, end):
-        word = values[at] >> 5
-        bitmap[word] = u32(bitmap[word] | 1 << (values[at] & 31)) if is_set else u32(0)
-    return is_set
-
-
-@uncounted
-def _count_marked(values: Array, start: Any, end: Any, bitmap: Array) -> int:
-    found = 0
-    for at in range(start, end):
-        found += bitmap[values[at] >> 5] >> (values[at] & 31) & 1 != 0
-    return found
+            unmark(own.neighbour, start, end, bitmap)
 
 
 @serial

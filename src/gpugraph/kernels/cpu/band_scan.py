@@ -4,9 +4,9 @@ import numpy as np
 
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Band, Clustering
-from gpugraph.kernels.cpu.band_pairs import rules
 from gpugraph.kernels.cpu.components import find
 from gpugraph.kernels.cpu.jit import serial
+from gpugraph.kernels.cpu.scan import rules
 
 
 def list_similar(
@@ -58,9 +58,7 @@ def _join(edges: Array, state: Clustering) -> None:
             u, v = find(state.parent, u), find(state.parent, v)
             state.parent[max(u, v)] = min(u, v)
         elif cores[u] or cores[v]:
-            border, claim = (
-                v if cores[u] else u,
-                rules.claim_of(u if cores[u] else v, edges[at + 2]),
-            )
+            core, border = (u, v) if cores[u] else (v, u)
+            claim = rules.claim_of(core, edges[at + 2])
             if rules.is_closer(state, claim, state.claim[border]):
                 state.claim[border] = claim

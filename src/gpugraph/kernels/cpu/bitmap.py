@@ -1,13 +1,14 @@
 """Intersecting whole lists by marking one vertex's neighbours in a bitmap, one to a thread."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import get_num_threads, prange
 
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Arcs, Arrivals, Job, Lists, Orientation, Wanted
-from gpugraph.kernels.cpu.jit import inline, parallel
+from gpugraph.kernels.cpu.jit import parallel, uncounted
 from gpugraph.kernels.cpu.merge import is_wanted, loops_at
 
 MOST_PIECES = 8  # for one hub: each piece has to mark all its neighbours again
@@ -37,21 +38,32 @@ def _probe_pieces(
         bitmap = pool[thread]
         for piece in range(first + np.int64(thread), end, len(pool)):
             v = arrivals.owner[piece]
-            for at in range(lists.begin[v], lists.end[v]):
-                bitmap[lists.neighbour[at] >> 5] |= 1 << (lists.neighbour[at] & 31)
+            mark(lists.neighbour, lists.begin[v], lists.end[v], bitmap)
             for at in range(arrivals.start[piece], arrivals.start[piece + 1]):
                 u, arc = arrivals.tail[at], arrivals.arc[at]
                 if is_wanted(wanted, u, arc):
                     loops = loops_at(arcs, lists, u) + loops_at(arcs, lists, v)
-                    counts[arc] += _marked(lists, bitmap, u) - np.int64(loops)
-            for at in range(lists.begin[v], lists.end[v]):
-                bitmap[lists.neighbour[at] >> 5] = 0
+                    found = count_marked(lists.neighbour, lists.begin[u], lists.end[u], bitmap)
+                    counts[arc] += found - np.int64(loops)
+            unmark(lists.neighbour, lists.begin[v], lists.end[v], bitmap)
 
 
-@inline
-def _marked(lists: Lists, bitmap: Array, vertex: int) -> int:
+@uncounted
+def mark(values: Array, start: Any, end: Any, bitmap: Array) -> None:
+    for at in range(start, end):
+        bitmap[values[at] >> 5] |= 1 << (values[at] & 31)
+
+
+@uncounted
+def unmark(values: Array, start: Any, end: Any, bitmap: Array) -> None:
+    """Clears whole words, since nothing else is marked."""
+    for at in range(start, end):
+        bitmap[values[at] >> 5] = 0
+
+
+@uncounted
+def count_marked(values: Array, start: Any, end: Any, bitmap: Array) -> int:
     found = 0
-    for at in range(lists.begin[vertex], lists.end[vertex]):
-        other = lists.neighbour[at]
-        found += bitmap[other >> 5] >> (other & 31) & 1 != 0
+    for at in range(start, end):
+        found += bitmap[values[at] >> 5] >> (values[at] & 31) & 1 != 0
     return found

@@ -4,12 +4,12 @@ import numpy as np
 from numba import prange
 
 from gpugraph.device import Array, Device
-from gpugraph.kernels import similarity
+from gpugraph.kernels import compiled, similarity
 from gpugraph.kernels.arrays import NOBODY, Arcs, Judged
 from gpugraph.kernels.cpu.components import find
-from gpugraph.kernels.cpu.jit import inline, parallel, serial
+from gpugraph.kernels.cpu.jit import parallel, serial, uncounted
 
-_is_similar, _first_possible, _far_end, _is_closer = similarity.compiled_by(inline)
+rules = compiled(similarity, uncounted)
 
 
 def first_possible(device: Device, arcs: Arcs, eps: int, mu: int) -> Array:
@@ -46,13 +46,13 @@ def bridges(device: Device, arcs: Arcs, clusters: Array) -> Array:
 @parallel
 def _find_possible(arcs: Arcs, eps: int, mu: int, first: Array) -> None:
     for vertex in prange(len(first)):
-        first[vertex] = _first_possible(arcs, np.uint32(vertex), eps, mu)
+        first[vertex] = rules.first_possible(arcs, np.uint32(vertex), eps, mu)
 
 
 @parallel
 def _judge_arcs(arcs: Arcs, counts: Array, eps: int, similar: Array) -> None:
     for arc in prange(len(counts)):
-        similar[arc] = _is_similar(arcs, arc, counts[arc], eps)
+        similar[arc] = rules.is_similar_arc(arcs, arc, counts[arc], eps)
 
 
 @serial
@@ -74,7 +74,8 @@ def _join(arcs: Arcs, judged: Judged, row: Array, parent: Array, claim: Array) -
             parent[max(u, v)] = min(u, v)
         elif judged.cores[u] or judged.cores[v]:
             border = v if judged.cores[u] else u
-            if claim[border] == NOBODY or _is_closer(arcs, judged, row, border, arc, claim[border]):
+            best = claim[border]
+            if best == NOBODY or rules.is_closer_arc(arcs, judged, row, border, arc, best):
                 claim[border] = arc
 
 
@@ -84,7 +85,7 @@ def _gather_clusters(
 ) -> None:
     for vertex in range(np.uint32(len(parent))):
         is_border = claim[vertex] != NOBODY
-        root = find(parent, _far_end(arcs, claim[vertex], vertex) if is_border else vertex)
+        root = find(parent, rules.far_end(arcs, claim[vertex], vertex) if is_border else vertex)
         parent[vertex] = root
         if judged.cores[root]:
             first[root] = min(first[root], row[vertex])

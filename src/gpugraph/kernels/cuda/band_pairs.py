@@ -16,7 +16,7 @@ from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
 from gpugraph.kernels import compiled, pairs
 from gpugraph.kernels.arrays import Band, Pair
-from gpugraph.kernels.cuda import merge
+from gpugraph.kernels.cuda import merge, scan
 from gpugraph.kernels.cuda.csr import first_from, row_of
 from gpugraph.kernels.cuda.warp import (
     WARP,
@@ -78,7 +78,7 @@ def _merge_lists(pair: Pair, short: int, stop: Array) -> None:
     is_mine = entry < len(others) and rules.holds(held, others[entry])
     if is_mine:
         high, low = others[entry], u32(u32(passing.first) + row_of(passing.start, entry))
-        is_mine = low < high and rules.may_matter(pair, high, low)
+        is_mine = low < high and scan.rules.may_matter(pair, high, low)
     if is_mine:
         (a, a_end), (b, b_end) = rules.list_of(held, high), rules.list_of(passing, low)
     is_long = i64(u32(a_end - a)) + i64(u32(b_end - b)) > short
@@ -141,7 +141,7 @@ def _probe_row(
 
 @device_function
 def _is_to_probe(pair: Pair, vertex: Any, other: Any) -> bool:
-    return rules.outranks(pair, vertex, other) and rules.may_matter(pair, vertex, other)
+    return rules.outranks(pair, vertex, other) and scan.rules.may_matter(pair, vertex, other)
 
 
 @device_function

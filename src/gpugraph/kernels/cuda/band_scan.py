@@ -13,8 +13,8 @@ from numpy import uint32 as u32
 from gpugraph._numba_cuda import cuda, kernel
 from gpugraph.device import Array
 from gpugraph.kernels.arrays import Band, Clustering
-from gpugraph.kernels.cuda.band_pairs import rules
 from gpugraph.kernels.cuda.csr import row_of
+from gpugraph.kernels.cuda.scan import rules
 from gpugraph.kernels.cuda.union_find import unite
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from numpy import uint32 as u32
 
 from gpugraph._numba_cuda import cuda, device_function, kernel
 from gpugraph.device import Array
-from gpugraph.kernels import similarity
+from gpugraph.kernels import compiled, similarity
 from gpugraph.kernels.arrays import NOBODY, Arcs, Judged
 from gpugraph.kernels.cuda.union_find import find, flatten, unite
 
 if TYPE_CHECKING:
     from gpugraph._gpu import Gpu
 
-_is_similar, _first_possible, _far_end, _is_closer = similarity.compiled_by(device_function)
+rules = compiled(similarity, device_function)
 
 
 def first_possible(gpu: Gpu, arcs: Arcs, eps: int, mu: int) -> Array:
@@ -59,14 +59,14 @@ def bridges(gpu: Gpu, arcs: Arcs, clusters: Array) -> Array:
 def _find_possible(arcs: Arcs, eps: int, mu: int, first: Array) -> None:
     vertex = u32(cuda.grid(1))
     if vertex < len(first):
-        first[vertex] = _first_possible(arcs, vertex, eps, mu)
+        first[vertex] = rules.first_possible(arcs, vertex, eps, mu)
 
 
 @kernel()
 def _judge_arcs(arcs: Arcs, judged: Judged, eps: int, mu: int, arriving: Array) -> None:
     arc = u32(cuda.grid(1))
     if arc < len(arcs.head):
-        head, is_similar = arcs.head[arc], _is_similar(arcs, arc, judged.counts[arc], eps)
+        head, is_similar = arcs.head[arc], rules.is_similar_arc(arcs, arc, judged.counts[arc], eps)
         judged.similar[arc] = is_similar
         if is_similar and arriving[head] < mu:  # spares a hub most of its atomics
             cuda.atomic.add(arriving, head, 1)
@@ -107,7 +107,7 @@ def _join(arcs: Arcs, judged: Judged, row: Array, parent: Array, claim: Array) -
         unite(parent, u, v)
     elif judged.cores[u] or judged.cores[v]:
         border, best = v if judged.cores[u] else u, u32(NOBODY)
-        while best == NOBODY or _is_closer(arcs, judged, row, border, arc, best):
+        while best == NOBODY or rules.is_closer_arc(arcs, judged, row, border, arc, best):
             found = cuda.atomic.cas(claim, border, best, arc)
             if found == best:
                 return
@@ -122,7 +122,7 @@ def _gather_clusters(
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
         is_border = claim[vertex] != NOBODY
-        mine = find(parent, _far_end(arcs, claim[vertex], vertex) if is_border else vertex)
+        mine = find(parent, rules.far_end(arcs, claim[vertex], vertex) if is_border else vertex)
         root[vertex] = mine
         if judged.cores[mine] and row[vertex] <= row[mine] and u32(row[vertex]) < first[mine]:
             cuda.atomic.min(first, mine, u32(row[vertex]))
