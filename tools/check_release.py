@@ -1,0 +1,172 @@
+"""Install the last commit in each way that a user might, and run the README's example on it.
+
+python3 tools/check_release.py [contents wheel git oldest read-only homeless bootstrap]
+
+It needs a POSIX system and a package index. Under root, which permissions do not bind, `read-only`
+and `homeless` run as nobody, so use a Python that nobody may run.
+"""
+
+import functools
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+import tomllib
+import venv
+import zipfile
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+EXTRAS = ["networkx", "parquet", "plot"]
+INPUTS = {
+    "friends.csv": "source,target\n" + "".join(f"ann,friend{k}\n" for k in range(300)),
+    "roads.gr": "p sp 3 4\na 1 2 900\na 2 1 900\na 2 3 800\na 3 2 800\n",
+}
+BEFORE_EXAMPLE = "import scipy.sparse\ncsr = scipy.sparse.csr_array([[0, 1], [1, 0]])\n"
+USE_OF_EXTRAS = """
+import networkx, pandas
+pandas.read_csv("friends.csv").to_parquet("friends.parquet")
+assert gg.read("friends.parquet").ids.tolist() == graph.ids.tolist()
+assert networkx.betweenness_centrality(networkx.path_graph(3), backend="gpugraph")[1] == 1
+"""
+# Each of these could lead Python or Numba away from the installation under test.
+_SETTINGS = re.compile(r"PYTHON(PATH|HOME)|NUMBA_.*|XDG_CACHE_HOME|MPLCONFIGDIR")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not _SETTINGS.fullmatch(name)}
+
+
+def run(*command: str | Path, env: dict[str, str] = ENVIRONMENT, **options: Any) -> str:
+    return subprocess.check_output(command, text=True, env=env, **options)
+
+
+def expect(found: object, expected: object) -> None:
+    if found != expected:
+        raise AssertionError(f"expected {expected!r}, but found {found!r}")
+
+
+def installed(folder: Path, *requirements: str) -> Path:
+    """The folder of programs in a new virtual environment."""
+    venv.create(folder, with_pip=True, symlinks=True)
+    run(folder / "bin/pip", "install", "--quiet", *requirements)
+    return folder / "bin"
+
+
+@functools.cache
+def clone(work: Path) -> Path:
+    run("git", "clone", "--quiet", ROOT, work / "clone")
+    return work / "clone"
+
+
+@functools.cache
+def wheel(work: Path) -> Path:
+    """Built from the sdist, which lies beside it."""
+    builder = installed(work / "builder", "build") / "python"
+    run(builder, "-m", "build", "--quiet", "--outdir", work / "dist", clone(work))
+    return next(work.glob("dist/*.whl"))
+
+
+def with_extras(place: str) -> str:
+    return f"gpugraph[{','.join(EXTRAS)}] @ {place}"
+
+
+def use(programs: Path, work: Path, **options: Any) -> None:
+    """Run the README's example and the command, from a folder that holds only their input."""
+    folder = Path(tempfile.mkdtemp(dir=work))
+    folder.chmod(0o777)
+    for name, text in INPUTS.items():
+        (folder / name).write_text(text)
+    example = re.findall(r"(?s)```python\n(.*?)```", (clone(work) / "README.md").read_text())[0]
+    (folder / "example.py").write_text(BEFORE_EXAMPLE + example + USE_OF_EXTRAS)
+    expect(run(programs / "python", "example.py", cwd=folder, **options), "ann\n")
+    table = run(programs / "gpugraph", "bc", "friends.csv", "--top", "1", cwd=folder, **options)
+    expect(table.split(), ["id", "betweenness", "ann", str(300 * 299 // 2)])
+
+
+def use_read_only(work: Path, home: Path) -> None:
+    folder = work / f"read-only-{home.name}"
+    programs = installed(folder, with_extras(wheel(work).as_uri()))
+    user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+    run("chmod", "-R", "a+rX,a-w", folder)
+    use(programs, work, env={**ENVIRONMENT, "HOME": str(home)}, **user)
+    expect(list(folder.rglob("*.nbi")), [])
+
+
+def check_contents(work: Path) -> None:
+    """The wheel holds the sources, and the sdist also what builds them."""
+    sources = set(run("git", "ls-files", "src", cwd=clone(work)).split())
+    with zipfile.ZipFile(wheel(work)) as archive:
+        packed = {f"src/{name}" for name in archive.namelist() if ".dist-info/" not in name}
+    expect(packed ^ sources, set())
+    with tarfile.open(next(work.glob("dist/*.tar.gz"))) as archive:
+        names = [file.name.partition("/")[2] for file in archive if file.isfile()]
+    metadata = {"LICENSE", "MANIFEST.in", "PKG-INFO", "README.md", "pyproject.toml", "setup.cfg"}
+    expect(({name for name in names if ".egg-info/" not in name} - metadata) ^ sources, set())
+
+
+def check_wheel(work: Path) -> None:
+    use(installed(work / "wheel", with_extras(wheel(work).as_uri())), work)
+
+
+def check_git(work: Path) -> None:
+    use(installed(work / "git", with_extras(f"git+{clone(work).as_uri()}")), work)
+
+
+def check_oldest(work: Path) -> None:
+    project = tomllib.loads((clone(work) / "pyproject.toml").read_text())["project"]
+    optional = [one for extra in EXTRAS for one in project["optional-dependencies"][extra]]
+    oldest = [one.replace(">=", "==") for one in project["dependencies"] + optional]
+    print(*oldest, flush=True)
+    use(installed(work / "oldest", with_extras(wheel(work).as_uri()), *oldest), work)
+
+
+def check_read_only(work: Path) -> None:
+    """Numba's cache goes to the user's home."""
+    (home := work / "home").mkdir()
+    home.chmod(0o777)
+    use_read_only(work, home)
+    expect(any(home.rglob("*.nbi")), True)
+
+
+def check_homeless(work: Path) -> None:
+    """Nor can the home be written to."""
+    (home := work / "locked").mkdir(0o555)
+    use_read_only(work, home)
+
+
+def check_bootstrap(work: Path) -> None:
+    ranking = run(sys.executable, "bootstrap.py", "example", cwd=clone(work))
+    expect("gpugraph.Graph" in ranking, True)
+    expect(run("git", "status", "--short", cwd=clone(work)), "")
+
+
+CHECKS = {
+    "contents": check_contents,
+    "wheel": check_wheel,
+    "git": check_git,
+    "oldest": check_oldest,
+    "read-only": check_read_only,
+    "homeless": check_homeless,
+    "bootstrap": check_bootstrap,
+}
+
+
+def main() -> None:
+    names, failed = sys.argv[1:] or list(CHECKS), []
+    if set(names) - set(CHECKS):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        (work := Path(folder)).chmod(0o755)
+        for name in names:
+            try:
+                CHECKS[name](work)
+                print(f"{name}: passed", flush=True)
+            except (AssertionError, subprocess.CalledProcessError) as error:
+                print(f"{name}: FAILED: {error}", flush=True)
+                failed.append(name)
+    sys.exit(f"failed: {' '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
