@@ -7,10 +7,12 @@ import lzma
 import tarfile
 import tracemalloc
 import zipfile
+from contextlib import contextmanager
 
 import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse as sp
@@ -28,6 +30,17 @@ WRITERS = {
     "gml": lambda path: nx.write_gml(NAMED, path),
     "graphml": lambda path: nx.write_graphml(NAMED, path),
 }
+
+
+@contextmanager
+def peak_memory():
+    """Gives a function that says, after the block, the most bytes that it held."""
+    tracemalloc.start()
+    try:
+        yield lambda: peak
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
 
 
 def packed(data, name, suffix):
@@ -121,6 +134,106 @@ def test_an_archive_of_several_graphs_is_refused(read):
         read(buffer.getvalue(), "g.zip")
 
 
+def zipped(data, method):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        archive.writestr("g.txt", data)
+    return buffer.getvalue()
+
+
+def tarred(**extended):
+    member = tarfile.TarInfo("g.txt")
+    member.size, member.pax_headers = 4, extended
+    return member.tobuf() + b"1 2\n".ljust(2048, b"\0")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.zip", zipped("1 2\n", zipfile.ZIP_BZIP2)),
+        ("g.zip", zipped("1 2\n", zipfile.ZIP_LZMA)),
+        *(("g.tar", packer.compress(tarred())) for packer in (gzip, bz2, lzma)),
+        ("g.gz", gzip.compress(b"1 ") + gzip.compress(b"2\n")),
+    ],
+    ids=["zip of bzip2", "zip of LZMA", "gzip as tar", "bzip2 as tar", "xz as tar", "two members"],
+)
+def test_rarer_packings(read, name, content):
+    assert edges(read(content, name)) == {(1, 2): 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("g.bz2", lambda: bz2.compress(bytes(10**7)) * 100),
+        ("g.tar", lambda: bz2.compress(bytes(10**7)) * 100),
+        ("g.zst", lambda: pa.compress(bytes(10**7), "zstd", asbytes=True) * 15),
+        ("g.zip", lambda: zipped(bytes(12 * 10**7), zipfile.ZIP_BZIP2)),
+        ("g.tar", lambda: tarred(**{"GNU.sparse.map": "0,4", "GNU.sparse.size": str(10**12)})),
+    ],
+)
+def test_what_unpacks_without_bound_is_refused_within_little_memory(tmp_path, name, make):
+    (tmp_path / name).write_bytes(make())
+    with peak_memory() as peak, pytest.raises(ValueError, match="grow to over 10,000 times"):
+        gg.read(tmp_path / name)
+    assert peak() < 100e6
+
+
+def test_a_tar_that_leads_back_to_its_start(read):
+    with pytest.raises(ValueError, match="cannot be unpacked"):
+        read(tarred()[:1024] + tarred(size="-1536"), "g.tar")
+
+
+def test_an_open_file_that_is_cut_short():
+    stream = io.BytesIO(gzip.compress(b"1 2\n")[:-9])
+    with gzip.open(stream) as file, pytest.raises(ValueError, match=r"read: .* ended before"):
+        gg.read(file)
+
+
+def test_parquet_with_odd_columns(read):
+    frame = pd.DataFrame({"from": ["ann"], "to": ["Zoë"], "place": [[0.5, 2.0]], "number": [7]})
+    data = frame.to_parquet(compression=None)
+    assert edges(read(data, "g.parquet", weight="number")) == {("Zoë", "ann"): 7}
+    for content, options, words in (
+        (data, {"target": "number"}, "cannot be sorted"),
+        (data, {"target": "place"}, "cannot serve as edges"),
+        (data.replace("ë".encode(), b"\xff\xff"), {}, "not a whole Parquet file"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            read(content, "g.parquet", weight=None, **options)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "words"),
+    [
+        ({"indices": [1.5]}, "indices.npy holds float64, not integers"),
+        ({"format": True}, "save_npz"),
+        ({"format": "bsr", "data": np.ones((1, 0, 0))}, "save_npz"),
+        ({"data": [1j]}, "complex128"),
+    ],
+)
+def test_an_npz_of_the_wrong_arrays(read, arrays, words):
+    usual = {"format": "csr", "shape": (2, 2), "indptr": [0, 1, 1], "indices": [1], "data": [1]}
+    np.savez(buffer := io.BytesIO(), **usual | arrays)
+    with pytest.raises(ValueError, match=words):
+        read(buffer.getvalue(), "g.npz")
+
+
+def test_an_npz_that_was_zipped_again(read):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as again:
+        archive = zipfile.ZipFile(io.BytesIO(npz()))
+        for name in archive.namelist():
+            again.writestr(name, archive.read(name))
+    assert edges(read(buffer.getvalue(), "g.npz")) == {(0, 1): 0}
+
+
+def test_isolated_vertices_in_metis_take_little_memory(tmp_path):
+    for n in 3, 100_000:  # the first compiles
+        (tmp_path / "g.graph").write_text(f"{n} 1\n2\n1\n" + "\n" * (n - 2))
+        with peak_memory() as peak:
+            graph = gg.read(tmp_path / "g.graph", device="cpu")
+    assert (graph.n_vertices, edges(graph)) == (n, {(1, 2): 1})
+    assert peak() < 60 * n
+
+
 def npz(shape=(2, 2), claimed=1):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, value in {"format": b"coo", "shape": shape, "row": [0], "col": [1]}.items():
@@ -151,13 +264,9 @@ def npz(shape=(2, 2), claimed=1):
 def test_a_false_count_is_refused_within_little_memory(tmp_path, name, make, count):
     content = make(count)
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    tracemalloc.start()
-    try:
-        with pytest.raises(ValueError, match="declares"):
-            gg.read(tmp_path / name, device="cpu")
-        assert tracemalloc.get_traced_memory()[1] < 20e6
-    finally:
-        tracemalloc.stop()
+    with peak_memory() as peak, pytest.raises(ValueError, match="declares"):
+        gg.read(tmp_path / name, device="cpu")
+    assert peak() < 20e6
 
 
 def test_huge_ids_in_an_edge_list_are_only_names(read):

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 import gpugraph as gg
 from tests.reference import edges
 
+ARRAY = "%%MatrixMarket matrix array "
 MTX = "%%MatrixMarket matrix coordinate "
 
 
@@ -247,6 +248,7 @@ def test_options(read, content, options):
         ({"source": 3}, "source=3 is not among"),
         ({"source": "to", "target": 1}, "both name column 'to'"),
         ({"encoding": "klingon"}, "encoding='klingon'"),
+        ({"encoding": "hex"}, "encoding='hex'"),
         ({"delimiter": "::"}, "delimiter='::'"),
         ({"label": "name"}, "label='name' does not apply"),
         ({"format": "metis", "source": 0}, "source=0 does not apply"),
@@ -310,6 +312,30 @@ def test_numbered_formats_keep_isolated_vertices(read, name, text):
     assert graph.ids.tolist() == [1, 2, 3, 4]
     assert edges(graph) == {(1, 3): 7, (3, 4): 2}
     assert isinstance(graph.to_scipy(), sp.csr_array)
+
+
+@pytest.mark.parametrize(
+    ("text", "n", "expected"),
+    [
+        (ARRAY + "real general\n0 0\n", 0, {}),
+        (ARRAY + "real symmetric\n% c\n2 2\n0\n\n7\n0\n", 2, {(1, 2): 7}),
+        (ARRAY + "real skew-symmetric\n99 99\n7\n" + "0\n" * 4850, 99, {(2, 1): 7, (1, 2): -7}),
+        (MTX + "\tinteger\tgeneral\n2 2 1\n1 2 1.5\n", 2, {(1, 2): 1.5}),
+        (MTX + "unsigned-integer general\n2 2 1\n1 2 1.5\n", 2, {(1, 2): 1.5}),
+    ],
+    ids=["empty", "symmetric", "skew", "tabs", "unsigned"],
+)
+def test_rarer_forms_of_matrix_market(read, text, n, expected):
+    graph = read(text)
+    assert (graph.n_vertices, edges(graph)) == (n, expected)
+
+
+def test_a_decimal_mark_without_weights(read):
+    assert edges(read("a;b\nb;c\n", decimal=",")) == {("a", "b"): 1, ("b", "c"): 1}
+
+
+def test_integers_of_thousands_of_digits_are_in_order(read):
+    assert read(f"{'1' * 5000} 2\n").ids.tolist() == ["2", "1" * 5000]
 
 
 def test_format_overrides_the_name(read):
@@ -376,6 +402,13 @@ def test_format_overrides_the_name(read):
         ("g.mtx", MTX + "real general\n2 2 1\n1 2 1,5\n", "line 3"),
         ("g.mtx", MTX + "real general\n2 2 99999999999\n1 2 1\n", "too short"),
         ("g.mtx", MTX + "real general\n9999999999 9999999999 1\n1 2 1\n", "limit"),
+        ("g.mtx", ARRAY + "real skew-symmetric\n1 1\n" + "5\n" * 40, "0 values.* has 40"),
+        ("g.mtx", ARRAY + "real skew-symmetric\n2 2\n1\n2\n", "1 values.* has 2"),
+        ("g.mtx", ARRAY + "real symmetric\n3 3\n1\n2\n", "6 values.* has 2"),
+        ("g.gml", f"graph [ node [ id 1 ] edge [ source 1 target 1 weight {10**400} ] ]", "float"),
+        ("g.gr", "p sp 2 1\na 1 \x1b[2J 1\n", r"vertex \\x1b\[2J is not"),
+        ("g.gr", f"p sp 2 1\na 1 {'x' * 999} 1\n", r"vertex x{300,400} \.\.\. x+ is not one of"),
+        ("g.graph", "3 1\n\n% c\n3\n4\n", "line 5: vertex 4"),
         ("g.graph", "two one\n", "line 1"),
         ("g.graph", "2 1\n2\n3\n", "line 3: vertex 3"),
         ("g.graph", "3 2\n2\n1\n", "cut short"),

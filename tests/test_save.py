@@ -136,6 +136,7 @@ def test_what_cannot_be_saved_changes_nothing(folder):
     [
         ({"version": 2}, "version 2.*upgrade"),
         ({"vertices": 10**12}, "does not hold"),
+        ({"vertices": np.inf}, "damaged"),
         ({"files": {}}, "damaged"),
         ({"files": {"indptr": "../other.npy"}}, "is missing"),
         ({"loops": 3}, "miscounted"),
@@ -163,6 +164,18 @@ def test_damaged_arrays_reach_no_kernel(name, value, message, folder, device):
     for call in gg.triangles, gg.bc, gg.Graph.to_scipy:
         with pytest.raises(ValueError, match=f"damaged.*{message}"):
             call(gg.read(folder, device=device))
+
+
+@pytest.mark.parametrize(
+    ("ids", "damaged"),
+    [([5, 3], [3, 3]), ([5, 3], [1j, 2j]), ("ab", b'["a", "a"]'), ("ab", b"[" * 10**5)],
+    ids=["repeated", "complex", "repeated names", "nested"],
+)
+def test_damaged_ids(ids, damaged, folder):
+    gg.Graph(path(2), ids=list(ids)).save(folder)
+    np.save(file_of(folder, "ids"), np.frombuffer(damaged, np.uint8) if ids == "ab" else damaged)
+    with pytest.raises(ValueError, match=r"damaged: .*(not distinct|recursion)"):
+        gg.read(folder)
 
 
 def test_missing_files(folder):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import re
 import unicodedata
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -130,7 +131,7 @@ def _comparable(arrays: list[np.ndarray]) -> list[np.ndarray]:
 
 def _ordered(ids: list[Any]) -> list[Any]:
     if all(isinstance(one, str) and PLAIN_INTEGER.fullmatch(one) for one in ids):
-        return sorted(ids, key=int)
+        return sorted(ids, key=Decimal)  # int refuses thousands of digits
     try:
         return sorted(ids)
     except TypeError as error:

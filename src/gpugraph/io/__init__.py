@@ -15,7 +15,8 @@ from gpugraph.device import Devices
 from gpugraph.graph import Graph
 from gpugraph.io import _folder
 from gpugraph.io._listing import Listing, Reading
-from gpugraph.io._source import as_utf8, contents
+from gpugraph.io._source import contents
+from gpugraph.io._text import as_utf8
 
 __all__ = ["read"]
 
@@ -48,6 +49,7 @@ _OTHER_FORMATS = {
     ".json": "load it with pandas or NetworkX, then Graph.from_pandas or Graph.from_networkx",
     ".npy": "load it with NumPy, then Graph or Graph.from_edges",
 }
+_MESSAGE_END = 400  # letters kept from each end of a long one
 
 
 @collective
@@ -150,7 +152,7 @@ def _read(
         try:
             listing = _parse(file, format, reading)
         except ValueError as error:
-            raise ValueError(f"{_name(file)}: {' '.join(str(error).split())}") from None
+            raise ValueError(f"{_name(file)}: {_one_line(str(error))}") from None
         if reading.weight is None:
             listing = listing._replace(weights=None)
         where = (placement[name] for name in ("device", "memory", "comm", "partition", "balance"))
@@ -160,6 +162,14 @@ def _read(
 
 def _name(path: Any) -> str:
     return str(getattr(path, "name", "the input") if hasattr(path, "read") else path)
+
+
+def _one_line(message: str) -> str:
+    """It may quote the file, in which a field can have any length and hold terminal codes."""
+    line = " ".join(message.split())
+    if len(line) > 2 * _MESSAGE_END:
+        line = f"{line[:_MESSAGE_END]} ... {line[-_MESSAGE_END:]}"
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
 
 
 def _saved(folder: Path, directed: bool | None, duplicates: str | None, **placement: Any) -> Graph:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import re
 from typing import Any
 
@@ -15,7 +14,7 @@ _TAIL, _HEAD = "source|src|from|tail|start|origin", "target|dst|dest|destination
 _TAIL_NAME, _HEAD_NAME = (re.compile(rf"({role})(node)?(id)?") for role in (_TAIL, _HEAD))
 _NOT_A_PLACE = re.compile(r"time|date|year|lat|lon|lng|type|port$|^(at|x|y)$")
 _ROW_NUMBERS = re.compile(r"|unnamed0|id|index|no|row|edge|edgeid")
-WEIGHT = re.compile(r"(?i)\W*(edge[\W_]?)?weights?\W*(\(.*\))?")
+WEIGHT = re.compile(r"(?i)\W*(edge[\W_]?)?weights?(\W*|[^\w(]*\(.*\))")
 _NEVER_WEIGHTS = re.compile(r"unnamed\d+|(edge)?(id|key|index|label|name|type)")
 _DATES = re.compile(
     r".*(timestamp|datetime|unix|epoch).*|(start|end)?(date|year)|ts|(creat|updat)ed.*"
@@ -137,8 +136,6 @@ def pick(names: list[str], option: str, wanted: Any) -> int | None:
     """The column with that name, in any letter case, or else at that position."""
     if wanted is None:
         return None
-    if isinstance(wanted, bool) or not isinstance(wanted, str | numbers.Integral):
-        raise TypeError(f"{option}={wanted!r} must be a column's name, or its position from 0")
     if isinstance(wanted, str) and (found := matching(names, wanted)):
         if len(found) > 1:
             raise ValueError(f"{option}={wanted!r} names {len(found)} columns; give a position")

@@ -7,7 +7,7 @@ import numpy as np
 from gpugraph.io._listing import Kind, Listing, Reading, check_declared_vertices
 from gpugraph.io._records import SPACES, Dialect, records
 from gpugraph.io._rows import Table, read_rows
-from gpugraph.io._source import line_at, with_line_feeds
+from gpugraph.io._text import line_at, with_line_feeds
 
 PROBLEM = re.compile(
     rb"(?m)^[ \t]*p[ \t]+(sp|edges?|col)[ \t]+(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*\n"

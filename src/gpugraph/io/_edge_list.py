@@ -14,8 +14,8 @@ from gpugraph.io._listing import Kind, Listing, Reading, ids_of
 from gpugraph.io._numbers import decimal_marks, is_number
 from gpugraph.io._records import SPACES, Dialect, lines_of, records
 from gpugraph.io._rows import Rows, Table, read_rows
-from gpugraph.io._source import with_line_feeds
 from gpugraph.io._survey import Line
+from gpugraph.io._text import with_line_feeds
 
 _DECLARES_DIRECTED = re.compile(r"(?i)\s*(#\s*directed\b|%\s*asym\b)")  # SNAP, KONECT
 _DECLARES_SIDES = re.compile(r"(?i)\s*%\s*bip\b")
@@ -82,11 +82,13 @@ def _without_dictionaries(data: bytes) -> bytes:
         return data  # the scanner takes CRLF as it is, but not CR alone
 
     def weight_in(dictionary: re.Match[bytes]) -> bytes:
+        if not dictionary[0].endswith(b"}"):
+            return dictionary[0]
         weight = re.search(rb"'weight': (?:np\.\w+\()?([^,})]+)", dictionary[0])
         return weight[1] if weight else b"1"
 
     data = with_line_feeds(data).replace(b" {}\n", b" 1\n")
-    return re.sub(rb"(?m)\{(?<=[ \t,]\{)(?:'[^\n{]*(?:\{.*)?)?\}$", weight_in, data)
+    return re.sub(rb"(?m)\{(?<=[ \t,]\{)(?:'.*|\}$)", weight_in, data)
 
 
 def _names_and_sample(

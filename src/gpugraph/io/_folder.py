@@ -21,6 +21,7 @@ from gpugraph._ids import Ids, as_ids
 from gpugraph._matrix import MOST_VERTICES
 from gpugraph.device import to_host
 from gpugraph.graph import Graph
+from gpugraph.io._libraries import failing_as
 from gpugraph.layouts.csr import Csr
 
 HEADER, FORMAT, VERSION = "graph.json", "gpugraph", 1
@@ -65,7 +66,7 @@ def save(graph: Graph, folder: Path) -> None:
 def load(folder: Path, **placement: Any) -> Graph:
     """The arrays' contents are checked at the graph's first use."""
     header = _header(folder)
-    try:
+    with failing_as(f"{folder} is damaged", "save the graph again", unless=OSError):
         n, m, files = int(header["vertices"]), int(header["entries"]), header["files"]
         arrays = {name: _mapped(folder, file) for name, file in files.items()}
         for name, size, kinds in (
@@ -80,11 +81,10 @@ def load(folder: Path, **placement: Any) -> Graph:
             ids = as_ids(map(_hashable, json.loads(arrays["ids"].tobytes())), "ids")
         if not 0 <= n <= MOST_VERTICES or (ids is not None and ids.shape != (n,)):
             raise ValueError(f"it does not have {n:,} vertices")
+        if ids is not None and not _are_distinct(ids):
+            raise ValueError("its ids are not distinct numbers, strings or tuples")
         conflict = header["conflict"] and tuple(map(range(n).index, header["conflict"]))
         facts = bool(header["directed"]), int(header["loops"]), conflict
-    except (KeyError, TypeError, AttributeError, EOFError, ValueError) as error:
-        cause = error if isinstance(error, ValueError) else repr(error)
-        raise ValueError(f"{folder} is damaged: {cause}; save the graph again") from None
     csr = Csr(*(arrays[name] for name in Csr._fields))
     return Graph._unverified(
         str(folder), csr, None if ids is None else Ids(ids), *facts, **placement
@@ -95,7 +95,7 @@ def _header(folder: Path) -> dict[str, Any]:
     path, header = folder / HEADER, None
     if not path.exists():
         raise ValueError(f"{folder} is a folder without a {HEADER}; name a file, or a saved graph")
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         header = json.loads(path.read_bytes())
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError(f"{path} is not the header of a saved graph; use another folder")
@@ -110,10 +110,15 @@ def _header(folder: Path) -> dict[str, Any]:
 def _mapped(folder: Path, name: str) -> np.ndarray:
     if not (_OWN_FILE.fullmatch(name) and (folder / name).is_file()):
         raise ValueError(f"its file {name} is missing")
-    try:
+    with failing_as(f"{name} cannot be mapped", unless=OSError):
         return np.lib.format.open_memmap(folder / name, "r")
-    except ValueError as error:
-        raise ValueError(f"{name} cannot be mapped ({error})") from None
+
+
+def _are_distinct(ids: np.ndarray) -> bool:
+    if ids.dtype == object:
+        return len(set(ids)) == len(ids)
+    ordered = ids if (ids[:-1] < ids[1:]).all() else np.sort(ids)
+    return ids.dtype.kind in "iuf" and bool((ordered[:-1] < ordered[1:]).all())
 
 
 @contextmanager

@@ -12,18 +12,26 @@ from gpugraph._ids import Ids, as_ids, number_by_id
 from gpugraph.device import to_host
 from gpugraph.graph import Graph
 from gpugraph.io import _columns
+from gpugraph.io._libraries import failing_as, optional
 from gpugraph.io._listing import Listing, Reading
-from gpugraph.io._source import optional
+from gpugraph.io._source import check_growth
 from gpugraph.io._survey import SAMPLE_LINES
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
-    arrow = optional("pyarrow", "reading Parquet")
+    arrow, parquet = (optional(name, "reading Parquet") for name in ("pyarrow", "pyarrow.parquet"))
+    # Arrow's threads can outlive a read, so they get a copy that they can free without Python.
+    (copy := arrow.BufferOutputStream()).write(data)
+    file = arrow.BufferReader(copy.getvalue())
+    with failing_as("it is not a whole Parquet file"):
+        check_growth(parquet.read_metadata(file).num_rows, len(data))
+        table = parquet.read_table(file)
+        table.validate(full=True)
+        frame = table.to_pandas()
     try:
-        frame = pd.read_parquet(arrow.BufferReader(data))
-    except (OSError, arrow.ArrowException) as error:
-        raise ValueError(f"it is not a whole Parquet file ({error})") from None
-    return listing_of(frame, reading)
+        return listing_of(frame, reading)
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(f"its columns cannot serve as edges: {error}") from None
 
 
 def listing_of(frame: Any, reading: Reading, ids: Any = None) -> Listing:
@@ -95,7 +103,7 @@ def _by_row(name: str, values: Any, ids: pd.Index) -> Any:
 
 
 def _as_text(value: Any) -> str:
-    return "" if value is None or value is pd.NA or value != value else str(value)
+    return "" if pd.isna(value) is True else str(value)
 
 
 def _factorized(column: pd.Series) -> tuple[Any, np.ndarray]:

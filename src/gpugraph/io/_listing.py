@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import numbers
 import re
 import unicodedata
 import warnings
@@ -20,6 +20,7 @@ from gpugraph.layouts.edges import Edges
 
 # A few bytes can declare any number of vertices, and each takes memory. These allow for real files.
 FREE_VERTICES, VERTICES_PER_ENTRY = 2**24, 100
+_LONGEST_TWIN = 1000  # letters. Composing a run of accents takes time in the square of its length
 # An integer, perhaps as a spreadsheet or numpy.savetxt writes one; not "007".
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?|-?[0-9]\.[0-9]{15,}e\+[01][0-9]")
 
@@ -46,6 +47,10 @@ class Reading:
     def __post_init__(self) -> None:
         check_flag("header", self.header, optional=True)
         self.weight = None if self.weight is False else self.weight
+        for name in ("source", "target") if self.weight is True else ("source", "target", "weight"):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, str | numbers.Integral | None):
+                raise TypeError(f"{name}={value!r} must be a column's name, or its position from 0")
         for name in ("label", "delimiter", "comments", "encoding"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise TypeError(f"{name}={value!r} must be a string")
@@ -59,7 +64,7 @@ class Reading:
         if self.skip_rows is not None:
             check_whole_number("skip_rows", self.skip_rows, least=0)
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise ValueError(f"encoding={self.encoding!r} is unknown; try 'cp1252'") from None
 
@@ -152,9 +157,10 @@ def _as_integers(names: list[str]) -> np.ndarray | None:
 
 def _with_twins_alike(names: list[str]) -> list[str]:
     """Unicode has two ways to write Zoë, or a space. A file that uses both means one name."""
-    if _usual(joined := "\n".join(names)) == joined:
+    if max(map(len, names)) <= _LONGEST_TWIN and _usual(joined := "\n".join(names)) == joined:
         return names
-    present, composed = set(names), map(_usual, names)
+    present = set(names)
+    composed = (_usual(name) if len(name) <= _LONGEST_TWIN else name for name in names)
     return [
         usual if usual in present else name for name, usual in zip(names, composed, strict=True)
     ]

@@ -1,48 +1,48 @@
 """METIS files: a line `n m [fmt [ncon]]`, then one line of neighbours for each vertex 1 to n."""
 
+import io
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from gpugraph.io._listing import Listing, Reading
-from gpugraph.io._source import with_line_feeds
+from gpugraph.io._text import with_line_feeds
 
 _HEADER = re.compile(rb"\s*(\d{1,30})\s+(\d{1,30})(?:\s+([01]{1,3})(?:\s+(\d{1,9}))?)?\s*")
 _TRIMMED_LINES = 50  # blank ones at the end are isolated vertices, but editors remove them
 
 
+class _Line(NamedTuple):
+    vertex: int  # its row
+    number: int
+    text: bytes
+
+
 def parse(data: bytes, reading: Reading) -> Listing:
-    lines = [
-        (number, line)
-        for number, line in enumerate(with_line_feeds(data).split(b"\n")[:-1], 1)
-        if not line.lstrip().startswith(b"%")
-    ]
-    start = next((at for at, (_, line) in enumerate(lines) if line.strip()), None)
-    if start is None or not (header := _HEADER.fullmatch(lines[start][1])):
-        number = 1 if start is None else lines[start][0]
-        raise ValueError(f"line {number} must be a METIS header, 'vertices edges [format]'")
-    n, m, body = int(header[1]), int(header[2]), lines[start + 1 :]
+    header, body, n_lines = _split(data)
+    n, m = int(header[1]), int(header[2])
     has_size, has_vertex_weights, has_weights = map(int, (header[3] or b"").decode().zfill(3))
     skip, step = has_size + has_vertex_weights * int(header[4] or 1), 1 + has_weights
-    if n > 2 * len(body) + _TRIMMED_LINES:
+    if n > 2 * n_lines + _TRIMMED_LINES:
         raise ValueError(
-            f"the header declares {n:,} vertices, each with a line, but {len(body):,} follow; "
+            f"the header declares {n:,} vertices, each with a line, but {n_lines:,} follow; "
             "is the file cut short?"
         )
-    if extra := [number for number, line in body[n:] if line.strip()]:
+    if extra := [line.number for line in body if line.vertex >= n]:
         raise ValueError(
             f"line {extra[0]}: the header declares only {n} vertices, and a blank line counts as "
             "one; for an edge list, pass format='edgelist'"
         )
 
-    body = body[:n]
     fields, counts = _fields(body, skip)
     if len(odd := np.flatnonzero(counts % step)):
-        raise ValueError(f"line {body[odd[0]][0]}: a neighbour lacks its weight")
-    tails = np.repeat(np.arange(len(body), dtype=np.int32), counts // step)
+        raise ValueError(f"line {body[odd[0]].number}: a neighbour lacks its weight")
+    vertices = np.array([line.vertex for line in body], np.int32)
+    tails = np.repeat(vertices, counts // step)
     heads, weights = fields[::step], fields[1::2] if has_weights else None
     if len(bad := np.flatnonzero((heads < 1) | (heads > n) | (heads != np.floor(heads)))):
-        line = body[tails[bad[0]]][0]
+        line = body[vertices.searchsorted(tails[bad[0]])].number
         raise ValueError(f"line {line}: vertex {heads[bad[0]]:.15g} is not one of 1 to {n}")
     heads = heads.astype(np.int32) - 1
     if len(heads) not in (2 * m, 2 * m - int(np.count_nonzero(tails == heads))):
@@ -51,20 +51,38 @@ def parse(data: bytes, reading: Reading) -> Listing:
             "neighbours follow; is the file cut short?"
         )
     if (at := _unmirrored(tails, heads, weights)) is not None:
+        line = body[vertices.searchsorted(tails[at])].number
         raise ValueError(
-            f"line {body[tails[at]][0]}: vertex {tails[at] + 1} lists {heads[at] + 1}, which does "
-            "not list it back with the same weight"
+            f"line {line}: vertex {tails[at] + 1} lists {heads[at] + 1}, which does not list it "
+            "back with the same weight"
         )
     return Listing("METIS", "mirrored", np.arange(1, n + 1), tails, heads, weights)
 
 
-def _fields(body: list[tuple[int, bytes]], skip: int) -> tuple[np.ndarray, np.ndarray]:
+def _split(data: bytes) -> tuple[re.Match[bytes], list[_Line], int]:
+    """The header, the later lines that are not blank, and their count with those that are."""
+    lines = (
+        (number, text)
+        for number, text in enumerate(io.BytesIO(with_line_feeds(data)), 1)
+        if not text.lstrip().startswith(b"%")
+    )
+    number, text = next(((number, text) for number, text in lines if text.strip()), (1, b""))
+    if not (header := _HEADER.fullmatch(text)):
+        raise ValueError(f"line {number} must be a METIS header, 'vertices edges [format]'")
+    body, count = [], 0
+    for count, (number, text) in enumerate(lines, 1):
+        if text.strip():
+            body.append(_Line(count - 1, number, text))
+    return header, body, count
+
+
+def _fields(body: list[_Line], skip: int) -> tuple[np.ndarray, np.ndarray]:
     """The numbers after the first `skip` of each line, and how many each line has."""
     rows = []
-    for number, line in body:
-        dtype = float if line.translate(None, b"0123456789 \t") else np.int64
+    for _, number, line in body:
+        dtype = float if line.translate(None, b"0123456789 \t\n") else np.int64
         try:
-            row = np.fromstring(line, dtype, sep=" ") if line.strip() else np.zeros(0, int)
+            row = np.fromstring(line, dtype, sep=" ")
         except ValueError:
             row = np.array([np.nan])
         if dtype is float and np.isnan(row).any():

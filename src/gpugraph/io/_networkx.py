@@ -6,15 +6,16 @@ import io
 import numbers
 import re
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
 from gpugraph._ids import as_ids
+from gpugraph.io._libraries import failing_as, optional
 from gpugraph.io._listing import Kind, Listing, Reading, ids_of
-from gpugraph.io._source import as_utf8, optional
+from gpugraph.io._text import as_utf8
 
 
 def arcs_of(network: Any, row_of: dict[Hashable, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -57,12 +58,10 @@ def listing_of(network: Any, weight: Any, what: str = "a NetworkX graph") -> Lis
 
 def parse_gml(data: bytes, reading: Reading) -> Listing:
     nx, text = optional("networkx", "reading GML"), data.decode()
-    if not re.search(r"(?m)^\s*multigraph\s+1", text):  # others repeat edges without saying so
+    if not re.search(r"(?m)^[^\S\n]*+multigraph\s+1", text):  # others repeat edges unannounced
         text = re.sub(r"(?m)(^|\s)(graph\s*\[)", r"\1\2 multigraph 1 ", text, count=1)
-    try:
+    with failing_as("it is not valid GML"):
         network = nx.parse_gml(text, label="id")
-    except (nx.NetworkXError, AttributeError, IndexError, TypeError, RecursionError) as error:
-        raise ValueError(f"it is not valid GML: {str(error)[:200]}") from None
     names = {name for data in attributes_of(network) for name in data}
     is_newmans = reading.weight is True and "value" in names and "weight" not in names
     listing = listing_of(network, "value" if is_newmans else reading.weight, "GML")
@@ -71,11 +70,9 @@ def parse_gml(data: bytes, reading: Reading) -> Listing:
 
 def parse_graphml(data: bytes, reading: Reading) -> Listing:
     nx = optional("networkx", "reading GraphML")
-    try:  # XML names its own encoding
-        text = as_utf8(data, reading.encoding).decode() if reading.encoding else None
+    text = as_utf8(data, reading.encoding).decode() if reading.encoding else None  # else XML says
+    with failing_as("it is not valid GraphML"):
         network = nx.read_graphml(io.StringIO(text) if text else io.BytesIO(data))
-    except (nx.NetworkXError, ParseError, LookupError, TypeError, RecursionError) as error:
-        raise ValueError(f"it is not valid GraphML: {str(error)[:200]}") from None
     return _named(listing_of(network, reading.weight, "GraphML"), network, reading, None)
 
 
@@ -85,16 +82,19 @@ def _values(network: Any) -> Iterator[Any]:
 
 def _as_weights(values: list[Any], ids: np.ndarray, *ends: np.ndarray) -> np.ndarray:
     are_real = all(issubclass(kind, numbers.Real | np.bool_) for kind in set(map(type, values)))
-    if are_real and not np.isnan(weights := np.array(values, float)).any():
-        return weights
+    with suppress(OverflowError):
+        if are_real and not np.isnan(weights := np.array(values, float)).any():
+            return weights
     for at, value in enumerate(values):
         try:
             values[at] = float(value)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             values[at] = np.nan
         if values[at] != values[at]:
             edge = tuple(ids.item(rows[at]) for rows in ends)
-            raise ValueError(f"edge {edge} has the weight {value!r}, not a number")
+            raise ValueError(
+                f"edge {edge} has the weight {value!r}, not a number that fits a float"
+            )
     return np.array(values)
 
 

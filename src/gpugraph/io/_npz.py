@@ -3,36 +3,38 @@
 import io
 import math
 import zipfile
-import zlib
 
 import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.graph import Graph
+from gpugraph.io._libraries import failing_as
 from gpugraph.io._listing import Listing, Reading, check_declared_vertices
+from gpugraph.io._source import unzipped
 
 _MOST_SHRINKING = 1040  # that deflate can achieve
-_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, RuntimeError, OSError
+_INTEGERS = "shape", "indices", "indptr", "row", "col", "coords", "offsets"
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
-    try:
-        _check_sizes(data)
+    with failing_as("it is not a whole file from scipy.sparse.save_npz"):
+        _check_headers(data)
         matrix = sp.load_npz(io.BytesIO(data))
-        check_declared_vertices(max(matrix.shape), matrix.data.size)
+    check_declared_vertices(max(matrix.shape), matrix.data.size)
+    with failing_as("its matrix is not a graph"):
         entries = Graph(matrix, directed=True, device="cpu").to_scipy().tocoo()
-    except _DAMAGE as error:
-        raise ValueError(f"it is not a whole file from scipy.sparse.save_npz ({error})") from None
     ids = np.arange(matrix.shape[0])
     return Listing("a SciPy matrix", "arcs", ids, entries.row, entries.col, entries.data)
 
 
-def _check_sizes(data: bytes) -> None:
+def _check_headers(data: bytes) -> None:
     """NumPy allocates what an array's header asks for before it reads the array."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "format.npy" not in archive.namelist():
-            raise KeyError(f"it holds {', '.join(archive.namelist()[:5])}")
+            raise ValueError(f"it holds {', '.join(archive.namelist()[:5])}")
         for member in archive.infolist():
+            if member.compress_type == zipfile.ZIP_BZIP2:
+                unzipped(archive, member.filename, len(data))  # only to bound its growth
             with archive.open(member) as file:
                 major, _ = np.lib.format.read_magic(file)
                 read_header = getattr(np.lib.format, f"read_array_header_{min(major, 2)}_0")
@@ -40,3 +42,5 @@ def _check_sizes(data: bytes) -> None:
             size = math.prod(shape) * dtype.itemsize
             if size > min(member.file_size, _MOST_SHRINKING * len(data)):
                 raise ValueError(f"{member.filename} declares {size:,} bytes but is too short")
+            if member.filename.removesuffix(".npy") in _INTEGERS and dtype.kind not in "iu":
+                raise ValueError(f"{member.filename} holds {dtype}, not integers")

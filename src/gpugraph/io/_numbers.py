@@ -14,7 +14,7 @@ _WRITTEN_WITH = {mark: re.compile(_FORM % (thousands, mark)) for mark, thousands
 
 
 def is_number(field: str) -> bool:
-    return any(_value(field, mark) is not None for mark in ".,")
+    return bool(field) and any(_value(field, mark) is not None for mark in ".,")
 
 
 def decimal_marks(fields: Iterable[str]) -> set[str]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 SPACES = " "  # as a delimiter: any run of spaces and tabs
 # After numbers, or between spaces, # starts a comment. Elsewhere "Route # 5" is an id.
 _AFTER_NUMBERS = re.compile(r"([-+\d.eE,;\t ]*\d)[ \t]++#(?: .*)?")
-_AFTER_WORDS = re.compile(r"(.*?)[ \t]# [^\"\n]*")
+_AFTER_WORDS = re.compile(r"[ \t]# ")
 
 Lines = Iterable[tuple[int, str]]  # numbered, and each ending in a line feed
 
@@ -80,7 +80,8 @@ def _joined(lines: Iterable[str], delimiter: str, number: int) -> list[str]:
 
 
 def _uncommented(line: str, delimiter: str) -> str:
-    kept = _AFTER_NUMBERS.fullmatch(line[:-1])
-    if not kept and delimiter == SPACES:
-        kept = _AFTER_WORDS.fullmatch(line[:-1])
-    return kept[1] + "\n" if kept else line
+    if kept := _AFTER_NUMBERS.fullmatch(line[:-1]):
+        return kept[1] + "\n"
+    if delimiter == SPACES and (comment := _AFTER_WORDS.search(line, line.rfind('"') + 1)):
+        return line[: comment.start()] + "\n"
+    return line

@@ -74,14 +74,13 @@ def read_rows(data: bytes, table: Table) -> Rows:
 def _parse(lines: Lines, table: Table, joins: bool) -> _Parsed:
     (tail, head), width, remarks = table.ends, table.width, Remarks([], [])
     code_of: dict[str, int] = {}
-    numbers, codes, weights = [], [], []
+    numbers, codes, weights, last_end = [], [], [], max(tail, head)
     for number, fields in records(lines, table.dialect, remarks.comments, joins):
         if len(fields) < width:
             remarks.short_lines.append(number)
-            fields += [""] * (width - len(fields))
         elif any(fields[width:]):
             raise _too_wide(number, len(fields), table)
-        if not (fields[tail] and fields[head]):
+        if last_end >= len(fields) or not (fields[tail] and fields[head]):
             raise ValueError(
                 f"line {number} lacks an id; an edge needs two, with the same separator"
             )
@@ -89,13 +88,11 @@ def _parse(lines: Lines, table: Table, joins: bool) -> _Parsed:
         codes.append(code_of.setdefault(fields[tail], len(code_of)))
         codes.append(code_of.setdefault(fields[head], len(code_of)))
         if table.weight is not None:
-            weights.append(fields[table.weight])
-    values = to_weights(weights, numbers, table.decimal, table.likely_decimals)
+            weights.append(fields[table.weight] if table.weight < len(fields) else "")
+    marks = table.decimal, table.likely_decimals
+    values = None if table.weight is None else to_weights(weights, numbers, *marks)
     pairs = np.array(codes, np.int64).reshape(-1, 2).T
-    is_weighted = table.weight is not None
-    return _Parsed(
-        np.array(numbers, np.int64), list(code_of), pairs, values if is_weighted else None, remarks
-    )
+    return _Parsed(np.array(numbers, np.int64), list(code_of), pairs, values, remarks)
 
 
 def _too_wide(line: int, count: int, table: Table) -> ValueError:

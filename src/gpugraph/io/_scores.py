@@ -15,10 +15,11 @@ import numpy as np
 from gpugraph._ids import PLAIN_INTEGER
 from gpugraph.io._listing import Reading
 from gpugraph.io._records import Dialect, lines_of, records
-from gpugraph.io._source import as_utf8, contents
+from gpugraph.io._source import contents
 from gpugraph.io._survey import delimiter_of, first_lines
+from gpugraph.io._text import as_utf8
 
-_FORMULA = re.compile(r"[\t\r]|\s*(?!-\d*\.?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
+_FORMULA = re.compile(r"[\t\r]|\s*(?!-(\d*\.)?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
 _SPLITS = re.compile(r"[;\t\r]")
 
 

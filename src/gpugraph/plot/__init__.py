@@ -1,6 +1,6 @@
 """Pictures of graphs and results. Each function draws on a Matplotlib `Axes`, and returns it."""
 
-from gpugraph.io._source import optional as _optional
+from gpugraph.io._libraries import optional as _optional
 
 _optional("matplotlib", "gpugraph.plot")
 

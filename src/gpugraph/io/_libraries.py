@@ -1,0 +1,28 @@
+"""Calling other libraries' parsers, which may be absent, or be given a damaged file."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+def optional(module: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise ImportError(f"{purpose} needs {package}: pip install {package}") from error
+
+
+@contextmanager
+def failing_as(
+    problem: str, remedy: str = "", unless: type[Exception] = ImportError
+) -> Iterator[None]:
+    """Such parsers raise whatever they trip over, from KeyError to ZeroDivisionError."""
+    try:
+        yield
+    except (MemoryError, unless):
+        raise
+    except Exception as error:
+        cause = repr(error) if isinstance(error, KeyError) else error
+        raise ValueError(f"{problem}: {cause}{remedy and '; '}{remedy}") from None

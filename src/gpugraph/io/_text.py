@@ -1,0 +1,29 @@
+"""From a file's bytes to UTF-8 text in lines."""
+
+
+def as_utf8(data: bytes, encoding: str | None) -> bytes:
+    """Without a byte-order mark, and with a line end after the last line."""
+    if encoding or not data.isascii():
+        try:
+            data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+        except UnicodeError as error:
+            raise _not_text(data, getattr(error, "start", 0), encoding) from None
+    if b"\0" in data:
+        raise _not_text(data, data.index(b"\0"), encoding)
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def with_line_feeds(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
+
+
+def _not_text(data: bytes, offset: int, encoding: str | None) -> ValueError:
+    return ValueError(
+        f"line {line_at(data, offset)} is not {encoding or 'UTF-8'} text, as it holds the byte "
+        f"{data[offset : offset + 1]!r}; give the file's encoding= (--encoding), such as 'cp1252' "
+        "for Excel's CSV or 'utf-16' for its Unicode Text. A compressed file needs its suffix"
+    )
