@@ -89,9 +89,8 @@ def _modularity_options(add: Add) -> None:
 
 def _modularity(graph: gg.Graph, given: Namespace) -> np.ndarray:
     labels = read_labels(given.labels, graph.ids)
-    return np.array(
-        [gg.modularity(graph, labels, weighted=given.weighted, resolution=given.resolution)]
-    )
+    score = gg.modularity(graph, labels, weighted=given.weighted, resolution=given.resolution)
+    return np.array([score])
 
 
 def _community_options(add: Add) -> None:

@@ -1,8 +1,9 @@
 """Adjacency lists: each line holds a vertex and then its neighbours, by id."""
 
 from gpugraph.io import _survey
-from gpugraph.io._listing import Listing, Reading, ids_of
+from gpugraph.io._listing import Listing, Reading
 from gpugraph.io._records import Dialect, lines_of, records
+from gpugraph.io._spellings import ids_of
 
 
 def parse(data: bytes, reading: Reading) -> Listing:

@@ -9,7 +9,7 @@ from gpugraph.io._records import SPACES, Dialect, records
 from gpugraph.io._rows import Table, read_rows
 from gpugraph.io._text import line_at, with_line_feeds
 
-PROBLEM = re.compile(
+_PROBLEM = re.compile(
     rb"(?m)^[ \t]*p[ \t]+(sp|edges?|col)[ \t]+(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*\n"
 )
 
@@ -17,7 +17,7 @@ PROBLEM = re.compile(
 def parse(data: bytes, reading: Reading) -> Listing:
     data = with_line_feeds(data)
     first = re.search(rb"(?m)^[ \t]*+[^c\n]", data)
-    if not first or not (problem := PROBLEM.match(data, first.start())):
+    if not first or not (problem := _PROBLEM.match(data, first.start())):
         raise ValueError("the first line after the comments must be 'p sp vertices arcs'")
     n, m, start, has_arcs = int(problem[2]), int(problem[3]), problem.end(), problem[1] == b"sp"
     form = "a tail head length" if has_arcs else "e vertex vertex"

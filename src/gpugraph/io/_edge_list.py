@@ -10,10 +10,11 @@ import numpy as np
 from gpugraph._ids import PLAIN_INTEGER
 from gpugraph.io import _columns, _survey
 from gpugraph.io._columns import Sample
-from gpugraph.io._listing import Kind, Listing, Reading, ids_of
+from gpugraph.io._listing import Kind, Listing, Reading
 from gpugraph.io._numbers import decimal_marks, is_number
 from gpugraph.io._records import SPACES, Dialect, lines_of, records
 from gpugraph.io._rows import Rows, Table, read_rows
+from gpugraph.io._spellings import ids_of
 from gpugraph.io._survey import Line
 from gpugraph.io._text import with_line_feeds
 

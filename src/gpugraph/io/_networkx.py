@@ -14,7 +14,8 @@ import numpy as np
 
 from gpugraph._ids import as_ids
 from gpugraph.io._libraries import failing_as, optional
-from gpugraph.io._listing import Kind, Listing, Reading, ids_of
+from gpugraph.io._listing import Kind, Listing, Reading
+from gpugraph.io._spellings import ids_of
 from gpugraph.io._text import as_utf8
 
 

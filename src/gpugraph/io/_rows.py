@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.io._listing import ids_of
 from gpugraph.io._numbers import to_weights
 from gpugraph.io._records import SPACES, Dialect, Lines, Unclosed, lines_of, records
+from gpugraph.io._spellings import ids_of
 
 SCAN_BYTES = 1 << 20  # a smaller file does not repay compiling the scanner
 _SMALL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -45,9 +45,7 @@ class _Plan(NamedTuple):
 class Scanned(NamedTuple):
     """By line."""
 
-    keys: (
-        Array  # two rows: the ids as integers, or where their names lie, or where an odd line does
-    )
+    keys: Array  # two rows: the ids as integers, or where their names lie, or where an odd line is
     weights: Array
     states: Array
 
