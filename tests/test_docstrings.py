@@ -7,8 +7,6 @@ import pytest
 
 import gpugraph as gg
 
-WITHOUT_EXAMPLES = {"Graph.save", "Graph.to_scipy"}
-
 
 def public():
     for name in gg.__all__:
@@ -30,7 +28,7 @@ def examples_of(name, subject):
 def test_each_has_an_example():
     subjects = PUBLIC | PLOTS
     lacking = {name for name in subjects if not examples_of(name, subjects[name]).examples}
-    assert lacking <= WITHOUT_EXAMPLES
+    assert not lacking
 
 
 @pytest.mark.parametrize("name", PUBLIC)

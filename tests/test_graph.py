@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import gpugraph as gg
 from benchmarks import graphs
 from tests.reference import assert_close, matrix_of, mixed_graph, networkx_bc
+from tests.strategies import undirected_matrices
 
 PATH = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 
@@ -101,6 +102,41 @@ def test_a_stored_zero_is_an_edge(device):
 def test_symmetry_allows_only_rounding(device, dtype, other, directed, scale):
     matrix = np.array([[0, scale], [other * scale, 0]], dtype)
     assert gg.Graph(matrix, device=device).directed is directed
+
+
+@given(matrix=undirected_matrices(), data=st.data())
+def test_one_changed_entry_makes_a_matrix_directed(matrix, data, device):
+    assert not gg.Graph(matrix, device=device).directed
+    entries = matrix.tocoo()
+    if candidates := np.flatnonzero(entries.row != entries.col).tolist():
+        at = data.draw(st.sampled_from(candidates))
+        matrix.data[at] += 1
+        assert gg.Graph(matrix, device=device).directed
+        arrays = (np.delete(array, at) for array in (entries.data, entries.row, entries.col))
+        shorter = sp.csr_array((next(arrays), tuple(arrays)), shape=matrix.shape)
+        assert gg.Graph(shorter, device=device).directed
+
+
+def test_equal_weights_on_either_side_of_the_diagonal_are_not_symmetry(device):
+    swapped = [[0, 1, 2], [2, 0, 0], [1, 0, 0]]
+    balanced = [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0], [1, 0, 1, 0]]
+    assert all(gg.Graph(matrix, device=device).directed for matrix in (swapped, balanced))
+
+
+@pytest.mark.parametrize("name", ["bfs", "components", "predecessors", "pagerank"])
+def test_calls_that_ignore_weights_still_check_them_and_leave_them_alone(name, device):
+    options = {"device": device} | ({} if name in ("bfs", "components") else {"weighted": False})
+    function = getattr(gg, "connected_components" if name == "components" else name)
+    source = [0] * (name in ("bfs", "predecessors"))
+    matrix = graphs.build("ring17")  # its weights are too many to upload in one piece
+    matrix.data[0] += 1
+    before, graph = matrix.data.copy(), gg.Graph(matrix, device=device)
+    expected = function(graph, *source, **options)
+    np.testing.assert_allclose(function(matrix, *source, **options), expected, rtol=1e-5)
+    assert (matrix.data == before).all()
+    matrix.data[-1] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        function(matrix, *source, **options)
 
 
 def test_directed_overrides_symmetry(device):

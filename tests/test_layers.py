@@ -10,13 +10,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src" / "gpugraph"
 FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
-# Files that the table leaves out, each with one that it lists in the same layer.
-BESIDE = {
-    "__init__.py": "cli.py",
-    "__main__.py": "cli.py",
-    "_kernel_cache.py": "device.py",
-    "_numba_cuda.py": "device.py",
-}
 
 
 def read_layers():
@@ -36,7 +29,6 @@ def holds(place, file):
 
 
 def depth(file):
-    file = BESIDE.get(file, file)
     rows = [at for at, row in enumerate(LAYERS) if any(holds(place, file) for place in row)]
     assert len(rows) == 1, f"{file} must be in one row of the table"
     return rows[0]
@@ -91,7 +83,7 @@ def test_imports_point_down():
     ("library", "files"),
     [
         ("numba.cuda", {"_numba_cuda.py"}),
-        ("cupy", {"_gpu.py", "_relay.py"}),
+        ("cupy", {"_gpu.py", "_relay.py", "_staging.py"}),
         ("mpi4py", {"_mpi.py"}),
     ],
 )

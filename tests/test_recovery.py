@@ -260,3 +260,19 @@ def test_ctrl_c_ends_searches_that_are_running(device, options, ctrl_c_after):
     with pytest.raises(KeyboardInterrupt):
         gg.bc(graph, **options)
     assert_close(gg.bc(graph, sources=[400_000], **options), expected)
+
+
+def test_ctrl_c_is_heard_inside_a_sorts_allocator(gpu):
+    class Interrupted:
+        def __getattr__(self, name):
+            return getattr(pool, name)
+
+        def malloc(self, size):
+            raise KeyboardInterrupt
+
+    device = choose(gpu)
+    with device.active():
+        keys = device.xp.arange(100_000)[::-1].copy()
+    pool, device._pool = device._pool, Interrupted()
+    with pytest.raises(KeyboardInterrupt), device.active():
+        keys.sort()

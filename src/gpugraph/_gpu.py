@@ -7,7 +7,6 @@ import threading
 import time
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,13 +15,11 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph import comm
+from gpugraph import _staging, comm
 from gpugraph._numba_cuda import Compiled, array_words, cuda, load_compiler
 from gpugraph._relay import GpuRelay
 from gpugraph.device import ALWAYS_PINNED, Array, Device, Relay, Source, host_bytes, is_on_gpu
 
-STAGING_THREADS = 8  # enough to copy host memory about as fast as the bus carries it
-STAGING_BYTES = 4 << 20  # per thread: stays in cache, yet hides the cost of starting a transfer
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
 PINNED_SHARE = 1 / 16  # of the host's memory, for any one array
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
@@ -74,6 +71,7 @@ class Gpu(Device):
     def active(self) -> Iterator[None]:
         with self._lock, cp.cuda.Device(self._index), cuda.gpus[self._index]:
             self._refused: tuple[int, int, int] | None = None
+            self._was_interrupted = False
             cp.cuda.get_current_stream().synchronize()  # the caller's stream may be writing input
             with cp.cuda.Stream.null, cp.cuda.using_allocator(self._allocate):
                 try:
@@ -84,6 +82,8 @@ class Gpu(Device):
                     raise
                 except MemoryError as error:
                     self._release(error)
+                    if self._was_interrupted:
+                        raise KeyboardInterrupt from None
                     if self._refused is None:
                         raise
                     raise MemoryError(self._out_of_memory(*self._refused)) from None
@@ -102,22 +102,31 @@ class Gpu(Device):
     def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
         if is_on_gpu(array):
             return cp.ascontiguousarray(cp.asarray(array), dtype)
-        if array.nbytes <= STAGING_BYTES:
+        if array.nbytes <= _staging.PIECE_BYTES:
             return cp.asarray(np.ascontiguousarray(array, dtype))
         target = cp.empty(len(array), dtype or array.dtype.newbyteorder("="))
+        if array.strides == (0,):
+            target.fill(array[0])
+            return target
         cp.cuda.Stream.null.synchronize()  # a running kernel may still use the recycled memory
         return self.stage(array, target)
+
+    def stand_in(self, weights: np.ndarray) -> np.ndarray:
+        if weights.nbytes <= _staging.PIECE_BYTES or _staging.holds_nan(weights):
+            return weights
+        return np.broadcast_to(np.float32(1), weights.shape)
 
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
         is_pinned = may_pin and array.nbytes in PINNED_RESULT_BYTES
         target = (cupyx.empty_pinned if is_pinned else np.empty)(array.shape, array.dtype)
         self.wait()
-        if is_pinned or array.nbytes <= STAGING_BYTES or array.strides != (array.itemsize,):
+        if is_pinned or array.nbytes <= _staging.PIECE_BYTES or array.strides != (array.itemsize,):
             return array.get(out=target)
         return self.stage(array, target)
 
     def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
-        stream, travelling = _side_stream(self._index, 0), []  # their memory must outlast the copy
+        stream = _staging.own_stream(self._index)
+        travelling = []  # their memory must outlast the copy
         targets: list[np.ndarray] = []
         try:
             for array in arrays:
@@ -212,13 +221,7 @@ class Gpu(Device):
 
     def stage(self, source: Array, target: Array) -> Array:
         """Copy between the host and this GPU through pinned memory, beside any running kernels."""
-        stage = functools.partial(self._stage, source, target)
-        if target.nbytes <= STAGING_BYTES:
-            stage(0)
-            return target
-        with ThreadPoolExecutor(STAGING_THREADS) as threads:
-            list(threads.map(stage, range(STAGING_THREADS)))
-        return target
+        return _staging.copy(self._index, source, target)
 
     def _allocate(self, size: int) -> Any:
         try:
@@ -226,25 +229,13 @@ class Gpu(Device):
         except cp.cuda.memory.OutOfMemoryError as error:
             self._refused = error.__reduce__()[1]  # a sort would pass on only "std::bad_alloc"
             raise
-
-    def _stage(self, source: Array, target: Array, thread: int) -> None:
-        """Copy this thread's share through pinned memory. An upload also converts the type."""
-        step = STAGING_BYTES // target.itemsize
-        with cp.cuda.Device(self._index):
-            stream = _side_stream(self._index, thread)
-            pinned = cupyx.empty_pinned(step, target.dtype)
-            for start in range(thread * step, len(source), STAGING_THREADS * step):
-                part = source[start : start + step]
-                if is_on_gpu(source):
-                    target[start : start + step] = part.get(stream, out=pinned[: len(part)])
-                else:
-                    np.copyto(pinned[: len(part)], part, casting="unsafe")
-                    target[start : start + step].set(pinned[: len(part)], stream)
-                    stream.synchronize()
+        except KeyboardInterrupt:
+            self._was_interrupted = True  # likewise
+            raise
 
     def _stop_kernels(self) -> None:
         if not cp.cuda.Stream.null.done:
-            stream = _side_stream(self._index, 0)
+            stream = _staging.own_stream(self._index)
             self.stop_flag.set(np.ones(1, np.int32), stream)
             try:
                 stream.synchronize()
@@ -312,9 +303,3 @@ def _attributes(index: int) -> dict[str, int]:
 def _shared_bytes(index: int) -> int:
     """The most dynamic shared memory that a block can have."""
     return _attributes(index)["MaxSharedMemoryPerBlockOptin"] - STATIC_SHARED_BYTES
-
-
-@functools.cache
-def _side_stream(index: int, number: int) -> Any:
-    """A stream of the current GPU, `index`, that does not wait for running kernels."""
-    return cp.cuda.Stream(non_blocking=True)

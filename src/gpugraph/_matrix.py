@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from typing import Any
 
@@ -39,6 +40,14 @@ def checked_shape(matrix: Any) -> tuple[Any, int]:
 def check_real(dtype: np.dtype, what: str) -> None:
     if dtype.kind not in "biuf":
         raise TypeError(f"{what} has dtype {dtype}; convert it to a real or boolean type")
+
+
+def without_weights(matrix: Any, device: Device) -> Any:
+    """For a call that ignores weights: CSR with the same entries, which may upload sooner."""
+    check_real(matrix.dtype, "the matrix")
+    pattern = copy.copy(matrix)
+    pattern.data = device.stand_in(matrix.data)
+    return pattern
 
 
 def canonical(device: Device, matrix: Any, n: int) -> tuple[Csr, Chunks, Findings, bool]:

@@ -104,6 +104,10 @@ class Device:
         """A contiguous array on this device, which may share memory with `array`."""
         return np.ascontiguousarray(to_host(array), dtype)
 
+    def stand_in(self, weights: np.ndarray) -> np.ndarray:
+        """For weights that a call only checks: some that pass or fail alike, but upload sooner."""
+        return weights
+
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
         """Pinned memory is quickest once it is pooled, but slow to get for the first time."""
         return array

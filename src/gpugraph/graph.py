@@ -266,7 +266,14 @@ class Graph(Placed):
         return names.rows(as_ids(ids, "ids"), "ids")
 
     def to_scipy(self) -> sp.csr_array:
-        """A copy of the adjacency matrix, with sorted rows and float64 or float32 weights."""
+        """A copy of the adjacency matrix, with sorted rows and float64 or float32 weights.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> gg.Graph.from_edges(["a"], ["b"], [2.5]).to_scipy().toarray().tolist()
+        [[0.0, 2.5], [2.5, 0.0]]
+        """
         self._verify()
         indptr, indices, weights = map(to_host, self._csr)
         index_type = np.int32 if len(indices) <= MOST_ENTRIES else np.int64
@@ -298,6 +305,15 @@ class Graph(Placed):
         """Write the graph as ``.npy`` arrays and a JSON header, which `read` maps without loading.
 
         A graph already saved there is replaced, or else left whole. Under MPI, rank 0 writes.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import gpugraph as gg
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     gg.Graph.from_edges(["a"], ["b"]).save(folder)
+        ...     gg.read(folder).ids.tolist()
+        ['a', 'b']
         """
         from gpugraph.io._folder import save
 
@@ -428,6 +444,7 @@ class Graph(Placed):
         """Why this graph is directed."""
         self._verify()
         with self._device.active():
+            self._drop_layouts()  # they could leave no room, and the call is failing anyway
             position = Chunks(self._device, self._csr).unmirrored()
         if position is None:
             return "it was built with directed=True, though every edge has its opposite"

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.device import Array, Devices, to_host
+from gpugraph._matrix import without_weights
+from gpugraph.device import Array, Devices, choose, to_host
 from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.graph import Graph, as_graph
 from gpugraph.layouts.pattern import Pattern
@@ -111,6 +112,13 @@ def as_undirected(graph: Any, directed: bool | None, device: Devices, needed_by:
             f"{needed_by} needs an undirected graph, but this one is directed: {reason}; "
             "load it with directed=False (--undirected) to ignore direction"
         )
+    return graph
+
+
+def unweighted(graph: Any, device: Devices) -> Any:
+    """The argument `graph` of a call whose answer neither weights nor their symmetry can change."""
+    if sp.issparse(graph) and graph.format == "csr" and isinstance(device, str | None):
+        return without_weights(graph, choose(device))
     return graph
 
 

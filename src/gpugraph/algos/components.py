@@ -12,7 +12,7 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress
-from gpugraph.algos._calls import as_arcs, attempt
+from gpugraph.algos._calls import as_arcs, attempt, unweighted
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._parts import paths, sweeps
 from gpugraph.algos._sweeps import Data, sweep
@@ -64,7 +64,7 @@ def connected_components(
     [0, 1, 1, 0]
     """
     engine = Engine(method, block_size, shard_size, virtual_warp, progress)
-    graph = (as_arcs if method == "auto" else as_graph)(graph, directed, device)
+    graph = (as_arcs if method == "auto" else as_graph)(unweighted(graph, device), directed, device)
     if not graph.n_vertices:
         return np.zeros(0, np.int32)
 

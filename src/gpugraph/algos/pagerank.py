@@ -16,7 +16,7 @@ import numpy as np
 
 from gpugraph._checks import check_flag, check_whole_number
 from gpugraph._matrix import check_real
-from gpugraph.algos._calls import attempt, checked_number, checked_rows, unequal_weights
+from gpugraph.algos._calls import attempt, checked_number, checked_rows, unequal_weights, unweighted
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._parts import sweeps
 from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
@@ -126,7 +126,8 @@ def pagerank(
     check_whole_number("max_iter", max_iter, least=0)
     alpha = checked_number("alpha", alpha, 1, "from 0 to 1")
     tol = checked_number("tol", tol, math.inf, "0 or more")
-    is_kept, graph = isinstance(graph, Graph), as_graph(graph, directed, device)
+    is_kept = isinstance(graph, Graph)
+    graph = as_graph(graph if weighted else unweighted(graph, device), directed, device)
     n = graph.n_vertices
     restart = None if personalization is None else _checked_personalization(personalization, n)
     if not n:

@@ -15,7 +15,7 @@ import numpy as np
 from gpugraph import kernels
 from gpugraph._batches import Progress
 from gpugraph._checks import check_flag
-from gpugraph.algos._calls import as_arcs, attempt, checked_rows, nonnegative_weights
+from gpugraph.algos._calls import as_arcs, attempt, checked_rows, nonnegative_weights, unweighted
 from gpugraph.algos._engines import Engine
 from gpugraph.algos._parts import paths as parts
 from gpugraph.algos._parts import sweeps
@@ -86,7 +86,7 @@ def bfs(
     [0, 1, -1, -1]
     """
     engine = Engine(method, block_size, shard_size, virtual_warp, progress)
-    graph = (as_arcs if method == "auto" else as_graph)(graph, directed, device)
+    graph = (as_arcs if method == "auto" else as_graph)(unweighted(graph, device), directed, device)
     sources = _checked_source(source, graph.n_vertices)
 
     def work(frugal: bool) -> np.ndarray:
@@ -192,7 +192,7 @@ def predecessors(
     """
     check_flag("weighted", weighted)
     check_flag("progress", progress, optional=True)
-    graph = as_arcs(graph, directed, device)
+    graph = as_arcs(graph if weighted else unweighted(graph, device), directed, device)
     sources = _checked_source(source, graph.n_vertices)
 
     def work(frugal: bool) -> np.ndarray:
