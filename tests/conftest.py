@@ -89,20 +89,25 @@ def rounds(request, tune):
     tune("algos.scan._DENSE_WEDGES", dict.fromkeys(COUNTING_METHODS, wedges))
 
 
-@pytest.fixture(params=[*METHODS, "auto/as given", "auto/laid out", "auto/in tables"])
+@pytest.fixture(
+    params=[*METHODS, "auto/as given", "auto/laid out", "auto/in tiles", "auto/in tables"]
+)
 def route(request, tune, device):
     """A method of betweenness, with "auto" also sent where small graphs would not go."""
     method, _, detour = request.param.partition("/")
     if detour:
         tune("algos._course._is_tiny", lambda *_: False)
-        tune("algos._course._should_lay_out", lambda *_: detour == "laid out")
+        tune("algos._course._should_lay_out", lambda *_: detour in ("laid out", "in tiles"))
         tune("layouts.pattern.PIECE_LENGTH", 6)
         # Bit-parallel, however deep the graph and however few the sources.
         tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
         tune("algos._searches.BLOCK_EDGES", 0)
+    if detour.startswith("in ") and device == "cpu":
+        pytest.skip("only a GPU uses tiles and tables")
+    if detour == "in tiles":
+        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 2)
+        tune("algos._searches.FEW_SOURCES", 0)
     if detour == "in tables":
-        if device == "cpu":
-            pytest.skip("only a GPU uses tables")
         tune("algos._searches.LOCAL_EDGE_SHARE", 2)
         tune("kernels.cuda.bc_blocks.table_sizes", lambda _: [32, 64, 256])
     tune("algos._searches.HYBRID_SAMPLE", 2)

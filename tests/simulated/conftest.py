@@ -26,6 +26,7 @@ else:
             "kernels.cuda.bc_blocks.THREADS_PER_MULTIPROCESSOR": 64,
             "kernels.cuda.bc_blocks.BLOCK_SIZES": [(10**9, 64)],
             "kernels.cuda.bc_lanes.THREADS": 32,
+            "kernels.cuda.bc_tiles.THREADS_PER_MULTIPROCESSOR": 64,
             "kernels.cuda.components.THREADS_PER_MULTIPROCESSOR": 32,
             "kernels.cuda.paths.THREADS": 32,
             "kernels.cuda.paths.VERTICES_PER_BLOCK": 8,

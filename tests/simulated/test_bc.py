@@ -64,6 +64,33 @@ def test_folding(directed, probe_levels, tune):
     assert_close(scores, brandes(matrix, sources, directed, endpoints=True))
 
 
+@pytest.fixture
+def in_tiles(tune, caplog):
+    tune("algos._course._is_tiny", lambda *_: False)
+    tune("algos._course._should_lay_out", lambda *_: True)
+    tune("layouts.pattern.SHALLOW_PEAK_SHARE", 2)
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        yield
+    assert any("in tiles" in record.message for record in caplog.get_records("call"))
+
+
+@both_kinds
+def test_tiles_with_rows_of_several_cards(directed, in_tiles):
+    graph = nx.gnm_random_graph(170, 400, seed=1, directed=directed)
+    graph.add_edges_from(edge for v in range(1, 170, 3) for edge in [(0, v), (v, 0)])
+    matrix, sources = matrix_of(graph), [0, 5, 77, 169]
+    scores = gg.bc(matrix, sources=sources, endpoints=directed, device="cuda")
+    assert_close(scores, brandes(matrix, sources, directed, endpoints=directed))
+
+
+def test_tiles_overflow_and_stop(in_tiles, tune):
+    tune("kernels.cuda.bc_tiles.FIRST_COUNT", 2.0**957)
+    graph = gg.Graph(diamonds(5), device="cuda")
+    assert_close(gg.bc(graph, sources=[0, 7]), brandes(diamonds(5), [0, 7]))
+    graph._device.stop_flag[0] = 1
+    assert not gg.bc(graph, sources=[0]).any()
+
+
 @pytest.mark.parametrize(("sources", "choice"), [([1], "long tail"), ([1, 2, 3], "bit-parallel")])
 def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
     tune("algos._course._is_tiny", lambda *_: False)

@@ -32,6 +32,7 @@ HYBRID_WIDE_LEVEL = 512
 FEW_SOURCES = 16
 LEVEL_EDGES_PER_SOURCE = 10_000
 BLOCK_EDGES = 10**7  # one block walks these in about the time of 1,000 whole-GPU levels
+MOST_CARDS = 64  # in a tiled row, which one thread walks while its block waits
 
 WEIGHTED_COST = 6  # of a search with lengths, in searches without
 LOCAL_EDGE_SHARE = 0.05  # if searches meet more within their cutoff, bit-parallel ones are faster
@@ -105,9 +106,17 @@ class Searches:
         elif count <= min(FEW_SOURCES, level_edges / LEVEL_EDGES_PER_SOURCE):
             _log.info("bc: bit-parallel, because so few blocks would leave the GPU idle")
             self._run("bc_lanes", sources)
+        elif self._suits_tiles():
+            _log.info("bc: in tiles, because the graph is deep and renumbered: %s", evidence)
+            self._run("bc_tiles", sources)
         else:
             _log.info("bc: work-efficient, because the graph is deep: %s", evidence)
             self._run("bc_blocks", sources)
+
+    def _suits_tiles(self) -> bool:
+        scores_vertices = isinstance(self._tally, Tally) and self._tally.edges is None
+        graph = self._graph
+        return scores_vertices and graph.is_local and graph.tiled.longest_chain <= MOST_CARDS
 
     def _run_hybrid(self, sources: Sources) -> None:
         depths = self._run("bc_blocks", sources.take(slice(HYBRID_SAMPLE)))

@@ -13,6 +13,9 @@ OVERFLOWED = -1  # too many paths for float64
 TABLE_FULL = -2  # too many vertices for its hash table
 SWALLOWED = -3  # less the entry of an edge so short that a path ties with itself plus that edge
 
+TILE = 32  # consecutive vertices, which share a word of a bitmap
+TILES_PER_CARD = 3  # so that a card is one 32-byte cache sector
+
 
 class Pieces(NamedTuple):
     """Rows cut into pieces of bounded length. A hub is a vertex with several."""
@@ -23,6 +26,18 @@ class Pieces(NamedTuple):
     hubs: Array
     incoming: Rows  # one row per piece
     outgoing: Rows
+
+
+class Tiled(NamedTuple):
+    """Rows as chains of cards, of which card v is the first of row v.
+
+    A card is eight uint32: three tiles, each with its mask of neighbours; the next card, or 0; and
+    one to spare.
+    """
+
+    outgoing: Array
+    incoming: Array
+    longest_chain: int
 
 
 class Searchable(Protocol):
@@ -43,6 +58,8 @@ class Searchable(Protocol):
     def tails(self) -> tuple[Array, Array]: ...
     @property
     def pieces(self) -> Pieces: ...
+    @property
+    def tiled(self) -> Tiled: ...
 
 
 class Rule(NamedTuple):

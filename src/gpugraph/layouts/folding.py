@@ -36,7 +36,7 @@ class Core:
         if self.pattern.m:
             sample, order = self.pattern.depth_sample, locality.by_shape(self.pattern)
             self.vertices, self.pattern = self.vertices[order], self.pattern.restricted_to(order)
-            self.pattern.depth_sample = sample
+            self.pattern.depth_sample, self.pattern.is_local = sample, True
             self.source_order = locality.by_nearest_hub(self.pattern)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from gpugraph import kernels
 from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import Rows
-from gpugraph.kernels.searches import Pieces
+from gpugraph.kernels.searches import Pieces, Tiled
+from gpugraph.layouts import tiles
 
 Layout = TypeVar("Layout")
 
@@ -66,6 +67,7 @@ class Pattern:
     """Each layout is built at first use, and kept."""
 
     lengths: Array | None = None  # only a `Measured` has any
+    is_local = False  # whether it was renumbered, so that neighbours have nearby numbers
 
     def __init__(self, device: Device, offsets: Array, columns: Array, directed: bool) -> None:
         self.device, self.directed = device, directed
@@ -176,6 +178,14 @@ class Pattern:
         )
         incoming = cut(self.incoming) if self.directed else outgoing
         return Pieces(first, owner, count_row, hubs, incoming, outgoing)
+
+    @cached_property
+    def tiled(self) -> Tiled:
+        outgoing, longest = tiles.cards_of(self.device, self.outgoing)
+        if not self.directed:
+            return Tiled(outgoing, outgoing, longest)
+        incoming, longest_in = tiles.cards_of(self.device, self.incoming)
+        return Tiled(outgoing, incoming, max(longest, longest_in))
 
     @cached_property
     def depth_sample(self) -> DepthSample:

@@ -118,7 +118,7 @@ def searcher(
         reports = all_reports[: len(sources.vertex)]
         jobs = Jobs(sources, reports, xp.zeros(1, np.uint32), gpu.stop_flag)
         blocks = min(fit, len(reports))
-        common = blocks, _threads(gpu, blocks), walk, queues, jobs, tally
+        common = blocks, threads_for(gpu, blocks), walk, queues, jobs, tally
         if isinstance(tally, Tally):
             gpu.launch(_brandes, *common, scan, exponents, shared_bytes=SHARED_BYTES)
         else:
@@ -128,7 +128,7 @@ def searcher(
     yield Searcher(fit, search)
 
 
-def _threads(gpu: Gpu, searches: int) -> int:
+def threads_for(gpu: Gpu, searches: int) -> int:
     """The fewer the searches, the more threads each gets."""
     threads = THREADS_PER_MULTIPROCESSOR // -(-searches // gpu.multiprocessors)
     return min(threads // WARP * WARP, LARGEST_BLOCK)
