@@ -286,7 +286,7 @@ def _depend(
     high: Any,
 ) -> None:
     """Pull coefficients into a level. Even and odd levels leave their masks in separate halves."""
-    counts, weights = cuda.local.array(4, np.float64), cuda.local.array(4, np.float64)
+    counts = cuda.local.array(4, np.float64)
     own_half = groups.cells if level & 1 else u32(0)
     below_half, slot = u32(groups.cells - own_half), take_slot(grid, low)
     while warp_any(slot < high):
@@ -310,26 +310,30 @@ def _depend(
             tally.edges,
             shares,
         )
-        row, targets, credit = row_at(groups, base + vertex), tally.targets[vertex], 0.0
-        is_hub = count_row != vertex
+        is_hub, credit = count_row != vertex, 0.0
         ends = 0.0 if is_hub and piece != pieces.first[vertex] else tally.endpoints
         for k in range(4):
-            counts[k], weights[k] = 1.0, 0.0
+            counts[k] = 1.0
             if mask & own_bit(k):
                 counts[k] = groups.value[row_at(groups, base + count_row) + own_source(k)]
-                weights[k] = groups.weight[u32(group * groups.width + own_source(k))]
         for k in range(4):
-            if weights[k]:
+            weight = 0.0
+            if mask & own_bit(k):
+                weight = groups.weight[u32(group * groups.width + own_source(k))]
+            if weight:
                 dependency = counts[k] * owed[k]
-                credit += weights[k] * (dependency + ends if level else dependency)
+                credit += weight * (dependency + ends if level else dependency)
+        credit = 0.0 if tally.scores is None else team_sum(credit, TEAM)
+        row, targets = row_at(groups, base + vertex), tally.targets[vertex]
+        if mask and member() == 0:
+            groups.masks[u32(own_half + base + vertex)] = mask
+            add_to(tally.scores, vertex, credit)
+        for k in range(4):  # last, because a division needs many registers
+            if mask & own_bit(k):
                 if is_hub:
                     cuda.atomic.add(groups.value, row + own_source(k), owed[k])
                 else:
                     groups.value[row + own_source(k)] = targets / counts[k] + owed[k]
-        credit = 0.0 if tally.scores is None else team_sum(credit, TEAM)
-        if mask and member() == 0:
-            groups.masks[u32(own_half + base + vertex)] = mask
-            add_to(tally.scores, vertex, credit)
         slot = take_slot(grid, low)
 
 
