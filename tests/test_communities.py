@@ -212,6 +212,8 @@ def test_fresh_processes_agree(device, tmp_path):
 
 @every_method
 def test_the_size_of_ranges_does_not_matter(find, method, device, tune, one_run):
+    if device == "cuda":
+        tune("kernels.cuda.sorted_rows.MOST_VERTICES", 0)
     matrix = graphs.build("kron10")
     expected = find(matrix, device="cpu")
     for entries in (300, 2500):

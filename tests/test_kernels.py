@@ -17,7 +17,7 @@ pytest.importorskip("greenlet")
 pytest.importorskip("numba_cuda")
 
 KERNEL_OR_ITS_MAKER = r"(?m)^(?:@kernel\(.*\)\n|(?=def .*\n +@kernel))def (\w+)"
-CONVERT_SUMS = ("moves", "contract", "groups")  # these do turn signed totals into floats
+CONVERT_SUMS = ("moves", "sorted_rows", "contract", "groups")  # turn signed totals into floats
 KERNELS = [
     (f"gpugraph.kernels.cuda.{path.stem}", name)
     for path in sorted(Path(gpugraph.__file__).parent.glob("kernels/cuda/*.py"))

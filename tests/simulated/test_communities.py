@@ -8,7 +8,6 @@ from hypothesis import given, settings
 import gpugraph as gg
 from tests import reference
 from tests.reference import (
-    COMMUNITY_METHODS,
     assert_communities,
     assert_same_levels,
     matrix_of,
@@ -22,6 +21,7 @@ def small_tables(tune):
     tune("algos._multilevel.MOST_RUNS", 1)
     tune("kernels.cuda.tallies.THREADS", 64)
     tune("kernels.cuda.stages.THREADS", 64)
+    tune("kernels.cuda.sorted_rows.THREADS", 32)
     tune("kernels.cuda.stages.WORK_PER_THREAD", 1)
     tune("kernels.cuda.moves.WORK_PER_BLOCK", 256)
 
@@ -42,17 +42,31 @@ def assert_like_the_cpu(find, matrix, weighted=True, resolution=1.0, **options):
     assert_same_levels(found, find(matrix, device="cpu", **options))
 
 
-@pytest.mark.parametrize("method", COMMUNITY_METHODS)
-@pytest.mark.parametrize(("find", "weighted"), [(gg.louvain, False), (gg.leiden, True)])
-def test_every_size_of_team(find, weighted, method, tune):
+both_searches = pytest.mark.parametrize(
+    ("find", "weighted"), [(gg.louvain, False), (gg.leiden, True)]
+)
+
+
+@both_searches
+def test_rows_sorted_by_warps(find, weighted, tune):
+    graph = nx.ring_of_cliques(9, 4)
+    graph.add_edges_from((3, other) for other in range(35))  # longer than a warp, with a loop
+    matrix = randomly_weighted(matrix_of(graph))
+    tune("kernels.cuda.sorted_rows.VERTICES_PER_BLOCK", 20)
+    assert_like_the_cpu(find, matrix, weighted, method="sort", batches=2, max_levels=2)
+
+
+@both_searches
+def test_every_size_of_team(find, weighted, tune):
     tune("kernels.cuda.tallies.MOST_PER_THREAD", 1)
     tune("kernels.cuda.agenda.ENTRIES_PER_LANE", 1)
     tune("kernels.cuda.giants.PIECE_PER_THREAD", 1)
-    assert_like_the_cpu(find, hubs_and_cliques(), weighted, method=method)
+    assert_like_the_cpu(find, hubs_and_cliques(), weighted)
 
 
 def test_in_ranges(tune):
     tune("kernels.batched.MOST_RANGE_ENTRIES", 100)
+    tune("kernels.cuda.sorted_rows.MOST_VERTICES", 0)
     tune("kernels.cuda.contract.MOST_SLOTS", 50)
     initial = np.arange(79) // 20 - 1
     assert_like_the_cpu(gg.leiden, hubs_and_cliques(), method="sort", batches=2, initial=initial)

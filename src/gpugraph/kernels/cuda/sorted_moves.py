@@ -13,6 +13,7 @@ from gpugraph._numba_cuda import cuda, kernel
 from gpugraph.device import Array
 from gpugraph.kernels import batched
 from gpugraph.kernels.arrays import NOBODY, Level, Moves, Plan, Proposals
+from gpugraph.kernels.cuda import sorted_rows
 from gpugraph.kernels.cuda.csr import first_from, row_of
 from gpugraph.kernels.cuda.keyed_sums import rules
 from gpugraph.kernels.cuda.proposals import commit, record
@@ -31,7 +32,10 @@ class Batch(NamedTuple):
 
 def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
-    batched.settle(gpu, level, plan, steps(gpu, level, moves, plan))
+    if sorted_rows.suits(gpu, level, plan):
+        sorted_rows.settle(gpu, level, moves, plan)
+    else:
+        batched.settle(gpu, level, plan, steps(gpu, level, moves, plan))
 
 
 def steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
