@@ -54,7 +54,9 @@ PULL_VERTEX_SHARE = 4  # and an edge for every fourth vertex, all of which a pul
 OWN_EDGES = 32  # that one lane tries in a pull, before its warp helps
 # The work that a weighted round aims at: less wastes barriers, more relaxes edges too early.
 NARROW_EDGES = 1 << 20
-ROUND_SHARE = 64  # a wide round aims at 1/64 of the edges, and round r beyond that at 1/r
+ROUND_SHARE = 64  # a wide round aims at 1/64 of the edges, but at no fewer than a narrow one
+# A search with more rounds than those need is deep, so its wide rounds aim lower and lower.
+SPARE_ROUNDS, DECAY, FEWEST_EDGES = 12, 0.8, 1 << 15
 MOST_WINDOW = 1e300
 
 
@@ -73,7 +75,8 @@ def weighted(gpu: Gpu, rows: Rows, weights: Any, sources: np.ndarray, bar: Progr
     keys = gpu.xp.empty(n, f"i{dtype.itemsize}")
     widest = min(weights.most * LOCAL_STEPS, MOST_WINDOW)
     windows = min(weights.typical * n / max(m, n), widest), widest
-    goals = float(NARROW_EDGES), float(m), float(ROUND_SHARE)
+    wide = max(m / ROUND_SHARE, NARROW_EDGES)
+    goals = float(NARROW_EDGES), float(wide), m / wide + SPARE_ROUNDS, DECAY, float(FEWEST_EDGES)
     _search(gpu, bar, _weighted, rows, weights.values, keys, sources, windows, goals)
     return keys.view(dtype)
 
@@ -140,12 +143,13 @@ def _weighted(
     search: Search,
     sources: Array,
     windows: tuple[float, float],
-    goals: tuple[float, float, float],
+    goals: tuple[float, ...],
     signals: Array,
     stop: Array,
 ) -> None:
     grid, block = _start(search, sources, _key(search, np.inf), signals, stop)
     nearest, (window, widest) = _key(search, 0.0), windows
+    narrow_goal, wide_goal, steady_rounds, decay, least_goal = goals
     for number in range(ROUNDS_PER_LAUNCH):
         limit = _key(search, _distance(search, nearest) + window)
         lowest = choose(search, number, limit, True)
@@ -157,9 +161,9 @@ def _weighted(
             return
         nearest = search.keys.dtype.type(lowest)
         done = 1.0 + size[1] + u32(search.reports[report_of(number) + WORK])
-        goal = goals[0]
-        if not is_narrow(size[1]):
-            goal = goals[1] / max(goals[2], 1.0 * u32(number))
+        if u32(number) > steady_rounds:
+            wide_goal = max(wide_goal * decay, least_goal)
+        goal = narrow_goal if is_narrow(size[1]) else wide_goal
         window = min(max(window * min(max(goal / done, 0.25), 2.0), 1 / MOST_WINDOW), widest)
     search.reports[3 * SLOTS] = 1
 
