@@ -106,10 +106,34 @@ def build(name: str, xp: ModuleType = np, seed: int = 0) -> sp.csr_array:
     arcs = xp.unique(xp.concatenate([src * n + dst, dst * n + src]))
     src, dst = arcs // n, arcs % n
     weights = _hash(xp, xp.minimum(src, dst) * n + xp.maximum(src, dst), 777) % xp.uint64(255) + 1
-    indptr = xp.searchsorted(src, xp.arange(n + 1))
-    host = getattr(xp, "asnumpy", np.asarray)
-    arrays = weights.astype(xp.float32), dst.astype(xp.int32), indptr.astype(xp.int32)
-    return sp.csr_array(tuple(map(host, arrays)), shape=(n, n))
+    return _matrix(xp, n, arcs, weights)
+
+
+def shuffled(graph: sp.csr_array, xp: ModuleType = np) -> sp.csr_array:
+    """The same graph with its vertices in a random order."""
+    ids, (tails, heads, weights) = _shuffle(xp, graph.shape[0], 888), _entries(graph, xp)
+    keys = ids[tails] * graph.shape[0] + ids[heads]
+    order = xp.argsort(keys)
+    return _matrix(xp, graph.shape[0], keys[order], weights[order])
+
+
+def directed(graph: sp.csr_array, xp: ModuleType = np) -> sp.csr_array:
+    """Without a fifth of its entries, so that about a third of its edges lead one way."""
+    tails, heads, weights = _entries(graph, xp)
+    keep = _below(xp, 5, graph.nnz, 999) > 0
+    return _matrix(xp, graph.shape[0], (tails * graph.shape[0] + heads)[keep], weights[keep])
+
+
+def _entries(graph: sp.csr_array, xp: ModuleType) -> tuple[Array, Array, Array]:
+    tails = xp.searchsorted(xp.asarray(graph.indptr), xp.arange(graph.nnz), side="right") - 1
+    return tails, xp.asarray(graph.indices), xp.asarray(graph.data)
+
+
+def _matrix(xp: ModuleType, n: int, keys: Array, weights: Array) -> sp.csr_array:
+    """From sorted keys, each a tail times n plus a head."""
+    indptr = xp.searchsorted(keys, xp.arange(n + 1) * n)
+    arrays = weights.astype(xp.float32), (keys % n).astype(xp.int32), indptr.astype(xp.int32)
+    return sp.csr_array(tuple(map(getattr(xp, "asnumpy", np.asarray), arrays)), shape=(n, n))
 
 
 def sources(graph: sp.csr_array, count: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import statistics
 import time
 from collections.abc import Callable
 from typing import Any
@@ -27,3 +28,11 @@ def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
     start = time.perf_counter()
     function(*args, **options)
     return time.perf_counter() - start
+
+
+def median_seconds(call: Callable[[], Any], budget: float = SECONDS_PER_CASE) -> float:
+    """Of up to MOST_ROUNDS calls, and fewer once they have taken `budget` seconds."""
+    times = [seconds(call)]
+    while len(times) < MOST_ROUNDS and sum(times) < budget:
+        times.append(seconds(call))
+    return statistics.median(times)

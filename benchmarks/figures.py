@@ -1,0 +1,87 @@
+"""Measures the GPU's columns of the table in docs/performance.md, as Markdown rows.
+
+python -m benchmarks.figures [CALL ...]
+
+The last column is what a call from the matrix should stay within: the time on a `Graph`, plus
+twice the pinned upload of the arrays that the call needs, plus OVERHEAD_SECONDS.
+"""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import cupy
+import scipy.sparse as sp
+
+import gpugraph as gg
+from benchmarks import copies, graphs
+from benchmarks.timing import median_seconds
+
+OVERHEAD_SECONDS = 0.03
+BUDGET_SECONDS = 0.6  # for repeating one call
+
+
+class Call(NamedTuple):
+    function: Callable[..., Any]
+    graphs: str
+    options: dict[str, Any] = {}  # noqa: RUF012
+    start: str | None = None  # the argument that names its sources
+    needs_weights: bool = True  # if only to test them for symmetry
+
+
+SEARCHED, LARGE = "kron18 social18 road18 geo18", "kron22 social22 road22"
+COUNTED, GROUPED = "kron20 social22 geo22", "kron20 social22 road22"
+UNWEIGHTED = {"weighted": False}
+CALLS = {
+    "bc": Call(gg.bc, SEARCHED, start="sources"),
+    "bc, exact": Call(gg.bc, "ring17"),
+    "bc, weighted": Call(gg.bc, "social18 road18", {"weighted": True}, "sources"),
+    "bfs": Call(gg.bfs, LARGE, start="source", needs_weights=False),
+    "sssp": Call(gg.sssp, LARGE, start="source"),
+    "pagerank": Call(gg.pagerank, LARGE, UNWEIGHTED | {"tol": 0, "max_iter": 20}, None, False),
+    "connected_components": Call(gg.connected_components, LARGE, needs_weights=False),
+    "triangles": Call(gg.triangles, COUNTED),
+    "scan": Call(gg.scan, COUNTED, {"eps": 0.3, "mu": 5}),
+    "similarity": Call(gg.similarity, COUNTED),
+    "louvain": Call(gg.louvain, GROUPED, UNWEIGHTED),
+    "leiden": Call(gg.leiden, GROUPED, UNWEIGHTED),
+    "edge_bc": Call(gg.edge_bc, "social18 road18", start="sources"),
+    "bc, weighted, cutoff": Call(gg.bc, "road20", {"weighted": True, "cutoff": 2000}),
+    "closeness": Call(gg.closeness, "social16 road16"),
+}
+STARTS = {"source": graphs.root, "sources": functools.partial(graphs.sources, count=4096)}
+
+
+def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:
+    start = {call.start: STARTS[call.start](matrix)} if call.start else {}
+    run = functools.partial(call.function, **call.options, **start)
+    with copies.Peak() as peak:
+        answer = run(graph := gg.Graph(matrix, device="cuda"))
+    resident = median_seconds(functools.partial(run, graph), BUDGET_SECONDS)
+    del graph
+    run(matrix)
+    from_matrix = median_seconds(functools.partial(run, matrix), BUDGET_SECONDS)
+    needed = matrix.indptr.nbytes + matrix.indices.nbytes + call.needs_weights * matrix.data.nbytes
+    allowed = resident + 2 * needed / pinned_rate + OVERHEAD_SECONDS
+    quality = f", {answer.modularity:.4f}" if hasattr(answer, "modularity") else ""
+    memory = f"{peak.most / matrix.nnz:,.0f}"
+    return [shown(resident) + quality, shown(from_matrix), memory, shown(allowed)]
+
+
+def shown(seconds: float) -> str:
+    return f"{seconds * 1e3:,.{int(seconds < 0.02)}f}"
+
+
+def main() -> None:
+    build, rate = functools.cache(graphs.build), copies.pinned_rate()
+    print(f"{gg.Graph([[0]], device='cuda')._device.describe()}; pinned, {rate / 1e9:.0f} GB/s")
+    print("| Call | Graph | On a `Graph` | From the matrix | Peak bytes an edge | Allowed |")
+    for title in sys.argv[1:] or CALLS:
+        for name in CALLS[title].graphs.split():
+            cells = title, name, *measure(CALLS[title], build(name, cupy), rate)
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
