@@ -262,6 +262,7 @@ def test_ctrl_c_ends_searches_that_are_running(device, options, ctrl_c_after):
     assert_close(gg.bc(graph, sources=[400_000], **options), expected)
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # CuPy prints it
 def test_ctrl_c_is_heard_inside_a_sorts_allocator(gpu):
     class Interrupted:
         def __getattr__(self, name):

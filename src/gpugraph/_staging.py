@@ -57,19 +57,26 @@ def own_stream(index: int) -> Any:
 
 
 def _copy_pieces(index: int, source: Array, target: Array, pieces: Iterator[slice]) -> None:
+    """CuPy's `get` and `set` would hand the interpreter's lock to and fro too often."""
+    runtime, is_download = cp.cuda.runtime, is_on_gpu(source)
+    host, on_gpu = (target, source) if is_download else (source, target)
     with cp.cuda.Device(index):
-        stream = own_stream(index)
-        buffer = cupyx.empty_pinned(PIECE_BYTES // target.itemsize, target.dtype)
-        for piece in pieces:
-            pinned = buffer[: len(part := source[piece])]
-            if is_on_gpu(source):
-                target[piece] = part.get(stream, out=pinned)
-            else:
-                np.copyto(pinned, part, casting="unsafe")
-                try:
-                    target[piece].set(pinned, stream)
-                finally:
-                    stream.synchronize()
+        stream, size = own_stream(index).ptr, on_gpu.itemsize
+        buffer = cupyx.empty_pinned(PIECE_BYTES // size, on_gpu.dtype)
+        near = buffer.ctypes.data
+        try:
+            for piece in pieces:
+                pinned, far = buffer[: len(host[piece])], on_gpu.data.ptr + piece.start * size
+                if is_download:
+                    runtime.memcpyAsync(near, far, pinned.nbytes, runtime.memcpyDefault, stream)
+                    runtime.streamSynchronize(stream)
+                    host[piece] = pinned
+                else:
+                    runtime.streamSynchronize(stream)
+                    np.copyto(pinned, host[piece], casting="unsafe")
+                    runtime.memcpyAsync(far, near, pinned.nbytes, runtime.memcpyDefault, stream)
+        finally:
+            runtime.streamSynchronize(stream)
 
 
 @functools.cache

@@ -75,7 +75,8 @@ def in_tiles(tune, caplog):
 
 
 @both_kinds
-def test_tiles_with_rows_of_several_cards(directed, in_tiles):
+def test_tiles_with_rows_of_several_cards(directed, in_tiles, tune):
+    tune("kernels.cuda.bc_tiles.SHARED_SHARE", 0 if directed else 1)
     graph = nx.gnm_random_graph(170, 400, seed=1, directed=directed)
     graph.add_edges_from(edge for v in range(1, 170, 3) for edge in [(0, v), (v, 0)])
     matrix, sources = matrix_of(graph), [0, 5, 77, 169]

@@ -77,7 +77,9 @@ class Course:
             self.pattern = self.pattern.layout(type(self.pattern).transposed)
         if method == "auto" and (frugal or _is_tiny(self.pattern, len(rows))):
             method = "work-efficient"
-            _log.info("bc: %s, because %s", method, "it is lean" if frugal else "the job is tiny")
+            _log.info(
+                "searches: %s, because %s", method, "it is lean" if frugal else "the job is tiny"
+            )
         self._method = method
 
         self._core: Core | None = None
@@ -90,7 +92,7 @@ class Course:
                 self._core = self.pattern.layout(Folded if folds else Core)
             self.pattern = self._core.pattern
             sizes = self.pattern.n, self.whole.n, self.pattern.m, self.whole.m
-            _log.info("bc: searching %d of %d vertices and %d of %d stored edges", *sizes)
+            _log.info("searches: searching %d of %d vertices and %d of %d stored edges", *sizes)
         self.folded = self._core if isinstance(self._core, Folded) else None
 
     def zeros(self, count: int, dtype: Any = np.float64) -> Array:

@@ -79,18 +79,20 @@ class Searches:
         for size in kernels.load(self._device, "bc_blocks").table_sizes(self._graph):
             left = self._among(sources, self._run("bc_blocks", sources, table=size) == TABLE_FULL)
             if done := len(sources.vertex) - len(left.vertex):
-                _log.info("bc: %d searches in tables of %d, because of the cutoff", done, size)
+                _log.info(
+                    "searches: %d searches in tables of %d, because of the cutoff", done, size
+                )
             sources = left
         return sources
 
     def _run_fastest(self, sources: Sources) -> None:
         graph = self._graph
         if self._device.lanes == 1:
-            _log.info("bc: a thread per source, because the device is a CPU")
+            _log.info("searches: a thread per source, because the device is a CPU")
             self._run("bc_blocks", sources)
             return
         if graph.lengths is not None:
-            _log.info("bc: work-efficient, because weighted searches do not move in step")
+            _log.info("searches: work-efficient, because weighted searches do not move in step")
             self._run("bc_blocks", sources)
             return
         sample, count = graph.depth_sample, len(sources.vertex)
@@ -98,19 +100,21 @@ class Searches:
         evidence = f"the busiest level of a sample held {sample.peak_share:.1%} of the edges"
         is_one_wave = count <= kernels.load(self._device, "bc_blocks").at_once(self._device, graph)
         if sample.has_long_tail and is_one_wave and graph.m <= BLOCK_EDGES:
-            _log.info("bc: work-efficient, because a block passes a long tail's levels faster")
+            _log.info(
+                "searches: work-efficient, because a block passes a long tail's levels faster"
+            )
             self._run("bc_blocks", sources)
         elif sample.is_shallow:
-            _log.info("bc: bit-parallel, because the graph is shallow: %s", evidence)
+            _log.info("searches: bit-parallel, because the graph is shallow: %s", evidence)
             self._run("bc_lanes", sources, long_tail=sample.has_long_tail)
         elif count <= min(FEW_SOURCES, level_edges / LEVEL_EDGES_PER_SOURCE):
-            _log.info("bc: bit-parallel, because so few blocks would leave the GPU idle")
+            _log.info("searches: bit-parallel, because so few blocks would leave the GPU idle")
             self._run("bc_lanes", sources)
         elif self._suits_tiles():
-            _log.info("bc: in tiles, because the graph is deep and renumbered: %s", evidence)
+            _log.info("searches: in tiles, because the graph is deep and renumbered: %s", evidence)
             self._run("bc_tiles", sources)
         else:
-            _log.info("bc: work-efficient, because the graph is deep: %s", evidence)
+            _log.info("searches: work-efficient, because the graph is deep: %s", evidence)
             self._run("bc_blocks", sources)
 
     def _suits_tiles(self) -> bool:

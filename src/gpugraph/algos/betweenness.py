@@ -23,6 +23,7 @@ from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.graph import as_graph
 from gpugraph.kernels.searches import Tally
 from gpugraph.layouts.folding import Folded
+from gpugraph.layouts.pattern import Pattern
 
 __all__ = ["bc", "edge_bc"]
 
@@ -151,7 +152,7 @@ def edge_bc(
         course = Course(rank, metric, rows, method, may_fold=True)
         scores, whole = _edge_sums(course, progress), course.whole
         if not whole.directed:
-            scores += scores[whole.incoming_origin()]
+            scores += scores[whole.layout(Pattern.incoming_origin)]
         _rescale(scores, n, graph.directed, normalized, True, None if k is None else rows)
         matrix = as_matrix(whole, scores)
         matrix.data = rank.comm.total(matrix.data)

@@ -3,7 +3,7 @@
 A tile is 32 consecutive vertices. In a graph that is numbered for locality, a row's neighbours lie
 in a few tiles, so one entry and one mask serve several edges. A level lists its vertices tile by
 tile, so a neighbour's count lies at its tile's first slot plus its rank there. A search therefore
-looks things up in a thirty-second of the places that `bc_blocks` does, and those stay in cache.
+makes fewer requests of the L2 cache than in `bc_blocks`, and those are what limit both.
 """
 
 from __future__ import annotations
@@ -27,7 +27,15 @@ from gpugraph.kernels.cuda.bc_blocks import (
     Jobs,
     threads_for,
 )
-from gpugraph.kernels.cuda.bc_counters import NEAR, SHARED_BYTES, TAIL, read, reserve, write
+from gpugraph.kernels.cuda.bc_counters import (
+    COUNTERS,
+    NEAR,
+    SHARED_BYTES,
+    TAIL,
+    read,
+    reserve,
+    write,
+)
 from gpugraph.kernels.cuda.bc_queue import credit_vertex, must_stop, take_source
 from gpugraph.kernels.cuda.warp import WARP, block_any, lowest_bit
 from gpugraph.kernels.path_counts import COUNT_LIMIT, FIRST_COUNT
@@ -48,17 +56,16 @@ if TYPE_CHECKING:
 
 SMALLEST_BLOCK = 64
 MOST_SLOTS = 2**32 - 1
-LISTED = NEAR
-# A tile's record is one cache sector: pairs for its latest even and odd level, then two flags.
-WORDS, FLAGS_WORD = 4, 2
-SEEN, ARRIVING = 2 * FLAGS_WORD, 2 * FLAGS_WORD + 1
+LISTED = NEAR  # the counter of touched tiles
+SHARED_SHARE = 0.6  # of shared memory may hold arrivals; the rest is cache
 
 
 class Books(NamedTuple):
     """Every block's part of each array, end to end. A pair is a mask above a 32-bit number."""
 
-    records: Array  # by tile; a level's pair holds its members there, and the first one's slot
-    flags: Array  # the same memory, as masks
+    seen: Array  # by tile: those in this level or an earlier one
+    arriving: Array  # by tile: those in the next level. None if it fits in shared memory
+    latest: Array  # by tile, for even and for odd levels: the pair of its members and first slot
     touched: Array  # the tiles with arrivals
     queue: Array  # by slot: the pair of its tile's members in its level, and its vertex
     value: Array  # by slot: the path count, which the way back replaces by the coefficient
@@ -81,7 +88,7 @@ class Pull(NamedTuple):
     low: Any
     high: Any
     grow: bool  # also note the unseen neighbours' arrival
-    listed: Any  # the counter of touched tiles, as it stood before
+    listed: Any  # LISTED, as it stood before this level
 
 
 @contextmanager
@@ -99,18 +106,20 @@ def searcher(
     tiles, slots = (-(-size // WARP) * WARP for size in (-(-graph.n // TILE), graph.n + 2))
     all_reports = xp.empty(count, np.int64)
     wanted = min(count, _at_once(gpu, tiled), MOST_SLOTS // slots)
-    fit = gpu.count_that_fit((8 * WORDS + 4) * tiles + 20 * slots, wanted, "one search")
-    records, touched = xp.empty(fit * tiles * WORDS, np.uint64), xp.empty(fit * tiles, np.uint32)
+    fit = gpu.count_that_fit(28 * tiles + 20 * slots, wanted, "one search")
+    is_shared = 4 * tiles * -(-fit // gpu.multiprocessors) <= SHARED_SHARE * gpu.shared_bytes
+    seen, touched = xp.empty((2, fit * tiles), u32)
+    arriving, latest = None if is_shared else xp.empty_like(seen), xp.empty(2 * fit * tiles, u64)
     queue, value, level_start = (xp.empty(fit * slots, kind) for kind in (u64, float, u32))
-    flags = records.view(np.uint32)
-    books = Books(records, flags, touched, queue, value, level_start, u32(tiles), u32(slots))
+    sizes = u32(tiles), u32(slots)
+    books = Books(seen, arriving, latest, touched, queue, value, level_start, *sizes)
 
     def search(sources: Sources) -> np.ndarray:
         reports = all_reports[: len(sources.vertex)]
         jobs = Jobs(sources, reports, xp.zeros(1, np.uint32), gpu.stop_flag)
         blocks = min(fit, len(reports))
-        shape = blocks, threads_for(gpu, blocks)
-        gpu.launch(_brandes, *shape, walk, books, jobs, tally, shared_bytes=SHARED_BYTES)
+        shape = blocks, threads_for(gpu, blocks), SHARED_BYTES + 4 * tiles * is_shared
+        gpu.launch_together(_brandes, *shape, walk, books, jobs, tally)
         return gpu.download(reports)
 
     yield Searcher(fit, search)
@@ -141,11 +150,12 @@ def _brandes(walk: Walk, books: Books, jobs: Jobs, tally: Tally) -> None:
 
 @device_function
 def _begin(books: Books, source: Any) -> None:
-    word, first = u32(cuda.threadIdx.x), _own_slot(books, u32(0))
-    while word < books.tiles * WORDS:
-        is_source = word == source // TILE * WORDS + FLAGS_WORD
-        books.records[_word(books, u32(0), word)] = _bit_of(source) if is_source else u32(0)
-        word = u32(word + cuda.blockDim.x)
+    tile, first = u32(cuda.threadIdx.x), _own_slot(books, u32(0))
+    while tile < books.tiles:
+        books.seen[_own_tile(books, tile)] = _bit_of(source) if tile == source // TILE else u32(0)
+        books.latest[_latest_of(books, tile, 0)] = books.latest[_latest_of(books, tile, 1)] = 0
+        _take_arrivals(books, books.arriving, tile)
+        tile = u32(tile + cuda.blockDim.x)
     if cuda.threadIdx.x == 0:
         books.queue[first], books.value[first] = _pair(_bit_of(source), source), FIRST_COUNT
         books.level_start[first] = first
@@ -190,8 +200,9 @@ def _admit_arrivals(books: Books, touched: Any) -> None:
     turn = u32(cuda.threadIdx.x)
     while turn < touched:
         tile = books.touched[_own_tile(books, turn)]
-        members, seen = _unpair(books.records[_word(books, tile, FLAGS_WORD)])
-        books.records[_word(books, tile, FLAGS_WORD)] = u32(seen | members)
+        seen = books.seen[_own_tile(books, tile)]
+        members = _take_arrivals(books, books.arriving, tile)
+        books.seen[_own_tile(books, tile)] = seen | members
         slot, left = reserve(TAIL, cuda.popc(members)), members
         while left:
             books.queue[slot] = _pair(members, u32(tile * TILE + lowest_bit(left)))
@@ -228,7 +239,7 @@ def _publish(books: Books, level: Any, slot: Any, queued: Any) -> Any:
     """The vertex at `slot`. A tile's first tells the next level where the tile's values are."""
     members, vertex = _unpair(queued)
     if not u32(members & u32(_bit_of(vertex) - 1)):
-        books.records[_word(books, u32(vertex // TILE), u32(level & 1))] = _pair(members, slot)
+        books.latest[_latest_of(books, u32(vertex // TILE), u32(level & 1))] = _pair(members, slot)
     return vertex
 
 
@@ -240,11 +251,12 @@ def _pull(books: Books, cards: Array, card: Any, pull: Pull) -> tuple[float, Any
     members, first = cuda.local.array(TILES_PER_CARD, u32), cuda.local.array(TILES_PER_CARD, u32)
     earlier, total, targets = cuda.local.array(TILES_PER_CARD, u32), 0.0, u32(0)
     while True:
+        at = u64(card) * u64(TILES_PER_CARD + 1)
         for k in range(TILES_PER_CARD):
-            wanted[k], tile[k] = _unpair(cards[card * u64(WORDS) + u64(k)])
-        more_targets, card = _unpair(cards[card * u64(WORDS) + u64(TILES_PER_CARD)])
+            wanted[k], tile[k] = _unpair(cards[at + u64(k)])
+        more_targets, card = _unpair(cards[at + u64(TILES_PER_CARD)])
         for k in range(TILES_PER_CARD):
-            members[k], first[k] = _unpair(books.records[_word(books, tile[k], pull.parity)])
+            members[k], first[k] = _unpair(books.latest[_latest_of(books, tile[k], pull.parity)])
         if pull.grow:
             _note_arrivals(books, tile, wanted, earlier)
         for k in range(TILES_PER_CARD):
@@ -262,10 +274,25 @@ def _pull(books: Books, cards: Array, card: Any, pull: Pull) -> tuple[float, Any
 def _note_arrivals(books: Books, tile: Array, wanted: Array, earlier: Array) -> None:
     """Leaves 0 in `earlier` for the tiles whose first arrivals these are."""
     for k in range(TILES_PER_CARD):
-        earlier[k] = books.flags[_flag(books, tile[k], SEEN)]
+        earlier[k] = books.seen[_own_tile(books, tile[k])]
     for k in range(TILES_PER_CARD):
-        unseen, at = u32(wanted[k] & ~earlier[k]), _flag(books, tile[k], ARRIVING)
-        earlier[k] = cuda.atomic.or_(books.flags, at, unseen) if unseen else u32(1)
+        unseen = u32(wanted[k] & ~earlier[k])
+        earlier[k] = _add_arrivals(books, books.arriving, tile[k], unseen) if unseen else u32(1)
+
+
+@device_function
+def _add_arrivals(books: Books, arriving: Array, tile: Any, members: Any) -> Any:
+    """Returns those that had arrived before."""
+    if arriving is None:
+        return cuda.atomic.or_(cuda.shared.array(0, u32), u32(COUNTERS + tile), members)
+    return cuda.atomic.or_(arriving, _own_tile(books, tile), members)
+
+
+@device_function
+def _take_arrivals(books: Books, arriving: Array, tile: Any) -> Any:
+    if arriving is None:
+        return u32(cuda.atomic.exch(cuda.shared.array(0, u32), u32(COUNTERS + tile), u32(0)))
+    return u32(cuda.atomic.exch(arriving, _own_tile(books, tile), u32(0)))
 
 
 @device_function
@@ -310,13 +337,8 @@ def _own_tile(books: Books, tile: Any) -> Any:
 
 
 @device_function
-def _word(books: Books, tile: Any, word: Any) -> Any:
-    return u32(_own_tile(books, tile) * WORDS + word)
-
-
-@device_function
-def _flag(books: Books, tile: Any, flag: int) -> Any:
-    return u32(_own_tile(books, tile) * 2 * WORDS + flag)
+def _latest_of(books: Books, tile: Any, parity: Any) -> Any:
+    return u32(u32(2 * cuda.blockIdx.x + parity) * books.tiles + tile)
 
 
 @device_function

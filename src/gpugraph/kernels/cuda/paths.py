@@ -56,7 +56,7 @@ OWN_EDGES = 32  # that one lane tries in a pull, before its warp helps
 NARROW_EDGES = 1 << 20
 ROUND_SHARE = 64  # a wide round aims at 1/64 of the edges, but at no fewer than a narrow one
 # A search with more rounds than those need is deep, so its wide rounds aim lower and lower.
-SPARE_ROUNDS, DECAY, FEWEST_EDGES = 12, 0.8, 1 << 15
+SPARE_ROUNDS, DECAY, FEWEST_EDGES = 12, 0.8, 2.0**15
 MOST_WINDOW = 1e300
 
 
@@ -76,7 +76,7 @@ def weighted(gpu: Gpu, rows: Rows, weights: Any, sources: np.ndarray, bar: Progr
     widest = min(weights.most * LOCAL_STEPS, MOST_WINDOW)
     windows = min(weights.typical * n / max(m, n), widest), widest
     wide = max(m / ROUND_SHARE, NARROW_EDGES)
-    goals = float(NARROW_EDGES), float(wide), m / wide + SPARE_ROUNDS, DECAY, float(FEWEST_EDGES)
+    goals = float(NARROW_EDGES), float(wide), m / wide + SPARE_ROUNDS
     _search(gpu, bar, _weighted, rows, weights.values, keys, sources, windows, goals)
     return keys.view(dtype)
 
@@ -143,13 +143,13 @@ def _weighted(
     search: Search,
     sources: Array,
     windows: tuple[float, float],
-    goals: tuple[float, ...],
+    goals: tuple[float, float, float],
     signals: Array,
     stop: Array,
 ) -> None:
     grid, block = _start(search, sources, _key(search, np.inf), signals, stop)
     nearest, (window, widest) = _key(search, 0.0), windows
-    narrow_goal, wide_goal, steady_rounds, decay, least_goal = goals
+    narrow_goal, wide_goal, steady_rounds = goals
     for number in range(ROUNDS_PER_LAUNCH):
         limit = _key(search, _distance(search, nearest) + window)
         lowest = choose(search, number, limit, True)
@@ -162,7 +162,7 @@ def _weighted(
         nearest = search.keys.dtype.type(lowest)
         done = 1.0 + size[1] + u32(search.reports[report_of(number) + WORK])
         if u32(number) > steady_rounds:
-            wide_goal = max(wide_goal * decay, least_goal)
+            wide_goal = max(wide_goal * DECAY, FEWEST_EDGES)
         goal = narrow_goal if is_narrow(size[1]) else wide_goal
         window = min(max(window * min(max(goal / done, 0.25), 2.0), 1 / MOST_WINDOW), widest)
     search.reports[3 * SLOTS] = 1
