@@ -67,8 +67,15 @@ def wheel(work: Path) -> Path:
     return next(work.glob("dist/*.whl"))
 
 
-def with_extras(place: str) -> str:
-    return f"gpugraph[{','.join(EXTRAS)}] @ {place}"
+def requirements(work: Path) -> list[str]:
+    """Those of the package and of its `EXTRAS`."""
+    project = tomllib.loads((clone(work) / "pyproject.toml").read_text())["project"]
+    optional = [one for extra in EXTRAS for one in project["optional-dependencies"][extra]]
+    return project["dependencies"] + optional
+
+
+def wheel_with_extras(work: Path) -> str:
+    return f"{wheel(work)}[{','.join(EXTRAS)}]"
 
 
 def use(programs: Path, work: Path, **options: Any) -> None:
@@ -86,7 +93,7 @@ def use(programs: Path, work: Path, **options: Any) -> None:
 
 def use_read_only(work: Path, home: Path) -> None:
     folder = work / f"read-only-{home.name}"
-    programs = installed(folder, with_extras(wheel(work).as_uri()))
+    programs = installed(folder, wheel_with_extras(work))
     user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
     run("chmod", "-R", "a+rX,a-w", folder)
     use(programs, work, env={**ENVIRONMENT, "HOME": str(home)}, **user)
@@ -106,19 +113,17 @@ def check_contents(work: Path) -> None:
 
 
 def check_wheel(work: Path) -> None:
-    use(installed(work / "wheel", with_extras(wheel(work).as_uri())), work)
+    use(installed(work / "wheel", wheel_with_extras(work)), work)
 
 
 def check_git(work: Path) -> None:
-    use(installed(work / "git", with_extras(f"git+{clone(work).as_uri()}")), work)
+    use(installed(work / "git", f"git+{clone(work).as_uri()}", *requirements(work)), work)
 
 
 def check_oldest(work: Path) -> None:
-    project = tomllib.loads((clone(work) / "pyproject.toml").read_text())["project"]
-    optional = [one for extra in EXTRAS for one in project["optional-dependencies"][extra]]
-    oldest = [one.replace(">=", "==") for one in project["dependencies"] + optional]
+    oldest = [one.replace(">=", "==") for one in requirements(work)]
     print(*oldest, flush=True)
-    use(installed(work / "oldest", with_extras(wheel(work).as_uri()), *oldest), work)
+    use(installed(work / "oldest", wheel_with_extras(work), *oldest), work)
 
 
 def check_read_only(work: Path) -> None:
