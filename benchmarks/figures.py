@@ -16,7 +16,7 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import copies, graphs
-from benchmarks.timing import median_seconds
+from benchmarks.timing import in_milliseconds, median_seconds
 
 OVERHEAD_SECONDS = 0.03
 BUDGET_SECONDS = 0.6  # for repeating one call
@@ -66,11 +66,12 @@ def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:
     allowed = resident + 2 * needed / pinned_rate + OVERHEAD_SECONDS
     quality = f", {answer.modularity:.4f}" if hasattr(answer, "modularity") else ""
     memory = f"{peak.most / matrix.nnz:,.0f}"
-    return [shown(resident) + quality, shown(from_matrix), memory, shown(allowed)]
-
-
-def shown(seconds: float) -> str:
-    return f"{seconds * 1e3:,.{int(seconds < 0.02)}f}"
+    return [
+        in_milliseconds(resident) + quality,
+        in_milliseconds(from_matrix),
+        memory,
+        in_milliseconds(allowed),
+    ]
 
 
 def main() -> None:

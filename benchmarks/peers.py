@@ -1,86 +1,109 @@
-"""Other libraries' betweenness, on gpugraph's scale, clustering coefficients and communities.
+"""Other libraries' calls, on gpugraph's scale.
 
-Each function loads an undirected matrix and returns the call to time.
+Each function loads an undirected matrix. Those for the CPU return a call for each task that the
+library has, given the vertex where searches start.
 """
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.sparse import csgraph
+
+PAGERANK_TOL = 1e-6  # for the change of all ranks together
 
 
 def _edges(matrix):
-    return np.transpose(sp.triu(matrix).nonzero())
+    upper = sp.triu(matrix, format="coo")
+    return np.transpose(upper.coords), upper.data.astype(float)
 
 
-def _igraph(matrix):
-    return pytest.importorskip("igraph").Graph(matrix.shape[0], _edges(matrix))
+def igraph(matrix, root):
+    """Its PageRank takes no tolerance, and is solved to about 1e-10."""
+    ends, weights = _edges(matrix)
+    graph = pytest.importorskip("igraph").Graph(matrix.shape[0], ends)
+    weights = weights.tolist()
+    return {
+        "bc": graph.betweenness,
+        "bc, weighted": lambda: graph.betweenness(weights=weights),
+        "closeness": graph.closeness,
+        "bfs": lambda: graph.distances(root)[0],
+        "sssp": lambda: graph.distances(root, weights=weights)[0],
+        "pagerank": graph.pagerank,
+        "connected_components": lambda: graph.connected_components().membership,
+        "clustering": lambda: graph.transitivity_local_undirected(mode="zero"),
+        "louvain": lambda: graph.community_multilevel().membership,
+        "leiden": lambda: graph.community_leiden("modularity").membership,
+    }
 
 
-def _networkit(matrix):
-    library = pytest.importorskip("networkit")
-    graph = library.Graph(matrix.shape[0])
-    for tail, head in _edges(matrix).tolist():
-        graph.addEdge(tail, head)
-    return library, graph
+def networkit(matrix, root):
+    library, (ends, weights) = pytest.importorskip("networkit"), _edges(matrix)
+    weighted = library.Graph(matrix.shape[0], weighted=True)
+    for (tail, head), weight in zip(ends.tolist(), weights.tolist(), strict=True):
+        weighted.addEdge(tail, head, weight)
+    graph = library.graphtools.toUnweighted(weighted)
+    centrality, community, distance = library.centrality, library.community, library.distance
+
+    def pagerank():
+        sinks = centrality.SinkHandling.DistributeSinks
+        ranking = centrality.PageRank(graph, tol=PAGERANK_TOL, distributeSinks=sinks)
+        ranking.norm = centrality.Norm.L1_NORM
+        return ranking.run().scores()
+
+    def labels(algorithm):
+        return lambda: algorithm(graph).run().getPartition().getVector()
+
+    return {
+        "bc": lambda: np.array(centrality.Betweenness(graph).run().scores()) / 2,
+        "bc, weighted": lambda: np.array(centrality.Betweenness(weighted).run().scores()) / 2,
+        "closeness": lambda: centrality.Closeness(graph, True, False).run().scores(),
+        "bfs": lambda: distance.BFS(graph, root, storePaths=False).run().getDistances(),
+        "sssp": lambda: distance.Dijkstra(weighted, root, storePaths=False).run().getDistances(),
+        "pagerank": pagerank,
+        "connected_components": labels(library.components.ConnectedComponents),
+        "clustering": lambda: centrality.LocalClusteringCoefficient(graph, True).run().scores(),
+        "louvain": labels(community.PLM),
+        "leiden": labels(community.ParallelLeiden),
+    }
 
 
-def igraph(matrix):
-    return _igraph(matrix).betweenness
+def networkx(matrix, root):
+    library, n = pytest.importorskip("networkx"), matrix.shape[0]
+    graph = library.from_scipy_sparse_array(matrix.astype(float))
+
+    def by_row(values):
+        return [values.get(row, np.inf) for row in range(n)]
+
+    def labels(groups):
+        return by_row({row: label for label, group in enumerate(groups) for row in group})
+
+    def bc(weight):
+        return by_row(library.betweenness_centrality(graph, normalized=False, weight=weight))
+
+    return {
+        "bc": lambda: bc(None),
+        "bc, weighted": lambda: bc("weight"),
+        "closeness": lambda: by_row(library.closeness_centrality(graph)),
+        "bfs": lambda: by_row(library.single_source_shortest_path_length(graph, root)),
+        "sssp": lambda: by_row(library.single_source_dijkstra_path_length(graph, root)),
+        "pagerank": lambda: by_row(library.pagerank(graph, weight=None, tol=PAGERANK_TOL / n)),
+        "connected_components": lambda: labels(library.connected_components(graph)),
+        "clustering": lambda: by_row(library.clustering(graph)),
+        "louvain": lambda: labels(library.community.louvain_communities(graph, None, seed=0)),
+    }
 
 
-def igraph_weighted(matrix):
-    graph, lengths = _igraph(matrix), sp.triu(matrix).data.tolist()
-    return lambda: graph.betweenness(weights=lengths)
-
-
-def igraph_clustering(matrix):
-    graph = _igraph(matrix)
-    return lambda: graph.transitivity_local_undirected(mode="zero")
-
-
-def igraph_multilevel(matrix):
-    """The call returns the labels, as does the next."""
-    graph = _igraph(matrix)
-    return lambda: graph.community_multilevel().membership
-
-
-def networkit_plm(matrix):
-    library, graph = _networkit(matrix)
-    return lambda: library.community.PLM(graph).run().getPartition().getVector()
-
-
-def networkit(matrix):
-    library, graph = _networkit(matrix)
-    return lambda: np.array(library.centrality.Betweenness(graph).run().scores()) / 2
-
-
-def networkit_clustering(matrix):
-    library, graph = _networkit(matrix)
-    return lambda: library.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores()
-
-
-def networkit_edge_triangles(matrix):
-    """The call returns the finished algorithm, so that listing its scores is not timed."""
-    library, graph = _networkit(matrix)
-    graph.indexEdges()
-    return lambda: library.sparsification.TriangleEdgeScore(graph).run()
-
-
-def rustworkx(matrix):
-    library = pytest.importorskip("rustworkx")
-    graph = library.PyGraph()
-    graph.add_nodes_from(range(matrix.shape[0]))
-    graph.add_edges_from_no_data(list(map(tuple, _edges(matrix).tolist())))
-    return lambda: list(library.betweenness_centrality(graph, normalized=False).values())
-
-
-def networkx(matrix):
-    library = pytest.importorskip("networkx")
-    graph = library.from_scipy_sparse_array(matrix)
-    return lambda: list(library.betweenness_centrality(graph, normalized=False).values())
+def scipy(matrix, root):
+    """On a matrix that is already float64, and that it need not symmetrise."""
+    matrix = matrix.astype(float)
+    return {
+        "sssp": lambda: csgraph.dijkstra(matrix, indices=root),
+        "connected_components": lambda: csgraph.connected_components(matrix, True, "strong")[1],
+    }
 
 
 def cugraph(matrix, sources):
+    """Its betweenness from `sources`."""
     library, cudf = pytest.importorskip("cugraph"), pytest.importorskip("cudf")
     n, graph = matrix.shape[0], library.Graph()
     graph.from_cudf_adjlist(cudf.Series(matrix.indptr), cudf.Series(matrix.indices))

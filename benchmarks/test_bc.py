@@ -1,6 +1,6 @@
-"""Betweenness beside whichever peers are installed. Every timed answer is checked too.
+"""Betweenness by every method, and by cuGraph if it is installed. Each timed answer is checked.
 
-pytest benchmarks -k "cpu_exact and not networkx" --benchmark-columns=median,rounds
+pytest benchmarks/test_bc.py --benchmark-columns=median,rounds
 """
 
 import functools
@@ -60,14 +60,3 @@ def test_gpu_cugraph(benchmark, name, request):
         request.applymarker(pytest.mark.xfail(reason="cuGraph's path counts overflow"))
     call = peers.cugraph(matrix_of(name), sources_of(name, 4096))
     measure(benchmark, call, name, 4096, "cuda", tolerance=1e-3)  # it adds in float32
-
-
-@pytest.mark.parametrize("library", ["gpugraph", "igraph", "networkit", "rustworkx", "networkx"])
-@pytest.mark.parametrize("name", ["social12", "kron12", "road14"])
-def test_cpu_exact(benchmark, name, library):
-    if library == "gpugraph":  # from the matrix, so checking and layouts are timed too
-        call = functools.partial(gg.bc, matrix_of(name), device="cpu")
-        call()
-    else:
-        call = getattr(peers, library)(matrix_of(name))
-    measure(benchmark, call, name, None, "cpu")

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
-from benchmarks import graphs, peers
+from benchmarks import graphs
 from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu, timed
-from tests.reference import assert_close
 
 LARGE = ["kron18", "social18", "road18", "geo18", "ring17"]
 CHECKED_SOURCES = 300  # enough for the same layouts as in the timed call
@@ -58,12 +57,3 @@ def test_gpu_closeness(benchmark, name, weighted):
     apart = (gg.sssp if weighted else gg.bfs)(graph, row).astype(float)
     apart = apart[(apart > 0) & (apart < np.inf)]
     assert scores[row] == pytest.approx(len(apart) ** 2 / apart.sum() / (len(scores) - 1))
-
-
-@pytest.mark.parametrize("library", ["gpugraph", "igraph"])
-@pytest.mark.parametrize("name", ["social12", "kron12", "road14"])
-def test_cpu_weighted(benchmark, name, library):
-    ours = functools.partial(gg.bc, matrix_of(name), weighted=True, device="cpu")
-    call = ours if library == "gpugraph" else peers.igraph_weighted(matrix_of(name))
-    expected = ours(method="work-efficient")
-    assert_close(np.array(timed(benchmark, call, f"{name}, weighted")), expected)

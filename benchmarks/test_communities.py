@@ -1,15 +1,13 @@
 """Louvain and Leiden by both methods. Each timed answer's modularity is recomputed and recorded.
 
-pytest benchmarks/test_communities.py -k cpu --benchmark-columns=median,rounds
+pytest benchmarks/test_communities.py --benchmark-columns=median,rounds
 """
 
 import functools
 
-import numpy as np
 import pytest
 
 import gpugraph as gg
-from benchmarks import peers
 from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu, timed
 from tests import reference
@@ -17,7 +15,6 @@ from tests import reference
 LARGE = ["kron20", "social22", "road22"]
 AWKWARD = ["star", "two_hubs", "path", "clique"]
 INTERACTIVE = ["kron13", "social13", "geo13", "road14"]
-SMALL = ["social18", "road18"]
 BYTES_PER_ENTRY = 48
 
 every_task = pytest.mark.parametrize("task", ["louvain", "leiden"])
@@ -38,13 +35,6 @@ def measure(benchmark, task, graph, name, device, weighted=False, **options):
 @pytest.mark.parametrize("name", LARGE + AWKWARD + INTERACTIVE)
 def test_gpu(benchmark, name, weighted, task):
     measure(benchmark, task, graph_of(name, "cuda"), name, "cuda", weighted)
-
-
-@needs_gpu
-@every_task
-@pytest.mark.parametrize("name", LARGE)
-def test_gpu_from_matrix(benchmark, name, task):
-    measure(benchmark, task, matrix_of(name), name, "cuda")
 
 
 @needs_gpu
@@ -71,20 +61,3 @@ def test_gpu_memory(benchmark, name, task):
         benchmark.pedantic(getattr(gg, task), (graph,))
     benchmark.extra_info["bytes_per_entry"] = peak = max(sizes) / matrix_of(name).nnz
     assert peak < BYTES_PER_ENTRY
-
-
-@every_task
-@pytest.mark.parametrize("start", ["graph", "matrix"])
-@pytest.mark.parametrize("name", SMALL)
-def test_cpu(benchmark, name, start, task):
-    graph = graph_of(name, "cpu") if start == "graph" else matrix_of(name)
-    measure(benchmark, task, graph, name, "cpu")
-
-
-@pytest.mark.parametrize("peer", ["igraph_multilevel", "networkit_plm"])
-@pytest.mark.parametrize("name", SMALL)
-def test_cpu_peers(benchmark, name, peer):
-    labels = timed(benchmark, getattr(peers, peer)(matrix_of(name)), f"communities, {name}, cpu")
-    theirs = reference.modularity(matrix_of(name), np.array(labels), weighted=False)
-    benchmark.extra_info["modularity"] = theirs
-    assert gg.louvain(graph_of(name, "cpu"), weighted=False).modularity >= theirs - 0.002

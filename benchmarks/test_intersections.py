@@ -1,6 +1,6 @@
 """Common neighbours, triangles and SCAN by every method. Every timed answer is checked too.
 
-pytest benchmarks/test_intersections.py -k cpu --benchmark-columns=median,rounds
+pytest benchmarks/test_intersections.py --benchmark-columns=median,rounds
 """
 
 import functools
@@ -9,15 +9,13 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
-from benchmarks import peers
-from benchmarks.subjects import graph_of, matrix_of
+from benchmarks.subjects import graph_of
 from benchmarks.timing import needs_gpu, timed
 from gpugraph.algos._counting import Counting, count_by_arc
 from tests.reference import COUNTING_METHODS, assert_same, assert_scan
 
 LARGE = ["kron20", "social22", "geo22"]
 AWKWARD = ["star", "two_hubs", "clique"]
-SMALL = ["kron16", "social18"]
 EPS, MU = 0.3, 5
 SWEPT = np.linspace(0.1, 0.9, 9)
 
@@ -48,14 +46,6 @@ def measure(benchmark, call, task, name, device):
 @pytest.mark.parametrize("name", LARGE + AWKWARD)
 def test_gpu(benchmark, name, task):
     measure(benchmark, functools.partial(TASKS[task], graph_of(name, "cuda")), task, name, "cuda")
-
-
-@needs_gpu
-@pytest.mark.parametrize("task", ["triangles", "scan"])
-@pytest.mark.parametrize("name", LARGE)
-def test_gpu_from_matrix(benchmark, name, task):
-    call = functools.partial(TASKS[task], matrix_of(name), device="cuda")
-    measure(benchmark, call, task, name, "cuda")
 
 
 @needs_gpu
@@ -99,23 +89,3 @@ def test_gpu_sweep(benchmark, name):
     call()
     swept = timed(benchmark, call, f"sweep, {name}, cuda")
     assert swept.n_hubs[np.isclose(SWEPT, EPS)] == expected("scan", name).hubs.sum()
-
-
-@pytest.mark.parametrize("start", ["graph", "matrix"])
-@pytest.mark.parametrize("task", ["triangles", "scan"])
-@pytest.mark.parametrize("name", SMALL)
-def test_cpu(benchmark, name, task, start):
-    graph = graph_of(name, "cpu") if start == "graph" else matrix_of(name)
-    measure(benchmark, functools.partial(TASKS[task], graph, device="cpu"), task, name, "cpu")
-
-
-@pytest.mark.parametrize(
-    "peer", ["igraph_clustering", "networkit_clustering", "networkit_edge_triangles"]
-)
-@pytest.mark.parametrize("name", SMALL)
-def test_cpu_peers(benchmark, name, peer):
-    theirs = timed(benchmark, getattr(peers, peer)(matrix_of(name)), f"triangles, {name}, cpu")
-    if peer.endswith("clustering"):
-        np.testing.assert_allclose(theirs, gg.clustering(graph_of(name, "cpu")), rtol=1e-12)
-    else:
-        assert sum(theirs.scores()) == expected("triangles", name).sum()

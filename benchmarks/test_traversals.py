@@ -1,13 +1,12 @@
 """BFS, SSSP, PageRank and components by every method. Every timed answer is checked too.
 
-pytest benchmarks/test_traversals.py -k cpu --benchmark-columns=median,rounds
+pytest benchmarks/test_traversals.py --benchmark-columns=median,rounds
 """
 
 import functools
 
 import numpy as np
 import pytest
-from scipy.sparse import csgraph
 
 import gpugraph as gg
 from benchmarks import graphs
@@ -43,14 +42,11 @@ def measure(benchmark, call, task, name, device):
 
 
 @needs_gpu
-@pytest.mark.parametrize("method", [*reference.SWEEP_METHODS, "from-matrix"])
+@pytest.mark.parametrize("method", reference.SWEEP_METHODS)
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("name", LARGE)
 def test_gpu(benchmark, name, task, method):
-    if method == "from-matrix":
-        call = call_for(task, name, matrix_of(name), device="cuda")
-    else:
-        call = call_for(task, name, graph_of(name, "cuda"), method=method)
+    call = call_for(task, name, graph_of(name, "cuda"), method=method)
     measure(benchmark, call, task, name, "cuda")
 
 
@@ -93,33 +89,3 @@ def test_gpu_building_shards(benchmark, method):
     before = pool.total_bytes()
     assert timed(benchmark, build, "building shards, kron22")[-1] == matrix.nnz
     benchmark.extra_info["peak_bytes_per_edge"] = (pool.total_bytes() - before) / matrix.nnz
-
-
-def scipy_call(task, name):
-    """On a matrix that is already float64 and known to be symmetric, which favours SciPy."""
-    matrix, root = matrix_of(name).astype(float), graphs.root(matrix_of(name))
-    pattern = (matrix > 0).astype(float)
-    return {
-        "bfs": lambda: csgraph.breadth_first_order(matrix, root, return_predecessors=False),
-        "sssp": lambda: csgraph.dijkstra(matrix, indices=root),
-        "pagerank": lambda: reference.power_iteration(pattern, ITERATIONS),
-        "components": lambda: csgraph.connected_components(matrix, connection="strong")[1],
-    }[task]
-
-
-@pytest.mark.parametrize("start", ["graph", "matrix", "scipy"])
-@pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("name", ["kron18", "road18"])
-def test_cpu(benchmark, name, task, start):
-    if start != "scipy":
-        graph = graph_of(name, "cpu") if start == "graph" else matrix_of(name)
-        measure(benchmark, call_for(task, name, graph, device="cpu"), task, name, "cpu")
-        return
-    theirs = timed(benchmark, scipy_call(task, name), f"{task}, {name}, cpu")
-    ours = expected(task, name)
-    if task == "bfs":  # SciPy's quickest search gives only the order
-        assert (ours[theirs] == np.sort(ours[ours >= 0])).all()
-    elif task == "components":
-        assert len(np.unique([ours, theirs], axis=1).T) == ours.max() + 1 == theirs.max() + 1
-    else:
-        np.testing.assert_allclose(ours, theirs, rtol=1e-5)

@@ -36,3 +36,7 @@ def median_seconds(call: Callable[[], Any], budget: float = SECONDS_PER_CASE) ->
     while len(times) < MOST_ROUNDS and sum(times) < budget:
         times.append(seconds(call))
     return statistics.median(times)
+
+
+def in_milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:,.{int(seconds < 0.02)}f}"
