@@ -1,10 +1,20 @@
-"""Keeps Numba's disk cache from serving a kernel that was compiled from older helpers."""
+"""Numba's disk cache, which must not serve a kernel that was compiled from older helpers."""
 
 import functools
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+
+def jitted(
+    jit: Callable[..., Any], function: Callable[..., Any], cache: bool, **options: Any
+) -> Any:
+    """Where Numba finds no folder that it may write to, each process compiles anew."""
+    try:
+        return jit(cache=cache, **options)(versioned(function))
+    except RuntimeError:
+        return jit(**options)(function)
 
 
 def versioned(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -16,5 +26,6 @@ def versioned(function: Callable[..., Any]) -> Callable[..., Any]:
 @functools.cache
 def _digest() -> int:
     package = Path(__file__).parent
-    files = sorted([*package.glob("kernels/**/*.py"), *package.glob("algos/*.py")])
+    patterns = "kernels/**/*.py", "algos/*.py", "io/_scanner.py"
+    files = sorted(file for pattern in patterns for file in package.glob(pattern))
     return zlib.crc32(b"".join(file.read_bytes() for file in files))

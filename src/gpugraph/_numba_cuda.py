@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph._kernel_cache import versioned
+from gpugraph._kernel_cache import jitted
 
 if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 still names it
     vars(np)["row_stack"] = np.vstack
@@ -27,8 +27,7 @@ def kernel(
     max_registers: int | None = None, cache: bool = True
 ) -> Callable[[Callable[..., None]], Any]:
     """Compile at first launch, and cache on disk. Fewer registers let more threads run at once."""
-    compile_later = cuda.jit(cache=cache, max_registers=max_registers)
-    return lambda function: compile_later(versioned(function))
+    return lambda function: jitted(cuda.jit, function, cache, max_registers=max_registers)
 
 
 def device_function(function: Callable[..., Any]) -> Any:

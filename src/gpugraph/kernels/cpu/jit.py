@@ -6,20 +6,20 @@ from typing import Any
 
 from numba import get_num_threads, njit
 
-from gpugraph._kernel_cache import versioned
+from gpugraph._kernel_cache import jitted
 
 
 def parallel(function: Callable[..., Any], cache: bool = True) -> Any:
-    return njit(cache=cache, nogil=True, error_model="numpy", parallel=True)(versioned(function))
+    return jitted(njit, function, cache, nogil=True, error_model="numpy", parallel=True)
 
 
 def serial(function: Callable[..., Any], cache: bool = True) -> Any:
-    return njit(cache=cache, nogil=True, error_model="numpy")(versioned(function))
+    return jitted(njit, function, cache, nogil=True, error_model="numpy")
 
 
 def threaded(function: Callable[..., Any]) -> Any:
     """For `on_cores`. It makes no arrays, so threads need not contend to count references."""
-    return njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(versioned(function))
+    return jitted(njit, function, True, nogil=True, error_model="numpy", _nrt=False)
 
 
 def inline(function: Callable[..., Any]) -> Any:
