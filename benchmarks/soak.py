@@ -120,9 +120,6 @@ def questions(graph, random):
                 options["cutoff"] = None if is_small else 4
             elif name in ("louvain", "leiden"):
                 options["seed"] = int(random.integers(100))
-                # Two batches spare most launches, but change the labels.
-                yield name, options | BRIEF[name] | {"method": "sort", "batches": 2}, []
-                methods = []
             yield name, options, methods
 
 

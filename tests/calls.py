@@ -96,7 +96,7 @@ NAMED_METHODS = {
     )
     for name in names
 }
-# For calls that are made very often. On a GPU, each sweep of "sort" makes hundreds of launches.
+# For calls that are made very often.
 BRIEF = {name: {"max_levels": 2, "tol": 0.1} for name in ("louvain", "leiden")}
 TOLERANCES = {"pagerank": 1e-6} | dict.fromkeys(SEARCHES, 1e-9)
 

@@ -178,8 +178,12 @@ def test_what_unpacks_without_bound_is_refused_within_little_memory(tmp_path, na
 
 
 def test_a_tar_that_leads_back_to_its_start(read):
-    with pytest.raises(ValueError, match="cannot be unpacked"):
-        read(tarred()[:1024] + tarred(size="-1536"), "g.tar")
+    """Some releases of Python take the damaged header for the end of the archive."""
+    try:
+        outcome = read(tarred()[:1024] + tarred(size="-1536"), "g.tar").ids.tolist()
+    except ValueError as error:
+        outcome = str(error)
+    assert outcome == [1, 2] or "cannot be unpacked" in outcome
 
 
 def test_an_open_file_that_is_cut_short():

@@ -1,5 +1,6 @@
 """Graphs that stream from the host, or are split among threads, give the resident answers."""
 
+import gc
 import logging
 import threading
 
@@ -85,6 +86,19 @@ def test_the_allocator_stays_within_the_budget(name, gpu):
         assert_alike(call(graph), expected, 1e-6 * (call is gg.pagerank))
         assert graph._device._pool.total_bytes() <= tight(matrix, gpu)
         assert default.total_bytes() == before
+
+
+def test_garbage_does_not_count_against_a_budget(gpu, request):
+    matrix = looped("kron11")
+    graph = gg.Graph(matrix, memory=tight(matrix, gpu))
+    assert_like_resident(graph, ["predecessors"])
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    with graph._device.active():
+        cycle = [graph._device.xp.empty(graph._device.spare_bytes(), np.uint8)]
+        cycle.append(cycle)
+        del cycle
+    assert_like_resident(graph, ["predecessors"])
 
 
 def test_without_a_budget_edges_stream_when_memory_runs_out(gpu):

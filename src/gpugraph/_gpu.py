@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import threading
 import time
 import traceback
@@ -81,6 +82,7 @@ class Gpu(Device):
                     self._release(error)
                     raise
                 except MemoryError as error:
+                    gc.collect()  # compiling leaves cycles, which hold an earlier call's arrays
                     self._release(error)
                     if self._was_interrupted:
                         raise KeyboardInterrupt from None

@@ -140,7 +140,10 @@ class Course:
         if self._core is None and self.pattern.m == self.whole.m:
             return values
         spread = self.zeros(self.whole.m)
-        spread[self.whole.find(*map(self._rows_of, self.pattern.arcs()))] = values
+        if self.pattern.origin is None:
+            ends = map(self._rows_of, self.pattern.arcs())
+            self.pattern.origin = self.whole.find(*ends).astype(np.int32)
+        spread[self.pattern.origin] = values
         return spread
 
     def _rows_of(self, vertices: Array) -> Array:

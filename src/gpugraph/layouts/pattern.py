@@ -68,6 +68,7 @@ class Pattern:
 
     lengths: Array | None = None  # only a `Measured` has any
     is_local = False  # whether it was renumbered, so that neighbours have nearby numbers
+    origin: Array | None = None  # if it was cut from a graph: each entry's place there, once known
 
     def __init__(self, device: Device, offsets: Array, columns: Array, directed: bool) -> None:
         self.device, self.directed = device, directed
