@@ -45,10 +45,10 @@ def networkit(matrix, root):
     centrality, community, distance = library.centrality, library.community, library.distance
 
     def pagerank():
-        sinks = centrality.SinkHandling.DistributeSinks
-        ranking = centrality.PageRank(graph, tol=PAGERANK_TOL, distributeSinks=sinks)
+        ranking = centrality.PageRank(graph, tol=PAGERANK_TOL)
         ranking.norm = centrality.Norm.L1_NORM
-        return ranking.run().scores()
+        ranks = np.array(ranking.run().scores())
+        return ranks / ranks.sum()  # it loses the walkers at isolated vertices
 
     def labels(algorithm):
         return lambda: algorithm(graph).run().getPartition().getVector()
