@@ -17,8 +17,8 @@ from scipy.sparse import csgraph
 
 import gpugraph as gg
 from benchmarks import graphs
+from gpugraph._location import to_host
 from gpugraph.algos._multilevel import Search
-from gpugraph.device import to_host
 from tests import reference
 from tests.reference import (
     COMMUNITY_METHODS,

@@ -12,6 +12,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
+from gpugraph._location import to_host
+
 BLOCK = 1 << 20  # values converted at once
 _OWN_CHOICES = ("progress", "device")  # that each rank may make for itself
 
@@ -20,7 +22,7 @@ def checksum(values: Any, dtype: DTypeLike = np.float64) -> int:
     """The same for equal values, whatever their type."""
     digest = 0
     for start in range(0, len(values), BLOCK):
-        block = np.ascontiguousarray(_on_host(values[start : start + BLOCK]), dtype)
+        block = np.ascontiguousarray(to_host(values[start : start + BLOCK]), dtype)
         digest = zlib.crc32(block.data, digest)
     return digest
 
@@ -41,10 +43,6 @@ def describe_call(function: Callable[..., Any], arguments: Any, keywords: Any) -
     return f"{function.__qualname__}({', '.join(parts)})"
 
 
-def _on_host(values: Any) -> Any:
-    return values.get() if hasattr(values, "__cuda_array_interface__") else values
-
-
 def _describe(value: Any) -> str:
     """Never differs for equal values. Of a kind that is not known here, it gives only the type."""
     if value is None or isinstance(value, str | numbers.Real | np.bool_):
@@ -57,7 +55,7 @@ def _describe(value: Any) -> str:
     if sp.issparse(value):
         return f"<matrix of {value.nnz} entries>"
     if isinstance(value, list | tuple | range) or hasattr(value, "__array__"):
-        array = np.asarray(_on_host(value)).ravel()
+        array = np.asarray(to_host(value)).ravel()
         digest = checksum(array) if array.dtype.kind in "biuf" else 0
         return f"<{len(array)} values {digest:08x}>"
     return f"<{type(value).__name__}>"

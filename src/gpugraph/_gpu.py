@@ -17,9 +17,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpugraph import _staging, comm
+from gpugraph._location import is_on_gpu
 from gpugraph._numba_cuda import Compiled, array_words, cuda, load_compiler
 from gpugraph._relay import GpuRelay
-from gpugraph.device import ALWAYS_PINNED, Array, Device, Relay, Source, host_bytes, is_on_gpu
+from gpugraph.device import ALWAYS_PINNED, Array, Device, Relay, Source, host_bytes
 
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
 PINNED_SHARE = 1 / 16  # of the host's memory, for any one array

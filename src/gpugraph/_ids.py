@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.device import to_host
+from gpugraph._location import to_host
 
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")  # so "007" and "+7" stay distinct from 7
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.device import Array, Device, is_on_gpu
+from gpugraph._location import is_on_gpu
+from gpugraph.device import Array, Device
 from gpugraph.layouts.csr import Chunks, Csr, Findings, out_of_range
 from gpugraph.layouts.edges import Edges, merge
 

@@ -13,7 +13,8 @@ import cupy as cp
 import cupyx
 import numpy as np
 
-from gpugraph.device import Array, is_on_gpu
+from gpugraph._location import is_on_gpu
+from gpugraph.device import Array
 
 MOST_THREADS = 16  # one copies at 3 to 5 GB/s, and the bus carries 40 to 55
 PIECE_BYTES = 4 << 20  # with less, the threads queue for the interpreter's lock

@@ -16,6 +16,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpugraph._location import to_host
+
 Array: TypeAlias = Any  # NumPy's on the CPU, CuPy's on a GPU
 Devices: TypeAlias = str | Sequence[str] | None  # the argument `device=`
 
@@ -167,14 +169,6 @@ class Device:
 
 def host_bytes() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if os.name == "posix" else 2**62
-
-
-def is_on_gpu(array: Any) -> bool:
-    return hasattr(array, "__cuda_array_interface__")
-
-
-def to_host(array: Any) -> Any:
-    return array.get() if is_on_gpu(array) else array
 
 
 def choose_all(requested: Any, memory: float | None, local_rank: int = 0) -> list[Device]:

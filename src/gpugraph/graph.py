@@ -13,9 +13,10 @@ from gpugraph import _html, _matrix
 from gpugraph._checks import check_choice, check_duplicates, check_flag
 from gpugraph._digests import graph_checksum
 from gpugraph._ids import Ids, as_ids, number_by_id
+from gpugraph._location import to_host
 from gpugraph._placed import Placed
 from gpugraph.comm import collective
-from gpugraph.device import Devices, canonical_names, to_host
+from gpugraph.device import Devices, canonical_names
 from gpugraph.layouts.csr import Chunks, Csr, Findings, weight_type
 from gpugraph.layouts.edges import Edges, merge
 from gpugraph.layouts.parts import BALANCES, PARTITIONS

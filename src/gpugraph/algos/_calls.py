@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
+from gpugraph._location import to_host
 from gpugraph._matrix import without_weights
-from gpugraph.device import Array, Devices, choose, to_host
+from gpugraph.device import Array, Devices, choose
 from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.graph import Graph, as_graph
 from gpugraph.layouts.pattern import Pattern

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array, to_host
+from gpugraph._location import to_host
+from gpugraph.device import Array
 from gpugraph.kernels.arrays import Level, Partition
 from gpugraph.kernels.gains import SQUARE_BITS
 from gpugraph.layouts.levels import Finest, singles

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gpugraph._location import is_on_gpu, to_host
 from gpugraph._matrix import check_real
 from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data
-from gpugraph.device import Array, is_on_gpu, to_host
+from gpugraph.device import Array
 from gpugraph.graph import Graph
 from gpugraph.kernels.programs.binding import Program, widened
 

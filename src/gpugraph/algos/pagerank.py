@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from gpugraph._checks import check_flag, check_whole_number
+from gpugraph._location import to_host
 from gpugraph._matrix import check_real
 from gpugraph.algos._calls import attempt, checked_number, checked_rows, unequal_weights, unweighted
 from gpugraph.algos._engines import Engine
@@ -22,7 +23,7 @@ from gpugraph.algos._parts import sweeps
 from gpugraph.algos._sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
 from gpugraph.algos.programs import built_in
 from gpugraph.comm import collective
-from gpugraph.device import Array, Device, Devices, to_host
+from gpugraph.device import Array, Device, Devices
 from gpugraph.distributed.ranks import Rank
 from gpugraph.graph import Graph, as_graph
 from gpugraph.kernels.programs.binding import Program

@@ -18,13 +18,14 @@ import numpy as np
 from gpugraph import kernels
 from gpugraph._batches import Progress
 from gpugraph._checks import check_whole_number
+from gpugraph._location import to_host
 from gpugraph.algos._calls import Answer
 from gpugraph.algos._counting import Counting, count_by_arc
 from gpugraph.algos._parts import counting
 from gpugraph.algos._parts import scan as scan_parts
 from gpugraph.algos._scan_results import Clusters, Summary, Sweep, from_roles, summarised
 from gpugraph.comm import collective
-from gpugraph.device import Array, Devices, to_host
+from gpugraph.device import Array, Devices
 from gpugraph.distributed.ranks import Rank, on_every_rank
 from gpugraph.kernels.arrays import Wanted
 from gpugraph.kernels.similarity import EPS_SCALE

@@ -18,8 +18,8 @@ from typing import IO, Any
 import numpy as np
 
 from gpugraph._ids import Ids, as_ids
+from gpugraph._location import to_host
 from gpugraph._matrix import MOST_VERTICES
-from gpugraph.device import to_host
 from gpugraph.graph import Graph
 from gpugraph.io._libraries import failing_as
 from gpugraph.layouts.csr import Csr

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from gpugraph._ids import Ids, as_ids, number_by_id
-from gpugraph.device import to_host
+from gpugraph._location import to_host
 from gpugraph.graph import Graph
 from gpugraph.io import _columns
 from gpugraph.io._libraries import failing_as, optional

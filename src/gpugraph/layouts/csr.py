@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array, Device, is_on_gpu, to_host
+from gpugraph._location import is_on_gpu, to_host
+from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import BAD_COLUMN, LOOPS, NAN_WEIGHT, NO_EDGE, UNSORTED, Chunk
 
 MOST_CHUNK_ENTRIES = 2**31 - 1

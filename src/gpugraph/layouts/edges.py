@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array, Device, is_on_gpu
+from gpugraph._location import is_on_gpu
+from gpugraph.device import Array, Device
 from gpugraph.kernels.arrays import MAX, MIN, SUM
 from gpugraph.layouts.csr import Csr, split_rows, weight_type
 

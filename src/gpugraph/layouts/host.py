@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.device import to_host
+from gpugraph._location import to_host
 from gpugraph.layouts.csr import Csr, weight_type
 from gpugraph.layouts.pattern import MOST_ENTRIES
 from gpugraph.layouts.streams import Column, HostRows

@@ -1,9 +1,10 @@
 """Pictures of graphs and results. Each function draws on a Matplotlib `Axes`, and returns it."""
 
-try:
-    from gpugraph.plot._charts import distribution, sweep
-    from gpugraph.plot._graph import graph
-except ModuleNotFoundError as error:
-    raise ImportError("gpugraph.plot needs matplotlib: pip install matplotlib") from error
+from gpugraph.io._libraries import optional as _optional
+
+_optional("matplotlib", "gpugraph.plot")
+
+from gpugraph.plot._charts import distribution, sweep  # noqa: E402
+from gpugraph.plot._graph import graph  # noqa: E402
 
 __all__ = ["distribution", "graph", "sweep"]

@@ -15,7 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from gpugraph._checks import check_whole_number
-from gpugraph.device import Devices, to_host
+from gpugraph._location import to_host
+from gpugraph.device import Devices
 from gpugraph.graph import Graph, as_graph
 from gpugraph.plot._charts import as_scores, axes, is_skewed
 from gpugraph.plot._layout import layout

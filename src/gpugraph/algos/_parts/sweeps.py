@@ -14,9 +14,10 @@ import numpy as np
 
 from gpugraph import kernels
 from gpugraph._batches import Progress
+from gpugraph._location import to_host
 from gpugraph.algos._engines import LONG_ROW_TURNS, Engine, team_for
 from gpugraph.algos._sweeps import MOST_SWEEPS, Data, Derived, Outcome, steps_for
-from gpugraph.device import Array, Device, to_host
+from gpugraph.device import Array, Device
 from gpugraph.distributed.mirrors import Mirrors
 from gpugraph.distributed.ranks import Rank
 from gpugraph.kernels.arrays import Band, Inbox, LongRows
