@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -226,3 +227,13 @@ def test_bad_parameters_are_named(eps, mu, error, words):
 def test_sweep_wants_a_list():
     with pytest.raises(TypeError, match=r"eps_values=0\.5 must be a list"):
         gg.ScanIndex([[0]]).sweep(0.5, 2)
+
+
+@pytest.mark.parametrize("name", ["Clusters", "Sweep"])
+def test_results_pickled_by_an_earlier_release_load(name):
+    index = gg.ScanIndex([[0, 1], [1, 0]], device="cpu")
+    result = index.cluster(0.5, 2) if name == "Clusters" else index.sweep([0.5], 2)
+    pickled = pickle.dumps(result, protocol=0)
+    earlier = pickled.replace(f"._scan_results\n{name}\n".encode(), f".scan\n_{name}\n".encode())
+    assert earlier != pickled
+    assert repr(pickle.loads(earlier)) == repr(result)

@@ -37,6 +37,8 @@ __all__ = ["ScanIndex", "scan"]
 # Wedges per arc and unit of mu. With fewer, a trial round costs more than it can save.
 _DENSE_WEDGES = {"auto": 50, "merge": 3, "bitmap": 3}
 
+_Clusters, _Sweep = Clusters, Sweep  # the names in results that users have pickled
+
 _log = logging.getLogger("gpugraph")
 
 
