@@ -8,9 +8,10 @@ import cupyx
 import numpy as np
 import pytest
 
-from gpugraph._gpu import Gpu
-from gpugraph._relay import GpuRelay
-from gpugraph.kernels.cuda import band_scan, fetch
+from gpugraph.kernels.communities.cuda import fetch
+from gpugraph.kernels.intersections.cuda import streamed_scan as band_scan
+from gpugraph.runtime.gpu import Gpu
+from gpugraph.runtime.prefetch import GpuRelay
 
 
 class Peak(cp.cuda.MemoryHook):

@@ -22,7 +22,7 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos import _multilevel
+from gpugraph.algos.communities import multilevel as _multilevel
 from tests.calls import (
     BRIEF,
     CALLS,

@@ -11,7 +11,7 @@ import pytest
 import gpugraph as gg
 from benchmarks.subjects import graph_of
 from benchmarks.timing import needs_gpu, timed
-from gpugraph.algos._counting import Counting, count_by_arc
+from gpugraph.algos.intersections.counting import Counting, count_by_arc
 from tests.reference import COUNTING_METHODS, assert_same, assert_scan
 
 LARGE = ["kron20", "social22", "geo22"]

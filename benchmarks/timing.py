@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from gpugraph.device import gpu_problem
+from gpugraph.runtime.device import gpu_problem
 
 SECONDS_PER_CASE = 1.5
 MOST_ROUNDS = 7

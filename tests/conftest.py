@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.device import gpu_problem
+from gpugraph.runtime.device import gpu_problem
 from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS, one_way
 
 settings.register_profile(
@@ -86,7 +86,7 @@ def renumbering(tune):
 def rounds(request, tune):
     """SCAN tries a few arcs first only on dense graphs. This makes it do so never, or always."""
     wedges = 2**31 if request.param == "one round" else -1
-    tune("algos.scan._DENSE_WEDGES", dict.fromkeys(COUNTING_METHODS, wedges))
+    tune("algos.intersections.scan._DENSE_WEDGES", dict.fromkeys(COUNTING_METHODS, wedges))
 
 
 @pytest.fixture(
@@ -96,22 +96,25 @@ def route(request, tune, device):
     """A method of betweenness, with "auto" also sent where small graphs would not go."""
     method, _, detour = request.param.partition("/")
     if detour:
-        tune("algos._course._is_tiny", lambda *_: False)
-        tune("algos._course._should_lay_out", lambda *_: detour in ("laid out", "in tiles"))
-        tune("layouts.pattern.PIECE_LENGTH", 6)
+        tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
+        tune(
+            "algos.centrality.search_graph._should_lay_out",
+            lambda *_: detour in ("laid out", "in tiles"),
+        )
+        tune("layouts.device_graph.PIECE_LENGTH", 6)
         # Bit-parallel, however deep the graph and however few the sources.
-        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 0)
-        tune("algos._searches.BLOCK_EDGES", 0)
+        tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
+        tune("algos.centrality.searches.BLOCK_EDGES", 0)
     if detour.startswith("in ") and device == "cpu":
         pytest.skip("only a GPU uses tiles and tables")
     if detour == "in tiles":
-        tune("layouts.pattern.SHALLOW_PEAK_SHARE", 2)
-        tune("algos._searches.FEW_SOURCES", 0)
+        tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 2)
+        tune("algos.centrality.searches.FEW_SOURCES", 0)
     if detour == "in tables":
-        tune("algos._searches.LOCAL_EDGE_SHARE", 2)
-        tune("kernels.cuda.bc_blocks.table_sizes", lambda _: [32, 64, 256])
-    tune("algos._searches.HYBRID_SAMPLE", 2)
-    tune("algos._searches.HYBRID_WIDE_LEVEL", 3)
+        tune("algos.centrality.searches.LOCAL_EDGE_SHARE", 2)
+        tune("kernels.centrality.cuda.per_source.table_sizes", lambda _: [32, 64, 256])
+    tune("algos.centrality.searches.HYBRID_SAMPLE", 2)
+    tune("algos.centrality.searches.HYBRID_WIDE_LEVEL", 3)
     return method
 
 
@@ -143,7 +146,7 @@ def find(request):
 def read(request, tmp_path, tune):
     """Reads some content from a file, in the way of small files and in that of large ones."""
     if request.param == "large":
-        tune("io._rows.SCAN_BYTES", 0)
+        tune("io.tables.rows.SCAN_BYTES", 0)
         tune("layouts.edges.BUCKET_SORT_EDGES", 1)
 
     def read(content, name="graph.txt", **options):

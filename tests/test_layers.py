@@ -3,11 +3,12 @@
 import ast
 import functools
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from tests.paths import ROOT
+
 PACKAGE = ROOT / "src" / "gpugraph"
 FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
 
@@ -82,9 +83,9 @@ def test_imports_point_down():
 @pytest.mark.parametrize(
     ("library", "files"),
     [
-        ("numba.cuda", {"_numba_cuda.py"}),
-        ("cupy", {"_gpu.py", "_relay.py", "_staging.py"}),
-        ("mpi4py", {"_mpi.py"}),
+        ("numba.cuda", {"runtime.jit.cuda.py"}),
+        ("cupy", {"runtime.gpu.py", "runtime.prefetch.py", "runtime.staging.py"}),
+        ("mpi4py", {"runtime.mpi.py"}),
     ],
 )
 def test_only_these_files_import(library, files):

@@ -6,17 +6,25 @@ Only the names in ``__all__`` are public, and those of ``gpugraph.plot``.
 import importlib
 from types import ModuleType
 
-from gpugraph.algos.betweenness import bc, edge_bc
-from gpugraph.algos.closeness import closeness, harmonic
-from gpugraph.algos.communities import leiden, louvain, modularity
-from gpugraph.algos.components import connected_components
-from gpugraph.algos.pagerank import pagerank
-from gpugraph.algos.paths import bfs, predecessors, sssp
-from gpugraph.algos.programs import VertexProgram, run
-from gpugraph.algos.scan import ScanIndex, scan
-from gpugraph.algos.triangles import clustering, common_neighbors, similarity, triangles
+from gpugraph.algos.centrality.betweenness import bc, edge_bc
+from gpugraph.algos.centrality.closeness import closeness, harmonic
+from gpugraph.algos.communities.louvain import leiden, louvain, modularity
+from gpugraph.algos.components.weak import connected_components
+from gpugraph.algos.intersections.scan import ScanIndex, scan
+from gpugraph.algos.intersections.triangles import (
+    clustering,
+    common_neighbors,
+    similarity,
+    triangles,
+)
+from gpugraph.algos.paths.single_source import bfs, predecessors, sssp
+from gpugraph.algos.programs.vertex_program import VertexProgram, run
+from gpugraph.algos.ranking.pagerank import pagerank
 from gpugraph.graph import Graph
+from gpugraph.io import old_pickles as _old_pickles
 from gpugraph.io import read
+
+_old_pickles.install()
 
 __all__ = [
     "Graph",

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.comm import Parcel
-from gpugraph.device import Array, Device
+from gpugraph.runtime.comm import Parcel
+from gpugraph.runtime.device import Array, Device
 
 NOTHING, ALL, BITSET, OFFSETS = range(4)
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array
 from gpugraph.distributed import messages
 from gpugraph.distributed.messages import as_words
 from gpugraph.distributed.ranks import Rank
-from gpugraph.layouts.parts import Part
+from gpugraph.layouts.partitions import Part
+from gpugraph.runtime.device import Array
 
 _log = logging.getLogger("gpugraph")
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gpugraph.comm import Comm, on_threads
-from gpugraph.device import Device
 from gpugraph.graph import Graph
-from gpugraph.layouts.host import Host
-from gpugraph.layouts.parts import Part, owner_bounds
-from gpugraph.layouts.streams import HostRows
+from gpugraph.layouts.chunks import HostRows
+from gpugraph.layouts.host_graph import Host
+from gpugraph.layouts.partitions import Part, owner_bounds
+from gpugraph.runtime.comm import Comm, on_threads
+from gpugraph.runtime.device import Device
 
 Answer = TypeVar("Answer")
 

@@ -9,14 +9,14 @@ import re
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from gpugraph._checks import check_choice, check_duplicates, check_flag
-from gpugraph.comm import collective
-from gpugraph.device import Devices
 from gpugraph.graph import Graph
-from gpugraph.io import _folder
-from gpugraph.io._listing import Listing, Reading
-from gpugraph.io._source import contents
-from gpugraph.io._text import as_utf8
+from gpugraph.graph import folder as _folder
+from gpugraph.graph.arguments import check_choice, check_duplicates, check_flag
+from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.io.source import contents
+from gpugraph.io.text import as_utf8
+from gpugraph.runtime.comm import collective
+from gpugraph.runtime.device import Devices
 
 __all__ = ["read"]
 
@@ -29,19 +29,19 @@ class _Format(NamedTuple):
 
 
 _LINES = "encoding delimiter comments skip_rows"
-_TABLE = _Format("_edge_list.parse", "", f"{_LINES} header source target weight decimal")
+_TABLE = _Format("formats.edge_list.parse", "", f"{_LINES} header source target weight decimal")
 _FORMATS = {
     "edgelist": _TABLE,
     "csv": _TABLE,
     "tsv": _TABLE,
-    "adjlist": _Format("_adjacency.parse", ".adjlist", _LINES),
-    "mtx": _Format("_matrix_market.parse", ".mtx .mm", "encoding"),
-    "metis": _Format("_metis.parse", ".graph .metis", "encoding"),
-    "dimacs": _Format("_dimacs.parse", ".gr", "encoding"),
-    "npz": _Format("_npz.parse", ".npz", "", False),
-    "parquet": _Format("_frame.parse", ".parquet .pq", "source target weight", False),
-    "gml": _Format("_networkx.parse_gml", ".gml", "encoding weight label"),
-    "graphml": _Format("_networkx.parse_graphml", ".graphml", "encoding weight label", False),
+    "adjlist": _Format("formats.adjacency.parse", ".adjlist", _LINES),
+    "mtx": _Format("formats.matrix_market.parse", ".mtx .mm", "encoding"),
+    "metis": _Format("formats.metis.parse", ".graph .metis", "encoding"),
+    "dimacs": _Format("formats.dimacs.parse", ".gr", "encoding"),
+    "npz": _Format("formats.npz.parse", ".npz", "", False),
+    "parquet": _Format("formats.parquet.parse", ".parquet .pq", "source target weight", False),
+    "gml": _Format("formats.gml.parse", ".gml", "encoding weight label"),
+    "graphml": _Format("formats.graphml.parse", ".graphml", "encoding weight label", False),
 }
 _OTHER_FORMATS = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "use Graph.from_pandas(pandas.read_excel(path))"),
@@ -198,7 +198,7 @@ def _parse(file: Any, format: str | None, reading: Reading) -> Listing:
         format = format or _by_banner(data[:65536], by_name)
     chosen = _FORMATS[format or by_name]
     reading.allow_only(chosen.options, f"the format {format or by_name!r}")
-    module, parser = chosen.parser.split(".")
+    module, parser = chosen.parser.rsplit(".", 1)
     return getattr(importlib.import_module(f"{__name__}.{module}"), parser)(data, reading)
 
 

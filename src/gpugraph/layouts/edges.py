@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph._location import is_on_gpu
-from gpugraph.device import Array, Device
-from gpugraph.kernels.arrays import MAX, MIN, SUM
-from gpugraph.layouts.csr import Csr, split_rows, weight_type
+from gpugraph.kernels.primitives.types import MAX, MIN, SUM
+from gpugraph.layouts.checks import Csr, split_rows, weight_type
+from gpugraph.runtime.arrays import is_on_gpu
+from gpugraph.runtime.device import Array, Device
 
 RULES = {"min": MIN, "max": MAX, "sum": SUM}
 SORT_BYTES_PER_EDGE = 96  # keys, permutation, weights, and the sort's own copies

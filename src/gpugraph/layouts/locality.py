@@ -3,8 +3,8 @@
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array
-from gpugraph.layouts.pattern import Pattern
+from gpugraph.layouts.device_graph import Pattern
+from gpugraph.runtime.device import Array
 
 VOTING_ROUNDS = 8  # enough for communities to form
 HUB_FACTOR = 4  # times the mean degree

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from gpugraph import kernels
-from gpugraph.device import Array
-from gpugraph.kernels.arrays import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
+from gpugraph.kernels.primitives.types import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
 from gpugraph.layouts import locality
-from gpugraph.layouts.pattern import Pattern, number_pieces, stable_order
+from gpugraph.layouts.device_graph import Pattern, number_pieces, stable_order
+from gpugraph.runtime.device import Array
 
 CLASS_SHIFT = 21  # leaves a float32's exponent and two bits: four classes to each doubling
 

@@ -11,9 +11,9 @@ import math
 
 import numpy as np
 
-from gpugraph.device import Array
-from gpugraph.kernels.arrays import Concatenated, Shards, Windows
-from gpugraph.layouts.pattern import Pattern, stable_order
+from gpugraph.kernels.primitives.types import Concatenated, Shards, Windows
+from gpugraph.layouts.device_graph import Pattern, stable_order
+from gpugraph.runtime.device import Array
 
 MEAN_WINDOW = 512  # longer windows are refreshed with fewer partial cache lines
 SIZE_STEP = 32  # keeps a warp's vertices within whole cache lines

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from gpugraph.device import Array
+from gpugraph.runtime.device import Array
 
 TYPICAL_SAMPLE = 1024
 

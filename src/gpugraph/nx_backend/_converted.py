@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 
 from gpugraph import Graph
-from gpugraph.io._networkx import arcs_of, attributes_of
+from gpugraph.graph.convert.networkx import arcs_of, attributes_of
 
 
 class Weighted(NamedTuple):

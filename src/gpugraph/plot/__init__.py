@@ -1,6 +1,6 @@
 """Pictures of graphs and results. Each function draws on a Matplotlib `Axes`, and returns it."""
 
-from gpugraph.io._libraries import optional as _optional
+from gpugraph.runtime.libraries import optional as _optional
 
 _optional("matplotlib", "gpugraph.plot")
 

@@ -10,8 +10,8 @@ import scipy.sparse as sp
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gpugraph._checks import check_flag, check_whole_number
-from gpugraph._location import to_host
+from gpugraph.graph.arguments import check_flag, check_whole_number
+from gpugraph.runtime.arrays import to_host
 
 SKEW = 30  # the highest score over the median, from which a linear scale shows one bar or colour
 

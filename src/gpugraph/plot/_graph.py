@@ -14,13 +14,13 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from gpugraph._checks import check_whole_number
-from gpugraph._location import to_host
-from gpugraph.device import Devices
 from gpugraph.graph import Graph, as_graph
+from gpugraph.graph.arguments import check_whole_number
 from gpugraph.plot._charts import as_scores, axes, is_skewed
 from gpugraph.plot._layout import layout
 from gpugraph.plot._summary import Dots, summarised
+from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.device import Devices
 
 MOST_LAID_OUT, MOST_PLACED = 2_000, 200_000  # vertices drawn singly, without and with coordinates
 LAYOUT_LIMIT = 10_000  # a layout of so many takes several GB

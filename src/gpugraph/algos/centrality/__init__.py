@@ -1,0 +1,1 @@
+"""Betweenness and closeness, which search from many sources."""

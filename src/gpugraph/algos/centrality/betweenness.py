@@ -1,0 +1,238 @@
+"""Betweenness centrality: for each vertex or edge, the share of shortest paths through it.
+
+Brandes' algorithm (2001): one search per source counts shortest paths, and a pass back adds up
+dependencies. Self-loops are ignored. `_course` prepares the graph and `_searches` runs the methods;
+this file checks the arguments, counts what folded trees add, and scales the result.
+"""
+
+from __future__ import annotations
+
+import random
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.algos.centrality.folding import Folded
+from gpugraph.algos.centrality.search_graph import TIE_TOL, Course, Metric
+from gpugraph.algos.centrality.searches import METHODS
+from gpugraph.algos.inputs import as_matrix, checked_rows
+from gpugraph.distributed.ranks import Rank, on_every_rank
+from gpugraph.graph import as_graph
+from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
+from gpugraph.kernels.centrality.types import Tally
+from gpugraph.layouts.device_graph import Pattern
+from gpugraph.runtime.comm import collective
+from gpugraph.runtime.device import Array, Devices
+
+__all__ = ["bc", "edge_bc"]
+
+
+@collective
+def bc(
+    graph: Any,
+    *,
+    weighted: bool = False,
+    normalized: bool = False,
+    endpoints: bool = False,
+    sources: Any = None,
+    k: int | None = None,
+    cutoff: float | None = None,
+    tie_tol: float = TIE_TOL,
+    seed: int = 0,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> np.ndarray:
+    """Betweenness centrality, on the scale of ``networkx.betweenness_centrality``.
+
+    Parameters
+    ----------
+    graph : Graph, or any matrix that `Graph` takes
+    weighted : bool
+        Take the weights as lengths, which must be positive and finite, rather than count hops.
+    normalized : bool
+        Divide by the number of pairs. NetworkX does so by default; this function does not.
+    endpoints : bool
+        Count a path for its two ends as well.
+    sources : row or rows, optional
+        Only these sources' share, so that disjoint sets add up to the exact score.
+    k : int, optional
+        Estimate from this many sources, drawn as NetworkX draws them.
+    cutoff : float, optional
+        Count only shortest paths up to this length, or this many hops.
+    tie_tol : float
+        Weighted paths tie if their lengths differ by no more than this share. Decimals stored as
+        float32 need about 1e-6.
+    seed : int
+        Fixes which sources `k` draws.
+    method : {"auto", "work-efficient", "edge-parallel", "hybrid"}
+        All give the same scores, up to rounding. On the CPU the named ones share one kernel.
+    progress : bool, optional
+        By default a bar appears after two seconds, in a terminal or notebook.
+    directed, device
+        As for `Graph`.
+
+    Returns
+    -------
+    float64 array
+        One score per row.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.bc(gg.Graph.from_edges([0, 1, 2], [1, 2, 3]))
+    array([0., 2., 2., 0.])
+    >>> triangle = gg.Graph.from_edges([0, 1, 0], [1, 2, 2], [0.1, 0.2, 0.3])
+    >>> gg.bc(triangle, weighted=True).tolist()
+    [0.0, 0.5, 0.0]
+    """
+    check_flag("endpoints", endpoints)
+    metric = Metric.checked(weighted, cutoff, tie_tol)
+    _check_options(normalized, sources, k, seed, method, progress)
+    graph = as_graph(graph, directed, device)
+    n = graph.n_vertices
+    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    if not graph.n_edges:
+        return np.zeros(n)
+
+    def work(rank: Rank) -> np.ndarray:
+        course = Course(rank, metric, rows, method, may_fold=True)
+        return rank.comm.total(
+            rank.device.download(_vertex_sums(course, bool(endpoints), progress))
+        )
+
+    scores = on_every_rank(graph, work, streams=False)
+    _rescale(scores, n, graph.directed, normalized, endpoints, None if k is None else rows)
+    return scores
+
+
+@collective
+def edge_bc(
+    graph: Any,
+    *,
+    weighted: bool = False,
+    normalized: bool = False,
+    sources: Any = None,
+    k: int | None = None,
+    cutoff: float | None = None,
+    tie_tol: float = TIE_TOL,
+    seed: int = 0,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> sp.csr_array:
+    """Edge betweenness, on the scale of ``networkx.edge_betweenness_centrality``.
+
+    The arguments are those of `bc`, but for `endpoints`: a path always counts for all its edges.
+
+    Returns
+    -------
+    float64 csr_array
+        An entry for each of the graph's, zeros included. Both entries of an undirected edge hold
+        its score.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.edge_bc(gg.Graph.from_edges([0, 1, 2], [1, 2, 3])).toarray()[1].tolist()
+    [3.0, 0.0, 4.0, 0.0]
+    """
+    metric = Metric.checked(weighted, cutoff, tie_tol)
+    _check_options(normalized, sources, k, seed, method, progress)
+    graph = as_graph(graph, directed, device)
+    n = graph.n_vertices
+    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    if not graph.n_edges:
+        return sp.csr_array((n, n))
+
+    def work(rank: Rank) -> sp.csr_array:
+        course = Course(rank, metric, rows, method, may_fold=True)
+        scores, whole = _edge_sums(course, progress), course.whole
+        if not whole.directed:
+            scores += scores[whole.layout(Pattern.incoming_origin)]
+        _rescale(scores, n, graph.directed, normalized, True, None if k is None else rows)
+        matrix = as_matrix(whole, scores)
+        matrix.data = rank.comm.total(matrix.data)
+        return matrix
+
+    return on_every_rank(graph, work, streams=False)
+
+
+def _vertex_sums(course: Course, endpoints: bool, show: bool | None) -> Array:
+    """Unscaled scores, over ordered pairs whose source is one of the course's."""
+    folded, scores = course.folded, course.zeros(course.pattern.n)
+    course.search(Tally(scores, None, course.targets, float(endpoints and not folded)), show)
+    scores = course.on_rows(scores)
+    if folded:
+        scores += _tree_vertex_sums(folded, course, endpoints)
+    return scores
+
+
+def _edge_sums(course: Course, show: bool | None) -> Array:
+    """Likewise. What an undirected edge carries is spread over its two entries."""
+    folded, scores = course.folded, course.zeros(course.pattern.m)
+    course.search(Tally(None, scores, course.targets, 0.0), show)
+    scores = course.on_entries(scores)
+    if folded:  # a tree's edge carries the pairs with one end below it
+        below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
+        outside = folded.component_sums(course.is_source) - below
+        crossing = outside * size + below * (folded.component_size - size)
+        scores[course.whole.find(child, folded.parent[child])] = crossing[child]
+    return scores
+
+
+def _tree_vertex_sums(folded: Folded, course: Course, endpoints: bool) -> Array:
+    """What needs no search: the pairs with an end in a vertex's own subtree."""
+    below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
+    others, all_sources = folded.component_size - 1, folded.component_sums(course.is_source)
+    scores = (all_sources - below) * (size - 1)  # from outside, into the subtree
+    leaving = below * (others - size)  # from a subtree, past its parent
+    course.whole.device.xp.add.at(scores, folded.parent[child], leaving[child])
+    if endpoints:
+        scores += all_sources + course.is_source * (others - 1)
+    return scores
+
+
+def _check_options(
+    normalized: bool, sources: Any, k: int | None, seed: int, method: str, progress: bool | None
+) -> None:
+    check_flag("normalized", normalized)
+    check_flag("progress", progress, optional=True)
+    check_whole_number("seed", seed)
+    check_choice("method", method, METHODS)
+    if sources is not None and k is not None:
+        raise ValueError(f"k={k!r} draws its own sources; pass either k or sources")
+
+
+def _rescale(
+    scores: Array, n: int, directed: bool, normalized: bool, endpoints: bool, sample: Array
+) -> None:
+    ends = n if endpoints else n - 1  # how many vertices can be an end of a path that counts
+    if ends < 2:
+        return
+    scale = 1 / (ends * (ends - 1)) if normalized else 1 if directed else 0.5
+    if sample is None or len(sample) == n:
+        scores *= scale
+        return
+    scores *= scale * ends / len(sample)
+    if not endpoints:  # a sampled vertex heard from one source fewer; from none, it stays 0
+        scores[sample] *= len(sample) / max(len(sample) - 1, 1)
+
+
+def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:
+    check_whole_number("k", k)
+    if not 1 <= k <= n:
+        raise ValueError(f"k={k} must be from 1 to the number of vertices, {n}")
+    return np.sort(random.Random(int(seed)).sample(range(n), int(k)))
+
+
+def _checked_sources(sources: Any, n: int) -> np.ndarray:
+    if sources is None:
+        return np.arange(n)
+    rows = checked_rows("sources", sources, n)
+    if len(repeats := rows[1:][rows[1:] == rows[:-1]]):
+        raise ValueError(f"sources holds {repeats[0]} more than once; list each source once")
+    return rows

@@ -1,0 +1,73 @@
+"""A graph whose weights are lengths, for searches from many sources."""
+
+from __future__ import annotations
+
+import sys
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.algos.centrality.folding import Core
+from gpugraph.kernels.primitives.types import NO_EDGE, Chunk
+from gpugraph.layouts.device_graph import Pattern
+from gpugraph.layouts.weights import Weights
+from gpugraph.runtime.device import Array
+from gpugraph.runtime.progress import Progress
+
+
+class Measured(Pattern):
+    """Has no loops. If it is undirected, an edge is exactly as long both ways."""
+
+    lengths: Array
+
+    def __init__(self, edges: Pattern, lengths: Array) -> None:
+        super().__init__(edges.device, *edges.outgoing, edges.directed)
+        self.lengths, self.weights = lengths, Weights(lengths)
+
+    def restricted_to(self, vertices: Array) -> Measured:
+        part = super().restricted_to(vertices)
+        return Measured(part, self.lengths[self.find(*(vertices[ends] for ends in part.arcs()))])
+
+    def transposed(self) -> Measured:
+        return Measured(super().transposed(), self.incoming_lengths)
+
+    def keeping(self, is_kept: Array) -> Measured:
+        xp, (start, neighbour) = self.device.xp, self.outgoing
+        kept = xp.flatnonzero(is_kept)
+        offsets = xp.searchsorted(kept, start.astype(np.int64)).astype(np.int32)
+        edges = Pattern(self.device, offsets, neighbour[kept], self.directed)
+        return Measured(edges, self.lengths[kept])
+
+
+def measured(whole: Pattern, weights: Weights, has_loops: bool) -> Measured:
+    device, lengths = whole.device, weights.values
+    if not whole.directed:  # the two weights of an edge may differ by rounding
+        offsets, columns = (array.view(np.int32) for array in whole.outgoing)
+        chunk = Chunk(0, 0, offsets, columns, lengths)
+        if kernels.load(device, "csr").first_unmirrored(device, chunk, chunk, 0.0) != NO_EDGE:
+            lengths = device.xp.minimum(lengths, lengths[whole.incoming_origin()])
+    graph = Measured(whole, lengths)
+    return graph.keeping(device.xp.not_equal(*graph.arcs())) if has_loops else graph
+
+
+def pruned_core(graph: Measured, stretch: float) -> Core:
+    """Without edges that are longer than the way round through the largest hub.
+
+    No shortest path has one, and in a shallow graph they can be most of the edges.
+    """
+    if graph.depth_sample.is_shallow:
+        hub = int(graph.degrees().argmax())
+        from_hub = _distances(graph, hub)
+        to_hub = _distances(graph.transposed(), hub) if graph.directed else from_hub
+        # An edge must lose by more than a tie and rounding on the longest possible path.
+        margin = (stretch - 1 + 4 * graph.n * sys.float_info.epsilon) * graph.n * graph.weights.most
+        tails, heads = graph.arcs()
+        graph = graph.keeping(graph.lengths <= to_hub[tails] + from_hub[heads] + margin)
+        del tails, heads
+    return Core(graph)
+
+
+def _distances(graph: Measured, source: int) -> Array:
+    device, wide = graph.device, Weights(graph.lengths.astype(np.float64))
+    search = kernels.load(device, "paths").weighted
+    return search(device, graph.outgoing, wide, np.array([source]), Progress(None, "batch", False))

@@ -1,0 +1,1 @@
+"""Louvain, Leiden and modularity."""

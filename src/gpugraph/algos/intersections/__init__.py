@@ -1,0 +1,1 @@
+"""Common neighbours, and what follows from them: triangles, similarities and SCAN."""

@@ -1,0 +1,198 @@
+"""What common neighbours give: counts and similarities of edges, triangles and coefficients.
+
+All of them ignore weights and self-loops. "auto" orients edges by degree and finds each triangle
+once (Schank and Wagner's forward algorithm). The named methods are SCAN-XP's (Che et al.).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.algos.inputs import as_matrix
+from gpugraph.algos.intersections import streamed as counting
+from gpugraph.algos.intersections.counting import Counting, count_by_arc, count_by_vertex
+from gpugraph.distributed.ranks import Rank
+from gpugraph.graph.arguments import check_choice
+from gpugraph.layouts.oriented import Oriented
+from gpugraph.runtime.comm import collective
+from gpugraph.runtime.device import Array, Devices
+
+__all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
+
+# From the common neighbours and the degrees of the two ends, as floats.
+MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
+    "jaccard": lambda common, one, other: common / (one + other - common),
+    "cosine": lambda common, one, other: common / np.sqrt(one * other),
+    "overlap": lambda common, one, other: common / np.minimum(one, other),
+    "scan": lambda common, one, other: (common + 2) / np.sqrt((one + 1) * (other + 1)),
+}
+
+
+@collective
+def common_neighbors(
+    graph: Any,
+    *,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> sp.csr_array:
+    """For each edge, how many vertices are joined to both its ends: the triangles it is in.
+
+    Parameters
+    ----------
+    graph : Graph, or anything that Graph takes
+        Undirected. Weights and self-loops are ignored.
+    method : {"auto", "merge", "bitmap"}
+        All give the same answer. "auto" finds each triangle once, and is the fastest.
+    progress : bool, optional
+        By default a bar appears after two seconds, in a terminal or notebook.
+    directed, device
+        As for `Graph`.
+
+    Returns
+    -------
+    int32 csr_array
+        With the entries of ``graph.to_scipy()``, in the same order. Zeros are stored too, and a
+        self-loop has 0.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> graph = gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])
+    >>> gg.common_neighbors(graph).toarray().tolist()
+    [[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
+    """
+    call = Counting("common_neighbors", graph, method, progress, directed, device)
+    return _on_pattern(call, method, progress, None)
+
+
+@collective
+def similarity(
+    graph: Any,
+    measure: str = "jaccard",
+    *,
+    method: str = "auto",
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> sp.csr_array:
+    """For each edge, how alike the neighbourhoods of its ends are, from 0 to 1.
+
+    Parameters
+    ----------
+    measure : {"jaccard", "cosine", "overlap", "scan"}
+        With c common neighbours and degrees a and b: c / (a + b - c), c / √(ab), c / min(a, b),
+        or (c + 2) / √((a + 1)(b + 1)). Only the last counts a vertex as its own neighbour.
+    graph, method, progress, directed, device
+        As for `common_neighbors`.
+
+    Returns
+    -------
+    float64 csr_array
+        With the entries of `common_neighbors`.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> graph = gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])
+    >>> float(gg.similarity(graph)[0, 2]), float(gg.similarity(graph, "scan")[0, 1])
+    (0.25, 1.0)
+    """
+    check_choice("measure", measure, MEASURES)
+    call = Counting("similarity", graph, method, progress, directed, device)
+    return _on_pattern(call, method, progress, MEASURES[measure])
+
+
+@collective
+def triangles(
+    graph: Any,
+    *,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> np.ndarray:
+    """How many triangles each vertex is in. The graph has a third of their sum.
+
+    The arguments are those of `common_neighbors`.
+
+    Returns
+    -------
+    int64 array
+        One count per row.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.triangles(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).tolist()
+    [1, 1, 1, 0]
+    """
+    call = Counting("triangles", graph, "auto", progress, directed, device)
+    return _on_rows(call, progress, lambda counts, degree: counts)
+
+
+@collective
+def clustering(
+    graph: Any,
+    *,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> np.ndarray:
+    """Local clustering coefficients: the share of pairs of a vertex's neighbours that are joined.
+
+    The arguments are those of `common_neighbors`.
+
+    Returns
+    -------
+    float64 array
+        One coefficient per row; 0 with fewer than two neighbours.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.clustering(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).round(2).tolist()
+    [1.0, 1.0, 0.33, 0.0]
+    """
+    call = Counting("clustering", graph, "auto", progress, directed, device)
+
+    def coefficients(counts: Array, degree: Array) -> Array:
+        degree = degree.astype(np.int64)
+        return counts / np.maximum(degree * (degree - 1) // 2, 1)
+
+    return _on_rows(call, progress, coefficients)
+
+
+def _on_rows(call: Counting, show: bool | None, finish: Callable[..., Array]) -> np.ndarray:
+    """`finish` takes the vertices' triangles and degrees."""
+
+    def work(oriented: Oriented) -> np.ndarray:
+        values = finish(count_by_vertex(oriented, show), oriented.arcs.degree)
+        return oriented.device.download(values.take(oriented.vertex))
+
+    def in_parts(rank: Rank) -> np.ndarray:
+        return finish(counting.triangles(rank, show), rank.host.simple_degrees.values)
+
+    return call.attempt(work, in_parts)
+
+
+def _on_pattern(
+    call: Counting, method: str, show: bool | None, measure: Callable[..., Array] | None
+) -> sp.csr_array:
+    """The counts, or a `measure` of them."""
+
+    def by_arc(oriented: Oriented) -> Array:
+        arcs, common = oriented.arcs, count_by_arc(oriented, method, show)
+        if measure is None:
+            return common.view(np.int32)
+        degree = arcs.degree.astype(np.float64)
+        return measure(common, degree.take(arcs.tail), degree.take(arcs.head))
+
+    def work(oriented: Oriented) -> sp.csr_array:
+        return as_matrix(call.graph._pattern(), oriented.on_entries(by_arc(oriented)))
+
+    return call.attempt(work, lambda rank: counting.on_pattern(rank, method, show, measure))

@@ -1,0 +1,1 @@
+"""Shortest paths from one source, or from the nearest of several."""

@@ -1,0 +1,1 @@
+"""Vertex programs, and the engines that run them."""

@@ -1,0 +1,254 @@
+"""Vertex programs: a graph algorithm as a few plain functions, compiled for the GPU or the CPU.
+
+In each sweep every edge carries a message, the messages to a vertex are reduced to one, and the
+vertex updates its value (Khorasani et al., CuSha, HPDC 2014). `_sweeps` runs them; this file
+checks what the user gives.
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from gpugraph.algos.inputs import attempt
+from gpugraph.algos.programs import streamed as sweeps
+from gpugraph.algos.programs.engines import Engine
+from gpugraph.algos.programs.sweeps import Data, Outcome, sweep, weight_column
+from gpugraph.algos.programs.user_data import checked_data
+from gpugraph.distributed.ranks import Rank
+from gpugraph.graph import Graph, as_graph
+from gpugraph.graph import html as _html
+from gpugraph.graph.arguments import check_flag, check_whole_number
+from gpugraph.kernels.programs.binding import REDUCTIONS, Program
+from gpugraph.kernels.programs.functions import freeze
+from gpugraph.runtime.comm import collective
+from gpugraph.runtime.device import Device, Devices
+
+__all__ = ["VertexProgram", "run"]
+
+_FEWEST_DEFAULT_SWEEPS = 1000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VertexProgram:
+    """A graph algorithm for `run`. Each function asks for what it needs by its argument names.
+
+    The names are ``value`` (or your own fields), ``vertex``, ``out_degree``, ``in_degree``, the
+    sums, and the keys of `run`'s ``vertex_data`` and ``parameters``, besides those below.
+
+    Parameters
+    ----------
+    message : function
+        What an edge carries to its target. The vertex names are its source's. It may also take
+        ``weight`` and the keys of ``edge_data``, and may return a tuple.
+    reduce : {"min", "max", "sum", "or"} or function of two messages
+        "min" and "max" compare tuples as Python does. A function must be associative and
+        commutative.
+    update : function
+        The new value, or a tuple of the new fields. ``incoming`` is the reduction of the messages.
+    identity : number or tuple
+        For a `reduce` function: the message that changes nothing.
+    initial : function, optional
+        Where a vertex's reduction starts, instead of at the identity.
+    changed : function, optional
+        Whether to keep an update. It may also take ``old_value``, or ``old_`` and a field's name.
+        By default any difference counts.
+    sums : dict of functions, optional
+        Each is added up over the vertices before the first sweep and after every sweep, and takes
+        the same names as `changed`, other than sums.
+    stop : function of sums and parameters, optional
+        Ends the run when true. A sweep that changes nothing always does.
+    fresh : bool
+        Let a sweep see values from that same sweep. It saves sweeps, but suits only programs whose
+        answer does not depend on the order of updates.
+
+    Examples
+    --------
+    >>> import numpy as np, gpugraph as gg
+    >>> largest = gg.VertexProgram(
+    ...     lambda value: value, "max", lambda value, incoming: max(value, incoming)
+    ... )
+    >>> gg.run(gg.Graph.from_edges([0, 2], [1, 3]), largest, [5, 7, 2, 1]).values
+    array([7, 7, 2, 2])
+    """
+
+    message: Callable[..., Any]
+    reduce: str | Callable[[Any, Any], Any]
+    update: Callable[..., Any]
+    _: KW_ONLY
+    identity: Any = None
+    initial: Callable[..., Any] | None = None
+    changed: Callable[..., Any] | None = None
+    sums: Mapping[str, Callable[..., Any]] | None = None
+    stop: Callable[..., Any] | None = None
+    fresh: bool = False
+
+    def __post_init__(self) -> None:
+        check_flag("fresh", self.fresh)
+        if isinstance(self.reduce, str) and self.reduce not in REDUCTIONS:
+            raise ValueError(
+                f"reduce={self.reduce!r} must be 'min', 'max', 'sum', 'or' or a function"
+            )
+        if any(self.reduce is builtin for builtin in (min, max, sum)):
+            raise TypeError(f"pass reduce={self.reduce.__name__!r}, with the quotes")  # type: ignore[union-attr]
+        if isinstance(self.reduce, str) != (self.identity is None):
+            raise ValueError("identity= must be given with a reduce function, and only with one")
+        if not isinstance(self.sums, Mapping | None):
+            raise TypeError(f"sums={self.sums!r} must be a dict of names and functions")
+        self._frozen()
+
+    def __repr__(self) -> str:
+        parts = (getattr(f, "__name__", repr(f)) for f in (self.message, self.reduce, self.update))
+        return f"<gpugraph.VertexProgram: {', '.join(parts)}>"
+
+    def _frozen(self) -> Program:
+        """The functions with the present values of the globals that they read."""
+        reduce = self.reduce if isinstance(self.reduce, str) else freeze("reduce", self.reduce)
+        identity = self.identity if isinstance(self.identity, tuple | None) else (self.identity,)
+        if not isinstance(reduce, str) and len(reduce.names) != 2:
+            raise TypeError(f"{reduce} must take two messages")
+        if not all(isinstance(part, numbers.Real | np.bool_) for part in identity or ()):
+            raise TypeError(f"identity={self.identity!r} must be a number or a tuple of numbers")
+        initial, changed, stop = (
+            None if function is None else freeze(role, function)
+            for role, function in (
+                ("initial", self.initial),
+                ("changed", self.changed),
+                ("stop", self.stop),
+            )
+        )
+        sums = tuple(
+            (name, freeze("sum", function)) for name, function in (self.sums or {}).items()
+        )
+        message, update = freeze("message", self.message), freeze("update", self.update)
+        return Program(
+            message,
+            reduce,
+            identity,
+            update,
+            initial,
+            changed,
+            sums,
+            stop,
+            bool(self.fresh),
+        )
+
+
+def built_in(*functions: Any, **options: Any) -> Program:
+    """A program of the library's own, which is compiled once and cached on disk."""
+    return VertexProgram(*functions, **options)._frozen()._replace(built_in=True)
+
+
+def spreading_minimum(message: Callable[..., Any]) -> Program:
+    """A built-in program in which every vertex keeps the lowest value that it hears."""
+    return built_in(message, "min", lambda value, incoming: min(value, incoming), fresh=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Result:
+    values: Any
+    sweeps: int
+    converged: bool
+
+    def __repr__(self) -> str:
+        ending = "converged" if self.converged else "not converged"
+        return f"<gpugraph result: values, {ending} after {self.sweeps:,} sweeps>"
+
+    def _repr_html_(self) -> str:
+        fields = self.values if isinstance(self.values, dict) else {"values": self.values}
+        facts: dict[str, object] = {"sweeps": f"{self.sweeps:,}", "converged": self.converged}
+        facts |= {f"{name}[:]": _html.first_few(values) for name, values in fields.items()}
+        return _html.card("gpugraph result", facts)
+
+
+@collective
+def run(
+    graph: Any,
+    program: VertexProgram,
+    values: Any,
+    *,
+    vertex_data: Mapping[str, Any] | None = None,
+    edge_data: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    max_iter: int | None = None,
+    method: str = "auto",
+    block_size: int | None = None,
+    shard_size: int | None = None,
+    virtual_warp: int | None = None,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> _Result:
+    """Sweep a vertex program over a graph until nothing changes, or its stopping rule holds.
+
+    Parameters
+    ----------
+    graph : Graph, or any matrix that `Graph` takes
+    program : VertexProgram
+    values : array or number, or a dict of those
+        Each row's first value, or one for all; a dict gives several named fields. They are 32- or
+        64-bit integers or floats, and are not changed.
+    vertex_data : dict of arrays, optional
+        Constants for each row.
+    edge_data : dict, optional
+        Constants for each edge: sparse matrices with the graph's entries, or arrays in the order
+        of ``graph.to_scipy().data``.
+    parameters : dict of numbers, optional
+        A new value of the same kind (integer or float) needs no compiling.
+    max_iter : int, optional
+        By default, one more than the number of vertices, and at least 1,000.
+    method : {"auto", "gs", "cw", "vwc"}
+        G-Shards, Concatenated Windows or virtual warps. On the CPU they share one kernel.
+    block_size, shard_size, virtual_warp : int, optional
+        Threads in a block, vertices in a shard and lanes to a vertex, for a named method.
+    progress : bool, optional
+        By default a count of the work done appears after two seconds, in a terminal or notebook.
+    directed, device
+        As for `Graph`.
+
+    Returns
+    -------
+    result
+        With ``values`` (an array, or a dict of them), ``sweeps`` and ``converged``.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> around = gg.VertexProgram(lambda value: value, "sum", lambda incoming: incoming)
+    >>> gg.run(gg.Graph.from_edges([0, 1], [1, 2]), around, [1, 10, 100], max_iter=1).values
+    array([ 10, 101,  10])
+    """
+    if not isinstance(program, VertexProgram):
+        raise TypeError(f"program must be a gpugraph.VertexProgram, not {type(program).__name__}")
+    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
+    frozen = program._frozen()
+    if max_iter is not None:
+        check_whole_number("max_iter", max_iter, least=0)
+    is_kept, graph = isinstance(graph, Graph), as_graph(graph, directed, device)
+    limit = max(graph.n_vertices + 1, _FEWEST_DEFAULT_SWEEPS) if max_iter is None else int(max_iter)
+    data, reads_weights = checked_data(graph, frozen, values, vertex_data, edge_data, parameters)
+
+    def with_weights(on_host: bool) -> Data:
+        edges = {"weight": weight_column(graph._weights(on_host))} if reads_weights else {}
+        return data._replace(edge_data={**edges, **data.edge_data})
+
+    def work(frugal: bool) -> Outcome:
+        copies = {name: _copy_on(graph._device, column) for name, column in data.values.items()}
+        whole = with_weights(False)._replace(values=copies)
+        outcome = sweep(graph._pattern(), frozen, whole, engine, limit, is_kept and not frugal)
+        return outcome._replace(values=list(map(graph._device.download, outcome.values)))
+
+    def in_parts(rank: Rank) -> Outcome:
+        return sweeps.sweep(rank, frozen, with_weights(True), engine, limit)
+
+    columns, done, converged = attempt(graph, (frozen, method), work, in_parts)
+    final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
+    return _Result(final, done, converged)
+
+
+def _copy_on(device: Device, column: Any) -> Any:
+    return column if isinstance(column, np.generic) else device.upload(column).copy()

@@ -1,0 +1,253 @@
+"""PageRank: where a walker is found who follows edges, and restarts with probability 1 - alpha.
+
+rank = alpha * (incoming + dangling * restart) + (1 - alpha) * restart, by power iteration from the
+uniform vector. A self-loop is an edge like any other. Every method runs the same vertex program.
+"""
+
+from __future__ import annotations
+
+import functools
+import logging
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gpugraph.algos.inputs import attempt, checked_number, checked_rows, unequal_weights, unweighted
+from gpugraph.algos.programs import streamed as sweeps
+from gpugraph.algos.programs.engines import Engine
+from gpugraph.algos.programs.sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
+from gpugraph.algos.programs.vertex_program import built_in
+from gpugraph.distributed.ranks import Rank
+from gpugraph.graph import Graph, as_graph
+from gpugraph.graph.arguments import check_flag, check_whole_number
+from gpugraph.graph.convert.matrix import check_real
+from gpugraph.kernels.programs.binding import Program
+from gpugraph.layouts.device_graph import Pattern
+from gpugraph.layouts.host_graph import Host
+from gpugraph.layouts.weights import Weights
+from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.comm import collective
+from gpugraph.runtime.device import Array, Device, Devices
+
+__all__ = ["pagerank"]
+
+_SINGLE_NOISE = 1e-7  # the L1 change that float32's rounding keeps up, times 1 - alpha
+
+_log = logging.getLogger("gpugraph")
+
+
+class _NotConverged(ValueError):
+    last_iterate: np.ndarray
+
+
+def _even_share(value: float, out_degree: int) -> float:
+    return value / max(out_degree, 1)
+
+
+def _weighted_share(value: float, share: float) -> float:
+    return value * share
+
+
+def _rank(incoming: float, dangling: float, alpha: float, restart: float) -> float:
+    return alpha * incoming + (alpha * dangling + 1 - alpha) * restart
+
+
+def _dangling(value: float, out_degree: int) -> float:
+    return value if out_degree == 0 else 0.0
+
+
+def _change(value: float, old_value: float) -> float:
+    return abs(value - old_value)
+
+
+def _is_close(change: float, tol: float) -> bool:
+    return change < tol
+
+
+@functools.cache
+def _program(weighted: bool) -> Program:
+    message = _weighted_share if weighted else _even_share
+    sums = {"dangling": _dangling, "change": _change}
+    return built_in(message, "sum", _rank, sums=sums, stop=_is_close)
+
+
+@collective
+def pagerank(
+    graph: Any,
+    *,
+    alpha: float = 0.85,
+    weighted: bool = True,
+    personalization: Any = None,
+    tol: float = 1e-6,
+    max_iter: int = 200,
+    method: str = "auto",
+    block_size: int | None = None,
+    shard_size: int | None = None,
+    virtual_warp: int | None = None,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> np.ndarray:
+    """PageRank, as ``networkx.pagerank`` defines it.
+
+    Parameters
+    ----------
+    graph : Graph, or any matrix that `Graph` takes
+    alpha : float
+        The chance of following an edge, from 0 to 1.
+    weighted : bool
+        Choose among edges by their weights, which must be finite and not negative.
+    personalization : array, or dict of rows, optional
+        Where the walker restarts, and goes from a vertex without edges. It need not sum to 1.
+    tol : float
+        Stop when the ranks change by less than this in all. Unlike NetworkX's, it is not multiplied
+        by the number of vertices. With 0, exactly `max_iter` iterations run.
+    max_iter : int
+        If these do not reach `tol`, a ValueError is raised. Its ``last_iterate`` holds the ranks.
+    method, block_size, shard_size, virtual_warp, progress
+        As for `run`.
+    directed, device
+        As for `Graph`.
+
+    Returns
+    -------
+    float64 array
+        One rank per row. They sum to 1.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> gg.pagerank(gg.Graph.from_edges([0, 1], [1, 2])).round(3).tolist()
+    [0.257, 0.486, 0.257]
+    """
+    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
+    check_flag("weighted", weighted)
+    check_whole_number("max_iter", max_iter, least=0)
+    alpha = checked_number("alpha", alpha, 1, "from 0 to 1")
+    tol = checked_number("tol", tol, math.inf, "0 or more")
+    is_kept = isinstance(graph, Graph)
+    graph = as_graph(graph if weighted else unweighted(graph, device), directed, device)
+    n = graph.n_vertices
+    restart = None if personalization is None else _checked_personalization(personalization, n)
+    if not n:
+        return np.zeros(0)
+
+    def iterate(device: Device, run: Callable[..., Outcome], on_host: bool) -> tuple[Array, bool]:
+        weights = unequal_weights(graph, "PageRank", on_host) if weighted else None
+        ranks, left = np.float64(1 / n), int(max_iter)
+        for dtype, most in _precisions(alpha, tol, left):
+            data = _data(ranks.astype(dtype), weights, restart, n, alpha, tol)
+            (ranks,), done, converged = run(
+                _program(weights is not None), data, engine, min(most, left)
+            )
+            _log.info("pagerank: %d iterations in %s", done, dtype.__name__)
+            left -= done
+            if converged or not left:
+                break
+        ranks = (device.upload(ranks) if on_host else ranks).astype(np.float64, copy=False)
+        ranks /= ranks.sum()
+        return device.download(ranks), converged
+
+    def work(frugal: bool) -> tuple[np.ndarray, bool]:
+        run = functools.partial(sweep, graph._pattern(), may_renumber=is_kept and not frugal)
+        return iterate(graph._device, run, False)
+
+    def in_parts(rank: Rank) -> tuple[np.ndarray, bool]:
+        return iterate(rank.device, functools.partial(sweeps.sweep, rank), True)
+
+    ranks, converged = attempt(graph, ("pagerank", weighted, method), work, in_parts)
+    if tol and not converged:
+        error = _NotConverged(
+            f"PageRank did not converge to tol={tol:g} in max_iter={max_iter} iterations; raise "
+            "either, or take the ranks so far from this error's last_iterate"
+        )
+        error.last_iterate = ranks
+        raise error
+    return ranks
+
+
+def _precisions(alpha: float, tol: float, max_iter: int) -> list[tuple[type, int]]:
+    """Types to iterate in, with the most iterations of each. float64 takes over from a stall."""
+    if not tol:
+        return [(np.float32, max_iter)]
+    if tol * (1 - alpha) < _SINGLE_NOISE:
+        return [(np.float64, max_iter)]
+    enough = math.log(min(tol, 1) / 2) / math.log(max(alpha, 0.1))  # the change is under 2 alpha**k
+    return [(np.float32, math.ceil(enough) + 1), (np.float64, max_iter)]
+
+
+def _data(
+    ranks: Array, weights: Weights | None, restart: Array | None, n: int, alpha: float, tol: float
+) -> Data:
+    vertex_data: dict[str, Any] = {"out_degree": GRAPH_COLUMNS["out_degree"]}
+    edge_data, parameters = {}, {"alpha": np.float64(alpha), "tol": np.float64(tol)}
+    if weights is not None:
+        edge_data["share"] = Derived(ranks.dtype, _shares, _shares_on_host, (weights,))
+        builders = _has_a_way_out, _has_a_way_out_on_host
+        vertex_data["out_degree"] = Derived(np.dtype(np.int32), *builders, (weights,))
+    if restart is None:
+        parameters["restart"] = np.float64(1 / n)
+    else:
+        vertex_data["restart"] = restart
+    return Data({"value": ranks}, vertex_data, edge_data, parameters)
+
+
+def _shares(pattern: Pattern, weights: Weights) -> Array:
+    """Each edge's part of its row's weight."""
+    shares, tails = weights.values.astype(np.float64), pattern.tails_of(pattern.outgoing)
+    if weights.most * pattern.n == math.inf:
+        shares /= 2.0**32
+    totals = pattern.device.xp.zeros(pattern.n)
+    pattern.device.xp.add.at(totals, tails, shares)
+    totals[totals == 0] = 1
+    shares /= totals[tails]
+    return shares
+
+
+def _has_a_way_out(pattern: Pattern, weights: Weights) -> Array:
+    """A vertex whose edges all weigh nothing dangles too."""
+    has_one = pattern.device.xp.zeros(pattern.n, np.int32)
+    has_one[pattern.tails_of(pattern.outgoing)[weights.values > 0]] = 1
+    return has_one
+
+
+def _shares_on_host(host: Host, weights: Weights) -> np.ndarray:
+    shares = weights.values.astype(np.float64)
+    if weights.most * host.n == math.inf:
+        shares /= 2.0**32
+    for rows, entries in host.blocks():
+        tails = host.tails(rows) - rows.start
+        totals = np.bincount(tails, shares[entries])
+        shares[entries] /= np.where(totals == 0, 1, totals)[tails]
+    return shares
+
+
+def _has_a_way_out_on_host(host: Host, weights: Weights) -> np.ndarray:
+    has_one = host.out_degrees() > 0
+    has_one[has_one] = np.maximum.reduceat(weights.values, host.rows.indptr[:-1][has_one]) > 0
+    return has_one
+
+
+def _checked_personalization(given: Any, n: int) -> np.ndarray:
+    is_sparse = isinstance(given, Mapping)
+    rows = checked_rows("personalization", given, n) if is_sparse else np.arange(n)
+    amounts = np.asarray([given[row] for row in rows.tolist()] if is_sparse else to_host(given))
+    check_real(amounts.dtype, "personalization")
+    if amounts.shape != rows.shape:
+        raise ValueError(
+            f"personalization has shape {amounts.shape}, but the graph has {n} rows; give a "
+            "number for each, or a dict of rows"
+        )
+    if len(bad := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))):
+        at = bad[0]
+        raise ValueError(
+            f"personalization[{rows[at]}] is {amounts[at]}; it must be finite and not negative"
+        )
+    if n and not amounts.any():
+        raise ValueError("personalization is zero everywhere; give some row a positive number")
+    restart = np.zeros(n)
+    restart[rows] = amounts
+    restart /= restart.max(initial=0) or 1  # so that the sum cannot overflow
+    return restart / (restart.sum() or 1)

@@ -1,0 +1,1 @@
+"""From matrices, tables and NetworkX graphs to checked edges."""

@@ -1,0 +1,156 @@
+"""Turning any accepted matrix into canonical CSR, without trusting its arrays."""
+
+from __future__ import annotations
+
+import copy
+import sys
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.layouts.checks import Chunks, Csr, Findings, out_of_range
+from gpugraph.layouts.edges import Edges, merge
+from gpugraph.runtime.arrays import is_on_gpu
+from gpugraph.runtime.device import Array, Device
+
+MOST_VERTICES = 2**31 - 1
+
+
+def checked_shape(matrix: Any) -> tuple[Any, int]:
+    """The matrix, as an array if it was nested lists, and its number of rows."""
+    if not (_is_sparse(matrix) or is_on_gpu(matrix)):
+        if not isinstance(matrix, list | tuple) and not hasattr(matrix, "__array__"):
+            raise TypeError(
+                f"expected a SciPy or CuPy sparse matrix or a 2-D array, not {type(matrix)}; "
+                "gpugraph.read loads files, and Graph.from_edges and from_networkx convert others"
+            )
+        matrix = np.ma.filled(matrix, 0) if np.ma.isMaskedArray(matrix) else matrix
+        matrix = np.asarray(matrix)
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(
+            f"the matrix must be square, not of shape {tuple(matrix.shape)}; "
+            "for a list of edges, use Graph.from_edges or Graph.from_pandas"
+        )
+    check_real(matrix.dtype, "the matrix")
+    if matrix.shape[0] > MOST_VERTICES:
+        raise ValueError(f"the matrix has {matrix.shape[0]:,} rows; the limit is {MOST_VERTICES:,}")
+    return matrix, int(matrix.shape[0])
+
+
+def check_real(dtype: np.dtype, what: str) -> None:
+    if dtype.kind not in "biuf":
+        raise TypeError(f"{what} has dtype {dtype}; convert it to a real or boolean type")
+
+
+def without_weights(matrix: Any, device: Device) -> Any:
+    """For a call that ignores weights: CSR with the same entries, which may upload sooner."""
+    check_real(matrix.dtype, "the matrix")
+    pattern = copy.copy(matrix)
+    pattern.data = device.stand_in(matrix.data)
+    return pattern
+
+
+def canonical(device: Device, matrix: Any, n: int) -> tuple[Csr, Chunks, Findings, bool]:
+    """Checked CSR with sorted rows, its chunks, and whether repeated entries were added up."""
+    if device.kind == "cpu" and (is_on_gpu(matrix) or _is_cupy_sparse(matrix)):
+        matrix = matrix.get()
+    layout = matrix.format if _is_sparse(matrix) else "dense"
+    if layout in ("csr", "csc"):
+        csr = _compressed(matrix.indptr, matrix.indices, matrix.data, n)
+        chunks = Chunks(device, csr)
+        findings = chunks.check(transposed=layout == "csc")
+        if findings.canonical and layout == "csr":
+            return csr, chunks, findings, False
+        edges = edges_of(csr, chunks)
+        del chunks
+        if layout == "csc":
+            edges = Edges(edges.heads, edges.tails, edges.weights)
+    else:
+        edges = _dense_entries(matrix) if layout == "dense" else _coordinates(matrix, n)
+    csr = merge(device, edges, n, "max" if matrix.dtype.kind == "b" else "sum").csr
+    if matrix.dtype == np.float16:  # exact, and keeps the tolerance that suits such weights
+        csr = csr._replace(weights=csr.weights.astype(np.float16))
+    chunks = Chunks(device, csr)
+    return csr, chunks, chunks.check(), len(csr.indices) < len(edges.tails)
+
+
+def verify(device: Device, csr: Csr, directed: bool, loops: int, origin: str) -> None:
+    """Raise unless a saved graph's arrays are what its header says."""
+    try:
+        if len(_compressed(*csr, csr.n).indices) != len(csr.indices):
+            raise ValueError("its indptr ends before its indices do")
+        chunks = Chunks(device, csr)
+        if chunks.check() != (True, loops):
+            raise ValueError("its rows are not sorted, or its loops are miscounted")
+        if not directed and chunks.unmirrored() is not None:
+            raise ValueError("it is undirected, but its edges are not symmetric")
+    except ValueError as error:
+        cause = str(error).partition(";")[0]
+        raise ValueError(f"{origin} is damaged: {cause}; save the graph again") from None
+
+
+def edges_of(csr: Csr, chunks: Chunks) -> Edges:
+    tails = (
+        chunks.tails() if is_on_gpu(csr.indices) else map(chunks.device.download, chunks.tails())
+    )
+    return Edges(np.concatenate(list(tails)), csr.indices, csr.weights)
+
+
+def _is_sparse(matrix: Any) -> bool:
+    return sp.issparse(matrix) or _is_cupy_sparse(matrix)
+
+
+def _is_cupy_sparse(matrix: Any) -> bool:
+    module = sys.modules.get("cupyx.scipy.sparse")
+    return module is not None and module.issparse(matrix)
+
+
+def _compressed(indptr: Array, indices: Array, weights: Array, n: int) -> Csr:
+    _check_indices(indptr=indptr, indices=indices)
+    if len(indptr) != n + 1:
+        raise ValueError(f"the matrix's indptr has {len(indptr)} values; it needs {n + 1}")
+    if indptr[0] != 0:
+        raise ValueError(f"the matrix's indptr starts at {indptr[0]}; it must start at 0")
+    if (falls := indptr[1:] < indptr[:-1]).any():
+        row = int(falls.argmax())
+        raise ValueError(
+            f"the matrix's indptr is decreasing, from {indptr[row]} to {indptr[row + 1]} at "
+            f"position {row + 1}; it must never fall"
+        )
+    m = int(indptr[-1])
+    if m > min(len(indices), len(weights)):
+        raise ValueError(
+            f"the matrix's indptr ends at {m}, but it has {len(indices)} indices and "
+            f"{len(weights)} values; rebuild the matrix"
+        )
+    return Csr(indptr, indices[:m], weights[:m])
+
+
+def _check_indices(**arrays: Array) -> None:
+    for name, array in arrays.items():
+        if array.ndim != 1 or array.dtype.kind not in "iu":
+            raise TypeError(
+                f"the matrix's {name} must be 1-D integers, not {array.ndim}-D {array.dtype}"
+            )
+
+
+def _dense_entries(matrix: Any) -> Edges:
+    tails, heads = np.nonzero(matrix)
+    return Edges(tails, heads, matrix[tails, heads])
+
+
+def _coordinates(matrix: Any, n: int) -> Edges:
+    if matrix.format == "bsr":  # SciPy would expand a damaged one without checking
+        _compressed(matrix.indptr, matrix.indices, matrix.data, n // matrix.blocksize[0])
+    if matrix.format != "coo":
+        matrix = matrix.tocoo()
+    edges = Edges(matrix.row, matrix.col, matrix.data)
+    _check_indices(row=edges.tails, col=edges.heads)
+    if not len(edges.tails) == len(edges.heads) == len(edges.weights):
+        raise ValueError("the matrix's row, col and data differ in length; rebuild the matrix")
+    for axis, ends in (("row", edges.tails), ("column", edges.heads)):
+        if (outside := (ends < 0) | (ends >= n)).any():
+            at = int(outside.argmax())
+            raise out_of_range((int(edges.tails[at]), int(edges.heads[at])), n, axis)
+    return edges

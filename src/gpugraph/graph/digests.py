@@ -1,0 +1,61 @@
+"""Checksums by which ranks notice that they were given different things."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+import zlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import DTypeLike
+
+from gpugraph.runtime.arrays import to_host
+
+BLOCK = 1 << 20  # values converted at once
+_OWN_CHOICES = ("progress", "device")  # that each rank may make for itself
+
+
+def checksum(values: Any, dtype: DTypeLike = np.float64) -> int:
+    """The same for equal values, whatever their type."""
+    digest = 0
+    for start in range(0, len(values), BLOCK):
+        block = np.ascontiguousarray(to_host(values[start : start + BLOCK]), dtype)
+        digest = zlib.crc32(block.data, digest)
+    return digest
+
+
+def graph_checksum(csr: Any, ids: np.ndarray | None) -> int:
+    parts = [checksum(csr.indptr, np.int64), checksum(csr.indices, np.int32), checksum(csr.weights)]
+    if ids is not None:
+        parts.append(
+            zlib.crc32(ascii(ids.tolist()).encode()) if ids.dtype == object else checksum(ids)
+        )
+    return checksum(np.array(parts))
+
+
+def describe_call(function: Callable[..., Any], arguments: Any, keywords: Any) -> str:
+    given = inspect.signature(function).bind(*arguments, **keywords)
+    given.apply_defaults()
+    parts = (f"{k}={_describe(v)}" for k, v in given.arguments.items() if k not in _OWN_CHOICES)
+    return f"{function.__qualname__}({', '.join(parts)})"
+
+
+def _describe(value: Any) -> str:
+    """Never differs for equal values. Of a kind that is not known here, it gives only the type."""
+    if value is None or isinstance(value, str | numbers.Real | np.bool_):
+        return str(value)
+    if isinstance(value, Mapping):
+        pairs = sorted(f"{key}: {_describe(item)}" for key, item in value.items())
+        return f"<dict {zlib.crc32(repr(pairs).encode()):08x}>"
+    if hasattr(value, "_identity"):  # a Graph
+        return value._identity
+    if sp.issparse(value):
+        return f"<matrix of {value.nnz} entries>"
+    if isinstance(value, list | tuple | range) or hasattr(value, "__array__"):
+        array = np.asarray(to_host(value)).ravel()
+        digest = checksum(array) if array.dtype.kind in "biuf" else 0
+        return f"<{len(array)} values {digest:08x}>"
+    return f"<{type(value).__name__}>"

@@ -1,0 +1,164 @@
+"""A graph saved as plain NumPy arrays and a JSON header, which can be mapped without loading.
+
+Each save gives its arrays new names, and then replaces the header in one step. So whenever it is
+cut short, the header still names a whole graph, and files that are mapped are never written to.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from gpugraph.graph import Graph
+from gpugraph.graph.convert.matrix import MOST_VERTICES
+from gpugraph.graph.ids import Ids, as_ids
+from gpugraph.layouts.checks import Csr
+from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.libraries import failing_as
+
+HEADER, FORMAT, VERSION = "graph.json", "gpugraph", 1
+_OWN_FILE = re.compile(r"(indptr|indices|weights|ids|header)-[0-9a-f]{12}\.(npy|tmp)")
+
+
+def save(graph: Graph, folder: Path) -> None:
+    arrays = dict(zip(Csr._fields, map(to_host, graph._csr), strict=True))
+    ids, token = graph._given_ids, secrets.token_hex(6)
+    if ids is not None and ids.dtype == object:
+        arrays["ids"] = np.frombuffer(json.dumps(ids.tolist(), default=_plain).encode(), np.uint8)
+    elif ids is not None:
+        arrays["ids"] = ids
+    files = {name: f"{name}-{token}.npy" for name in arrays}
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "vertices": graph.n_vertices,
+        "entries": graph._entries,
+        "directed": graph.directed,
+        "loops": graph._loops,
+        "conflict": graph._conflict,
+        "ids_are_json": ids is not None and ids.dtype == object,
+        "files": files,
+    }
+    if (folder / HEADER).exists():
+        _header(folder)  # anything else by that name is not ours to replace
+    is_new, draft = not folder.exists(), folder / f"header-{token}.tmp"
+    folder.mkdir(parents=True, exist_ok=True)
+    with _alone_in(folder):
+        try:
+            for name, array in arrays.items():
+                with _durable(folder / files[name]) as file:
+                    np.save(file, array, allow_pickle=False)
+            with _durable(draft) as file:
+                file.write(json.dumps(header, indent=1).encode() + b"\n")
+            draft.replace(folder / HEADER)
+        finally:
+            _tidy(folder, is_new)
+
+
+def load(folder: Path, **placement: Any) -> Graph:
+    """The arrays' contents are checked at the graph's first use."""
+    header = _header(folder)
+    with failing_as(f"{folder} is damaged", "save the graph again", unless=OSError):
+        n, m, files = int(header["vertices"]), int(header["entries"]), header["files"]
+        arrays = {name: _mapped(folder, file) for name, file in files.items()}
+        for name, size, kinds in (
+            ("indptr", n + 1, "iu"),
+            ("indices", m, "iu"),
+            ("weights", m, "biuf"),
+        ):
+            if arrays[name].shape != (size,) or arrays[name].dtype.kind not in kinds:
+                raise ValueError(f"{files[name]} does not hold the {size:,} numbers that it should")
+        ids = arrays.get("ids")
+        if header["ids_are_json"]:
+            ids = as_ids(map(_hashable, json.loads(arrays["ids"].tobytes())), "ids")
+        if not 0 <= n <= MOST_VERTICES or (ids is not None and ids.shape != (n,)):
+            raise ValueError(f"it does not have {n:,} vertices")
+        if ids is not None and not _are_distinct(ids):
+            raise ValueError("its ids are not distinct numbers, strings or tuples")
+        conflict = header["conflict"] and tuple(map(range(n).index, header["conflict"]))
+        facts = bool(header["directed"]), int(header["loops"]), conflict
+    csr = Csr(*(arrays[name] for name in Csr._fields))
+    return Graph._unverified(
+        str(folder), csr, None if ids is None else Ids(ids), *facts, **placement
+    )
+
+
+def _header(folder: Path) -> dict[str, Any]:
+    path, header = folder / HEADER, None
+    if not path.exists():
+        raise ValueError(f"{folder} is a folder without a {HEADER}; name a file, or a saved graph")
+    with suppress(ValueError, RecursionError):
+        header = json.loads(path.read_bytes())
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise ValueError(f"{path} is not the header of a saved graph; use another folder")
+    if header.get("version") != VERSION:
+        raise ValueError(
+            f"{path} has format version {header.get('version')!r}, but this gpugraph reads version "
+            f"{VERSION}; upgrade it"
+        )
+    return header
+
+
+def _mapped(folder: Path, name: str) -> np.ndarray:
+    if not (_OWN_FILE.fullmatch(name) and (folder / name).is_file()):
+        raise ValueError(f"its file {name} is missing")
+    with failing_as(f"{name} cannot be mapped", unless=OSError):
+        return np.lib.format.open_memmap(folder / name, "r")
+
+
+def _are_distinct(ids: np.ndarray) -> bool:
+    if ids.dtype == object:
+        return len(set(ids)) == len(ids)
+    ordered = ids if (ids[:-1] < ids[1:]).all() else np.sort(ids)
+    return ids.dtype.kind in "iuf" and bool((ordered[:-1] < ordered[1:]).all())
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Saves take turns where the system has locks, since each removes the files of others."""
+    with ExitStack() as held:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            held.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _tidy(folder: Path, is_new: bool) -> None:
+    """Remove our files that the header does not name: an older graph's, or a failed save's."""
+    named = _header(folder).get("files", {}).values() if (folder / HEADER).exists() else ()
+    for path in folder.iterdir():
+        if _OWN_FILE.fullmatch(path.name) and path.name not in named:
+            with suppress(PermissionError):  # Windows keeps a file while it is mapped
+                path.unlink()
+    if is_new and not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    raise TypeError(
+        f"the id {value!r} cannot be saved; use numbers, strings or tuples of those as ids"
+    )
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""A parser for each file format. Each returns a `Listing`."""

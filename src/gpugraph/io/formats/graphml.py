@@ -1,0 +1,19 @@
+"""GraphML files, parsed by NetworkX."""
+
+from __future__ import annotations
+
+import io
+
+from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.networkx import listing_of
+from gpugraph.io.formats.node_labels import with_labels
+from gpugraph.io.text import as_utf8
+from gpugraph.runtime.libraries import failing_as, optional
+
+
+def parse(data: bytes, reading: Reading) -> Listing:
+    nx = optional("networkx", "reading GraphML")
+    text = as_utf8(data, reading.encoding).decode() if reading.encoding else None  # else XML says
+    with failing_as("it is not valid GraphML"):
+        network = nx.read_graphml(io.StringIO(text) if text else io.BytesIO(data))
+    return with_labels(listing_of(network, reading.weight, "GraphML"), network, reading, None)

@@ -1,0 +1,58 @@
+"""Matrix Market files, parsed by SciPy. Vertices are named 1 to n, as in the file."""
+
+import io
+import re
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.io import mminfo, mmread
+
+from gpugraph.graph.convert.listing import Listing, Reading, check_declared_vertices
+from gpugraph.io.text import line_at, with_line_feeds
+
+_INTEGER = re.compile(rb"(?i)(?<=\s)(unsigned-)?integer(?=\s)")
+_CONTENT = re.compile(rb"(?m)^[ \t]*+([^%\n])")  # the start of a line that is no comment
+
+
+def parse(data: bytes, reading: Reading) -> Listing:
+    data = with_line_feeds(data)
+    first = re.match(rb"(\s*)(.*)", data)
+    assert first
+    if first[2].lower().split()[:1] != [b"%%matrixmarket"]:
+        banner = first[2].decode()[:60]
+        raise ValueError(f"line 1 must start with '%%MatrixMarket', but is {banner!r}")
+    # SciPy would cut an "integer" of 1.5 down to 1. Blank lines move, to keep the line numbers.
+    usual = b"%%MatrixMarket" + _INTEGER.sub(b"real", first[2].lstrip()[14:])
+    if usual != first[0]:
+        data = usual + b"\n" * first[1].count(b"\n") + data[first.end() :]
+    sizes = _CONTENT.search(data)
+    if sizes and (comma := data.find(b",", sizes.start())) >= 0:  # SciPy would read 1,5 as 1
+        raise ValueError(f"line {line_at(data, comma)} has a comma; use spaces and decimal points")
+    try:
+        n, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(data))
+        if n != columns:
+            raise ValueError(f"the matrix must be square, not {n} by {columns}")
+        if field == "complex":
+            raise ValueError("line 1 declares complex values; weights must be real")
+        if layout == "array":
+            _check_array(n, symmetry, len(_CONTENT.findall(data)) - 1)
+        elif entries > len(data):
+            raise ValueError(f"it declares {entries:,} entries but is too short to hold them")
+        check_declared_vertices(n, entries)
+        is_empty = layout == "array" and not n  # SciPy would divide by n, and end the process
+        matrix = sp.coo_array((0, 0) if is_empty else mmread(io.BytesIO(data), spmatrix=False))
+    except OverflowError as error:
+        raise ValueError(str(error)) from None
+    if len(bad := np.flatnonzero(np.isnan(matrix.data))):
+        entry = f"({matrix.row[bad[0]] + 1}, {matrix.col[bad[0]] + 1})"
+        raise ValueError(f"entry {entry} is NaN; remove it or give a number")
+    description, ids = f"Matrix Market ({layout} {symmetry})", np.arange(1, n + 1)
+    return Listing(description, "arcs", ids, matrix.row, matrix.col, matrix.data)
+
+
+def _check_array(n: int, symmetry: str, count: int) -> None:
+    """Given half a matrix, SciPy takes missing values for zeros, and can write past its end."""
+    below = n * (n - 1) // 2
+    needed = {"general": n * n, "skew-symmetric": below}.get(symmetry, below + n)
+    if count != needed:
+        raise ValueError(f"it declares {needed:,} values, one to a line, but has {count:,}")

@@ -1,0 +1,24 @@
+"""Parquet files of edges, read by Arrow."""
+
+from __future__ import annotations
+
+from gpugraph.graph.convert.frames import listing_of
+from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.io.source import check_growth
+from gpugraph.runtime.libraries import failing_as, optional
+
+
+def parse(data: bytes, reading: Reading) -> Listing:
+    arrow, parquet = (optional(name, "reading Parquet") for name in ("pyarrow", "pyarrow.parquet"))
+    # Arrow's threads can outlive a read, so they get a copy that they can free without Python.
+    (copy := arrow.BufferOutputStream()).write(data)
+    file = arrow.BufferReader(copy.getvalue())
+    with failing_as("it is not a whole Parquet file"):
+        check_growth(parquet.read_metadata(file).num_rows, len(data))
+        table = parquet.read_table(file)
+        table.validate(full=True)
+        frame = table.to_pandas()
+    try:
+        return listing_of(frame, reading)
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(f"its columns cannot serve as edges: {error}") from None

@@ -1,0 +1,83 @@
+"""Results as CSV, with a row for each vertex or edge."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from gpugraph.graph.convert.listing import Reading
+from gpugraph.graph.ids import PLAIN_INTEGER
+from gpugraph.io.source import contents
+from gpugraph.io.tables.records import Dialect, lines_of, records
+from gpugraph.io.tables.survey import delimiter_of, first_lines
+from gpugraph.io.text import as_utf8
+
+_FORMULA = re.compile(r"[\t\r]|\s*(?!-(\d*\.)?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
+_SPLITS = re.compile(r"[;\t\r]")
+
+
+def write_scores(path: Path, columns: dict[str, np.ndarray]) -> None:
+    """The file appears whole or not at all."""
+    if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
+        _write(path, columns)
+        return
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".gpugraph-") as folder:
+        draft = Path(folder, path.name)
+        _write(draft, columns)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+def _write(path: Path, columns: dict[str, np.ndarray]) -> None:
+    with path.open("wb") as file:
+        write_csv(file, columns)
+
+
+def write_csv(file: IO[bytes], columns: dict[str, np.ndarray]) -> None:
+    cells = [
+        column.tolist() if column.dtype.kind in "iuf" else list(map(_as_text, column.tolist()))
+        for column in columns.values()
+    ]
+    # Where a spreadsheet splits at these, the rest of an unquoted id would be a cell of its own.
+    texts = (cell for column in cells if column and isinstance(column[0], str) for cell in column)
+    quoting: Any = csv.QUOTE_NONNUMERIC if any(map(_SPLITS.search, texts)) else csv.QUOTE_MINIMAL
+    writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n", quoting=quoting)
+    writer.writerow(columns)
+    writer.writerows(zip(*cells, strict=True))
+
+
+def read_labels(path: Path, ids: np.ndarray) -> np.ndarray:
+    """The label of each id, from the first two columns of a table such as `write_scores` writes."""
+    reading = Reading(comments="")
+    try:
+        data = as_utf8(contents(path, None)[0], None)
+        head, _ = first_lines(data, reading)
+        dialect = Dialect(reading.delimiter or (delimiter_of(head) if head else ","), "")
+        label_of: dict[str, str] = {}
+        for line, (name, *rest) in records(lines_of(data, 0, 1), dialect):
+            if any(rest[:1]) and label_of.setdefault(name, rest[0]) != rest[0]:
+                raise ValueError(f"line {line} gives {name!r} a second label")
+        labels = [label_of.get(str(one), label_of.get(_as_text(one))) for one in ids.tolist()]
+        if None in labels:
+            raise ValueError(f"it has no label for {ids.item(labels.index(None))!r}")
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    are_numbers = all(
+        PLAIN_INTEGER.fullmatch(label) and len(label) < 19 for label in map(str, labels)
+    )
+    return np.array(labels, str).astype(int if are_numbers else str)
+
+
+def _as_text(value: Any) -> str:
+    """An apostrophe keeps a spreadsheet from running an id as a formula."""
+    text = str(value)
+    return f"'{text}" if _FORMULA.match(text) else text

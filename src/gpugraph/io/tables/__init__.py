@@ -1,0 +1,1 @@
+"""Reading delimited text, for the formats that are tables."""

@@ -1,0 +1,58 @@
+"""Peeling leaves until none is left.
+
+A vertex's `links` holds its degree in the low word and the sum of its neighbours in the high
+word. So a leaf's sum is its parent, and one atomic both detaches it and tells whether the parent
+has become a leaf, which the same thread then peels.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gpugraph.runtime.device import Array
+from gpugraph.runtime.jit.cuda import cuda, kernel
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.gpu import Gpu
+
+STEPS_PER_LAUNCH = 100_000  # about a tenth of a second along one path
+DONE = -1
+
+
+def peel(gpu: Gpu, tails: Array, heads: Array, pinned: Array) -> Array:
+    """Each peeled vertex's parent, else -1. `pinned` must mark one vertex of each tree."""
+    xp = gpu.xp
+    links = pinned.astype(np.int64) * 2
+    gpu.sweep(_link, len(tails), tails, heads, links)
+    leaves = xp.flatnonzero(links & 0xFFFFFFFF == 1)
+    parent = xp.full(len(pinned), -1, np.int32)
+    while len(leaves):
+        gpu.sweep(_peel, len(leaves), links, leaves, parent)
+        leaves = leaves[leaves != DONE]
+    return parent
+
+
+@kernel()
+def _link(tails: Array, heads: Array, links: Array) -> None:
+    edge = cuda.grid(1)
+    if edge < len(tails) and tails[edge] != heads[edge]:
+        cuda.atomic.add(links, tails[edge], np.int64(heads[edge]) << 32 | 1)
+
+
+@kernel()
+def _peel(links: Array, leaves: Array, parent: Array) -> None:
+    job = cuda.grid(1)
+    if job >= len(leaves):
+        return
+    leaf = leaves[job]
+    state = links[leaf]
+    for _ in range(STEPS_PER_LAUNCH):
+        above, link = state >> 32, leaf << 32 | 1
+        parent[leaf] = above
+        leaf, state = above, cuda.atomic.add(links, above, -link) - link
+        if state & 0xFFFFFFFF != 1:
+            leaf = DONE
+            break
+    leaves[job] = leaf

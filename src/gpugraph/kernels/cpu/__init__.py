@@ -1,1 +1,0 @@
-"""Private. Multicore counterparts of the CUDA kernels."""

@@ -1,1 +1,0 @@
-"""Private. CUDA kernels and their launchers, one file per job."""

@@ -1,0 +1,1 @@
+"""Building blocks of CUDA kernels."""

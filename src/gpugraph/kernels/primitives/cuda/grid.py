@@ -1,0 +1,67 @@
+"""For kernels that loop over levels with the whole GPU: a barrier, and sharing out a list."""
+
+from typing import Any, NamedTuple
+
+from numpy import uint32 as u32
+
+from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
+from gpugraph.runtime.device import Array
+from gpugraph.runtime.jit.cuda import cuda, device_function
+
+TILE = 32  # slots in a row that go to one block: more share its cache, fewer balance better
+POLL_LEVELS = 16  # between looks at the stop flag, each of which costs two barriers
+SIGNALS = 2
+_ARRIVED, _STOPPING = range(SIGNALS)
+
+
+class Grid(NamedTuple):
+    signals: Array  # SIGNALS uint32 zeros in global memory
+    stop: Array
+    taken: Array  # one uint32 in shared memory
+
+
+@device_function
+def barrier(grid: Grid) -> None:
+    """Wait for every thread, and see its writes. Also starts `take_slots` afresh.
+
+    Numba's own grid barrier is an external call, and a kernel that makes one spends two more
+    instructions on every load.
+    """
+    if lane() >= WARP:
+        cuda.cg.this_grid()  # compiled away, but makes Numba launch all blocks at once
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        grid.taken[0] = 0
+        cuda.threadfence()
+        # The steps add up to 2**31, so the last block to arrive flips the top bit.
+        step = u32(2**31 - (cuda.gridDim.x - 1)) if cuda.blockIdx.x == 0 else u32(1)
+        before = cuda.atomic.add(grid.signals, _ARRIVED, step)
+        while not (cuda.atomic.or_(grid.signals, _ARRIVED, 0) ^ before) >> 31:
+            cuda.nanosleep(20)
+        cuda.threadfence()
+    cuda.syncthreads()
+
+
+@device_function
+def take_slots(grid: Grid, count: int) -> Any:
+    """The first of this warp's next `count` slots, counted from 0. `count` must divide TILE.
+
+    Blocks take tiles in turn, and within a block each warp takes more when it is ready.
+    """
+    taken = u32(0)
+    if lane() == 0:
+        taken = u32(cuda.atomic.add(grid.taken, 0, count))
+    taken = from_lane(taken, 0)
+    return u32(u32(taken // TILE * cuda.gridDim.x + cuda.blockIdx.x) * TILE + taken % TILE)
+
+
+@device_function
+def must_stop(grid: Grid, level: Any) -> bool:
+    if level % POLL_LEVELS != POLL_LEVELS - 1:
+        return False
+    if cuda.grid(1) == 0:
+        grid.signals[_STOPPING] = cuda.atomic.max(grid.stop, 0, 0)
+    barrier(grid)
+    stopping = grid.signals[_STOPPING] != 0
+    barrier(grid)
+    return stopping

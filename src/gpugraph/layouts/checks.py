@@ -1,0 +1,168 @@
+"""A graph's own CSR arrays, and sweeping them a chunk at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpugraph import kernels
+from gpugraph.kernels.primitives.types import (
+    BAD_COLUMN,
+    LOOPS,
+    NAN_WEIGHT,
+    NO_EDGE,
+    UNSORTED,
+    Chunk,
+)
+from gpugraph.runtime.arrays import is_on_gpu, to_host
+from gpugraph.runtime.device import Array, Device
+
+MOST_CHUNK_ENTRIES = 2**31 - 1
+CHUNKS_AT_ONCE = 2  # comparing mirror entries needs a pair
+FEW_CHUNKS = 6
+HEADROOM = 2  # chunks of changing sizes leave gaps in a memory pool
+
+
+class Csr(NamedTuple):
+    """On the host, or on a GPU if it came from there. Any real dtype; `indptr` is checked."""
+
+    indptr: Array
+    indices: Array
+    weights: Array
+
+    @property
+    def n(self) -> int:
+        return len(self.indptr) - 1
+
+    def entry(self, position: int) -> tuple[int, int]:
+        row = np.searchsorted(to_host(self.indptr), position, side="right") - 1
+        return int(row), int(self.indices[position])
+
+
+class Findings(NamedTuple):
+    canonical: bool  # every row is sorted and free of repeats
+    loops: int
+
+
+def weight_type(dtype: np.dtype) -> type:
+    return np.float32 if dtype.type is np.float32 else np.float64
+
+
+def split_rows(
+    device: Device, indptr: Array, entry_bytes: int, row_bytes: int
+) -> list[tuple[int, int]]:
+    """Row ranges that each fit in the device's spare memory and have 32-bit offsets."""
+    n, spare = len(indptr) - 1, device.spare_bytes()
+    if _fits_whole(device, indptr, entry_bytes, row_bytes):
+        return [(0, n)]
+    cost = to_host(indptr).astype(np.int64) * entry_bytes + np.arange(n + 1) * row_bytes
+    longest = int(np.diff(cost).max(initial=0))
+    device.count_that_fit(longest + row_bytes, 1, "the graph's longest row")
+    room = max(min(spare - row_bytes, MOST_CHUNK_ENTRIES * entry_bytes), longest)
+    ranges, first = [], 0
+    while first < n:
+        end = int(np.searchsorted(cost, cost[first] + room, side="right")) - 1
+        ranges.append((first, end))
+        first = end
+    return ranges
+
+
+def _fits_whole(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
+    size = int(indptr[-1]) * entry_bytes + len(indptr) * row_bytes
+    return size <= device.spare_bytes() and int(indptr[-1]) <= MOST_CHUNK_ENTRIES
+
+
+def _takes_few_chunks(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
+    n, spare = len(indptr) - 1, device.spare_bytes()
+    size, full_row = int(indptr[-1]) * entry_bytes + n * row_bytes, n * entry_bytes + 2 * row_bytes
+    is_free = device.memory is None and not device.holds_part
+    return is_free and size <= FEW_CHUNKS * spare and full_row <= spare
+
+
+class Chunks:
+    """A CSR matrix as chunks on a device. One that fits whole is uploaded only once.
+
+    Comparing mirror entries visits each pair of chunks, so under a budget, with several ranks, or
+    if there would be many, the host's cores take over.
+    """
+
+    def __init__(self, device: Device, csr: Csr) -> None:
+        self.device, self._csr = device, csr
+        self._weight_type = weight_type(csr.weights.dtype)
+        # Wide columns stay wide until checked, because narrowing could wrap one into range.
+        self._column_type = np.int32 if np.can_cast(csr.indices.dtype, np.int32) else np.int64
+        entry_bytes = np.dtype(self._weight_type).itemsize + np.dtype(self._column_type).itemsize
+        costs = CHUNKS_AT_ONCE * entry_bytes, CHUNKS_AT_ONCE * 4
+        fits = not device.holds_part and _fits_whole(device, csr.indptr, *costs)
+        costs = HEADROOM * costs[0], HEADROOM * costs[1]
+        if not (fits or is_on_gpu(csr.indices) or _takes_few_chunks(device, csr.indptr, *costs)):
+            self.device = Device()
+        self._ranges = [(0, csr.n)] if fits else split_rows(self.device, csr.indptr, *costs)
+        self._kernels = kernels.load(self.device, "csr")
+        self.whole = self._upload(0, csr.n) if fits else None
+
+    def check(self, transposed: bool = False) -> Findings:
+        """Raise on a column out of range or a NaN. Nothing else may see the chunks before this."""
+        csr, canonical, loops = self._csr, True, 0
+        for rows in self._ranges:
+            with self.device.locked():
+                report = self._kernels.check(self.device, self._chunk(rows), csr.n)
+            if (position := min(report[BAD_COLUMN], report[NAN_WEIGHT])) != NO_EDGE:
+                where = csr.entry(int(position))[:: -1 if transposed else 1]
+                if position == report[BAD_COLUMN]:
+                    raise out_of_range(where, csr.n, "row" if transposed else "column")
+                raise ValueError(f"the matrix's entry {where} is NaN; remove it or give a number")
+            canonical &= report[UNSORTED] == NO_EDGE
+            loops += int(report[LOOPS])
+        return Findings(bool(canonical), loops)
+
+    def unmirrored(self) -> int | None:
+        """An entry that keeps the matrix from being symmetric. Rows must be canonical.
+
+        Weights may differ by rounding, in the last third of their digits.
+        """
+        dtype = self._csr.weights.dtype
+        epsilon = max(np.finfo(dtype).eps, np.finfo(np.float64).eps) if dtype.kind == "f" else 0
+        tolerance = float(epsilon) ** (2 / 3)
+        for rows in self._ranges:
+            chunk = self._chunk(rows)
+            for other in self._ranges:
+                pair = chunk, chunk if other == rows else self._chunk(other)
+                with self.device.locked():
+                    entry = self._kernels.first_unmirrored(self.device, *pair, tolerance)
+                del pair
+                if entry != NO_EDGE:
+                    return entry
+            del chunk
+        return None
+
+    def tails(self) -> Iterator[Array]:
+        """The row of every entry, a chunk at a time."""
+        for rows in self._ranges:
+            chunk = self._chunk(rows)
+            yield self._kernels.tails(self.device, chunk.offsets, len(chunk.columns)) + rows[0]
+            del chunk
+
+    def _chunk(self, rows: tuple[int, int]) -> Chunk:
+        return self.whole or self._upload(*rows)
+
+    def _upload(self, first: int, end: int) -> Chunk:
+        (indptr, indices, weights), upload = self._csr, self.device.upload
+        base, stop = int(indptr[first]), int(indptr[end])
+        offsets = indptr[first : end + 1]
+        return Chunk(
+            first,
+            base,
+            upload(offsets - base if base else offsets, np.int32),
+            upload(indices[base:stop], self._column_type),
+            upload(weights[base:stop], self._weight_type),
+        )
+
+
+def out_of_range(entry: tuple[int, ...], n: int, axis: str) -> ValueError:
+    return ValueError(
+        f"the matrix has an entry at {entry}, but a {axis} index is out of range unless it is "
+        f"from 0 to {n - 1}; correct the indices or the shape"
+    )

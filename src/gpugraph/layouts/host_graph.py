@@ -1,0 +1,87 @@
+"""A whole graph on the host, for work in parts, and the layouts made from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.layouts.checks import Csr, weight_type
+from gpugraph.layouts.chunks import Column, HostRows
+from gpugraph.layouts.device_graph import MOST_ENTRIES
+from gpugraph.layouts.weights import Weights
+from gpugraph.runtime.arrays import to_host
+
+Layout = TypeVar("Layout")
+
+BLOCK_ENTRIES = 1 << 24  # bounds NumPy's temporary arrays
+
+
+class Host:
+    """Each layout is built at first use, and kept. Ranks that are threads share it."""
+
+    def __init__(self, csr: Csr, directed: bool, loops: int = 0) -> None:
+        self.csr = Csr(*map(np.asarray, map(to_host, csr)))
+        self.directed, self._loops = directed, loops
+        self.rows = HostRows(self.csr.indptr, self.csr.indices)
+        self.n, self.m = self.rows.n, self.rows.m
+        self.weights = Weights(self.csr.weights)
+        self.weight = Column(self.csr.weights, weight_type(self.csr.weights.dtype))
+        self._layouts: dict[Hashable, Any] = {}
+
+    @classmethod
+    def of(cls, matrix: sp.csr_array, directed: bool) -> Host:
+        return cls(Csr(matrix.indptr, matrix.indices, matrix.data), directed)
+
+    def layout(self, build: Callable[..., Layout], *arguments: Hashable) -> Layout:
+        """As for `Pattern`."""
+        key = build, *arguments
+        if key not in self._layouts:
+            self._layouts[key] = build(self, *arguments)
+        return self._layouts[key]
+
+    def blocks(self) -> list[tuple[range, slice]]:
+        """Runs of whole rows, and their entries."""
+        ranges = self.rows.cut(range(self.n), max(BLOCK_ENTRIES, self.rows.longest), BLOCK_ENTRIES)
+        return [(rows, self.rows.entries(rows)) for rows in ranges]
+
+    def tails(self, rows: range) -> np.ndarray:
+        lengths = np.diff(self.rows.indptr[rows.start : rows.stop + 1])
+        return np.repeat(np.arange(rows.start, rows.stop), lengths)
+
+    def out_degrees(self) -> np.ndarray:
+        return np.diff(self.rows.indptr)
+
+    def in_degrees(self) -> np.ndarray:
+        if not self.directed:
+            return self.out_degrees()
+        degrees, step = np.zeros(self.n, np.int64), max(BLOCK_ENTRIES, self.n)
+        for start in range(0, self.m, step):
+            heads = self.csr.indices[start : start + step].astype(np.intp)
+            degrees += np.bincount(heads, minlength=self.n)
+        return degrees
+
+    def symmetrised(self) -> Host:
+        matrix = self._pattern()
+        return Host.of(matrix + matrix.T, False)
+
+    @cached_property
+    def simple_degrees(self) -> Column:
+        """Without loops."""
+        degrees = self.out_degrees()
+        if self._loops:
+            degrees -= self._pattern().diagonal()
+        return Column(degrees.astype(np.uint32), np.uint32)
+
+    def _pattern(self) -> sp.csr_array:
+        return as_scipy(self.rows.indptr, self.csr.indices, np.ones(self.m, bool))
+
+
+def as_scipy(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> sp.csr_array:
+    """A square matrix that shares these arrays where their types allow."""
+    index_type, n = np.int32 if len(indices) <= MOST_ENTRIES else np.int64, len(indptr) - 1
+    arrays = values, indices.astype(index_type, copy=False), indptr.astype(index_type, copy=False)
+    return sp.csr_array(arrays, shape=(n, n))

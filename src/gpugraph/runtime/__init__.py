@@ -1,0 +1,1 @@
+"""Devices, memory, transfers, compiling and launching, progress, and communicators."""

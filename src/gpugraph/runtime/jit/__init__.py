@@ -1,0 +1,1 @@
+"""Compiling Python functions for either device, and caching the result on disk."""

@@ -1,0 +1,80 @@
+"""The one place that imports Numba's CUDA target."""
+
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gpugraph.runtime.jit.cache import jitted
+
+if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 still names it
+    vars(np)["row_stack"] = np.vstack
+
+from numba import cuda
+
+__all__ = ["Compiled", "array_words", "cuda", "device_function", "kernel", "load_compiler"]
+
+
+def load_compiler() -> None:
+    """Raises if the library that compiles kernels is missing."""
+    from numba.cuda.cudadrv import nvvm
+
+    nvvm.NVVM()
+
+
+def kernel(
+    max_registers: int | None = None, cache: bool = True
+) -> Callable[[Callable[..., None]], Any]:
+    """Compile at first launch, and cache on disk. Fewer registers let more threads run at once."""
+    return lambda function: jitted(cuda.jit, function, cache, max_registers=max_registers)
+
+
+def device_function(function: Callable[..., Any]) -> Any:
+    """Always inlined, so that constant arguments cost nothing."""
+    return cuda.jit(device=True, forceinline=True)(function)
+
+
+class Compiled:
+    """A kernel for the current GPU and one set of argument types, started through the driver.
+
+    Numba's own launch looks at each argument for up to a millisecond, longer than many kernels run.
+    `words` holds the scalars, and the `array_words` of the arrays, in order.
+    """
+
+    def __init__(self, kernel: Any, examples: Sequence[Any], words: list[Any]) -> None:
+        from numba.cuda.cudadrv.driver import driver
+
+        self._driver = driver
+        self._kernel = kernel.compile(tuple(map(kernel.typeof_pyval, examples)))
+        self._handle = self._kernel.library.get_cufunc().handle
+        types = [np.dtype(type(word)) for word in words]
+        self._layout = struct.Struct("".join(f"{kind.char}{8 - kind.itemsize}x" for kind in types))
+        self._cells = np.zeros(len(words), np.uint64)
+        self._pointers = self._cells.ctypes.data + 8 * np.arange(len(words), dtype=np.uint64)
+        self._function, self._parameters = int(self._handle), self._pointers.ctypes.data
+
+    def allow_shared(self, shared_bytes: int) -> None:
+        """Without this, a block gets at most 48 KB."""
+        from cuda.bindings.driver import CUfunction_attribute
+
+        limit = CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        device = cuda.get_current_device().id
+        self._driver.cuKernelSetAttribute(limit, shared_bytes, self._handle, device)
+
+    def blocks_at_once(self, threads: int, shared_bytes: int) -> int:
+        return self._kernel.max_cooperative_grid_blocks(threads, shared_bytes)
+
+    def launch(self, blocks: int, threads: int, shared_bytes: int, words: list[Any]) -> None:
+        """On the null stream."""
+        self._layout.pack_into(self._cells.data, 0, *words)
+        call = self._function, blocks, 1, 1, threads, 1, 1, shared_bytes, 0, self._parameters
+        if self._kernel.cooperative:
+            self._driver.cuLaunchCooperativeKernel(*call)
+        else:
+            self._driver.cuLaunchKernel(*call, 0)
+
+
+def array_words(array: Any) -> tuple[int, ...]:
+    """A CuPy array in Numba's calling convention."""
+    return 0, 0, array.size, array.itemsize, array.data.ptr, *array.shape, *array.strides

@@ -1,0 +1,66 @@
+"""Cutting a long call into batches, so that it can show progress and hear Ctrl-C."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from gpugraph.runtime import comm
+
+BATCH_SECONDS = 0.4  # shorter batches answer sooner, but idle the device at each batch's end
+MOST_GROWTH = 8  # per batch, in case the first items were unusually cheap
+QUIET_SECONDS = 2.0
+
+
+class Progress:
+    """A tqdm bar. With `show=None` it appears after a while, in a terminal or notebook only."""
+
+    def __init__(self, total: int | None, unit: str, show: bool | None) -> None:
+        self._total, self._unit, self._done = total, unit, 0
+        self._bar: Any = None
+        self._wanted = not comm.current().rank and (
+            _someone_is_watching() if show is None else show
+        )
+        self._due = time.perf_counter() + (0 if show else QUIET_SECONDS)
+
+    def __enter__(self) -> Progress:
+        self.advance(0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, count: int) -> None:
+        comm.current().heed()
+        self._done += count
+        if self._bar is not None:
+            self._bar.update(count)
+        elif self._wanted and time.perf_counter() >= self._due:
+            from tqdm.auto import tqdm
+
+            self._bar = tqdm(total=self._total, initial=self._done, unit=self._unit)
+
+
+def batches(
+    count: int, seconds_each: float, multiple: int, most: float = math.inf
+) -> Iterator[slice]:
+    """Slices of range(count). Each is sized by how long the caller spent on the one before.
+
+    `seconds_each` is a guess for the first. Sizes are multiples of what the device runs at once.
+    """
+    start, size = 0, BATCH_SECONDS / seconds_each
+    while start < count:
+        size = max(1, int(min(size, most)) // multiple) * multiple
+        comm.current().heed()
+        began = time.perf_counter()
+        yield slice(start, min(start + size, count))
+        start += size
+        size *= BATCH_SECONDS / max(time.perf_counter() - began, BATCH_SECONDS / MOST_GROWTH)
+
+
+def _someone_is_watching() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

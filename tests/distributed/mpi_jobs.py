@@ -1,0 +1,89 @@
+"""What `test_mpi.py` runs under mpiexec: python -m tests.distributed.mpi_jobs JOB DEVICE FOLDER."""
+
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from mpi4py import MPI
+
+import gpugraph as gg
+from benchmarks import graphs
+from gpugraph.algos.communities import multilevel as _multilevel
+from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_like_resident
+from tests.reference import assert_same, depths, one_way, randomly_weighted
+
+WORLD = MPI.COMM_WORLD
+MATRIX = randomly_weighted(graphs.build("kron8"))
+
+
+def answers(device, folder):
+    """The first rank works alone, and then the first two, and so on."""
+    _multilevel.MOST_RUNS = 1
+    for size in range(1, WORLD.size + 1):
+        comm = WORLD.Split(int(WORLD.rank >= size))
+        if WORLD.rank < size:
+            on_these(comm, device, folder)
+        barrier = WORLD.Ibarrier()
+        while not barrier.Test():  # without spinning, since there may be few cores
+            time.sleep(0.05)
+    assert_like_resident(gg.Graph([[0, 1.0], [1, 0]], comm=WORLD, device=device), CALLS)
+    refusals(device)
+
+
+def on_these(comm, device, folder):
+    place = {"comm": comm, "device": device}
+    gg.Graph(MATRIX, **place).save(folder)
+    assert_like_resident(gg.read(folder, **place), CALLS)
+    for partition in "iec", "cvc":
+        assert_like_resident(gg.Graph(one_way(MATRIX), partition=partition, **place), TRAVERSALS)
+    memory = 128 * MATRIX.shape[0] + 4 * MATRIX.nnz // 10 + 2**16 * (device != "cpu")
+    assert_like_resident(gg.Graph(MATRIX, memory=memory, **place), STREAMED)
+
+
+def refusals(device):
+    """Every rank raises the same error, and the next call works."""
+    place, is_last = {"comm": WORLD, "device": device}, WORLD.rank == WORLD.size - 1
+    heavier = MATRIX.copy()
+    heavier.data *= 1 + is_last
+    with pytest.raises(ValueError, match="same graph"):
+        gg.Graph(heavier, **place)
+    with pytest.raises(ValueError, match="must be square"):
+        gg.Graph(MATRIX[: 5 if is_last else None], **place)
+    graph = gg.Graph(MATRIX, **place)
+    with pytest.raises(ValueError, match="source holds -1"):
+        gg.bfs(graph, -1 if is_last else 0)
+    with pytest.raises(ValueError, match="same call"):
+        gg.bfs(graph, WORLD.rank)
+    with pytest.raises(ValueError, match="same call"):
+        gg.pagerank(graph) if is_last else gg.triangles(graph)
+    with pytest.raises(MemoryError, match="600 bytes are allowed"):
+        gg.bfs(gg.Graph(MATRIX, memory=600 if is_last else None, **place), 0)
+    assert_same(gg.bfs(graph, 0), depths(MATRIX, 0))
+
+
+def raises_in_a_call(device, folder):
+    def fail(*_):
+        raise OSError("the card fell out")
+
+    graph = gg.Graph(MATRIX, comm=WORLD, device=device)
+    if WORLD.rank:
+        gg.kernels.load(graph._device, "band_paths").unite = fail
+    gg.connected_components(graph)
+
+
+def raises_before_any_call(device, folder):
+    if WORLD.rank:
+        raise OSError("the card fell out")
+    gg.Graph(MATRIX, comm=WORLD, device=device)
+
+
+def exits(device, folder):
+    graph = gg.Graph(MATRIX, comm=WORLD, device=device)
+    if not WORLD.rank:
+        gg.connected_components(graph)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](sys.argv[2], Path(sys.argv[3]))
+    print("finished")

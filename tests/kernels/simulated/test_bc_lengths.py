@@ -1,0 +1,129 @@
+"""Weights, cutoffs, edge scores and closeness, through every kernel that has them."""
+
+import logging
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import gpugraph as gg
+from gpugraph.kernels.centrality.cuda.queue import CLAIMED, UNSEEN
+from gpugraph.runtime.jit.cuda import cuda
+from tests.reference import (
+    assert_nearness,
+    assert_shares,
+    closeness_and_harmonic,
+    diamonds,
+    matrix_of,
+    mixed_graph,
+    vertex_and_edge_shares,
+    with_weights,
+)
+
+both_kinds = pytest.mark.parametrize("directed", [False, True])
+
+
+@pytest.fixture(autouse=True)
+def narrow_thresholds(tune):
+    tune("kernels.centrality.cuda.distances.FEW_PENDING", 3)
+    tune("kernels.centrality.cuda.teams.LONG_ROW_ROUNDS", 1)
+    tune("algos.centrality.searches.HYBRID_SAMPLE", 1)
+    tune("algos.centrality.searches.HYBRID_WIDE_LEVEL", 3)
+
+
+def tied(directed):
+    return with_weights(matrix_of(mixed_graph(directed)), [0.1, 0.2, 0.3])
+
+
+def check(matrix, sources, directed, method="auto", **metric):
+    expected = vertex_and_edge_shares(matrix, sources, directed, directed, **metric)
+    options = {"sources": sources, "method": method, "device": "cuda", **metric}
+    assert_shares(matrix, expected, directed, **options)
+
+
+@both_kinds
+@pytest.mark.parametrize("method", ["work-efficient", "edge-parallel", "hybrid"])
+@pytest.mark.parametrize(("weighted", "cutoff"), [(True, None), (True, 0.4), (False, 2)])
+def test_named_methods(method, directed, weighted, cutoff):
+    check(tied(directed), [0, 3, 16, 25], directed, method, weighted=weighted, cutoff=cutoff)
+
+
+def test_a_vertex_that_is_half_queued_is_not_claimed_again(monkeypatch):
+    """Vertices far along level 1 have arcs to near ones, which other threads are then queueing."""
+    add = cuda.atomic.add
+
+    def add_late(array, index, amount):
+        for _ in range(4 if array[index] == UNSEEN else 0):
+            cuda.nanosleep(0)
+        before = add(array, index, amount)
+        if before == CLAIMED:
+            cuda.nanosleep(0)
+        return before
+
+    monkeypatch.setattr(cuda.atomic, "add", add_late)
+    network = nx.DiGraph()
+    for k in range(1, 25, 4):
+        nx.add_path(network, [0, k, k + 1, k + 2], weight=1)
+        network.add_weighted_edges_from([(0, k + 3, 9), (k + 3, k + 1, 1)])
+    check(nx.to_scipy_sparse_array(network, range(25)), [0], True, "edge-parallel", weighted=True)
+
+
+def test_teams_share_long_rows():
+    matrix = with_weights(matrix_of(nx.gnm_random_graph(24, 150, seed=1)), [1, 2, 9])
+    check(matrix, [1, 2], False, weighted=True)
+
+
+@both_kinds
+@pytest.mark.parametrize(("weighted", "cutoff"), [(True, 0.4), (False, 2)])
+def test_tables_that_fill_and_tables_that_suffice(directed, weighted, cutoff, tune, caplog):
+    tune("kernels.centrality.cuda.per_source.table_sizes", lambda _: [32, 64])
+    tune("kernels.centrality.cuda.hash_table.MOST_PROBES", 1)
+    matrix, metric = tied(directed), {"weighted": weighted, "cutoff": cutoff}
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        check(matrix, [0, 3, 16, 20, 23], directed, **metric)
+    assert "searches in tables of 32" in caplog.text
+    assert "5 searches in tables of 32" not in caplog.text
+    assert_nearness(matrix, closeness_and_harmonic(matrix, **metric), device="cuda", **metric)
+
+
+@both_kinds
+@pytest.mark.parametrize(("dense_share", "cutoff"), [(1, None), (10**6, 2)])
+def test_bit_parallel(directed, dense_share, cutoff, bit_parallel, caplog):
+    matrix = tied(directed)
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        check(matrix, range(26), directed, cutoff=cutoff)
+        expected = closeness_and_harmonic(matrix, cutoff=cutoff)
+        assert_nearness(matrix, expected, cutoff=cutoff, device="cuda")
+    assert caplog.text.count("bit-parallel") == 4
+
+
+@both_kinds
+@pytest.mark.parametrize("weighted", [False, True])
+def test_laid_out(directed, weighted, tune):
+    tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
+    tune("algos.centrality.search_graph._should_lay_out", lambda *_: True)
+    check(tied(directed), [1, 15, 16, 21], directed, weighted=weighted)
+
+
+@pytest.mark.parametrize(("weighted", "directed"), [(False, False), (True, True)])
+def test_overflowing_searches_are_done_again(weighted, directed, tune):
+    tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
+    tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
+    for module in ("per_source", "bc_cells"):
+        tune(f"kernels.centrality.cuda.{module}.FIRST_COUNT", 2.0**957)
+    matrix = diamonds(5, directed)
+    matrix.data = np.where(abs(np.subtract(*matrix.tocoo().coords)) == 1, 0.1, 0.2)
+    check(matrix, [0, 7], directed, weighted=weighted)
+
+
+def test_a_swallowed_weight_is_refused():
+    graph = gg.Graph.from_edges(range(5), range(1, 6), [1e6, 1, 1, 1e-6, 1], device="cuda")
+    with pytest.raises(ValueError, match=r"has weight 1e-06.* from 0 "):
+        gg.bc(graph, weighted=True)
+
+
+@pytest.mark.parametrize("function", [gg.bc, gg.harmonic])
+def test_kernels_obey_the_stop_flag(function):
+    graph = gg.Graph(tied(False), device="cuda")
+    graph._device.stop_flag[0] = 1
+    assert not function(graph, weighted=True).any()

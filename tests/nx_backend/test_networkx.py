@@ -1,0 +1,183 @@
+"""The NetworkX back end, against NetworkX."""
+
+import copy
+import os
+import pickle
+import subprocess
+import sys
+from fractions import Fraction
+
+import networkx as nx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpugraph import nx_backend
+from gpugraph.nx_backend._offers import OFFERS
+from tests.nx_backend.networkx_suite import MODULES
+from tests.paths import ROOT
+
+pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
+NODES = ["a", "b", 0, 1, (8, 9), 2.5, "c", "d"]
+CALLS = [
+    ("betweenness_centrality", {}),
+    ("betweenness_centrality", {"k": 3, "seed": 1, "normalized": False}),
+    ("betweenness_centrality", {"k": 2, "seed": 2, "endpoints": True, "weight": "km"}),
+    ("betweenness_centrality", {"weight": "km"}),
+    ("edge_betweenness_centrality", {"weight": "km"}),
+    ("edge_betweenness_centrality", {"k": 3, "seed": 1, "normalized": False}),
+    ("closeness_centrality", {"distance": "km"}),
+    ("closeness_centrality", {"u": "a", "wf_improved": False}),
+    ("harmonic_centrality", {}),
+    ("harmonic_centrality", {"nbunch": ["a", 0], "sources": NODES[1:], "distance": "km"}),
+    ("harmonic_centrality", {"sources": ["a", 0]}),
+    ("pagerank", {"weight": None, "tol": 1e-12, "max_iter": 500}),
+    ("pagerank", {"weight": "km", "personalization": {"a": 2, 0: 1}, "tol": 1e-12, "alpha": 0.5}),
+    ("single_source_shortest_path_length", {"source": "a", "cutoff": 1.5}),
+    ("single_target_shortest_path_length", {"target": (8, 9)}),
+    ("single_source_dijkstra_path_length", {"source": "a", "weight": "km", "cutoff": 1}),
+    ("multi_source_dijkstra_path_length", {"sources": {"a", 1}}),
+    ("single_source_bellman_ford_path_length", {"source": 0, "weight": "km"}),
+]
+SIMPLE_CALLS = [
+    ("triangles", {}),
+    ("triangles", {"nodes": (8, 9)}),
+    ("clustering", {"nodes": ["a", "absent"]}),
+    ("average_clustering", {}),
+    ("transitivity", {}),
+    ("node_connected_component", {"n": "a"}),
+]
+
+
+@pytest.fixture(autouse=True)
+def on_each_device(no_preferred_device, device, monkeypatch):
+    monkeypatch.setenv("GPUGRAPH_DEVICE", device)
+
+
+@settings(max_examples=25)
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+@given(
+    st.permutations(NODES),
+    st.lists(
+        st.tuples(
+            st.sampled_from(NODES),
+            st.sampled_from(NODES),
+            st.sampled_from([{}, {"km": 0.1}, {"km": 0.2}, {"km": 0.3}, {"km": 2, "weight": 3}]),
+        ),
+        max_size=20,
+    ),
+)
+def test_answers_are_those_of_networkx(kind, nodes, edges):
+    network = kind()
+    network.add_nodes_from(nodes)
+    network.add_edges_from(edges)
+    for name, options in CALLS + SIMPLE_CALLS * (kind is nx.Graph):
+        found, expected = (
+            getattr(nx, name)(network, **options, backend=b) for b in ("gpugraph", "networkx")
+        )
+        assert found == (expected if isinstance(expected, set) else pytest.approx(expected)), name
+    find = nx.weakly_connected_components if network.is_directed() else nx.connected_components
+    assert list(find(network, backend="gpugraph")) == list(find(network))
+
+
+@pytest.mark.parametrize("name", ["louvain", "leiden"])
+def test_communities(name):
+    network = nx.MultiGraph(nx.les_miserables_graph())
+    network.add_edges_from([("Valjean", "Valjean"), ("Valjean", "Javert")], weight=3)
+    find, modularity = getattr(nx.community, f"{name}_communities"), nx.community.modularity
+    found = find(network, seed=0, backend="gpugraph")
+    assert found == find(network, seed=0, backend="gpugraph")
+    score = modularity(network, found)
+    assert score >= modularity(network, nx.community.louvain_communities(network, seed=0)) - 0.005
+    assert modularity(network, found, backend="gpugraph") == pytest.approx(score)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("betweenness_centrality", {"weight": lambda *_: 2}),
+        ("betweenness_centrality", {"weight": "zero", "k": 2, "seed": 0}),
+        ("single_source_bellman_ford_path_length", {"source": 0, "weight": "negative"}),
+        ("single_source_dijkstra_path_length", {"source": 0, "weight": "fraction"}),
+        ("single_source_dijkstra_path_length", {"source": 0, "weight": "hidden"}),
+        ("single_source_dijkstra_path_length", {"source": 0, "weight": "huge"}),
+        ("single_source_dijkstra_path_length", {"source": 0, "weight": "endless"}),
+        ("pagerank", {"nstart": {0: 1}}),
+        ("pagerank", {"dangling": {0: 1}}),
+        ("clustering", {}),
+    ],
+)
+def test_what_is_declined_falls_to_networkx(name, options, tune):
+    network, function = nx.path_graph(4, nx.DiGraph), getattr(nx, name)
+    network[0][1].update(zero=0, negative=-1, fraction=Fraction(1, 3), hidden=None)
+    network[0][1].update(huge=2**60 + 1, endless=float("inf"))
+    with pytest.raises(NotImplementedError):
+        function(network, **options, backend="gpugraph")
+    expected = function(network, **options)
+    tune("nx_backend.should_run", lambda *_: True)
+    with nx.config.backend_priority(algos=["gpugraph"]):
+        assert function(network, **options) == expected
+
+
+def test_small_work_stays_with_networkx(tune):
+    def runs(name, *args, **kwargs):
+        return nx_backend.should_run(name, args, kwargs) is True
+
+    assert not runs("betweenness_centrality", nx.karate_club_graph())
+    path = nx.path_graph(1000)
+    assert runs("betweenness_centrality", path)
+    assert not runs("betweenness_centrality", path, k=2)
+    tune("nx_backend._offers.LEAST_WORK", 1000)
+    assert not runs("single_source_shortest_path_length", path, 0, cutoff=2)
+    assert not runs("clustering", path, 0)
+    path.add_edge(0, 2)
+    loop = [runs("single_source_shortest_path_length", path, source) for source in range(6)]
+    assert loop == [False] * 4 + [True] * 2
+
+
+def test_priority_speeds_up_unchanged_code():
+    network = nx.path_graph(1000)
+    with nx.config.backend_priority(algos=["gpugraph"]):
+        scores = nx.betweenness_centrality(network, normalized=False)
+    assert network.__networkx_cache__["backends"]["gpugraph"]
+    assert scores == {node: node * (999 - node) for node in network}
+
+
+def test_a_kept_conversion_is_never_stale_or_in_the_way():
+    def lengths(network):
+        return nx.single_source_dijkstra_path_length(network, 0, backend="gpugraph")
+
+    view = (network := nx.path_graph(3)).subgraph([0, 1, 2])
+    assert lengths(network) == lengths(view) == {0: 0, 1: 1, 2: 2}
+    network[0][1]["weight"] = 5
+    assert lengths(network) == {0: 0, 1: 5, 2: 6}
+    network.add_edge(0, 2)
+    assert lengths(network) == lengths(view) == {0: 0, 1: 2, 2: 1}
+    for twin in (copy.deepcopy(network), pickle.loads(pickle.dumps(network))):
+        assert lengths(twin) == {0: 0, 1: 2, 2: 1}
+
+
+def test_networkx_knows_what_is_on_offer():
+    assert set(nx.utils.backends.backend_info["gpugraph"]["functions"]) == set(OFFERS)
+
+
+def test_networkx_own_tests():
+    settings = {"NETWORKX_TEST_BACKEND": "gpugraph", "NETWORKX_FALLBACK_TO_NX": "1"}
+    options = [
+        "-q",
+        "-p",
+        "tests.nx_backend.networkx_suite",
+        "-p",
+        "no:cacheprovider",
+        "--pyargs",
+        *MODULES,
+    ]
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", *options],
+        cwd=ROOT,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "never answered: []" in result.stdout

@@ -1,0 +1,190 @@
+"""Choosing a device, transfers, progress, and sharing a GPU with other libraries."""
+
+import io
+import subprocess
+import sys
+import warnings
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import gpugraph as gg
+from benchmarks import graphs
+from gpugraph.runtime import device as devices
+from gpugraph.runtime import progress as _batches
+from tests.calls import CALLS, assert_like_resident, looped
+from tests.paths import ROOT
+from tests.reference import (
+    diamonds,
+)
+
+PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+
+
+@pytest.fixture
+def broken_gpu(monkeypatch):
+    """A machine with a GPU and without CuPy."""
+    monkeypatch.setattr(devices, "_count_gpus", lambda: 1)
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    monkeypatch.delitem(sys.modules, "gpugraph.runtime.gpu", raising=False)
+    for cached in (devices.gpu_problem, devices._default_name):
+        cached.cache_clear()
+    yield
+    for cached in (devices.gpu_problem, devices._default_name):
+        cached.cache_clear()
+
+
+def test_import_is_light():
+    code = "import sys, gpugraph; print({'numba', 'cupy', 'pandas', 'tqdm'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_unusable_gpu_warns_once(broken_gpu):
+    with pytest.warns(RuntimeWarning, match=r"gpugraph\[cuda13\]"):
+        assert gg.Graph(PATH).device == "cpu"
+    with warnings.catch_warnings(action="error"):
+        assert gg.Graph(PATH).device == "cpu"
+
+
+def test_a_warning_from_the_compiler_does_not_cost_the_gpu(broken_gpu, monkeypatch):
+    def try_out(_):
+        warnings.warn("an old NumPy idiom", DeprecationWarning, stacklevel=1)
+
+    monkeypatch.setitem(sys.modules, "gpugraph.runtime.gpu", SimpleNamespace(try_out=try_out))
+    with warnings.catch_warnings(action="error"):
+        assert devices.gpu_problem(0) is None
+
+
+def test_asking_for_an_unusable_gpu_says_what_to_install(broken_gpu, monkeypatch):
+    with pytest.raises(ValueError, match=r"device='cuda'.*cupy.*gpugraph\[cuda13\]"):
+        gg.Graph(PATH, device="cuda")
+    with pytest.raises(ValueError, match="last GPU here is 'cuda:0'"):
+        gg.Graph(PATH, device="cuda:1")
+    monkeypatch.setenv("GPUGRAPH_DEVICE", "cuda")
+    with pytest.raises(ValueError, match="GPUGRAPH_DEVICE='cuda'"):
+        gg.Graph(PATH)
+
+
+def test_the_argument_beats_the_environment(device, monkeypatch):
+    monkeypatch.setenv("GPUGRAPH_DEVICE", "cpu")
+    assert gg.Graph(PATH).device == "cpu"
+    assert gg.Graph(PATH, device=device).device.startswith(device)
+
+
+@pytest.mark.parametrize("name", ["gpu", "cuda:", "cuda:-1", ""])
+def test_an_unknown_device_is_named(name):
+    with pytest.raises(ValueError, match=f"device={name!r} is not a device"):
+        gg.Graph(PATH, device=name)
+
+
+def test_a_usable_gpu_is_the_default(gpu):
+    assert gg.Graph(PATH).device == "cuda:0"
+
+
+@pytest.mark.parametrize("dtype", [None, np.float64])
+def test_staged_upload_is_exact(gpu, dtype):
+    device, values = devices.choose(gpu), np.arange(20_000_003, dtype=np.int32)[::2]
+    with device.active():
+        assert (device.download(device.upload(values, dtype)) == values).all()
+
+
+def test_staged_download_is_exact(gpu):
+    device, count = devices.choose(gpu), 20_000_003
+    with device.active():
+        assert (device.download(device.xp.arange(count), may_pin=False) == np.arange(count)).all()
+
+
+def test_a_budget_covers_temporaries(gpu, tune):
+    import cupy
+
+    tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
+    cupy.get_default_memory_pool().free_all_blocks()
+    before = cupy.get_default_memory_pool().total_bytes()
+    graph = gg.Graph(graphs.build("kron12").tocoo(), device=gpu, memory=9_000_000)
+    gg.bc(graph)
+    assert 0 < graph._device._pool.total_bytes() <= 9_000_000
+    assert cupy.get_default_memory_pool().total_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("library", "array"),
+    [
+        ("cupy", "cupy.arange(5)"),
+        ("torch", "torch.arange(5, device='cuda' if torch.cuda.is_available() else 'cpu')"),
+    ],
+    ids=["cupy", "torch"],
+)
+def test_another_library_may_use_the_gpu_first(library, array, gpu):
+    if not find_spec(library):
+        pytest.skip(f"needs {library}")
+    code = f"""
+import {library}
+theirs = {array}
+import gpugraph as gg
+from tests.calls import assert_like_resident, looped
+graph = gg.Graph(looped("kron9"))
+assert_like_resident(graph, ["bfs", "pagerank", "scan", "louvain", "bc"])
+print(graph.device, int((theirs + 1).sum()))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT)
+    assert printed.split() == ["cuda:0", "15"]
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_the_callers_stream_and_allocator_are_respected(name, gpu):
+    import cupy
+    import cupyx.scipy.sparse
+
+    def allocate(size):
+        return pool.malloc(size)
+
+    pool, stream = cupy.cuda.MemoryPool(), cupy.cuda.Stream(non_blocking=True)
+    resident, before = gg.Graph(looped("kron9"), device="cpu"), cupy.cuda.Device().id
+    with stream, cupy.cuda.using_allocator(allocate):
+        matrix = cupyx.scipy.sparse.csr_matrix(looped("kron9"))
+        weights, ballast = matrix.data.copy(), cupy.zeros(1 << 24)
+        matrix.data.fill(np.nan)
+        for _ in range(200):  # so that the weights are still to be written when the call begins
+            ballast += 1
+        matrix.data[...] = weights
+        for given in matrix, looped("kron9"):
+            assert_like_resident(gg.Graph(given, device=gpu), [name], resident)
+        assert cupy.cuda.get_current_stream().ptr == stream.ptr
+        assert cupy.cuda.get_allocator() is allocate
+        assert cupy.cuda.Device().id == before
+        assert float(ballast.min()) == 200
+
+
+@pytest.mark.parametrize(
+    ("progress", "terminal", "quiet_seconds", "shown"),
+    [
+        (True, False, 99, True),
+        (False, True, 0, False),
+        (None, True, 0, True),
+        (None, True, 99, False),
+        (None, False, 0, False),
+    ],
+)
+def test_progress_bar(progress, terminal, quiet_seconds, shown, monkeypatch):
+    stream = io.StringIO()
+    stream.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(_batches, "QUIET_SECONDS", quiet_seconds)
+    gg.bc(diamonds(3), progress=progress, device="cpu")
+    assert ("10/10" in stream.getvalue()) if shown else not stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("count", "seconds_each", "multiple"), [(0, 1, 1), (999, 1, 7), (5, 1e-9, 8)]
+)
+def test_batches_cover_everything_once(count, seconds_each, multiple):
+    items = list(range(count))
+    assert [
+        i for part in _batches.batches(count, seconds_each, multiple) for i in items[part]
+    ] == items
+
+
+def test_quick_batches_grow_only_to_their_limit():
+    assert max(part.stop - part.start for part in _batches.batches(999, 1, 1, most=20)) == 20
