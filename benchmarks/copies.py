@@ -8,10 +8,10 @@ import cupyx
 import numpy as np
 import pytest
 
-from gpugraph.kernels.communities.cuda import fetch
-from gpugraph.kernels.intersections.cuda import streamed_scan as band_scan
+from gpugraph.kernels.communities import cuda as community_kernels
+from gpugraph.kernels.intersections import cuda as scan_kernels
 from gpugraph.runtime.gpu import Gpu
-from gpugraph.runtime.prefetch import GpuRelay
+from gpugraph.runtime.prefetch import GpuPrefetchRing
 
 
 class Peak(cp.cuda.MemoryHook):
@@ -54,15 +54,15 @@ def counted():
         patch.setattr(owner, name, counting)
 
     def fetched(found, gpu, stored, *_):
-        is_mapped = isinstance(stored.neighbour.data.mem, cp.cuda.UnownedMemory)
+        is_mapped = isinstance(stored.indices.data.mem, cp.cuda.UnownedMemory)
         return (found[1].nbytes + found[2].nbytes) * is_mapped
 
     with pytest.MonkeyPatch.context() as patch:
         count(Gpu, "upload", lambda array, *_: array.nbytes)
         count(Gpu, "download", lambda array, *_: array.nbytes)
         count(Gpu, "download_to", lambda _, gpu, target, array: array.nbytes)
-        count(Gpu, "bring", lambda array, gpu, source, *_: array.nbytes * source.is_pinned)
-        count(GpuRelay, "_fill", lambda arrays, *_: sum(array.nbytes for array in arrays))
-        count(fetch, "rows", fetched)
-        count(band_scan, "list_similar", lambda edges, *_: 12 * edges)
+        count(Gpu, "upload_run", lambda array, gpu, source, *_: array.nbytes * source.is_pinned)
+        count(GpuPrefetchRing, "_fill", lambda arrays, *_: sum(array.nbytes for array in arrays))
+        count(community_kernels, "fetch_rows", fetched)
+        count(scan_kernels, "list_similar", lambda edges, *_: 12 * edges)
         yield sizes

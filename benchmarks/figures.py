@@ -76,7 +76,9 @@ def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:
 
 def main() -> None:
     build, rate = functools.cache(graphs.build), copies.pinned_rate()
-    print(f"{gg.Graph([[0]], device='cuda')._device.describe()}; pinned, {rate / 1e9:.0f} GB/s")
+    print(
+        f"{gg.Graph([[0]], device='cuda')._placed.device.describe()}; pinned, {rate / 1e9:.0f} GB/s"
+    )
     print("| Call | Graph | On a `Graph` | From the matrix | Peak bytes an edge | Allowed |")
     for title in sys.argv[1:] or CALLS:
         for name in CALLS[title].graphs.split():

@@ -22,7 +22,8 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos.communities import multilevel as _multilevel
+from gpugraph.algos.communities import multilevel as multilevel
+from gpugraph.runtime import tuning
 from tests.calls import (
     BRIEF,
     CALLS,
@@ -34,9 +35,10 @@ from tests.calls import (
     assert_alike,
 )
 
+USUAL_TRIVIAL_WORK = tuning.GPU_TRIVIAL_WORK
 SMALL, LARGE = 300, 4000  # the most vertices of most graphs, and of the rest
 LARGE_SHARE = 0.03
-MOST_MISMATCHES = 50  # after a fault on the device, every call fails
+MAX_MISMATCHES = 50  # after a fault on the device, every call fails
 WEIGHTED = {"pagerank", "predecessors", "louvain", "leiden", "modularity", *SEARCHES}
 
 LEAK_GRAPH = "ring15"  # a value for each row takes 128 KiB or more, so results come back pinned
@@ -147,8 +149,8 @@ def compare(matrix, device, random):
         return
     built = [(one.directed, one.n_edges, one.to_scipy()) for one in (graph, reference)]
     yield "Graph", mismatch(*built, 0)
-    if random.random() < 0.5:
-        graph._device.trivial_work = 0  # "auto" then searches as it would on a large graph
+    # With no work trivial, "auto" searches as it would on a large graph.
+    tuning.GPU_TRIVIAL_WORK = 0 if random.random() < 0.5 else USUAL_TRIVIAL_WORK
     asked = list(questions(reference, random))
     random.shuffle(asked)  # so that each call meets the layouts that others have left
     for name, options, methods in asked:
@@ -163,7 +165,7 @@ def agree(options):
     numba.set_num_threads(1)  # the other cores are for the other shards
     began, (done, calls, mismatches) = time.perf_counter(), (0, 0, 0)
     for seed in range(options.seed, options.seed + options.graphs)[options.shard]:
-        if time.perf_counter() - began > options.seconds or mismatches >= MOST_MISMATCHES:
+        if time.perf_counter() - began > options.seconds or mismatches >= MAX_MISMATCHES:
             break
         random = np.random.default_rng(seed)
         matrix, about = random_matrix(random)
@@ -255,6 +257,6 @@ def parse():
 
 
 if __name__ == "__main__":
-    _multilevel.MOST_RUNS = 1  # further runs only repeat the first with other seeds
+    multilevel.MAX_RUNS = 1  # further runs only repeat the first with other seeds
     options = parse()
     sys.exit(bool(options.run(options)))

@@ -51,7 +51,7 @@ def test_gpu_memory(benchmark, name, task):
     import cupy
 
     graph = gg.Graph(matrix_of(name), device="cuda", memory=cupy.cuda.runtime.memGetInfo()[0])
-    pool, sizes = graph._device._pool, []
+    pool, sizes = graph._placed.device._pool, []
 
     class Watch(cupy.cuda.MemoryHook):
         def malloc_postprocess(self, **_):

@@ -11,7 +11,9 @@ import pytest
 import gpugraph as gg
 from benchmarks.subjects import graph_of
 from benchmarks.timing import needs_gpu, timed
-from gpugraph.algos.intersections.counting import Counting, count_by_arc
+from gpugraph.algos.intersections.counting import count_by_arc, oriented_graph
+from gpugraph.algos.runner import run_driver
+from gpugraph.graph.coerce import as_placed
 from tests.reference import COUNTING_METHODS, assert_same, assert_scan
 
 LARGE = ["kron20", "social22", "geo22"]
@@ -61,15 +63,16 @@ def test_gpu_scan_by_method(benchmark, name, method):
 @pytest.mark.parametrize("name", LARGE + AWKWARD)
 def test_gpu_counting_only(benchmark, name, method):
     """As SCAN-XP was timed: one direction of each edge, with the counts left on the device."""
-    counting = Counting("a benchmark", graph_of(name, "cuda"), method, False, None, None)
+    graph, found = as_placed(graph_of(name, "cuda")), []
 
-    def count(oriented):
-        counts = count_by_arc(oriented, method, False)
-        oriented.device.wait()
-        return oriented, counts
+    def count(call):
+        oriented = oriented_graph(call)
+        found[:] = oriented, count_by_arc(oriented, method, False)
+        call.device.wait()
 
-    counting.attempt(count)
-    oriented, counts = timed(benchmark, lambda: counting.attempt(count), f"counting, {name}, cuda")
+    run_driver(graph, count)
+    timed(benchmark, lambda: run_driver(graph, count), f"counting, {name}, cuda")
+    oriented, counts = found
     assert_same(
         oriented.on_entries(counts).get().view(np.int32), expected("common_neighbors", name).data
     )

@@ -113,7 +113,10 @@ def test_traffic_and_balance(partition, parts, caplog):
     matrix = matrix_of(name := SPLIT)
     graph = gg.Graph(matrix, device=["cpu"] * parts, partition=partition)
     search, sweeps = (traffic_of(task_on(name, t), graph, caplog) for t in ("bfs", "pagerank"))
-    own = [graph._host().layout(Part, rank, parts, partition, "edges") for rank in range(parts)]
+    own = [
+        graph._placed.on_host().layout(Part, rank, parts, partition, "edges")
+        for rank in range(parts)
+    ]
     most_edges = max(part.outgoing.m for part in own) * parts / matrix.nnz
     print(
         f"\n{partition} {parts}: most edges {most_edges:.3f}"

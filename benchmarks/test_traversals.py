@@ -78,12 +78,12 @@ def test_gpu_awkward(benchmark, name, task):
 def test_gpu_building_shards(benchmark, method):
     matrix = matrix_of("kron22")
     graph = gg.Graph(matrix, device="cuda", memory=2**36)  # a budget gives it a pool of its own
-    pool = graph._device._pool
+    pool = graph._placed.device._pool
 
     def build():
-        with graph._device.active():
-            layout = Sharded(graph._pattern(), 4096, method == "cw")
-            return graph._device.download(layout.shards.start)
+        with graph._placed.device.active():
+            layout = Sharded(graph._placed.on_device(), 4096, method == "cw")
+            return graph._placed.device.download(layout.shards.start)
 
     pool.free_all_blocks()
     before = pool.total_bytes()

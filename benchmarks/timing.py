@@ -7,10 +7,10 @@ from typing import Any
 
 import pytest
 
-from gpugraph.runtime.device import gpu_problem
+from gpugraph.runtime.choice import gpu_problem
 
 SECONDS_PER_CASE = 1.5
-MOST_ROUNDS = 7
+MAX_ROUNDS = 7
 
 needs_gpu = pytest.mark.skipif(gpu_problem(0) is not None, reason="needs a GPU")
 
@@ -20,7 +20,7 @@ def timed(benchmark, call, group):
     benchmark.group = group
     began = time.perf_counter()
     call()  # shows how many rounds there is time for
-    rounds = min(MOST_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
+    rounds = min(MAX_ROUNDS, 1 + int(SECONDS_PER_CASE / (time.perf_counter() - began)))
     return benchmark.pedantic(call, rounds=rounds)
 
 
@@ -31,9 +31,9 @@ def seconds(function: Callable[..., Any], *args: Any, **options: Any) -> float:
 
 
 def median_seconds(call: Callable[[], Any], budget: float = SECONDS_PER_CASE) -> float:
-    """Of up to MOST_ROUNDS calls, and fewer once they have taken `budget` seconds."""
+    """Of up to MAX_ROUNDS calls, and fewer once they have taken `budget` seconds."""
     times = [seconds(call)]
-    while len(times) < MOST_ROUNDS and sum(times) < budget:
+    while len(times) < MAX_ROUNDS and sum(times) < budget:
         times.append(seconds(call))
     return statistics.median(times)
 

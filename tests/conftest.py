@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.runtime.device import gpu_problem
+from gpugraph.runtime.choice import gpu_problem
 from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS, one_way
 
 settings.register_profile(
@@ -112,7 +112,7 @@ def route(request, tune, device):
         tune("algos.centrality.searches.FEW_SOURCES", 0)
     if detour == "in tables":
         tune("algos.centrality.searches.LOCAL_EDGE_SHARE", 2)
-        tune("kernels.centrality.cuda.per_source.table_sizes", lambda _: [32, 64, 256])
+        tune("kernels.centrality.cuda.table_sizes", lambda *_: [32, 64, 256])
     tune("algos.centrality.searches.HYBRID_SAMPLE", 2)
     tune("algos.centrality.searches.HYBRID_WIDE_LEVEL", 3)
     return method
@@ -147,7 +147,7 @@ def read(request, tmp_path, tune):
     """Reads some content from a file, in the way of small files and in that of large ones."""
     if request.param == "large":
         tune("io.tables.rows.SCAN_BYTES", 0)
-        tune("layouts.edges.BUCKET_SORT_EDGES", 1)
+        tune("runtime.tuning.CPU_MIN_BUCKET_SORT_EDGES", 1)
 
     def read(content, name="graph.txt", **options):
         data = content.encode() if isinstance(content, str) else content

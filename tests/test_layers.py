@@ -1,16 +1,20 @@
-"""Imports point down the table of layers in docs/architecture.md."""
+"""The package keeps to the table of layers in docs/architecture.md, and to that page's rules."""
 
 import ast
 import functools
 import re
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import PurePosixPath
 
 import pytest
 
+import gpugraph as gg
 from tests.paths import ROOT
 
 PACKAGE = ROOT / "src" / "gpugraph"
 FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+MAX_FILES_IN_A_FOLDER = 16
 
 
 def read_layers():
@@ -35,21 +39,19 @@ def depth(file):
     return rows[0]
 
 
-def imports(node, is_lazy=False):
-    """Each dotted name, and whether a function imports it. Those for annotations never run."""
-    if isinstance(node, ast.Import):
-        yield from ((alias.name, is_lazy) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        assert not node.level, "imports are absolute"
-        yield from ((f"{node.module}.{alias.name}", is_lazy) for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imports(child, is_lazy or isinstance(node, ast.FunctionDef))
+def imports(node):
+    """Each dotted name that is imported, be it at the top, in a function or only for type hints."""
+    for child in ast.walk(node):
+        if isinstance(child, ast.Import):
+            yield from (alias.name for alias in child.names)
+        elif isinstance(child, ast.ImportFrom):
+            assert not child.level, "imports are absolute"
+            yield from (f"{child.module}.{alias.name}" for alias in child.names)
 
 
 @functools.cache
-def imports_of(file):
-    return list(imports(ast.parse((PACKAGE / file).read_bytes())))
+def tree_of(file):
+    return ast.parse((PACKAGE / file).read_bytes())
 
 
 def file_of(name):
@@ -62,6 +64,17 @@ def file_of(name):
     raise LookupError(name)
 
 
+@functools.cache
+def files_imported_by(file):
+    names = [name for name in imports(tree_of(file)) if name.split(".")[0] == "gpugraph"]
+    # `gpugraph.plot` is offered as an attribute, though it is built on the other public names.
+    return set(map(file_of, names)) - ({"plot/__init__.py"} if file == "__init__.py" else set())
+
+
+def attributes_in(file):
+    return [node for node in ast.walk(tree_of(file)) if isinstance(node, ast.Attribute)]
+
+
 def test_the_table_and_the_package_list_the_same_files():
     places = [place for row in LAYERS for place in row]
     assert [place for place in places if not any(holds(place, file) for file in FILES)] == []
@@ -69,27 +82,53 @@ def test_the_table_and_the_package_list_the_same_files():
 
 
 def test_imports_point_down():
-    upward = [
-        (file, name)
+    pairs = [(file, other) for file in FILES for other in files_imported_by(file)]
+    assert [(file, other) for file, other in pairs if depth(other) < depth(file)] == []
+
+
+def test_imports_make_no_circle():
+    order = TopologicalSorter({file: files_imported_by(file) for file in FILES}).static_order()
+    assert sorted(order) == FILES
+
+
+def test_no_folder_is_crowded():
+    assert [file for file in FILES if "/" not in file] == ["__init__.py", "__main__.py"]
+    counts = Counter(PurePosixPath(file).parent for file in FILES)
+    assert [folder for folder, count in counts.items() if count > MAX_FILES_IN_A_FOLDER] == []
+
+
+def test_only_its_own_package_touches_the_privates_of_a_graph():
+    graph = gg.Graph([[0]], device="cpu")
+    private = {name for name in dir(graph) if re.fullmatch(r"_[a-z_]*[a-z]", name)}
+    assert "_placed" in private
+    touches = [
+        (file, ast.unparse(node))
         for file in FILES
-        for name, is_lazy in imports_of(file)
-        if name.split(".")[0] == "gpugraph"
-        and depth(file_of(name)) < depth(file)
-        and not (file == "graph.py" and is_lazy and name.startswith("gpugraph.io."))
+        if not file.startswith("graph/")
+        for node in attributes_in(file)
+        if node.attr in private and ast.unparse(node.value) != "self"
     ]
-    assert upward == []
+    assert touches == []
+
+
+def test_drivers_and_layouts_reach_no_device_by_name():
+    for file in FILES:
+        if file.startswith(("algos/", "layouts/", "distributed/")):
+            own = [one for one in files_imported_by(file) if re.search(r"\b(cpu|cuda|gpu)\b", one)]
+            asked = [one for one in attributes_in(file) if ast.unparse(one).endswith("device.kind")]
+            assert (own, asked) == ([], []), file
 
 
 @pytest.mark.parametrize(
     ("library", "files"),
     [
-        ("numba.cuda", {"runtime.jit.cuda.py"}),
-        ("cupy", {"runtime.gpu.py", "runtime.prefetch.py", "runtime.staging.py"}),
-        ("mpi4py", {"runtime.mpi.py"}),
+        ("numba.cuda", {"runtime/jit/cuda.py"}),
+        ("cupy", {"runtime/gpu.py", "runtime/prefetch.py", "runtime/staging.py"}),
+        ("mpi4py", {"runtime/mpi.py"}),
     ],
 )
 def test_only_these_files_import(library, files):
     def is_importer(file):
-        return any(f"{name}.".startswith(f"{library}.") for name, _ in imports_of(file))
+        return any(f"{name}.".startswith(f"{library}.") for name in imports(tree_of(file)))
 
     assert set(filter(is_importer, FILES)) == files

@@ -4,11 +4,13 @@ Only the names in ``__all__`` are public, and those of ``gpugraph.plot``.
 """
 
 import importlib
+import sys
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
 from gpugraph.algos.centrality.closeness import closeness, harmonic
-from gpugraph.algos.communities.louvain import leiden, louvain, modularity
+from gpugraph.algos.communities.detection import leiden, louvain, modularity
 from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.intersections.scan import ScanIndex, scan
 from gpugraph.algos.intersections.triangles import (
@@ -24,7 +26,7 @@ from gpugraph.graph import Graph
 from gpugraph.io import old_pickles as _old_pickles
 from gpugraph.io import read
 
-_old_pickles.install()
+_old_pickles.install(sys.modules[__name__])
 
 __all__ = [
     "Graph",
@@ -52,8 +54,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """`gpugraph.plot` is imported at first use, because Matplotlib is optional."""
-    if name != "plot":
-        raise AttributeError(f"module 'gpugraph' has no attribute {name!r}")
-    return importlib.import_module("gpugraph.plot")
+if TYPE_CHECKING:  # with `__getattr__` in sight, mypy would accept any name
+    from gpugraph import plot as plot
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        """`gpugraph.plot` is imported at first use, because Matplotlib is optional."""
+        if name != "plot":
+            raise AttributeError(f"module 'gpugraph' has no attribute {name!r}")
+        return importlib.import_module("gpugraph.plot")

@@ -18,7 +18,7 @@ import pytest
 
 import gpugraph as gg
 from gpugraph.algos.intersections import scan
-from gpugraph.runtime.device import choose
+from gpugraph.runtime.choice import choose
 from tests.calls import (
     BRIEF,
     CALLS,
@@ -53,7 +53,7 @@ def directed(device, matrix=one_way(MATRIX)):  # noqa: B008
 
 def streamed(device):
     graph = whole(device)
-    graph._may_be_resident = lambda: False
+    graph._placed.may_be_resident = lambda: False
     return graph
 
 
@@ -108,7 +108,7 @@ CASES = {
 @pytest.fixture
 def case(request, tune, renumbering):
     """With the layouts that only a large graph would get."""
-    tune("algos.communities.multilevel.MOST_RUNS", 1)
+    tune("algos.communities.multilevel.MAX_RUNS", 1)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     tune("algos.centrality.search_graph._should_lay_out", lambda *_: True)
     return CASES[request.param]

@@ -17,7 +17,7 @@ NAMES = [name for name in CALLS if name != "walks"]  # one program is enough to 
 
 @pytest.fixture(autouse=True)
 def quick_turns(tune):
-    tune("algos.communities.multilevel.MOST_RUNS", 1)
+    tune("algos.communities.multilevel.MAX_RUNS", 1)
     usual = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)
     yield

@@ -9,7 +9,8 @@ from mpi4py import MPI
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos.communities import multilevel as _multilevel
+from gpugraph.algos.communities import multilevel as multilevel
+from gpugraph.kernels.components import component_kernels
 from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_like_resident
 from tests.reference import assert_same, depths, one_way, randomly_weighted
 
@@ -19,7 +20,7 @@ MATRIX = randomly_weighted(graphs.build("kron8"))
 
 def answers(device, folder):
     """The first rank works alone, and then the first two, and so on."""
-    _multilevel.MOST_RUNS = 1
+    multilevel.MAX_RUNS = 1
     for size in range(1, WORLD.size + 1):
         comm = WORLD.Split(int(WORLD.rank >= size))
         if WORLD.rank < size:
@@ -68,7 +69,7 @@ def raises_in_a_call(device, folder):
 
     graph = gg.Graph(MATRIX, comm=WORLD, device=device)
     if WORLD.rank:
-        gg.kernels.load(graph._device, "band_paths").unite = fail
+        component_kernels(graph._placed.device).unite_chunk = fail
     gg.connected_components(graph)
 
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph import kernels
 from gpugraph.distributed import messages
-from gpugraph.runtime.device import choose
+from gpugraph.kernels.paths import path_kernels
+from gpugraph.runtime.choice import choose
 from tests import programs, reference
 from tests.calls import (
     CALLS,
@@ -40,14 +40,14 @@ def tight(matrix, device):
 
 @pytest.fixture(autouse=True)
 def one_run(tune):
-    tune("algos.communities.multilevel.MOST_RUNS", 1)
+    tune("algos.communities.multilevel.MAX_RUNS", 1)
 
 
 @pytest.fixture
 def streaming(tune):
-    """Even one rank leaves the edges on the host, and takes the smallest bands."""
-    tune("graph.placed.Placed._may_be_resident", lambda graph: graph._device.memory is None)
-    tune("distributed.ranks.ROOM_SHARE", 0)
+    """Even one rank leaves the edges on the host, and takes the smallest chunks."""
+    tune("graph.placed.PlacedGraph.may_be_resident", lambda graph: graph.device.memory is None)
+    tune("algos.call.ROOM_SHARE", 0)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_the_allocator_stays_within_the_budget(name, gpu):
         default.free_all_blocks()
         before, graph = default.total_bytes(), gg.Graph(matrix, memory=tight(matrix, gpu))
         assert_alike(call(graph), expected, 1e-6 * (call is gg.pagerank))
-        assert graph._device._pool.total_bytes() <= tight(matrix, gpu)
+        assert graph._placed.device._pool.total_bytes() <= tight(matrix, gpu)
         assert default.total_bytes() == before
 
 
@@ -94,8 +94,8 @@ def test_garbage_does_not_count_against_a_budget(gpu, request):
     assert_like_resident(graph, ["predecessors"])
     gc.disable()
     request.addfinalizer(gc.enable)
-    with graph._device.active():
-        cycle = [graph._device.xp.empty(graph._device.spare_bytes(), np.uint8)]
+    with graph._placed.device.active():
+        cycle = [graph._placed.device.xp.empty(graph._placed.device.spare_bytes(), np.uint8)]
         cycle.append(cycle)
         del cycle
     assert_like_resident(graph, ["predecessors"])
@@ -212,24 +212,24 @@ def test_a_message_takes_the_smallest_form(count, size, device):
     with device.active():
         fields = [device.xp.arange(2000, dtype=dtype) for dtype in fields]
         bits = messages.as_bitset(device, device.upload(np.isin(np.arange(2000), changed)))
-        parcel, _ = messages.pack(device, bits, device.upload(shared), fields)
-        assert parcel.payload.nbytes == size
+        message, _ = messages.pack(device, bits, device.upload(shared), fields)
+        assert message.payload.nbytes == size
         if count:
             dtypes = [field.dtype for field in fields]
-            vertices, values = messages.unpack(device, parcel, device.upload(shared), dtypes)
+            vertices, values = messages.unpack(device, message, device.upload(shared), dtypes)
             for column in vertices, *values:
                 assert column.tolist() == (shared if count == 995 else changed).tolist()
 
 
 def test_an_error_on_one_thread_ends_them_all(device, monkeypatch):
     graph, threads = gg.Graph(looped("road10"), device=[device] * 3), threading.active_count()
-    steps = kernels.load(graph._device, "band_paths")
+    steps = path_kernels(graph._placed.device)
 
     def fail(*_):
         raise OSError("the card fell out")
 
     with monkeypatch.context() as patch:
-        patch.setattr(steps, "relax", fail)  # only the rank with the source gets there
+        patch.setattr(steps, "relax_chunk", fail)  # only the rank with the source gets there
         with pytest.raises(OSError, match="the card fell out"):
             gg.bfs(graph, 0)
     assert threading.active_count() == threads

@@ -297,7 +297,7 @@ def test_cupy_input(gpu, device, layout, directed):
     matrix = cupyx.scipy.sparse.csr_matrix(matrix_of(network).astype(float))
     matrix = matrix.toarray() if layout == "dense" else matrix.asformat(layout)
     graph = gg.Graph(matrix, device=device)
-    assert isinstance(graph._csr.indices, cupy.ndarray) == (device == "cuda")
+    assert isinstance(graph._placed.data.csr.indices, cupy.ndarray) == (device == "cuda")
     assert dense(graph) == matrix_of(network).toarray().tolist()
     assert_close(gg.bc(graph), networkx_bc(network))
     symmetrised = gg.bc(matrix, directed=False, device=device)

@@ -70,7 +70,7 @@ def test_a_folder_of_version_1_opens(tmp_path):
 def test_mapped_arrays_serve_calls_even_once_replaced(memory, folder, device):
     gg.Graph(graphs.build("social10").astype(float)).save(folder)
     graph = gg.read(folder, device=device, memory=memory)
-    assert all(isinstance(array, np.memmap) for array in graph._csr)
+    assert all(isinstance(array, np.memmap) for array in graph._placed.data.csr)
     graph.save(folder)
     gg.Graph(path(3)).save(folder)
     assert_like_resident(graph, ["bfs", "sssp", "components", "triangles", "modularity"])

@@ -20,7 +20,7 @@ from tests.io.test_formats import NAMED, packed, peak_memory
 from tests.reference import edges
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-MOST_BYTES, BYTES_PER_VERTEX, HANG_SECONDS = 100e6, 200, 300
+MAX_BYTES, BYTES_PER_VERTEX, HANG_SECONDS = 100e6, 200, 300
 MATRIX = sp.csr_array([[0, 2.5, 0], [2.5, 0, 1], [0, 1, 4]])
 NUMBERS = [*"0123", "-1", "007", "1.5", "1,5", "1e999", "nan", "²", "9" * 400]
 NUMBERS += map(str, [2 * 10**9, 2**31, 2**32 + 1, 10**12, 2**63 - 1, 2**63, -(2**63)])
@@ -103,7 +103,7 @@ def outcome(path):
 def capped(path):
     with peak_memory() as peak:
         found = outcome(path)
-    assert peak() < MOST_BYTES + BYTES_PER_VERTEX * len(found.ids)
+    assert peak() < MAX_BYTES + BYTES_PER_VERTEX * len(found.ids)
     return found
 
 

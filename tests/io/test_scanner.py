@@ -97,7 +97,7 @@ def test_many_ids_find_their_rows(read, name):
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize(("n", "kinds"), [(1, 3), (40, 1), (40, 3), (70_000, 3)])
 def test_many_edges_merge_by_the_rule(tune, n, kinds, directed, rule, device):
-    tune("layouts.edges.BUCKET_SORT_EDGES", 1)
+    tune("runtime.tuning.CPU_MIN_BUCKET_SORT_EDGES", 1)
     draw, repeats = np.random.default_rng(n), {}
     tails, heads = (n * draw.random((2, 3000)) ** 4).astype(int).tolist()
     weights = (draw.integers(0, kinds, 3000) + 0.1).tolist()

@@ -127,7 +127,7 @@ def test_small_work_stays_with_networkx(tune):
     path = nx.path_graph(1000)
     assert runs("betweenness_centrality", path)
     assert not runs("betweenness_centrality", path, k=2)
-    tune("nx_backend._offers.LEAST_WORK", 1000)
+    tune("nx_backend._offers.MIN_WORK", 1000)
     assert not runs("single_source_shortest_path_length", path, 0, cutoff=2)
     assert not runs("clustering", path, 0)
     path.add_edge(0, 2)

@@ -12,8 +12,8 @@ import pytest
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.runtime import device as devices
-from gpugraph.runtime import progress as _batches
+from gpugraph.runtime import choice
+from gpugraph.runtime.progress import batches
 from tests.calls import CALLS, assert_like_resident, looped
 from tests.paths import ROOT
 from tests.reference import (
@@ -26,13 +26,13 @@ PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 @pytest.fixture
 def broken_gpu(monkeypatch):
     """A machine with a GPU and without CuPy."""
-    monkeypatch.setattr(devices, "_count_gpus", lambda: 1)
+    monkeypatch.setattr(choice, "_count_gpus", lambda: 1)
     monkeypatch.setitem(sys.modules, "cupy", None)
     monkeypatch.delitem(sys.modules, "gpugraph.runtime.gpu", raising=False)
-    for cached in (devices.gpu_problem, devices._default_name):
+    for cached in (choice.gpu_problem, choice._default_name):
         cached.cache_clear()
     yield
-    for cached in (devices.gpu_problem, devices._default_name):
+    for cached in (choice.gpu_problem, choice._default_name):
         cached.cache_clear()
 
 
@@ -54,7 +54,7 @@ def test_a_warning_from_the_compiler_does_not_cost_the_gpu(broken_gpu, monkeypat
 
     monkeypatch.setitem(sys.modules, "gpugraph.runtime.gpu", SimpleNamespace(try_out=try_out))
     with warnings.catch_warnings(action="error"):
-        assert devices.gpu_problem(0) is None
+        assert choice.gpu_problem(0) is None
 
 
 def test_asking_for_an_unusable_gpu_says_what_to_install(broken_gpu, monkeypatch):
@@ -85,13 +85,13 @@ def test_a_usable_gpu_is_the_default(gpu):
 
 @pytest.mark.parametrize("dtype", [None, np.float64])
 def test_staged_upload_is_exact(gpu, dtype):
-    device, values = devices.choose(gpu), np.arange(20_000_003, dtype=np.int32)[::2]
+    device, values = choice.choose(gpu), np.arange(20_000_003, dtype=np.int32)[::2]
     with device.active():
         assert (device.download(device.upload(values, dtype)) == values).all()
 
 
 def test_staged_download_is_exact(gpu):
-    device, count = devices.choose(gpu), 20_000_003
+    device, count = choice.choose(gpu), 20_000_003
     with device.active():
         assert (device.download(device.xp.arange(count), may_pin=False) == np.arange(count)).all()
 
@@ -104,7 +104,7 @@ def test_a_budget_covers_temporaries(gpu, tune):
     before = cupy.get_default_memory_pool().total_bytes()
     graph = gg.Graph(graphs.build("kron12").tocoo(), device=gpu, memory=9_000_000)
     gg.bc(graph)
-    assert 0 < graph._device._pool.total_bytes() <= 9_000_000
+    assert 0 < graph._placed.device._pool.total_bytes() <= 9_000_000
     assert cupy.get_default_memory_pool().total_bytes() == before
 
 
@@ -171,7 +171,7 @@ def test_progress_bar(progress, terminal, quiet_seconds, shown, monkeypatch):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(_batches, "QUIET_SECONDS", quiet_seconds)
+    monkeypatch.setattr("gpugraph.runtime.progress.QUIET_SECONDS", quiet_seconds)
     gg.bc(diamonds(3), progress=progress, device="cpu")
     assert ("10/10" in stream.getvalue()) if shown else not stream.getvalue()
 
@@ -181,10 +181,8 @@ def test_progress_bar(progress, terminal, quiet_seconds, shown, monkeypatch):
 )
 def test_batches_cover_everything_once(count, seconds_each, multiple):
     items = list(range(count))
-    assert [
-        i for part in _batches.batches(count, seconds_each, multiple) for i in items[part]
-    ] == items
+    assert [i for part in batches(count, seconds_each, multiple) for i in items[part]] == items
 
 
 def test_quick_batches_grow_only_to_their_limit():
-    assert max(part.stop - part.start for part in _batches.batches(999, 1, 1, most=20)) == 20
+    assert max(part.stop - part.start for part in batches(999, 1, 1, max_size=20)) == 20

@@ -1,1 +1,1 @@
-"""Private. One driver per algorithm, over both sets of kernels."""
+"""Private. A folder for each family of algorithms, and the call context and runner they share."""

@@ -16,13 +16,14 @@ import numpy as np
 from gpugraph.cli.commands import COMMANDS
 from gpugraph.cli.commands.base import Add, Command
 from gpugraph.graph import Graph
-from gpugraph.graph.convert.listing import Reading
-from gpugraph.io import _FORMATS, _read
+from gpugraph.graph.placed import Placement
+from gpugraph.io import FORMATS, read_graph
+from gpugraph.io.reading import Reading
 from gpugraph.io.scores import write_csv, write_scores
 from gpugraph.layouts.edges import RULES
 from gpugraph.layouts.partitions import BALANCES, PARTITIONS
 from gpugraph.runtime import comm
-from gpugraph.runtime.device import explain_choice
+from gpugraph.runtime.choice import explain_choice
 
 _DEFAULT_TOP = 10
 _FILES = "a graph file, perhaps compressed; a saved folder; or - for standard input"
@@ -120,7 +121,7 @@ def _add_reading_options(group: Any) -> None:
     add, direction = group.add_argument, group.add_mutually_exclusive_group().add_argument
     direction("--directed", action="store_true", default=None, help="default: as the file says")
     direction("--undirected", action="store_false", default=None, dest="directed")
-    add("--format", choices=_FORMATS, help="default: from the file's name")
+    add("--format", choices=FORMATS, help="default: from the file's name")
     add("--header", action=argparse.BooleanOptionalAction, help="default: judged from the rows")
     add("--source-column", metavar="COLUMN", help="by name, or by position from 0")
     add("--target-column", metavar="COLUMN", help="likewise")
@@ -175,7 +176,7 @@ def _run(command: Command, arguments: argparse.Namespace) -> None:
         _print_table(columns)
     sys.stdout.flush()  # after a closed pipe, nothing more is said
     size = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
-    _say(f"read {how}: {size}; ran on {graph._place()}")
+    _say(f"read {how}: {size}; ran on {ranks.describe(graph.device)}")
     if command.summarise:
         _say("found " + command.summarise(*values))
 
@@ -184,20 +185,23 @@ def _read_graph(given: argparse.Namespace, ranks: comm.Comm) -> tuple[Graph, str
     is_piped = given.file == _STANDARD
     if is_piped and ranks.size > 1:
         raise ValueError("standard input reaches only one rank; name a file")
-    columns = given.source_column, given.target_column, given.weight_column
-    text = given.delimiter, given.decimal, given.comments, given.skip_rows, given.encoding
-    reading = Reading(given.header, *columns, given.label, *text)
-    graph, how = _read(
-        sys.stdin.buffer if is_piped else given.file,
-        given.directed,
-        given.format,
-        given.duplicates,
-        reading,
-        device=given.device and given.device.split(","),
-        memory=given.memory,
-        comm=ranks,
-        partition=given.partition,
-        balance=given.balance,
+    reading = Reading(
+        header=given.header,
+        source=given.source_column,
+        target=given.target_column,
+        weight=given.weight_column,
+        label=given.label,
+        delimiter=given.delimiter,
+        decimal=given.decimal,
+        comments=given.comments,
+        skip_rows=given.skip_rows,
+        encoding=given.encoding,
+    )
+    devices = given.device and given.device.split(",")
+    placement = Placement(devices, given.memory, ranks, given.partition, given.balance)
+    file = sys.stdin.buffer if is_piped else given.file
+    graph, how = read_graph(
+        file, given.directed, given.format, given.duplicates, reading, placement
     )
     for doubt in reading.doubts:
         _say(f"warning: {doubt}")

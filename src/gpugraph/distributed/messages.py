@@ -10,9 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.runtime.comm import Parcel
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.mirrors import mirror_kernels
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.comm import Message
+from gpugraph.runtime.device import Device
 
 NOTHING, ALL, BITSET, OFFSETS = range(4)
 
@@ -44,17 +45,17 @@ def form_of(changed: int, shared: int, value_bytes: int) -> int:
     return min(sizes, key=sizes.__getitem__)
 
 
-def nothing(device: Device) -> Parcel:
-    return Parcel(0, device.xp.empty(0, np.uint8))
+def nothing(device: Device) -> Message:
+    return Message(0, device.xp.empty(0, np.uint8))
 
 
 def pack(
     device: Device, changed: Array, shared: Array, fields: Sequence[Array]
-) -> tuple[Parcel, Array]:
+) -> tuple[Message, Array]:
     """The message about the vertices `shared`, from a bitset of changes; and those it covers."""
     if not len(shared):
         return nothing(device), shared
-    sync = kernels.load(device, "sync")
+    sync = mirror_kernels(device)
     bits = sync.pick(device, changed, shared)
     offsets = sync.compact(device, bits)
     form = form_of(len(offsets), len(shared), sum(field.itemsize for field in fields))
@@ -68,17 +69,17 @@ def pack(
     rest[:] = index
     for field, packed in zip(fields, values, strict=True):
         sync.gather(device, as_words(field), covered, as_words(packed))
-    return Parcel(len(offsets), payload), covered
+    return Message(len(offsets), payload), covered
 
 
 def unpack(
-    device: Device, parcel: Parcel, shared: Array, dtypes: Sequence[np.dtype]
+    device: Device, message: Message, shared: Array, dtypes: Sequence[np.dtype]
 ) -> tuple[Array, list[Array]]:
     """The vertices that a message covers, and their values."""
-    form = form_of(parcel.items, len(shared), sum(dtype.itemsize for dtype in dtypes))
-    values, index = _carved(parcel.payload, len(shared) if form == ALL else parcel.items, dtypes)
+    form = form_of(message.items, len(shared), sum(dtype.itemsize for dtype in dtypes))
+    values, index = _carved(message.payload, len(shared) if form == ALL else message.items, dtypes)
     if form == BITSET:
-        index = kernels.load(device, "sync").compact(device, index)
+        index = mirror_kernels(device).compact(device, index)
     return shared if form == ALL else shared.take(index), values
 
 

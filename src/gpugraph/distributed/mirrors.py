@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph import kernels
 from gpugraph.distributed import messages
 from gpugraph.distributed.messages import as_words
-from gpugraph.distributed.ranks import Rank
+from gpugraph.kernels.mirrors import mirror_kernels
 from gpugraph.layouts.partitions import Part
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.comm import Comm
+from gpugraph.runtime.device import Device
 
 _log = logging.getLogger("gpugraph")
 
@@ -41,10 +42,11 @@ class Mirrors:
     those of sources hear broadcasts. With `is_both_ways`, all do both.
     """
 
-    def __init__(self, rank: Rank, part: Part, is_both_ways: bool = False) -> None:
-        self._device, self._comm = rank.device, rank.comm
-        self._sync = kernels.load(rank.device, "sync")
-        self.changed = messages.empty_bitset(rank.device, part.n)
+    def __init__(self, device: Device, comm: Comm, part: Part, is_both_ways: bool = False) -> None:
+        self._device = device
+        self._comm = comm
+        self._sync = mirror_kernels(device)
+        self.changed = messages.empty_bitset(device, part.n)
         self._rounds = self._sent = self._every_mirror = 0
         self._inward = self._route(part, "all" if is_both_ways else "is_target")
         self._outward = self._inward if is_both_ways else self._route(part, "is_source")
@@ -96,28 +98,28 @@ class Mirrors:
         fields: Sequence[Array],
         reset_to: Sequence[Any] = (),
     ) -> Iterator[tuple[Array, list[Array]]]:
-        device, parcels = self._device, []
+        device, outgoing = self._device, []
         for shared in out:
-            parcel, covered = messages.pack(device, self.changed, shared, fields)
+            message, covered = messages.pack(device, self.changed, shared, fields)
             for field, identity in zip(fields, reset_to, strict=False):
                 bits = as_words(np.array(identity, field.dtype))[()]
                 self._sync.reset(device, as_words(field), covered, bits)
-            parcels.append(parcel)
-            self._sent += len(parcel.payload)
+            outgoing.append(message)
+            self._sent += len(message.payload)
             self._every_mirror += len(shared) * sum(field.itemsize for field in fields)
-        parcels = self._comm.exchange(device, parcels)
-        for parcel, shared in zip(parcels, back, strict=True):
-            if parcel.items:
-                yield messages.unpack(device, parcel, shared, [field.dtype for field in fields])
+        outgoing = self._comm.exchange(device, outgoing)
+        for message, shared in zip(outgoing, back, strict=True):
+            if message.items:
+                yield messages.unpack(device, message, shared, [field.dtype for field in fields])
 
     def _route(self, part: Part, which: str) -> Route | None:
         """None if no rank has such a mirror, so that all skip the step."""
         comm = self._comm
         if comm.size == 1:
             return None
-        if not all(comm.gather(which in part.routes)):
+        if not all(comm.allgather(which in part.routes)):
             part.routes[which] = self._agreed(part, which)
-        if not any(comm.gather(any(map(len, part.routes[which].mirrors)))):
+        if not any(comm.allgather(any(map(len, part.routes[which].mirrors)))):
             return None
         return Route(*([*map(self._device.upload, lists)] for lists in part.routes[which]))
 
@@ -132,6 +134,6 @@ class Mirrors:
         told = [np.packbits(is_mirrored[first:end]) for first, end in pairwise(part.bounds)]
         masters = [
             (np.flatnonzero(np.unpackbits(bits)) + part.masters.start).astype(np.uint32)
-            for bits in self._comm.deal(told)
+            for bits in self._comm.alltoall(told)
         ]
         return Route(mirrors, masters)

@@ -1,33 +1,27 @@
-"""`Graph`: the one place where input is checked and converted."""
+"""`Graph`. This package is the one place where input is checked and converted."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.graph import html as _html
-from gpugraph.graph.arguments import check_choice, check_duplicates, check_flag
-from gpugraph.graph.convert import matrix as _matrix
-from gpugraph.graph.digests import graph_checksum
-from gpugraph.graph.ids import Ids, as_ids, number_by_id
-from gpugraph.graph.placed import Placed
-from gpugraph.layouts.checks import Chunks, Csr, Findings, weight_type
-from gpugraph.layouts.device_graph import MOST_ENTRIES, Pattern
-from gpugraph.layouts.edges import Edges, merge
-from gpugraph.layouts.partitions import BALANCES, PARTITIONS
-from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Devices, canonical_names
+from gpugraph.graph import build, html, pickling, saved
+from gpugraph.graph.collective import collective
+from gpugraph.graph.convert import networkx
+from gpugraph.graph.convert.columns import ColumnChoice
+from gpugraph.graph.ids import as_ids
+from gpugraph.graph.placed import PlacedGraph, Placement
+from gpugraph.runtime.choice import Devices
+from gpugraph.runtime.comm import Comm
 
 __all__ = ["Graph"]
 
 
-class Graph(Placed):
+class Graph:
     """A checked graph on a device. Build it once to call many functions on it.
 
     Parameters
@@ -79,28 +73,8 @@ class Graph(Placed):
         partition: str = "oec",
         balance: str = "edges",
     ) -> None:
-        check_flag("directed", directed, optional=True)
-        check_duplicates(duplicates)
-        matrix, n = _matrix.checked_shape(matrix)
-        names = None if ids is None else Ids.given(ids)
-        if names is not None and len(names.values) != n:
-            raise ValueError(f"ids has {len(names.values)} values, but the matrix has {n} rows")
-        self._start(names, device, memory, comm, partition, balance)
-        with self._device.active():
-            csr, chunks, findings, summed = _matrix.canonical(self._device, matrix, n)
-            if summed and duplicates in ("min", "max") and directed is not False:
-                raise ValueError(
-                    f"duplicates={duplicates!r} does not apply to a matrix's repeated entries, "
-                    "which add up; pass them to Graph.from_edges instead"
-                )
-            symmetric = not directed and chunks.unmirrored() is None
-            if symmetric or directed or directed is None:
-                self._adopt(csr, chunks, findings, directed=not symmetric)
-            else:
-                edges = _matrix.edges_of(csr, chunks)
-                del chunks
-                self._adopt_edges(edges, n, False, duplicates)
-        self._compare_ranks()
+        placement = Placement(device, memory, comm, partition, balance)
+        self._placed = build.from_matrix(matrix, directed, duplicates, ids, placement)
 
     @classmethod
     @collective
@@ -143,20 +117,8 @@ class Graph(Placed):
         >>> gg.Graph.from_edges(["b", "b"], ["a", "c"]).ids.tolist()
         ['a', 'b', 'c']
         """
-        check_flag("directed", directed, optional=True)
-        check_duplicates(duplicates)
-        src, dst = as_ids(src, "src"), as_ids(dst, "dst")
-        if len(src) != len(dst):
-            raise ValueError(f"src has {len(src)} ids but dst has {len(dst)}; they must pair up")
-        weights = _checked_weights(weights, src, dst)
-        if ids is None:
-            distinct, (tails, heads) = number_by_id([src, dst])
-            names = Ids(distinct)
-        else:
-            names = Ids.given(ids)
-            tails, heads = names.rows(src, "src"), names.rows(dst, "dst")
-        edges, placement = Edges(tails, heads, weights), (device, memory, comm, partition, balance)
-        return cls._from_rows(edges, names, duplicates, bool(directed), *placement)
+        placement = Placement(device, memory, comm, partition, balance)
+        return cls._of(build.from_ends(src, dst, weights, directed, duplicates, ids, placement))
 
     @classmethod
     @collective
@@ -188,12 +150,13 @@ class Graph(Placed):
         >>> gg.Graph.from_pandas(flights, "leaves", "lands", "km").ids.tolist()
         ['BGO', 'OSL']
         """
-        from gpugraph.graph.convert.frames import Reading, listing_of
+        from gpugraph.graph.convert import frames  # pandas is slow to import
 
-        reading = Reading(source=source, target=target, weight=weight)
-        listing = listing_of(frame, reading, ids)
-        reading.warn()
-        return listing.graph(directed, duplicates, device, memory, comm, partition, balance)
+        choice = ColumnChoice(source=source, target=target, weight=weight)
+        listing = frames.listing_of(frame, choice, ids)
+        choice.warn()
+        placement = Placement(device, memory, comm, partition, balance)
+        return cls._of(build.from_listing(listing, directed, duplicates, placement))
 
     @classmethod
     @collective
@@ -222,34 +185,33 @@ class Graph(Placed):
         >>> gg.Graph.from_networkx(nx.path_graph("cab")).ids.tolist()
         ['c', 'a', 'b']
         """
-        from gpugraph.graph.convert.networkx import listing_of
-
-        listing = listing_of(G, None if weight is False else weight)
-        return listing.graph(directed, duplicates, device, memory, comm, partition, balance)
+        listing = networkx.listing_of(G, None if weight is False else weight)
+        placement = Placement(device, memory, comm, partition, balance)
+        return cls._of(build.from_listing(listing, directed, duplicates, placement))
 
     @property
     def n_vertices(self) -> int:
-        return self._csr.n
+        return self._placed.n_vertices
 
     @property
     def n_edges(self) -> int:
-        """An undirected edge counts once, and so does a self-loop."""
-        return self._entries if self._directed else (self._entries + self._loops) // 2
+        """The number of edges. An undirected edge counts once, and so does a self-loop."""
+        return self._placed.n_edges
 
     @property
     def directed(self) -> bool:
-        return self._directed
+        return self._placed.directed
 
     @property
     def device(self) -> str | list[str]:
         """``"cpu"`` or ``"cuda:N"``, or a list of those if the graph was given several."""
-        names = [device.name for device in self._devices]
+        names = [device.name for device in self._placed.devices]
         return names if len(names) > 1 else names[0]
 
     @property
     def ids(self) -> np.ndarray:
         """The id of each row."""
-        return self._names().values
+        return self._placed.data.ids.values
 
     def index(self, ids: Any) -> Any:
         """The row of one id, or an array of the rows of several.
@@ -261,7 +223,7 @@ class Graph(Placed):
         >>> graph.index("c"), graph.index(["b", "a"]).tolist()
         (2, [1, 0])
         """
-        names = self._names()
+        names = self._placed.data.ids
         is_tuple_id = isinstance(ids, tuple) and any(isinstance(i, tuple) for i in names.values[:1])
         if is_tuple_id or isinstance(ids, str | bytes) or not np.iterable(ids):
             return int(names.rows(as_ids([ids], "ids"), "ids")[0])
@@ -276,15 +238,8 @@ class Graph(Placed):
         >>> gg.Graph.from_edges(["a"], ["b"], [2.5]).to_scipy().toarray().tolist()
         [[0.0, 2.5], [2.5, 0.0]]
         """
-        self._verify()
-        indptr, indices, weights = map(to_host, self._csr)
-        index_type = np.int32 if len(indices) <= MOST_ENTRIES else np.int64
-        arrays: tuple[np.ndarray, ...] = (
-            np.array(weights, weight_type(weights.dtype)),
-            np.array(indices, index_type),
-            np.array(indptr, index_type),
-        )
-        return sp.csr_array(arrays, shape=(self.n_vertices, self.n_vertices))
+        self._placed.verify()
+        return self._placed.data.to_scipy()
 
     def to_frame(self, /, **columns: Any) -> Any:
         """Results as a DataFrame that is indexed by id, with a column for each keyword.
@@ -298,9 +253,9 @@ class Graph(Placed):
         >>> graph.to_frame(betweenness=gg.bc(graph))["betweenness"].idxmax()
         'b'
         """
-        from gpugraph.graph.convert.frames import to_frame
+        from gpugraph.graph.convert import frames  # pandas is slow to import
 
-        return to_frame(self, columns)
+        return frames.to_frame(self._placed, columns)
 
     @collective
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -317,175 +272,53 @@ class Graph(Placed):
         ...     gg.read(folder).ids.tolist()
         ['a', 'b']
         """
-        from gpugraph.graph.folder import save
-
-        self._verify()
+        self._placed.verify()
         if not self._comm.rank:
-            save(self, Path(folder).expanduser())
+            saved.save(self._placed.data, Path(folder).expanduser())
 
     def __repr__(self) -> str:
-        kind = "directed" if self._directed else "undirected"
-        text = f"{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, on {self._place()}"
-        if self._conflict:
-            edge = self._edge_name(self._conflict)
+        data = self._placed.data
+        place = self._comm.describe(self.device)
+        text = f"{self.n_vertices:,} vertices, {data.describe_edges()} edges, on {place}"
+        if data.conflict:
+            edge = data.edge_name(data.conflict)
             text += f"; edge {edge} was given different weights, see duplicates="
         return f"<gpugraph.Graph: {text}>"
 
     def _repr_html_(self) -> str:
-        ids = range(self.n_vertices) if self._ids is None else self.ids
+        data = self._placed.data
+        ids = range(self.n_vertices) if data.given_ids is None else self.ids
         facts: dict[str, object] = {
             "vertices": f"{self.n_vertices:,}",
-            "edges": f"{self.n_edges:,} {'directed' if self._directed else 'undirected'}",
-            "ids": _html.first_few(ids),
-            "device": self._place(),
+            "edges": data.describe_edges(),
+            "ids": html.first_few(ids),
+            "device": self._comm.describe(self.device),
         }
-        if self._conflict:
-            edge = _html.first_few(self._edge_name(self._conflict))
+        if data.conflict:
+            edge = html.first_few(data.edge_name(data.conflict))
             facts["note"] = f"edge ({edge}) was given different weights, see duplicates="
-        return _html.card("gpugraph.Graph", facts)
+        return html.card("gpugraph.Graph", facts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_placed": pickling.pack(self._placed)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        packed = state.get("_placed") or pickling.take_version_1(state)
+        vars(self).update(state, _placed=pickling.unpack(packed))
+
+    def __copy__(self) -> Self:
+        """A graph that shares this one's layouts and ranks, which a pickle would leave out."""
+        twin = self._of(self._placed)
+        vars(twin).update(vars(self))
+        return twin
 
     @classmethod
-    def _from_rows(
-        cls,
-        edges: Edges,
-        names: Ids,
-        duplicates: str | None,
-        directed: bool | None,
-        *placement: Any,
-    ) -> Graph:
-        """With `directed=None` the edges are arcs, and the graph undirected if they pair up."""
+    def _of(cls, placed: PlacedGraph) -> Self:
         graph = cls.__new__(cls)
-        graph._start(names, *placement)
-        with graph._device.active():
-            graph._adopt_edges(edges, len(names.values), directed, duplicates)
-        graph._compare_ranks()
+        graph._placed = placed
         return graph
-
-    @classmethod
-    def _unverified(
-        cls,
-        origin: str,
-        csr: Csr,
-        names: Ids | None,
-        directed: bool,
-        loops: int,
-        conflict: Any,
-        **placement: Any,
-    ) -> Graph:
-        """From arrays that are said to be canonical. `_verify` checks that when they are used."""
-        graph = cls.__new__(cls)
-        graph._start(names, **placement)
-        graph._csr, graph._directed, graph._loops, graph._conflict = csr, directed, loops, conflict
-        graph._unchecked = origin
-        graph._compare_ranks()
-        return graph
-
-    def _start(
-        self, names: Ids | None, device: Any, memory: Any, comm: Any, partition: str, balance: str
-    ) -> None:
-        check_choice("partition", partition, PARTITIONS)
-        check_choice("balance", balance, BALANCES)
-        self._ids, self._identity = names, "graph"
-        self._conflict: tuple[int, int] | None = None
-        super().__init__(device, memory, comm, partition, balance)
-
-    def _compare_ranks(self) -> None:
-        if self._comm.size == 1:
-            return
-        digest = graph_checksum(self._csr, self._given_ids)
-        kind = "directed" if self._directed else "undirected"
-        self._identity = (
-            f"<{self.n_vertices:,} vertices, {self.n_edges:,} {kind} edges, checksum {digest:08x}, "
-            f"partition={self._partition!r}, balance={self._balance!r}>"
-        )
-        self._comm.require_alike(self._identity, "be given the same graph, but their graphs differ")
 
     @property
-    def _given_ids(self) -> np.ndarray | None:
-        return None if self._ids is None else self._ids.values
-
-    def _adopt(self, csr: Csr, chunks: Chunks, findings: Findings, directed: bool) -> None:
-        self._csr, self._loops, self._directed = csr, findings.loops, directed
-        if (whole := chunks.whole) and self._may_be_resident():
-            columns = whole.columns.astype(np.int32, copy=False)
-            self._resident = Pattern(self._device, whole.offsets, columns, directed)
-            if self._device.memory is None:  # a budget is better spent on what the call needs
-                self._resident_weights = Weights(whole.weights)
-
-    def _adopt_edges(
-        self, edges: Edges, n: int, directed: bool | None, duplicates: str | None
-    ) -> None:
-        csr, conflict = merge(self._device, edges, n, duplicates or "min", directed is False)
-        self._conflict = None if duplicates else conflict
-        chunks = Chunks(self._device, csr)
-        findings = chunks.check()
-        directed = chunks.unmirrored() is not None if directed is None else directed
-        self._adopt(csr, chunks, findings, directed)
-
-    def _names(self) -> Ids:
-        if self._ids is None:
-            self._ids = Ids(np.arange(self.n_vertices))
-        return self._ids
-
-    def _edge_name(self, rows: tuple[int, int]) -> tuple[Any, ...]:
-        return tuple(self.ids.item(row) for row in rows)
-
-    def _weights(self, on_host: bool = False) -> Weights:
-        if self._conflict:
-            raise ValueError(
-                f"edge {self._edge_name(self._conflict)} was given different weights; build the "
-                "graph with duplicates='min', 'max' or 'sum' (--duplicates) to say which counts"
-            )
-        return super()._weights(on_host)
-
-    def _describe_entry(self, position: int) -> str:
-        edge = self._edge_name(self._csr.entry(position))
-        return f"edge {edge} has weight {self._csr.weights[position]}"
-
-    def _describe_asymmetry(self) -> str:
-        """Why this graph is directed."""
-        self._verify()
-        with self._device.active():
-            self._drop_layouts()  # they could leave no room, and the call is failing anyway
-            position = Chunks(self._device, self._csr).unmirrored()
-        if position is None:
-            return "it was built with directed=True, though every edge has its opposite"
-        tail, head = self._csr.entry(position)
-        start, end = self._csr.indptr[head : head + 2].tolist()
-        if len(mirror := np.flatnonzero(to_host(self._csr.indices[start:end]) == tail)):
-            return " but ".join(map(self._describe_entry, (position, start + int(mirror[0]))))
-        return (
-            f"it has edge {self._edge_name((tail, head))} but not {self._edge_name((head, tail))}"
-        )
-
-
-def as_graph(graph: Any, directed: bool | None, device: Devices) -> Graph:
-    """What an algorithm's `graph`, `directed` and `device` arguments describe."""
-    if not isinstance(graph, Graph):
-        return Graph(graph, directed=directed, device=device)
-    check_flag("directed", directed, optional=True)
-    names = None if device is None else canonical_names(device, graph._comm.local_rank)
-    for name, asked, fixed in (
-        ("directed", directed, graph.directed),
-        ("device", names and (names if len(names) > 1 else names[0]), graph.device),
-    ):
-        if asked is not None and asked != fixed:
-            raise ValueError(
-                f"{name}={asked!r} contradicts the Graph, which has {name}={fixed!r}; "
-                f"pass {name}= when building the Graph"
-            )
-    return graph
-
-
-def _checked_weights(weights: Any, src: np.ndarray, dst: np.ndarray) -> np.ndarray:
-    if weights is None:
-        return np.ones(len(src))
-    weights = np.asarray(to_host(weights))
-    _matrix.check_real(weights.dtype, "weights")
-    if weights.shape != src.shape:
-        raise ValueError(f"weights has shape {weights.shape}, but there are {len(src)} edges")
-    if len(missing := np.flatnonzero(np.isnan(weights))):
-        at = missing[0]
-        edge = src.item(at), dst.item(at)
-        raise ValueError(f"weights[{at}], for edge {edge}, is NaN; drop the edge or give a number")
-    return weights
+    def _comm(self) -> Comm:
+        """The ranks, for `collective`."""
+        return self._placed.comm

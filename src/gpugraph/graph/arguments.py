@@ -1,10 +1,17 @@
 """Checks of plain arguments."""
 
+from __future__ import annotations
+
+import math
 import numbers
+import sys
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+
+from gpugraph.layouts.edges import RULES
+from gpugraph.runtime.arrays import to_host
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -18,8 +25,12 @@ def check_flag(name: str, value: Any, optional: bool = False) -> None:
         raise TypeError(f"{name}={value!r} must be {choices}")
 
 
+def check_progress(progress: Any) -> None:
+    check_flag("progress", progress, optional=True)
+
+
 def check_duplicates(duplicates: Any) -> None:
-    if not isinstance(duplicates, str | None) or duplicates not in ("min", "max", "sum", None):
+    if not isinstance(duplicates, str | None) or duplicates not in (*RULES, None):
         raise ValueError(f"duplicates={duplicates!r} must be 'min', 'max', 'sum' or None")
 
 
@@ -28,3 +39,33 @@ def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
         raise TypeError(f"{name}={value!r} must be an integer")
     if least is not None and int(value) < least:
         raise ValueError(f"{name}={value} must be at least {least}")
+
+
+def checked_number(
+    name: str, value: Any, most: float = sys.float_info.max, allowed: str = "finite and at least 0"
+) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name}={value!r} must be a number")
+    # An integer may be too large for a float, and `most` too large for a float32.
+    number = int(value) if isinstance(value, numbers.Integral) else float(value)
+    if not 0 <= number <= most or sys.float_info.max < number < math.inf:
+        raise ValueError(f"{name}={value} must be {allowed}")
+    return float(value)
+
+
+def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
+    """The rows that an argument gives, one or several, as a sorted int64 array."""
+    given = to_host(given)
+    is_lazy = np.iterable(given) and not hasattr(given, "__array__")
+    rows = np.atleast_1d(list(given) if is_lazy else given)
+    if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
+        raise TypeError(
+            f"{name} must be a row or a list of integer rows, not {rows.ndim}-D {rows.dtype}; "
+            "Graph.index turns ids into rows, and numpy.flatnonzero a mask"
+        )
+    if len(outside := rows[(rows < 0) | (rows >= n)]):
+        raise ValueError(
+            f"{name} holds {outside[0]}, but the graph has {n} rows, numbered from 0; "
+            "Graph.index turns ids into rows"
+        )
+    return np.sort(rows).astype(np.int64)

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
+from gpugraph.graph.data import GraphData
 from gpugraph.runtime.arrays import to_host
 
 BLOCK = 1 << 20  # values converted at once
@@ -19,7 +20,7 @@ _OWN_CHOICES = ("progress", "device")  # that each rank may make for itself
 
 
 def checksum(values: Any, dtype: DTypeLike = np.float64) -> int:
-    """The same for equal values, whatever their type."""
+    """A checksum that is the same for equal values, whatever their type."""
     digest = 0
     for start in range(0, len(values), BLOCK):
         block = np.ascontiguousarray(to_host(values[start : start + BLOCK]), dtype)
@@ -27,9 +28,11 @@ def checksum(values: Any, dtype: DTypeLike = np.float64) -> int:
     return digest
 
 
-def graph_checksum(csr: Any, ids: np.ndarray | None) -> int:
+def graph_checksum(data: GraphData) -> int:
+    csr = data.csr
     parts = [checksum(csr.indptr, np.int64), checksum(csr.indices, np.int32), checksum(csr.weights)]
-    if ids is not None:
+    if data.given_ids is not None:
+        ids = data.given_ids.values
         parts.append(
             zlib.crc32(ascii(ids.tolist()).encode()) if ids.dtype == object else checksum(ids)
         )
@@ -44,14 +47,14 @@ def describe_call(function: Callable[..., Any], arguments: Any, keywords: Any) -
 
 
 def _describe(value: Any) -> str:
-    """Never differs for equal values. Of a kind that is not known here, it gives only the type."""
+    """Text that never differs for equal values. For an unknown kind, it gives only the type."""
     if value is None or isinstance(value, str | numbers.Real | np.bool_):
         return str(value)
     if isinstance(value, Mapping):
         pairs = sorted(f"{key}: {_describe(item)}" for key, item in value.items())
         return f"<dict {zlib.crc32(repr(pairs).encode()):08x}>"
-    if hasattr(value, "_identity"):  # a Graph
-        return value._identity
+    if hasattr(value, "_placed"):  # a Graph
+        return value._placed.identity
     if sp.issparse(value):
         return f"<matrix of {value.nnz} entries>"
     if isinstance(value, list | tuple | range) or hasattr(value, "__array__"):

@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
-MOST_SHOWN = 5  # items of a list
-MOST_LETTERS = 40  # of one item
+MAX_SHOWN = 5  # items of a list
+MAX_LETTERS = 40  # of one item
 
 
 def card(title: str, facts: dict[str, object]) -> str:
@@ -20,11 +20,11 @@ def card(title: str, facts: dict[str, object]) -> str:
 
 
 def first_few(values: np.ndarray | Sequence[object]) -> str:
-    shown = map(str, values[:MOST_SHOWN])
-    cut = [text if len(text) <= MOST_LETTERS else text[:MOST_LETTERS] + "…" for text in shown]
-    return ", ".join(cut + ["…"] * (len(values) > MOST_SHOWN))
+    shown = map(str, values[:MAX_SHOWN])
+    cut = [text if len(text) <= MAX_LETTERS else text[:MAX_LETTERS] + "…" for text in shown]
+    return ", ".join(cut + ["…"] * (len(values) > MAX_SHOWN))
 
 
 def largest_groups(labels: np.ndarray) -> str:
     sizes = np.sort(np.bincount(labels[labels >= 0]))[::-1]
-    return first_few([f"{size:,}" for size in sizes[: MOST_SHOWN + 1]])
+    return first_few([f"{size:,}" for size in sizes[: MAX_SHOWN + 1]])

@@ -1,112 +1,195 @@
-"""Where a graph lies: its devices and ranks, and what it keeps on them and on the host."""
+"""A graph where it lies: its devices and ranks, and the layouts that it keeps there.
+
+This is the graph as drivers see it. `Graph` wraps one for users.
+"""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph.graph.convert import matrix as _matrix
-from gpugraph.layouts.checks import Csr, weight_type
-from gpugraph.layouts.device_graph import MOST_ENTRIES, Pattern
-from gpugraph.layouts.host_graph import Host
-from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.comm import as_comm
-from gpugraph.runtime.device import choose_all
+from gpugraph.graph import digests
+from gpugraph.graph.arguments import check_choice
+from gpugraph.graph.collective import as_comm
+from gpugraph.graph.convert import matrices
+from gpugraph.graph.data import GraphData
+from gpugraph.layouts.checks import MatrixChunks
+from gpugraph.layouts.device_graph import MAX_ENTRIES, DeviceGraph
+from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.partitions import BALANCES, PARTITIONS
+from gpugraph.layouts.weights import Weights, weight_type
+from gpugraph.runtime.arrays import itemsize, to_host
+from gpugraph.runtime.choice import Devices, choose_all
+from gpugraph.runtime.comm import Comm
+from gpugraph.runtime.device import Device
 
 
 class _TooLarge(MemoryError, ValueError):
     pass
 
 
-class Placed:
-    """The base of `Graph`, which sets these three."""
+class Place(NamedTuple):
+    """Where a graph is to lie."""
 
-    _csr: Csr
-    _directed: bool
-    _loops: int
+    devices: list[Device]  # of this process
+    comm: Comm
+    partition: str
+    balance: str
 
-    def __init__(self, device: Any, memory: Any, comm: Any, partition: str, balance: str) -> None:
-        self._comm, self._partition, self._balance = as_comm(comm), partition, balance
-        self._devices = choose_all(device, memory, self._comm.local_rank)
-        if len(self._devices) > 1 and self._comm.size > 1:
-            raise ValueError(f"device={device!r} must name one device for each rank of comm=")
-        self._device = self._devices[0]
-        self._device.holds_part = self._is_split
-        self._unchecked: str | None = None  # the folder, until its arrays have been checked
-        self._resident: Pattern | None = None
-        self._resident_weights: Weights | None = None
-        self._too_large: set[Hashable] = set()  # kinds of call that must stream
-        self._on_host: Host | None = None
-        self._members: list[Self] = []
 
-    def _verify(self) -> None:
-        if self._unchecked:
-            with self._device.active():
-                _matrix.verify(
-                    self._device, self._csr, self._directed, self._loops, self._unchecked
+class Placement(NamedTuple):
+    """The arguments of `Graph` that say where it is to lie, as they were given."""
+
+    device: Devices = None
+    memory: float | None = None
+    comm: Any = None
+    partition: str = "oec"
+    balance: str = "edges"
+
+    def choose(self) -> Place:
+        """Check the arguments, and set up the devices for one graph."""
+        check_choice("partition", self.partition, PARTITIONS)
+        check_choice("balance", self.balance, BALANCES)
+        comm = as_comm(self.comm)
+        devices = choose_all(self.device, self.memory, comm.local_rank)
+        if len(devices) > 1 and comm.size > 1:
+            raise ValueError(f"device={self.device!r} must name one device for each rank of comm=")
+        devices[0].holds_part = len(devices) * comm.size > 1
+        return Place(devices, comm, self.partition, self.balance)
+
+
+class PlacedGraph:
+    """Layouts are caches: each is built at first use, and may be dropped when memory is short.
+
+    `unverified` names the folder that the data came from, if its arrays are yet to be checked.
+    """
+
+    def __init__(self, data: GraphData, place: Place, unverified: str | None = None) -> None:
+        self.data = data
+        self.devices, self.comm, self.partition, self.balance = place
+        self.device = self.devices[0]
+        self.unverified = unverified
+        self.is_kept = True  # by the user; if not, no layout can repay its cost in a later call
+        self.too_large: set[Hashable] = set()  # kinds of call that must stream
+        self._on_device: DeviceGraph | None = None
+        self._device_weights: Weights | None = None
+        self._on_host: HostGraph | None = None
+        self._per_device: list[PlacedGraph] = []
+        self.identity = "graph" if self.comm.size == 1 else self._compare_ranks()
+
+    @property
+    def n_vertices(self) -> int:
+        return self.data.n_vertices
+
+    @property
+    def n_edges(self) -> int:
+        return self.data.n_edges
+
+    @property
+    def directed(self) -> bool:
+        return self.data.directed
+
+    def verify(self) -> None:
+        """Check a saved graph's arrays, if that has not been done."""
+        if self.unverified:
+            data = self.data
+            with self.device.active():
+                matrices.verify(self.device, data.csr, data.directed, data.loops, self.unverified)
+            self.unverified = None
+
+    def may_be_resident(self) -> bool:
+        """Whether one device has the whole graph, and a budget that could hold its edges."""
+        is_split = len(self.devices) * self.comm.size > 1
+        needed = itemsize(np.int32) * (self.n_vertices + self.data.n_entries)
+        fits = self.data.n_entries <= MAX_ENTRIES and needed <= (self.device.memory or needed)
+        return fits and not is_split
+
+    def on_device(self) -> DeviceGraph:
+        """The edges, whole, on the device, which must be active."""
+        if self._on_device is None:
+            device = self.device
+            indptr, indices, _ = self.data.csr
+            needed = itemsize(np.int32) * (len(indptr) + len(indices))
+            if len(indices) > MAX_ENTRIES:
+                raise _TooLarge(
+                    f"searches need the whole graph on {device.name}, which is {needed:,} bytes, "
+                    f"and take only {MAX_ENTRIES:,} of its {len(indices):,} stored edges; use a "
+                    "subgraph"
                 )
-            self._unchecked = None
+            device.count_that_fit(needed, 1, "the graph")
+            arrays = device.upload(indptr, np.int32), device.upload(indices, np.int32)
+            self._on_device = DeviceGraph(device, *arrays, self.directed)
+        return self._on_device
 
-    def _place(self) -> str:
-        comm, names = self._comm, ", ".join(device.name for device in self._devices)
-        return names if comm.size == 1 else f"{names} as rank {comm.rank} of {comm.size}"
-
-    @property
-    def _entries(self) -> int:
-        return len(self._csr.indices)
-
-    @property
-    def _is_split(self) -> bool:
-        return len(self._devices) * self._comm.size > 1
-
-    def _may_be_resident(self) -> bool:
-        least = 4 * (self._csr.n + self._entries)
-        fits = self._entries <= MOST_ENTRIES and least <= (self._device.memory or least)
-        return fits and not self._is_split
-
-    def _host(self) -> Host:
+    def on_host(self) -> HostGraph:
         if self._on_host is None:
-            self._on_host = Host(self._csr, self._directed, self._loops)
+            self._on_host = HostGraph(self.data.csr, self.directed, self.data.loops)
         return self._on_host
 
-    def _team(self) -> list[Self]:
-        """With several devices: this graph on each, all sharing the host's layouts."""
-        if len(self._devices) > 1 and not self._members:
-            self._host()
-            members = [copy.copy(self) for _ in self._devices]
-            for member, device in zip(members, self._devices, strict=True):
-                member._device, member._members = device, []
-            self._members = members
-        return self._members
-
-    def _pattern(self) -> Pattern:
-        """The edges, whole, on the device, which must be active."""
-        if self._resident is None:
-            device, (indptr, indices, _) = self._device, self._csr
-            if len(indices) > MOST_ENTRIES:
-                raise _TooLarge(
-                    f"searches need the whole graph on {device.name}, which is "
-                    f"{4 * (len(indptr) + len(indices)):,} bytes, and take only {MOST_ENTRIES:,} "
-                    f"of its {len(indices):,} stored edges; use a subgraph"
-                )
-            device.count_that_fit(4 * (len(indptr) + len(indices)), 1, "the graph")
-            arrays = device.upload(indptr, np.int32), device.upload(indices, np.int32)
-            self._resident = Pattern(device, *arrays, self._directed)
-        return self._resident
-
-    def _weights(self, on_host: bool = False) -> Weights:
+    def weights(self, on_host: bool) -> Weights:
         """The weights, whole: on the host, or else on the device, which must be active."""
+        if self.data.conflict:
+            raise ValueError(
+                f"edge {self.data.edge_name(self.data.conflict)} was given different weights; "
+                "build the graph with duplicates='min', 'max' or 'sum' (--duplicates) to say which "
+                "counts"
+            )
         if on_host:
-            return self._host().weights
-        if self._resident_weights is None:
-            weights, dtype = self._csr.weights, np.dtype(weight_type(self._csr.weights.dtype))
-            self._device.count_that_fit(dtype.itemsize * len(weights), 1, "the graph's weights")
-            self._resident_weights = Weights(self._device.upload(weights, dtype))
-        return self._resident_weights
+            return self.on_host().weights
+        if self._device_weights is None:
+            weights = self.data.csr.weights
+            dtype = weight_type(weights.dtype)
+            self.device.count_that_fit(itemsize(dtype) * len(weights), 1, "the graph's weights")
+            self._device_weights = Weights(self.device.upload(weights, dtype))
+        return self._device_weights
 
-    def _drop_layouts(self) -> None:
+    def keep_upload(self, chunks: MatrixChunks) -> None:
+        """If the checks uploaded the whole matrix, use that copy for the calls too."""
+        if (whole := chunks.whole) and self.may_be_resident():
+            columns = whole.columns.astype(np.int32, copy=False)
+            self._on_device = DeviceGraph(self.device, whole.offsets, columns, self.directed)
+            if self.device.memory is None:  # a budget is better spent on what the call needs
+                self._device_weights = Weights(whole.weights)
+
+    def drop_layouts(self) -> None:
         """Give back the device memory of everything that can be built again."""
-        self._resident = self._resident_weights = None
+        self._on_device = self._device_weights = None
+
+    def per_device(self) -> list[PlacedGraph]:
+        """This graph on each of its several devices, all sharing the host's layouts."""
+        if not self._per_device:
+            self.on_host()
+            copies = [copy.copy(self) for _ in self.devices]
+            for one, device in zip(copies, self.devices, strict=True):
+                one.device = device
+                one._per_device = []
+            self._per_device = copies
+        return self._per_device
+
+    def describe_asymmetry(self) -> str:
+        """Why this graph is directed."""
+        self.verify()
+        data = self.data
+        with self.device.active():
+            self.drop_layouts()  # they could leave no room, and the call is failing anyway
+            position = MatrixChunks(self.device, data.csr).unmirrored()
+        if position is None:
+            return "it was built with directed=True, though every edge has its opposite"
+        tail, head = data.csr.entry(position)
+        start, end = data.csr.indptr[head : head + 2].tolist()
+        if len(mirror := np.flatnonzero(to_host(data.csr.indices[start:end]) == tail)):
+            return " but ".join(map(data.describe_entry, (position, start + int(mirror[0]))))
+        return f"it has edge {data.edge_name((tail, head))} but not {data.edge_name((head, tail))}"
+
+    def _compare_ranks(self) -> str:
+        """A description of the graph, which must be the same on every rank."""
+        identity = (
+            f"<{self.n_vertices:,} vertices, {self.data.describe_edges()} edges, checksum "
+            f"{digests.graph_checksum(self.data):08x}, partition={self.partition!r}, "
+            f"balance={self.balance!r}>"
+        )
+        self.comm.require_alike(identity, "be given the same graph, but their graphs differ")
+        return identity

@@ -6,17 +6,20 @@ import importlib
 import logging
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from gpugraph.graph import Graph
-from gpugraph.graph import folder as _folder
+from gpugraph.graph import Graph, build, saved
 from gpugraph.graph.arguments import check_choice, check_duplicates, check_flag
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.coerce import wrap
+from gpugraph.graph.collective import collective
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.graph.placed import PlacedGraph, Placement
+from gpugraph.io.reading import Reading
 from gpugraph.io.source import contents
 from gpugraph.io.text import as_utf8
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Devices
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["read"]
 
@@ -30,7 +33,7 @@ class _Format(NamedTuple):
 
 _LINES = "encoding delimiter comments skip_rows"
 _TABLE = _Format("formats.edge_list.parse", "", f"{_LINES} header source target weight decimal")
-_FORMATS = {
+FORMATS = {
     "edgelist": _TABLE,
     "csv": _TABLE,
     "tsv": _TABLE,
@@ -121,33 +124,42 @@ def read(
     ['Bergen', 'Oslo']
     """
     reading = Reading(
-        header, source, target, weight, label, delimiter, decimal, comments, skip_rows, encoding
+        header=header,
+        source=source,
+        target=target,
+        weight=weight,
+        label=label,
+        delimiter=delimiter,
+        decimal=decimal,
+        comments=comments,
+        skip_rows=skip_rows,
+        encoding=encoding,
     )
-    placement = {"device": device, "memory": memory, "partition": partition, "balance": balance}
-    graph, how = _read(path, directed, format, duplicates, reading, comm=comm, **placement)
+    placement = Placement(device, memory, comm, partition, balance)
+    graph, how = read_graph(path, directed, format, duplicates, reading, placement)
     reading.warn(f"{_name(path)}: ")
     logging.getLogger("gpugraph").info("read %s as %s", _name(path), how)
     return graph
 
 
-def _read(
+def read_graph(
     path: Any,
     directed: bool | None,
     format: str | None,
     duplicates: str | None,
     reading: Reading,
-    **placement: Any,
+    placement: Placement,
 ) -> tuple[Graph, str]:
     """The graph, and a phrase that says how the file was understood."""
     check_flag("directed", directed, optional=True)
     check_duplicates(duplicates)
     if format is not None:
-        check_choice("format", format, _FORMATS)
+        check_choice("format", format, FORMATS)
     file = path if hasattr(path, "read") else Path(path).expanduser()
     if isinstance(file, Path) and file.is_dir():
         if format is not None or reading != Reading():
             raise ValueError(f"{file} is a folder, to which format=, header= and such do not apply")
-        graph, what = _saved(file, directed, duplicates, **placement), "a saved graph"
+        graph, what = _saved(file, directed, duplicates, placement), "a saved graph"
     else:
         try:
             listing = _parse(file, format, reading)
@@ -155,9 +167,9 @@ def _read(
             raise ValueError(f"{_name(file)}: {_one_line(str(error))}") from None
         if reading.weight is None:
             listing = listing._replace(weights=None)
-        where = (placement[name] for name in ("device", "memory", "comm", "partition", "balance"))
-        graph, what = listing.graph(directed, duplicates, *where), listing.description
-    return graph, f"{what}, {'directed' if graph.directed else 'undirected'}"
+        graph = build.from_listing(listing, directed, duplicates, placement)
+        what = listing.description
+    return wrap(graph), f"{what}, {'directed' if graph.directed else 'undirected'}"
 
 
 def _name(path: Any) -> str:
@@ -172,19 +184,23 @@ def _one_line(message: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
 
 
-def _saved(folder: Path, directed: bool | None, duplicates: str | None, **placement: Any) -> Graph:
-    graph = _folder.load(folder, **placement)
-    if directed is False and graph.directed:
-        ids, conflict = graph._given_ids, graph._conflict
-        graph = Graph(graph.to_scipy(), directed=False, duplicates=duplicates, ids=ids, **placement)
-        graph._conflict = conflict or graph._conflict
+def _saved(
+    folder: Path, directed: bool | None, duplicates: str | None, placement: Placement
+) -> PlacedGraph:
+    data = saved.load(folder)
+    graph = PlacedGraph(data, placement.choose(), unverified=str(folder))
+    if directed is False and data.directed:
+        graph.verify()
+        ids = None if data.given_ids is None else data.given_ids.values
+        graph = build.from_matrix(data.to_scipy(), False, duplicates, ids, placement)
+        graph.data = replace(graph.data, conflict=data.conflict or graph.data.conflict)
     elif duplicates is not None:
         raise ValueError(
             f"duplicates={duplicates!r} does not apply to {folder}, whose repeated edges were "
             "merged before it was saved; build the graph again from its edges"
         )
     elif directed:
-        graph._directed = True
+        graph.data = replace(data, directed=True)
     return graph
 
 
@@ -192,11 +208,11 @@ def _parse(file: Any, format: str | None, reading: Reading) -> Listing:
     data, suffix = contents(file, reading.encoding)
     if format is None and suffix in _OTHER_FORMATS:
         raise ValueError(f"{suffix} files are not supported; {_OTHER_FORMATS[suffix]}")
-    by_name = next((k for k, v in _FORMATS.items() if suffix in v.suffixes.split()), "edgelist")
-    if _FORMATS[format or by_name].is_text:
+    by_name = next((k for k, v in FORMATS.items() if suffix in v.suffixes.split()), "edgelist")
+    if FORMATS[format or by_name].is_text:
         data = as_utf8(data, reading.encoding)
         format = format or _by_banner(data[:65536], by_name)
-    chosen = _FORMATS[format or by_name]
+    chosen = FORMATS[format or by_name]
     reading.allow_only(chosen.options, f"the format {format or by_name!r}")
     module, parser = chosen.parser.rsplit(".", 1)
     return getattr(importlib.import_module(f"{__name__}.{module}"), parser)(data, reading)

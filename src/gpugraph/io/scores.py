@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from gpugraph.graph.convert.listing import Reading
 from gpugraph.graph.ids import PLAIN_INTEGER
+from gpugraph.io.reading import Reading
 from gpugraph.io.source import contents
 from gpugraph.io.tables.records import Dialect, lines_of, records
 from gpugraph.io.tables.survey import delimiter_of, first_lines

@@ -17,7 +17,7 @@ from typing import Any
 from gpugraph.runtime.libraries import failing_as, optional
 
 # A few bytes can unpack to gigabytes. Only what is nearly all repeats comes near these.
-FREE_BYTES, MOST_GROWTH = 2**24, 10_000
+FREE_BYTES, MAX_GROWTH = 2**24, 10_000
 _PIECE_BYTES = 2**20
 # What systems and data collections pack beside a graph. The last two are KONECT's.
 _CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.[^./]|readme|licen[cs]e|meta\.|ent\.)")
@@ -37,9 +37,9 @@ def contents(file: Any, encoding: str | None) -> tuple[bytes, str]:
 
 
 def check_growth(size: int, packed: int) -> None:
-    if size > FREE_BYTES + MOST_GROWTH * packed:
+    if size > FREE_BYTES + MAX_GROWTH * packed:
         raise ValueError(
-            f"its {packed:,} bytes grow to over {MOST_GROWTH:,} times as many; if they should, "
+            f"its {packed:,} bytes grow to over {MAX_GROWTH:,} times as many; if they should, "
             "unpack them yourself"
         )
 

@@ -7,47 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.kernels.primitives.types import (
+from gpugraph.kernels.csr import csr_kernels
+from gpugraph.kernels.csr.types import (
     BAD_COLUMN,
     LOOPS,
     NAN_WEIGHT,
     NO_EDGE,
     UNSORTED,
-    Chunk,
+    WeightedChunk,
 )
-from gpugraph.runtime.arrays import is_on_gpu, to_host
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.types import WeightedCsr
+from gpugraph.layouts.weights import weight_type
+from gpugraph.runtime.arrays import Array, is_on_gpu, to_host
+from gpugraph.runtime.device import Device
 
-MOST_CHUNK_ENTRIES = 2**31 - 1
+MAX_CHUNK_ENTRIES = 2**31 - 1
 CHUNKS_AT_ONCE = 2  # comparing mirror entries needs a pair
 FEW_CHUNKS = 6
 HEADROOM = 2  # chunks of changing sizes leave gaps in a memory pool
 
 
-class Csr(NamedTuple):
-    """On the host, or on a GPU if it came from there. Any real dtype; `indptr` is checked."""
-
-    indptr: Array
-    indices: Array
-    weights: Array
-
-    @property
-    def n(self) -> int:
-        return len(self.indptr) - 1
-
-    def entry(self, position: int) -> tuple[int, int]:
-        row = np.searchsorted(to_host(self.indptr), position, side="right") - 1
-        return int(row), int(self.indices[position])
-
-
 class Findings(NamedTuple):
     canonical: bool  # every row is sorted and free of repeats
     loops: int
-
-
-def weight_type(dtype: np.dtype) -> type:
-    return np.float32 if dtype.type is np.float32 else np.float64
 
 
 def split_rows(
@@ -60,7 +42,7 @@ def split_rows(
     cost = to_host(indptr).astype(np.int64) * entry_bytes + np.arange(n + 1) * row_bytes
     longest = int(np.diff(cost).max(initial=0))
     device.count_that_fit(longest + row_bytes, 1, "the graph's longest row")
-    room = max(min(spare - row_bytes, MOST_CHUNK_ENTRIES * entry_bytes), longest)
+    room = max(min(spare - row_bytes, MAX_CHUNK_ENTRIES * entry_bytes), longest)
     ranges, first = [], 0
     while first < n:
         end = int(np.searchsorted(cost, cost[first] + room, side="right")) - 1
@@ -71,7 +53,7 @@ def split_rows(
 
 def _fits_whole(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
     size = int(indptr[-1]) * entry_bytes + len(indptr) * row_bytes
-    return size <= device.spare_bytes() and int(indptr[-1]) <= MOST_CHUNK_ENTRIES
+    return size <= device.spare_bytes() and int(indptr[-1]) <= MAX_CHUNK_ENTRIES
 
 
 def _takes_few_chunks(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:
@@ -81,14 +63,14 @@ def _takes_few_chunks(device: Device, indptr: Array, entry_bytes: int, row_bytes
     return is_free and size <= FEW_CHUNKS * spare and full_row <= spare
 
 
-class Chunks:
+class MatrixChunks:
     """A CSR matrix as chunks on a device. One that fits whole is uploaded only once.
 
     Comparing mirror entries visits each pair of chunks, so under a budget, with several ranks, or
     if there would be many, the host's cores take over.
     """
 
-    def __init__(self, device: Device, csr: Csr) -> None:
+    def __init__(self, device: Device, csr: WeightedCsr) -> None:
         self.device, self._csr = device, csr
         self._weight_type = weight_type(csr.weights.dtype)
         # Wide columns stay wide until checked, because narrowing could wrap one into range.
@@ -100,7 +82,7 @@ class Chunks:
         if not (fits or is_on_gpu(csr.indices) or _takes_few_chunks(device, csr.indptr, *costs)):
             self.device = Device()
         self._ranges = [(0, csr.n)] if fits else split_rows(self.device, csr.indptr, *costs)
-        self._kernels = kernels.load(self.device, "csr")
+        self._kernels = csr_kernels(self.device)
         self.whole = self._upload(0, csr.n) if fits else None
 
     def check(self, transposed: bool = False) -> Findings:
@@ -145,14 +127,14 @@ class Chunks:
             yield self._kernels.tails(self.device, chunk.offsets, len(chunk.columns)) + rows[0]
             del chunk
 
-    def _chunk(self, rows: tuple[int, int]) -> Chunk:
+    def _chunk(self, rows: tuple[int, int]) -> WeightedChunk:
         return self.whole or self._upload(*rows)
 
-    def _upload(self, first: int, end: int) -> Chunk:
+    def _upload(self, first: int, end: int) -> WeightedChunk:
         (indptr, indices, weights), upload = self._csr, self.device.upload
         base, stop = int(indptr[first]), int(indptr[end])
         offsets = indptr[first : end + 1]
-        return Chunk(
+        return WeightedChunk(
             first,
             base,
             upload(offsets - base if base else offsets, np.int32),

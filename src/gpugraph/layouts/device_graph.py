@@ -8,15 +8,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from gpugraph import kernels
 from gpugraph.algos.centrality import tiles
 from gpugraph.kernels.centrality.types import Pieces, Tiled
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.csr import csr_kernels
+from gpugraph.kernels.locality import locality_kernels
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.layouts.sorting import packed, stable_order
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 Layout = TypeVar("Layout")
 
-MOST_ENTRIES = 2**31 - 1
+MAX_ENTRIES = 2**31 - 1
 PIECE_LENGTH = 64  # shorter pieces balance hubs better, but each adds its result atomically
 PROBE_LEVELS = 32  # a graph that needs more is deep, or has a long tail
 SHALLOW_PEAK_SHARE = 0.2  # with less, bit-parallel searches share too few edge visits
@@ -39,46 +42,30 @@ class DepthSample(NamedTuple):
         return self.is_shallow and self.depth is None
 
 
-def packed(high: Array, low: Array) -> Array:
-    """64-bit keys that sort by `high`, then by `low`."""
-    keys = high.astype(np.int64)
-    keys <<= 32
-    keys |= low
-    return keys
-
-
-def stable_order(device: Device, keys: Array) -> Array:
-    """A stable argsort of 32-bit keys, as int32, in half the memory of the usual one."""
-    keys = packed(keys, device.xp.arange(len(keys), dtype=np.int32))
-    keys.sort()
-    return keys.astype(np.int32)
-
-
 def number_pieces(device: Device, counts: Array) -> tuple[Array, Array, Array]:
     """From each row's count of pieces: its first piece, and each piece's row and rank."""
     xp = device.xp
     first = xp.zeros(len(counts) + 1, np.int32)
     first[1:] = xp.cumsum(counts)
-    owner = kernels.load(device, "csr").tails(device, first, int(first[-1]))
+    owner = csr_kernels(device).tails(device, first, int(first[-1]))
     return first, owner, xp.arange(len(owner)) - first[owner]
 
 
-class Pattern:
+class DeviceGraph:
     """Each layout is built at first use, and kept."""
 
-    lengths: Array | None = None  # only a `Measured` has any
+    lengths: Array | None = None  # only a `WeightedGraph` has any
     is_local = False  # whether it was renumbered, so that neighbours have nearby numbers
     origin: Array | None = None  # if it was cut from a graph: each entry's place there, once known
 
     def __init__(self, device: Device, offsets: Array, columns: Array, directed: bool) -> None:
         self.device, self.directed = device, directed
         self.n, self.m = len(offsets) - 1, len(columns)
-        self.outgoing = Rows(offsets.view(np.uint32), columns.view(np.uint32))
+        self.outgoing = Csr(offsets.view(np.uint32), columns.view(np.uint32))
         self.layouts: dict[Hashable, Any] = {}
-        self.searches = 0  # from one source or set of sources, so far
 
     @classmethod
-    def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> Pattern:
+    def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> DeviceGraph:
         """From distinct edges, each as tail << 32 | head. Sorts `keys` in place."""
         xp = device.xp
         keys.sort()
@@ -94,12 +81,12 @@ class Pattern:
 
     def arcs(self) -> tuple[Array, Array]:
         """The tail and the head of every entry, as int32."""
-        return self.tails_of(self.outgoing), self.outgoing.neighbour.view(np.int32)
+        return self.tails_of(self.outgoing), self.outgoing.indices.view(np.int32)
 
     def degrees(self) -> Array:
-        return self.device.xp.diff(self.outgoing.start.view(np.int32))
+        return self.device.xp.diff(self.outgoing.indptr.view(np.int32))
 
-    def restricted_to(self, vertices: Array) -> Pattern:
+    def restricted_to(self, vertices: Array) -> DeviceGraph:
         """The subgraph on `vertices`, numbered in that order, without loops."""
         xp = self.device.xp
         number = xp.full(self.n, -1, np.int64)
@@ -108,40 +95,40 @@ class Pattern:
         keys = tails << 32 | heads  # negative if either end is left out
         keys = keys[(keys >= 0) & (tails != heads)]
         del tails, heads
-        return Pattern.from_keys(self.device, keys, len(vertices), self.directed)
+        return DeviceGraph.from_keys(self.device, keys, len(vertices), self.directed)
 
     def find(self, tails: Array, heads: Array) -> Array:
         """Where each of these edges lies in `outgoing`."""
         return self.device.xp.searchsorted(packed(*self.arcs()), packed(tails, heads))
 
-    def transposed(self) -> Pattern:
-        return Pattern(self.device, *self.incoming, self.directed)
+    def transposed(self) -> DeviceGraph:
+        return DeviceGraph(self.device, *self.incoming, self.directed)
 
     def incoming_origin(self) -> Array:
         """Where each entry of `incoming` lies in `outgoing`."""
-        return stable_order(self.device, self.outgoing.neighbour)
+        return stable_order(self.device, self.outgoing.indices)
 
-    def symmetrised(self) -> Pattern:
+    def symmetrised(self) -> DeviceGraph:
         tails, heads = self.arcs()
         keys = self.device.xp.concatenate([packed(tails, heads), packed(heads, tails)])
         del tails, heads
         keys = self.device.xp.unique(keys)
-        if len(keys) > MOST_ENTRIES:
+        if len(keys) > MAX_ENTRIES:
             raise ValueError(f"both ways, the graph has {len(keys):,} edges; use method='auto'")
-        return Pattern.from_keys(self.device, keys, self.n, False)
+        return DeviceGraph.from_keys(self.device, keys, self.n, False)
 
     @cached_property
     def ones(self) -> Array:
         return self.device.upload(np.ones(self.n, np.uint32))
 
     @cached_property
-    def incoming(self) -> Rows:
+    def incoming(self) -> Csr:
         if not self.directed:
             return self.outgoing
         tails, heads = self.arcs()
         keys = packed(heads, tails)
         del tails
-        return Pattern.from_keys(self.device, keys, self.n, True).outgoing
+        return DeviceGraph.from_keys(self.device, keys, self.n, True).outgoing
 
     @cached_property
     def incoming_lengths(self) -> Array | None:
@@ -160,15 +147,15 @@ class Pattern:
     @cached_property
     def pieces(self) -> Pieces:
         xp = self.device.xp
-        longer = xp.maximum(xp.diff(self.outgoing.start), xp.diff(self.incoming.start))
+        longer = xp.maximum(xp.diff(self.outgoing.indptr), xp.diff(self.incoming.indptr))
         counts = xp.maximum((longer.astype(np.int64) + PIECE_LENGTH - 1) // PIECE_LENGTH, 1)
         first, owner, rank = number_pieces(self.device, counts)
         share = counts[owner]
 
-        def cut(rows: Rows) -> Rows:
+        def cut(rows: Csr) -> Csr:
             start = xp.full(len(owner) + 1, self.m, np.uint32)
-            start[:-1] = rows.start[owner] + xp.diff(rows.start)[owner] * rank // share
-            return Rows(start, rows.neighbour)
+            start[:-1] = rows.indptr[owner] + xp.diff(rows.indptr)[owner] * rank // share
+            return Csr(start, rows.indices)
 
         hubs = xp.flatnonzero(counts > 1)
         count_row = xp.arange(self.n)
@@ -190,9 +177,9 @@ class Pattern:
 
     @cached_property
     def depth_sample(self) -> DepthSample:
-        xp, advance = self.device.xp, kernels.load(self.device, "depth").advance
+        xp, advance = self.device.xp, locality_kernels(self.device).advance
         # Ends of evenly spaced edges fall where the work is.
-        sources = self.outgoing.neighbour[:: max(self.m // 32, 1)][:32]
+        sources = self.outgoing.indices[:: max(self.m // 32, 1)][:32]
         sources = np.unique(self.device.download(xp.ascontiguousarray(sources)))
         masks = np.uint32(1) << np.arange(len(sources), dtype=np.uint32)
         seen = xp.zeros(self.n, np.uint32)
@@ -205,6 +192,6 @@ class Pattern:
             met.append(newly_met / (self.m * len(sources)))
         return DepthSample(None, max(met), tuple(met))
 
-    def tails_of(self, rows: Rows) -> Array:
-        offsets = rows.start.view(np.int32)
-        return kernels.load(self.device, "csr").tails(self.device, offsets, self.m)
+    def tails_of(self, rows: Csr) -> Array:
+        offsets = rows.indptr.view(np.int32)
+        return csr_kernels(self.device).tails(self.device, offsets, self.m)

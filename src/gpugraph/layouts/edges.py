@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.kernels.primitives.types import MAX, MIN, SUM
-from gpugraph.layouts.checks import Csr, split_rows, weight_type
-from gpugraph.runtime.arrays import is_on_gpu
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.csr import bucket_sort, csr_kernels
+from gpugraph.kernels.csr.types import MAX, MIN, SUM
+from gpugraph.kernels.primitives.types import WeightedCsr
+from gpugraph.layouts.checks import split_rows
+from gpugraph.layouts.weights import weight_type
+from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.device import Device
 
 RULES = {"min": MIN, "max": MAX, "sum": SUM}
 SORT_BYTES_PER_EDGE = 96  # keys, permutation, weights, and the sort's own copies
 SORT_BYTES_PER_ROW = 32
-BUCKET_SORT_EDGES = 200_000  # fewer do not repay compiling the CPU's own sort
 
 
 class Edges(NamedTuple):
@@ -38,7 +39,7 @@ class Edges(NamedTuple):
 
 
 class Merged(NamedTuple):
-    csr: Csr
+    csr: WeightedCsr
     conflict: tuple[int, int] | None  # an edge whose repeats had different weights
 
 
@@ -51,9 +52,8 @@ def merge(device: Device, edges: Edges, n: int, rule: str, both_ways: bool = Fal
         return _merge_in_ranges(device, edges.both_ways() if both_ways else edges, n, rule, home)
     types = np.int32, np.int32, weight_type(edges.weights.dtype)
     edges = Edges(*map(device.upload, edges, types))
-    if device.lanes == 1 and len(edges.tails) >= BUCKET_SORT_EDGES:
-        merge_edges = kernels.load(device, "edge_sort").merge_edges
-        *arrays, conflict = merge_edges(*edges, n, both_ways, RULES[rule])
+    if len(edges.tails) >= device.tuning.min_bucket_sort_edges:
+        *arrays, conflict = bucket_sort().merge_edges(*edges, n, both_ways, RULES[rule])
     else:
         edges = edges.both_ways() if both_ways else edges
         *arrays, conflict = _merge_rows(device, edges, 0, n, rule)
@@ -73,10 +73,10 @@ def _merge_in_ranges(device: Device, edges: Edges, n: int, rule: str, home: Any)
     return Merged(_csr(*map(np.concatenate, zip(*parts, strict=True))), conflict)
 
 
-def _csr(degrees: Array, indices: Array, weights: Array) -> Csr:
+def _csr(degrees: Array, indices: Array, weights: Array) -> WeightedCsr:
     indptr = np.zeros_like(degrees, shape=len(degrees) + 1)
     indptr[1:] = np.cumsum(degrees)
-    return Csr(indptr, indices, weights)
+    return WeightedCsr(indptr, indices, weights)
 
 
 def _merge_rows(
@@ -90,7 +90,7 @@ def _merge_rows(
     starts_run[1:-1] = keys[1:] != keys[:-1]
     bounds = xp.flatnonzero(starts_run)
     keys = keys[bounds[:-1]]
-    merge_runs = kernels.load(device, "csr").merge_runs
+    merge_runs = csr_kernels(device).merge_runs
     weights, differed = merge_runs(device, weights[order], bounds, RULES[rule])
     conflict = divmod(int(keys[differed.argmax()]), 1 << 32) if differed.any() else None
     degrees = xp.diff(xp.searchsorted(keys, xp.arange(first, end + 1, dtype=np.int64) << 32))

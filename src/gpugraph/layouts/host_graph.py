@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.layouts.checks import Csr, weight_type
-from gpugraph.layouts.chunks import Column, HostRows
-from gpugraph.layouts.device_graph import MOST_ENTRIES
-from gpugraph.layouts.weights import Weights
+from gpugraph.kernels.primitives.types import WeightedCsr
+from gpugraph.layouts.chunks import HostArray, HostCsr
+from gpugraph.layouts.device_graph import MAX_ENTRIES
+from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import to_host
 
 Layout = TypeVar("Layout")
@@ -20,24 +20,24 @@ Layout = TypeVar("Layout")
 BLOCK_ENTRIES = 1 << 24  # bounds NumPy's temporary arrays
 
 
-class Host:
+class HostGraph:
     """Each layout is built at first use, and kept. Ranks that are threads share it."""
 
-    def __init__(self, csr: Csr, directed: bool, loops: int = 0) -> None:
-        self.csr = Csr(*map(np.asarray, map(to_host, csr)))
+    def __init__(self, csr: WeightedCsr, directed: bool, loops: int = 0) -> None:
+        self.csr = WeightedCsr(*map(np.asarray, map(to_host, csr)))
         self.directed, self._loops = directed, loops
-        self.rows = HostRows(self.csr.indptr, self.csr.indices)
+        self.rows = HostCsr(self.csr.indptr, self.csr.indices)
         self.n, self.m = self.rows.n, self.rows.m
         self.weights = Weights(self.csr.weights)
-        self.weight = Column(self.csr.weights, weight_type(self.csr.weights.dtype))
+        self.weight = HostArray(self.csr.weights, weight_type(self.csr.weights.dtype))
         self._layouts: dict[Hashable, Any] = {}
 
     @classmethod
-    def of(cls, matrix: sp.csr_array, directed: bool) -> Host:
-        return cls(Csr(matrix.indptr, matrix.indices, matrix.data), directed)
+    def of(cls, matrix: sp.csr_array, directed: bool) -> HostGraph:
+        return cls(WeightedCsr(matrix.indptr, matrix.indices, matrix.data), directed)
 
     def layout(self, build: Callable[..., Layout], *arguments: Hashable) -> Layout:
-        """As for `Pattern`."""
+        """As for `DeviceGraph`."""
         key = build, *arguments
         if key not in self._layouts:
             self._layouts[key] = build(self, *arguments)
@@ -64,17 +64,17 @@ class Host:
             degrees += np.bincount(heads, minlength=self.n)
         return degrees
 
-    def symmetrised(self) -> Host:
+    def symmetrised(self) -> HostGraph:
         matrix = self._pattern()
-        return Host.of(matrix + matrix.T, False)
+        return HostGraph.of(matrix + matrix.T, False)
 
     @cached_property
-    def simple_degrees(self) -> Column:
+    def simple_degrees(self) -> HostArray:
         """Without loops."""
         degrees = self.out_degrees()
         if self._loops:
             degrees -= self._pattern().diagonal()
-        return Column(degrees.astype(np.uint32), np.uint32)
+        return HostArray(degrees.astype(np.uint32), np.uint32)
 
     def _pattern(self) -> sp.csr_array:
         return as_scipy(self.rows.indptr, self.csr.indices, np.ones(self.m, bool))
@@ -82,6 +82,6 @@ class Host:
 
 def as_scipy(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> sp.csr_array:
     """A square matrix that shares these arrays where their types allow."""
-    index_type, n = np.int32 if len(indices) <= MOST_ENTRIES else np.int64, len(indptr) - 1
+    index_type, n = np.int32 if len(indices) <= MAX_ENTRIES else np.int64, len(indptr) - 1
     arrays = values, indices.astype(index_type, copy=False), indptr.astype(index_type, copy=False)
     return sp.csr_array(arrays, shape=(n, n))

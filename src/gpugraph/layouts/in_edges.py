@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from gpugraph.kernels.primitives.types import LongRows
+from gpugraph.kernels.programs.types import LongRows
 from gpugraph.layouts import locality
-from gpugraph.layouts.device_graph import Pattern, number_pieces, packed
-from gpugraph.runtime.device import Array, Device
+from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
+from gpugraph.layouts.sorting import packed
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 PIECE_LENGTH = 1024  # of a long row: shorter pieces balance better, but leave more to add up
 
 
-class Inflow:
+class InEdges:
     """With `renumber`, row i is vertex `order[i]`, and vertex v is row `place[v]`."""
 
-    def __init__(self, pattern: Pattern, renumber: bool) -> None:
+    def __init__(self, pattern: DeviceGraph, renumber: bool) -> None:
         self.order: Array | None = None
         self.place: Array | None = None
         if not renumber:
@@ -25,27 +27,29 @@ class Inflow:
         self.order = locality.by_shape(pattern).astype(np.int32)
         self.place = xp.empty_like(self.order)
         self.place[self.order] = xp.arange(pattern.n, dtype=np.int32)
-        self.rows = Pattern.from_keys(pattern.device, self._keys(pattern), pattern.n, True).outgoing
+        self.rows = DeviceGraph.from_keys(
+            pattern.device, self._keys(pattern), pattern.n, True
+        ).outgoing
 
-    def origin(self, pattern: Pattern) -> Array:
+    def origin(self, pattern: DeviceGraph) -> Array:
         """Where each entry lies among the graph's outgoing ones."""
         if self.place is None:
             return pattern.incoming_origin()
         return pattern.device.xp.argsort(self._keys(pattern)).astype(np.int32)
 
-    def _keys(self, pattern: Pattern) -> Array:
+    def _keys(self, pattern: DeviceGraph) -> Array:
         assert self.place is not None
         tails, heads = pattern.arcs()
         return packed(self.place[heads], self.place[tails])
 
 
-def share_from_first(pattern: Pattern, inflow: Inflow, count: int) -> float:
+def share_from_first(pattern: DeviceGraph, in_edges: InEdges, count: int) -> float:
     """The share of the edges that leave the first `count` rows."""
-    return float((inflow.rows.neighbour[:: pattern.m // locality.SAMPLE + 1] < count).mean())
+    return float((in_edges.rows.indices[:: pattern.m // locality.SAMPLE + 1] < count).mean())
 
 
-def long_rows(pattern: Pattern, inflow: Inflow, longer_than: int) -> LongRows:
-    return long_rows_at(pattern.device, inflow.rows.start.astype(np.int64), longer_than)
+def long_rows(pattern: DeviceGraph, in_edges: InEdges, longer_than: int) -> LongRows:
+    return long_rows_at(pattern.device, in_edges.rows.indptr.astype(np.int64), longer_than)
 
 
 def long_rows_at(device: Device, offsets: Array, longer_than: int) -> LongRows:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.locality import locality_kernels
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.runtime.arrays import Array
 
 VOTING_ROUNDS = 8  # enough for communities to form
 HUB_FACTOR = 4  # times the mean degree
@@ -15,7 +15,7 @@ RENUMBER_BYTES_PER_ENTRY = 48
 SAMPLE = 4096  # edges
 
 
-def gains_by_renumbering(pattern: Pattern) -> bool:
+def gains_by_renumbering(pattern: DeviceGraph) -> bool:
     """Whether most edges join distant rows of a large graph."""
     if pattern.m < RENUMBER_ENTRIES:
         return False
@@ -26,11 +26,11 @@ def gains_by_renumbering(pattern: Pattern) -> bool:
     return is_scattered and pattern.m * RENUMBER_BYTES_PER_ENTRY <= pattern.device.spare_bytes()
 
 
-def by_shape(pattern: Pattern) -> Array:
+def by_shape(pattern: DeviceGraph) -> Array:
     return (by_community if pattern.depth_sample.is_shallow else by_patch)(pattern)
 
 
-def by_community(pattern: Pattern) -> Array:
+def by_community(pattern: DeviceGraph) -> Array:
     """For shallow graphs: communities from label propagation, and in each the hubs first."""
     (labels,) = _labels_after(pattern, (VOTING_ROUNDS,), by_vote=True)
     # Communities go by their first vertex, which keeps any locality of the given order.
@@ -38,22 +38,22 @@ def by_community(pattern: Pattern) -> Array:
     return _sorted_by(pattern, [-pattern.degrees(), first[community]])
 
 
-def by_nearest_hub(pattern: Pattern) -> Array:
+def by_nearest_hub(pattern: DeviceGraph) -> Array:
     """For sources: those beside the same hub reach most vertices at the same levels."""
     degrees = pattern.degrees()
     degrees[degrees < HUB_FACTOR * pattern.m // pattern.n] = 0
-    spread = kernels.load(pattern.device, "locality").spread
+    spread = locality_kernels(pattern.device).spread
     return _sorted_by(pattern, [spread(pattern.device, pattern.outgoing, degrees, False)])
 
 
-def by_patch(pattern: Pattern) -> Array:
+def by_patch(pattern: DeviceGraph) -> Array:
     """For meshes, where votes stall: patches of vertices that see the same largest label."""
     return _sorted_by(pattern, _labels_after(pattern, PATCH_ROUNDS, by_vote=False))
 
 
-def _labels_after(pattern: Pattern, rounds: tuple[int, ...], by_vote: bool) -> list[Array]:
+def _labels_after(pattern: DeviceGraph, rounds: tuple[int, ...], by_vote: bool) -> list[Array]:
     device = pattern.device
-    spread = kernels.load(device, "locality").spread
+    spread = locality_kernels(device).spread
     # Distinct labels in no relation to the given order, or every patch would drift the same way.
     labels = device.xp.arange(pattern.n, dtype=np.uint32)
     for _ in range(2):
@@ -67,7 +67,7 @@ def _labels_after(pattern: Pattern, rounds: tuple[int, ...], by_vote: bool) -> l
     return kept
 
 
-def _sorted_by(pattern: Pattern, keys: list[Array]) -> Array:
+def _sorted_by(pattern: DeviceGraph, keys: list[Array]) -> Array:
     """The last key is the most significant."""
     xp = pattern.device.xp
     order = xp.arange(pattern.n)

@@ -10,11 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.kernels.primitives.types import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
+from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.intersections.types import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
 from gpugraph.layouts import locality
-from gpugraph.layouts.device_graph import Pattern, number_pieces, stable_order
-from gpugraph.runtime.device import Array
+from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
+from gpugraph.layouts.sorting import stable_order
+from gpugraph.runtime.arrays import Array
 
 CLASS_SHIFT = 21  # leaves a float32's exponent and two bits: four classes to each doubling
 
@@ -26,9 +27,9 @@ class Oriented:
     for an order that has more.
     """
 
-    def __init__(self, pattern: Pattern, is_local: bool) -> None:
+    def __init__(self, pattern: DeviceGraph, is_local: bool) -> None:
         self.device, self.n, self._rows = pattern.device, pattern.n, pattern.outgoing
-        xp, steps = self.device.xp, kernels.load(self.device, "oriented")
+        xp, steps = self.device.xp, counting_kernels(self.device)
         degree = steps.degrees(self.device, self._rows)
         rank = -(degree.astype(np.float32).view(np.int32) >> CLASS_SHIFT) * (degree >= HUB_DEGREE)
         if is_local:
@@ -41,7 +42,7 @@ class Oriented:
 
         start, head, tail = steps.orient(self.device, self._rows, self.vertex)
         self.arcs = Arcs(start, head, tail, degree.take(self.row))
-        self._directed = Pattern(self.device, start, head, True)
+        self._directed = DeviceGraph(self.device, start, head, True)
         self.m, self.hubs = len(head), self.count_from(HUB_DEGREE)
         lengths = self._directed.degrees().astype(np.int64)
         self.wedges = int((lengths * (lengths - 1)).sum()) // 2  # pairs of arcs with one tail
@@ -73,7 +74,7 @@ class Oriented:
 
     def on_entries(self, values: Array) -> Array:
         """From a value for each arc, one for each entry of the graph; 0 for a loop."""
-        spread = kernels.load(self.device, "oriented").spread
+        spread = counting_kernels(self.device).spread
         return spread(self.device, self._rows, self.vertex, self.arcs, values)
 
     @cached_property

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.layouts.chunks import Column, HostRows
-from gpugraph.layouts.host_graph import Host, as_scipy
+from gpugraph.layouts.chunks import HostArray, HostCsr
+from gpugraph.layouts.host_graph import HostGraph, as_scipy
 
 PARTITIONS = ("oec", "iec", "cvc")
 BALANCES = ("edges", "vertices")
@@ -44,7 +44,7 @@ def grid_width(partition: str, size: int) -> int:
 class Part:
     """Its `n` vertices are the graph's `vertices`, in order, so each rank's lie together."""
 
-    def __init__(self, host: Host, rank: int, size: int, partition: str, balance: str) -> None:
+    def __init__(self, host: HostGraph, rank: int, size: int, partition: str, balance: str) -> None:
         indptr = host.rows.indptr
         if partition == "iec" and host.directed and size > 1:
             indptr = np.append(0, np.cumsum(host.in_degrees()))
@@ -63,25 +63,25 @@ class Part:
         self.masters = slice(self.first_of[rank], self.first_of[rank + 1])
 
     @cached_property
-    def incoming(self) -> HostRows:
+    def incoming(self) -> HostCsr:
         if self._is_symmetric:
             return self.outgoing
         transposed = self._transposed(np.zeros(self.outgoing.m, bool))
-        return HostRows(transposed.indptr, transposed.indices)
+        return HostCsr(transposed.indptr, transposed.indices)
 
-    def column(self, values: np.ndarray, dtype: np.dtype, is_incoming: bool) -> Column:
+    def column(self, values: np.ndarray, dtype: np.dtype, is_incoming: bool) -> HostArray:
         """From a value for each of the graph's entries."""
         values = values[self._entries][self._chosen]
         if is_incoming:
             values = self._transposed(values.astype(dtype, copy=False)).data
-        return Column(values, dtype)
+        return HostArray(values, dtype)
 
     def _transposed(self, values: np.ndarray) -> Any:
-        neighbour = self.outgoing.neighbour.values
+        neighbour = self.outgoing.indices.values
         neighbour = neighbour.view(np.int32) if neighbour.dtype == np.uint32 else neighbour
         return as_scipy(self.outgoing.indptr, neighbour, values).tocsc()
 
-    def _select(self, host: Host, rank: int, width: int) -> None:
+    def _select(self, host: HostGraph, rank: int, width: int) -> None:
         bounds, leftmost = self.bounds, rank - rank % width
         sources = range(bounds[leftmost], bounds[leftmost + width])
         self._entries = host.rows.entries(sources)
@@ -98,4 +98,4 @@ class Part:
         self.vertices = np.flatnonzero(is_here).astype(np.uint32)
         self.n, place = len(self.vertices), np.cumsum(is_here, dtype=np.int32) - 1
         self.is_source, self.is_target = lengths[is_here] > 0, is_target[is_here]
-        self.outgoing = HostRows(np.append(0, np.cumsum(lengths[is_here])), place[heads])
+        self.outgoing = HostCsr(np.append(0, np.cumsum(lengths[is_here])), place[heads])

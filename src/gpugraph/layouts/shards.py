@@ -11,16 +11,17 @@ import math
 
 import numpy as np
 
-from gpugraph.kernels.primitives.types import Concatenated, Shards, Windows
-from gpugraph.layouts.device_graph import Pattern, stable_order
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.programs.types import Concatenated, Shards, Windows
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.sorting import stable_order
+from gpugraph.runtime.arrays import Array
 
 MEAN_WINDOW = 512  # longer windows are refreshed with fewer partial cache lines
 SIZE_STEP = 32  # keeps a warp's vertices within whole cache lines
 WINDOW_CUT = 32  # a window is listed in parts, so that no warp is left with a long one
 
 
-def automatic_size(pattern: Pattern, most: int, at_once: int) -> int:
+def automatic_size(pattern: DeviceGraph, most: int, at_once: int) -> int:
     """Up to `most`, and such that the last wave of `at_once` shards is full."""
     for_windows = pattern.n * math.sqrt(MEAN_WINDOW / max(pattern.m, 1))
     waves = math.ceil(pattern.n / (min(for_windows, most) * at_once))
@@ -30,20 +31,20 @@ def automatic_size(pattern: Pattern, most: int, at_once: int) -> int:
 class Sharded:
     order = place = None  # the vertices keep their numbers
 
-    def __init__(self, pattern: Pattern, size: int, concatenated: bool) -> None:
+    def __init__(self, pattern: DeviceGraph, size: int, concatenated: bool) -> None:
         device, xp, rows = pattern.device, pattern.device.xp, pattern.incoming
         count, width = -(-pattern.n // size), np.uint32(size)
         # Incoming edges are in order of target, so two stable sorts give both orders. They come
         # first, because anything kept from before them would add to the peak of memory.
-        listed = stable_order(device, rows.neighbour // width)
+        listed = stable_order(device, rows.indices // width)
         place_in_list = stable_order(device, (pattern.tails_of(rows) // size)[listed])
         self.incoming_entry = listed[place_in_list]
-        source = rows.neighbour[listed]
+        source = rows.indices[listed]
         del listed
         list_start = xp.searchsorted(source // width, xp.arange(count + 1, dtype=np.uint32))
         source = (source % width).astype(np.uint16)
         target = (pattern.tails_of(rows) % size).astype(np.uint16)[self.incoming_entry]
-        start = rows.start[xp.minimum(xp.arange(count + 1) * size, pattern.n)]
+        start = rows.indptr[xp.minimum(xp.arange(count + 1) * size, pattern.n)]
         self.shards = Shards(size, start, target)
 
         entry = xp.empty(pattern.m, np.uint32)
@@ -56,12 +57,12 @@ class Sharded:
             del place_in_list
             self.windows = _windows(pattern, list_start, entry, source)
 
-    def origin(self, pattern: Pattern) -> Array:
+    def origin(self, pattern: DeviceGraph) -> Array:
         """Where each entry lies among the graph's outgoing ones."""
         return pattern.incoming_origin()[self.incoming_entry]
 
 
-def _windows(pattern: Pattern, list_start: Array, entry: Array, source: Array) -> Windows:
+def _windows(pattern: DeviceGraph, list_start: Array, entry: Array, source: Array) -> Windows:
     xp = pattern.device.xp
     begins = xp.ones(len(entry) + 1, bool)
     begins[1:-1] = xp.diff(entry) != 1

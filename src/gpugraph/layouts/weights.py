@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from gpugraph.runtime.device import Array
+import numpy as np
+
+from gpugraph.runtime.arrays import Array
 
 TYPICAL_SAMPLE = 1024
 
@@ -29,3 +31,7 @@ class Weights:
         sample = self.values[:: len(self.values) // TYPICAL_SAMPLE + 1].tolist()
         sample = sorted(weight for weight in sample if 0 < weight < float("inf"))
         return sample[len(sample) // 2] if sample else 1.0
+
+
+def weight_type(dtype: np.dtype) -> type:
+    return np.float32 if dtype.type is np.float32 else np.float64

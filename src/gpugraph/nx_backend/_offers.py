@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 # Work is counted in visits of a node or an arc by NetworkX's breadth-first search.
-LEAST_WORK = 200_000  # some tens of milliseconds, which a call's fixed costs would eat up
+MIN_WORK = 200_000  # some tens of milliseconds, which a call's fixed costs would eat up
 CONVERSION_PASSES = 4  # over the graph, to convert it and to put the answer in a dict
 
 Given = dict[str, Any]  # a call's arguments by name
@@ -44,7 +44,7 @@ def is_worthwhile(offered: Offer, given: Given) -> bool:
     if "size" not in notes:
         notes["size"] = len(network) + sum(len(around) for _, around in network.adjacency())
     notes["passes"] = notes.get("passes", 0) + passes
-    return passes * notes["size"] >= LEAST_WORK and notes["passes"] > CONVERSION_PASSES
+    return passes * notes["size"] >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
 
 
 def share(given: Given, name: str) -> float:

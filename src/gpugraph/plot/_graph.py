@@ -14,18 +14,19 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from gpugraph.graph import Graph, as_graph
+from gpugraph.graph import Graph
 from gpugraph.graph.arguments import check_whole_number
+from gpugraph.graph.coerce import as_graph
 from gpugraph.plot._charts import as_scores, axes, is_skewed
 from gpugraph.plot._layout import layout
 from gpugraph.plot._summary import Dots, summarised
 from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.device import Devices
+from gpugraph.runtime.choice import Devices
 
-MOST_LAID_OUT, MOST_PLACED = 2_000, 200_000  # vertices drawn singly, without and with coordinates
+MAX_LAID_OUT, MAX_PLACED = 2_000, 200_000  # vertices drawn singly, without and with coordinates
 LAYOUT_LIMIT = 10_000  # a layout of so many takes several GB
-MOST_EDGES = 200_000  # beyond this they are a grey wash, which a sample gives as well
-MOST_IN_LEGEND, MOST_LETTERS = 12, 24
+MAX_EDGES = 200_000  # beyond this they are a grey wash, which a sample gives as well
+MAX_IN_LEGEND, MAX_LETTERS = 12, 24
 _GREY = (0.8, 0.8, 0.8)
 _PAIRS = mpl.colormaps["tab20"](np.arange(20))[:, :3]
 _PALETTE = np.delete(np.concatenate([_PAIRS[::2], _PAIRS[1::2]]), [7, 17], axis=0)  # no greys
@@ -76,9 +77,7 @@ def graph(
     ['bo']
     """
     graph = as_graph(graph, directed, device)
-    limit = (
-        (MOST_LAID_OUT if pos is None else MOST_PLACED) if max_vertices is None else max_vertices
-    )
+    limit = (MAX_LAID_OUT if pos is None else MAX_PLACED) if max_vertices is None else max_vertices
     check_whole_number("max_vertices", limit, least=0)
     check_whole_number("top", top or 0, least=0)
     if pos is None and LAYOUT_LIMIT < graph.n_vertices <= limit:
@@ -142,7 +141,7 @@ def _places(pos: Any, graph: Graph) -> np.ndarray:
 
 def _draw_links(ax: Axes, dots: Dots, places: np.ndarray) -> None:
     links = sp.triu(dots.links + dots.links.T, 1, "coo")
-    shown = slice(None, None, links.nnz // MOST_EDGES + 1)
+    shown = slice(None, None, links.nnz // MAX_EDGES + 1)
     segments = np.stack([places[links.row[shown]], places[links.col[shown]]], axis=1)
     widths = np.clip(15 / np.sqrt(len(segments) + 1), 0.2, 1)
     if dots.sizes is not None:
@@ -182,9 +181,9 @@ def _draw_dots(ax: Axes, dots: Dots, places: np.ndarray, kinds: Any, name: str |
 
 
 def _draw_legend(ax: Axes, kinds: np.ndarray, has_strays: bool, name: str | None) -> None:
-    entries = list(zip(map(_short, kinds[:MOST_IN_LEGEND].tolist()), _PALETTE, strict=False))
-    if len(kinds) > MOST_IN_LEGEND:
-        entries.append((f"and {len(kinds) - MOST_IN_LEGEND:,} more", "none"))
+    entries = list(zip(map(_short, kinds[:MAX_IN_LEGEND].tolist()), _PALETTE, strict=False))
+    if len(kinds) > MAX_IN_LEGEND:
+        entries.append((f"and {len(kinds) - MAX_IN_LEGEND:,} more", "none"))
     entries += [("none", _GREY)] * has_strays
     handles = [Line2D([], [], marker="o", ls="", color=colour) for _, colour in entries]
     place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
@@ -217,4 +216,4 @@ def _draw_names(ax: Axes, dots: Dots, places: np.ndarray, ids: np.ndarray, top: 
 
 def _short(name: object) -> str:
     text = " ".join(str(name).split())
-    return text if len(text) <= MOST_LETTERS else text[: MOST_LETTERS - 1] + "…"
+    return text if len(text) <= MAX_LETTERS else text[: MAX_LETTERS - 1] + "…"

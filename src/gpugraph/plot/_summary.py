@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 
-MOST_GROUPS = 60  # more dots than this hide each other
+MAX_GROUPS = 60  # more dots than this hide each other
 LINKS_PER_GROUP = 3  # communities nearly all touch, so each shows only its strongest links
 
 
@@ -31,7 +31,7 @@ def summarised(graph: gg.Graph, dots: Dots) -> Dots:
             graph = gg.Graph(dots.links, directed=False, device=graph.device)
         groups, kind = gg.leiden(graph, weighted=False).labels, "communities"
     sizes = np.bincount(groups[groups >= 0])
-    kept = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
+    kept = np.argsort(-sizes, kind="stable")[:MAX_GROUPS]
     dot_of = np.full(len(sizes) + 1, -1)
     dot_of[kept] = np.arange(len(kept))
     rows = np.flatnonzero(dot_of[groups] >= 0)

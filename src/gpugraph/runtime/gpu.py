@@ -9,28 +9,31 @@ import time
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVarTuple
 
 import cupy as cp
 import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph.runtime import comm
-from gpugraph.runtime import staging as _staging
-from gpugraph.runtime.arrays import is_on_gpu
-from gpugraph.runtime.device import ALWAYS_PINNED, Array, Device, Relay, Source, host_bytes
-from gpugraph.runtime.jit.cuda import Compiled, array_words, cuda, load_compiler
-from gpugraph.runtime.prefetch import GpuRelay
+from gpugraph.runtime import comm, tuning
+from gpugraph.runtime import staging as staging
+from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.device import ALWAYS_PINNED, Device, HostBuffer, PrefetchRing, host_bytes
+from gpugraph.runtime.jit.cuda import Compiled, Kernel, array_words, cuda, load_compiler
+from gpugraph.runtime.prefetch import GpuPrefetchRing
+from gpugraph.runtime.tuning import Tuning
 
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
 PINNED_SHARE = 1 / 16  # of the host's memory, for any one array
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
 STATIC_SHARED_BYTES = 1024  # kept back for kernels that also use dynamic shared memory
-SWEEP_THREADS = 256
+THREADS_1D = 256
 POLL_SECONDS = 2e-5
 SPIN_SECONDS = 4e-3  # waking from the shortest sleep would add a tenth to a short call
+
+Ts = TypeVarTuple("Ts")
 
 _locks: dict[int, Any] = {}
 
@@ -46,16 +49,14 @@ def try_out(index: int) -> None:
 class Gpu(Device):
     kind = "cuda"
     xp = cp
-    lanes = 32
-    trivial_work = 3e8
-    edges_per_second = 8e10
-    layout_cost = 256
 
     def __init__(self, index: int, memory: int | None) -> None:
         super().__init__(memory)
         self.name = f"cuda:{index}"
-        self._index, self._lock = index, _locks.setdefault(index, threading.RLock())
-        self._pinned_pool, self._is_reserving = cp.cuda.PinnedMemoryPool(), False
+        self._index = index
+        self._lock = _locks.setdefault(index, threading.RLock())
+        self._is_reserving = False
+        self._pinned_pool = cp.cuda.PinnedMemoryPool()
         self._pool = cp.get_default_memory_pool() if memory is None else cp.cuda.MemoryPool()
         self.multiprocessors: int = _attributes(index)["MultiProcessorCount"]
         self.shared_bytes = _shared_bytes(index)
@@ -65,6 +66,10 @@ class Gpu(Device):
         with self.active():
             # Kernels that can run long poll this, and return when it is not zero.
             self.stop_flag = cp.zeros(1, np.int32)
+
+    @property
+    def tuning(self) -> Tuning:
+        return tuning.for_gpu(self.multiprocessors)
 
     def describe(self) -> str:
         properties = cp.cuda.runtime.getDeviceProperties(self._index)
@@ -106,7 +111,7 @@ class Gpu(Device):
     def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
         if is_on_gpu(array):
             return cp.ascontiguousarray(cp.asarray(array), dtype)
-        if array.nbytes <= _staging.PIECE_BYTES:
+        if array.nbytes <= staging.PIECE_BYTES:
             return cp.asarray(np.ascontiguousarray(array, dtype))
         target = cp.empty(len(array), dtype or array.dtype.newbyteorder("="))
         if array.strides == (0,):
@@ -115,8 +120,8 @@ class Gpu(Device):
         cp.cuda.Stream.null.synchronize()  # a running kernel may still use the recycled memory
         return self.stage(array, target)
 
-    def stand_in(self, weights: np.ndarray) -> np.ndarray:
-        if weights.nbytes <= _staging.PIECE_BYTES or _staging.holds_nan(weights):
+    def stand_in_weights(self, weights: np.ndarray) -> np.ndarray:
+        if weights.nbytes <= staging.PIECE_BYTES or staging.holds_nan(weights):
             return weights
         return np.broadcast_to(np.float32(1), weights.shape)
 
@@ -124,12 +129,12 @@ class Gpu(Device):
         is_pinned = may_pin and array.nbytes in PINNED_RESULT_BYTES
         target = (cupyx.empty_pinned if is_pinned else np.empty)(array.shape, array.dtype)
         self.wait()
-        if is_pinned or array.nbytes <= _staging.PIECE_BYTES or array.strides != (array.itemsize,):
+        if is_pinned or array.nbytes <= staging.PIECE_BYTES or array.strides != (array.itemsize,):
             return array.get(out=target)
         return self.stage(array, target)
 
     def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
-        stream = _staging.own_stream(self._index)
+        stream = staging.own_stream(self._index)
         travelling = []  # their memory must outlast the copy
         targets: list[np.ndarray] = []
         try:
@@ -146,12 +151,15 @@ class Gpu(Device):
             stream.synchronize()
         return targets
 
-    def bring(self, source: Source, run: slice, dtype: DTypeLike) -> Array:
+    def upload_run(self, source: HostBuffer, run: slice, dtype: DTypeLike) -> Array:
         if not source.is_pinned:
             return self.upload(source.values[run], dtype)
         target = cp.empty(len(source.values[run]), dtype)
         target.set(source.values[run])
         return target
+
+    def upload_to(self, target: Array, values: np.ndarray) -> None:
+        target.set(values)
 
     def download_to(self, target: np.ndarray, array: Array) -> None:
         self.wait()
@@ -179,15 +187,16 @@ class Gpu(Device):
         memory = cp.cuda.UnownedMemory(pinned.ctypes.data, pinned.nbytes, pinned, self._index)
         return cp.ndarray(pinned.shape, pinned.dtype, cp.cuda.MemoryPointer(memory, 0))
 
-    def relay(self, dtypes: Sequence[np.dtype], room: int) -> Relay:
-        return GpuRelay(self, dtypes, room)
+    def prefetch_ring(self, dtypes: Sequence[np.dtype], capacity: int) -> PrefetchRing:
+        return GpuPrefetchRing(dtypes, capacity, self.wait, self.stage)
 
     def wait(self, event: Any = None) -> None:
         """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
-        tired, awaited = time.perf_counter() + SPIN_SECONDS, event or cp.cuda.Stream.null
+        awaited = event or cp.cuda.Stream.null
+        spin_until = time.perf_counter() + SPIN_SECONDS
         while not awaited.done:
-            if time.perf_counter() > tired:
-                comm.current().heed()
+            if time.perf_counter() > spin_until:
+                comm.current().check_abort()
                 time.sleep(POLL_SECONDS)
 
     def spare_bytes(self) -> int:
@@ -204,28 +213,28 @@ class Gpu(Device):
         return spare
 
     def launch(
-        self, kernel: Any, blocks: int, threads: int, *arguments: Any, shared_bytes: int = 0
+        self, kernel: Kernel[*Ts], blocks: int, threads: int, *arguments: *Ts, shared_bytes: int = 0
     ) -> None:
         """Start a kernel. Arguments are scalars, CuPy arrays, None, or tuples of those."""
         compiled, words = _bind(self._index, kernel, arguments)
         compiled.launch(blocks, threads, shared_bytes, words)
 
-    def launch_together(
-        self, kernel: Any, most_blocks: int, threads: int, shared_bytes: int, *arguments: Any
+    def launch_cooperative(
+        self, kernel: Kernel[*Ts], blocks: int, threads: int, *arguments: *Ts, shared_bytes: int = 0
     ) -> None:
-        """Start as many blocks as can run at once, so that they can meet at a barrier."""
+        """Start at most `blocks`, and only as many as run at once, so they can share a barrier."""
         compiled, words = _bind(self._index, kernel, arguments)
-        blocks = min(most_blocks, _blocks_at_once(self._index, compiled, threads, shared_bytes))
+        blocks = min(blocks, _blocks_at_once(self._index, compiled, threads, shared_bytes))
         compiled.launch(blocks, threads, shared_bytes, words)
 
-    def sweep(self, kernel: Any, count: int, *arguments: Any) -> None:
-        """Launch at least `count` threads."""
+    def launch_1d(self, kernel: Kernel[*Ts], count: int, *arguments: *Ts) -> None:
+        """Start at least `count` threads."""
         if count:
-            self.launch(kernel, -(-count // SWEEP_THREADS), SWEEP_THREADS, *arguments)
+            self.launch(kernel, -(-count // THREADS_1D), THREADS_1D, *arguments)
 
     def stage(self, source: Array, target: Array) -> Array:
         """Copy between the host and this GPU through pinned memory, beside any running kernels."""
-        return _staging.copy(self._index, source, target)
+        return staging.copy(self._index, source, target)
 
     def _allocate(self, size: int) -> Any:
         try:
@@ -239,7 +248,7 @@ class Gpu(Device):
 
     def _stop_kernels(self) -> None:
         if not cp.cuda.Stream.null.done:
-            stream = _staging.own_stream(self._index)
+            stream = staging.own_stream(self._index)
             self.stop_flag.set(np.ones(1, np.int32), stream)
             try:
                 stream.synchronize()
@@ -260,10 +269,12 @@ class Gpu(Device):
 
 
 def _bind(index: int, kernel: Any, arguments: tuple[Any, ...]) -> tuple[Compiled, list[Any]]:
+    """The kernel compiled for these arguments' types, and the arguments as the driver's words."""
     words: list[Any] = []
     kinds: list[Any] = [index]
     _flatten(arguments, words, kinds)
-    key, known = tuple(kinds), vars(kernel).setdefault("_by_kind", {})
+    key = tuple(kinds)
+    known = vars(kernel).setdefault("_by_kind", {})
     if (compiled := known.get(key)) is None:
         compiled = known[key] = Compiled(kernel, _example(arguments), words)
     return compiled, words
@@ -285,7 +296,7 @@ def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> 
 
 
 def _example(argument: Any) -> Any:
-    """The same types, in host arrays."""
+    """An argument of the same type with host arrays, from which Numba infers a signature."""
     if isinstance(argument, tuple):
         return tuple.__new__(type(argument), map(_example, argument))
     is_array = isinstance(argument, cp.ndarray)

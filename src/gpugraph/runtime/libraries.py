@@ -1,4 +1,4 @@
-"""Calling other libraries' parsers, which may be absent, or be given a damaged file."""
+"""Calling other libraries, which may be absent, or be given a damaged file."""
 
 import importlib
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 
 
 def optional(module: str, purpose: str) -> Any:
+    """The module, or an ImportError that says which package `purpose` needs."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
@@ -18,7 +19,7 @@ def optional(module: str, purpose: str) -> Any:
 def failing_as(
     problem: str, remedy: str = "", unless: type[Exception] = ImportError
 ) -> Iterator[None]:
-    """Such parsers raise whatever they trip over, from KeyError to ZeroDivisionError."""
+    """Turn whatever a parser raises, from KeyError to ZeroDivisionError, into a ValueError."""
     try:
         yield
     except (MemoryError, unless):

@@ -16,16 +16,15 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from gpugraph.runtime.comm import ALONE, Abandoned, Comm, Parcel
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.comm import ALONE, Aborted, Comm, Message
+from gpugraph.runtime.device import Device
 
-if TYPE_CHECKING:
-    from gpugraph.runtime.device import Array, Device
-
-DEAL, EXCHANGE, DONE, FAILED, ALARMED, LEFT = range(6)  # why a rank has come to a meeting
+ALLTOALL, EXCHANGE, DONE, FAILED, ALARMED, LEFT = range(6)  # why a rank has come to a meeting
 DATA_TAG, ALARM_TAG = range(2)
 MESSAGE_BYTES = 1 << 30  # before MPI 4, counts have 32 bits
 SPIN_SECONDS = 2e-3  # a longer wait sleeps, which leaves the core to ranks that share it
@@ -34,7 +33,7 @@ POLL_SECONDS = 1e-4
 _attached: list[Mpi] = []
 
 
-class _Shared(Abandoned):
+class _Shared(Aborted):
     """Carries the error that all ranks have agreed to raise."""
 
 
@@ -62,7 +61,7 @@ def world() -> Comm:
 
 
 def leave() -> None:
-    """Finalising waits for all ranks, while they may be waiting for this one."""
+    """Tell the other ranks that this one is exiting, since they may be waiting for it."""
     if not _mpi().Is_initialized() or _mpi().Is_finalized() or _mpi().COMM_WORLD.size == 1:
         return
     if hasattr(sys, "last_value"):  # an uncaught error, which Python has printed
@@ -73,7 +72,8 @@ def leave() -> None:
 
 class Mpi(Comm):
     def __init__(self, comm: Any) -> None:
-        self._mpi, self.rank, self.size = comm, comm.rank, comm.size
+        self._mpi = comm
+        self.rank, self.size = comm.rank, comm.size
         machine = comm.Split_type(_mpi().COMM_TYPE_SHARED)
         self.local_rank = machine.rank
         machine.Free()
@@ -82,21 +82,21 @@ class Mpi(Comm):
         self._agreed: BaseException | None = None
         self._ended: str | None = None  # why there can be no more meetings
 
-    def deal(self, items: Sequence[Any]) -> list[Any]:
+    def alltoall(self, items: Sequence[Any]) -> list[Any]:
         outgoing = self._pickled(items)
-        return self._unpickled(items, outgoing, self._meet(DEAL, map(len, outgoing))[0])
+        return self._unpickled(items, outgoing, self._meet(ALLTOALL, map(len, outgoing))[0])
 
-    def exchange(self, device: Device, parcels: Sequence[Parcel]) -> list[Parcel]:
+    def exchange(self, device: Device, messages: Sequence[Message]) -> list[Message]:
         is_direct = device.kind == "cpu" or _is_cuda_aware()
-        outgoing = [one.payload if is_direct else device.download(one.payload) for one in parcels]
+        outgoing = [one.payload if is_direct else device.download(one.payload) for one in messages]
         device.wait()
-        sizes, items = self._meet(EXCHANGE, map(len, outgoing), [one.items for one in parcels])
+        sizes, items = self._meet(EXCHANGE, map(len, outgoing), [one.items for one in messages])
         allocate = device.xp.empty if is_direct else device.host_array
         incoming = [allocate(size, np.uint8) for size in sizes]
         self._meet(EXCHANGE)  # everyone found the memory
         self._move(outgoing, incoming)
         payloads = incoming if is_direct else map(device.upload, incoming)
-        return [Parcel(*one) for one in zip(items, payloads, strict=True)]
+        return [Message(*one) for one in zip(items, payloads, strict=True)]
 
     @contextmanager
     def together(self, call: Callable[[], str] | None = None) -> Iterator[None]:
@@ -108,7 +108,7 @@ class Mpi(Comm):
                     self._meet(DONE)
                 except _Shared:
                     raise
-                except Abandoned:
+                except Aborted:
                     self._meet(ALARMED)
                 except BaseException as error:
                     if error is self._agreed or self._ended:
@@ -120,15 +120,15 @@ class Mpi(Comm):
             finally:
                 self._call = None if call else self._call
 
-    def agree(self) -> None:
+    def require_same_call(self) -> None:
         self.require_alike(self._call and self._call(), "make the same call")
 
-    def heed(self) -> None:
+    def check_abort(self) -> None:
         if self._mpi.Iprobe(tag=ALARM_TAG):
-            raise Abandoned
+            raise Aborted
 
     def announce_exit(self) -> list[Any]:
-        """A last meeting. The buffers must outlive the request, which comes first."""
+        """Start a last meeting. Returns its request, then the buffers that must outlive it."""
         if self._ended:
             return []
         said, heard = np.zeros((2, self.size, 3), np.int64)
@@ -226,10 +226,10 @@ def _abort(status: int) -> None:
 
 
 def _wait(request: Any) -> None:
-    """In Python, where Ctrl-C is heard."""
-    tired = time.perf_counter() + SPIN_SECONDS
+    """Wait in Python, where Ctrl-C is heard."""
+    spin_until = time.perf_counter() + SPIN_SECONDS
     while not request.Test():
-        time.sleep(POLL_SECONDS if time.perf_counter() > tired else 0)
+        time.sleep(POLL_SECONDS if time.perf_counter() > spin_until else 0)
 
 
 def _portable(error: Any) -> BaseException:
@@ -241,6 +241,6 @@ def _portable(error: Any) -> BaseException:
 
 @functools.cache
 def _is_cuda_aware() -> bool:
-    """MPICH and Open MPI answer through the same extension, which mpi4py does not wrap."""
+    """Whether MPI reads GPU memory. MPICH and Open MPI say so by a call that mpi4py lacks."""
     query = getattr(ctypes.CDLL(_mpi().__file__), "MPIX_Query_cuda_support", None)
     return bool(query and query())

@@ -11,7 +11,7 @@ from typing import Any
 from gpugraph.runtime import comm
 
 BATCH_SECONDS = 0.4  # shorter batches answer sooner, but idle the device at each batch's end
-MOST_GROWTH = 8  # per batch, in case the first items were unusually cheap
+MAX_GROWTH = 8  # per batch, in case the first items were unusually cheap
 QUIET_SECONDS = 2.0
 
 
@@ -19,7 +19,9 @@ class Progress:
     """A tqdm bar. With `show=None` it appears after a while, in a terminal or notebook only."""
 
     def __init__(self, total: int | None, unit: str, show: bool | None) -> None:
-        self._total, self._unit, self._done = total, unit, 0
+        self._total = total
+        self._unit = unit
+        self._done = 0
         self._bar: Any = None
         self._wanted = not comm.current().rank and (
             _someone_is_watching() if show is None else show
@@ -35,7 +37,7 @@ class Progress:
             self._bar.close()
 
     def advance(self, count: int) -> None:
-        comm.current().heed()
+        comm.current().check_abort()
         self._done += count
         if self._bar is not None:
             self._bar.update(count)
@@ -46,20 +48,21 @@ class Progress:
 
 
 def batches(
-    count: int, seconds_each: float, multiple: int, most: float = math.inf
+    count: int, seconds_each: float, multiple: int, max_size: float = math.inf
 ) -> Iterator[slice]:
     """Slices of range(count). Each is sized by how long the caller spent on the one before.
 
     `seconds_each` is a guess for the first. Sizes are multiples of what the device runs at once.
     """
-    start, size = 0, BATCH_SECONDS / seconds_each
+    start = 0
+    size = BATCH_SECONDS / seconds_each
     while start < count:
-        size = max(1, int(min(size, most)) // multiple) * multiple
-        comm.current().heed()
+        size = max(1, int(min(size, max_size)) // multiple) * multiple
+        comm.current().check_abort()
         began = time.perf_counter()
         yield slice(start, min(start + size, count))
         start += size
-        size *= BATCH_SECONDS / max(time.perf_counter() - began, BATCH_SECONDS / MOST_GROWTH)
+        size *= BATCH_SECONDS / max(time.perf_counter() - began, BATCH_SECONDS / MAX_GROWTH)
 
 
 def _someone_is_watching() -> bool:

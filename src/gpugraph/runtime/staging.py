@@ -13,24 +13,23 @@ import cupy as cp
 import cupyx
 import numpy as np
 
-from gpugraph.runtime.arrays import is_on_gpu
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array, is_on_gpu
 
-MOST_THREADS = 16  # one copies at 3 to 5 GB/s, and the bus carries 40 to 55
+MAX_THREADS = 16  # one copies at 3 to 5 GB/s, and the bus carries 40 to 55
 PIECE_BYTES = 4 << 20  # with less, the threads queue for the interpreter's lock
 
 _own = threading.local()
 
 
 def copy(index: int, source: Array, target: Array) -> Array:
-    """To or from GPU `index`, beside any running kernels. An upload also converts the type."""
+    """Copy to or from GPU `index`, beside running kernels. An upload also converts the type."""
     step = PIECE_BYTES // target.itemsize
     pieces = [slice(start, start + step) for start in range(0, len(source), step)]
     waiting = iter(pieces)  # shared by the threads
     work = functools.partial(_copy_pieces, index, source, target, waiting)
     helpers = []
     try:
-        for _ in range(min(len(pieces), MOST_THREADS, os.cpu_count() or 1) - 1):
+        for _ in range(min(len(pieces), MAX_THREADS, os.cpu_count() or 1) - 1):
             helpers.append(_threads().submit(work))
         work()
     finally:  # after Ctrl-C too, the copies must end before their memory is used again
@@ -42,10 +41,10 @@ def copy(index: int, source: Array, target: Array) -> Array:
 
 
 def holds_nan(values: np.ndarray) -> bool:
-    """Reading on every core is three times as fast as copying."""
+    """Whether any value is NaN. Reading on every core is three times as fast as uploading."""
     if values.dtype.kind != "f":
         return False
-    parts = np.array_split(values, min(-(-values.nbytes // PIECE_BYTES), MOST_THREADS))
+    parts = np.array_split(values, min(-(-values.nbytes // PIECE_BYTES), MAX_THREADS))
     return bool(np.isnan(list(_threads().map(np.min, parts))).any())
 
 
@@ -58,29 +57,36 @@ def own_stream(index: int) -> Any:
 
 
 def _copy_pieces(index: int, source: Array, target: Array, pieces: Iterator[slice]) -> None:
-    """CuPy's `get` and `set` would hand the interpreter's lock to and fro too often."""
-    runtime, is_download = cp.cuda.runtime, is_on_gpu(source)
+    """Copy through the runtime: CuPy's `get` and `set` trade the interpreter's lock too often."""
+    runtime = cp.cuda.runtime
+    is_download = is_on_gpu(source)
     host, on_gpu = (target, source) if is_download else (source, target)
     with cp.cuda.Device(index):
-        stream, size = own_stream(index).ptr, on_gpu.itemsize
+        stream = own_stream(index).ptr
+        size = on_gpu.itemsize
         buffer = cupyx.empty_pinned(PIECE_BYTES // size, on_gpu.dtype)
-        near = buffer.ctypes.data
+        host_at = buffer.ctypes.data
         try:
             for piece in pieces:
-                pinned, far = buffer[: len(host[piece])], on_gpu.data.ptr + piece.start * size
+                pinned = buffer[: len(host[piece])]
+                gpu_at = on_gpu.data.ptr + piece.start * size
                 if is_download:
-                    runtime.memcpyAsync(near, far, pinned.nbytes, runtime.memcpyDefault, stream)
+                    runtime.memcpyAsync(
+                        host_at, gpu_at, pinned.nbytes, runtime.memcpyDefault, stream
+                    )
                     runtime.streamSynchronize(stream)
                     host[piece] = pinned
                 else:
                     runtime.streamSynchronize(stream)
                     np.copyto(pinned, host[piece], casting="unsafe")
-                    runtime.memcpyAsync(far, near, pinned.nbytes, runtime.memcpyDefault, stream)
+                    runtime.memcpyAsync(
+                        gpu_at, host_at, pinned.nbytes, runtime.memcpyDefault, stream
+                    )
         finally:
             runtime.streamSynchronize(stream)
 
 
 @functools.cache
 def _threads() -> ThreadPoolExecutor:
-    """They stay, because starting them takes longer than copying 50 MB."""
-    return ThreadPoolExecutor(MOST_THREADS, "gpugraph-copy")
+    """The copying threads, which stay because starting them takes longer than copying 50 MB."""
+    return ThreadPoolExecutor(MAX_THREADS, "gpugraph-copy")

@@ -38,7 +38,7 @@ every_method = pytest.mark.parametrize("method", COMMUNITY_METHODS)
 
 @pytest.fixture
 def one_run(tune):
-    tune("algos.communities.multilevel.MOST_RUNS", 1)
+    tune("algos.communities.multilevel.MAX_RUNS", 1)
 
 
 def checked(find, matrix, weighted=True, resolution=1.0, **options):
@@ -213,14 +213,14 @@ def test_fresh_processes_agree(device, tmp_path):
 @every_method
 def test_the_size_of_ranges_does_not_matter(find, method, device, tune, one_run):
     if device == "cuda":
-        tune("kernels.communities.cuda.sorted_rows.MOST_VERTICES", 0)
+        tune("kernels.communities.cuda.sorted_rows.MAX_VERTICES", 0)
     matrix = graphs.build("kron10")
     expected = find(matrix, device="cpu")
     for entries in (300, 2500):
-        tune("kernels.communities.batched.MOST_RANGE_ENTRIES", entries)
+        tune("kernels.communities.batched.MAX_RANGE_ENTRIES", entries)
         tune("kernels.communities.cpu.contract.ENTRIES_PER_CALL", entries)
         if device == "cuda":
-            tune("kernels.communities.cuda.contract.MOST_SLOTS", entries)
+            tune("kernels.communities.cuda.contract.MAX_SLOTS", entries)
         assert_same_levels(find(matrix, method=method, device=device), expected)
 
 

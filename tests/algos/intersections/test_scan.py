@@ -183,7 +183,7 @@ def test_an_index_counts_once_and_outlives_dropped_layouts(device, monkeypatch):
     matrix, define = generated("social12")
     graph = gg.Graph(matrix, device=device)
     index = gg.ScanIndex(graph)
-    graph._drop_layouts()
+    graph._placed.drop_layouts()
     monkeypatch.delattr(driver, "count_by_arc")
     for eps, mu in [(0.3, 5), (0.5, 3), (0.3, 5)]:
         assert_scan(index.cluster(eps, mu), define(eps, mu))
@@ -234,6 +234,7 @@ def test_results_pickled_by_an_earlier_release_load(name):
     index = gg.ScanIndex([[0, 1], [1, 0]], device="cpu")
     result = index.cluster(0.5, 2) if name == "Clusters" else index.sweep([0.5], 2)
     pickled = pickle.dumps(result, protocol=0)
-    earlier = pickled.replace(f"._scan_results\n{name}\n".encode(), f".scan\n_{name}\n".encode())
+    now = f".intersections.scan_results\n{name}\n"
+    earlier = pickled.replace(now.encode(), f".scan\n_{name}\n".encode())
     assert earlier != pickled
     assert repr(pickle.loads(earlier)) == repr(result)

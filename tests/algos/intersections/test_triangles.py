@@ -68,12 +68,8 @@ def test_generated_graphs(name, method, device, renumbering):
 @every_method
 def test_small_batches_and_pieces(method, device, tune):
     tune("runtime.progress.BATCH_SECONDS", 1e-3)
-    tune(
-        "runtime.gpu.Gpu.edges_per_second"
-        if device == "cuda"
-        else "runtime.device.Device.edges_per_second",
-        1e7,
-    )
+    tune("runtime.tuning.GPU_EDGES_PER_MULTIPROCESSOR_SECOND", 1e5)
+    tune("runtime.tuning.CPU_EDGES_PER_THREAD_SECOND", 1e6)
     tune("layouts.oriented.PIECE_ARRIVALS", 7)
     matrix, counts, triangles = generated("kron11")
     assert_same(gg.common_neighbors(matrix, method=method, device=device).data, counts)
@@ -184,7 +180,7 @@ def test_the_pool_of_bitmaps_follows_the_budget(gpu):
     matrix = graphs.build("road18")  # a bitmap for every block would take over 100 MB
     graph = gg.Graph(matrix, device=gpu, memory=48_000_000)
     assert gg.common_neighbors(graph, method="bitmap").nnz == matrix.nnz
-    assert graph._device._pool.total_bytes() <= 48_000_000
+    assert graph._placed.device._pool.total_bytes() <= 48_000_000
 
 
 @every_call

@@ -15,7 +15,7 @@ from benchmarks import graphs
 from examples.heat_diffusion import diffuse
 from examples.katz import katz
 from examples.widest_path import widest_path
-from gpugraph.algos.programs.sweeps import _steps
+from gpugraph.algos.programs.data import _steps
 from tests import programs
 from tests.paths import ROOT
 from tests.reference import assert_same, matrix_of, mixed_graph, one_way, path, star, with_weights

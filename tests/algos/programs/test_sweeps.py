@@ -36,8 +36,8 @@ def assert_all_right(graph, matrix, **options):
 @given(matrix=weighted_matrices(), size=st.integers(1, 9))
 def test_shards_and_windows_match_their_definition(matrix, size, device):
     graph, edges = gg.Graph(matrix, device=device), matrix.tocoo()
-    with graph._device.active():
-        pattern, fetch = graph._pattern(), graph._device.download
+    with graph._placed.device.active():
+        pattern, fetch = graph._placed.on_device(), graph._placed.device.download
         gs, cw = Sharded(pattern, size, False), Sharded(pattern, size, True)
         origin, start, target = map(fetch, (gs.origin(pattern), *gs.shards[1:]))
         window_start, first, length, source = map(fetch, gs.windows)
@@ -61,8 +61,8 @@ def test_the_window_table_stays_bounded(device):
     graph = gg.Graph(
         from_arcs(*np.random.default_rng(0).integers(n, size=(2, m)), n), device=device
     )
-    with graph._device.active():
-        pattern = graph._pattern()
+    with graph._placed.device.active():
+        pattern = graph._placed.on_device()
         layout = Sharded(pattern, automatic_size(pattern, 4096, 264), False)
     assert len(layout.shards.start) ** 2 > 100 * m
     assert len(layout.windows.first) <= m

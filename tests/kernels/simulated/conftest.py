@@ -15,7 +15,7 @@ else:
     @pytest.fixture(autouse=True)
     def small_grids(tune):
         for name, value in {
-            "runtime.gpu.SWEEP_THREADS": 32,
+            "runtime.gpu.THREADS_1D": 32,
             "kernels.intersections.cuda.streamed.THREADS": 32,
             "kernels.intersections.cuda.streamed.PROBING_THREADS": 64,
             "kernels.paths.cuda.streamed.THREADS": 32,

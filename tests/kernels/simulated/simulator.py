@@ -16,7 +16,7 @@ from greenlet import getcurrent, greenlet
 from numba import cloudpickle, cuda, njit
 from numba.cuda.simulator.kernelapi import FakeCUDAAtomic, FakeCUDAModule
 
-from gpugraph.runtime import device
+from gpugraph.runtime import choice, device
 
 LAUNCHES = {}  # (module, kernel, argument types): arguments and program, for compiling to PTX
 
@@ -135,11 +135,11 @@ def install():
                 np.errstate(all="ignore")(kernel), blocks, threads, arguments, shared_bytes
             ).run()
 
-        def launch_together(self, kernel, most_blocks, threads, shared_bytes, *arguments):
-            blocks = min(most_blocks, self.multiprocessors)
+        def launch_cooperative(self, kernel, blocks, threads, *arguments, shared_bytes=0):
+            blocks = min(blocks, self.multiprocessors)
             self.launch(kernel, blocks, threads, *arguments, shared_bytes=shared_bytes)
 
     for name, method in vars(device.Device).items():
         if isinstance(method, types.FunctionType) and name not in vars(SimulatedGpu):
             setattr(SimulatedGpu, name, method)
-    _gpu.Gpu, device.gpu_problem = SimulatedGpu, lambda index: None
+    _gpu.Gpu, choice.gpu_problem = SimulatedGpu, lambda index: None

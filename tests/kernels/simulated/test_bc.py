@@ -88,7 +88,7 @@ def test_tiles_overflow_and_stop(in_tiles, tune):
     tune("kernels.centrality.cuda.tiles.FIRST_COUNT", 2.0**957)
     graph = gg.Graph(diamonds(5), device="cuda")
     assert_close(gg.bc(graph, sources=[0, 7]), brandes(diamonds(5), [0, 7]))
-    graph._device.stop_flag[0] = 1
+    graph._placed.device.stop_flag[0] = 1
     assert not gg.bc(graph, sources=[0]).any()
 
 
@@ -109,7 +109,7 @@ def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
 def test_overflowing_searches_are_done_again(method, directed, tune):
     tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
-    for module in ("per_source", "bc_cells"):
+    for module in ("per_source", "bit_parallel_state"):
         tune(f"kernels.centrality.cuda.{module}.FIRST_COUNT", 2.0**957)
     matrix, sources = diamonds(5, directed), [0, 7]
     scores = gg.bc(matrix, sources=sources, endpoints=directed, method=method, device="cuda")
@@ -122,7 +122,7 @@ def test_kernels_obey_the_stop_flag(method, tune):
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     tune("kernels.primitives.cuda.grid.POLL_LEVELS", 2)
     graph = gg.Graph(diamonds(3), device="cuda")
-    graph._device.stop_flag[0] = 1
+    graph._placed.device.stop_flag[0] = 1
     assert not gg.bc(graph, sources=[0], method=method).any()
 
 

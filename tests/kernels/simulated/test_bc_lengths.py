@@ -76,8 +76,8 @@ def test_teams_share_long_rows():
 @both_kinds
 @pytest.mark.parametrize(("weighted", "cutoff"), [(True, 0.4), (False, 2)])
 def test_tables_that_fill_and_tables_that_suffice(directed, weighted, cutoff, tune, caplog):
-    tune("kernels.centrality.cuda.per_source.table_sizes", lambda _: [32, 64])
-    tune("kernels.centrality.cuda.hash_table.MOST_PROBES", 1)
+    tune("kernels.centrality.cuda.table_sizes", lambda *_: [32, 64])
+    tune("kernels.centrality.cuda.hash_table.MAX_PROBES", 1)
     matrix, metric = tied(directed), {"weighted": weighted, "cutoff": cutoff}
     with caplog.at_level(logging.INFO, "gpugraph"):
         check(matrix, [0, 3, 16, 20, 23], directed, **metric)
@@ -109,7 +109,7 @@ def test_laid_out(directed, weighted, tune):
 def test_overflowing_searches_are_done_again(weighted, directed, tune):
     tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
-    for module in ("per_source", "bc_cells"):
+    for module in ("per_source", "bit_parallel_state"):
         tune(f"kernels.centrality.cuda.{module}.FIRST_COUNT", 2.0**957)
     matrix = diamonds(5, directed)
     matrix.data = np.where(abs(np.subtract(*matrix.tocoo().coords)) == 1, 0.1, 0.2)
@@ -125,5 +125,5 @@ def test_a_swallowed_weight_is_refused():
 @pytest.mark.parametrize("function", [gg.bc, gg.harmonic])
 def test_kernels_obey_the_stop_flag(function):
     graph = gg.Graph(tied(False), device="cuda")
-    graph._device.stop_flag[0] = 1
+    graph._placed.device.stop_flag[0] = 1
     assert not function(graph, weighted=True).any()

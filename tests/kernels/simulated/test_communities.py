@@ -18,7 +18,7 @@ from tests.strategies import undirected_matrices
 
 @pytest.fixture(autouse=True)
 def small_tables(tune):
-    tune("algos.communities.multilevel.MOST_RUNS", 1)
+    tune("algos.communities.multilevel.MAX_RUNS", 1)
     tune("kernels.communities.cuda.shared_hash.THREADS", 64)
     tune("kernels.primitives.cuda.cooperative.THREADS", 64)
     tune("kernels.communities.cuda.sorted_rows.THREADS", 32)
@@ -58,16 +58,16 @@ def test_rows_sorted_by_warps(find, weighted, tune):
 
 @both_searches
 def test_every_size_of_team(find, weighted, tune):
-    tune("kernels.communities.cuda.shared_hash.MOST_PER_THREAD", 1)
+    tune("kernels.communities.cuda.shared_hash.MAX_PER_THREAD", 1)
     tune("kernels.communities.cuda.worklist.ENTRIES_PER_LANE", 1)
     tune("kernels.communities.cuda.high_degree.PIECE_PER_THREAD", 1)
     assert_like_the_cpu(find, hubs_and_cliques(), weighted)
 
 
 def test_in_ranges(tune):
-    tune("kernels.communities.batched.MOST_RANGE_ENTRIES", 100)
-    tune("kernels.communities.cuda.sorted_rows.MOST_VERTICES", 0)
-    tune("kernels.communities.cuda.contract.MOST_SLOTS", 50)
+    tune("kernels.communities.batched.MAX_RANGE_ENTRIES", 100)
+    tune("kernels.communities.cuda.sorted_rows.MAX_VERTICES", 0)
+    tune("kernels.communities.cuda.contract.MAX_SLOTS", 50)
     initial = np.arange(79) // 20 - 1
     assert_like_the_cpu(gg.leiden, hubs_and_cliques(), method="sort", batches=2, initial=initial)
 

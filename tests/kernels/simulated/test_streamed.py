@@ -10,14 +10,14 @@ from tests.reference import matrix_of, one_way, randomly_weighted
 
 @pytest.fixture
 def matrix(tune):
-    """With a hub, loops and a lone vertex. Every rank's rows come in several bands."""
-    tune("algos.communities.multilevel.MOST_RUNS", 1)
+    """With a hub, loops and a lone vertex. Every rank's rows come in several chunks."""
+    tune("algos.communities.multilevel.MAX_RUNS", 1)
     tune("algos.paths.streamed.SHALLOW_ROUNDS", 1)
     tune("algos.programs.streamed.LONG_ROW_TURNS", 2)
     tune("kernels.intersections.cuda.streamed.SHORT_LISTS", 12)
     tune("kernels.communities.cuda.shared_hash.THREADS", 64)
     tune("kernels.primitives.cuda.cooperative.THREADS", 64)
-    tune("distributed.ranks.ROOM_SHARE", 0)
+    tune("algos.call.ROOM_SHARE", 0)
     graph = nx.disjoint_union(nx.gnm_random_graph(24, 50, seed=2), nx.ring_of_cliques(5, 4))
     graph.add_edges_from((30, other) for other in range(6, 42))
     graph.add_edge(7, 7)

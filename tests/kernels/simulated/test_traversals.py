@@ -42,7 +42,7 @@ def tuned(method):
 @pytest.fixture(autouse=True)
 def short_rows_and_launches(tune):
     tune("algos.programs.engines.LONG_ROW_TURNS", 1)
-    tune("algos.programs.sweeps.MOST_FIRST_SWEEPS", 2)
+    tune("algos.programs.sweeps.MAX_FIRST_SWEEPS", 2)
     tune("layouts.in_edges.PIECE_LENGTH", 5)
     tune("kernels.paths.cuda.relax.CHAIN_STEPS", 9)
     tune("kernels.paths.cuda.search.ROUNDS_PER_LAUNCH", 6)
@@ -87,7 +87,7 @@ def test_union_find(directed):
 def test_kernels_obey_the_stop_flag(tune):
     tune("kernels.primitives.cuda.grid.POLL_LEVELS", 2)
     graph = gg.Graph(grid(5), device="cuda")
-    graph._device.stop_flag[0] = 1
+    graph._placed.device.stop_flag[0] = 1
     assert gg.bfs(graph, 0)[-1] == -1
     ranks = gg.pagerank(graph, tol=0, max_iter=2)
     np.testing.assert_allclose(ranks, power_iteration(grid(5), 1), 1e-5)

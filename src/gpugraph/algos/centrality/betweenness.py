@@ -13,24 +13,31 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gpugraph.algos.call import Call
 from gpugraph.algos.centrality.folding import Folded
-from gpugraph.algos.centrality.search_graph import TIE_TOL, Course, Metric
+from gpugraph.algos.centrality.search_graph import TIE_TOL, Metric, SearchGraph
 from gpugraph.algos.centrality.searches import METHODS
-from gpugraph.algos.inputs import as_matrix, checked_rows
-from gpugraph.distributed.ranks import Rank, on_every_rank
-from gpugraph.graph import as_graph
-from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
+from gpugraph.algos.runner import PerEntry, run_driver
+from gpugraph.graph.arguments import (
+    check_choice,
+    check_flag,
+    check_progress,
+    check_whole_number,
+    checked_rows,
+)
+from gpugraph.graph.coerce import GraphLike, as_placed
+from gpugraph.graph.collective import collective
 from gpugraph.kernels.centrality.types import Tally
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Devices
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["bc", "edge_bc"]
 
 
 @collective
 def bc(
-    graph: Any,
+    graph: GraphLike,
     *,
     weighted: bool = False,
     normalized: bool = False,
@@ -91,26 +98,24 @@ def bc(
     check_flag("endpoints", endpoints)
     metric = Metric.checked(weighted, cutoff, tie_tol)
     _check_options(normalized, sources, k, seed, method, progress)
-    graph = as_graph(graph, directed, device)
-    n = graph.n_vertices
+    placed = as_placed(graph, directed, device)
+    n = placed.n_vertices
     rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
-    if not graph.n_edges:
+    if not placed.n_edges:
         return np.zeros(n)
 
-    def work(rank: Rank) -> np.ndarray:
-        course = Course(rank, metric, rows, method, may_fold=True)
-        return rank.comm.total(
-            rank.device.download(_vertex_sums(course, bool(endpoints), progress))
-        )
+    def driver(call: Call) -> Array:
+        course = SearchGraph(call, metric, rows, method, may_fold=True)
+        return call.allreduce(_vertex_sums(course, bool(endpoints)))
 
-    scores = on_every_rank(graph, work, streams=False)
-    _rescale(scores, n, graph.directed, normalized, endpoints, None if k is None else rows)
+    scores = run_driver(placed, driver, progress=progress)
+    _rescale(scores, n, placed.directed, normalized, endpoints, None if k is None else rows)
     return scores
 
 
 @collective
 def edge_bc(
-    graph: Any,
+    graph: GraphLike,
     *,
     weighted: bool = False,
     normalized: bool = False,
@@ -142,39 +147,37 @@ def edge_bc(
     """
     metric = Metric.checked(weighted, cutoff, tie_tol)
     _check_options(normalized, sources, k, seed, method, progress)
-    graph = as_graph(graph, directed, device)
-    n = graph.n_vertices
+    placed = as_placed(graph, directed, device)
+    n = placed.n_vertices
     rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
-    if not graph.n_edges:
+    if not placed.n_edges:
         return sp.csr_array((n, n))
 
-    def work(rank: Rank) -> sp.csr_array:
-        course = Course(rank, metric, rows, method, may_fold=True)
-        scores, whole = _edge_sums(course, progress), course.whole
+    def driver(call: Call) -> PerEntry:
+        course = SearchGraph(call, metric, rows, method, may_fold=True)
+        scores, whole = _edge_sums(course), course.whole
         if not whole.directed:
-            scores += scores[whole.layout(Pattern.incoming_origin)]
-        _rescale(scores, n, graph.directed, normalized, True, None if k is None else rows)
-        matrix = as_matrix(whole, scores)
-        matrix.data = rank.comm.total(matrix.data)
-        return matrix
+            scores += scores[whole.layout(DeviceGraph.incoming_origin)]
+        _rescale(scores, n, placed.directed, normalized, True, None if k is None else rows)
+        return PerEntry(whole.outgoing, call.allreduce(scores))
 
-    return on_every_rank(graph, work, streams=False)
+    return run_driver(placed, driver, progress=progress)
 
 
-def _vertex_sums(course: Course, endpoints: bool, show: bool | None) -> Array:
+def _vertex_sums(course: SearchGraph, endpoints: bool) -> Array:
     """Unscaled scores, over ordered pairs whose source is one of the course's."""
     folded, scores = course.folded, course.zeros(course.pattern.n)
-    course.search(Tally(scores, None, course.targets, float(endpoints and not folded)), show)
+    course.search(Tally(scores, None, course.targets, float(endpoints and not folded)))
     scores = course.on_rows(scores)
     if folded:
         scores += _tree_vertex_sums(folded, course, endpoints)
     return scores
 
 
-def _edge_sums(course: Course, show: bool | None) -> Array:
+def _edge_sums(course: SearchGraph) -> Array:
     """Likewise. What an undirected edge carries is spread over its two entries."""
     folded, scores = course.folded, course.zeros(course.pattern.m)
-    course.search(Tally(None, scores, course.targets, 0.0), show)
+    course.search(Tally(None, scores, course.targets, 0.0))
     scores = course.on_entries(scores)
     if folded:  # a tree's edge carries the pairs with one end below it
         below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
@@ -184,7 +187,7 @@ def _edge_sums(course: Course, show: bool | None) -> Array:
     return scores
 
 
-def _tree_vertex_sums(folded: Folded, course: Course, endpoints: bool) -> Array:
+def _tree_vertex_sums(folded: Folded, course: SearchGraph, endpoints: bool) -> Array:
     """What needs no search: the pairs with an end in a vertex's own subtree."""
     below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
     others, all_sources = folded.component_size - 1, folded.component_sums(course.is_source)
@@ -200,7 +203,7 @@ def _check_options(
     normalized: bool, sources: Any, k: int | None, seed: int, method: str, progress: bool | None
 ) -> None:
     check_flag("normalized", normalized)
-    check_flag("progress", progress, optional=True)
+    check_progress(progress)
     check_whole_number("seed", seed)
     check_choice("method", method, METHODS)
     if sources is not None and k is not None:

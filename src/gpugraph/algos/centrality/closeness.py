@@ -6,17 +6,17 @@ vertices that it reaches, so following the arcs gives NetworkX's incoming distan
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from gpugraph.algos.centrality.search_graph import Course, Metric
-from gpugraph.distributed.ranks import Rank, on_every_rank
-from gpugraph.graph import as_graph
-from gpugraph.graph.arguments import check_choice, check_flag
+from gpugraph.algos.call import Call
+from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
+from gpugraph.algos.runner import run_driver
+from gpugraph.graph.arguments import check_choice, check_flag, check_progress
+from gpugraph.graph.coerce import GraphLike, as_placed
+from gpugraph.graph.collective import collective
 from gpugraph.kernels.centrality.types import Nearness
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Devices
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["closeness", "harmonic"]
 
@@ -25,7 +25,7 @@ DIRECTIONS = ("in", "out")
 
 @collective
 def closeness(
-    graph: Any,
+    graph: GraphLike,
     *,
     weighted: bool = False,
     cutoff: float | None = None,
@@ -71,7 +71,7 @@ def closeness(
 
 @collective
 def harmonic(
-    graph: Any,
+    graph: GraphLike,
     *,
     weighted: bool = False,
     cutoff: float | None = None,
@@ -100,7 +100,7 @@ def harmonic(
 
 
 def _nearness(
-    graph: Any,
+    graph: GraphLike,
     metric: Metric,
     direction: str,
     reciprocal: bool,
@@ -110,22 +110,22 @@ def _nearness(
 ) -> Nearness:
     """On the host, by row."""
     check_choice("direction", direction, DIRECTIONS)
-    check_flag("progress", show, optional=True)
-    graph = as_graph(graph, directed, device)
-    rows = np.arange(graph.n_vertices)
-    if not graph.n_edges:
+    check_progress(show)
+    placed = as_placed(graph, directed, device)
+    rows = np.arange(placed.n_vertices)
+    if not placed.n_edges:
         return Nearness(np.zeros(len(rows)), np.zeros(len(rows)))
 
-    def work(rank: Rank) -> Nearness:
-        def from_all(sums: Array) -> np.ndarray:
-            return rank.comm.total(rank.device.download(course.on_rows(sums)))
+    def driver(call: Call) -> Nearness:
+        def from_all(sums: Array) -> Array:
+            return call.allreduce(course.on_rows(sums))
 
-        course = Course(rank, metric, rows, "auto", backwards=direction == "out")
+        course = SearchGraph(call, metric, rows, "auto", backwards=direction == "out")
         n = course.pattern.n
         total, count = course.zeros(n), None if reciprocal else course.zeros(n, np.uint32)
-        course.search(Nearness(total, count), show)
+        course.search(Nearness(total, count))
         if reciprocal:
             return Nearness(from_all(total / course.unit), None)
         return Nearness(from_all(total * course.unit), from_all(count))
 
-    return on_every_rank(graph, work, streams=False)
+    return run_driver(placed, driver, progress=show)

@@ -8,28 +8,29 @@ from __future__ import annotations
 
 import numpy as np
 
-from gpugraph import kernels
+from gpugraph.kernels.centrality import centrality_kernels
+from gpugraph.kernels.components import component_kernels
 from gpugraph.layouts import locality
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.runtime.device import Array
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.runtime.arrays import Array
 
 
-def bytes_for_core(pattern: Pattern) -> int:
-    """A bound on the memory that building a `Core` takes at its peak."""
+def bytes_for_core(pattern: DeviceGraph) -> int:
+    """A bound on the memory that building a `ReducedGraph` takes at its peak."""
     return (56 if pattern.lengths is None else 96) * pattern.m + 200 * pattern.n
 
 
-class Core:
+class ReducedGraph:
     """`pattern` is the renumbered core, and `vertices` its vertices in the whole graph.
 
     `source_order` lists the core so that sources with similar searches are next to each other.
     """
 
-    def __init__(self, whole: Pattern, in_core: Array = None) -> None:
+    def __init__(self, whole: DeviceGraph, in_core: Array = None) -> None:
         xp = whole.device.xp
         if in_core is None:
             in_core = whole.degrees() > 0
-            in_core[whole.outgoing.neighbour] = True
+            in_core[whole.outgoing.indices] = True
         self.vertices = xp.flatnonzero(in_core)
         self.pattern = whole.restricted_to(self.vertices)
         self.source_order = xp.arange(self.pattern.n)
@@ -40,20 +41,20 @@ class Core:
             self.source_order = locality.by_nearest_hub(self.pattern)
 
 
-class Folded(Core):
+class Folded(ReducedGraph):
     """The core of an undirected graph without its trees, and how those hang from it."""
 
-    def __init__(self, whole: Pattern) -> None:
+    def __init__(self, whole: DeviceGraph) -> None:
         device, xp = whole.device, whole.device.xp
         self._xp = xp
         tails, heads = whole.arcs()
-        self.root = kernels.load(device, "components").roots(device, whole)
+        self.root = component_kernels(device).roots(device, whole.outgoing, whole.directed)
         self.component_size = self.component_sums(xp.ones(whole.n))
         degrees = whole.degrees().astype(np.float64)
         degrees[tails[tails == heads]] -= 1
         in_tree = self.component_sums(degrees) == 2 * (self.component_size - 1)
         pinned = in_tree & (self.root == xp.arange(whole.n))
-        self.parent = kernels.load(device, "trees").peel(device, tails, heads, pinned)
+        self.parent = centrality_kernels(device).peel(device, tails, heads, pinned)
         del tails, heads
 
         self.hanging = xp.flatnonzero(self.parent >= 0)

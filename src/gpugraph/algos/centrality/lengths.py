@@ -6,51 +6,54 @@ import sys
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.centrality.folding import Core
-from gpugraph.kernels.primitives.types import NO_EDGE, Chunk
-from gpugraph.layouts.device_graph import Pattern
+from gpugraph.algos.centrality.folding import ReducedGraph
+from gpugraph.kernels.csr import csr_kernels
+from gpugraph.kernels.csr.types import NO_EDGE, WeightedChunk
+from gpugraph.kernels.paths import path_kernels
+from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import Progress
 
 
-class Measured(Pattern):
+class WeightedGraph(DeviceGraph):
     """Has no loops. If it is undirected, an edge is exactly as long both ways."""
 
     lengths: Array
 
-    def __init__(self, edges: Pattern, lengths: Array) -> None:
+    def __init__(self, edges: DeviceGraph, lengths: Array) -> None:
         super().__init__(edges.device, *edges.outgoing, edges.directed)
         self.lengths, self.weights = lengths, Weights(lengths)
 
-    def restricted_to(self, vertices: Array) -> Measured:
+    def restricted_to(self, vertices: Array) -> WeightedGraph:
         part = super().restricted_to(vertices)
-        return Measured(part, self.lengths[self.find(*(vertices[ends] for ends in part.arcs()))])
+        return WeightedGraph(
+            part, self.lengths[self.find(*(vertices[ends] for ends in part.arcs()))]
+        )
 
-    def transposed(self) -> Measured:
-        return Measured(super().transposed(), self.incoming_lengths)
+    def transposed(self) -> WeightedGraph:
+        return WeightedGraph(super().transposed(), self.incoming_lengths)
 
-    def keeping(self, is_kept: Array) -> Measured:
+    def keeping(self, is_kept: Array) -> WeightedGraph:
         xp, (start, neighbour) = self.device.xp, self.outgoing
         kept = xp.flatnonzero(is_kept)
         offsets = xp.searchsorted(kept, start.astype(np.int64)).astype(np.int32)
-        edges = Pattern(self.device, offsets, neighbour[kept], self.directed)
-        return Measured(edges, self.lengths[kept])
+        edges = DeviceGraph(self.device, offsets, neighbour[kept], self.directed)
+        return WeightedGraph(edges, self.lengths[kept])
 
 
-def measured(whole: Pattern, weights: Weights, has_loops: bool) -> Measured:
+def measured(whole: DeviceGraph, weights: Weights, has_loops: bool) -> WeightedGraph:
     device, lengths = whole.device, weights.values
     if not whole.directed:  # the two weights of an edge may differ by rounding
         offsets, columns = (array.view(np.int32) for array in whole.outgoing)
-        chunk = Chunk(0, 0, offsets, columns, lengths)
-        if kernels.load(device, "csr").first_unmirrored(device, chunk, chunk, 0.0) != NO_EDGE:
+        chunk = WeightedChunk(0, 0, offsets, columns, lengths)
+        if csr_kernels(device).first_unmirrored(device, chunk, chunk, 0.0) != NO_EDGE:
             lengths = device.xp.minimum(lengths, lengths[whole.incoming_origin()])
-    graph = Measured(whole, lengths)
+    graph = WeightedGraph(whole, lengths)
     return graph.keeping(device.xp.not_equal(*graph.arcs())) if has_loops else graph
 
 
-def pruned_core(graph: Measured, stretch: float) -> Core:
+def pruned_core(graph: WeightedGraph, stretch: float) -> ReducedGraph:
     """Without edges that are longer than the way round through the largest hub.
 
     No shortest path has one, and in a shallow graph they can be most of the edges.
@@ -64,10 +67,10 @@ def pruned_core(graph: Measured, stretch: float) -> Core:
         tails, heads = graph.arcs()
         graph = graph.keeping(graph.lengths <= to_hub[tails] + from_hub[heads] + margin)
         del tails, heads
-    return Core(graph)
+    return ReducedGraph(graph)
 
 
-def _distances(graph: Measured, source: int) -> Array:
+def _distances(graph: WeightedGraph, source: int) -> Array:
     device, wide = graph.device, Weights(graph.lengths.astype(np.float64))
-    search = kernels.load(device, "paths").weighted
+    search = path_kernels(device).weighted
     return search(device, graph.outgoing, wide, np.array([source]), Progress(None, "batch", False))

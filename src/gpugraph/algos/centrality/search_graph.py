@@ -14,17 +14,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph.algos.centrality.folding import Core, Folded, bytes_for_core
-from gpugraph.algos.centrality.lengths import Measured, measured, pruned_core
+from gpugraph.algos.call import Call
+from gpugraph.algos.centrality.folding import Folded, ReducedGraph, bytes_for_core
+from gpugraph.algos.centrality.lengths import WeightedGraph, measured, pruned_core
 from gpugraph.algos.centrality.searches import Searches, SwallowedEdgeError
-from gpugraph.algos.inputs import checked_number, nonnegative_weights
-from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph
-from gpugraph.graph.arguments import check_flag
+from gpugraph.algos.weights import nonnegative_weights
+from gpugraph.graph.arguments import check_flag, checked_number
+from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.centrality.types import Nearness, Rule, Sources, Tally
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.runtime.device import Array
-from gpugraph.runtime.progress import Progress
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.runtime.arrays import Array
 
 TIE_TOL = 1e-10
 CUTOFF_SOURCE_SHARE = 8  # searches that a cutoff keeps short repay a layout if 1/8 of all are run
@@ -50,7 +49,7 @@ class Metric(NamedTuple):
         return cls(bool(weighted), cutoff, tie_tol)
 
 
-class Course:
+class SearchGraph:
     """Searches run on `pattern`, whose distances are in multiples of `unit`.
 
     A rank takes its share of the sources `rows`. With `backwards`, searches go against the arcs.
@@ -58,38 +57,41 @@ class Course:
 
     def __init__(
         self,
-        rank: Rank,
+        call: Call,
         metric: Metric,
         rows: np.ndarray,
         method: str,
         may_fold: bool = False,
         backwards: bool = False,
     ) -> None:
-        graph, frugal = rank.graph, rank.frugal
-        rows = rows[rank.comm.rank :: rank.comm.size]
+        graph, low_memory = call.graph, call.low_memory
+        self._call = call
+        rows = rows[call.comm.rank :: call.comm.size]
         self._graph, self._rows, self._tie_tol = graph, rows, metric.tie_tol
-        self.whole = graph._pattern()
+        self.whole = call.device_graph
         self._device = self.whole.device
-        self.pattern, self.unit = _in_lengths(graph) if metric.weighted else (self.whole, 1.0)
+        self.pattern, self.unit = _in_lengths(call) if metric.weighted else (self.whole, 1.0)
         self._rule = _rule(metric, self.pattern, self.unit)
         is_cut = self._rule.cutoff < math.inf
         if backwards and graph.directed:
             self.pattern = self.pattern.layout(type(self.pattern).transposed)
-        if method == "auto" and (frugal or _is_tiny(self.pattern, len(rows))):
+        if method == "auto" and (low_memory or _is_tiny(self.pattern, len(rows))):
             method = "work-efficient"
             _log.info(
-                "searches: %s, because %s", method, "it is lean" if frugal else "the job is tiny"
+                "searches: %s, because %s",
+                method,
+                "it is lean" if low_memory else "the job is tiny",
             )
         self._method = method
 
-        self._core: Core | None = None
+        self._core: ReducedGraph | None = None
         if method == "auto" and _should_lay_out(self.pattern, len(rows), is_cut):
-            if isinstance(self.pattern, Measured):
+            if isinstance(self.pattern, WeightedGraph):
                 # Folding would move a source to its tree's root, where other paths tie.
                 self._core = self.pattern.layout(pruned_core, self._rule.stretch)
             else:
                 folds = may_fold and not is_cut and not graph.directed
-                self._core = self.pattern.layout(Folded if folds else Core)
+                self._core = self.pattern.layout(Folded if folds else ReducedGraph)
             self.pattern = self._core.pattern
             sizes = self.pattern.n, self.whole.n, self.pattern.m, self.whole.m
             _log.info("searches: searching %d of %d vertices and %d of %d stored edges", *sizes)
@@ -117,12 +119,12 @@ class Course:
             return self.folded.subtree_size[self.folded.vertices].astype(np.uint32)
         return self.pattern.ones
 
-    def search(self, tally: Tally | Nearness, show: bool | None) -> None:
+    def search(self, tally: Tally | Nearness) -> None:
         sources = self._sources()
         if not len(sources.vertex) or not self.pattern.m:
             return
         try:
-            with Progress(len(sources.vertex), "source", show) as bar:
+            with self._call.progress(len(sources.vertex), "source") as bar:
                 Searches(self.pattern, self._rule, tally, bar).run(sources, self._method)
         except SwallowedEdgeError as error:
             raise ValueError(self._describe_swallowed(*error.args)) from None
@@ -159,18 +161,18 @@ class Course:
 
     def _describe_swallowed(self, source: int, entry: int) -> str:
         edge = _describe_arc(self._graph, map(self._rows_of, self.pattern.arcs()), entry)
-        name = self._graph.ids.item(int(self._rows_of(source)))
+        name = self._graph.data.ids.values.item(int(self._rows_of(source)))
         return (
             f"{edge}, so little that a path from {name!r} ties with itself plus this edge at "
             f"tie_tol={self._tie_tol}; lower tie_tol, lengthen the edge or merge its ends"
         )
 
 
-def _in_lengths(graph: Graph) -> tuple[Pattern, float]:
+def _in_lengths(call: Call) -> tuple[DeviceGraph, float]:
     """The graph with its checked lengths; or, if all are alike, without them, and that length."""
-    whole = graph._pattern()
-    weights = nonnegative_weights(graph, "a shortest path")
-    lengths = whole.layout(measured, weights, graph._loops > 0)
+    graph, whole = call.graph, call.device_graph
+    weights = nonnegative_weights(call, "a shortest path")
+    lengths = whole.layout(measured, weights, graph.data.loops > 0)
     if not lengths.m:
         return whole, 1.0
     least, most = lengths.weights.least, lengths.weights.most
@@ -183,30 +185,33 @@ def _in_lengths(graph: Graph) -> tuple[Pattern, float]:
     return (whole, least) if least == most else (lengths, 1.0)
 
 
-def _describe_arc(graph: Graph, arcs: Iterable[Array], at: int) -> str:
+def _describe_arc(graph: PlacedGraph, arcs: Iterable[Array], at: int) -> str:
     """`arcs` holds the tails and the heads of some of the graph's edges."""
-    position = graph._pattern().find(*(ends[at : at + 1] for ends in arcs))
-    return graph._describe_entry(int(position[0]))
+    position = graph.on_device().find(*(ends[at : at + 1] for ends in arcs))
+    return graph.data.describe_entry(int(position[0]))
 
 
-def _rule(metric: Metric, pattern: Pattern, unit: float) -> Rule:
+def _rule(metric: Metric, pattern: DeviceGraph, unit: float) -> Rule:
     """A length that ties with the cutoff is within it. One that no path can reach is none."""
     stretch = 1 + metric.tie_tol if metric.weighted else 1.0
     cutoff = metric.cutoff * stretch / unit
-    longest = pattern.weights.most if isinstance(pattern, Measured) else 1
+    longest = pattern.weights.most if isinstance(pattern, WeightedGraph) else 1
     return Rule(cutoff if cutoff < pattern.n * longest else math.inf, stretch)
 
 
-def _is_tiny(pattern: Pattern, source_count: int) -> bool:
+def _is_tiny(pattern: DeviceGraph, source_count: int) -> bool:
     """A few sources count as many, because a few do not fill the device."""
     reach = 0.5 if pattern.directed else 1  # a directed search seldom meets every edge
-    return reach * (pattern.n + pattern.m) * max(source_count, 256) <= pattern.device.trivial_work
+    return (
+        reach * (pattern.n + pattern.m) * max(source_count, 256)
+        <= pattern.device.tuning.trivial_work
+    )
 
 
-def _should_lay_out(pattern: Pattern, source_count: int, is_cut: bool) -> bool:
+def _should_lay_out(pattern: DeviceGraph, source_count: int, is_cut: bool) -> bool:
     device = pattern.device
-    may_sample = device.lanes > 1  # a GPU does so in a few milliseconds
-    if source_count < device.layout_cost:
+    may_sample = device.tuning.samples_depth
+    if source_count < device.tuning.searches_per_layout:
         # A long tail costs a barrier per level however few the sources are, and it may be a tree.
         is_plain = not is_cut and pattern.lengths is None
         pays = may_sample and is_plain and pattern.depth_sample.has_long_tail
@@ -214,5 +219,5 @@ def _should_lay_out(pattern: Pattern, source_count: int, is_cut: bool) -> bool:
         pays = may_sample and pattern.depth_sample.is_shallow  # where a short path goes far
     else:
         pays = True
-    is_built = any(isinstance(layout, Core) for layout in pattern.layouts.values())
+    is_built = any(isinstance(layout, ReducedGraph) for layout in pattern.layouts.values())
     return pays and (is_built or bytes_for_core(pattern) <= device.spare_bytes())

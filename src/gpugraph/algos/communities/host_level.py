@@ -7,46 +7,48 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.kernels.primitives.types import Band, Level, Stored
-from gpugraph.layouts.chunks import Column, Feed, HostRows, Scratch, full_height
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.types import Level, Stored
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, full_height
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 KEPT_SHARE = 0.5  # of the room: if a rank's rows need no more, they stay on its device
 
 
-class Spilled(NamedTuple):
+class HostLevel(NamedTuple):
     """As `Level`. With `rounds`, each weight is turned into float32 units as it arrives."""
 
-    rows: HostRows
-    weight: Column | None
+    rows: HostCsr
+    weight: HostArray | None
     degree: Array  # on the device
     shift: int = 0
     rounds: bool = False
 
     @property
-    def neighbour(self) -> np.ndarray:
-        return self.rows.neighbour.values
+    def indices(self) -> np.ndarray:
+        return self.rows.indices.values
 
     @property
-    def columns(self) -> list[Column]:
-        return [self.rows.neighbour, *filter(None, [self.weight])]
+    def columns(self) -> list[HostArray]:
+        return [self.rows.indices, *filter(None, [self.weight])]
 
     def on_device(self, device: Device, start: Array, neighbour: Array, *weight: Array) -> Level:
         values = weight[0] if weight else device.xp.empty(0, np.float32)
         level = Level(start, neighbour, values, self.degree, self.rows.longest, self.shift)
         if not self.rounds:
             return level
-        values = kernels.load(device, "links").rounded_weights(device, level)
+        values = community_kernels(device).rounded_weights(device, level)
         return level._replace(weight=values, shift=0)
 
-    def bands(self, device: Device, span: range, room: int) -> Iterator[tuple[Band, Level]]:
-        """Each band of the rows `span`, and a level that has only its edges."""
-        feed = Feed(device, self.rows, room, self.columns[1:], span, Scratch(8))
-        for band, weight in feed.bands():
-            if len(band.neighbour):
-                start = full_height(device, band, self.rows.n)
-                yield band, self.on_device(device, start, band.neighbour, *weight)
+    def chunks(self, device: Device, span: range, room: int) -> Iterator[tuple[Chunk, Level]]:
+        """Each chunk of the rows `span`, and a level that has only its edges."""
+        stream = ChunkStream(device, self.rows, room, self.columns[1:], span, Scratch(8))
+        for chunk, weight in stream.chunks():
+            if len(chunk.indices):
+                start = full_height(device, chunk, self.rows.n)
+                yield chunk, self.on_device(device, start, chunk.indices, *weight)
                 del start
 
 
@@ -56,7 +58,7 @@ class Fetcher:
     A batch's rows are scattered, so a kernel reads just those across the bus.
     """
 
-    def __init__(self, device: Device, level: Spilled, span: range, room: int) -> None:
+    def __init__(self, device: Device, level: HostLevel, span: range, room: int) -> None:
         self._device, self._level, rows = device, level, level.rows
         self.indptr, self._start = rows.offsets.on(device), device.xp.empty(rows.n + 1, np.uint32)
         run, self._stored = rows.entries(span), None
@@ -86,7 +88,7 @@ class Fetcher:
         edges between its groups become loops.
         """
         device, stored = self._device, self._stored or self._gathered(vertices)
-        before, *arrays = kernels.load(device, "fetch").rows(
+        before, *arrays = community_kernels(device).fetch_rows(
             device, stored, vertices, before, entries, parent, self._start
         )
         return self._level.on_device(device, self._start, *arrays), before

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.kernels.primitives.types import Level, Moves, Partition, Plan
-from gpugraph.layouts.device_graph import Pattern
+from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.types import Level, Moves, Partition, Plan
+from gpugraph.kernels.components import component_kernels
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.device import Array, Device
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 TOTAL_BITS = 60  # the degrees add up to about 2**TOTAL_BITS units
-FEWEST_TOTAL_BITS = 54  # with fewer, a few heavy edges have left the others too coarse a unit
+MIN_TOTAL_BITS = 54  # with fewer, a few heavy edges have left the others too coarse a unit
 
 
 def singles(device: Device, level: Level) -> Partition:
@@ -26,44 +29,44 @@ class Passes:
 
     def __init__(self, device: Device) -> None:
         self.device = device
+        self._kernels = community_kernels(device)
 
     def degrees(self, level: Any) -> Array:
-        return self._kernels("links").degrees(self.device, level)
+        return self._kernels.degrees(self.device, level)
 
     def rounded(self, level: Any) -> Any:
         """With float32 weights and no shift, like every contracted level."""
-        weight = self._kernels("links").rounded_weights(self.device, level)
+        weight = self._kernels.rounded_weights(self.device, level)
         return level._replace(weight=weight, shift=0)
 
     def survey(self, level: Any, given: Partition, total: int) -> tuple[Partition, int, int]:
         """The groups, renumbered; and unless `total` is 0, their cut and their squared shares."""
-        return self._kernels("groups").survey(self.device, level, given, total)
+        return self._kernels.survey(self.device, level, given, total)
 
     def inside(self, level: Any, label: Array) -> tuple[Any, Array]:
         """The level without edges between groups, and each vertex's units within its own."""
-        inner, links = self._kernels("links").inside(self.device, level, label)
-        return level._replace(neighbour=inner), links
+        inner, links = self._kernels.inside(self.device, level, label)
+        return level._replace(indices=inner), links
 
     def roots_inside(self, level: Any, label: Array) -> Array:
         """The lowest vertex that each can reach within its group."""
-        pattern = Pattern(self.device, level.start, self.inside(level, label)[0].neighbour, False)
-        return self._kernels("components").roots(self.device, pattern).view(np.uint32)
+        rows = Csr(level.indptr, self.inside(level, label)[0].indices)
+        return component_kernels(self.device).roots(self.device, rows, False).view(np.uint32)
 
-    def settle(self, job: str, level: Any, moves: Moves, plan: Plan) -> None:
-        self._kernels(job).settle(self.device, level, moves, plan)
+    def settle(self, method: str, level: Any, moves: Moves, plan: Plan) -> None:
+        kernels = self._kernels
+        settle = kernels.settle_by_sorting if method == "sort" else kernels.settle_by_hashing
+        settle(self.device, level, moves, plan)
 
     def contract(self, level: Any, groups: Partition, room: int) -> Any:
-        return self._kernels("contract").contract(self.device, level, *groups, room)
-
-    def _kernels(self, job: str) -> Any:
-        return kernels.load(self.device, job)
+        return self._kernels.contract_level(self.device, level, *groups, room)
 
 
 class Finest:
     """`exact` holds the graph's own weights, and `total` is the sum of its degrees."""
 
     def __init__(self, passes: Passes, level: Any, n: int, weights: Weights | None) -> None:
-        self.passes, self.device, self.n, self.m = passes, passes.device, n, len(level.neighbour)
+        self.passes, self.device, self.n, self.m = passes, passes.device, n, len(level.indices)
         # Python 3.11's cached_property has one lock for all objects, which would deadlock ranks.
         self._rounded: Any = None
         self._sums: tuple[int, int] | None = None
@@ -72,7 +75,7 @@ class Finest:
             return
         shift = TOTAL_BITS - self.m.bit_length() - math.frexp(weights.most)[1]
         self._weigh(level._replace(shift=shift))
-        if 0 < (bits := self.total.bit_length()) < FEWEST_TOTAL_BITS:
+        if 0 < (bits := self.total.bit_length()) < MIN_TOTAL_BITS:
             self._weigh(self.exact._replace(shift=shift + TOTAL_BITS - bits))
 
     @property
@@ -93,7 +96,7 @@ class Finest:
         self.exact, self.total = level._replace(degree=degree), int(degree.sum())
 
 
-def resident(pattern: Pattern, weights: Weights | None) -> Finest:
+def resident(pattern: DeviceGraph, weights: Weights | None) -> Finest:
     weight, degree = (pattern.device.xp.empty(0, dtype) for dtype in (np.float32, np.int64))
     weight = weight if weights is None else weights.values
     level = Level(*pattern.outgoing, weight, degree, int(pattern.degrees().max()))

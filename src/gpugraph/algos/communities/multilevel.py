@@ -14,20 +14,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph import kernels
 from gpugraph.algos.communities.levels import Passes, singles
 from gpugraph.algos.communities.objective import Objective, Scored
-from gpugraph.kernels.primitives.types import Level, Moves, Partition, Plan
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.types import Level, Moves, Partition, Plan
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import Progress
 
 GAIN_UNITS = 2**46  # in a modularity of 1; sums of all sweeps must still fit an int64
 PATIENCE, REFINING_PATIENCE = 50, 5  # see `Plan`
 SLIGHT_GAIN = 1e-4  # a sweep that adds this share of the modularity leaves the rest to other levels
-LEAST_REFINED = 0.05  # of the merges that would make the parents; with fewer, levels could be many
+MIN_REFINED = 0.05  # of the merges that would make the parents; with fewer, levels could be many
 SHRINKAGE = 2 / 3  # a level is kept for the way back only if this much smaller than the last kept
-LEAST_ROOM = 1 << 18  # entries of scratch for contraction; otherwise as many as the graph has
-MOST_RUNS = 5
+MIN_ROOM = 1 << 18  # entries of scratch for contraction; otherwise as many as the graph has
+MAX_RUNS = 5
 ENTRIES_FOR_RUNS, LEVELS_FOR_RUNS = 1 << 20, 20  # over all runs: these bound their time
 
 
@@ -40,7 +41,7 @@ class Hierarchy(NamedTuple):
 class Search:
     objective: Objective
     refines: bool  # Leiden
-    job: str  # the kernels that move vertices
+    method: str
     batches: int
     tol: float
     max_levels: int | None
@@ -60,7 +61,7 @@ class Search:
         finest, best = self.objective.finest, self._run(initial)
         by_size = ENTRIES_FOR_RUNS // max(finest.m, finest.n)
         by_depth = LEVELS_FOR_RUNS // (len(best.groupings) + 1)
-        for _ in range(min(MOST_RUNS, by_size, by_depth) - 1):
+        for _ in range(min(MAX_RUNS, by_size, by_depth) - 1):
             best = max(best, self._run(initial), key=lambda run: run.communities.modularity)
         return best
 
@@ -82,7 +83,7 @@ class Search:
         device, objective = self.device, self.objective
         found = objective.score_singles() if initial is None else objective.score_given(initial)
         level, kept_entries = objective.finest.rounded, np.inf
-        room = max(len(level.neighbour), LEAST_ROOM)
+        room = max(len(level.indices), MIN_ROOM)
         groupings: list[Array] = []
         kept: list[Level | None] = []
         while True:
@@ -92,8 +93,8 @@ class Search:
             if has_stalled or len(found.volume) == n or len(groupings) + 1 == self.max_levels:
                 return found, groupings, kept
             groups = self._refined(level, found.groups) if self.refines else found.groups
-            is_kept = len(level.neighbour) <= SHRINKAGE * kept_entries
-            kept_entries = len(level.neighbour) if is_kept else kept_entries
+            is_kept = len(level.indices) <= SHRINKAGE * kept_entries
+            kept_entries = len(level.indices) if is_kept else kept_entries
             kept.append(level if is_kept else None)
             groupings.append(groups.label)
             level = self._passes.contract(level, groups, room)
@@ -119,7 +120,7 @@ class Search:
         parts = self._settled(inner, moves, plan)
         del inner, links, moves
         parts = self._passes.survey(level, parts, 0)[0]
-        is_enough = n - len(parts.volume) > LEAST_REFINED * (n - len(parents.volume))
+        is_enough = n - len(parts.volume) > MIN_REFINED * (n - len(parents.volume))
         return parts if is_enough else parents
 
     def _plan(self, least_gain: float, patience: int, batches: int) -> Plan:
@@ -136,11 +137,11 @@ class Search:
     def _starting(self, level: Level, start: Partition, *refinement: Array) -> Moves:
         """Unless each vertex starts alone, n empty communities come first, as their homes."""
         homes = 0 if len(start.volume) == len(level.degree) else len(level.degree)
-        state = kernels.load(self.device, "groups").starting_moves(self.device, level, start, homes)
+        state = community_kernels(self.device).starting_moves(self.device, level, start, homes)
         return Moves(*state, *refinement)
 
     def _settled(self, level: Level, moves: Moves, plan: Plan) -> Partition:
-        self._passes.settle(self.job, level, moves, plan)
+        self._passes.settle(self.method, level, moves, plan)
         return Partition(moves.label, moves.volume)
 
     def _connected(self, found: Scored) -> Scored:
@@ -149,16 +150,18 @@ class Search:
         return self.objective.score_labels(roots, len(roots))
 
 
-def nested_levels(device: Device, hierarchy: Hierarchy) -> list[np.ndarray]:
-    """Each level's groups of the graph's vertices, cut where the final communities divide them."""
+def nested_levels(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
+    """The final communities, then each level's groups, finest first, cut where those divide them.
+
+    It is lazy, so that each labelling can travel to the host while the next is computed.
+    """
     labellings = chain([hierarchy.communities.label], _pieces(device, hierarchy))
-    final, *finer = device.download_each(label.view(np.int32) for label in labellings)
-    return [*finer, final]
+    return (label.view(np.int32) for label in labellings)
 
 
 def _pieces(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
     """A piece is the vertices that share a group and a community. At first each is one vertex."""
-    final, pair_up = hierarchy.communities, kernels.load(device, "groups").pair_up
+    final, pair_up = hierarchy.communities, community_kernels(device).pair_up
     community, group, piece_of_vertex = final.label, None, None
     for grouping in hierarchy.groupings:
         group = grouping if group is None else grouping.take(group)

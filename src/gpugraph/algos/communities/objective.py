@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph import kernels
 from gpugraph.algos.communities.levels import Finest, singles
+from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.gains import SQUARE_BITS
-from gpugraph.kernels.primitives.types import Level, Partition
-from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.runtime.arrays import Array, to_host
 
 
 class Scored(NamedTuple):
@@ -43,7 +42,7 @@ class Objective:
     def score_labels(self, label: Array, bound: int) -> Scored:
         """Exactly, from the graph's own weights. The labels are uint32 and below `bound`."""
         device, level = self.finest.device, self.finest.exact
-        volume = kernels.load(device, "groups").totals(device, label, bound, level.degree)
+        volume = community_kernels(device).totals(device, label, bound, level.degree)
         return self.score(level, Partition(label, volume))
 
     def score_given(self, labels: np.ndarray) -> Scored:

@@ -8,32 +8,33 @@ from __future__ import annotations
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.communities.host_level import Fetcher, Spilled
-from gpugraph.distributed.ranks import Rank
+from gpugraph.algos.call import Call
+from gpugraph.algos.communities.host_level import Fetcher, HostLevel
 from gpugraph.kernels.communities import batched, gains
-from gpugraph.kernels.primitives.types import Level, Partition
-from gpugraph.layouts.chunks import Column, HostRows
-from gpugraph.layouts.device_graph import packed, stable_order
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.csr import csr_kernels
+from gpugraph.layouts.chunks import HostArray, HostCsr
+from gpugraph.layouts.sorting import packed, stable_order
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 ENTRY_BYTES = 64  # the rows, their keys and links, and the sort's own copies
 VERTEX_BYTES = 32  # to find the rows, and list them by group
-MOST_ENTRIES = 1 << 25  # in one sort
+MAX_ENTRIES = 1 << 25  # in one sort
 
 
-def contract(rank: Rank, level: Spilled, groups: Partition) -> Spilled:
+def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
     """The graph of the groups, without loops."""
-    device, xp, count = rank.device, rank.device.xp, len(groups.volume)
+    device, xp, count = call.device, call.device.xp, len(groups.volume)
     members = stable_order(device, groups.label).view(np.uint32)
-    fetcher = Fetcher(device, level, range(level.rows.n), rank.room(VERTEX_BYTES * level.rows.n))
-    members, before = _own_members(rank, groups.label, members, fetcher.before(members))
+    fetcher = Fetcher(device, level, range(level.rows.n), call.room(VERTEX_BYTES * level.rows.n))
+    members, before = _own_members(call, groups.label, members, fetcher.before(members))
     exponent = xp.frexp(groups.volume.astype(np.float64))[1]
     scale = xp.ldexp(1.0, gains.sum_bits(count) - 2 - exponent).astype(np.float32)
     del exponent
 
     entries, lengths = int(before[-1] - before[0]), xp.zeros(count, np.int32)
-    room = level.rows.band_entries(device, rank.room(), ENTRY_BYTES, MOST_ENTRIES)
+    room = level.rows.chunk_entries(device, call.room(), ENTRY_BYTES, MAX_ENTRIES)
     pieces = batched.cut(device, before, entries, room - level.rows.longest // 2)
     firsts = groups.label.take(members.take(xp.array([low for low, *_ in pieces], np.int64)))
     firsts = [*firsts.tolist(), count]
@@ -41,7 +42,7 @@ def contract(rank: Rank, level: Spilled, groups: Partition) -> Spilled:
     neighbour, weight = device.host_array(most, np.uint32), device.host_array(most, np.float32)
     keys, links = xp.empty((2, 0), np.int64)
     for (low, high, size), first, end in zip(pieces, firsts, firsts[1:], strict=False):
-        rank.comm.heed()
+        call.comm.check_abort()
         vertices = members[low:high]
         found = fetcher.fetch(vertices, before[low : high + 1], size, vertices[:0])
         found = _between(device, *found, groups.label, vertices, scale)
@@ -56,21 +57,21 @@ def contract(rank: Rank, level: Spilled, groups: Partition) -> Spilled:
         keys, links, filled = keys[done:].copy(), links[done:].copy(), filled + done
         del sums, starts
 
-    indptr = np.append(0, np.cumsum(rank.comm.total(device.download(lengths)), dtype=np.int64))
-    rows = HostRows(indptr, *_joined(rank, neighbour, filled))
-    weight, is_pinned = _joined(rank, weight, filled)
-    return Spilled(rows, Column(weight, np.float32, is_pinned), groups.volume)
+    indptr = np.append(0, np.cumsum(call.comm.allreduce(device.download(lengths)), dtype=np.int64))
+    rows = HostCsr(indptr, *_joined(call, neighbour, filled))
+    weight, is_pinned = _joined(call, weight, filled)
+    return HostLevel(rows, HostArray(weight, np.float32, is_pinned), groups.volume)
 
 
-def _own_members(rank: Rank, label: Array, members: Array, before: Array) -> tuple[Array, Array]:
+def _own_members(call: Call, label: Array, members: Array, before: Array) -> tuple[Array, Array]:
     """Whole groups, with this rank's share of the entries."""
-    xp, comm = rank.device.xp, rank.comm
+    xp, comm = call.device.xp, call.comm
     if comm.size == 1:
         return members, before
     marks = xp.arange(comm.size) * (int(before[-1]) // comm.size)
     group = label.take(members)
     firsts = group.take(xp.searchsorted(before[:-1], marks).clip(0, len(members) - 1))
-    own = rank.own([*xp.searchsorted(group, firsts).tolist(), len(members)])
+    own = call.own([*xp.searchsorted(group, firsts).tolist(), len(members)])
     return members[own.start : own.stop], before[own.start : own.stop + 1]
 
 
@@ -78,9 +79,9 @@ def _between(
     device: Device, rows: Level, before: Array, label: Array, vertices: Array, scale: Array
 ) -> tuple[Array, Array]:
     """For each entry that joins two groups: the pair, and its units in the first one's scale."""
-    xp, tails = device.xp, kernels.load(device, "csr").tails
-    own = label.take(vertices).take(tails(device, before, len(rows.neighbour)))
-    other, links = label.take(rows.neighbour), scale.take(own)
+    xp, tails = device.xp, csr_kernels(device).tails
+    own = label.take(vertices).take(tails(device, before, len(rows.indices)))
+    other, links = label.take(rows.indices), scale.take(own)
     if len(rows.weight):
         links *= rows.weight
     kept = xp.flatnonzero((own != other) & (links > 0))
@@ -102,10 +103,10 @@ def _summed(device: Device, keys: Array, links: Array) -> tuple[Array, Array]:
     return keys, links
 
 
-def _joined(rank: Rank, own: np.ndarray, filled: int) -> tuple[np.ndarray, bool]:
+def _joined(call: Call, own: np.ndarray, filled: int) -> tuple[np.ndarray, bool]:
     """All ranks' values, and whether they are pinned."""
-    if rank.comm.size > 1:
-        parts = rank.comm.gather(own[:filled])
+    if call.comm.size > 1:
+        parts = call.comm.allgather(own[:filled])
         filled = sum(map(len, parts))
-        own = np.concatenate(parts, out=rank.device.host_array(filled, own.dtype))
-    return own[:filled], rank.device.may_pin(own.nbytes)
+        own = np.concatenate(parts, out=call.device.host_array(filled, own.dtype))
+    return own[:filled], call.device.may_pin(own.nbytes)

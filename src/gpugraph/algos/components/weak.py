@@ -6,24 +6,23 @@
 from __future__ import annotations
 
 import logging
-from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.inputs import as_arcs, attempt, unweighted
-from gpugraph.algos.paths import streamed as paths
-from gpugraph.algos.programs import streamed as sweeps
+from gpugraph.algos.call import Call
+from gpugraph.algos.components import streamed
+from gpugraph.algos.labels import numbered
+from gpugraph.algos.programs.data import Data
 from gpugraph.algos.programs.engines import Engine
-from gpugraph.algos.programs.sweeps import Data, sweep
+from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import spreading_minimum
-from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import as_graph
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.layouts.host_graph import Host
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Devices
-from gpugraph.runtime.progress import Progress
+from gpugraph.algos.runner import run_driver
+from gpugraph.graph.arguments import check_progress
+from gpugraph.graph.coerce import GraphLike, as_placed
+from gpugraph.graph.collective import collective
+from gpugraph.kernels.components import component_kernels
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["connected_components"]
 
@@ -39,7 +38,7 @@ _LOWEST_ROW = spreading_minimum(_label)
 
 @collective
 def connected_components(
-    graph: Any,
+    graph: GraphLike,
     *,
     method: str = "auto",
     block_size: int | None = None,
@@ -64,36 +63,33 @@ def connected_components(
     >>> gg.connected_components(gg.Graph.from_edges([0, 1], [3, 2])).tolist()
     [0, 1, 1, 0]
     """
-    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
-    graph = (as_arcs if method == "auto" else as_graph)(unweighted(graph, device), directed, device)
-    if not graph.n_vertices:
+    engine = Engine(method, block_size, shard_size, virtual_warp)
+    check_progress(progress)
+    placed = as_placed(
+        graph, directed, device, needs_weights=False, needs_symmetry=method != "auto"
+    )
+    if not placed.n_vertices:
         return np.zeros(0, np.int32)
 
-    def work(frugal: bool) -> np.ndarray:
-        pattern, xp = graph._pattern(), graph._device.xp
-        if method == "auto":
-            _log.info("components: union-find, whose time does not grow with the diameter")
-            with Progress(None, "batch", progress) as bar:
-                roots = kernels.load(pattern.device, "components").roots(pattern.device, pattern)
-                bar.advance(1)
-        else:
-            both_ways = pattern.layout(Pattern.symmetrised) if pattern.directed else pattern
-            rows = xp.arange(pattern.n, dtype=np.int32)
-            (roots,) = sweep(both_ways, _LOWEST_ROW, Data({"value": rows}), engine).values
-        return pattern.device.download(numbered(xp, roots))
+    def driver(call: Call) -> Array:
+        roots = _by_union_find(call) if method == "auto" else _by_sweeps(call, engine)
+        return numbered(call.home.xp, roots)
 
-    def in_parts(rank: Rank) -> np.ndarray:
-        if method == "auto":
-            return numbered(np, paths.roots(rank, progress))
-        both_ways = rank.host.layout(Host.symmetrised) if graph.directed else rank.host
-        data = Data({"value": np.arange(both_ways.n, dtype=np.int32)})
-        return numbered(np, *sweeps.sweep(rank, _LOWEST_ROW, data, engine, host=both_ways).values)
-
-    return attempt(graph, ("components", method), work, in_parts)
+    return run_driver(placed, driver, driver, kind=("components", method), progress=progress)
 
 
-def numbered(xp: Any, firsts: Array) -> Array:
-    """Labels from 0 without gaps, from the first row of each row's group."""
-    numbers = xp.cumsum(firsts == xp.arange(len(firsts), dtype=np.int32), dtype=np.int32)
-    numbers -= 1
-    return numbers.take(firsts)
+def _by_union_find(call: Call) -> Array:
+    """The lowest vertex of each vertex's component."""
+    if call.streamed:
+        return streamed.roots(call)
+    _log.info("components: union-find, whose time does not grow with the diameter")
+    graph = call.device_graph
+    with call.progress(None, "batch") as bar:
+        roots = component_kernels(call.device).roots(call.device, graph.outgoing, graph.directed)
+        bar.advance(1)
+    return roots
+
+
+def _by_sweeps(call: Call, engine: Engine) -> Array:
+    rows = call.home.xp.arange(call.graph.n_vertices, dtype=np.int32)
+    return sweep(call, _LOWEST_ROW, Data({"value": rows}), engine, both_ways=True).values[0]

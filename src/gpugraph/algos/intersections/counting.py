@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.inputs import Answer, as_undirected, attempt
-from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph
-from gpugraph.graph.arguments import check_choice, check_flag
-from gpugraph.kernels.primitives.types import Job, Wanted
+from gpugraph.algos.call import Call
+from gpugraph.graph.arguments import check_choice, check_progress
+from gpugraph.graph.coerce import GraphLike, as_undirected
+from gpugraph.graph.placed import PlacedGraph
+from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.intersections.types import Job, Wanted
 from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import Oriented
-from gpugraph.runtime.device import Array, Device, Devices
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
+from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import Progress, batches
 
 METHODS = ("auto", "merge", "bitmap")
@@ -25,34 +25,24 @@ _WORST_SECONDS = 3  # for a batch, by guesses that together are several times to
 _log = logging.getLogger("gpugraph")
 
 
-class Counting:
-    """The checked arguments that all these calls share."""
+def checked_graph(
+    needed_by: str,
+    graph: GraphLike,
+    method: str,
+    progress: bool | None,
+    directed: bool | None,
+    device: Devices,
+) -> PlacedGraph:
+    """The undirected graph, once the arguments that all these calls share have been checked."""
+    check_choice("method", method, METHODS)
+    check_progress(progress)
+    return as_undirected(graph, directed, device, needed_by)
 
-    def __init__(
-        self,
-        needed_by: str,
-        graph: Any,
-        method: str,
-        progress: bool | None,
-        directed: bool | None,
-        device: Devices,
-    ) -> None:
-        check_choice("method", method, METHODS)
-        check_flag("progress", progress, optional=True)
-        self.is_kept, self._kind = isinstance(graph, Graph), (needed_by, method)
-        self.graph = as_undirected(graph, directed, device, needed_by)
 
-    def attempt(
-        self, work: Callable[[Oriented], Answer], in_parts: Callable[[Rank], Answer]
-    ) -> Answer:
-        def lay_out_and_work(frugal: bool) -> Answer:
-            pattern = self.graph._pattern()
-            # Finding a local order takes as long as ten counts on a GPU, and longer on the CPU.
-            may_repay = self.is_kept and not frugal and pattern.device.lanes > 1
-            is_local = may_repay and pattern.layout(locality.gains_by_renumbering)
-            return work(pattern.layout(Oriented, is_local))
-
-        return attempt(self.graph, self._kind, lay_out_and_work, in_parts)
+def oriented_graph(call: Call) -> Oriented:
+    graph = call.device_graph
+    may_renumber = call.may_renumber and call.device.tuning.renumbers_for_counting
+    return graph.layout(Oriented, may_renumber and graph.layout(locality.gains_by_renumbering))
 
 
 def count_by_arc(
@@ -63,8 +53,13 @@ def count_by_arc(
     if method == "auto":
         _log_choice(graph)
     if graph.m:
-        wanted = wanted or Wanted(graph.arcs.start[:-1], graph.arcs.start[1:])
-        plan = kernels.load(device, "triangles" if method == "auto" else method).by_arc
+        wanted = wanted or Wanted(graph.arcs.indptr[:-1], graph.arcs.indptr[1:])
+        kernels = counting_kernels(device)
+        plan = {
+            "auto": kernels.count_by_triangles,
+            "merge": kernels.count_by_merge,
+            "bitmap": kernels.count_by_bitmap,
+        }[method]
         _run(device, plan(device, graph, wanted, counts), progress)
     return counts
 
@@ -74,7 +69,7 @@ def count_by_vertex(graph: Oriented, progress: bool | None) -> Array:
     device, totals = graph.device, graph.device.xp.zeros(graph.n, np.int64)
     _log_choice(graph)
     if graph.m:
-        _run(device, kernels.load(device, "triangles").by_vertex(device, graph, totals), progress)
+        _run(device, counting_kernels(device).count_at_vertices(device, graph, totals), progress)
     return totals
 
 
@@ -90,7 +85,7 @@ def _log_choice(graph: Oriented) -> None:
 def _run(device: Device, jobs: list[Job], progress: bool | None) -> None:
     with Progress(sum(len(job.items) for job in jobs), "piece", progress) as bar:
         for items, visits_each, run, is_heaviest_first in jobs:
-            seconds_each = visits_each / device.edges_per_second
+            seconds_each = visits_each / device.tuning.edges_per_second
             most = len(items) if is_heaviest_first else _WORST_SECONDS / seconds_each
             for part in batches(len(items), seconds_each, 1, most):
                 batch = items[part]

@@ -15,11 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.inputs import Answer
+from gpugraph.algos.call import Call
 from gpugraph.algos.intersections import streamed as counting
 from gpugraph.algos.intersections import streamed_scan as scan_parts
-from gpugraph.algos.intersections.counting import Counting, count_by_arc
+from gpugraph.algos.intersections.counting import checked_graph, count_by_arc, oriented_graph
 from gpugraph.algos.intersections.scan_results import (
     Clusters,
     Summary,
@@ -27,30 +26,31 @@ from gpugraph.algos.intersections.scan_results import (
     from_roles,
     summarised,
 )
-from gpugraph.distributed.ranks import Rank, on_every_rank
+from gpugraph.algos.runner import Answer, run_driver
 from gpugraph.graph.arguments import check_whole_number
+from gpugraph.graph.coerce import GraphLike, as_placed, wrap
+from gpugraph.graph.collective import collective
+from gpugraph.graph.placed import PlacedGraph
+from gpugraph.kernels.intersections import scan_kernels
 from gpugraph.kernels.intersections.similarity import EPS_SCALE
-from gpugraph.kernels.primitives.types import Wanted
-from gpugraph.layouts.chunks import Column
+from gpugraph.kernels.intersections.types import Wanted
+from gpugraph.layouts.chunks import HostArray
 from gpugraph.layouts.oriented import Oriented
-from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Devices
-from gpugraph.runtime.progress import Progress
+from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["ScanIndex", "scan"]
 
 # Wedges per arc and unit of mu. With fewer, a trial round costs more than it can save.
 _DENSE_WEDGES = {"auto": 50, "merge": 3, "bitmap": 3}
 
-_Clusters, _Sweep = Clusters, Sweep  # the names in results that users have pickled
 
 _log = logging.getLogger("gpugraph")
 
 
 @collective
 def scan(
-    graph: Any,
+    graph: GraphLike,
     eps: float,
     mu: int,
     *,
@@ -89,14 +89,16 @@ def scan(
     """
     parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
 
-    def work(oriented: Oriented) -> Clusters:
+    placed = checked_graph("SCAN", graph, method, progress, directed, device)
+
+    def driver(call: Call) -> Clusters:
+        if call.streamed:
+            count = partial(counting.counted, call, method=method, eps=parts)
+            return from_roles(call.device, *scan_parts.roles(call, count, parts, mu)[:3])
+        oriented = oriented_graph(call)
         return _result(oriented, _enough_counts(oriented, parts, mu, method, progress), parts, mu)
 
-    def in_parts(rank: Rank) -> Clusters:
-        count = partial(counting.counted, rank, method=method, show=progress, eps=parts)
-        return from_roles(rank.device, *scan_parts.roles(rank, count, parts, mu)[:3])
-
-    return Counting("SCAN", graph, method, progress, directed, device).attempt(work, in_parts)
+    return run_driver(placed, driver, driver, kind=("SCAN", method), progress=progress)
 
 
 class ScanIndex:
@@ -118,25 +120,21 @@ class ScanIndex:
     @collective
     def __init__(
         self,
-        graph: Any,
+        graph: GraphLike,
         *,
         method: str = "auto",
         progress: bool | None = None,
         directed: bool | None = None,
         device: Devices = None,
     ) -> None:
-        call = Counting("SCAN", graph, method, progress, directed, device)
-        self._graph, self._comm, self._progress = call.graph, call.graph._comm, progress
-        self._resident: tuple[Oriented, Array] | None = None  # the arcs, and their counts
-        self._on_host: Column | None = None
+        self._start(
+            checked_graph("SCAN", graph, method, progress, directed, device), method, progress
+        )
 
-        def work(oriented: Oriented) -> None:
-            self._resident = oriented, count_by_arc(oriented, method, progress)
+        def driver(call: Call) -> None:
+            self._on_host_counts(call) if call.streamed else self._resident_counts(call)
 
-        def in_parts(rank: Rank) -> None:
-            self._on_host = Column(counting.below_diagonal(rank, method, progress), np.uint32)
-
-        call.attempt(work, in_parts)
+        self._run(driver)
 
     @collective
     def cluster(self, eps: float, mu: int) -> Clusters:
@@ -151,10 +149,12 @@ class ScanIndex:
         """
         parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
 
-        def in_parts(rank: Rank) -> Clusters:
-            return from_roles(rank.device, *self._roles_in_parts(rank, parts, mu, False)[:3])
+        def driver(call: Call) -> Clusters:
+            if call.streamed:
+                return from_roles(call.device, *self._streamed_roles(call, parts, mu, False)[:3])
+            return _result(*self._resident_counts(call), parts, mu)
 
-        return self._attempt(partial(_result, eps=parts, mu=mu), in_parts)
+        return self._run(driver)
 
     @collective
     def sweep(self, eps_values: Iterable[float], mu: int) -> Sweep:
@@ -178,53 +178,70 @@ class ScanIndex:
         given, mu = list(to_host(eps_values)), _checked_mu(mu)
         checked = [_checked_eps(f"eps_values[{at}]", eps) for at, eps in enumerate(given)]
 
-        def work(summarise: Callable[[int], Summary]) -> Sweep:
+        def driver(call: Call) -> Sweep:
             tallies, scores = np.zeros((3, len(given)), np.int64), np.zeros(len(given))
-            with Progress(len(given), "eps", self._progress) as bar:
+            with call.progress(len(given), "eps") as bar:
                 for at, parts in enumerate(checked):
-                    *tallies[:, at], scores[at] = summarise(parts)
+                    *tallies[:, at], scores[at] = self._summary(call, parts, mu)
                     bar.advance(1)
             return Sweep(np.array(given, float), tallies[0], tallies[1], tallies[2], scores)
 
-        return self._attempt(
-            lambda oriented, counts: work(partial(_summary, oriented, counts, mu=mu)),
-            lambda rank: work(partial(self._summary_in_parts, rank, mu=mu)),
-        )
+        return self._run(driver)
 
     def __repr__(self) -> str:
-        return f"<gpugraph.ScanIndex of {self._graph!r}>"
+        return f"<gpugraph.ScanIndex of {wrap(self._graph)!r}>"
 
-    def _attempt(
-        self, work: Callable[[Oriented, Array], Answer], in_parts: Callable[[Rank], Answer]
-    ) -> Answer:
-        """Counts on the device move to the host only if dropping layouts leaves too little room."""
-        for remedy in ("dropping cached layouts", "moving the index to the host"):
-            try:
-                with self._graph._device.active():
-                    if self._resident is None:
-                        break
-                    return work(*self._resident)
-            except MemoryError:
-                _log.info("short of memory, so %s and starting again", remedy)
-            with self._graph._device.locked():
-                self._graph._drop_layouts()
-        with self._graph._device.locked():
+    def __getstate__(self) -> dict[str, Any]:
+        """The counts are left out, like a graph's layouts, and are made again at first use."""
+        return {"_graph": wrap(self._graph), "_method": self._method, "_progress": self._progress}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._start(as_placed(state["_graph"]), state.get("_method", "auto"), state["_progress"])
+
+    def _start(self, graph: PlacedGraph, method: str, progress: bool | None) -> None:
+        self._graph = graph
+        self._comm = graph.comm  # for `collective`
+        self._method = method
+        self._progress = progress
+        self._resident: tuple[Oriented, Array] | None = None  # the arcs, and their counts
+        self._on_host: HostArray | None = None
+
+    def _run(self, driver: Callable[[Call], Answer]) -> Answer:
+        """The driver's answer. Counts that have moved to the host stay there."""
+        resident = driver if self._on_host is None else None
+        kind = "ScanIndex", self._method
+        return run_driver(self._graph, resident, driver, kind=kind, progress=self._progress)
+
+    def _resident_counts(self, call: Call) -> tuple[Oriented, Array]:
+        if self._resident is None:
+            oriented = oriented_graph(call)
+            self._resident = oriented, count_by_arc(oriented, self._method, self._progress)
+        return self._resident
+
+    def _on_host_counts(self, call: Call) -> HostArray:
+        if self._resident is not None:
+            _log.info("SCAN: moving the index to the host")
             self._resident = None
-        if self._on_host is None:
-            count = partial(counting.below_diagonal, method="auto", show=self._progress)
-            self._on_host = Column(on_every_rank(self._graph, count), np.uint32)
-        return on_every_rank(self._graph, in_parts)
-
-    def _roles_in_parts(self, rank: Rank, eps: int, mu: int, wants_cut: bool) -> tuple[Any, ...]:
         counts = self._on_host
-        assert counts is not None
-        return scan_parts.roles(rank, lambda _: scan_parts.stored(rank, counts), eps, mu, wants_cut)
+        is_known_to_all = all(call.comm.allgather(counts is not None))
+        if counts is None or not is_known_to_all:
+            counts = HostArray(counting.below_diagonal(call, self._method), np.uint32)
+            self._on_host = counts
+        return counts
 
-    def _summary_in_parts(self, rank: Rank, eps: int, mu: int) -> Summary:
-        clusters, _, hubs, cut = self._roles_in_parts(rank, eps, mu, True)
-        clusters, hubs = map(rank.device.download, (clusters, hubs))
-        degree, rows = rank.host.simple_degrees.values, np.arange(len(clusters))
-        return summarised(np, clusters, hubs, rows, degree, rank.host.out_degrees() - degree, cut)
+    def _streamed_roles(self, call: Call, eps: int, mu: int, wants_cut: bool) -> tuple[Any, ...]:
+        counts = self._on_host_counts(call)
+        return scan_parts.roles(call, lambda _: scan_parts.stored(call, counts), eps, mu, wants_cut)
+
+    def _summary(self, call: Call, eps: int, mu: int) -> Summary:
+        if not call.streamed:
+            return _summary(*self._resident_counts(call), eps, mu)
+        clusters, _, hubs, cut = self._streamed_roles(call, eps, mu, True)
+        clusters, hubs = map(call.device.download, (clusters, hubs))
+        degree, rows = call.host_graph.simple_degrees.values, np.arange(len(clusters))
+        return summarised(
+            np, clusters, hubs, rows, degree, call.host_graph.out_degrees() - degree, cut
+        )
 
 
 def _checked_eps(name: str, eps: Any) -> int:
@@ -244,7 +261,7 @@ def _checked_mu(mu: Any) -> int:
 def _enough_counts(graph: Oriented, eps: int, mu: int, method: str, progress: bool | None) -> Array:
     """Counts that are never too high, and are exact wherever that can change the result."""
     device, arcs, xp = graph.device, graph.arcs, graph.device.xp
-    steps, end = kernels.load(device, "scan"), arcs.start[1:]
+    steps, end = scan_kernels(device), arcs.indptr[1:]
     first = steps.first_possible(device, arcs, eps, mu)
     if graph.wedges <= _DENSE_WEDGES[method] * mu * graph.m:
         return count_by_arc(graph, method, progress, Wanted(first, end))
@@ -257,14 +274,14 @@ def _enough_counts(graph: Oriented, eps: int, mu: int, method: str, progress: bo
     unsettled = xp.append(_unsettled(graph, counts, tried, eps, mu), graph.m).astype(np.uint32)
     if len(unsettled) == 1:
         return counts
-    first = unsettled.take(xp.searchsorted(unsettled, arcs.start[:-1]))
+    first = unsettled.take(xp.searchsorted(unsettled, arcs.indptr[:-1]))
     return xp.maximum(counts, count_by_arc(graph, method, progress, Wanted(first, tried)))
 
 
 def _unsettled(graph: Oriented, counts: Array, tried: Array, eps: int, mu: int) -> Array:
     """The arcs before `tried` that may be similar, may touch a core, and may change a cluster."""
     device, arcs, xp = graph.device, graph.arcs, graph.device.xp
-    steps = kernels.load(device, "scan")
+    steps = scan_kernels(device)
     is_open = xp.arange(graph.m, dtype=np.uint32) < tried.take(arcs.tail)
     most = xp.minimum(arcs.degree.take(arcs.tail), arcs.degree.take(arcs.head)) - 1
     at_best = steps.judge(device, arcs, xp.where(is_open, most, counts), eps, mu)
@@ -277,7 +294,7 @@ def _unsettled(graph: Oriented, counts: Array, tried: Array, eps: int, mu: int) 
 
 def _roles(graph: Oriented, counts: Array, eps: int, mu: int) -> tuple[Array, Array, Array]:
     """For each vertex: its cluster's first row or -1, whether it is a core, and whether a hub."""
-    device, steps = graph.device, kernels.load(graph.device, "scan")
+    device, steps = graph.device, scan_kernels(graph.device)
     judged = steps.judge(device, graph.arcs, counts, eps, mu)
     clusters = steps.cluster(device, graph.arcs, judged, graph.row)
     return clusters, judged.cores, steps.bridges(device, graph.arcs, clusters)

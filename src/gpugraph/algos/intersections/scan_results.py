@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.algos.components.weak import numbered
-from gpugraph.graph import html as _html
-from gpugraph.runtime.device import Array, Device
+from gpugraph.algos.labels import numbered
+from gpugraph.graph import html as html
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 Summary = tuple[int, int, int, float]  # clusters, hubs, outliers and modularity
 
@@ -31,11 +32,11 @@ class Clusters:
     def _repr_html_(self) -> str:
         facts: dict[str, object] = {
             "clusters": f"{self.labels.max(initial=-1) + 1:,}",
-            "largest": _html.largest_groups(self.labels),
+            "largest": html.largest_groups(self.labels),
         }
         for role in ("cores", "hubs", "outliers"):
             facts[role] = f"{np.count_nonzero(getattr(self, role)):,}"
-        return _html.card("gpugraph SCAN result", facts)
+        return html.card("gpugraph SCAN result", facts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,14 +60,14 @@ class Sweep:
             facts["highest modularity"] = f"{self.modularity[best]:.4g} at {self.eps[best]:.9g}"
             for name in ("clusters", "hubs", "outliers"):
                 facts[f"{name} there"] = f"{getattr(self, f'n_{name}')[best]:,}"
-        return _html.card("gpugraph SCAN sweep", facts)
+        return html.card("gpugraph SCAN sweep", facts)
 
 
 def from_roles(device: Device, clusters: Array, cores: Array, hubs: Array) -> Clusters:
     """`clusters` holds the first row of each row's cluster, or -1."""
     is_outside = clusters < 0
     labels = device.xp.where(is_outside, clusters, numbered(device.xp, clusters))
-    return Clusters(*map(device.download, (labels, cores, hubs, is_outside ^ hubs)))
+    return Clusters(labels, cores, hubs, is_outside ^ hubs)
 
 
 def summarised(

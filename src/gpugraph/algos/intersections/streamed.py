@@ -11,24 +11,26 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph import kernels
-from gpugraph.distributed.ranks import Rank
-from gpugraph.kernels.primitives.types import Band, Pair
-from gpugraph.layouts.chunks import MOST_BAND_ENTRIES, Feed
-from gpugraph.layouts.host_graph import Host, as_scipy
+from gpugraph.algos.call import Call
+from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.intersections.types import Pair
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.layouts.chunks import MAX_CHUNK_ENTRIES, ChunkStream
+from gpugraph.layouts.host_graph import HostGraph, as_scipy
 from gpugraph.layouts.partitions import even_bounds
-from gpugraph.runtime.device import Array
-from gpugraph.runtime.progress import Progress
+from gpugraph.runtime.arrays import Array
 
 SAMPLED_ENTRIES = 1 << 20  # from which the work is estimated
 PASSING_SHARE = 0.25  # of the room; the rest holds rows, and the more it does, the fewer passes
 BITMAP_SHARE = 0.4
 HELD_BYTES = 8  # per entry: its column and its count
 
-Counted = Iterator[tuple[Band, Array]]  # bands, and the counts of their entries below the diagonal
+Counted = Iterator[
+    tuple[Chunk, Array]
+]  # chunks, and the counts of their entries below the diagonal
 
 
-def work_bounds(host: Host, parts: int) -> list[int]:
+def work_bounds(host: HostGraph, parts: int) -> list[int]:
     """An edge costs about as much as its shorter list."""
     if parts == 1 or not host.m:
         return [0] * parts + [host.n]
@@ -38,59 +40,59 @@ def work_bounds(host: Host, parts: int) -> list[int]:
     return even_bounds(np.append(0, np.cumsum(np.bincount(tails, costs, host.n))), parts)
 
 
-def own_rows(rank: Rank) -> range:
-    return rank.own(rank.host.layout(work_bounds, rank.comm.size))
+def own_rows(call: Call) -> range:
+    return call.own(call.host_graph.layout(work_bounds, call.comm.size))
 
 
-def counted(rank: Rank, degree: Array, method: str, show: bool | None, eps: int = 0) -> Counted:
+def counted(call: Call, degree: Array, method: str, eps: int = 0) -> Counted:
     """This rank's rows. With `eps`, only the edges that could be so similar are counted."""
-    device, rows, span = rank.device, rank.host.rows, own_rows(rank)
+    device, rows, span = call.device, call.host_graph.rows, own_rows(call)
     if not rows.count(span):
         return
-    steps, room, pool = kernels.load(device, "band_pairs"), rank.room(), None
+    steps, room, pool = counting_kernels(device), call.room(), None
     if method == "bitmap":
         pool = steps.bitmaps(device, rows.n, int(room * BITMAP_SHARE))
         room -= pool.nbytes
     room -= 4 * span.stop + 4 * len(span) // 8  # offsets
     # What the held rows cannot use keeps passing ones on the device.
     for_held = min(int(room * (1 - PASSING_SHARE)), HELD_BYTES * rows.count(span))
-    size = rows.band_entries(device, for_held, HELD_BYTES, MOST_BAND_ENTRIES)
+    size = rows.chunk_entries(device, for_held, HELD_BYTES, MAX_CHUNK_ENTRIES)
     for_feed = room - HELD_BYTES * size + 4 * span.stop
-    feed = Feed(device, rows, for_feed, span=range(span.stop), is_reread=True)
-    with Progress(len(span), "row", show) as bar:
+    stream = ChunkStream(device, rows, for_feed, span=range(span.stop), is_reread=True)
+    with call.progress(len(span), "row") as bar:
         for own in rows.cut(span, size, len(span) // 8 + size // 8 + 1):
-            held = Band(own.start, feed.offsets(own), rows.neighbour.on(device, rows.entries(own)))
-            counts = device.xp.zeros(len(held.neighbour), np.uint32)
-            before = [at for at, other in enumerate(feed.ranges) if other.start < own.start]
+            held = Chunk(own.start, stream.offsets(own), rows.indices.on(device, rows.entries(own)))
+            counts = device.xp.zeros(len(held.indices), np.uint32)
+            before = [at for at, other in enumerate(stream.ranges) if other.start < own.start]
             if len(counts):
-                steps.count(device, Pair(held, held, counts, degree, eps), method, pool)
-                for band, _ in feed.bands(before):
-                    end = min(band.first + len(band.start) - 1, own.start)
-                    if entries := rows.count(range(band.first, end)):
-                        start = band.start[: end - band.first + 1]
-                        band = Band(band.first, start, band.neighbour[:entries])
-                        steps.count(device, Pair(held, band, counts, degree, eps), method, pool)
+                steps.count_pair(device, Pair(held, held, counts, degree, eps), method, pool)
+                for chunk, _ in stream.chunks(before):
+                    end = min(chunk.first_row + len(chunk.indptr) - 1, own.start)
+                    if entries := rows.count(range(chunk.first_row, end)):
+                        start = chunk.indptr[: end - chunk.first_row + 1]
+                        chunk = Chunk(chunk.first_row, start, chunk.indices[:entries])
+                        steps.count_pair(
+                            device, Pair(held, chunk, counts, degree, eps), method, pool
+                        )
                 yield held, counts
             bar.advance(len(own))
             del held, counts
 
 
-def below_diagonal(rank: Rank, method: str, show: bool | None) -> np.ndarray:
+def below_diagonal(call: Call, method: str) -> np.ndarray:
     """On the host: each entry's count, or 0 above the diagonal."""
-    rank.require(8 * rank.host.n)
-    rows, span = rank.host.rows, own_rows(rank)
+    call.require(8 * call.host_graph.n)
+    rows, span = call.host_graph.rows, own_rows(call)
     own, base = np.empty(rows.count(span), np.uint32), rows.indptr[span.start]
-    for band, counts in counted(rank, rank.host.simple_degrees.on(rank.device), method, show):
-        rank.device.download_to(own[rows.indptr[band.first] - base :][: len(counts)], counts)
-        del band, counts
-    return rank.comm.joined(own)
+    for chunk, counts in counted(call, call.host_graph.simple_degrees.on(call.device), method):
+        call.device.download_to(own[rows.indptr[chunk.first_row] - base :][: len(counts)], counts)
+        del chunk, counts
+    return call.comm.allgather_array(own)
 
 
-def on_pattern(
-    rank: Rank, method: str, show: bool | None, measure: Callable[..., np.ndarray] | None
-) -> sp.csr_array:
+def on_pattern(call: Call, method: str, measure: Callable[..., np.ndarray] | None) -> sp.csr_array:
     """The counts, or a `measure` of them and of the two degrees."""
-    host, counts = rank.host, below_diagonal(rank, method, show).view(np.int32)
+    host, counts = call.host_graph, below_diagonal(call, method).view(np.int32)
     matrix = as_scipy(host.rows.indptr.copy(), host.csr.indices.copy(), counts)
     counts += matrix.tocsc().data  # the pattern is symmetric, so these are the mirror entries
     if measure is not None:
@@ -103,11 +105,11 @@ def on_pattern(
     return matrix
 
 
-def triangles(rank: Rank, show: bool | None) -> np.ndarray:
-    device, host = rank.device, rank.host
-    rank.require(16 * host.n)
+def triangles(call: Call) -> np.ndarray:
+    device, host = call.device, call.host_graph
+    call.require(16 * host.n)
     twice = device.xp.zeros(host.n, np.int64)
-    for band, counts in counted(rank, host.simple_degrees.on(device), "auto", show):
-        kernels.load(device, "band_pairs").credit(device, band, counts, twice)
-        del band, counts
-    return rank.comm.total(device.download(twice)) // 2
+    for chunk, counts in counted(call, host.simple_degrees.on(device), "auto"):
+        counting_kernels(device).credit(device, chunk, counts, twice)
+        del chunk, counts
+    return call.comm.allreduce(device.download(twice)) // 2

@@ -7,19 +7,26 @@ once (Schank and Wagner's forward algorithm). The named methods are SCAN-XP's (C
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos.inputs import as_matrix
-from gpugraph.algos.intersections import streamed as counting
-from gpugraph.algos.intersections.counting import Counting, count_by_arc, count_by_vertex
-from gpugraph.distributed.ranks import Rank
+from gpugraph.algos.call import Call
+from gpugraph.algos.intersections import streamed
+from gpugraph.algos.intersections.counting import (
+    checked_graph,
+    count_by_arc,
+    count_by_vertex,
+    oriented_graph,
+)
+from gpugraph.algos.runner import PerEntry, run_driver
 from gpugraph.graph.arguments import check_choice
+from gpugraph.graph.coerce import GraphLike
+from gpugraph.graph.collective import collective
+from gpugraph.graph.placed import PlacedGraph
 from gpugraph.layouts.oriented import Oriented
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Devices
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
 
@@ -34,7 +41,7 @@ MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
 
 @collective
 def common_neighbors(
-    graph: Any,
+    graph: GraphLike,
     *,
     method: str = "auto",
     progress: bool | None = None,
@@ -67,13 +74,13 @@ def common_neighbors(
     >>> gg.common_neighbors(graph).toarray().tolist()
     [[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
     """
-    call = Counting("common_neighbors", graph, method, progress, directed, device)
-    return _on_pattern(call, method, progress, None)
+    placed = checked_graph("common_neighbors", graph, method, progress, directed, device)
+    return _per_entry(placed, "common_neighbors", method, progress, None)
 
 
 @collective
 def similarity(
-    graph: Any,
+    graph: GraphLike,
     measure: str = "jaccard",
     *,
     method: str = "auto",
@@ -104,13 +111,13 @@ def similarity(
     (0.25, 1.0)
     """
     check_choice("measure", measure, MEASURES)
-    call = Counting("similarity", graph, method, progress, directed, device)
-    return _on_pattern(call, method, progress, MEASURES[measure])
+    placed = checked_graph("similarity", graph, method, progress, directed, device)
+    return _per_entry(placed, "similarity", method, progress, MEASURES[measure])
 
 
 @collective
 def triangles(
-    graph: Any,
+    graph: GraphLike,
     *,
     progress: bool | None = None,
     directed: bool | None = None,
@@ -131,13 +138,13 @@ def triangles(
     >>> gg.triangles(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).tolist()
     [1, 1, 1, 0]
     """
-    call = Counting("triangles", graph, "auto", progress, directed, device)
-    return _on_rows(call, progress, lambda counts, degree: counts)
+    placed = checked_graph("triangles", graph, "auto", progress, directed, device)
+    return _per_row(placed, "triangles", progress, lambda counts, degree: counts)
 
 
 @collective
 def clustering(
-    graph: Any,
+    graph: GraphLike,
     *,
     progress: bool | None = None,
     directed: bool | None = None,
@@ -158,41 +165,50 @@ def clustering(
     >>> gg.clustering(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).round(2).tolist()
     [1.0, 1.0, 0.33, 0.0]
     """
-    call = Counting("clustering", graph, "auto", progress, directed, device)
+    placed = checked_graph("clustering", graph, "auto", progress, directed, device)
 
     def coefficients(counts: Array, degree: Array) -> Array:
         degree = degree.astype(np.int64)
         return counts / np.maximum(degree * (degree - 1) // 2, 1)
 
-    return _on_rows(call, progress, coefficients)
+    return _per_row(placed, "clustering", progress, coefficients)
 
 
-def _on_rows(call: Counting, show: bool | None, finish: Callable[..., Array]) -> np.ndarray:
-    """`finish` takes the vertices' triangles and degrees."""
+def _per_row(
+    graph: PlacedGraph, name: str, progress: bool | None, finish: Callable[[Array, Array], Array]
+) -> np.ndarray:
+    """What `finish` makes of the vertices' triangles and degrees."""
 
-    def work(oriented: Oriented) -> np.ndarray:
-        values = finish(count_by_vertex(oriented, show), oriented.arcs.degree)
-        return oriented.device.download(values.take(oriented.vertex))
+    def driver(call: Call) -> Array:
+        if call.streamed:
+            return finish(streamed.triangles(call), call.host_graph.simple_degrees.values)
+        oriented = oriented_graph(call)
+        values = finish(count_by_vertex(oriented, progress), oriented.arcs.degree)
+        return values.take(oriented.vertex)
 
-    def in_parts(rank: Rank) -> np.ndarray:
-        return finish(counting.triangles(rank, show), rank.host.simple_degrees.values)
-
-    return call.attempt(work, in_parts)
+    return run_driver(graph, driver, driver, kind=name, progress=progress)
 
 
-def _on_pattern(
-    call: Counting, method: str, show: bool | None, measure: Callable[..., Array] | None
+def _per_entry(
+    graph: PlacedGraph,
+    name: str,
+    method: str,
+    progress: bool | None,
+    measure: Callable[..., Array] | None,
 ) -> sp.csr_array:
-    """The counts, or a `measure` of them."""
+    """The counts of common neighbours, or a `measure` of them."""
 
     def by_arc(oriented: Oriented) -> Array:
-        arcs, common = oriented.arcs, count_by_arc(oriented, method, show)
+        arcs, common = oriented.arcs, count_by_arc(oriented, method, progress)
         if measure is None:
             return common.view(np.int32)
         degree = arcs.degree.astype(np.float64)
         return measure(common, degree.take(arcs.tail), degree.take(arcs.head))
 
-    def work(oriented: Oriented) -> sp.csr_array:
-        return as_matrix(call.graph._pattern(), oriented.on_entries(by_arc(oriented)))
+    def driver(call: Call) -> PerEntry | sp.csr_array:
+        if call.streamed:
+            return streamed.on_pattern(call, method, measure)
+        oriented = oriented_graph(call)
+        return PerEntry(call.device_graph.outgoing, oriented.on_entries(by_arc(oriented)))
 
-    return call.attempt(work, lambda rank: counting.on_pattern(rank, method, show, measure))
+    return run_driver(graph, driver, driver, kind=(name, method), progress=progress)

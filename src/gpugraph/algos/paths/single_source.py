@@ -8,25 +8,28 @@ weights along a path in the same order, so their distances are identical.
 from __future__ import annotations
 
 import logging
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.inputs import as_arcs, attempt, checked_rows, nonnegative_weights, unweighted
-from gpugraph.algos.paths import streamed as parts
-from gpugraph.algos.programs import streamed as sweeps
+from gpugraph.algos.call import Call
+from gpugraph.algos.paths import streamed
+from gpugraph.algos.programs.data import Data, weight_column
 from gpugraph.algos.programs.engines import Engine
-from gpugraph.algos.programs.sweeps import Data, sweep, weight_column
+from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import spreading_minimum
-from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import as_graph
-from gpugraph.graph.arguments import check_flag
-from gpugraph.layouts.device_graph import Pattern, packed
+from gpugraph.algos.runner import run_driver
+from gpugraph.algos.weights import nonnegative_weights
+from gpugraph.graph.arguments import check_flag, check_progress, checked_rows
+from gpugraph.graph.coerce import GraphLike, as_placed
+from gpugraph.graph.collective import collective
+from gpugraph.kernels.paths import path_kernels
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.sorting import packed
 from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Device, Devices
-from gpugraph.runtime.progress import Progress
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["bfs", "predecessors", "sssp"]
 
@@ -49,7 +52,7 @@ _DISTANCES = spreading_minimum(_weight_further)
 
 @collective
 def bfs(
-    graph: Any,
+    graph: GraphLike,
     source: Any,
     *,
     method: str = "auto",
@@ -85,30 +88,27 @@ def bfs(
     >>> gg.bfs(gg.Graph.from_edges([0, 2], [1, 3]), 0).tolist()
     [0, 1, -1, -1]
     """
-    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
-    graph = (as_arcs if method == "auto" else as_graph)(unweighted(graph, device), directed, device)
-    sources = _checked_source(source, graph.n_vertices)
+    engine = Engine(method, block_size, shard_size, virtual_warp)
+    check_progress(progress)
+    placed = as_placed(
+        graph, directed, device, needs_weights=False, needs_symmetry=method != "auto"
+    )
+    sources = _checked_source(source, placed.n_vertices)
 
-    def work(frugal: bool) -> np.ndarray:
-        pattern = graph._pattern()
-        if method == "auto":
-            return pattern.device.download(_depths(pattern, sources, frugal, progress))
-        data = Data({"value": _at_sources(pattern.device, pattern.n, sources, np.uint32(_FAR))})
-        (depths,) = sweep(pattern, _DEPTHS, data, engine).values
-        return pattern.device.download(depths.view(np.int32))
+    def driver(call: Call) -> Array:
+        if method != "auto":
+            data = Data({"value": _at_sources(call, sources, np.uint32(_FAR))})
+            return sweep(call, _DEPTHS, data, engine).values[0].view(np.int32)
+        if call.streamed:
+            return streamed.distances(call, call.host_graph, sources, False).view(np.int32)
+        return _depths(call, call.device_graph, sources)
 
-    def in_parts(rank: Rank) -> np.ndarray:
-        if method == "auto":
-            return parts.distances(rank, rank.host, sources, False, progress).view(np.int32)
-        data = Data({"value": _at_sources(Device(), graph.n_vertices, sources, np.uint32(_FAR))})
-        return sweeps.sweep(rank, _DEPTHS, data, engine).values[0].view(np.int32)
-
-    return attempt(graph, ("bfs", method), work, in_parts)
+    return run_driver(placed, driver, driver, kind=("bfs", method), progress=progress)
 
 
 @collective
 def sssp(
-    graph: Any,
+    graph: GraphLike,
     source: Any,
     *,
     method: str = "auto",
@@ -134,32 +134,28 @@ def sssp(
     >>> gg.sssp(gg.Graph.from_edges([0, 1, 0], [1, 2, 2], [1, 1.5, 4]), 0).tolist()
     [0.0, 1.0, 2.5]
     """
-    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
-    graph = (as_arcs if method == "auto" else as_graph)(graph, directed, device)
-    sources = _checked_source(source, graph.n_vertices)
+    engine = Engine(method, block_size, shard_size, virtual_warp)
+    check_progress(progress)
+    placed = as_placed(graph, directed, device, needs_symmetry=method != "auto")
+    sources = _checked_source(source, placed.n_vertices)
 
-    def work(frugal: bool) -> np.ndarray:
-        weights, pattern = nonnegative_weights(graph, "a shortest path"), graph._pattern()
-        if method == "auto":
-            return pattern.device.download(_distances(pattern, weights, sources, progress))
-        first = _at_sources(pattern.device, pattern.n, sources, weights.values.dtype.type(np.inf))
-        data = Data({"value": first}, edge_data={"weight": weight_column(weights)})
-        return pattern.device.download(*sweep(pattern, _DISTANCES, data, engine).values)
+    def driver(call: Call) -> Array:
+        weights = nonnegative_weights(call, "a shortest path")
+        if method != "auto":
+            weight = weight_column(weights)
+            first = _at_sources(call, sources, weight.dtype.type(np.inf))
+            data = Data({"value": first}, edge_data={"weight": weight})
+            return sweep(call, _DISTANCES, data, engine).values[0]
+        if call.streamed:
+            return streamed.distances(call, call.host_graph, sources, True)
+        return _distances(call, weights, sources)
 
-    def in_parts(rank: Rank) -> np.ndarray:
-        weight = weight_column(nonnegative_weights(graph, "a shortest path", on_host=True))
-        if method == "auto":
-            return parts.distances(rank, rank.host, sources, True, progress)
-        first = _at_sources(Device(), graph.n_vertices, sources, weight.dtype.type(np.inf))
-        data = Data({"value": first}, edge_data={"weight": weight})
-        return sweeps.sweep(rank, _DISTANCES, data, engine).values[0]
-
-    return attempt(graph, ("sssp", method), work, in_parts)
+    return run_driver(placed, driver, driver, kind=("sssp", method), progress=progress)
 
 
 @collective
 def predecessors(
-    graph: Any,
+    graph: GraphLike,
     source: Any,
     *,
     weighted: bool = True,
@@ -191,63 +187,77 @@ def predecessors(
     [-1, 0, 1]
     """
     check_flag("weighted", weighted)
-    check_flag("progress", progress, optional=True)
-    graph = as_arcs(graph if weighted else unweighted(graph, device), directed, device)
-    sources = _checked_source(source, graph.n_vertices)
+    check_progress(progress)
+    placed = as_placed(graph, directed, device, needs_weights=weighted, needs_symmetry=False)
+    sources = _checked_source(source, placed.n_vertices)
 
-    def work(frugal: bool) -> np.ndarray:
-        pattern, xp = graph._pattern(), graph._device.xp
-        if weighted:
-            weights = nonnegative_weights(graph, "a shortest path")
-            pattern = _tight_edges(pattern, weights, sources, progress)
-        depths, (tails, heads) = _depths(pattern, sources, frugal, progress), pattern.arcs()
-        above = depths[tails]
-        is_step = (above >= 0) & (above + 1 == depths[heads])
-        before = xp.full(pattern.n, _FAR, np.uint32)
-        xp.minimum.at(before, heads[is_step], tails[is_step].view(np.uint32))
-        return pattern.device.download(before.view(np.int32))
+    def driver(call: Call) -> Array:
+        weights = nonnegative_weights(call, "a shortest path") if weighted else None
+        if call.streamed:
+            return streamed.predecessors(call, sources, weighted)
+        return _predecessors(call, weights, sources)
 
-    def in_parts(rank: Rank) -> np.ndarray:
-        if weighted:
-            nonnegative_weights(graph, "a shortest path", on_host=True)
-        return parts.predecessors(rank, sources, weighted, progress)
-
-    return attempt(graph, ("predecessors", weighted), work, in_parts)
+    return run_driver(placed, driver, driver, kind=("predecessors", weighted), progress=progress)
 
 
-def _depths(pattern: Pattern, sources: np.ndarray, frugal: bool, show: bool | None) -> Array:
+@dataclass
+class _History:
+    """What BFS remembers of a graph, among its layouts."""
+
+    searches: int = 0
+
+
+def _new_history(graph: DeviceGraph) -> _History:
+    return _History()
+
+
+def _depths(call: Call, graph: DeviceGraph, sources: np.ndarray) -> Array:
     # Transposing costs as much as many searches, so a graph must first show that it is reused.
-    may_pull = not pattern.directed or (pattern.searches > 0 and not frugal)
-    pattern.searches += 1
+    history = graph.layout(_new_history)
+    may_pull = not graph.directed or (history.searches > 0 and not call.low_memory)
+    history.searches += 1
     _log.info("bfs: frontiers, %s", "pulling wide levels" if may_pull else "pushed along the arcs")
-    search = kernels.load(pattern.device, "paths").breadth_first
-    incoming = pattern.incoming if may_pull else None
-    with Progress(None, "batch", show) as bar:
-        return search(pattern.device, pattern.outgoing, incoming, sources, bar)
+    search = path_kernels(call.device).breadth_first
+    incoming = graph.incoming if may_pull else None
+    with call.progress(None, "batch") as bar:
+        return search(call.device, graph.outgoing, incoming, sources, bar)
 
 
-def _distances(pattern: Pattern, weights: Weights, sources: np.ndarray, show: bool | None) -> Array:
+def _distances(call: Call, weights: Weights, sources: np.ndarray) -> Array:
     _log.info("sssp: nearest vertices first, which relaxes fewer edges than sweeps")
-    search = kernels.load(pattern.device, "paths").weighted
-    with Progress(None, "batch", show) as bar:
-        return search(pattern.device, pattern.outgoing, weights, sources, bar)
+    search = path_kernels(call.device).weighted
+    rows = call.device_graph.outgoing
+    with call.progress(None, "batch") as bar:
+        return search(call.device, rows, weights, sources, bar)
 
 
-def _tight_edges(
-    pattern: Pattern, weights: Weights, sources: np.ndarray, show: bool | None
-) -> Pattern:
-    """The edges that lie on a shortest path."""
-    distances, (tails, heads) = _distances(pattern, weights, sources, show), pattern.arcs()
+def _predecessors(call: Call, weights: Weights | None, sources: np.ndarray) -> Array:
+    graph = call.device_graph if weights is None else _tight_edges(call, weights, sources)
+    depths = _depths(call, graph, sources)
+    tails, heads = graph.arcs()
+    above = depths[tails]
+    is_step = (above >= 0) & (above + 1 == depths[heads])
+    before = call.xp.full(graph.n, _FAR, np.uint32)
+    call.xp.minimum.at(before, heads[is_step], tails[is_step].view(np.uint32))
+    return before.view(np.int32)
+
+
+def _tight_edges(call: Call, weights: Weights, sources: np.ndarray) -> DeviceGraph:
+    """The graph of the edges that lie on a shortest path."""
+    pattern = call.device_graph
+    distances = _distances(call, weights, sources)
+    tails, heads = pattern.arcs()
     with np.errstate(over="ignore"):
         offers = distances[tails] + weights.values
     is_tight = (offers == distances[heads]) & (offers < np.inf)
     keys = packed(tails[is_tight], heads[is_tight])
-    return Pattern.from_keys(pattern.device, keys, pattern.n, True)
+    return DeviceGraph.from_keys(pattern.device, keys, pattern.n, True)
 
 
-def _at_sources(device: Device, n: int, sources: np.ndarray, elsewhere: np.generic) -> Array:
-    values = device.xp.full(n, elsewhere)
-    values[device.upload(sources) if len(sources) > 1 else sources.item()] = 0
+def _at_sources(call: Call, sources: np.ndarray, elsewhere: np.generic) -> Array:
+    """A value for each vertex, which is 0 at the sources."""
+    values = call.home.xp.full(call.graph.n_vertices, elsewhere)
+    values[call.home.upload(sources) if len(sources) > 1 else sources.item()] = 0
     return values
 
 

@@ -6,16 +6,17 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from gpugraph import kernels
-from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
-from gpugraph.layouts import in_edges as inflow
+from gpugraph.graph.arguments import check_choice, check_whole_number
+from gpugraph.kernels.programs import WarpEngines, thread_engine, warp_engines
+from gpugraph.layouts import in_edges as in_edges
 from gpugraph.layouts import locality
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.layouts.in_edges import Inflow
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.in_edges import InEdges
 from gpugraph.layouts.shards import Sharded, automatic_size
-from gpugraph.runtime.device import Array, Device
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 METHODS = ("auto", "gs", "cw", "vwc")
 VIRTUAL_WARPS = (2, 4, 8, 16, 32)
@@ -24,7 +25,11 @@ EDGES_PER_LANE = 5  # of a typical row: fewer mean more shuffling, more mean sca
 HOT_SHARE = 0.3  # of the edges: with fewer, shared memory serves better as a plain cache
 TYPICAL_ROW = 64  # longer rows do not count towards the size of a team
 
-Layout = Inflow | Sharded
+if TYPE_CHECKING:
+    from gpugraph.kernels.programs.steps import Steps
+
+Warps: TypeAlias = "WarpEngines[Device, Steps]"
+Layout = InEdges | Sharded
 # Given the program's data, a function that runs some sweeps and says when they converged.
 Prepare = Callable[[tuple[Any, ...]], Callable[[slice], int | None]]
 
@@ -39,11 +44,9 @@ class Engine:
     block_size: int | None
     shard_size: int | None
     virtual_warp: int | None
-    progress: bool | None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
-        check_flag("progress", self.progress, optional=True)
         for name, methods, allowed, text in (
             ("block_size", METHODS[1:], range(32, 1025, 32), "a multiple of 32, up to 1024"),
             ("shard_size", ("gs", "cw"), range(1, 2**16 + 1), "from 1 to 65536"),
@@ -59,17 +62,19 @@ class Engine:
                 raise ValueError(f"{name}={value} must be {text}")
             object.__setattr__(self, name, int(value))
 
-    def choose(self, pattern: Pattern, steps: Any, may_renumber: bool) -> tuple[Layout, Prepare]:
-        if pattern.device.lanes == 1:  # shards and teams are ways to feed a warp
+    def choose(
+        self, pattern: DeviceGraph, steps: Steps, may_renumber: bool
+    ) -> tuple[Layout, Prepare]:
+        if (warps := warp_engines(pattern.device)) is None:
             return self._threads(pattern, steps)
         if self.method in ("gs", "cw"):
-            return self._shards(pattern, steps)
-        return self._teams(pattern, steps, may_renumber and self.method == "auto")
+            return self._shards(warps, pattern, steps)
+        return self._teams(warps, pattern, steps, may_renumber and self.method == "auto")
 
-    def shard_size_for(self, pattern: Pattern, steps: Any) -> int:
-        device, kernel = pattern.device, kernels.load(pattern.device, "shards")
-        size = self.shard_size or automatic_size(pattern, *kernel.room(device, steps))
-        if size > (largest := kernel.largest_size(device, steps)):
+    def shard_size_for(self, warps: Warps, pattern: DeviceGraph, steps: Steps) -> int:
+        device = pattern.device
+        size = self.shard_size or automatic_size(pattern, *warps.shard_room(device, steps))
+        if size > (largest := warps.largest_shard(device, steps)):
             raise ValueError(
                 f"shard_size={size} overflows shared memory; this program's limit is {largest}"
             )
@@ -79,36 +84,42 @@ class Engine:
         """The lanes to a row, given those that suit the degrees."""
         return self.virtual_warp or max(fitting, VIRTUAL_WARPS[0] if self.method == "vwc" else 1)
 
-    def _threads(self, pattern: Pattern, steps: Any) -> tuple[Layout, Prepare]:
+    def _threads(self, pattern: DeviceGraph, steps: Steps) -> tuple[Layout, Prepare]:
         if self.method == "auto":
             _log.info("sweeps: rows are shared out among the threads")
-        layout, kernel = pattern.layout(Inflow, False), kernels.load(pattern.device, "sweeps")
-        return layout, partial(kernel.prepare, pattern.device, steps, layout.rows)
+        layout = pattern.layout(InEdges, False)
+        return layout, partial(thread_engine().prepare_threads, pattern.device, steps, layout.rows)
 
-    def _shards(self, pattern: Pattern, steps: Any) -> tuple[Layout, Prepare]:
-        device, kernel = pattern.device, kernels.load(pattern.device, "shards")
-        layout = pattern.layout(Sharded, self.shard_size_for(pattern, steps), self.method == "cw")
+    def _shards(self, warps: Warps, pattern: DeviceGraph, steps: Steps) -> tuple[Layout, Prepare]:
+        device = pattern.device
+        layout = pattern.layout(
+            Sharded, self.shard_size_for(warps, pattern, steps), self.method == "cw"
+        )
         arrays = layout.shards, layout.windows
-        return layout, partial(kernel.prepare, device, steps, *arrays, self.block_size)
+        return layout, partial(warps.prepare_shards, device, steps, *arrays, self.block_size)
 
-    def _teams(self, pattern: Pattern, steps: Any, may_renumber: bool) -> tuple[Layout, Prepare]:
-        device, kernel = pattern.device, kernels.load(pattern.device, "virtual_warps")
+    def _teams(
+        self, warps: Warps, pattern: DeviceGraph, steps: Steps, may_renumber: bool
+    ) -> tuple[Layout, Prepare]:
+        device = pattern.device
         renumber = may_renumber and pattern.layout(locality.gains_by_renumbering)
-        layout, team = pattern.layout(Inflow, renumber), self.team(pattern.layout(_team_size))
+        layout, team = pattern.layout(InEdges, renumber), self.team(pattern.layout(_team_size))
         if self.method == "auto":
             order = "renumbered, because most edges join distant rows" if renumber else "as given"
             _log.info("sweeps: %d lanes to a row, to suit the degrees; rows %s", team, order)
-        hot = kernel.most_hot(device, steps) if renumber else 0
-        if hot and pattern.layout(inflow.share_from_first, layout, hot) < HOT_SHARE:
+        hot = warps.most_hot(device, steps) if renumber else 0
+        if hot and pattern.layout(in_edges.share_from_first, layout, hot) < HOT_SHARE:
             hot = 0
-        arrays = layout.rows, pattern.layout(inflow.long_rows, layout, LONG_ROW_TURNS * team)
-        return layout, partial(kernel.prepare, device, steps, *arrays, team, hot, self.block_size)
+        arrays = layout.rows, pattern.layout(in_edges.long_rows, layout, LONG_ROW_TURNS * team)
+        return layout, partial(
+            warps.prepare_teams, device, steps, *arrays, team, hot, self.block_size
+        )
 
 
-def _team_size(pattern: Pattern) -> int:
-    return team_for(pattern.device, pattern.incoming.start)
+def _team_size(pattern: DeviceGraph) -> int:
+    return team_for(pattern.device, pattern.incoming.indptr)
 
 
 def team_for(device: Device, offsets: Array) -> int:
-    length = inflow.mean_short_row(device, offsets, TYPICAL_ROW)
+    length = in_edges.mean_short_row(device, offsets, TYPICAL_ROW)
     return next(team for team in (1, *VIRTUAL_WARPS) if team * EDGES_PER_LANE >= length)

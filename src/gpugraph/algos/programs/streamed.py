@@ -12,47 +12,47 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph import kernels
-from gpugraph.algos.programs.engines import LONG_ROW_TURNS, Engine, team_for
-from gpugraph.algos.programs.sweeps import MOST_SWEEPS, Data, Derived, Outcome, steps_for
+from gpugraph.algos.call import Call
+from gpugraph.algos.programs.data import MAX_SWEEPS, Data, Derived, Outcome, steps_for
+from gpugraph.algos.programs.engines import LONG_ROW_TURNS, Engine, Warps, team_for
 from gpugraph.distributed.mirrors import Mirrors
-from gpugraph.distributed.ranks import Rank
-from gpugraph.kernels.primitives.types import Band, Inbox, LongRows
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.kernels.programs import program_kernels, thread_engine, warp_engines
 from gpugraph.kernels.programs.binding import Program
-from gpugraph.layouts import in_edges as inflow
-from gpugraph.layouts.chunks import Column, Feed, Scratch, full_height
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.layouts.host_graph import Host
+from gpugraph.kernels.programs.types import Inbox, LongRows
+from gpugraph.layouts import in_edges as in_edges
+from gpugraph.layouts.chunks import ChunkStream, HostArray, Scratch, full_height
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import Part
 from gpugraph.layouts.shards import Sharded
-from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.device import Array, Device
-from gpugraph.runtime.progress import Progress
+from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.device import Device
 
-SHARD_BYTES, SHARD_VERTEX_BYTES = 64, 20  # per entry and vertex, to sort a band into shards
+SHARD_BYTES, SHARD_VERTEX_BYTES = 64, 20  # per entry and vertex, to sort a chunk into shards
 MESSAGE_INDEX_BYTES = 16  # per vertex
 
-# Given a band, its edge columns, and a function that puts those among the program's data.
-Reduce = Callable[[Band, list[Array], Callable[[list[Array]], Any]], None]
+# Given a chunk, its edge columns, and a function that puts those among the program's data.
+Reduce = Callable[[Chunk, list[Array], Callable[[list[Array]], Any]], None]
 
 
 def sweep(
-    rank: Rank,
+    call: Call,
+    host: HostGraph,
     program: Program,
     data: Data,
     engine: Engine,
-    max_iter: int | None = None,
-    host: Host | None = None,
+    max_iter: int | None,
 ) -> Outcome:
-    """As `_sweeps.sweep`, but the values return on the host."""
-    device, comm, xp, host = rank.device, rank.comm, rank.device.xp, host or rank.host
-    steps, part = steps_for(device, program, data), rank.part(host)
+    """As `sweeps.sweep`, but the values return on the host."""
+    device, comm, xp = call.device, call.comm, call.xp
+    steps, part = steps_for(device, program, data), call.part(host)
     if not host.n:
         return Outcome([np.empty(0, one.dtype) for one in data.values.values()], 0, True)
-    binding, kernel = steps.binding, kernels.load(device, "band_sweeps")
+    binding, kernel = steps.binding, program_kernels(device)
     shared_bytes = sum(dtype.itemsize for dtype in binding.sent_types + binding.total_types)
-    rank.require(shared_bytes * part.n)
-    mirrors, first = Mirrors(rank, part), part.masters.start
+    call.require(shared_bytes * part.n)
+    mirrors, first = Mirrors(call.device, call.comm, part), part.masters.start
     inbox = Inbox(
         tuple(xp.zeros(part.n, dtype) for dtype in binding.sent_types),
         tuple(xp.full(part.n, identity) for identity in steps.identity),
@@ -69,10 +69,10 @@ def sweep(
         return *own, *arrays, *data.parameters.values()
 
     edgeless = with_edges([xp.empty(0, column.dtype) for column in columns])
-    reduce, scratch, besides = _reducer(rank, host, part, engine, steps, inbox, columns)
+    reduce, scratch, besides = _reducer(call, host, part, engine, steps, inbox, columns)
     for_messages = (MESSAGE_INDEX_BYTES + 2 * shared_bytes) * host.n if comm.size > 1 else 0
-    room = rank.room(for_messages + besides)
-    feed = Feed(device, part.incoming, room, columns, None, scratch, is_reread=True)
+    room = call.room(for_messages + besides)
+    stream = ChunkStream(device, part.incoming, room, columns, None, scratch, is_reread=True)
     # The library's own minima only fall, so a mirror can keep its total, and send only a lower one.
     reset_to = () if program.built_in and program.fresh else steps.identity
 
@@ -80,91 +80,92 @@ def sweep(
         kernel.fold(device, steps, inbox.totals, masters, tuple(values))
 
     def update(is_start: bool) -> bool:
-        sums = sum(comm.gather(kernel.update(device, steps, edgeless, inbox, first, is_start)))
+        sums = sum(comm.allgather(kernel.update(device, steps, edgeless, inbox, first, is_start)))
         inbox.sums[:] = device.upload(sums)
         is_finished = not is_start and kernel.is_finished(device, steps, edgeless, inbox.sums)
         if not is_finished:
             mirrors.broadcast(inbox.sent, mirrors.changed)
         return is_finished
 
-    limit, done, converged = MOST_SWEEPS if max_iter is None else max_iter, 0, update(True)
-    with Progress(None, "sweep", engine.progress) as bar:
+    limit, done, converged = MAX_SWEEPS if max_iter is None else max_iter, 0, update(True)
+    with call.progress(None, "sweep") as bar:
         while done < limit and not converged:
-            for band, arrays in feed.bands():
-                if len(band.neighbour):
-                    reduce(band, arrays, with_edges)
+            for chunk, arrays in stream.chunks():
+                if len(chunk.indices):
+                    reduce(chunk, arrays, with_edges)
             mirrors.reduce(inbox.totals, fold, reset_to)
             done, converged = done + 1, update(False)
             bar.advance(1)
     mirrors.report()
-    values = [comm.joined(device.download(column)) for column in own[: len(data.values)]]
+    values = [call.allgather(column) for column in own[: len(data.values)]]
     return Outcome(values, done, converged)
 
 
 def _reducer(
-    rank: Rank,
-    host: Host,
+    call: Call,
+    host: HostGraph,
     part: Part,
     engine: Engine,
     steps: Any,
     inbox: Inbox,
-    columns: list[Column],
+    columns: list[HostArray],
 ) -> tuple[Reduce, Scratch, int]:
-    """The engine, its scratch for a band, and the bytes that it takes besides."""
-    device, kernel = rank.device, kernels.load(rank.device, "band_sweeps")
-    if device.lanes == 1:
-        run = partial(kernel.by_threads, device, steps)
-        return lambda band, arrays, data: run(band, data(arrays), inbox), Scratch(), 0
+    """The engine, its scratch for a chunk, and the bytes that it takes besides."""
+    device = call.device
+    if (warps := warp_engines(device)) is None:
+        run = partial(thread_engine().reduce_by_threads, device, steps)
+        return lambda chunk, arrays, data: run(chunk, data(arrays), inbox), Scratch(), 0
     if engine.method in ("gs", "cw"):
         copied = sum(column.dtype.itemsize for column in columns) + steps.sent_bytes
-        by_shards = partial(_by_shards, device, part, engine, steps, inbox)
+        by_shards = partial(_by_shards, warps, device, part, engine, steps, inbox)
         return by_shards, Scratch(SHARD_BYTES + copied), SHARD_VERTEX_BYTES * part.n
     team, known = engine.team(host.layout(_team_size, part)), {}
     long_rows = host.layout(_long_rows, part, LONG_ROW_TURNS * team)
 
-    def by_teams(band: Band, arrays: list[Array], data: Callable[[list[Array]], Any]) -> None:
-        if band.first not in known:
-            known[band.first] = _long_rows_in(device, part, long_rows, band)
-        shape = known[band.first], team, engine.block_size
-        kernel.by_teams(device, steps, *shape, band, data(arrays), inbox)
+    def by_teams(chunk: Chunk, arrays: list[Array], data: Callable[[list[Array]], Any]) -> None:
+        if chunk.first_row not in known:
+            known[chunk.first_row] = _long_rows_in(device, part, long_rows, chunk)
+        shape = known[chunk.first_row], team, engine.block_size
+        warps.reduce_by_teams(device, steps, *shape, chunk, data(arrays), inbox)
 
     return by_teams, Scratch(), 4 * part.n + 24 * len(long_rows.start)
 
 
 def _by_shards(
+    warps: Warps,
     device: Device,
     part: Part,
     engine: Engine,
     steps: Any,
     inbox: Inbox,
-    band: Band,
+    chunk: Chunk,
     arrays: list[Array],
     data: Callable[[list[Array]], Any],
 ) -> None:
-    pattern = Pattern(device, full_height(device, band, part.n), band.neighbour, False)
-    layout = Sharded(pattern, engine.shard_size_for(pattern, steps), engine.method == "cw")
+    pattern = DeviceGraph(device, full_height(device, chunk, part.n), chunk.indices, False)
+    layout = Sharded(pattern, engine.shard_size_for(warps, pattern, steps), engine.method == "cw")
     in_order = data([array[layout.incoming_entry] for array in arrays])
     shape = layout.shards, layout.windows, engine.block_size
-    kernels.load(device, "band_sweeps").by_shards(device, steps, *shape, in_order, inbox)
+    warps.reduce_by_shards(device, steps, *shape, in_order, inbox)
 
 
-def _long_rows(host: Host, part: Part, longer_than: int) -> LongRows:
+def _long_rows(host: HostGraph, part: Part, longer_than: int) -> LongRows:
     with (cpu := Device()).locked():
-        return inflow.long_rows_at(cpu, part.incoming.indptr, longer_than)
+        return in_edges.long_rows_at(cpu, part.incoming.indptr, longer_than)
 
 
-def _long_rows_in(device: Device, part: Part, whole: LongRows, band: Band) -> LongRows:
-    first = whole.first_piece[band.first :][: len(band.start)]
-    base = part.incoming.indptr[band.first]
+def _long_rows_in(device: Device, part: Part, whole: LongRows, chunk: Chunk) -> LongRows:
+    first = whole.first_piece[chunk.first_row :][: len(chunk.indptr)]
+    base = part.incoming.indptr[chunk.first_row]
     ends = (one[first[0] : first[-1]] - base.astype(np.uint32) for one in (whole.start, whole.end))
     return LongRows(whole.longer_than, *map(device.upload, (first - first[0], *ends)))
 
 
-def _team_size(host: Host, part: Part) -> int:
+def _team_size(host: HostGraph, part: Part) -> int:
     return team_for(Device(), part.incoming.indptr)
 
 
-def _of_masters(device: Device, host: Host, part: Part, column: Any) -> Array:
+def _of_masters(device: Device, host: HostGraph, part: Part, column: Any) -> Array:
     """A copy."""
     if isinstance(column, np.generic):
         return device.xp.full(part.owned.stop - part.owned.start, column)
@@ -173,15 +174,15 @@ def _of_masters(device: Device, host: Host, part: Part, column: Any) -> Array:
     return device.upload(np.array(to_host(column[part.owned])))
 
 
-def _derived(host: Host, column: Derived) -> Column:
-    return Column(column.on_host(host, *column.arguments).astype(column.dtype), column.dtype)
+def _derived(host: HostGraph, column: Derived) -> HostArray:
+    return HostArray(column.on_host(host, *column.arguments).astype(column.dtype), column.dtype)
 
 
-def _of_edges(host: Host, part: Part, column: Any) -> Column:
+def _of_edges(host: HostGraph, part: Part, column: Any) -> HostArray:
     if isinstance(column, Derived):
         return host.layout(_derived_edges, part, column)
     return part.column(to_host(column), column.dtype, is_incoming=True)
 
 
-def _derived_edges(host: Host, part: Part, column: Derived) -> Column:
+def _derived_edges(host: HostGraph, part: Part, column: Derived) -> HostArray:
     return part.column(column.on_host(host, *column.arguments), column.dtype, is_incoming=True)

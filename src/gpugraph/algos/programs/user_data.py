@@ -9,18 +9,23 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos.programs.sweeps import GRAPH_COLUMNS, Data
-from gpugraph.graph import Graph
-from gpugraph.graph.convert.matrix import check_real
+from gpugraph.algos.programs.data import GRAPH_COLUMNS, Data
+from gpugraph.graph.coerce import as_placed
+from gpugraph.graph.convert.matrices import check_real
+from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.programs.binding import Program, widened
-from gpugraph.runtime.arrays import is_on_gpu, to_host
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array, is_on_gpu, to_host
 
-MOST_COLUMNS = 32  # a kernel's arguments must fit in 4 KB
+MAX_COLUMNS = 32  # a kernel's arguments must fit in 4 KB
 
 
 def checked_data(
-    graph: Graph, program: Program, values: Any, vertex_data: Any, edge_data: Any, parameters: Any
+    graph: PlacedGraph,
+    program: Program,
+    values: Any,
+    vertex_data: Any,
+    edge_data: Any,
+    parameters: Any,
 ) -> tuple[Data, bool]:
     """The data, and whether the program also reads the graph's weights."""
     fields = _named("values", values) if isinstance(values, Mapping) else {"value": values}
@@ -75,9 +80,9 @@ def _check_names(
             if name in owner:
                 raise ValueError(f"{name!r} in {part} already stands for {owner[name]}; rename it")
             owner[name] = f"one of the {part}"
-    if (count := len(fields) + sum(map(len, given.values()))) > MOST_COLUMNS:
+    if (count := len(fields) + sum(map(len, given.values()))) > MAX_COLUMNS:
         raise ValueError(
-            f"there are {count} fields, data and parameters; the limit is {MOST_COLUMNS}"
+            f"there are {count} fields, data and parameters; the limit is {MAX_COLUMNS}"
         )
     known = dict.fromkeys([*owner, *GRAPH_COLUMNS, "weight"])
     for function in program.functions:
@@ -104,11 +109,11 @@ def _column(what: str, given: Any, length: int, unit: str, may_be_one: bool = Fa
     return array.astype(widened(array.dtype), copy=False)
 
 
-def _edge_column(what: str, given: Any, graph: Graph) -> Array:
-    indptr, indices, _ = graph._csr
+def _edge_column(what: str, given: Any, graph: PlacedGraph) -> Array:
+    indptr, indices, _ = graph.data.csr
     if sp.issparse(given):
         check_real(given.dtype, what)
-        matrix = Graph(given, directed=True, device="cpu")._csr
+        matrix = as_placed(given, directed=True, device="cpu").data.csr
         if not (
             np.array_equal(matrix.indptr, to_host(indptr))
             and np.array_equal(matrix.indices, to_host(indices))

@@ -14,23 +14,24 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.algos.inputs import attempt
-from gpugraph.algos.programs import streamed as sweeps
+from gpugraph.algos.call import Call
+from gpugraph.algos.programs.data import Outcome, weight_column
 from gpugraph.algos.programs.engines import Engine
-from gpugraph.algos.programs.sweeps import Data, Outcome, sweep, weight_column
+from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.user_data import checked_data
-from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, as_graph
-from gpugraph.graph import html as _html
-from gpugraph.graph.arguments import check_flag, check_whole_number
+from gpugraph.algos.runner import run_driver
+from gpugraph.graph import html as html
+from gpugraph.graph.arguments import check_flag, check_progress, check_whole_number
+from gpugraph.graph.coerce import GraphLike, as_placed
+from gpugraph.graph.collective import collective
 from gpugraph.kernels.programs.binding import REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Device, Devices
+from gpugraph.runtime.choice import Devices
+from gpugraph.runtime.device import Device
 
 __all__ = ["VertexProgram", "run"]
 
-_FEWEST_DEFAULT_SWEEPS = 1000
+_MIN_DEFAULT_SWEEPS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,13 +162,13 @@ class _Result:
     def _repr_html_(self) -> str:
         fields = self.values if isinstance(self.values, dict) else {"values": self.values}
         facts: dict[str, object] = {"sweeps": f"{self.sweeps:,}", "converged": self.converged}
-        facts |= {f"{name}[:]": _html.first_few(values) for name, values in fields.items()}
-        return _html.card("gpugraph result", facts)
+        facts |= {f"{name}[:]": html.first_few(values) for name, values in fields.items()}
+        return html.card("gpugraph result", facts)
 
 
 @collective
 def run(
-    graph: Any,
+    graph: GraphLike,
     program: VertexProgram,
     values: Any,
     *,
@@ -224,28 +225,26 @@ def run(
     """
     if not isinstance(program, VertexProgram):
         raise TypeError(f"program must be a gpugraph.VertexProgram, not {type(program).__name__}")
-    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
+    engine = Engine(method, block_size, shard_size, virtual_warp)
+    check_progress(progress)
     frozen = program._frozen()
     if max_iter is not None:
         check_whole_number("max_iter", max_iter, least=0)
-    is_kept, graph = isinstance(graph, Graph), as_graph(graph, directed, device)
-    limit = max(graph.n_vertices + 1, _FEWEST_DEFAULT_SWEEPS) if max_iter is None else int(max_iter)
-    data, reads_weights = checked_data(graph, frozen, values, vertex_data, edge_data, parameters)
+    placed = as_placed(graph, directed, device)
+    limit = max(placed.n_vertices + 1, _MIN_DEFAULT_SWEEPS) if max_iter is None else int(max_iter)
+    data, reads_weights = checked_data(placed, frozen, values, vertex_data, edge_data, parameters)
 
-    def with_weights(on_host: bool) -> Data:
-        edges = {"weight": weight_column(graph._weights(on_host))} if reads_weights else {}
-        return data._replace(edge_data={**edges, **data.edge_data})
+    def driver(call: Call) -> Outcome:
+        weights = {"weight": weight_column(call.weights())} if reads_weights else {}
+        own = data._replace(edge_data={**weights, **data.edge_data})
+        if not call.streamed:  # resident sweeps overwrite the values
+            copies = {name: _copy_on(call.device, column) for name, column in data.values.items()}
+            own = own._replace(values=copies)
+        return sweep(call, frozen, own, engine, limit, may_renumber=call.may_renumber)
 
-    def work(frugal: bool) -> Outcome:
-        copies = {name: _copy_on(graph._device, column) for name, column in data.values.items()}
-        whole = with_weights(False)._replace(values=copies)
-        outcome = sweep(graph._pattern(), frozen, whole, engine, limit, is_kept and not frugal)
-        return outcome._replace(values=list(map(graph._device.download, outcome.values)))
-
-    def in_parts(rank: Rank) -> Outcome:
-        return sweeps.sweep(rank, frozen, with_weights(True), engine, limit)
-
-    columns, done, converged = attempt(graph, (frozen, method), work, in_parts)
+    columns, done, converged = run_driver(
+        placed, driver, driver, kind=(frozen, method), progress=progress
+    )
     final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
     return _Result(final, done, converged)
 

@@ -9,27 +9,34 @@ from __future__ import annotations
 import functools
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from gpugraph.algos.inputs import attempt, checked_number, checked_rows, unequal_weights, unweighted
-from gpugraph.algos.programs import streamed as sweeps
+from gpugraph.algos.call import Call
+from gpugraph.algos.programs.data import GRAPH_COLUMNS, Data, Derived
 from gpugraph.algos.programs.engines import Engine
-from gpugraph.algos.programs.sweeps import GRAPH_COLUMNS, Data, Derived, Outcome, sweep
+from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import built_in
-from gpugraph.distributed.ranks import Rank
-from gpugraph.graph import Graph, as_graph
-from gpugraph.graph.arguments import check_flag, check_whole_number
-from gpugraph.graph.convert.matrix import check_real
+from gpugraph.algos.runner import run_driver
+from gpugraph.algos.weights import unequal_weights
+from gpugraph.graph.arguments import (
+    check_flag,
+    check_progress,
+    check_whole_number,
+    checked_number,
+    checked_rows,
+)
+from gpugraph.graph.coerce import GraphLike, as_placed
+from gpugraph.graph.collective import collective
+from gpugraph.graph.convert.matrices import check_real
 from gpugraph.kernels.programs.binding import Program
-from gpugraph.layouts.device_graph import Pattern
-from gpugraph.layouts.host_graph import Host
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Array, Device, Devices
+from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["pagerank"]
 
@@ -75,7 +82,7 @@ def _program(weighted: bool) -> Program:
 
 @collective
 def pagerank(
-    graph: Any,
+    graph: GraphLike,
     *,
     alpha: float = 0.85,
     weighted: bool = True,
@@ -122,42 +129,38 @@ def pagerank(
     >>> gg.pagerank(gg.Graph.from_edges([0, 1], [1, 2])).round(3).tolist()
     [0.257, 0.486, 0.257]
     """
-    engine = Engine(method, block_size, shard_size, virtual_warp, progress)
+    engine = Engine(method, block_size, shard_size, virtual_warp)
+    check_progress(progress)
     check_flag("weighted", weighted)
     check_whole_number("max_iter", max_iter, least=0)
     alpha = checked_number("alpha", alpha, 1, "from 0 to 1")
     tol = checked_number("tol", tol, math.inf, "0 or more")
-    is_kept = isinstance(graph, Graph)
-    graph = as_graph(graph if weighted else unweighted(graph, device), directed, device)
-    n = graph.n_vertices
+    placed = as_placed(graph, directed, device, needs_weights=weighted)
+    n = placed.n_vertices
     restart = None if personalization is None else _checked_personalization(personalization, n)
     if not n:
         return np.zeros(0)
 
-    def iterate(device: Device, run: Callable[..., Outcome], on_host: bool) -> tuple[Array, bool]:
-        weights = unequal_weights(graph, "PageRank", on_host) if weighted else None
-        ranks, left = np.float64(1 / n), int(max_iter)
+    def driver(call: Call) -> tuple[Array, bool]:
+        weights = unequal_weights(call, "PageRank") if weighted else None
+        program = _program(weights is not None)
+        ranks: Array = np.float64(1 / n)
+        left = int(max_iter)
         for dtype, most in _precisions(alpha, tol, left):
             data = _data(ranks.astype(dtype), weights, restart, n, alpha, tol)
-            (ranks,), done, converged = run(
-                _program(weights is not None), data, engine, min(most, left)
+            (ranks,), done, converged = sweep(
+                call, program, data, engine, min(most, left), may_renumber=call.may_renumber
             )
             _log.info("pagerank: %d iterations in %s", done, dtype.__name__)
             left -= done
             if converged or not left:
                 break
-        ranks = (device.upload(ranks) if on_host else ranks).astype(np.float64, copy=False)
+        ranks = ranks.astype(np.float64, copy=False)
         ranks /= ranks.sum()
-        return device.download(ranks), converged
+        return ranks, converged
 
-    def work(frugal: bool) -> tuple[np.ndarray, bool]:
-        run = functools.partial(sweep, graph._pattern(), may_renumber=is_kept and not frugal)
-        return iterate(graph._device, run, False)
-
-    def in_parts(rank: Rank) -> tuple[np.ndarray, bool]:
-        return iterate(rank.device, functools.partial(sweeps.sweep, rank), True)
-
-    ranks, converged = attempt(graph, ("pagerank", weighted, method), work, in_parts)
+    kind = "pagerank", weighted, method
+    ranks, converged = run_driver(placed, driver, driver, kind=kind, progress=progress)
     if tol and not converged:
         error = _NotConverged(
             f"PageRank did not converge to tol={tol:g} in max_iter={max_iter} iterations; raise "
@@ -194,7 +197,7 @@ def _data(
     return Data({"value": ranks}, vertex_data, edge_data, parameters)
 
 
-def _shares(pattern: Pattern, weights: Weights) -> Array:
+def _shares(pattern: DeviceGraph, weights: Weights) -> Array:
     """Each edge's part of its row's weight."""
     shares, tails = weights.values.astype(np.float64), pattern.tails_of(pattern.outgoing)
     if weights.most * pattern.n == math.inf:
@@ -206,14 +209,14 @@ def _shares(pattern: Pattern, weights: Weights) -> Array:
     return shares
 
 
-def _has_a_way_out(pattern: Pattern, weights: Weights) -> Array:
+def _has_a_way_out(pattern: DeviceGraph, weights: Weights) -> Array:
     """A vertex whose edges all weigh nothing dangles too."""
     has_one = pattern.device.xp.zeros(pattern.n, np.int32)
     has_one[pattern.tails_of(pattern.outgoing)[weights.values > 0]] = 1
     return has_one
 
 
-def _shares_on_host(host: Host, weights: Weights) -> np.ndarray:
+def _shares_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     shares = weights.values.astype(np.float64)
     if weights.most * host.n == math.inf:
         shares /= 2.0**32
@@ -224,7 +227,7 @@ def _shares_on_host(host: Host, weights: Weights) -> np.ndarray:
     return shares
 
 
-def _has_a_way_out_on_host(host: Host, weights: Weights) -> np.ndarray:
+def _has_a_way_out_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     has_one = host.out_degrees() > 0
     has_one[has_one] = np.maximum.reduceat(weights.values, host.rows.indptr[:-1][has_one]) > 0
     return has_one

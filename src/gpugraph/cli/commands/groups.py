@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.algos.communities import louvain as communities
+from gpugraph.algos.communities import detection as communities
 from gpugraph.algos.intersections import counting as _counting
 from gpugraph.algos.intersections import triangles
 from gpugraph.cli.commands.base import Add, Command, by_edge, counted, highest, largest, picked

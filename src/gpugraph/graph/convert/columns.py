@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import numbers
 import re
+import warnings
+from dataclasses import dataclass, field
 from typing import Any
 
-from gpugraph.graph.convert.listing import Reading
 from gpugraph.graph.convert.numbers import is_number
 
+Column = str | int | None  # by name or by position
 Sample = list[list[str]]  # rows, each as wide as the names
+
+SAMPLE_LINES, MAX_TITLE_LINES, MAX_ROW_LIKE_TITLE_LINES = 100, 20, 3
 
 _TAIL, _HEAD = "source|src|from|tail|start|origin", "target|dst|dest|destination|to|head|end"
 _TAIL_NAME, _HEAD_NAME = (re.compile(rf"({role})(node)?(id)?") for role in (_TAIL, _HEAD))
@@ -29,6 +34,27 @@ _SAY_WHICH = "name their column with weight= (--weight-column), or pass weight=N
 _SAY_ENDS = "name the ends with source= and target= (--source-column, --target-column)"
 
 
+@dataclass(kw_only=True)
+class ColumnChoice:
+    """The columns that the user named, and the doubts that arise in choosing the others."""
+
+    source: Column = None
+    target: Column = None
+    weight: Column = True  # True to look for one, None for no weights
+    doubts: list[str] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        self.weight = None if self.weight is False else self.weight
+        for name in ("source", "target") if self.weight is True else ("source", "target", "weight"):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, str | numbers.Integral | None):
+                raise TypeError(f"{name}={value!r} must be a column's name, or its position from 0")
+
+    def warn(self, origin: str = "") -> None:
+        for doubt in self.doubts:
+            warnings.warn(origin + doubt, stacklevel=4)
+
+
 def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
@@ -46,18 +72,18 @@ def named_ends(names: list[str]) -> list[tuple[int, int]]:
     return [(at, head_of[noun]) for noun, at in tail_of.items() if noun in head_of]
 
 
-def find_ends(names: list[str], sample: Sample, reading: Reading) -> tuple[int, int]:
+def find_ends(names: list[str], sample: Sample, choice: ColumnChoice) -> tuple[int, int]:
     """`names` are blank if the table has no header."""
-    chosen = [pick(names, option, getattr(reading, option)) for option in ("source", "target")]
+    chosen = [pick(names, option, getattr(choice, option)) for option in ("source", "target")]
     if chosen[0] is not None and chosen[0] == chosen[1]:
         raise ValueError(f"source= and target= both name {title(names, chosen[0])}")
     pairs = named_ends(names)
     if len(pairs) > 1 and None in chosen:
-        reading.doubts.append(
+        choice.doubts.append(
             f"the ends were taken from {' and '.join(title(names, at) for at in pairs[0])}, but "
             f"others could hold them; {_SAY_ENDS}"
         )
-    taken = {*chosen, None if reading.weight is True else pick(names, "weight", reading.weight)}
+    taken = {*chosen, None if choice.weight is True else pick(names, "weight", choice.weight)}
     taken |= {0} if has_row_numbers(names, sample) else set()
     taken |= {
         at
@@ -71,13 +97,13 @@ def find_ends(names: list[str], sample: Sample, reading: Reading) -> tuple[int, 
             chosen[side] = next((at for at in options if at not in chosen), None)
     if chosen[0] is None or chosen[1] is None:
         raise ValueError(f"an edge needs two columns of ids, but the columns are {names}")
-    is_guess = reading.source is None and not pairs and len(free) > 2
+    is_guess = choice.source is None and not pairs and len(free) > 2
     if is_guess and chosen[0] == 0 and names[0] and _counts_rows(names, sample):
-        reading.doubts.append(
+        choice.doubts.append(
             f"{title(names, 0)} could number the rows, but was read as ids; {_SAY_ENDS}"
         )
-    elif is_guess and reading.target is None and _ends_come_later(sample, *free[:3]):
-        reading.doubts.append(
+    elif is_guess and choice.target is None and _ends_come_later(sample, *free[:3]):
+        choice.doubts.append(
             f"{title(names, free[0])} was read as ids, but the next two share names and could be "
             f"the ends; {_SAY_ENDS}"
         )
@@ -94,10 +120,10 @@ def has_row_numbers(names: list[str], sample: Sample) -> bool:
 
 
 def find_weight(
-    names: list[str], ends: tuple[int, int], sample: Sample, reading: Reading
+    names: list[str], ends: tuple[int, int], sample: Sample, choice: ColumnChoice
 ) -> int | None:
-    if reading.weight is not True:
-        return pick(names, "weight", reading.weight)
+    if choice.weight is not True:
+        return pick(names, "weight", choice.weight)
     others = [at for at in range(has_row_numbers(names, sample), len(names)) if at not in ends]
     if named := [at for at in others if WEIGHT.fullmatch(names[at])]:
         return named[0]
@@ -121,7 +147,7 @@ def find_weight(
         doubt = f"{what} was read as weights, but {title(names, numeric[1])} holds numbers too"
     else:
         return at
-    reading.doubts.append(f"{doubt}; {_SAY_WHICH}")
+    choice.doubts.append(f"{doubt}; {_SAY_WHICH}")
     return at if is_next else None
 
 

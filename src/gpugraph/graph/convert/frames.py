@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gpugraph.graph import Graph
 from gpugraph.graph.convert import columns as _columns
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.columns import SAMPLE_LINES, ColumnChoice
+from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.ids import Ids, as_ids, number_by_id
-from gpugraph.io.tables.survey import SAMPLE_LINES
+from gpugraph.graph.placed import PlacedGraph
 from gpugraph.runtime.arrays import to_host
 
 
-def listing_of(frame: Any, reading: Reading, ids: Any = None) -> Listing:
+def listing_of(frame: Any, choice: ColumnChoice, ids: Any = None) -> Listing:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame of edges, not {type(frame)}")
     if len(frame.columns) < 2 and any(frame.index.names):
@@ -24,10 +24,10 @@ def listing_of(frame: Any, reading: Reading, ids: Any = None) -> Listing:
     names = [str(name).strip() for name in frame.columns]
     sample = [list(map(_as_text, row)) for row in frame.head(SAMPLE_LINES).astype(object).values]
     for option in ("source", "target", "weight"):  # an integer label comes before a position
-        if type(wanted := getattr(reading, option)) is int and wanted in list(frame.columns):
-            setattr(reading, option, str(wanted))
-    ends = _columns.find_ends(names, sample, reading)
-    weight = _columns.find_weight(names, ends, sample, reading)
+        if type(wanted := getattr(choice, option)) is int and wanted in list(frame.columns):
+            setattr(choice, option, str(wanted))
+    ends = _columns.find_ends(names, sample, choice)
+    weight = _columns.find_weight(names, ends, sample, choice)
     for at in ends if weight is None else (*ends, weight):
         if (missing := frame.iloc[:, at].isna()).any():
             row = frame.index[missing.argmax()]
@@ -50,11 +50,12 @@ def listing_of(frame: Any, reading: Reading, ids: Any = None) -> Listing:
     return listing.with_directions((kinds == "undirected").to_numpy(bool))
 
 
-def to_frame(graph: Graph, columns: dict[str, Any]) -> pd.DataFrame:
-    ids = pd.Index(graph.ids, name="id", tupleize_cols=False)
+def to_frame(graph: PlacedGraph, columns: dict[str, Any]) -> pd.DataFrame:
+    ids = pd.Index(graph.data.ids.values, name="id", tupleize_cols=False)
     if not any(map(sp.issparse, columns.values())):
         return pd.DataFrame({k: _by_row(k, v, ids) for k, v in columns.items()}, index=ids)
-    edges = graph.to_scipy().tocoo()
+    graph.verify()
+    edges = graph.data.to_scipy().tocoo()
     listed = graph.directed | (edges.row <= edges.col)
     ends = edges.row[listed], edges.col[listed]
     for name, values in columns.items():

@@ -1,6 +1,7 @@
 """Adjacency lists: each line holds a vertex and then its neighbours, by id."""
 
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey as _survey
 from gpugraph.io.tables.records import Dialect, lines_of, records
 from gpugraph.io.tables.spellings import ids_of

@@ -4,7 +4,9 @@ import re
 
 import numpy as np
 
-from gpugraph.graph.convert.listing import Kind, Listing, Reading, check_declared_vertices
+from gpugraph.graph.convert.listing import Kind, Listing
+from gpugraph.io.formats.limits import check_declared_vertices
+from gpugraph.io.reading import Reading
 from gpugraph.io.tables.records import SPACES, Dialect, records
 from gpugraph.io.tables.rows import Table, read_rows
 from gpugraph.io.text import line_at, with_line_feeds

@@ -9,9 +9,10 @@ import numpy as np
 
 from gpugraph.graph.convert import columns as _columns
 from gpugraph.graph.convert.columns import Sample
-from gpugraph.graph.convert.listing import Kind, Listing, Reading
+from gpugraph.graph.convert.listing import Kind, Listing
 from gpugraph.graph.convert.numbers import decimal_marks, is_number
 from gpugraph.graph.ids import PLAIN_INTEGER
+from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey as _survey
 from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
 from gpugraph.io.tables.rows import Rows, Table, read_rows

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.convert.networkx import attributes_of, listing_of
 from gpugraph.io.formats.node_labels import with_labels
+from gpugraph.io.reading import Reading
 from gpugraph.runtime.libraries import failing_as, optional
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.io import mminfo, mmread
 
-from gpugraph.graph.convert.listing import Listing, Reading, check_declared_vertices
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.formats.limits import check_declared_vertices
+from gpugraph.io.reading import Reading
 from gpugraph.io.text import line_at, with_line_feeds
 
 _INTEGER = re.compile(rb"(?i)(?<=\s)(unsigned-)?integer(?=\s)")

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.reading import Reading
 from gpugraph.io.text import with_line_feeds
 
 _HEADER = re.compile(rb"\s*(\d{1,30})\s+(\d{1,30})(?:\s+([01]{1,3})(?:\s+(\d{1,9}))?)?\s*")

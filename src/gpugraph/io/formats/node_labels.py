@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.reading import Reading
 from gpugraph.io.tables.spellings import ids_of
 
 

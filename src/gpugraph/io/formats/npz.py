@@ -8,11 +8,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.graph import Graph
-from gpugraph.graph.convert.listing import Listing, Reading, check_declared_vertices
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.formats.limits import check_declared_vertices
+from gpugraph.io.reading import Reading
 from gpugraph.io.source import unzipped
 from gpugraph.runtime.libraries import failing_as
 
-_MOST_SHRINKING = 1040  # that deflate can achieve
+_MAX_SHRINKING = 1040  # that deflate can achieve
 _INTEGERS = "shape", "indices", "indptr", "row", "col", "coords", "offsets"
 
 
@@ -40,7 +42,7 @@ def _check_headers(data: bytes) -> None:
                 read_header = getattr(np.lib.format, f"read_array_header_{min(major, 2)}_0")
                 shape, _, dtype = read_header(file)
             size = math.prod(shape) * dtype.itemsize
-            if size > min(member.file_size, _MOST_SHRINKING * len(data)):
+            if size > min(member.file_size, _MAX_SHRINKING * len(data)):
                 raise ValueError(f"{member.filename} declares {size:,} bytes but is too short")
             if member.filename.removesuffix(".npy") in _INTEGERS and dtype.kind not in "iu":
                 raise ValueError(f"{member.filename} holds {dtype}, not integers")

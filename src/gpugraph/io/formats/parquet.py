@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from gpugraph.graph.convert.frames import listing_of
-from gpugraph.graph.convert.listing import Listing, Reading
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.reading import Reading
 from gpugraph.io.source import check_growth
 from gpugraph.runtime.libraries import failing_as, optional
 

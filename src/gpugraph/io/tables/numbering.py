@@ -8,10 +8,10 @@ import numpy as np
 from numba import get_num_threads
 
 from gpugraph.io.tables.scanner import EDGE, LENGTH_BITS, byte
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import on_cores, shares, threaded, uncounted
 
-MOST_PARTS = 4  # for each end. A part has its own table, and one core merges their contents
+MAX_PARTS = 4  # for each end. A part has its own table, and one core merges their contents
 _BATCH = 64  # keys whose slots are fetched from memory together
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
@@ -66,7 +66,7 @@ def renumber(codes: Array, row_of: Array) -> None:
 
 def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
     """A slot for each distinct id, in order, and the position of each key's id among them."""
-    codes, count = np.zeros(keys.shape, np.int32), min(max(get_num_threads() // 2, 1), MOST_PARTS)
+    codes, count = np.zeros(keys.shape, np.int32), min(max(get_num_threads() // 2, 1), MAX_PARTS)
     parts = [(end, part) for end in (0, 1) for part in shares(len(states), count)]
     tables = on_cores(
         lambda at: _table(text, keys[parts[at]], states[parts[at][1]], codes[parts[at]]), len(parts)
@@ -99,7 +99,7 @@ def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
 def _table(text: _Text, keys: Array, states: Array, codes: Array, slots: Any = None) -> Array:
     """A hash table of the ids, perhaps begun, which numbers them as they first appear."""
     slots = _free_slots(1024) if slots is None else slots
-    done, count, batch = 0, np.count_nonzero(slots[:, _CODE]), np.zeros((_BATCH, 4), np.int64)
+    done, count, batch = 0, int(np.count_nonzero(slots[:, _CODE])), np.zeros((_BATCH, 4), np.int64)
     while True:
         done, count = _insert(text, keys, states, done, count, batch, slots, codes)
         if done == len(keys):

@@ -13,7 +13,7 @@ import numpy as np
 from numba import get_num_threads
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import on_cores, threaded, uncounted
 
 BLANK, EDGE, ODD = range(3)
@@ -21,12 +21,12 @@ LENGTH_BITS = 16  # a name's key is its offset, and then its length in so many b
 _FEED, _RETURN, _SPACE, _QUOTE, _HASH, _PLUS, _MINUS, _ZERO, _E = b'\n\r "#+-0e'
 _ENDS_FIELD, _IS_BLANK, _STARTS_COMMENT = 1, 2, 4
 _EACH_BYTE, _TENS = np.uint64(0x0101010101010101), 10 ** np.arange(9, dtype=np.uint64)
-_MOST_POWER = 60
+_MAX_POWER = 60
 # Each power of ten as the sum of two floats, which holds it to about 106 bits.
 _POWERS = np.array(
     [
         (float(power), float(power - Fraction(float(power))))
-        for power in (Fraction(10) ** k for k in range(-_MOST_POWER, _MOST_POWER + 1))
+        for power in (Fraction(10) ** k for k in range(-_MAX_POWER, _MAX_POWER + 1))
     ]
 )
 
@@ -67,7 +67,9 @@ def scan(data: bytes, table: Any) -> Scanned:
     firsts, count = np.cumsum([0, *counts]), sum(counts)
     weights = np.empty(0 if table.weight is None else count)
     found = Scanned(np.empty((2, count), np.int64), weights, np.empty(count, np.uint8))
-    on_cores(lambda part: _scan(text, cuts[part], *firsts[part : part + 2], plan, found), parts)
+    on_cores(
+        lambda part: _scan(text, cuts[part], firsts[part], firsts[part + 1], plan, found), parts
+    )
     return found
 
 
@@ -224,7 +226,7 @@ def _float(text: Array, start: int, decimal: int) -> tuple[float, int, bool]:
         exponent, at = _digits(text, after, np.uint64(0))
         is_plain &= 0 < at - after <= 3
         power += int(np.int64(exponent)) * (-1 if sign == _MINUS else 1)
-    if not is_plain or abs(power) > _MOST_POWER:
+    if not is_plain or abs(power) > _MAX_POWER:
         return 0.0, at, False
     value, is_plain = (np.float64(digits), True) if power == 0 else _scaled(digits, power)
     return -value if first > start else value, at, is_plain
@@ -233,7 +235,7 @@ def _float(text: Array, start: int, decimal: int) -> tuple[float, int, bool]:
 @uncounted
 def _scaled(digits: Any, power: int) -> tuple[float, bool]:
     """digits * 10**power by Dekker's exact product, and whether it is sure to be rounded right."""
-    scale, scale_rest = _POWERS[power + _MOST_POWER, 0], _POWERS[power + _MOST_POWER, 1]
+    scale, scale_rest = _POWERS[power + _MAX_POWER, 0], _POWERS[power + _MAX_POWER, 1]
     high = np.float64(digits)
     low = np.float64(np.int64(digits - np.uint64(high)))
     (a, a_rest), (b, b_rest), product = _halves(high), _halves(scale), high * scale

@@ -7,12 +7,17 @@ from collections import Counter
 from typing import NamedTuple
 
 from gpugraph.graph.convert import columns as _columns
-from gpugraph.graph.convert.columns import Sample, plain
-from gpugraph.graph.convert.listing import Reading
+from gpugraph.graph.convert.columns import (
+    MAX_ROW_LIKE_TITLE_LINES,
+    MAX_TITLE_LINES,
+    SAMPLE_LINES,
+    Sample,
+    plain,
+)
 from gpugraph.graph.convert.numbers import is_number
+from gpugraph.io.reading import Reading
 from gpugraph.io.tables.records import SPACES, is_comment, split
 
-SAMPLE_LINES, MOST_TITLE_LINES, MOST_ROW_LIKE_TITLE_LINES = 100, 20, 3
 SAY_HOW_MANY = "say how many lines stand above the table with skip_rows= (--skip-rows)"
 _MISSING = re.compile(r"(?i)|#?n/?a|null|none|unknown|[-?.]+|#.*!")
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n?|\n)")
@@ -107,7 +112,7 @@ class _Body(NamedTuple):
 def title_length(head: list[Line], reading: Reading) -> int:
     """How many of these lines stand above the table."""
     body = _Body.of(head, reading)
-    tops = list(enumerate(body.rows[: MOST_TITLE_LINES + 1]))
+    tops = list(enumerate(body.rows[: MAX_TITLE_LINES + 1]))
     for at, row in tops:
         is_usual = 0 in body.numeric and _has_usual_names(row[:2], body.rows[at + 1 :])
         if len(row) <= body.width + 1 and (is_usual or names_its_ends(row, reading)):
@@ -121,7 +126,7 @@ def _above_named_header(top: int, head: list[Line], body: _Body, reading: Readin
     if not alike or _is_set_off(top, head):
         return top
     ids = {field for row in body.rows[top + 1 :] for field in row[:2]}
-    are_edges = len(alike) > MOST_ROW_LIKE_TITLE_LINES or any(ids & {*row[:2]} for row in alike)
+    are_edges = len(alike) > MAX_ROW_LIKE_TITLE_LINES or any(ids & {*row[:2]} for row in alike)
     verdict = (
         "could be a header but was read as an edge" if are_edges else "was taken for the header"
     )

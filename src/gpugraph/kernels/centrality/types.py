@@ -1,12 +1,18 @@
 """What the searches behind betweenness and closeness are given, and what they report."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 # A search reports its depth, or one of these, in which case it has added nothing to its tally.
 OVERFLOWED = -1  # too many paths for float64
@@ -24,8 +30,8 @@ class Pieces(NamedTuple):
     owner: Array
     count_row: Array  # the owner, or n + i for the i-th hub
     hubs: Array
-    incoming: Rows  # one row per piece
-    outgoing: Rows
+    incoming: Csr  # one row per piece
+    outgoing: Csr
 
 
 class Tiled(NamedTuple):
@@ -47,11 +53,11 @@ class Searchable(Protocol):
     n: int
     m: int
     directed: bool
-    outgoing: Rows
+    outgoing: Csr
     lengths: Array | None  # positive, one for each outgoing entry; None to count hops
 
     @property
-    def incoming(self) -> Rows: ...
+    def incoming(self) -> Csr: ...
     @property
     def incoming_lengths(self) -> Array | None: ...
     @property
@@ -73,7 +79,7 @@ class Sources(NamedTuple):
     vertex: Array  # uint32
     weight: Array  # float64: how many sources each stands for
 
-    def take(self, which: Array) -> "Sources":
+    def take(self, which: Array) -> Sources:
         return Sources(self.vertex[which], self.weight[which])
 
 

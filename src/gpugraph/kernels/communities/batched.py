@@ -4,19 +4,25 @@ Nothing that a vertex reads changes until its whole batch has decided, so neithe
 ranges nor their order can change the answer.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from gpugraph.kernels.communities import gains
-from gpugraph.kernels.primitives.types import Level, Plan, Proposals
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level, Plan, Proposals
+from gpugraph.runtime.arrays import Array
 
-MOST_RANGE_ENTRIES = 1 << 24  # between looks at Ctrl-C
-FEWEST_RANGE_ENTRIES = 1 << 14
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
+
+MAX_RANGE_ENTRIES = 1 << 24  # between looks at Ctrl-C
+MIN_RANGE_ENTRIES = 1 << 14
 RANGES = 6  # a range holds no more than this share of the entries, which bounds its scratch
 
 
@@ -39,7 +45,7 @@ def settle(device: Device, level: Level, plan: Plan, steps: Steps) -> None:
 def repeat(plan: Plan, sweep: Callable[[int], int]) -> None:
     """Until a sweep, which returns its gain, gains little."""
     all_gains = 0
-    for number in range(gains.MOST_SWEEPS):
+    for number in range(gains.MAX_SWEEPS):
         gain = sweep(number)
         all_gains += gain
         if gains.has_settled(plan, gain, all_gains):
@@ -51,10 +57,10 @@ def _sweep(device: Device, level: Level, steps: Steps, sweep: int) -> int:
     if not len(vertices):
         return 0
     before = xp.zeros(len(vertices) + 1, np.int32)
-    xp.cumsum(xp.diff(level.start.view(np.int32)).take(vertices), dtype=np.int32, out=before[1:])
+    xp.cumsum(xp.diff(level.indptr.view(np.int32)).take(vertices), dtype=np.int32, out=before[1:])
     spans = spans_of(device, batches, before)
     del batches
-    room = min(MOST_RANGE_ENTRIES, max(len(level.neighbour) // RANGES, FEWEST_RANGE_ENTRIES))
+    room = min(MAX_RANGE_ENTRIES, max(len(level.indices) // RANGES, MIN_RANGE_ENTRIES))
     gain = 0
     for batch, first, end, entries in spans:
         listed = Proposals(vertices[first:end], *xp.empty((2, end - first), np.uint32))

@@ -13,16 +13,17 @@ from numpy import float64 as f64
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.communities.types import Level, Moves, Plan
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 
 ROW_BITS = 30
 SQUARE_BITS = 62
-MOST_PENALTY = 2.0**31  # more than any link
+MAX_PENALTY = 2.0**31  # more than any link
 BATCHES = 8  # more waste fewer moves, but each costs a GPU two barriers
-MOST_SWEEPS = 32
+MAX_SWEEPS = 32
 SWEEPS_PER_DOUBLING = 4  # slow sweeps mean vertices that undo each other, which more batches cure
-MOST_DOUBLINGS = 2
+MAX_DOUBLINGS = 2
 GOLDEN = 0x9E3779B1
 GOLDEN_INVERSE = pow(GOLDEN, -1, 2**32)
 
@@ -63,7 +64,7 @@ def are_alike(label: Array, also: Array, one: Any, other: Any) -> bool:
 
 
 def batches_in(plan: Plan, sweep: int) -> int:
-    return plan.batches << min(sweep // SWEEPS_PER_DOUBLING, MOST_DOUBLINGS)
+    return plan.batches << min(sweep // SWEEPS_PER_DOUBLING, MAX_DOUBLINGS)
 
 
 def turn_of(plan: Plan, sweep: int, batch: int) -> Turn:
@@ -100,13 +101,13 @@ def units(level: Level, entry: Any) -> Any:
 
 
 def penalty(rate: Any, volume: Any) -> Any:
-    return i64(u32(min(f32(rate * f32(volume)), f32(MOST_PENALTY))))
+    return i64(u32(min(f32(rate * f32(volume)), f32(MAX_PENALTY))))
 
 
 def mover_at(level: Level, moves: Moves, plan: Plan, vertex: Any) -> Mover:
     degree, own = level.degree[vertex], moves.label[vertex]
     scale = scale_for(degree, ROW_BITS)
-    rate = f32(min(f64(degree) * f64(scale) * plan.pressure, MOST_PENALTY))
+    rate = f32(min(f64(degree) * f64(scale) * plan.pressure, MAX_PENALTY))
     return Mover(vertex, own, scale, rate, penalty(rate, moves.volume[own] - degree))
 
 

@@ -2,20 +2,8 @@
 
 from typing import Any
 
-from gpugraph.kernels.primitives.types import MIN, SUM
-from gpugraph.runtime.device import Array
-
-
-def first_from(columns: Array, start: int, end: int, column: int) -> int:
-    """The first of the sorted entries start:end whose column is at least `column`, or `end`."""
-    low, high = start + 0, end + 0
-    while low < high:
-        middle = (low + high) >> 1
-        if columns[middle] < column:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+from gpugraph.kernels.csr.types import MIN, SUM
+from gpugraph.runtime.arrays import Array
 
 
 def is_close(one: float, other: float, tolerance: float) -> bool:

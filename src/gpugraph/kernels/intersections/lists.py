@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.types import Arcs, Lists, Wanted
+from gpugraph.kernels.intersections.types import Arcs, Lists, Wanted
 
 
 def is_wanted(wanted: Wanted, tail: Any, arc: Any) -> bool:

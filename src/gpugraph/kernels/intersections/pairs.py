@@ -1,20 +1,21 @@
-"""Scalar logic about the edges between two bands, compiled for both devices."""
+"""Scalar logic about the edges between two chunks, compiled for both devices."""
 
 from typing import Any
 
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.types import Band, Pair
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.intersections.types import Pair
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.runtime.arrays import Array
 
 
-def holds(band: Band, vertex: Any) -> Any:
-    return u32(vertex - u32(band.first)) < u32(len(band.start) - 1)
+def holds(chunk: Chunk, vertex: Any) -> Any:
+    return u32(vertex - u32(chunk.first_row)) < u32(len(chunk.indptr) - 1)
 
 
-def list_of(band: Band, vertex: Any) -> tuple[Any, Any]:
-    row = u32(vertex - u32(band.first))
-    return band.start[row], band.start[u32(row + 1)]
+def list_of(chunk: Chunk, vertex: Any) -> tuple[Any, Any]:
+    row = u32(vertex - u32(chunk.first_row))
+    return chunk.indptr[row], chunk.indptr[u32(row + 1)]
 
 
 def loops_in(pair: Pair, high: Any, low: Any) -> Any:

@@ -8,8 +8,8 @@ from typing import Any
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.types import Arcs, Clustering, Judged, Pair
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.intersections.types import Arcs, Clustering, Judged, Pair
+from gpugraph.runtime.arrays import Array
 
 EPS_SCALE = 10**9  # eps is held as a whole number of these parts
 EPS_SCALE_SQUARED = EPS_SCALE**2
@@ -52,7 +52,7 @@ def is_similar_arc(arcs: Arcs, arc: Any, common: Any, eps: int) -> bool:
 
 def first_possible(arcs: Arcs, vertex: Any, eps: int, mu: int) -> Any:
     """The row's first arc whose degrees would let it be similar and have a core at one end."""
-    arc, end, mine = arcs.start[vertex], arcs.start[u32(vertex + 1)], size_of(arcs, vertex)
+    arc, end, mine = arcs.indptr[vertex], arcs.indptr[u32(vertex + 1)], size_of(arcs, vertex)
     while arc < end:
         other = size_of(arcs, arcs.head[arc])
         if meets(min(mine, other), mine * other, eps) and max(mine, other) >= mu:

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.runtime.arrays import Array
 
 VOTERS = 32  # a hub hears only its first neighbours, which bounds the cost of a step
 
 
-def next_label(rows: Rows, labels: Array, vertex: int, by_vote: bool, votes: Array) -> Any:
+def next_label(rows: Csr, labels: Array, vertex: Integer, by_vote: bool, votes: Array) -> Any:
     """The largest label around `vertex`; with `by_vote`, the largest of the most common."""
-    start = rows.start[vertex] + 0
-    count = min(rows.start[vertex + 1] + 1 - start, VOTERS)
+    start = rows.indptr[vertex] + 0
+    count = min(rows.indptr[vertex + 1] + 1 - start, VOTERS)
     votes[0] = labels[vertex]
     for k in range(1, count):
-        votes[k] = labels[rows.neighbour[start + k - 1]]
+        votes[k] = labels[rows.indices[start + k - 1]]
     best, best_support = votes[0], 0
     for k in range(count):
         support = 0

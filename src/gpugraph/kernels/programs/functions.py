@@ -21,7 +21,7 @@ _SCALAR_FUNCTIONS: dict[str, Any] = {
     **{"isfinite": math.isfinite, "abs": abs, "absolute": abs, "fabs": math.fabs, "power": pow},
     **{"minimum": min, "maximum": max, "log": math.log, "tanh": math.tanh},
 }
-_MOST_DETAIL = 160  # characters of the compiler's complaint
+_MAX_DETAIL = 160  # characters of the compiler's complaint
 
 
 class Constant(NamedTuple):
@@ -51,6 +51,14 @@ class Function(NamedTuple):
 
     def __str__(self) -> str:
         return _title(self.role, self.code)
+
+    def fingerprint(self) -> str:
+        """Text that changes whenever the code, or anything that it reads, does."""
+        code = self.code
+        read = *(frozen for _, frozen in self.globals), *self.cells, *self.defaults
+        parts = [one.fingerprint() if isinstance(one, Function) else one.spelling for one in read]
+        constants = [one for one in code.co_consts if _is_constant(one)]
+        return repr((code.co_qualname, code.co_code, constants, code.co_names, self.names, parts))
 
     def compiled(self, jit: Jit) -> Any:
         def thaw(frozen: Any) -> Any:
@@ -117,7 +125,7 @@ def explain(function: Function, error: Exception) -> TypeError:
         cause = f"{cause} is not available; use the math module"
     elif "NRT" in cause:
         cause = "it allocates memory; use numbers and tuples"
-    return TypeError(f"{function} does not compile: {cause[:_MOST_DETAIL]}")
+    return TypeError(f"{function} does not compile: {cause[:_MAX_DETAIL]}")
 
 
 def _title(role: str, code: types.CodeType) -> str:

@@ -62,8 +62,10 @@ class Steps(types.ModuleType):
         for dtype in (np.int32, np.int64, np.uint32, np.uint64, np.float32, np.float64):
             self._scope[dtype.__name__] = dtype
         self.define(_SOURCE.format(**self._reduction(), **self._messages(), **self._vertex()))
-        titles = "".join(function.code.co_qualname for function in program.functions)
-        self.__name__ = f"steps_{zlib.crc32(f'{self._source}{titles}{self.halves}'.encode()):08x}"
+        # The name keys the disk cache, which knows nothing of the module that defines the program.
+        functions = "".join(function.fingerprint() for function in program.functions)
+        digest = zlib.crc32(f"{self._source}{functions}{self.halves}".encode())
+        self.__name__ = f"steps_{digest:08x}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (self.__name__,)  # Numba pickles a kernel's closure to key its disk cache

@@ -1,31 +1,75 @@
-"""Numba's disk cache, which must not serve a kernel that was compiled from older helpers."""
+"""Numba's disk cache, which must not serve a kernel that was compiled from older helpers.
+
+Numba watches only the file that defines a function. So a function's name in the cache also carries
+a digest of its module, and of every module of this package that it imports, directly or not.
+"""
 
 import functools
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+PACKAGE = Path(__file__).parents[2]
+
+# Only an import at the left margin can give a kernel a name, which leaves out those for type hints.
+# Parsing the files instead would slow the start of every process.
+_IMPORT = re.compile(rb"(?m)^from (gpugraph[\w.]*) import (\([^)]*\)|.*)")
+
 
 def jitted(
     jit: Callable[..., Any], function: Callable[..., Any], cache: bool, **options: Any
 ) -> Any:
-    """Where Numba finds no folder that it may write to, each process compiles anew."""
+    """`function` under `jit`. If no folder can be written, each process compiles it anew."""
+    function.__qualname__ = f"{function.__name__}_{digest(function.__module__):08x}"
     try:
-        return jit(cache=cache, **options)(versioned(function))
+        return jit(cache=cache, **options)(function)
     except RuntimeError:
         return jit(**options)(function)
 
 
-def versioned(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba watches only a function's own file, so put a digest of all of them in its name."""
-    function.__qualname__ = f"{function.__name__}_{_digest():08x}"
-    return function
+@functools.cache
+def digest(module: str) -> int:
+    """A checksum of all the source that the kernels of `module` can depend on."""
+    return zlib.crc32(b"".join(map(_source, sorted(dependencies(module)))))
+
+
+def dependencies(module: str) -> set[str]:
+    """The module, and all the modules of this package that it imports, directly or not."""
+    found: set[str] = set()
+    waiting = {module}
+    while waiting:
+        found |= waiting
+        waiting = {imported for one in waiting for imported in _imports(one)} - found
+    return found
 
 
 @functools.cache
-def _digest() -> int:
-    package = Path(__file__).parents[2]
-    patterns = "kernels/**/*.py", "algos/**/*.py", "io/tables/scanner.py"
-    files = sorted(file for pattern in patterns for file in package.glob(pattern))
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+def _imports(module: str) -> set[str]:
+    imported = set()
+    for origin, names in _IMPORT.findall(_source(module)):
+        for name in re.findall(rb"(\w+)(?: as \w+)?", names):
+            submodule = f"{origin.decode()}.{name.decode()}"
+            imported.add(submodule if _file(submodule) else origin.decode())
+    return imported
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    file = _file(module)
+    return file.read_bytes() if file else b""
+
+
+@functools.cache
+def _file(module: str) -> Path | None:
+    path = PACKAGE.parent.joinpath(*module.split("."))
+    files = path.with_suffix(".py"), path / "__init__.py"
+    # Listing the folder keeps the class `Steps` apart from steps.py where file names ignore case.
+    is_listed = path.parent.is_dir() and path.name in _stems(path.parent)
+    return next((file for file in files if is_listed and file.is_file()), None)
+
+
+@functools.cache
+def _stems(folder: Path) -> set[str]:
+    return {path.stem for path in folder.iterdir()}

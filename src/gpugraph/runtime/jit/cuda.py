@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -13,25 +13,40 @@ if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 sti
 
 from numba import cuda
 
-__all__ = ["Compiled", "array_words", "cuda", "device_function", "kernel", "load_compiler"]
+Function = TypeVar("Function", bound=Callable[..., Any])
+Ts = TypeVarTuple("Ts")
+
+__all__ = [
+    "Compiled",
+    "Kernel",
+    "array_words",
+    "cuda",
+    "device_function",
+    "kernel",
+    "load_compiler",
+]
 
 
 def load_compiler() -> None:
-    """Raises if the library that compiles kernels is missing."""
+    """Raise if the library that compiles kernels is missing."""
     from numba.cuda.cudadrv import nvvm
 
     nvvm.NVVM()
 
 
+class Kernel(Generic[*Ts]):
+    """For type hints: a kernel that takes these arguments. Only a `Gpu` can start one."""
+
+
 def kernel(
     max_registers: int | None = None, cache: bool = True
-) -> Callable[[Callable[..., None]], Any]:
+) -> Callable[[Callable[[*Ts], None]], Kernel[*Ts]]:
     """Compile at first launch, and cache on disk. Fewer registers let more threads run at once."""
     return lambda function: jitted(cuda.jit, function, cache, max_registers=max_registers)
 
 
-def device_function(function: Callable[..., Any]) -> Any:
-    """Always inlined, so that constant arguments cost nothing."""
+def device_function(function: Function) -> Function:
+    """Inline the function into its callers, so that constant arguments cost nothing."""
     return cuda.jit(device=True, forceinline=True)(function)
 
 
@@ -52,10 +67,11 @@ class Compiled:
         self._layout = struct.Struct("".join(f"{kind.char}{8 - kind.itemsize}x" for kind in types))
         self._cells = np.zeros(len(words), np.uint64)
         self._pointers = self._cells.ctypes.data + 8 * np.arange(len(words), dtype=np.uint64)
-        self._function, self._parameters = int(self._handle), self._pointers.ctypes.data
+        self._function = int(self._handle)
+        self._parameters = self._pointers.ctypes.data
 
     def allow_shared(self, shared_bytes: int) -> None:
-        """Without this, a block gets at most 48 KB."""
+        """Let a block have this much dynamic shared memory. By default it gets at most 48 KB."""
         from cuda.bindings.driver import CUfunction_attribute
 
         limit = CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
@@ -66,7 +82,7 @@ class Compiled:
         return self._kernel.max_cooperative_grid_blocks(threads, shared_bytes)
 
     def launch(self, blocks: int, threads: int, shared_bytes: int, words: list[Any]) -> None:
-        """On the null stream."""
+        """Start the kernel on the null stream."""
         self._layout.pack_into(self._cells.data, 0, *words)
         call = self._function, blocks, 1, 1, threads, 1, 1, shared_bytes, 0, self._parameters
         if self._kernel.cooperative:

@@ -6,17 +6,17 @@ from typing import Any
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality import path_counts
-from gpugraph.kernels.centrality.cpu.forward import Books
+from gpugraph.kernels.centrality.cpu.forward import Workspace
 from gpugraph.kernels.centrality.path_counts import ZERO_EXPONENT
 from gpugraph.kernels.centrality.types import Tally
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, uncounted
 
 _add_wide = inline(path_counts.add_wide)
 
 
 @uncounted
-def depend(books: Books, tally: Tally, weight: float, reached: Any) -> None:
+def depend(books: Workspace, tally: Tally, weight: float, reached: Any) -> None:
     value, slot = books.value, u32(reached)
     while slot:
         end, slot = books.listed_before[slot], u32(slot - 1)
@@ -31,7 +31,9 @@ def depend(books: Books, tally: Tally, weight: float, reached: Any) -> None:
 
 
 @uncounted
-def depend_widely(books: Books, exponent: Array, tally: Tally, weight: float, reached: Any) -> None:
+def depend_widely(
+    books: Workspace, exponent: Array, tally: Tally, weight: float, reached: Any
+) -> None:
     order, value, listed_before = books.order, books.value, books.listed_before
     for slot in range(reached):
         value[order[slot]], exponent[order[slot]] = (0.0, ZERO_EXPONENT) if slot else (1.0, 0)

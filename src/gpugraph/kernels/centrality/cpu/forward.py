@@ -14,8 +14,8 @@ from gpugraph.kernels.centrality import path_counts
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT, FIRST_COUNT
 from gpugraph.kernels.centrality.types import OVERFLOWED, SWALLOWED, Rule
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, uncounted
 
 UNSEEN = u32(0xFFFFFFFF)
@@ -23,7 +23,7 @@ UNSEEN = u32(0xFFFFFFFF)
 _is_step = inline(path_counts.is_step)
 
 
-class Books(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's scratch memory."""
 
     depth: Array  # by vertex; with lengths, its place in the heap
@@ -41,16 +41,16 @@ def bytes_for_books(n: int, successors: int, has_lengths: bool, has_entries: boo
     return (20 + 20 * has_lengths) * n + (4 + 4 * has_entries) * successors
 
 
-def new_books(n: int, successors: int, has_lengths: bool, has_entries: bool) -> Books:
+def new_books(n: int, successors: int, has_lengths: bool, has_entries: bool) -> Workspace:
     listing = np.empty(n + 1, u32), np.zeros(n + 1, u32), np.empty(successors + 1, u32)
     entry = np.empty(successors + 1, u32) if has_entries else None
     measured = (np.full(n, np.inf), np.empty(n), np.empty(n, u32)) if has_lengths else (None,) * 3
-    return Books(np.full(n, UNSEEN), np.zeros(n), *listing, entry, *measured)
+    return Workspace(np.full(n, UNSEEN), np.zeros(n), *listing, entry, *measured)
 
 
 @uncounted
 def explore(
-    rows: Rows, lengths: Array, rule: Rule, books: Books, source: Any, count: bool
+    rows: Csr, lengths: Array, rule: Rule, books: Workspace, source: Any, count: bool
 ) -> tuple[Any, Any]:
     """How many vertices were reached, and a report. Without `count`, only distances are right."""
     books.value[source] = FIRST_COUNT
@@ -63,14 +63,14 @@ def explore(
 
 
 @uncounted
-def distance_of(books: Books, distance: Array, vertex: Any) -> float:
+def distance_of(books: Workspace, distance: Array, vertex: Any) -> float:
     if distance is None:
         return float(books.depth[vertex])
     return distance[vertex]
 
 
 @uncounted
-def forget(books: Books, reached: Any) -> None:
+def forget(books: Workspace, reached: Any) -> None:
     """Writing all vertices in order beats scattering over many."""
     if reached > len(books.depth) // 8:
         for vertex in range(np.uint64(len(books.depth))):
@@ -81,7 +81,7 @@ def forget(books: Books, reached: Any) -> None:
 
 
 @uncounted
-def _forget_one(books: Books, vertex: Any) -> None:
+def _forget_one(books: Workspace, vertex: Any) -> None:
     books.depth[vertex], books.value[vertex] = UNSEEN, 0.0
     _store(books.distance, vertex, np.inf)
 
@@ -93,7 +93,7 @@ def _store(array: Array, at: Any, value: Any) -> None:
 
 
 @uncounted
-def _by_hops(rows: Rows, rule: Rule, books: Books, source: Any) -> tuple[Any, Any]:
+def _by_hops(rows: Csr, rule: Rule, books: Workspace, source: Any) -> tuple[Any, Any]:
     depth, value, order, successor = books.depth, books.value, books.order, books.successor
     order[0], depth[source] = source, 0
     head, tail, listed, largest = u32(0), u32(1), u32(0), 0.0
@@ -102,9 +102,9 @@ def _by_hops(rows: Rows, rule: Rule, books: Books, source: Any) -> tuple[Any, An
         vertex, first = order[head], listed
         below, count = u32(depth[vertex] + 1), value[vertex]
         largest = max(largest, count)
-        end = rows.start[vertex + 1] if below <= deepest else u32(0)
-        for edge in range(rows.start[vertex], end):
-            neighbour = successor[listed] = rows.neighbour[edge]
+        end = rows.indptr[vertex + 1] if below <= deepest else u32(0)
+        for edge in range(rows.indptr[vertex], end):
+            neighbour = successor[listed] = rows.indices[edge]
             _store(books.entry, listed, edge)
             listed = u32(listed + (depth[neighbour] >= below))
         for entry in range(first, listed):
@@ -119,7 +119,7 @@ def _by_hops(rows: Rows, rule: Rule, books: Books, source: Any) -> tuple[Any, An
 
 @uncounted
 def _by_length(
-    rows: Rows, lengths: Array, rule: Rule, books: Books, source: Any
+    rows: Csr, lengths: Array, rule: Rule, books: Workspace, source: Any
 ) -> tuple[Any, Any]:
     """Dijkstra's algorithm. In place of successors it lists the edges that were good when met."""
     distance, keys, heap, place = books.distance, books.heap_keys, books.heap, books.depth
@@ -129,15 +129,15 @@ def _by_length(
         vertex, own, first = heap[0], keys[0], listed
         size -= 1
         sink(keys, heap, place, size)
-        for edge in range(rows.start[vertex], rows.start[vertex + 1]):
-            books.successor[listed], known = edge, distance[rows.neighbour[edge]]
+        for edge in range(rows.indptr[vertex], rows.indptr[vertex + 1]):
+            books.successor[listed], known = edge, distance[rows.indices[edge]]
             is_good = _is_step(own, lengths[edge], known, rule.stretch)
             if is_good & _is_step(own, lengths[edge], own, rule.stretch):
                 report, is_good = SWALLOWED - np.int64(edge), known > own
             listed = u32(listed + is_good)
         for entry in range(first, listed):
             edge = books.successor[entry]
-            other, offer = rows.neighbour[edge], own + lengths[edge]
+            other, offer = rows.indices[edge], own + lengths[edge]
             if offer < distance[other] and offer <= rule.cutoff:
                 is_new = distance[other] == np.inf
                 lift(keys, heap, place, size if is_new else np.int64(place[other]), offer, other)
@@ -149,7 +149,7 @@ def _by_length(
 
 
 @uncounted
-def _count_paths(rows: Rows, lengths: Array, rule: Rule, books: Books, reached: Any) -> float:
+def _count_paths(rows: Csr, lengths: Array, rule: Rule, books: Workspace, reached: Any) -> float:
     """Keep the listed edges that the final distances bear out. Returns the largest count."""
     distance, value, successor = books.distance, books.value, books.successor
     end, listed, largest = u32(0), u32(0), 0.0
@@ -159,7 +159,7 @@ def _count_paths(rows: Rows, lengths: Array, rule: Rule, books: Books, reached: 
         largest = max(largest, count)
         for entry in range(start, end):
             edge = successor[entry]
-            other = successor[listed] = rows.neighbour[edge]
+            other = successor[listed] = rows.indices[edge]
             _store(books.entry, listed, edge)
             known = distance[other]
             is_kept = _is_step(own, lengths[edge], known, rule.stretch) & (known < np.inf)

@@ -1,44 +1,51 @@
 """Brandes' algorithm with a thread per source. Each thread has its own books and totals."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
 
 from gpugraph.kernels.centrality.cpu import forward as bc_forward
 from gpugraph.kernels.centrality.cpu.backward import depend, depend_widely
-from gpugraph.kernels.centrality.cpu.forward import Books, distance_of, explore, forget
+from gpugraph.kernels.centrality.cpu.forward import Workspace, distance_of, explore, forget
 from gpugraph.kernels.centrality.types import Nearness, Rule, Searchable, Searcher, Sources, Tally
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial, uncounted
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
 def at_once(device: Device, graph: Searchable) -> int:
     return numba.get_num_threads()
 
 
-def table_sizes(graph: Searchable) -> list[int]:
+def table_sizes(device: Device, graph: Searchable) -> list[int]:
     """None: with so few searches at once, each can keep arrays for the whole graph."""
     return []
 
 
 @contextmanager
-def searcher(
+def per_source_searches(
     device: Device,
     graph: Searchable,
     rule: Rule,
     tally: Tally | Nearness,
     count: int,
     scan_above: int | None = None,
+    table: int | None = None,
     wide: bool = False,
 ) -> Iterator[Searcher]:
     """For up to `count` sources. `wide` counts cannot overflow.
 
-    Scanning every edge never pays on a CPU, so `scan_above` changes nothing here.
+    Scanning every edge never pays on a CPU, so `scan_above` changes nothing here. Nor does `table`,
+    since `table_sizes` offers none.
     """
     totals = tally.totals()
     successors = graph.m if graph.directed else graph.m // 2
@@ -76,14 +83,14 @@ def searcher(
 
 @serial
 def _brandes(
-    rows: Rows,
+    rows: Csr,
     lengths: Array,
     rule: Rule,
     sources: Sources,
     jobs: tuple[int, int, int],
     reports: Array,
     tally: Tally,
-    books: Books,
+    books: Workspace,
     exponent: Array,
 ) -> None:
     for job in range(*jobs):
@@ -97,14 +104,14 @@ def _brandes(
 
 @serial
 def _measure(
-    rows: Rows,
+    rows: Csr,
     lengths: Array,
     rule: Rule,
     sources: Sources,
     jobs: tuple[int, int, int],
     reports: Array,
     nearness: Nearness,
-    books: Books,
+    books: Workspace,
 ) -> None:
     for job in range(*jobs):
         reached, _ = explore(rows, lengths, rule, books, sources.vertex[job], False)

@@ -1,9 +1,16 @@
 """Peeling leaves until none is left. A leaf's parent is the XOR of its remaining neighbours."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from gpugraph.runtime.device import Array, Device
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
 def peel(device: Device, tails: Array, heads: Array, pinned: Array) -> Array:

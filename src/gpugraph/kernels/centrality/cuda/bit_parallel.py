@@ -49,7 +49,7 @@ from gpugraph.kernels.centrality.types import (
 )
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import WARP, add_to, team_or, team_sum, warp_any
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ CELLS = 1 << 20  # per launch: more share the cost of barriers, fewer stay bette
 LONG_TAIL_CELLS = 1 << 25  # many narrow levels make barriers the main cost
 DENSE_SHARE = 8  # a level with 1/8 of the pieces is dense,
 STEEP_DENSE_SHARE = 64  # or with 1/64 if it is more than twice, or under half, the one before
-MOST_INDEX = 2**31 - 1
+MAX_INDEX = 2**31 - 1
 
 
 def at_once(gpu: Gpu, graph: Searchable, long_tail: bool = False) -> int:
@@ -69,7 +69,7 @@ def at_once(gpu: Gpu, graph: Searchable, long_tail: bool = False) -> int:
 
 
 @contextmanager
-def searcher(
+def bit_parallel_searches(
     gpu: Gpu,
     graph: Searchable,
     rule: Rule,
@@ -84,7 +84,7 @@ def searcher(
     sizes = xp.empty(graph.n + 1, np.uint32)
 
     source_bytes, mask_bytes = 8 * (stride * goes_back + items), 8 * stride
-    most = min(at_once(gpu, graph, long_tail), MOST_INDEX // items)
+    most = min(at_once(gpu, graph, long_tail), MAX_INDEX // items)
     width = gpu.count_that_fit(source_bytes, min(WARP, total, most), "one search", mask_bytes)
     wanted = min(-(-total // width), most // width)
     count = gpu.count_that_fit(width * source_bytes + mask_bytes, wanted, "one search")
@@ -92,7 +92,8 @@ def searcher(
     value = xp.empty(count * stride * width * goes_back)
     queue = xp.empty((2, count * items * width), np.uint32)
     levels = Levels(queue[0], queue[1], sizes)
-    run, shared = _brandes if goes_back else _measure, (rule.cutoff, tally, signals, gpu.stop_flag)
+    run: Any = _brandes if goes_back else _measure
+    shared = rule.cutoff, tally, signals, gpu.stop_flag
 
     def search(sources: Sources) -> np.ndarray:
         weight = weights[: len(sources.weight)]

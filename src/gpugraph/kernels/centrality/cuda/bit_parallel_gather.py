@@ -19,8 +19,8 @@ from gpugraph.kernels.primitives.cuda.warp import (
     team_sum,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 THREADS = 1024
@@ -54,7 +54,7 @@ def own_bit(k: int) -> Any:
 
 @device_function
 def gather(
-    rows: Rows,
+    rows: Csr,
     piece: Any,
     wanted: Any,
     masks: Array,
@@ -75,13 +75,13 @@ def gather(
     cell, hit = cuda.local.array(MASKS_IN_FLIGHT, u32), cuda.local.array(MASKS_IN_FLIGHT, u32)
     list_start = u32(2 * ((cuda.threadIdx.x - lane()) * (MASKS_IN_FLIGHT + 1) + lane() // TEAM))
     sums, found = ZEROS, u32(0)
-    edge, end = u32(rows.start[piece] + member()), rows.start[u32(piece + 1)]
+    edge, end = u32(rows.indptr[piece] + member()), rows.indptr[u32(piece + 1)]
     end = end if wanted else u32(0)
     last = u32(max(end, u32(1)) - 1)
     while warp_any(edge < end):
         # Loads past the end repeat the last neighbour: behind branches they would not overlap.
         for k in range(MASKS_IN_FLIGHT):
-            cell[k] = base + rows.neighbour[min(u32(edge + k * TEAM), last)]
+            cell[k] = base + rows.indices[min(u32(edge + k * TEAM), last)]
         for k in range(MASKS_IN_FLIGHT):
             hit[k] = masks[u32(mask_offset + cell[k])]
         mine = u32(0)

@@ -16,7 +16,7 @@ from gpugraph.kernels.centrality.path_counts import FIRST_COUNT
 from gpugraph.kernels.centrality.types import Pieces, Tally
 from gpugraph.kernels.primitives.cuda.grid import Grid, take_slots
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, warp_any, warp_reserve
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 
@@ -89,12 +89,12 @@ def find_next_level(
         group, base, mask, edge, end = u32(0), u32(0), u32(0), u32(0), u32(0)
         if slot < high:
             group, piece, base = unpack(pieces, groups, levels.item[slot])
-            edge, end = u32(rows.start[piece] + member()), rows.start[u32(piece + 1)]
+            edge, end = u32(rows.indptr[piece] + member()), rows.indptr[u32(piece + 1)]
             mask = levels.mask[slot]
         while warp_any(edge < end):
             head, found = u32(0), u32(0)
             if edge < end:
-                head = rows.neighbour[edge]
+                head = rows.indices[edge]
                 new = u32(mask & ~groups.masks[u32(base + head)])
                 if new and not cuda.atomic.or_(groups.masks, u32(groups.cells + base + head), new):
                     found = _piece_count(pieces, head)

@@ -47,7 +47,7 @@ from gpugraph.kernels.centrality.cuda.teams import (
 )
 from gpugraph.kernels.centrality.cuda.work_efficient import is_step
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_max, warp_any
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 # A round takes vertices up to the farthest of the nearest in each team of samples. Teams of 4, 8
@@ -64,7 +64,7 @@ class Round(NamedTuple):
 
 
 @device_function
-def find_distances(walk: Walk, scan: Scan, queue: Queue, distance: Array, stop: Array) -> bool:
+def find_distances(walk: Walk, scan: Any, queue: Queue, distance: Array, stop: Array) -> bool:
     """List the reached cells in `order`, unless the table fills. False if told to stop.
 
     Counters only grow, which saves the barriers that resetting them would take.
@@ -174,7 +174,7 @@ def _relax_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: 
     while edge < end and not has_filled(queue.keys):
         own = distance_in(queue.distance, tail)
         for k in range(IN_FLIGHT):
-            head = way.rows.neighbour[edge] if edge < end else UNSEEN
+            head = way.rows.indices[edge] if edge < end else UNSEEN
             length = own + length_of(way.lengths, edge, end)
             cell[k], offer[k] = head if length <= task.cutoff else UNSEEN, _as_pending(length)
             edge = u32(edge + stride)
@@ -199,7 +199,7 @@ def _relax_all(scan: Scan, way: Way, task: Round) -> None:
     distance, edge = task.queue.distance, u32(cuda.threadIdx.x)
     while edge < len(scan.out_tails):
         length = distance_in(distance, scan.out_tails[edge]) + float(way.lengths[edge])
-        head, offer = way.rows.neighbour[edge], _as_pending(length)
+        head, offer = way.rows.indices[edge], _as_pending(length)
         if length <= task.cutoff and offer < distance[head]:
             before = u64(cuda.atomic.min(distance, head, offer))
             if offer < before:
@@ -217,7 +217,7 @@ def _mark_strided(way: Way, edge: Any, end: Any, stride: Any, tail: Any, task: A
     while edge < end:
         first, own = edge, distance_in(queue.distance, tail)
         for k in range(IN_FLIGHT):
-            cell[k] = way.rows.neighbour[edge] if edge < end else UNSEEN
+            cell[k] = way.rows.indices[edge] if edge < end else UNSEEN
             length[k], edge = length_of(way.lengths, edge, end), u32(edge + stride)
         for k in range(IN_FLIGHT):
             cell[k] = cell_of(queue.keys, cell[k], False)

@@ -14,7 +14,8 @@ from gpugraph.kernels.centrality.cuda.work_efficient import Pull, is_pulled, pla
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
 from gpugraph.kernels.centrality.types import Tally
 from gpugraph.kernels.primitives.cuda.warp import WARP, add_to, from_lane, lane, team_sum, warp_any
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Flag
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 IN_FLIGHT = 6  # edges a thread starts before it waits: hides latency, costs registers
@@ -39,7 +40,7 @@ def level_cost(scan: Scan, width: Any) -> tuple[Any, Any]:
 
 
 @device_function
-def count_by_edges(walk: Walk, scan: Scan, queue: Queue, low: Any, high: Any, grow: bool) -> bool:
+def count_by_edges(walk: Walk, scan: Scan, queue: Queue, low: Any, high: Any, grow: Flag) -> bool:
     if scan is None:
         return False
     sums = scan.sums[cuda.blockIdx.x]
@@ -84,7 +85,7 @@ def _scan(tails: Array, way: Way, sums: Array, pull: Pull, low: Any, high: Any) 
             slot[k] = queue.position[tails[min(u32(edge + k * stride), last)]]
         first, is_live = edge, False
         for k in range(IN_FLIGHT):
-            head[k] = way.rows.neighbour[edge] if edge <= last and low <= slot[k] < high else UNSEEN
+            head[k] = way.rows.indices[edge] if edge <= last and low <= slot[k] < high else UNSEEN
             is_live, edge = is_live | (low <= slot[k] < high), u32(edge + stride)
         if not warp_any(is_live):
             continue

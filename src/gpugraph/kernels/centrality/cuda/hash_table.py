@@ -11,17 +11,18 @@ from typing import Any
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Flag
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 UNSEEN = u32(0xFFFFFFFF)  # no vertex, cell or position
 SPARE = 32  # keys after the last cell. The first is UNSEEN until the table has filled
 RUN = 8  # consecutive vertices get consecutive cells, and so share cache sectors
-MOST_PROBES = 24  # a table that needs more counts as full
+MAX_PROBES = 24  # a table that needs more counts as full
 
 
 @device_function
-def cell_of(keys: Array, vertex: Any, insert: bool) -> Any:
+def cell_of(keys: Array, vertex: Any, insert: Flag) -> Any:
     """UNSEEN for UNSEEN, and for an absent vertex. A failed insertion marks the table full."""
     if keys is None:
         return u32(vertex)
@@ -29,7 +30,7 @@ def cell_of(keys: Array, vertex: Any, insert: bool) -> Any:
         return UNSEEN
     size, mixed = u32(len(keys) - SPARE), u32(u32(vertex // u32(RUN)) * u32(0x9E3779B1))
     cell = u32(u32(u64(mixed) * u64(size // RUN) >> u64(32)) * RUN + vertex % u32(RUN))
-    end = u32(u32(cell + MOST_PROBES * RUN) & u32(size - 1))  # a counted loop would be unrolled
+    end = u32(u32(cell + MAX_PROBES * RUN) & u32(size - 1))  # a counted loop would be unrolled
     while True:
         key = keys[cell]
         if key == UNSEEN and insert:

@@ -50,7 +50,7 @@ from gpugraph.kernels.centrality.types import (
     Tally,
 )
 from gpugraph.kernels.primitives.cuda.warp import WARP, add_to, block_any
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -86,14 +86,14 @@ def at_once(gpu: Gpu, graph: Searchable, table: int | None = None) -> int:
     return gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR // threads
 
 
-def table_sizes(graph: Searchable) -> list[int]:
+def table_sizes(gpu: Gpu, graph: Searchable) -> list[int]:
     """Those worth trying when a cutoff keeps searches near their sources."""
     sizes = (SMALLEST_TABLE * TABLE_GROWTH**step for step in range(16))
     return [size for size in sizes if size * VERTICES_PER_CELL <= graph.n]
 
 
 @contextmanager
-def searcher(
+def per_source_searches(
     gpu: Gpu,
     graph: Searchable,
     rule: Rule,
@@ -123,11 +123,11 @@ def searcher(
         reports = all_reports[: len(sources.vertex)]
         jobs = Jobs(sources, reports, xp.zeros(1, np.uint32), gpu.stop_flag)
         blocks = min(fit, len(reports))
-        common = blocks, threads_for(gpu, blocks), walk, queues, jobs, tally
+        common = blocks, threads_for(gpu, blocks), walk, queues, jobs
         if isinstance(tally, Tally):
-            gpu.launch(_brandes, *common, scan, exponents, shared_bytes=SHARED_BYTES)
+            gpu.launch(_brandes, *common, tally, scan, exponents, shared_bytes=SHARED_BYTES)
         else:
-            gpu.launch(_measure, *common, shared_bytes=SHARED_BYTES)
+            gpu.launch(_measure, *common, tally, shared_bytes=SHARED_BYTES)
         return gpu.download(reports)
 
     yield Searcher(fit, search)
@@ -141,7 +141,7 @@ def threads_for(gpu: Gpu, searches: int) -> int:
 
 @kernel(REGISTERS)
 def _brandes(
-    walk: Walk, queues: Queue, jobs: Jobs, tally: Tally, scan: Scan, exponents: Array
+    walk: Walk, queues: Queue, jobs: Jobs, tally: Tally, scan: Any, exponents: Array
 ) -> None:
     queue, stop = own_queue(queues), jobs.stop
     while True:
@@ -197,7 +197,7 @@ def _measure(walk: Walk, queues: Queue, jobs: Jobs, nearness: Nearness) -> None:
 
 
 @device_function
-def _find_levels(walk: Walk, scan: Scan, queue: Queue, count: bool, stop: Array) -> Any:
+def _find_levels(walk: Walk, scan: Any, queue: Queue, count: bool, stop: Array) -> Any:
     """Queue the vertices level by level and, with `count`, count their paths. Returns a report."""
     if cuda.threadIdx.x == 0:
         queue.position[queue.order[0]], queue.level_start[0], queue.value[0] = 0, 0, FIRST_COUNT
@@ -223,7 +223,7 @@ def _find_levels(walk: Walk, scan: Scan, queue: Queue, count: bool, stop: Array)
 
 @device_function
 def _depend(
-    walk: Walk, scan: Scan, queue: Queue, tally: Tally, weight: float, depth: int, stop: Array
+    walk: Walk, scan: Any, queue: Queue, tally: Tally, weight: float, depth: int, stop: Array
 ) -> bool:
     """The way back. False if told to stop."""
     level = u32(depth + 1)

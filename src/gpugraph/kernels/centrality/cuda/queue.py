@@ -28,7 +28,7 @@ from gpugraph.kernels.centrality.cuda.hash_table import (
 )
 from gpugraph.kernels.centrality.types import Tally
 from gpugraph.kernels.primitives.cuda.warp import add_to, block_any
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 if TYPE_CHECKING:

@@ -18,17 +18,17 @@ from gpugraph.kernels.primitives.cuda.warp import (
     team_sum,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 IN_FLIGHT = 4  # loads a thread starts before it waits: hides latency, costs registers
-MOST_TEAM_BITS = 3  # larger teams would idle on the many short rows of a skewed graph
+MAX_TEAM_BITS = 3  # larger teams would idle on the many short rows of a skewed graph
 LONG_ROW_ROUNDS = 4  # a row that would keep its team longer than this goes to the whole warp
 
 
 class Way(NamedTuple):
-    rows: Rows
+    rows: Csr
     lengths: Array  # or None
     is_marked: bool  # whether the queue's marks are of these rows
 
@@ -46,7 +46,7 @@ class Walk(NamedTuple):
 def walk_of(graph: Searchable, rule: Rule, goes_back: bool) -> Walk:
     """Teams are just large enough to take an average row in one round."""
     lanes = max(round(graph.m / graph.n / IN_FLIGHT), 1)
-    team_bits = min((lanes - 1).bit_length(), MOST_TEAM_BITS)
+    team_bits = min((lanes - 1).bit_length(), MAX_TEAM_BITS)
     outgoing = Way(graph.outgoing, graph.lengths, True)
     incoming = Way(graph.incoming, graph.incoming_lengths, False) if goes_back else outgoing
     return Walk(outgoing, incoming, graph.directed, u32(team_bits), rule)
@@ -78,7 +78,7 @@ def over_rows(visit: Callable[..., float], is_summed: bool) -> Any:
     def walk_rows(way: Way, bits: Any, vertex: Any, tag: Any, task: Any) -> float:
         size, start, end = u32(u32(1) << bits), u32(0), u32(0)
         if vertex != UNSEEN:
-            start, end = way.rows.start[vertex], way.rows.start[u32(vertex + 1)]
+            start, end = way.rows.indptr[vertex], way.rows.indptr[u32(vertex + 1)]
         is_long = u32(end - start) > u32(size * LONG_ROW_ROUNDS * IN_FLIGHT)
         member, total = u32(lane() & u32(size - 1)), 0.0
         turn, short_end = u32(0), start if is_long else end

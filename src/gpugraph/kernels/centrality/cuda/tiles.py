@@ -48,19 +48,20 @@ from gpugraph.kernels.centrality.types import (
     Tiled,
 )
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, lowest_bit
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Flag
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 SMALLEST_BLOCK = 64
-MOST_SLOTS = 2**32 - 1
+MAX_SLOTS = 2**32 - 1
 LISTED = NEAR  # the counter of touched tiles
 SHARED_SHARE = 0.6  # of shared memory may hold arrivals; the rest is cache
 
 
-class Books(NamedTuple):
+class Workspace(NamedTuple):
     """Every block's part of each array, end to end. A pair is a mask above a 32-bit number."""
 
     seen: Array  # by tile: those in this level or an earlier one
@@ -87,12 +88,12 @@ class Pull(NamedTuple):
     parity: Any  # of that level
     low: Any
     high: Any
-    grow: bool  # also note the unseen neighbours' arrival
+    grow: Flag  # also note the unseen neighbours' arrival
     listed: Any  # LISTED, as it stood before this level
 
 
 @contextmanager
-def searcher(
+def tiled_searches(
     gpu: Gpu, graph: Searchable, rule: Rule, tally: Tally, count: int
 ) -> Iterator[Searcher]:
     """For up to `count` sources."""
@@ -105,21 +106,24 @@ def searcher(
 
     tiles, slots = (-(-size // WARP) * WARP for size in (-(-graph.n // TILE), graph.n + 2))
     all_reports = xp.empty(count, np.int64)
-    wanted = min(count, _at_once(gpu, tiled), MOST_SLOTS // slots)
+    wanted = min(count, _at_once(gpu, tiled), MAX_SLOTS // slots)
     fit = gpu.count_that_fit(28 * tiles + 20 * slots, wanted, "one search")
     is_shared = 4 * tiles * -(-fit // gpu.multiprocessors) <= SHARED_SHARE * gpu.shared_bytes
     seen, touched = xp.empty((2, fit * tiles), u32)
     arriving, latest = None if is_shared else xp.empty_like(seen), xp.empty(2 * fit * tiles, u64)
     queue, value, level_start = (xp.empty(fit * slots, kind) for kind in (u64, float, u32))
     sizes = u32(tiles), u32(slots)
-    books = Books(seen, arriving, latest, touched, queue, value, level_start, *sizes)
+    books = Workspace(seen, arriving, latest, touched, queue, value, level_start, *sizes)
 
     def search(sources: Sources) -> np.ndarray:
         reports = all_reports[: len(sources.vertex)]
         jobs = Jobs(sources, reports, xp.zeros(1, np.uint32), gpu.stop_flag)
         blocks = min(fit, len(reports))
-        shape = blocks, threads_for(gpu, blocks), SHARED_BYTES + 4 * tiles * is_shared
-        gpu.launch_together(_brandes, *shape, walk, books, jobs, tally)
+        shape = blocks, threads_for(gpu, blocks)
+        shared_bytes = SHARED_BYTES + 4 * tiles * is_shared
+        gpu.launch_cooperative(
+            _brandes, *shape, walk, books, jobs, tally, shared_bytes=shared_bytes
+        )
         return gpu.download(reports)
 
     yield Searcher(fit, search)
@@ -133,7 +137,7 @@ def _at_once(gpu: Gpu, tiled: Tiled) -> int:
 
 
 @kernel(REGISTERS)
-def _brandes(walk: Walk, books: Books, jobs: Jobs, tally: Tally) -> None:
+def _brandes(walk: Walk, books: Workspace, jobs: Jobs, tally: Tally) -> None:
     while True:
         job = take_source(jobs.taken)
         if job >= len(jobs.reports):
@@ -149,7 +153,7 @@ def _brandes(walk: Walk, books: Books, jobs: Jobs, tally: Tally) -> None:
 
 
 @device_function
-def _begin(books: Books, source: Any) -> None:
+def _begin(books: Workspace, source: Any) -> None:
     tile, first = u32(cuda.threadIdx.x), _own_slot(books, u32(0))
     while tile < books.tiles:
         books.seen[_own_tile(books, tile)] = _bit_of(source) if tile == source // TILE else u32(0)
@@ -165,7 +169,7 @@ def _begin(books: Books, source: Any) -> None:
 
 
 @device_function
-def _find_levels(walk: Walk, books: Books, stop: Array) -> Any:
+def _find_levels(walk: Walk, books: Workspace, stop: Array) -> Any:
     """Queue the vertices level by level, and count their paths. Returns a report."""
     above = low = _own_slot(books, u32(0))
     level, high, listed, overflowed = u32(0), u32(low + 1), u32(0), False
@@ -196,7 +200,7 @@ def _find_levels(walk: Walk, books: Books, stop: Array) -> Any:
 
 
 @device_function
-def _admit_arrivals(books: Books, touched: Any) -> None:
+def _admit_arrivals(books: Workspace, touched: Any) -> None:
     turn = u32(cuda.threadIdx.x)
     while turn < touched:
         tile = books.touched[_own_tile(books, turn)]
@@ -211,7 +215,9 @@ def _admit_arrivals(books: Books, touched: Any) -> None:
 
 
 @device_function
-def _depend(walk: Walk, books: Books, tally: Tally, weight: float, depth: int, stop: Array) -> int:
+def _depend(
+    walk: Walk, books: Workspace, tally: Tally, weight: float, depth: int, stop: Array
+) -> int:
     """The way back. Returns a report."""
     level, first = u32(depth + 1), _own_slot(books, u32(0))
     next_low = books.level_start[u32(first + u32(depth))]
@@ -235,7 +241,7 @@ def _depend(walk: Walk, books: Books, tally: Tally, weight: float, depth: int, s
 
 
 @device_function
-def _publish(books: Books, level: Any, slot: Any, queued: Any) -> Any:
+def _publish(books: Workspace, level: Any, slot: Any, queued: Any) -> Any:
     """The vertex at `slot`. A tile's first tells the next level where the tile's values are."""
     members, vertex = _unpair(queued)
     if not u32(members & u32(_bit_of(vertex) - 1)):
@@ -244,7 +250,7 @@ def _publish(books: Books, level: Any, slot: Any, queued: Any) -> Any:
 
 
 @device_function
-def _pull(books: Books, cards: Array, card: Any, pull: Pull) -> tuple[float, Any]:
+def _pull(books: Workspace, cards: Array, card: Any, pull: Pull) -> tuple[float, Any]:
     """The sum over a vertex's row, and its number of targets."""
     # Each step is its own loop, so that its loads overlap.
     tile, wanted = cuda.local.array(TILES_PER_CARD, u32), cuda.local.array(TILES_PER_CARD, u32)
@@ -271,7 +277,7 @@ def _pull(books: Books, cards: Array, card: Any, pull: Pull) -> tuple[float, Any
 
 
 @device_function
-def _note_arrivals(books: Books, tile: Array, wanted: Array, earlier: Array) -> None:
+def _note_arrivals(books: Workspace, tile: Array, wanted: Array, earlier: Array) -> None:
     """Leaves 0 in `earlier` for the tiles whose first arrivals these are."""
     for k in range(TILES_PER_CARD):
         earlier[k] = books.seen[_own_tile(books, tile[k])]
@@ -281,7 +287,7 @@ def _note_arrivals(books: Books, tile: Array, wanted: Array, earlier: Array) -> 
 
 
 @device_function
-def _add_arrivals(books: Books, arriving: Array, tile: Any, members: Any) -> Any:
+def _add_arrivals(books: Workspace, arriving: Array, tile: Any, members: Any) -> Any:
     """Returns those that had arrived before."""
     if arriving is None:
         return cuda.atomic.or_(cuda.shared.array(0, u32), u32(COUNTERS + tile), members)
@@ -289,7 +295,7 @@ def _add_arrivals(books: Books, arriving: Array, tile: Any, members: Any) -> Any
 
 
 @device_function
-def _take_arrivals(books: Books, arriving: Array, tile: Any) -> Any:
+def _take_arrivals(books: Workspace, arriving: Array, tile: Any) -> Any:
     if arriving is None:
         return u32(cuda.atomic.exch(cuda.shared.array(0, u32), u32(COUNTERS + tile), u32(0)))
     return u32(cuda.atomic.exch(arriving, _own_tile(books, tile), u32(0)))
@@ -314,7 +320,7 @@ def _add_values(value: Array, wanted: Array, members: Array, first: Array) -> fl
 
 
 @device_function
-def _list_touched(books: Books, tile: Array, earlier: Array, listed: Any) -> None:
+def _list_touched(books: Workspace, tile: Array, earlier: Array, listed: Any) -> None:
     """The tiles that had no `earlier` arrivals."""
     count = u32(0)
     for k in range(TILES_PER_CARD):
@@ -327,17 +333,17 @@ def _list_touched(books: Books, tile: Array, earlier: Array, listed: Any) -> Non
 
 
 @device_function
-def _own_slot(books: Books, slot: Any) -> Any:
+def _own_slot(books: Workspace, slot: Any) -> Any:
     return u32(u32(cuda.blockIdx.x) * books.slots + slot)
 
 
 @device_function
-def _own_tile(books: Books, tile: Any) -> Any:
+def _own_tile(books: Workspace, tile: Any) -> Any:
     return u32(u32(cuda.blockIdx.x) * books.tiles + tile)
 
 
 @device_function
-def _latest_of(books: Books, tile: Any, parity: Any) -> Any:
+def _latest_of(books: Workspace, tile: Any, parity: Any) -> Any:
     return u32(u32(2 * cuda.blockIdx.x + parity) * books.tiles + tile)
 
 

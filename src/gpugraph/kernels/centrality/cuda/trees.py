@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ def peel(gpu: Gpu, tails: Array, heads: Array, pinned: Array) -> Array:
     """Each peeled vertex's parent, else -1. `pinned` must mark one vertex of each tree."""
     xp = gpu.xp
     links = pinned.astype(np.int64) * 2
-    gpu.sweep(_link, len(tails), tails, heads, links)
+    gpu.launch_1d(_link, len(tails), tails, heads, links)
     leaves = xp.flatnonzero(links & 0xFFFFFFFF == 1)
     parent = xp.full(len(pinned), -1, np.int32)
     while len(leaves):
-        gpu.sweep(_peel, len(leaves), links, leaves, parent)
+        gpu.launch_1d(_peel, len(leaves), links, leaves, parent)
         leaves = leaves[leaves != DONE]
     return parent
 

@@ -23,7 +23,7 @@ from gpugraph.kernels.centrality.cuda.work_efficient import (
 from gpugraph.kernels.centrality.path_counts import ZERO_EXPONENT
 from gpugraph.kernels.centrality.types import Tally
 from gpugraph.kernels.primitives.cuda.warp import add_to
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 _add_wide = device_function(path_counts.add_wide)
@@ -65,9 +65,9 @@ def depend_widely(
 def _pull(way: Way, pull: Pull, exponent: Array, slot: Any) -> tuple[float, int]:
     queue, total, scale = pull.queue, 0.0, ZERO_EXPONENT
     vertex = queue.order[slot]
-    own, end = distance_in(queue.distance, vertex), way.rows.start[vertex + 1]
-    for edge in range(way.rows.start[vertex], end):
-        other, length = way.rows.neighbour[edge], length_of(way.lengths, edge, end)
+    own, end = distance_in(queue.distance, vertex), way.rows.indptr[vertex + 1]
+    for edge in range(way.rows.indptr[vertex], end):
+        other, length = way.rows.indices[edge], length_of(way.lengths, edge, end)
         place = place_of(pull, other, own, length, distance_in(queue.distance, other))
         if is_pulled(pull, place):
             value, power = queue.value[place], exponent[place]

@@ -30,7 +30,8 @@ from gpugraph.kernels.centrality.cuda.teams import (
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
 from gpugraph.kernels.centrality.types import Tally
 from gpugraph.kernels.primitives.cuda.warp import add_to, warp_any
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Flag
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 is_step = device_function(path_counts.is_step)
@@ -44,13 +45,13 @@ class Pull(NamedTuple):
     low: Any
     high: Any
     is_forward: bool  # then they are predecessors, and otherwise successors
-    grow: bool  # also queue the successors
+    grow: Flag  # also queue the successors
     edges: Array  # where to credit each edge, or None
     weight: float
 
 
 @device_function
-def pull_forward(walk: Walk, queue: Queue, end: Any, grow: bool) -> Pull:
+def pull_forward(walk: Walk, queue: Queue, end: Any, grow: Flag) -> Pull:
     return Pull(queue, walk.rule.stretch, u32(0), u32(end), True, grow, None, 0.0)
 
 
@@ -60,7 +61,7 @@ def pull_back(walk: Walk, queue: Queue, edges: Array, weight: float, low: Any, h
 
 
 @device_function
-def count_by_rows(walk: Walk, queue: Queue, low: Any, high: Any, count: bool, grow: bool) -> bool:
+def count_by_rows(walk: Walk, queue: Queue, low: Any, high: Any, count: bool, grow: Flag) -> bool:
     """Count paths to the level [low, high), and queue the next. True if a count overflowed."""
     bits, overflowed = walk.team_bits, False
     outward = pull_forward(walk, queue, low if count and not walk.directed else u32(0), grow)
@@ -122,7 +123,7 @@ def _pull_strided(way: Way, edge: Any, end: Any, stride: Any, slot: Any, pull: P
         share = pull.weight * queue.value[slot]
         marks = marks_in(queue.marks, queue.order[slot]) if way.is_marked else ALL_MARKS
         for k in range(IN_FLIGHT):
-            cell[k] = way.rows.neighbour[edge] if edge < end else UNSEEN
+            cell[k] = way.rows.indices[edge] if edge < end else UNSEEN
             length[k], edge = length_of(way.lengths, edge, end), u32(edge + stride)
         for k in range(IN_FLIGHT):
             is_new = pull.grow and queue.distance is None

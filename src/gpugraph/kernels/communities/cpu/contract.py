@@ -1,7 +1,9 @@
 """Contraction: each group becomes a vertex, and a thread adds up its edges in a hash table."""
 
+from __future__ import annotations
+
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numba import prange
@@ -9,9 +11,13 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cpu import thread_hash as tally
 from gpugraph.kernels.communities.cpu.thread_hash import Tallies, rules
-from gpugraph.kernels.primitives.types import Level
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 ENTRIES_PER_CALL = 1 << 24  # between looks at Ctrl-C
 
@@ -22,7 +28,7 @@ class Members(NamedTuple):
     entries_before: Array  # likewise
 
 
-def contract(device: Device, level: Level, group: Array, volume: Array, room: int) -> Level:
+def contract_level(device: Device, level: Level, group: Array, volume: Array, room: int) -> Level:
     """The graph of the groups, without loops. Scratch is for about `room` entries at once."""
     count, members = len(volume), _members(level, group, len(volume))
     before = members.entries_before
@@ -44,7 +50,7 @@ def _members(level: Level, group: Array, count: int) -> Members:
     first, before = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
     for vertex in range(len(group)):
         first[group[vertex] + 1] += 1
-        before[group[vertex] + 1] += u32(level.start[vertex + 1] - level.start[vertex])
+        before[group[vertex] + 1] += u32(level.indptr[vertex + 1] - level.indptr[vertex])
     first, vertices = np.cumsum(first), np.empty(len(group), u32)
     place = first.copy()
     for vertex in range(len(group)):
@@ -95,8 +101,8 @@ def _merge(
     slots, count = tally.slots_for(tallies, entries), u32(0)
     for place in range(members.first[own], members.first[own + 1]):
         vertex = members.vertex[place]
-        for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
-            other = group[level.neighbour[entry]]
+        for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
+            other = group[level.indices[entry]]
             link = rules.scaled_weight(level, entry, scale)
             if other != own and link:
                 count = tally.add(tallies, thread, slots, count, other, link)

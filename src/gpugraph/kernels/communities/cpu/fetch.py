@@ -1,13 +1,20 @@
 """Gathering scattered rows."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from gpugraph.kernels.primitives.types import Stored
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Stored
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
 
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
-def rows(
+
+def fetch_rows(
     device: Device,
     stored: Stored,
     vertices: Array,
@@ -31,7 +38,7 @@ def _fetch(
     for row, vertex in enumerate(vertices):
         shift = stored.indptr[vertex] - stored.base - offsets[row] if len(stored.indptr) else 0
         for at in range(offsets[row], offsets[row + 1]):
-            head = stored.neighbour[at + shift]
+            head = stored.indices[at + shift]
             neighbour[at] = vertex if len(parent) and parent[head] != parent[vertex] else head
             if len(weight):
                 weight[at] = stored.weight[at + shift]

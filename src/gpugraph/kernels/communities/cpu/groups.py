@@ -1,13 +1,21 @@
 """Numbering groups of vertices by their first members, and scoring them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cpu import links
 from gpugraph.kernels.communities.cpu.thread_hash import rules
-from gpugraph.kernels.primitives.types import NOBODY, Level, Partition
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
 def totals(device: Device, label: Array, count: int, values: Array) -> Array:

@@ -1,18 +1,25 @@
 """Passes over a level's entries."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cpu.thread_hash import rules
-from gpugraph.kernels.primitives.types import Level
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
 def degrees(device: Device, level: Level) -> Array:
     """Each vertex's units of weight, with a loop's twice."""
-    sums = np.empty(len(level.start) - 1, np.int64)
+    sums = np.empty(len(level.indptr) - 1, np.int64)
     _add_degrees(level, sums)
     return sums
 
@@ -29,7 +36,7 @@ def inside(device: Device, level: Level, label: Array) -> tuple[Array, Array]:
 
     An entry that weighs nothing, or leaves the group, becomes a loop.
     """
-    inner, sums = np.empty_like(level.neighbour), np.empty(len(label), np.int64)
+    inner, sums = np.empty_like(level.indices), np.empty(len(label), np.int64)
     _keep_inside(level, label, inner, sums)
     return inner, sums
 
@@ -40,8 +47,8 @@ def cut(level: Level, label: Array) -> int:
     total = 0
     for vertex in prange(len(label)):
         own = 0
-        for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
-            own += rules.units(level, entry) * (label[level.neighbour[entry]] != label[vertex])
+        for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
+            own += rules.units(level, entry) * (label[level.indices[entry]] != label[vertex])
         total += own
     return total
 
@@ -50,8 +57,8 @@ def cut(level: Level, label: Array) -> int:
 def _add_degrees(level: Level, sums: Array) -> None:
     for vertex in prange(len(sums)):
         total = 0
-        for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
-            total += rules.units(level, entry) * (1 + (level.neighbour[entry] == vertex))
+        for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
+            total += rules.units(level, entry) * (1 + (level.indices[entry] == vertex))
         sums[vertex] = total
 
 
@@ -65,8 +72,8 @@ def _round_weights(level: Level, weights: Array) -> None:
 def _keep_inside(level: Level, label: Array, inner: Array, sums: Array) -> None:
     for vertex in prange(len(label)):
         total = 0
-        for entry in range(level.start[vertex], level.start[u32(vertex + 1)]):
-            neighbour = level.neighbour[entry]
+        for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
+            neighbour = level.indices[entry]
             is_inside = (label[neighbour] == label[vertex]) & (neighbour != vertex)
             kept = rules.units(level, entry) * is_inside
             inner[entry] = neighbour if kept else u32(vertex)

@@ -1,8 +1,10 @@
 """Moving vertices between communities. Threads decide for ranges of a batch, then one commits."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import prange
@@ -12,19 +14,24 @@ from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.cpu import thread_hash as tally
 from gpugraph.kernels.communities.cpu.thread_hash import Tallies, rules
 from gpugraph.kernels.communities.gains import Mover, Turn
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan, Proposals
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 PARALLEL_ENTRIES = 2000  # for fewer, waking the threads takes longer than the work
 
 
-def settle(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
+def settle_by_hashing(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
-    batched.settle(device, level, plan, steps(device, level, moves, plan))
+    batched.settle(device, level, plan, hashing_steps(device, level, moves, plan))
 
 
-def steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+def hashing_steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
     """`level` need hold no edges."""
     tallies = tally.allocate(device, level.longest_row)
     return steps_with(partial(_propose, moves, plan, tallies), level, moves, plan)
@@ -54,8 +61,8 @@ def record(
     if worth and target == NOBODY:
         moves.woken[mover.vertex] = alarm
     elif worth and not rules.is_refining(moves):
-        for entry in range(level.start[mover.vertex], level.start[u32(mover.vertex + 1)]):
-            moves.woken[level.neighbour[entry]] = alarm
+        for entry in range(level.indptr[mover.vertex], level.indptr[u32(mover.vertex + 1)]):
+            moves.woken[level.indices[entry]] = alarm
     return worth
 
 
@@ -123,10 +130,10 @@ def _choices(
     level: Level, moves: Moves, turn: Turn, mover: Mover, tallies: Tallies, thread: Any
 ) -> tuple[int, int]:
     """The link to the mover's own community, and the best offer from another."""
-    start, end = level.start[mover.vertex], level.start[u32(mover.vertex + 1)]
+    start, end = level.indptr[mover.vertex], level.indptr[u32(mover.vertex + 1)]
     slots, count, own_link = tally.slots_for(tallies, u32(end - start)), u32(0), 0
     for entry in range(start, end):
-        neighbour = level.neighbour[entry]
+        neighbour = level.indices[entry]
         community, link = moves.label[neighbour], rules.scaled_weight(level, entry, mover.scale)
         if community == mover.own:
             own_link += link if neighbour != mover.vertex else 0

@@ -1,7 +1,9 @@
 """Nido's update: each row is sorted by its neighbours' communities, and the runs are summed."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import get_num_threads, prange
@@ -11,17 +13,21 @@ from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.cpu.moves import record, steps_with
 from gpugraph.kernels.communities.cpu.thread_hash import rules, share_of
 from gpugraph.kernels.communities.gains import Mover, Turn
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan, Proposals
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
 
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
-def settle(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
+
+def settle_by_sorting(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
-    batched.settle(device, level, plan, steps(device, level, moves, plan))
+    batched.settle(device, level, plan, sorting_steps(device, level, moves, plan))
 
 
-def steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+def sorting_steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
     """`level` need hold no edges."""
     return steps_with(partial(_propose, moves, plan, get_num_threads()), level, moves, plan)
 
@@ -59,7 +65,7 @@ def _propose_some(
         vertex, listed.target[at] = listed.vertex[at], NOBODY
         if rules.may_move(level, moves, plan, vertex):
             mover = rules.mover_at(level, moves, plan, vertex)
-            edges = np.empty(u32(level.start[u32(vertex + 1)] - level.start[vertex]), np.int64)
+            edges = np.empty(u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex]), np.int64)
             _pack(level, moves, mover, edges)
             edges.sort()
             choices = _choices(moves, turn, mover, edges)
@@ -71,8 +77,8 @@ def _propose_some(
 def _pack(level: Level, moves: Moves, mover: Mover, edges: Array) -> None:
     """Each edge as its far end's community above its weight."""
     for k in range(len(edges)):
-        entry = u32(level.start[mover.vertex] + k)
-        neighbour, link = level.neighbour[entry], rules.scaled_weight(level, entry, mover.scale)
+        entry = u32(level.indptr[mover.vertex] + k)
+        neighbour, link = level.indices[entry], rules.scaled_weight(level, entry, mover.scale)
         edges[k] = np.int64(moves.label[neighbour]) << 32 | link * (neighbour != mover.vertex)
 
 

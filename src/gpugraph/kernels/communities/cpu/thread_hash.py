@@ -1,15 +1,22 @@
 """A hash table for each thread, which adds up amounts by key."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numba import get_num_threads
 from numpy import uint32 as u32
 
-from gpugraph.kernels import compiled
 from gpugraph.kernels.communities import gains
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, uncounted
+from gpugraph.runtime.jit.shared import compiled
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 rules = compiled(gains, uncounted)
 
@@ -32,7 +39,7 @@ def allocate(device: Device, most_keys: int) -> Tallies:
 
 
 @uncounted
-def slots_for(tallies: Tallies, keys: int) -> Any:
+def slots_for(tallies: Tallies, keys: Integer) -> Any:
     return u32(min(SLOTS_PER_KEY * (keys + 1), tallies.key.shape[1] - PADDING))
 
 

@@ -15,27 +15,27 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import gains
 from gpugraph.kernels.communities.cuda import keyed_sums
+from gpugraph.kernels.communities.cuda.entries import four_entries, over_entries
 from gpugraph.kernels.communities.cuda.keyed_sums import add_runs, key_in, rules, sum_in
-from gpugraph.kernels.csr.cuda.checks import four_entries, row_among, row_of
+from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.cuda.cooperative import (
     Shared,
     Stage,
     each,
-    over_entries,
     scan,
     stage_of,
     together,
 )
 from gpugraph.kernels.primitives.cuda.grid import barrier
+from gpugraph.kernels.primitives.cuda.rows import row_among, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_max
-from gpugraph.kernels.primitives.types import Level
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-MOST_SLOTS = 1 << 30  # in one range
+MAX_SLOTS = 1 << 30  # in one range
 SLOT_BYTES = 32  # the slot, the entry that it may become, and room for those of other ranges
 END, ENTRIES, LONGEST_ROW, SLOTS = range(4)  # in a range's report
 
@@ -51,10 +51,10 @@ class Tables(NamedTuple):
     sum_bits: int
 
 
-def contract(gpu: Gpu, level: Level, group: Array, volume: Array, room: int) -> Level:
+def contract_level(gpu: Gpu, level: Level, group: Array, volume: Array, room: int) -> Level:
     """The graph of the groups, without loops. Scratch is for about `room` entries at once."""
-    xp, count, m = gpu.xp, len(volume), len(level.neighbour)
-    room = min(room, min(m, count * count) * 5 // 4 + 3 * count + 3, MOST_SLOTS)
+    xp, count, m = gpu.xp, len(volume), len(level.indices)
+    room = min(room, min(m, count * count) * 5 // 4 + 3 * count + 3, MAX_SLOTS)
     if gpu.memory is not None:
         room = min(room, gpu.spare_bytes() // SLOT_BYTES)
     room = max(room, 2 * min(count, m) + 4) & ~3  # any one group fits
@@ -66,7 +66,7 @@ def contract(gpu: Gpu, level: Level, group: Array, volume: Array, room: int) -> 
         report = together(gpu, _fill, m + len(group), level, group, tables, offsets)
         first, entries, longest, slots = report
         parts.append([xp.empty(entries - packed, dtype) for dtype in (np.uint32, np.float32)])
-        gpu.sweep(_pack, slots // 4, tables, slots, offsets, taken, *parts[-1])
+        gpu.launch_1d(_pack, slots // 4, tables, slots, offsets, taken, *parts[-1])
         packed = entries
     del tables
     if len(parts) > 1:
@@ -104,7 +104,7 @@ def _fill(level: Level, group: Array, tables: Tables, offsets: Array, shared: Sh
 def _lay_out(level: Level, group: Array, start: Array, stage: Stage) -> None:
     """Give each group a table of which at least a fifth stays empty."""
     for vertex in each(len(group)):
-        length = u32(level.start[u32(vertex + 1)] - level.start[vertex])
+        length = u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex])
         if length:
             cuda.atomic.add(start, group[vertex], length)
     barrier(stage.grid)
@@ -120,7 +120,7 @@ def _add_edges(level: Level, context: Any, first: Any) -> int:
     own = four_at(group, tails)
     if max(own) < tables.first or min(own) >= end:
         return 0
-    other = four_at(group, four_at(level.neighbour, entries))
+    other = four_at(group, four_at(level.indices, entries))
     four = entries, own, other
     added = (
         _add_edge(level, tables, end, four, 0),

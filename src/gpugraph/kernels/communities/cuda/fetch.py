@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import row_of
-from gpugraph.kernels.primitives.types import Stored
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.communities.types import Stored
+from gpugraph.kernels.primitives.cuda.rows import row_of
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 
-def rows(
+def fetch_rows(
     gpu: Gpu,
     stored: Stored,
     vertices: Array,
@@ -32,7 +32,7 @@ def rows(
         xp.empty(entries, np.uint32),
         xp.empty(weights, stored.weight.dtype),
     )
-    gpu.sweep(_fetch, max(entries, len(before)), stored, vertices, before, parent, start, found)
+    gpu.launch_1d(_fetch, max(entries, len(before)), stored, vertices, before, parent, start, found)
     return found
 
 
@@ -51,7 +51,7 @@ def _fetch(
         vertex = vertices[row]
         if len(stored.indptr):
             entry = stored.indptr[vertex] - stored.base + (first + at - before[row])
-        head = stored.neighbour[entry]
+        head = stored.indices[entry]
         if len(weight):
             weight[at] = stored.weight[entry]
         neighbour[at] = vertex if len(parent) and parent[head] != parent[vertex] else head

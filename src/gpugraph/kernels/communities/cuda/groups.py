@@ -8,22 +8,22 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
+from gpugraph.kernels.communities.cuda.entries import four_entries, over_entries
 from gpugraph.kernels.communities.cuda.keyed_sums import add_runs, rules
 from gpugraph.kernels.communities.cuda.links import four_units
-from gpugraph.kernels.csr.cuda.checks import four_entries
+from gpugraph.kernels.communities.types import Level, Partition
 from gpugraph.kernels.primitives.cuda.cooperative import (
     Shared,
     Stage,
     each,
-    over_entries,
     scan,
     stage_of,
     together,
 )
 from gpugraph.kernels.primitives.cuda.grid import barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_sum
-from gpugraph.kernels.primitives.types import NOBODY, Level, Partition
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Numbering(NamedTuple):
 def totals(gpu: Gpu, label: Array, count: int, values: Array) -> Array:
     """The sum of int64 `values` in each of `count` groups."""
     sums = gpu.xp.zeros(count, np.int64)
-    gpu.sweep(_add_totals, -(-len(label) // 4), label, values, sums)
+    gpu.launch_1d(_add_totals, -(-len(label) // 4), label, values, sums)
     return sums
 
 
@@ -51,7 +51,7 @@ def survey(gpu: Gpu, level: Level, given: Partition, total: int) -> tuple[Partit
     """The groups, renumbered; and unless `total` is 0, their cut and their `squared_share`s."""
     n = len(given.label)
     numbering, volume = _allocate(gpu, n, len(given.volume), 0), gpu.xp.empty(n, np.int64)
-    work = n + len(level.neighbour)
+    work = n + len(level.indices)
     report = together(gpu, _survey, work, level, given, total, numbering, volume)
     volume = volume[: report[COUNT]]
     volume = volume.copy() if n > SMALL_LEVEL else volume
@@ -61,7 +61,7 @@ def survey(gpu: Gpu, level: Level, given: Partition, total: int) -> tuple[Partit
 def cut(gpu: Gpu, level: Level, label: Array) -> Array:
     """The units of the entries between groups."""
     total = gpu.xp.zeros(1, np.int64)
-    gpu.sweep(_add_cut, -(-len(level.neighbour) // 16), level, label, total)
+    gpu.launch_1d(_add_cut, -(-len(level.indices) // 16), level, label, total)
     return total[0]
 
 
@@ -78,7 +78,7 @@ def starting_moves(gpu: Gpu, level: Level, start: Partition, offset: int) -> tup
     """The labels, volumes and `woken` of `Moves`, with `offset` empty communities first."""
     xp, n, communities = gpu.xp, len(start.label), offset + len(start.volume)
     arrays = xp.empty(n, np.uint32), xp.empty(communities, np.int64), xp.empty(n, np.uint8)
-    gpu.sweep(_start_moves, communities, level.degree, start, offset, *arrays)
+    gpu.launch_1d(_start_moves, communities, level.degree, start, offset, *arrays)
     return arrays
 
 
@@ -136,7 +136,7 @@ def _add_cut(level: Level, label: Array, total: Array) -> None:
 @device_function
 def _cut_of_four(level: Level, label: Array, first: Any) -> Any:
     entries, tails = four_entries(level, first)
-    own, other = four_at(label, tails), four_at(label, four_at(level.neighbour, entries))
+    own, other = four_at(label, tails), four_at(label, four_at(level.indices, entries))
     units, cut = four_units(level, entries), i64(0)
     for k in range(4):
         cut += units[k] if own[k] != other[k] else 0

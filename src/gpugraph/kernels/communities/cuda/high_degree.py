@@ -18,9 +18,10 @@ from gpugraph.kernels.communities.cuda.keyed_sums import key_in, rules
 from gpugraph.kernels.communities.cuda.proposals import record, wake
 from gpugraph.kernels.communities.cuda.shared_hash import Table
 from gpugraph.kernels.communities.gains import Turn
+from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_from, lane, team_max
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan, Proposals
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def allocate(gpu: Gpu, level: Level) -> Pool:
     if not has_any(level):
         return Pool(*[level.degree[:0]] * 3)
     total = gpu.xp.zeros(1, np.uint32)
-    gpu.sweep(_count_all_pieces, len(level.degree), level.start, total)
+    gpu.launch_1d(_count_all_pieces, len(level.degree), level.indptr, total)
     return _pool_of(gpu, int(gpu.download(total)[0]))
 
 
@@ -60,11 +61,11 @@ def allocate_for(gpu: Gpu, level: Level, entries: int) -> Pool:
     if not has_any(level):
         return allocate(gpu, level)
     pieces = entries // (PIECE_PER_THREAD * tallies.THREADS)
-    return _pool_of(gpu, pieces + entries // (tallies.MOST_PER_THREAD * tallies.THREADS))
+    return _pool_of(gpu, pieces + entries // (tallies.MAX_PER_THREAD * tallies.THREADS))
 
 
 def has_any(level: Level) -> bool:
-    return level.longest_row > tallies.MOST_PER_THREAD * tallies.THREADS
+    return level.longest_row > tallies.MAX_PER_THREAD * tallies.THREADS
 
 
 def _pool_of(gpu: Gpu, pieces: int) -> Pool:
@@ -81,7 +82,7 @@ def _count_all_pieces(start: Array, total: Array) -> None:
 
 @device_function
 def is_giant(length: Any) -> bool:
-    return length > tallies.MOST_PER_THREAD * tallies.THREADS
+    return length > tallies.MAX_PER_THREAD * tallies.THREADS
 
 
 @device_function
@@ -92,9 +93,9 @@ def count_pieces(length: Any) -> Any:
 @device_function
 def piece_at(level: Level, listed: Proposals, at: Any, place: Any) -> Piece:
     vertex, rank, entries = listed.vertex[at], listed.target[at], PIECE_PER_THREAD * tallies.THREADS
-    start = u32(level.start[vertex] + u32(rank * entries))
+    start = u32(level.indptr[vertex] + u32(rank * entries))
     return Piece(
-        vertex, u32(place - rank), start, min(u32(start + entries), level.start[vertex + 1])
+        vertex, u32(place - rank), start, min(u32(start + entries), level.indptr[vertex + 1])
     )
 
 
@@ -107,7 +108,7 @@ def pool_totals(
     if team.rank == 0:
         cuda.atomic.add(pool.own_link, piece.first, i64(own_link))
     each = SLOTS_PER_THREAD * tallies.THREADS
-    pieces = count_pieces(u32(level.start[u32(piece.vertex + 1)] - level.start[piece.vertex]))
+    pieces = count_pieces(u32(level.indptr[u32(piece.vertex + 1)] - level.indptr[piece.vertex]))
     first, slots = i64(piece.first) * each, min(i64(pieces) * each, 2**31 - 1)
     at, end = (
         team.rank,
@@ -173,7 +174,7 @@ def decide(
     cuda.syncthreads()  # every thread has read the piece's rank
     if cuda.threadIdx.x > 0:
         return i64(0)
-    if piece.start != level.start[piece.vertex]:
+    if piece.start != level.indptr[piece.vertex]:
         decision = u32(NOBODY), u32(0), i64(0)
     record(moves, turn, listed, at, decision)
     return decision[2]

@@ -5,10 +5,10 @@ from typing import Any
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels import compiled
 from gpugraph.kernels.communities import gains
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
+from gpugraph.runtime.jit.shared import compiled
 
 rules = compiled(gains, device_function)
 

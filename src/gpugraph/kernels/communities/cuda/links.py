@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy import uint32 as u32
 
+from gpugraph.kernels.communities.cuda.entries import four_entries
 from gpugraph.kernels.communities.cuda.keyed_sums import add_runs, rules
-from gpugraph.kernels.csr.cuda.checks import four_entries
+from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.cuda.warp import four_at
-from gpugraph.kernels.primitives.types import Level
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 
 def degrees(gpu: Gpu, level: Level) -> Array:
     """Each vertex's units of weight, with a loop's twice."""
-    sums = gpu.xp.zeros(len(level.start) - 1, np.int64)
-    gpu.sweep(_add_degrees, -(-len(level.neighbour) // 4), level, sums)
+    sums = gpu.xp.zeros(len(level.indptr) - 1, np.int64)
+    gpu.launch_1d(_add_degrees, -(-len(level.indices) // 4), level, sums)
     return sums
 
 
 def rounded_weights(gpu: Gpu, level: Level) -> Array:
     """Each entry's units, as float32."""
     weights = gpu.xp.empty(len(level.weight), np.float32)
-    gpu.sweep(_round_weights, len(weights), level, weights)
+    gpu.launch_1d(_round_weights, len(weights), level, weights)
     return weights
 
 
@@ -37,8 +37,8 @@ def inside(gpu: Gpu, level: Level, label: Array) -> tuple[Array, Array]:
 
     An entry that weighs nothing, or leaves the group, becomes a loop.
     """
-    inner, sums = gpu.xp.empty_like(level.neighbour), gpu.xp.zeros(len(label), np.int64)
-    gpu.sweep(_keep_inside, -(-len(inner) // 4), level, label, inner, sums)
+    inner, sums = gpu.xp.empty_like(level.indices), gpu.xp.zeros(len(label), np.int64)
+    gpu.launch_1d(_keep_inside, -(-len(inner) // 4), level, label, inner, sums)
     return inner, sums
 
 
@@ -57,9 +57,9 @@ def four_units(level: Level, entries: Any) -> tuple[Any, Any, Any, Any]:
 @kernel()
 def _add_degrees(level: Level, sums: Array) -> None:
     first = u32(4 * cuda.grid(1))
-    if first < len(level.neighbour):
+    if first < len(level.indices):
         entries, tails = four_entries(level, first)
-        heads, units = four_at(level.neighbour, entries), four_units(level, entries)
+        heads, units = four_at(level.indices, entries), four_units(level, entries)
         add_runs(sums, tails, units)
         for k in range(4):
             if heads[k] == tails[k]:
@@ -79,7 +79,7 @@ def _keep_inside(level: Level, label: Array, inner: Array, sums: Array) -> None:
     if first >= len(inner):
         return
     entries, tails = four_entries(level, first)
-    heads, units = four_at(level.neighbour, entries), four_units(level, entries)
+    heads, units = four_at(level.indices, entries), four_units(level, entries)
     own, other = four_at(label, tails), four_at(label, heads)
     kept = (
         units[0] * (own[0] == other[0] and heads[0] != tails[0]),

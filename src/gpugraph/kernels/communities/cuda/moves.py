@@ -22,13 +22,14 @@ from gpugraph.kernels.communities.cuda.keyed_sums import rules
 from gpugraph.kernels.communities.cuda.proposals import commit, record, wake
 from gpugraph.kernels.communities.cuda.shared_hash import Table, Team
 from gpugraph.kernels.communities.cuda.worklist import BINS, BLOCK, GIANT, KINDS, Agenda
-from gpugraph.kernels.communities.gains import BATCHES, MOST_SWEEPS, Turn
-from gpugraph.kernels.csr.cuda.checks import first_from
+from gpugraph.kernels.communities.gains import BATCHES, MAX_SWEEPS, Turn
+from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
+from gpugraph.kernels.primitives.cuda.rows import first_from
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan, Proposals
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -37,35 +38,35 @@ if TYPE_CHECKING:
 WORK_PER_BLOCK = 4096  # vertices and entries; fewer blocks meet sooner
 
 
-def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
+def settle_by_hashing(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
     assert plan.batches <= BATCHES
     xp, pool = gpu.xp, giants.allocate(gpu, level)
     room = len(level.degree) + len(pool.best)
     vertex, target = xp.empty(room, np.uint32), xp.empty(room, np.uint32)
     listed = Proposals(vertex, target, xp.empty_like(target) if len(moves.parent) else target[:0])
-    counters, gains = xp.zeros(MOST_SWEEPS * BINS + SIGNALS, np.uint32), xp.zeros(MOST_SWEEPS, i64)
-    blocks = (len(level.degree) + len(level.neighbour)) // WORK_PER_BLOCK + 1
+    counters, gains = xp.zeros(MAX_SWEEPS * BINS + SIGNALS, np.uint32), xp.zeros(MAX_SWEEPS, i64)
+    blocks = (len(level.degree) + len(level.indices)) // WORK_PER_BLOCK + 1
     scratch = listed, pool, counters[SIGNALS:], gains, counters[:SIGNALS], gpu.stop_flag
-    gpu.launch_together(_settle, blocks, tallies.THREADS, 0, level, moves, plan, *scratch)
+    gpu.launch_cooperative(_settle, blocks, tallies.THREADS, level, moves, plan, *scratch)
 
 
-def steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+def hashing_steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
     """For sweeps that the host drives, a range of a batch at a time. `level` need hold no edges."""
     xp, due = gpu.xp, gpu.xp.zeros(len(moves.label), np.uint8)
 
     def propose(rows: Level, sweep: int, batch: int, given: Proposals, before: Array) -> Array:
-        count, pool = len(given.vertex), giants.allocate_for(gpu, rows, len(rows.neighbour))
+        count, pool = len(given.vertex), giants.allocate_for(gpu, rows, len(rows.indices))
         listed = Proposals(*xp.empty((3, count + len(pool.best)), np.uint32))
         counters = xp.zeros(1 + (BINS + SIGNALS) // 2, i64)
         scratch = due, listed, pool, counters[:1], counters[1:].view(np.uint32)
-        blocks = (len(due) // 8 + len(rows.neighbour)) // WORK_PER_BLOCK + 1
+        blocks = (len(due) // 8 + len(rows.indices)) // WORK_PER_BLOCK + 1
         arguments = rows, moves, plan, sweep, batch, given, *scratch
-        gpu.launch_together(_propose_range, blocks, tallies.THREADS, 0, *arguments)
+        gpu.launch_cooperative(_propose_range, blocks, tallies.THREADS, *arguments)
         return counters[0]
 
     entry_bytes = giants.ENTRY_BYTES if giants.has_any(level) else 0
-    by_sorting = sorted_moves.steps(gpu, level, moves, plan)
+    by_sorting = sorted_moves.sorting_steps(gpu, level, moves, plan)
     return by_sorting._replace(propose=propose, entry_bytes=entry_bytes)
 
 
@@ -124,7 +125,7 @@ def _settle(
 ) -> None:
     grid = Grid(signals, stop, cuda.shared.array(1, u32))
     table, agenda, all_gains = tallies.empty_table(), listing.new_agenda(), i64(0)
-    for sweep in range(MOST_SWEEPS):
+    for sweep in range(MAX_SWEEPS):
         first_turn, sizes = rules.turn_of(plan, sweep, 0), all_sizes[sweep * BINS :]
         listing.count(level, moves, first_turn, agenda, sizes)
         barrier(grid)
@@ -213,7 +214,7 @@ def _propose_row(
 ) -> Any:
     """A team past the end of the list goes through the motions, with no entries."""
     vertex = listed.vertex[min(at, u32(end_of_list - 1))]
-    start, end = level.start[vertex], level.start[u32(vertex + 1)]
+    start, end = level.indptr[vertex], level.indptr[u32(vertex + 1)]
     mover = rules.mover_at(level, moves, plan, vertex)
     is_free = at < end_of_list and rules.may_move(level, moves, plan, vertex)
     end = end if is_free else start

@@ -6,8 +6,9 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cuda.keyed_sums import rules
 from gpugraph.kernels.communities.gains import Turn
+from gpugraph.kernels.communities.types import Level, Moves, Proposals
 from gpugraph.kernels.primitives.cuda.warp import four_from
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Proposals
+from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 
@@ -26,7 +27,7 @@ def wake(level: Level, moves: Moves, turn: Turn, entry: Any, step: Any, end: Any
     """The neighbours of a vertex that moves must think again, except in refinement."""
     if not rules.is_refining(moves):
         while entry < end:
-            for neighbour in four_from(level.neighbour, entry, step, end):
+            for neighbour in four_from(level.indices, entry, step, end):
                 if entry < end:
                     moves.woken[neighbour] = rules.alarm(turn)
                 entry = u32(entry + step)

@@ -12,14 +12,15 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cuda.keyed_sums import rules
 from gpugraph.kernels.communities.gains import GOLDEN, Mover, Turn
+from gpugraph.kernels.communities.types import Level, Moves
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_max, team_sum
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 THREADS = 256
 COLUMN = 16  # slots, a multiple of 4
-MOST_PER_THREAD = 12  # entries: keeps a quarter of the slots empty
+MAX_PER_THREAD = 12  # entries: keeps a quarter of the slots empty
 SLOTS, PARTIALS = THREADS * COLUMN, 2 * WARP
 
 
@@ -77,7 +78,7 @@ def tally(
     slots = u32(depth_for(team, u32(end - start)) << team.bits)
     own_link, entry = u32(0), u32(start + team.rank)
     while entry < end:
-        heads = four_from(level.neighbour, entry, team.size, end)
+        heads = four_from(level.indices, entry, team.size, end)
         weights = mover.scale, mover.scale, mover.scale, mover.scale
         if len(level.weight):
             a, b, c, d = four_from(level.weight, entry, team.size, end)

@@ -13,10 +13,11 @@ from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.cuda import sorted_rows
 from gpugraph.kernels.communities.cuda.keyed_sums import rules
 from gpugraph.kernels.communities.cuda.proposals import commit, record
-from gpugraph.kernels.csr.cuda.checks import first_from, row_of
+from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
+from gpugraph.kernels.primitives.cuda.rows import first_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan, Proposals
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
@@ -30,19 +31,19 @@ class Batch(NamedTuple):
     number: int
 
 
-def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
+def settle_by_sorting(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
     if sorted_rows.suits(gpu, level, plan):
         sorted_rows.settle(gpu, level, moves, plan)
     else:
-        batched.settle(gpu, level, plan, steps(gpu, level, moves, plan))
+        batched.settle(gpu, level, plan, sorting_steps(gpu, level, moves, plan))
 
 
-def steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
+def sorting_steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
     """`level` need hold no edges."""
 
     def commit_all(sweep: int, batch: int, listed: Proposals) -> None:
-        gpu.sweep(_commit, len(listed.vertex), level, moves, plan, Batch(sweep, batch), listed)
+        gpu.launch_1d(_commit, len(listed.vertex), level, moves, plan, Batch(sweep, batch), listed)
 
     list_woken = partial(_list_woken, gpu, moves, plan)
     return batched.Steps(list_woken, partial(_propose, gpu, moves, plan), commit_all, ENTRY_BYTES)
@@ -51,7 +52,7 @@ def steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
 def _list_woken(gpu: Gpu, moves: Moves, plan: Plan, sweep: int) -> tuple[Array, Array]:
     keys = gpu.xp.flatnonzero(moves.woken)
     moves.woken.fill(0)
-    gpu.sweep(_add_batches, len(keys), plan, sweep, keys)
+    gpu.launch_1d(_add_batches, len(keys), plan, sweep, keys)
     keys.sort()
     return keys.astype(np.uint32), keys.view(np.uint32)[1::2].copy()
 
@@ -69,15 +70,15 @@ def _propose(
     xp, count, before = gpu.xp, len(listed.vertex), before - before[0]
     entries, state = int(before[-1]), (level, moves, plan, Batch(sweep, number), listed)
     keys, links = xp.empty(entries, np.int64), xp.empty(entries, np.uint32)
-    gpu.sweep(_list_edges, entries, level, moves, plan, listed, before, keys, links)
+    gpu.launch_1d(_list_edges, entries, level, moves, plan, listed, before, keys, links)
     order = xp.argsort(keys)
     keys = keys.take(order)
     links = xp.cumsum(links.take(order), dtype=np.int64)
     own_link, best, worth = (xp.zeros(size, np.int64) for size in (count, count, 1))
-    gpu.sweep(_offer_runs, entries, *state, before, keys, links, own_link, best)
-    gpu.sweep(_decide, count, *state, own_link, best, worth)
+    gpu.launch_1d(_offer_runs, entries, *state, before, keys, links, own_link, best)
+    gpu.launch_1d(_decide, count, *state, own_link, best, worth)
     if not len(moves.parent):
-        gpu.sweep(_wake, entries, *state, before)
+        gpu.launch_1d(_wake, entries, *state, before)
     return worth[0]
 
 
@@ -104,8 +105,8 @@ def _list_edges(
     if edge < len(keys):
         at = row_of(before, edge)
         vertex = listed.vertex[at]
-        entry = u32(level.start[vertex] + (edge - before[at]))
-        neighbour, scale = level.neighbour[entry], rules.mover_at(level, moves, plan, vertex).scale
+        entry = u32(level.indptr[vertex] + (edge - before[at]))
+        neighbour, scale = level.indices[entry], rules.mover_at(level, moves, plan, vertex).scale
         keys[edge] = i64(at) << 32 | i64(moves.label[neighbour])
         links[edge] = rules.scaled_weight(level, entry, scale) if neighbour != vertex else 0
 
@@ -171,7 +172,7 @@ def _wake(
     if edge < before[len(before) - 1]:
         at = row_of(before, edge)
         if listed.target[at] != NOBODY:
-            neighbour = level.neighbour[u32(level.start[listed.vertex[at]] + (edge - before[at]))]
+            neighbour = level.indices[u32(level.indptr[listed.vertex[at]] + (edge - before[at]))]
             moves.woken[neighbour] = rules.alarm(rules.turn_of(plan, batch.sweep, batch.number))
 
 

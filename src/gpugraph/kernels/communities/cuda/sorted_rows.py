@@ -13,25 +13,26 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cuda.keyed_sums import rules
 from gpugraph.kernels.communities.cuda.proposals import commit, record, wake
-from gpugraph.kernels.communities.gains import BATCHES, MOST_SWEEPS, Mover, Turn
+from gpugraph.kernels.communities.gains import BATCHES, MAX_SWEEPS, Mover, Turn
+from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, lane, lowest_bit, team_max, team_sum
-from gpugraph.kernels.primitives.types import NOBODY, Level, Moves, Plan, Proposals
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 THREADS = 256
-MOST_VERTICES = 1 << 15  # every batch looks at them all
+MAX_VERTICES = 1 << 15  # every batch looks at them all
 LONGEST_ROW = 2048  # whose keys, for all of a block's warps, must fit in shared memory
 VERTICES_PER_BLOCK = 16  # more leave warps several rows in a batch, and fewer slow the barriers
 
 
 def suits(gpu: Gpu, level: Level, plan: Plan) -> bool:
-    is_small = len(level.degree) <= MOST_VERTICES and plan.batches <= BATCHES
+    is_small = len(level.degree) <= MAX_VERTICES and plan.batches <= BATCHES
     return is_small and level.longest_row <= min(LONGEST_ROW, gpu.shared_bytes // 8)
 
 
@@ -39,11 +40,13 @@ def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
     """Sweep until the moves gain little."""
     xp, n, room = gpu.xp, len(level.degree), max(level.longest_row, 1)
     listed = Proposals(*xp.empty((3, n), np.uint32))
-    counters, gains = xp.zeros(SIGNALS + MOST_SWEEPS, np.uint32), xp.zeros(MOST_SWEEPS, i64)
+    counters, gains = xp.zeros(SIGNALS + MAX_SWEEPS, np.uint32), xp.zeros(MAX_SWEEPS, i64)
     warps = min(THREADS // WARP, gpu.shared_bytes // (8 * room))
-    shape = n // VERTICES_PER_BLOCK + 1, warps * WARP, warps * 8 * room
+    shape = n // VERTICES_PER_BLOCK + 1, warps * WARP
     scratch = listed, xp.empty(n, np.uint32), counters[SIGNALS:], gains, counters, gpu.stop_flag
-    gpu.launch_together(_settle, *shape, level, moves, plan, *scratch)
+    gpu.launch_cooperative(
+        _settle, *shape, level, moves, plan, *scratch, shared_bytes=warps * 8 * room
+    )
 
 
 @kernel()
@@ -60,7 +63,7 @@ def _settle(
 ) -> None:
     """`due_in` has each vertex's batch, and `in_use` a bit for each batch of each sweep."""
     grid, all_gains = Grid(signals, stop, cuda.shared.array(1, u32)), i64(0)
-    for sweep in range(MOST_SWEEPS):
+    for sweep in range(MAX_SWEEPS):
         first_turn = rules.turn_of(plan, sweep, 0)
         for vertex in each(len(due_in)):
             listed.vertex[vertex], due_in[vertex] = vertex, NOBODY
@@ -109,11 +112,11 @@ def _propose_batch(
 @device_function
 def _decide(level: Level, moves: Moves, plan: Plan, turn: Turn, vertex: Any) -> Any:
     """A key is a neighbour's community, above the link to it."""
-    mover, start = rules.mover_at(level, moves, plan, vertex), level.start[vertex]
-    length, own = u32(level.start[u32(vertex + 1)] - start), cuda.threadIdx.x // WARP
+    mover, start = rules.mover_at(level, moves, plan, vertex), level.indptr[vertex]
+    length, own = u32(level.indptr[u32(vertex + 1)] - start), cuda.threadIdx.x // WARP
     keys = cuda.shared.array(0, i64)[u32(own * level.longest_row) :]
     for at in range(lane() + 0, length + 0, WARP):
-        neighbour, link = level.neighbour[start + at], i64(0)
+        neighbour, link = level.indices[start + at], i64(0)
         if neighbour != vertex:
             link = i64(rules.scaled_weight(level, start + at, mover.scale))
         keys[at] = i64(moves.label[neighbour]) << 32 | link

@@ -10,15 +10,15 @@ from numpy import uint32 as u32
 from gpugraph.kernels.communities.cuda import high_degree as giants
 from gpugraph.kernels.communities.cuda import shared_hash as tallies
 from gpugraph.kernels.communities.cuda.keyed_sums import rules
-from gpugraph.kernels.communities.gains import BATCHES, MOST_DOUBLINGS, Turn
+from gpugraph.kernels.communities.gains import BATCHES, MAX_DOUBLINGS, Turn
+from gpugraph.kernels.communities.types import Level, Moves, Proposals
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_ranks
-from gpugraph.kernels.primitives.types import Level, Moves, Proposals
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 # Kinds below BLOCK are teams of 1 << kind lanes.
 WHOLE_WARP, BLOCK, GIANT, KINDS = 5, 6, 7, 8
-BINS = (BATCHES << MOST_DOUBLINGS) * KINDS
+BINS = (BATCHES << MAX_DOUBLINGS) * KINDS
 BOUNDS = BINS + 1
 ENTRIES_PER_LANE = 4  # more would waste fewer lanes on deciding, but lengthen the wait for loads
 
@@ -98,11 +98,11 @@ def _range(moves: Moves) -> tuple[Any, Any]:
 @device_function
 def _bin_of(level: Level, turn: Turn, vertex: Any) -> tuple[Any, Any]:
     """The bin, and how many places the vertex takes there."""
-    length = u32(level.start[u32(vertex + 1)] - level.start[vertex])
+    length = u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex])
     first, kind = u32(rules.batch_of(turn, vertex) * KINDS), u32(0)
     if giants.is_giant(length):
         return u32(first + GIANT), giants.count_pieces(length)
-    if length > tallies.MOST_PER_THREAD * WARP:
+    if length > tallies.MAX_PER_THREAD * WARP:
         return u32(first + BLOCK), u32(1)
     while kind < WHOLE_WARP and length > u32(ENTRIES_PER_LANE << kind):
         kind = u32(kind + 1)

@@ -1,1 +1,6 @@
-"""Kernels."""
+"""The CUDA launchers of the Protocol in `kernels.components`."""
+
+from gpugraph.kernels.components.cuda.afforest import roots
+from gpugraph.kernels.components.cuda.streamed import flatten, unite_chunk
+
+__all__ = ["flatten", "roots", "unite_chunk"]

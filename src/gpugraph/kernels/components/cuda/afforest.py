@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.centrality.types import Searchable
 from gpugraph.kernels.primitives.cuda import frontier
 from gpugraph.kernels.primitives.cuda.frontier import Frontier, enlist, listed, walk
 from gpugraph.kernels.primitives.cuda.union_find import flatten, unite
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, from_lane, lane
-from gpugraph.kernels.primitives.types import NOBODY, Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY, Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -26,57 +25,57 @@ if TYPE_CHECKING:
 THREADS_PER_MULTIPROCESSOR = 2048
 
 
-def roots(gpu: Gpu, graph: Searchable) -> Array:
+def roots(gpu: Gpu, rows: Csr, directed: bool) -> Array:
     """The lowest vertex in each vertex's component."""
-    rows, n = graph.outgoing, graph.n
+    n, m = len(rows.indptr) - 1, len(rows.indices)
     parent, root = gpu.xp.empty(n, np.uint32), gpu.xp.empty(n, np.uint32)
     listing, size = frontier.allocate(gpu, root), gpu.xp.zeros(1, np.int64)
-    gpu.sweep(_hang, n, rows, parent)
-    gpu.sweep(_unite_first_edges, n, rows, parent)
-    gpu.sweep(flatten, n, parent, root)
-    if graph.m:
-        gpu.sweep(_list_the_rest, -(-n // 32), rows, root, graph.directed, listing, size)
-        threads = min(graph.m, gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR)
-        gpu.sweep(_unite_listed, threads, rows, root, listing, size)
-    gpu.sweep(flatten, n, root, parent)
+    gpu.launch_1d(_hang, n, rows, parent)
+    gpu.launch_1d(_unite_first_edges, n, rows, parent)
+    gpu.launch_1d(flatten, n, parent, root)
+    if m:
+        gpu.launch_1d(_list_the_rest, -(-n // 32), rows, root, directed, listing, size)
+        threads = min(m, gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR)
+        gpu.launch_1d(_unite_listed, threads, rows, root, listing, size)
+    gpu.launch_1d(flatten, n, root, parent)
     return parent.view(np.int32)
 
 
 @kernel()
-def _hang(rows: Rows, parent: Array) -> None:
+def _hang(rows: Csr, parent: Array) -> None:
     """Hanging each vertex from its first neighbour, if that is lower, needs no atomic."""
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
-        start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
-        parent[vertex] = min(vertex, rows.neighbour[start]) if start < end else vertex
+        start, end = rows.indptr[vertex], rows.indptr[u32(vertex + 1)]
+        parent[vertex] = min(vertex, rows.indices[start]) if start < end else vertex
 
 
 @kernel()
-def _unite_first_edges(rows: Rows, parent: Array) -> None:
+def _unite_first_edges(rows: Csr, parent: Array) -> None:
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
-        start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
-        if start < end and rows.neighbour[start] > vertex:
-            unite(parent, vertex, rows.neighbour[start])
+        start, end = rows.indptr[vertex], rows.indptr[u32(vertex + 1)]
+        if start < end and rows.indices[start] > vertex:
+            unite(parent, vertex, rows.indices[start])
         if u32(start + 1) < end:
-            unite(parent, vertex, rows.neighbour[u32(start + 1)])
+            unite(parent, vertex, rows.indices[u32(start + 1)])
 
 
 @kernel()
-def _list_the_rest(rows: Rows, root: Array, directed: bool, listing: Frontier, size: Array) -> None:
+def _list_the_rest(rows: Csr, root: Array, directed: bool, listing: Frontier, size: Array) -> None:
     giant = u32(NOBODY) if directed else _commonest(rows, root)
     word, chosen = u32(cuda.grid(1)), u32(0)
     for bit in range(min(32, len(root) - 32 * cuda.grid(1))):
         vertex = u32(32 * word + bit)
-        if root[vertex] != giant and u32(rows.start[u32(vertex + 1)] - rows.start[vertex]) > 2:
+        if root[vertex] != giant and u32(rows.indptr[u32(vertex + 1)] - rows.indptr[vertex]) > 2:
             chosen = u32(chosen | u32(1 << bit))
     enlist(listing, size, 0, rows, root, word, chosen)
 
 
 @device_function
-def _commonest(rows: Rows, root: Array) -> Any:
+def _commonest(rows: Csr, root: Array) -> Any:
     """Among the ends of 32 evenly spaced edges. Every warp finds the same."""
-    mine = root[rows.neighbour[u32(len(rows.neighbour) * lane() // WARP)]]
+    mine = root[rows.indices[u32(len(rows.indices) * lane() // WARP)]]
     best, most = u32(0), 0
     for other in range(WARP):
         candidate = from_lane(mine, other)
@@ -87,7 +86,7 @@ def _commonest(rows: Rows, root: Array) -> Any:
 
 
 @kernel()
-def _unite_listed(rows: Rows, parent: Array, listing: Frontier, size: Array) -> None:
+def _unite_listed(rows: Csr, parent: Array, listing: Frontier, size: Array) -> None:
     count, edges = listed(size, 0)
     walk(listing, count, edges, _unite_four, (rows, parent), 0)
 
@@ -95,7 +94,7 @@ def _unite_listed(rows: Rows, parent: Array, listing: Frontier, size: Array) -> 
 @device_function
 def _unite_four(context: Any, nothing: int, four: Any) -> int:
     (rows, parent), (a, b, c, d) = context, four
-    heads = rows.neighbour[a[0]], rows.neighbour[b[0]], rows.neighbour[c[0]], rows.neighbour[d[0]]
+    heads = rows.indices[a[0]], rows.indices[b[0]], rows.indices[c[0]], rows.indices[d[0]]
     above = parent[heads[0]], parent[heads[1]], parent[heads[2]], parent[heads[3]]
     for k in range(4):
         if above[k] != four[k][1]:

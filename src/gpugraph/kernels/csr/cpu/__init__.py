@@ -1,1 +1,5 @@
-"""Kernels."""
+"""The CPU launchers of the Protocol in `kernels.csr`."""
+
+from gpugraph.kernels.csr.cpu.checks import check, first_unmirrored, merge_runs, tails
+
+__all__ = ["check", "first_unmirrored", "merge_runs", "tails"]

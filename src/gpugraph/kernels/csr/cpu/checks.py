@@ -1,27 +1,37 @@
 """Checking, expanding and merging CSR entries."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import get_num_threads, prange
 
 from gpugraph.kernels.csr import entries
-from gpugraph.kernels.primitives.types import NO_EDGE, Chunk
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.csr.types import NO_EDGE, WeightedChunk
+from gpugraph.kernels.primitives.cpu.rows import first_from
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel, serial
 
-first_from = inline(entries.first_from)
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
+
 _is_close = inline(entries.is_close)
 _merge_run = serial(entries.merge_run)
 
 
-def check(device: Device, chunk: Chunk, n: int) -> np.ndarray:
+def check(device: Device, chunk: WeightedChunk, n: int) -> np.ndarray:
     """The first bad column, NaN weight and out-of-order entry, and the number of loops."""
     faults, loops = _screen(chunk, n)
     return np.array(_check(chunk, n) if faults else (NO_EDGE, NO_EDGE, NO_EDGE, loops))
 
 
-def first_unmirrored(device: Device, chunk: Chunk, other: Chunk, tolerance: float) -> int:
+def first_unmirrored(
+    device: Device, chunk: WeightedChunk, other: WeightedChunk, tolerance: float
+) -> int:
     """The first entry of `chunk` that points into the rows of `other` and has no mirror there."""
     shares = np.linspace(0, len(other.columns), get_num_threads() + 1)
     bounds = np.append(np.searchsorted(other.offsets, shares[:-1]), len(other.offsets) - 1)
@@ -42,7 +52,7 @@ def merge_runs(device: Device, weights: Array, bounds: Array, rule: int) -> tupl
 
 
 @parallel
-def _screen(chunk: Chunk, n: int) -> tuple[int, int]:
+def _screen(chunk: WeightedChunk, n: int) -> tuple[int, int]:
     """Counts faults and loops several times as fast as `_check` finds them."""
     columns, weights = chunk.columns, chunk.weights
     earlier, later = columns[:-1], columns[1:]
@@ -59,7 +69,7 @@ def _screen(chunk: Chunk, n: int) -> tuple[int, int]:
 
 
 @inline
-def _screen_row(chunk: Chunk, row: int) -> tuple[bool, int]:
+def _screen_row(chunk: WeightedChunk, row: Integer) -> tuple[bool, int]:
     columns, start, end, loops = chunk.columns, chunk.offsets[row], chunk.offsets[row + 1], 0
     for entry in range(np.uint32(start), np.uint32(end)):
         loops += columns[entry] == chunk.first_row + row
@@ -67,7 +77,7 @@ def _screen_row(chunk: Chunk, row: int) -> tuple[bool, int]:
 
 
 @parallel
-def _check(chunk: Chunk, n: int) -> tuple[int, int, int, int]:
+def _check(chunk: WeightedChunk, n: int) -> tuple[int, int, int, int]:
     bad_column, nan_weight, unsorted, loops = NO_EDGE, NO_EDGE, NO_EDGE, 0
     for row in prange(len(chunk.offsets) - 1):
         found = _check_row(chunk, np.int64(row), n)
@@ -79,7 +89,7 @@ def _check(chunk: Chunk, n: int) -> tuple[int, int, int, int]:
 
 
 @serial
-def _check_row(chunk: Chunk, row: int, n: int) -> tuple[int, int, int, int]:
+def _check_row(chunk: WeightedChunk, row: Integer, n: int) -> tuple[int, int, int, int]:
     bad_column, nan_weight, unsorted, loops = NO_EDGE, NO_EDGE, NO_EDGE, 0
     start = chunk.offsets[row]
     for entry in range(chunk.offsets[row + 1] - 1, start - 1, -1):
@@ -96,7 +106,7 @@ def _check_row(chunk: Chunk, row: int, n: int) -> tuple[int, int, int, int]:
 
 @parallel
 def _unmirrored_in_parts(
-    chunk: Chunk, other: Chunk, tolerance: float, bounds: Array, cursors: Array
+    chunk: WeightedChunk, other: WeightedChunk, tolerance: float, bounds: Array, cursors: Array
 ) -> int:
     first = NO_EDGE
     for part in prange(len(bounds) - 1):
@@ -107,7 +117,12 @@ def _unmirrored_in_parts(
 
 @serial
 def _unmirrored(
-    chunk: Chunk, other: Chunk, tolerance: float, low: int, high: int, cursors: Array
+    chunk: WeightedChunk,
+    other: WeightedChunk,
+    tolerance: float,
+    low: int,
+    high: int,
+    cursors: Array,
 ) -> int:
     """For columns low:high. Mirrors are met in the order of their rows, so a cursor finds each."""
     for at in range(len(chunk.offsets) - 1):

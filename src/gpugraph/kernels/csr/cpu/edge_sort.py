@@ -6,8 +6,8 @@ import numpy as np
 from numba import get_num_threads
 
 from gpugraph.kernels.csr import entries
-from gpugraph.kernels.primitives.types import SUM
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.csr.types import SUM
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import on_cores, shares, threaded, uncounted
 
 BUCKET_BITS = 9  # more buckets are smaller, but dealing then writes to more pages at once

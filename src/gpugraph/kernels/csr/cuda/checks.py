@@ -12,17 +12,17 @@ from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
-from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
-from gpugraph.kernels.primitives.types import (
+from gpugraph.kernels.csr.types import (
     BAD_COLUMN,
     LOOPS,
     NAN_WEIGHT,
     NO_EDGE,
     UNSORTED,
-    Chunk,
-    Level,
+    WeightedChunk,
 )
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.cuda.rows import first_from, row_from, row_of
+from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -30,31 +30,30 @@ if TYPE_CHECKING:
 
 RUN = 8  # consecutive entries that one thread checks, after one search for their row
 
-first_from = device_function(entries.first_from)
 _is_close = device_function(entries.is_close)
 _merge_run = device_function(entries.merge_run)
 
 
-def check(gpu: Gpu, chunk: Chunk, n: int) -> np.ndarray:
+def check(gpu: Gpu, chunk: WeightedChunk, n: int) -> np.ndarray:
     """The first bad column, NaN weight and out-of-order entry, and the number of loops."""
     report = gpu.upload(np.array([NO_EDGE, NO_EDGE, NO_EDGE, 0]))
-    gpu.sweep(_check, -(-len(chunk.columns) // RUN), chunk, n, report)
+    gpu.launch_1d(_check, -(-len(chunk.columns) // RUN), chunk, n, report)
     return gpu.download(report)
 
 
-def first_unmirrored(gpu: Gpu, chunk: Chunk, other: Chunk, tolerance: float) -> int:
+def first_unmirrored(gpu: Gpu, chunk: WeightedChunk, other: WeightedChunk, tolerance: float) -> int:
     """The first entry of `chunk` that points into the rows of `other` and has no mirror there."""
     if chunk is other and _is_balanced(gpu, chunk):
         return NO_EDGE
     missing = gpu.xp.full(1, NO_EDGE, np.int64)
-    gpu.sweep(_find_unmirrored, len(chunk.columns), chunk, other, tolerance, missing)
+    gpu.launch_1d(_find_unmirrored, len(chunk.columns), chunk, other, tolerance, missing)
     return int(gpu.download(missing)[0])
 
 
 def tails(gpu: Gpu, offsets: Array, count: int) -> Array:
     """The row of each of the `count` entries."""
     rows = gpu.xp.empty(count, np.int32)
-    gpu.sweep(_fill_tails, count, offsets, rows)
+    gpu.launch_1d(_fill_tails, count, offsets, rows)
     return rows
 
 
@@ -62,62 +61,25 @@ def merge_runs(gpu: Gpu, weights: Array, bounds: Array, rule: int) -> tuple[Arra
     """One weight for each run between `bounds`, and whether the run's weights differed."""
     count = len(bounds) - 1
     merged, differed = gpu.xp.empty(count, weights.dtype), gpu.xp.empty(count, bool)
-    gpu.sweep(_merge_runs, count, weights, bounds, rule, merged, differed)
+    gpu.launch_1d(_merge_runs, count, weights, bounds, rule, merged, differed)
     return merged, differed
 
 
-def _is_balanced(gpu: Gpu, chunk: Chunk) -> bool:
+def _is_balanced(gpu: Gpu, chunk: WeightedChunk) -> bool:
     """Whether the entries above the diagonal hash to the same sum as those below.
 
     That shows exact symmetry without a search, but for a chance of about 2**-64.
     """
     balance, salt = gpu.xp.zeros(1, np.int64), u64(secrets.randbits(64))
-    gpu.sweep(_weigh_sides, -(-len(chunk.columns) // RUN), chunk, salt, balance)
+    gpu.launch_1d(_weigh_sides, -(-len(chunk.columns) // RUN), chunk, salt, balance)
     return not gpu.download(balance)[0]
 
 
-@device_function
-def row_among(starts: Array, count: Any, entry: Any) -> Any:
-    """The last of the first `count` rows that starts at or before `entry`."""
-    low, high = u32(0), u32(count)
-    while u32(high - low) > 1:
-        middle = u32(u32(low + high) >> 1)
-        if starts[middle] <= entry:
-            low = middle
-        else:
-            high = middle
-    return low
-
-
-@device_function
-def row_of(offsets: Array, entry: Any) -> Any:
-    return row_among(offsets, len(offsets) - 1, entry)
-
-
-@device_function
-def four_entries(rows: Level, first: Any) -> tuple[Any, Any]:
-    """Four consecutive entries and their rows. Those past the end repeat the last."""
-    last = u32(len(rows.neighbour) - 1)
-    second, third = min(u32(first + 1), last), min(u32(first + 2), last)
-    fourth = min(u32(first + 3), last)
-    a = row_of(rows.start, first)
-    b = _row_from(rows.start, a, second)
-    c = _row_from(rows.start, b, third)
-    return (first, second, third, fourth), (a, b, c, _row_from(rows.start, c, fourth))
-
-
-@device_function
-def _row_from(offsets: Array, row: Any, entry: Any) -> Any:
-    if entry < offsets[u32(row + 1)]:
-        return row
-    return u32(row + 1) if entry < offsets[u32(row + 2)] else row_of(offsets, entry)
-
-
 @kernel()
-def _check(chunk: Chunk, n: int, report: Array) -> None:
+def _check(chunk: WeightedChunk, n: int, report: Array) -> None:
     entry, end, row = _own_run(chunk)
     while entry < end:
-        row, column = _row_from(chunk.offsets, row, entry), chunk.columns[entry]
+        row, column = row_from(chunk.offsets, row, entry), chunk.columns[entry]
         if not 0 <= column < n:
             _report_first(report, BAD_COLUMN, chunk.base + entry)
         if math.isnan(chunk.weights[entry]):
@@ -130,10 +92,10 @@ def _check(chunk: Chunk, n: int, report: Array) -> None:
 
 
 @kernel()
-def _weigh_sides(chunk: Chunk, salt: Any, balance: Array) -> None:
+def _weigh_sides(chunk: WeightedChunk, salt: Any, balance: Array) -> None:
     (entry, end, row), total = _own_run(chunk), i64(0)
     while entry < end:
-        row = _row_from(chunk.offsets, row, entry)
+        row = row_from(chunk.offsets, row, entry)
         tail, head = i64(row), i64(chunk.columns[entry]) - chunk.first_row
         if 0 <= head < len(chunk.offsets) - 1 and head != tail:
             ends = u64(tail << 32 | head if tail < head else head << 32 | tail)
@@ -147,7 +109,7 @@ def _weigh_sides(chunk: Chunk, salt: Any, balance: Array) -> None:
 
 
 @device_function
-def _own_run(chunk: Chunk) -> tuple[Any, Any, Any]:
+def _own_run(chunk: WeightedChunk) -> tuple[Any, Any, Any]:
     """This thread's first entry, the end of its run, and the row where that begins."""
     first: int = min(cuda.grid(1) * RUN, len(chunk.columns))
     end = min(first + RUN, len(chunk.columns))
@@ -169,7 +131,9 @@ def _report_first(report: Array, slot: int, entry: int) -> None:
 
 
 @kernel()
-def _find_unmirrored(chunk: Chunk, other: Chunk, tolerance: float, missing: Array) -> None:
+def _find_unmirrored(
+    chunk: WeightedChunk, other: WeightedChunk, tolerance: float, missing: Array
+) -> None:
     entry = cuda.grid(1)
     if entry >= len(chunk.columns) or chunk.base + entry > missing[0]:
         return

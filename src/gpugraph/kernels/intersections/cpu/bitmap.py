@@ -1,22 +1,28 @@
 """Intersecting whole lists by marking one vertex's neighbours in a bitmap, one to a thread."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import get_num_threads, prange
 
 from gpugraph.kernels.intersections.cpu.merge import is_wanted, loops_at
-from gpugraph.kernels.primitives.types import Arcs, Arrivals, Job, Lists, Orientation, Wanted
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.intersections.types import Arcs, Arrivals, Job, Lists, Orientation, Wanted
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, uncounted
 
-MOST_PIECES = 8  # for one hub: each piece has to mark all its neighbours again
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
-def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
+MAX_PIECES = 8  # for one hub: each piece has to mark all its neighbours again
+
+
+def count_by_bitmap(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each wanted arc's common neighbours to `counts`."""
-    arrivals, words = graph.arrivals(MOST_PIECES)[0], -(-graph.n // 32)
+    arrivals, words = graph.arrivals(MAX_PIECES)[0], -(-graph.n // 32)
     threads = device.count_that_fit(4 * words, get_num_threads(), "a bitmap")
     pool = np.zeros((threads, words), np.uint32)
     run = partial(_probe_pieces, graph.arcs, graph.lists, arrivals, wanted, pool, counts)
@@ -38,14 +44,14 @@ def _probe_pieces(
         bitmap = pool[thread]
         for piece in range(first + np.int64(thread), end, len(pool)):
             v = arrivals.owner[piece]
-            mark(lists.neighbour, lists.begin[v], lists.end[v], bitmap)
+            mark(lists.indices, lists.begin[v], lists.end[v], bitmap)
             for at in range(arrivals.start[piece], arrivals.start[piece + 1]):
                 u, arc = arrivals.tail[at], arrivals.arc[at]
                 if is_wanted(wanted, u, arc):
                     loops = loops_at(arcs, lists, u) + loops_at(arcs, lists, v)
-                    found = count_marked(lists.neighbour, lists.begin[u], lists.end[u], bitmap)
+                    found = count_marked(lists.indices, lists.begin[u], lists.end[u], bitmap)
                     counts[arc] += found - np.int64(loops)
-            unmark(lists.neighbour, lists.begin[v], lists.end[v], bitmap)
+            unmark(lists.indices, lists.begin[v], lists.end[v], bitmap)
 
 
 @uncounted

@@ -1,16 +1,23 @@
 """Intersecting the whole lists of an arc's two ends, by merging or, if very unequal, searching."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.csr.cpu.checks import first_from
 from gpugraph.kernels.intersections import lists as scalars
 from gpugraph.kernels.intersections.cpu.triangles import hand_size
-from gpugraph.kernels.primitives.types import Arcs, Job, Lists, Orientation, Wanted
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.intersections.types import Arcs, Job, Lists, Orientation, Wanted
+from gpugraph.kernels.primitives.cpu.rows import first_from
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 UNEQUAL = 16  # times as long, from which a search is quicker
 
@@ -18,7 +25,7 @@ is_wanted = inline(scalars.is_wanted)
 loops_at = inline(scalars.loops_at)
 
 
-def by_arc(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
+def count_by_merge(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each wanted arc's common neighbours to `counts`."""
     run = partial(_intersect, graph.arcs, graph.lists, wanted, counts, get_num_threads())
     return [Job(range(graph.m), graph.top_degree, run)]
@@ -40,7 +47,7 @@ def _intersect(
 
 @inline
 def _common(lists: Lists, u: int, v: int) -> int:
-    values, begin, end = lists.neighbour, lists.begin, lists.end
+    values, begin, end = lists.indices, lists.begin, lists.end
     return common(values, begin[u] + 0, end[u] + 0, values, begin[v] + 0, end[v] + 0)
 
 

@@ -1,14 +1,23 @@
 """SCAN's steps after counting: cores, their clusters, borders and hubs."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numba import prange
 
-from gpugraph.kernels import compiled
-from gpugraph.kernels.components.cpu.afforest import find
 from gpugraph.kernels.intersections import similarity
-from gpugraph.kernels.primitives.types import NOBODY, Arcs, Judged
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.intersections.types import Arcs, Judged
+from gpugraph.kernels.primitives.cpu.union_find import find
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
+from gpugraph.runtime.jit.shared import compiled
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 rules = compiled(similarity, uncounted)
 

@@ -1,17 +1,25 @@
 """SCAN's steps for a graph in parts: listing the similar edges, and joining clusters along them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from gpugraph.kernels.components.cpu.afforest import find
 from gpugraph.kernels.intersections.cpu.scan import rules
-from gpugraph.kernels.primitives.types import Band, Clustering
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.intersections.types import Clustering
+from gpugraph.kernels.primitives.cpu.union_find import find
+from gpugraph.kernels.primitives.types import Chunk, Integer
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
 def list_similar(
     device: Device,
-    band: Band,
+    chunk: Chunk,
     counts: Array,
     run: slice,
     rule: tuple[Array, int, int],
@@ -19,7 +27,7 @@ def list_similar(
     listed: Array,
 ) -> int:
     """List the similar entries in `run` that lie below the diagonal, and return how many."""
-    return _list_similar(band, counts, run.start, run.stop, *rule[:2], members, listed)
+    return _list_similar(chunk, counts, run.start, run.stop, *rule[:2], members, listed)
 
 
 def join(device: Device, edges: Array, state: Clustering) -> None:
@@ -28,20 +36,20 @@ def join(device: Device, edges: Array, state: Clustering) -> None:
 
 @serial
 def _list_similar(
-    band: Band,
+    chunk: Chunk,
     counts: Array,
-    first: int,
+    first: Integer,
     end: int,
     degree: Array,
     eps: int,
     members: Array,
     listed: Array,
 ) -> int:
-    row, at = np.searchsorted(band.start, first, side="right") - 1, 0
+    row, at = np.searchsorted(chunk.indptr, first, side="right") - 1, 0
     for entry in range(first, end):
-        while band.start[row + 1] <= entry:
+        while chunk.indptr[row + 1] <= entry:
             row += 1
-        high, low = band.first + row, band.neighbour[entry]
+        high, low = chunk.first_row + row, chunk.indices[entry]
         if low < high and rules.is_similar(degree, high, low, counts[entry], eps):
             listed[at], listed[at + 1], listed[at + 2], at = high, low, counts[entry], at + 3
             members[high] += 1

@@ -13,8 +13,7 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.intersections import lists as scalars
-from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, four_from, lane, team_ranks
-from gpugraph.kernels.primitives.types import (
+from gpugraph.kernels.intersections.types import (
     HUB_DEGREE,
     Arcs,
     Arrivals,
@@ -23,13 +22,14 @@ from gpugraph.kernels.primitives.types import (
     Orientation,
     Wanted,
 )
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, four_from, lane, team_ranks
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-MOST_PIECES = 32  # for one hub: each piece has to mark all its neighbours again
+MAX_PIECES = 32  # for one hub: each piece has to mark all its neighbours again
 LONG_LIST = 1 << 12  # from here on, the whole block probes it
 BLOCKS_PER_MULTIPROCESSOR = 32  # the most that can run at once, and so use a bitmap
 
@@ -55,16 +55,27 @@ _is_wanted = device_function(scalars.is_wanted)
 _loops_at = device_function(scalars.loops_at)
 
 
-def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
+def count_by_bitmap(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each wanted arc's common neighbours to `counts`."""
-    (arrivals, of_hubs), words = graph.arrivals(MOST_PIECES), -(-graph.n // 32)
+    (arrivals, of_hubs), words = graph.arrivals(MAX_PIECES), -(-graph.n // 32)
     arrays, pieces = (graph.arcs, graph.lists, arrivals, wanted), len(arrivals.owner)
     useful = min(pieces, gpu.multiprocessors * BLOCKS_PER_MULTIPROCESSOR)
     pool = gpu.xp.zeros((gpu.count_that_fit(4 * words, useful, "a bitmap"), words), np.uint32)
 
     def run(shape: Shape, first: int, end: int) -> None:
-        launch = min(len(pool), end - first), shape.threads, 4 * shape.sieve_words
-        gpu.launch_together(_probe_pieces, *launch, *arrays, shape, first, end, pool, counts)
+        blocks = min(len(pool), end - first)
+        gpu.launch_cooperative(
+            _probe_pieces,
+            blocks,
+            shape.threads,
+            *arrays,
+            shape,
+            first,
+            end,
+            pool,
+            counts,
+            shared_bytes=4 * shape.sieve_words,
+        )
 
     slowness = useful / len(pool)
     hub_visits = min(graph.top_degree**2, 2 * graph.m) / 8  # the largest hub has many pieces
@@ -116,7 +127,7 @@ def _probe_pieces(
 def _mark(lists: Lists, marks: Marks, is_set: bool) -> None:
     at, end = u32(lists.begin[marks.vertex] + cuda.threadIdx.x), lists.end[marks.vertex]
     while at < end:
-        word, bit = u32(lists.neighbour[at] >> 5), u32(1 << (lists.neighbour[at] & 31))
+        word, bit = u32(lists.indices[at] >> 5), u32(1 << (lists.indices[at] & 31))
         if is_set:
             cuda.atomic.or_(marks.bitmap, word, bit)
             cuda.atomic.or_(marks.sieve, u32(word & marks.sieve_mask), bit)
@@ -146,7 +157,7 @@ def _probe(
         if member == 0:
             count = u32(count - _loops_at(arcs, lists, tail) - _loops_at(arcs, lists, marks.vertex))
         while at < end:
-            a, b, c, d = four_from(lists.neighbour, at, team, end)
+            a, b, c, d = four_from(lists.indices, at, team, end)
             words = (
                 _word_of(marks, a, True),
                 _word_of(marks, b, u32(at + team) < end),

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import first_from
 from gpugraph.kernels.intersections import lists as scalars
+from gpugraph.kernels.intersections.types import HUB_DEGREE, Arcs, Job, Lists, Orientation, Wanted
+from gpugraph.kernels.primitives.cuda.rows import first_from
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, from_lane, lane, lowest_bit
-from gpugraph.kernels.primitives.types import HUB_DEGREE, Arcs, Job, Lists, Orientation, Wanted
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _is_wanted = device_function(scalars.is_wanted)
 _loops_at = device_function(scalars.loops_at)
 
 
-def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
+def count_by_merge(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each wanted arc's common neighbours to `counts`."""
     arcs = graph.arcs
 
@@ -39,7 +39,7 @@ def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[
         share = first, end, parts, per_warp
         gpu.launch(_intersect, blocks, THREADS, arcs, graph.lists, wanted, share, counts)
 
-    giants, hubs = int(arcs.start[graph.count_from(GIANT_DEGREE)]), int(arcs.start[graph.hubs])
+    giants, hubs = int(arcs.indptr[graph.count_from(GIANT_DEGREE)]), int(arcs.indptr[graph.hubs])
     return [
         Job(range(giants), graph.top_degree, partial(run, GIANT_PARTS, 1)),
         Job(range(giants, hubs), GIANT_DEGREE, partial(run, 1, 1)),
@@ -67,9 +67,9 @@ def _intersect(arcs: Arcs, lists: Lists, wanted: Wanted, share: Any, counts: Arr
             short = min(u32(short + part * length), short_end)
             short_end = min(u32(short + length), short_end)
             if short < short_end:
-                long = u32(first_from(lists.neighbour, long, long_end, lists.neighbour[short]))
-                past = u32(lists.neighbour[u32(short_end - 1)] + 1)
-                long_end = u32(first_from(lists.neighbour, long, long_end, past))
+                long = u32(first_from(lists.indices, long, long_end, lists.indices[short]))
+                past = u32(lists.indices[u32(short_end - 1)] + 1)
+                long_end = u32(first_from(lists.indices, long, long_end, past))
         if part == 0:
             count = u32(count - _loops_at(arcs, lists, u) - _loops_at(arcs, lists, v))
     turns = ballot(is_mine)
@@ -77,7 +77,7 @@ def _intersect(arcs: Arcs, lists: Lists, wanted: Wanted, share: Any, counts: Arr
         turn, turns = lowest_bit(turns), u32(turns & (turns - 1))
         a, a_end = from_lane(short, turn), from_lane(short_end, turn)
         b, b_end = from_lane(long, turn), from_lane(long_end, turn)
-        found = common(lists.neighbour, a, a_end, lists.neighbour, b, b_end)
+        found = common(lists.indices, a, a_end, lists.indices, b, b_end)
         if lane() == turn:
             count = u32(count + found)
     if count:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels import compiled
 from gpugraph.kernels.intersections import similarity
+from gpugraph.kernels.intersections.types import Arcs, Judged
 from gpugraph.kernels.primitives.cuda.union_find import find, flatten, unite
-from gpugraph.kernels.primitives.types import NOBODY, Arcs, Judged
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
+from gpugraph.runtime.jit.shared import compiled
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -23,7 +24,7 @@ rules = compiled(similarity, device_function)
 def first_possible(gpu: Gpu, arcs: Arcs, eps: int, mu: int) -> Array:
     """Each row's first arc whose degrees would let it be similar and have a core at one end."""
     first = gpu.xp.empty(len(arcs.degree), np.uint32)
-    gpu.sweep(_find_possible, len(first), arcs, eps, mu, first)
+    gpu.launch_1d(_find_possible, len(first), arcs, eps, mu, first)
     return first
 
 
@@ -32,8 +33,8 @@ def judge(gpu: Gpu, arcs: Arcs, counts: Array, eps: int, mu: int) -> Judged:
     n, m = len(arcs.degree), len(counts)
     judged = Judged(counts, gpu.xp.empty(m, bool), gpu.xp.empty(n, bool))
     arriving = gpu.xp.zeros(n, np.uint32)
-    gpu.sweep(_judge_arcs, m, arcs, judged, eps, mu, arriving)
-    gpu.sweep(_judge_vertices, n, arcs, judged, mu, arriving)
+    gpu.launch_1d(_judge_arcs, m, arcs, judged, eps, mu, arriving)
+    gpu.launch_1d(_judge_vertices, n, arcs, judged, mu, arriving)
     return judged
 
 
@@ -41,18 +42,18 @@ def cluster(gpu: Gpu, arcs: Arcs, judged: Judged, row: Array) -> Array:
     """The first row of each vertex's cluster, or -1. `row` gives each vertex's own."""
     n = len(row)
     hung, parent, claim, first = (gpu.xp.empty(n, np.uint32) for _ in range(4))
-    gpu.sweep(_hang, n, arcs, judged, hung, claim, first)
-    gpu.sweep(flatten, n, hung, parent)
-    gpu.sweep(_join, len(arcs.head), arcs, judged, row, parent, claim)
+    gpu.launch_1d(_hang, n, arcs, judged, hung, claim, first)
+    gpu.launch_1d(flatten, n, hung, parent)
+    gpu.launch_1d(_join, len(arcs.head), arcs, judged, row, parent, claim)
     root = hung  # its memory is free again
-    gpu.sweep(_gather_clusters, n, arcs, judged, row, parent, claim, root, first)
+    gpu.launch_1d(_gather_clusters, n, arcs, judged, row, parent, claim, root, first)
     return first.view(np.int32).take(root)
 
 
 def bridges(gpu: Gpu, arcs: Arcs, clusters: Array) -> Array:
     """Which vertices without a cluster have neighbours in two."""
     seen, is_hub = gpu.xp.full(len(clusters), -1, np.int32), gpu.xp.zeros(len(clusters), bool)
-    gpu.sweep(_find_bridges, len(arcs.head), arcs, clusters, seen, is_hub)
+    gpu.launch_1d(_find_bridges, len(arcs.head), arcs, clusters, seen, is_hub)
     return is_hub
 
 
@@ -77,7 +78,7 @@ def _judge_arcs(arcs: Arcs, judged: Judged, eps: int, mu: int, arriving: Array) 
 def _judge_vertices(arcs: Arcs, judged: Judged, mu: int, arriving: Array) -> None:
     vertex = u32(cuda.grid(1))
     if vertex < len(arriving):
-        members, arc, end = u32(arriving[vertex] + 1), arcs.start[vertex], arcs.start[vertex + 1]
+        members, arc, end = u32(arriving[vertex] + 1), arcs.indptr[vertex], arcs.indptr[vertex + 1]
         while arc < end and members < mu:
             members, arc = u32(members + u32(judged.similar[arc])), u32(arc + 1)
         judged.cores[vertex] = members >= mu
@@ -88,7 +89,7 @@ def _hang(arcs: Arcs, judged: Judged, parent: Array, claim: Array, first: Array)
     """Hanging each core from a similar one below it does most of the uniting, without atomics."""
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
-        above, arc, end = vertex, arcs.start[vertex], arcs.start[u32(vertex + 1)]
+        above, arc, end = vertex, arcs.indptr[vertex], arcs.indptr[u32(vertex + 1)]
         while judged.cores[vertex] and arc < end and above == vertex:
             if judged.similar[arc] and judged.cores[arcs.head[arc]]:
                 above = arcs.head[arc]

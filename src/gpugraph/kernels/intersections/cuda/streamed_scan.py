@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import row_of
 from gpugraph.kernels.intersections.cuda.scan import rules
+from gpugraph.kernels.intersections.types import Clustering
+from gpugraph.kernels.primitives.cuda.rows import row_of
 from gpugraph.kernels.primitives.cuda.union_find import unite
-from gpugraph.kernels.primitives.types import Band, Clustering
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ WORDS = 3 * PER_THREAD * THREADS
 
 def list_similar(
     gpu: Gpu,
-    band: Band,
+    chunk: Chunk,
     counts: Array,
     run: slice,
     rule: tuple[Array, int, int],
@@ -39,18 +40,18 @@ def list_similar(
     `rule` holds the degrees, eps and mu. Both ends gain `members`, at least up to mu.
     """
     size, blocks = gpu.xp.zeros(1, np.uint32), -(-(run.stop - run.start) // (PER_THREAD * THREADS))
-    arguments = band, counts, run.start, run.stop, rule, members, listed, size
+    arguments = chunk, counts, run.start, run.stop, rule, members, listed, size
     gpu.launch(_list_similar, blocks, THREADS, *arguments)
     return int(gpu.download(size)[0])
 
 
 def join(gpu: Gpu, edges: Array, state: Clustering) -> None:
-    gpu.sweep(_join, len(edges) // 3, edges, state)
+    gpu.launch_1d(_join, len(edges) // 3, edges, state)
 
 
 @kernel()
 def _list_similar(
-    band: Band,
+    chunk: Chunk,
     counts: Array,
     first: int,
     end: int,
@@ -65,8 +66,11 @@ def _list_similar(
     cuda.syncthreads()
     for k in range(PER_THREAD):
         entry = first + (cuda.blockIdx.x * PER_THREAD + k) * THREADS + cuda.threadIdx.x
-        if entry < end and band.neighbour[entry] < band.first + len(band.start) - 1:
-            high, low = u32(u32(band.first) + row_of(band.start, u32(entry))), band.neighbour[entry]
+        if entry < end and chunk.indices[entry] < chunk.first_row + len(chunk.indptr) - 1:
+            high, low = (
+                u32(u32(chunk.first_row) + row_of(chunk.indptr, u32(entry))),
+                chunk.indices[entry],
+            )
             if low < high and rules.is_similar(degree, high, low, counts[entry], eps):
                 at = u32(3 * cuda.atomic.add(place, 0, 1))
                 found[at], found[u32(at + 1)], found[u32(at + 2)] = high, low, counts[entry]

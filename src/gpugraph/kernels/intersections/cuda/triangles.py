@@ -12,11 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import first_from
-from gpugraph.kernels.primitives.cuda.warp import WARP, four_from, lane, team_ranks
-from gpugraph.kernels.primitives.types import (
+from gpugraph.kernels.intersections.types import (
     HUB_DEGREE,
-    NOBODY,
     PIECE_ARRIVALS,
     Arcs,
     Arrivals,
@@ -24,7 +21,10 @@ from gpugraph.kernels.primitives.types import (
     Orientation,
     Wanted,
 )
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.cuda.rows import first_from
+from gpugraph.kernels.primitives.cuda.warp import WARP, four_from, lane, team_ranks
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -55,14 +55,14 @@ class Table(NamedTuple):
     found: Array  # triangles, by rank
 
 
-def by_arc(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
+def count_by_triangles(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     """Jobs that add each arc's triangles to `counts`."""
     return _jobs(gpu, graph, Credit(True, counts, wanted.first))
 
 
-def by_vertex(gpu: Gpu, graph: Orientation, totals: Array) -> list[Job]:
+def count_at_vertices(gpu: Gpu, graph: Orientation, totals: Array) -> list[Job]:
     """Jobs that add each vertex's triangles to `totals`."""
-    return _jobs(gpu, graph, Credit(False, totals, graph.arcs.start))
+    return _jobs(gpu, graph, Credit(False, totals, graph.arcs.indptr))
 
 
 def _jobs(gpu: Gpu, graph: Orientation, credit: Credit) -> list[Job]:
@@ -83,7 +83,7 @@ def _jobs(gpu: Gpu, graph: Orientation, credit: Credit) -> list[Job]:
 
 @device_function
 def _wants_row(credit: Credit, arcs: Arcs, vertex: Any) -> bool:
-    return credit.first_wanted[vertex] < arcs.start[u32(vertex + 1)]
+    return credit.first_wanted[vertex] < arcs.indptr[u32(vertex + 1)]
 
 
 @device_function
@@ -105,7 +105,7 @@ def _merge_rows(arcs: Arcs, hubs: int, first: int, end: int, credit: Credit) -> 
     arc = u32(first + cuda.grid(1))
     if arc < end and arcs.head[arc] >= hubs:
         u, v = arcs.tail[arc], arcs.head[arc]
-        start, theirs, their_end = arcs.start[u], arcs.start[v], arcs.start[u32(v + 1)]
+        start, theirs, their_end = arcs.indptr[u], arcs.indptr[v], arcs.indptr[u32(v + 1)]
         mine, count = start, u32(0)
         if not credit.is_by_arc or arc >= credit.first_wanted[u] or _wants_row(credit, arcs, v):
             while (mine < arc) & (theirs < their_end):
@@ -138,7 +138,7 @@ def _hand_in(arcs: Arcs, credit: Credit, arc: Any, of_arc: Any, of_tail: Any) ->
 def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) -> None:
     piece = u32(first + cuda.blockIdx.x)
     hub = arrivals.owner[piece]
-    if arcs.start[hub] == arcs.start[u32(hub + 1)]:
+    if arcs.indptr[hub] == arcs.indptr[u32(hub + 1)]:
         return
     table = _tabulate(arcs, hub)
     wants_hub, of_hub = _wants_row(credit, arcs, hub), u32(0)
@@ -149,7 +149,7 @@ def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) ->
         tail, arc, count = u32(0), u32(0), u32(0)
         if mine < end:
             tail, arc = arrivals.tail[mine], arrivals.arc[mine]
-            start, wanted = arcs.start[tail], credit.first_wanted[tail]
+            start, wanted = arcs.indptr[tail], credit.first_wanted[tail]
             if wants_hub | (arc >= wanted):
                 credited = wanted if credit.is_by_arc else arc
                 count = _look_up(arcs, table, start, arc, credit, credited)
@@ -171,7 +171,7 @@ def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) ->
 
 @device_function
 def _tabulate(arcs: Arcs, hub: Any) -> Table:
-    start, end = arcs.start[hub], arcs.start[u32(hub + 1)]
+    start, end = arcs.indptr[hub], arcs.indptr[u32(hub + 1)]
     lowest, bits = arcs.head[start], cuda.shared.array(TABLE_WORDS, np.uint32)
     rank, found = cuda.shared.array(TABLE_WORDS, np.uint16), cuda.shared.array(TALLIES, np.uint32)
     word = u32(cuda.threadIdx.x)

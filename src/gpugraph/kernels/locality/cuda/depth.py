@@ -8,8 +8,8 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_or
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
@@ -18,22 +18,22 @@ if TYPE_CHECKING:
 THREADS_PER_MULTIPROCESSOR = 2048
 
 
-def advance(gpu: Gpu, rows: Rows, seen: Array) -> tuple[Array, int]:
+def advance(gpu: Gpu, rows: Csr, seen: Array) -> tuple[Array, int]:
     """The masks one level on, and the length of the rows reached, summed over the searches."""
     after, reached = gpu.xp.empty_like(seen), gpu.xp.zeros(1, np.int64)
     threads = min(len(seen) * WARP, gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR)
-    gpu.sweep(_advance, threads, rows, seen, after, reached)
+    gpu.launch_1d(_advance, threads, rows, seen, after, reached)
     return after, int(gpu.download(reached)[0])
 
 
 @kernel()
-def _advance(rows: Rows, seen: Array, after: Array, reached: Array) -> None:
+def _advance(rows: Csr, seen: Array, after: Array, reached: Array) -> None:
     total = 0
     for vertex in range(cuda.grid(1) // WARP, len(seen), cuda.gridsize(1) // WARP):
-        start, end, mask = rows.start[vertex] + 0, rows.start[vertex + 1] + 0, seen[vertex]
+        start, end, mask = rows.indptr[vertex] + 0, rows.indptr[vertex + 1] + 0, seen[vertex]
         if mask != 0xFFFFFFFF:
             for edge in range(start + lane(), end, WARP):
-                mask = u32(mask | seen[rows.neighbour[u32(edge)]])
+                mask = u32(mask | seen[rows.indices[u32(edge)]])
         mask = team_or(mask, WARP)
         if lane() == 0:
             after[vertex] = mask

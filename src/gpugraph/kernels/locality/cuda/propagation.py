@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpugraph.kernels.locality.labels import VOTERS, next_label
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 _next_label = device_function(next_label)
 
 
-def spread(gpu: Gpu, rows: Rows, labels: Array, by_vote: bool) -> Array:
+def spread(gpu: Gpu, rows: Csr, labels: Array, by_vote: bool) -> Array:
     """The labels after one synchronous round."""
     result = gpu.xp.empty_like(labels)
-    gpu.sweep(_spread, len(labels), rows, labels, by_vote, result)
+    gpu.launch_1d(_spread, len(labels), rows, labels, by_vote, result)
     return result
 
 
 @kernel()
-def _spread(rows: Rows, labels: Array, by_vote: bool, result: Array) -> None:
+def _spread(rows: Csr, labels: Array, by_vote: bool, result: Array) -> None:
     vertex, votes = cuda.grid(1), cuda.local.array(VOTERS, np.int32)
     if vertex < len(labels):
         result[vertex] = _next_label(rows, labels, vertex, by_vote, votes)

@@ -1,11 +1,15 @@
 """Gluon's steps on the CPU: pick and compact the changes, then gather, reset and apply values."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpugraph.runtime.device import Array, Device
-from gpugraph.runtime.jit.cpu import inline
+from gpugraph.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
 
 def pick(device: Device, changed: Array, shared: Array) -> Array:
@@ -37,9 +41,3 @@ def apply(
     vertices = vertices[is_new]
     field[vertices] = values[is_new]
     np.bitwise_or.at(changed, vertices >> 5, np.uint32(1) << (vertices & 31))
-
-
-@inline
-def set_bit(bits: Array, at: Any) -> None:
-    """Not atomic."""
-    bits[at >> 5] |= np.uint32(1 << (at & 31))

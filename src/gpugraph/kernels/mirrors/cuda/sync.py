@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy import uint32 as u32
 
+from gpugraph.kernels.primitives.cuda.bitset import set_bit
 from gpugraph.kernels.primitives.cuda.warp import ballot, lane
-from gpugraph.runtime.device import Array
-from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -18,38 +19,33 @@ if TYPE_CHECKING:
 def pick(gpu: Gpu, changed: Array, shared: Array) -> Array:
     """A bitset of the vertices `shared`, from one of all vertices."""
     bits = gpu.xp.empty(-(-len(shared) // 32), np.uint32)
-    gpu.sweep(_pick, len(shared), changed, shared, bits)
+    gpu.launch_1d(_pick, len(shared), changed, shared, bits)
     return bits
 
 
 def compact(gpu: Gpu, bits: Array) -> Array:
     """The places of the set bits."""
     counts = gpu.xp.empty(len(bits), np.int32)
-    gpu.sweep(_count, len(bits), bits, counts)
+    gpu.launch_1d(_count, len(bits), bits, counts)
     ends = gpu.xp.cumsum(counts, dtype=np.int32)
     offsets = gpu.xp.empty(int(ends[-1]), np.uint32)
-    gpu.sweep(_compact, 32 * len(bits) if len(offsets) else 0, bits, ends, offsets)
+    gpu.launch_1d(_compact, 32 * len(bits) if len(offsets) else 0, bits, ends, offsets)
     return offsets
 
 
 def gather(gpu: Gpu, field: Array, vertices: Array, values: Array) -> None:
-    gpu.sweep(_gather, len(vertices), field, vertices, values)
+    gpu.launch_1d(_gather, len(vertices), field, vertices, values)
 
 
 def reset(gpu: Gpu, field: Array, vertices: Array, value: Any) -> None:
-    gpu.sweep(_reset, len(vertices), field, vertices, value)
+    gpu.launch_1d(_reset, len(vertices), field, vertices, value)
 
 
 def apply(
     gpu: Gpu, field: Array, vertices: Array, values: Array, changed: Array, keeps_lowest: bool
 ) -> None:
     """Store `values`, or only those that are lower, and set the bit of each that differed."""
-    gpu.sweep(_apply, len(vertices), field, vertices, values, changed, keeps_lowest)
-
-
-@device_function
-def set_bit(bits: Array, at: Any) -> None:
-    cuda.atomic.or_(bits, u32(at >> 5), u32(1 << (at & 31)))
+    gpu.launch_1d(_apply, len(vertices), field, vertices, values, changed, keeps_lowest)
 
 
 @kernel()

@@ -1,1 +1,6 @@
-"""Kernels."""
+"""The CPU launchers of the Protocol in `kernels.paths`."""
+
+from gpugraph.kernels.paths.cpu.search import breadth_first, weighted
+from gpugraph.kernels.paths.cpu.streamed import relax_chunk
+
+__all__ = ["breadth_first", "relax_chunk", "weighted"]

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import prange
 
+from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel, serial
-from gpugraph.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+    from gpugraph.runtime.progress import Progress
+
 
 EDGES_PER_CALL = 1 << 22  # between looks at Ctrl-C
 PULL_SHARE = 14  # pull once a level has 1/14 of the edges not yet seen, and one for each vertex
@@ -19,16 +24,16 @@ LOOKAHEAD = 1024  # neighbours gathered before any is looked up, so that cache m
 
 
 def breadth_first(
-    device: Device, rows: Rows, incoming: Rows | None, sources: np.ndarray, bar: Progress
+    device: Device, rows: Csr, incoming: Csr | None, sources: np.ndarray, bar: Progress
 ) -> Array:
     """Without `incoming`, no level is pulled."""
-    n, unseen = len(rows.start) - 1, len(rows.neighbour)
+    n, unseen = len(rows.indptr) - 1, len(rows.indices)
     depths, queue = np.full(n, -1, np.int32), np.empty(n + 1, np.uint32)
     depths[sources], queue[: len(sources)] = 0, sources
     head, tail = 0, len(sources)
     while head < tail:
         head, tail, unseen, is_wide = _push(rows, depths, queue, head, tail, unseen, bool(incoming))
-        if is_wide:
+        if incoming and is_wide:
             level = depths[queue[head]]
             _pull(incoming, depths, level)
             found = np.flatnonzero(depths == level + 1)
@@ -38,8 +43,10 @@ def breadth_first(
     return depths
 
 
-def weighted(device: Device, rows: Rows, weights: Any, sources: np.ndarray, bar: Progress) -> Array:
-    n, size = len(rows.start) - 1, len(sources)
+def weighted(
+    device: Device, rows: Csr, weights: WeightSummary, sources: np.ndarray, bar: Progress
+) -> Array:
+    n, size = len(rows.indptr) - 1, len(sources)
     distances = np.full(n, np.inf, weights.values.dtype)
     heap = np.empty(n, distances.dtype), np.empty(n, np.uint32), np.empty(n, np.uint32)
     distances[sources] = heap[0][:size] = 0
@@ -52,7 +59,7 @@ def weighted(device: Device, rows: Rows, weights: Any, sources: np.ndarray, bar:
 
 @serial
 def _push(
-    rows: Rows, depths: Array, queue: Array, head: int, tail: int, unseen: int, may_pull: bool
+    rows: Csr, depths: Array, queue: Array, head: int, tail: int, unseen: int, may_pull: bool
 ) -> tuple[Any, Any, int, bool]:
     """Expand whole levels, until one is wide or enough has been done."""
     enough, one = unseen - EDGES_PER_CALL, np.uint64(1)
@@ -60,20 +67,20 @@ def _push(
     while first < end and unseen > enough:
         level, edges, waiting = range(first, end), 0, np.uint64(0)
         for at in level:
-            edges += (rows.start[queue[at] + one] + 0) - rows.start[queue[at]]
+            edges += (rows.indptr[queue[at] + one] + 0) - rows.indptr[queue[at]]
         unseen -= edges
         if may_pull and edges >= len(depths) and edges * PULL_SHARE > unseen:
             return np.int64(first), np.int64(end), unseen, True
         first, depth = end, np.uint32(depths[queue[first]] + 1)
         for at in level:
-            start, stop = rows.start[queue[at]], rows.start[queue[at] + one]
-            if stop - start <= 4 and start + 4 <= len(rows.neighbour):
+            start, stop = rows.indptr[queue[at]], rows.indptr[queue[at] + one]
+            if stop - start <= 4 and start + 4 <= len(rows.indices):
                 for step in range(np.uint64(4)):
-                    ahead[waiting + step] = rows.neighbour[start + step]
+                    ahead[waiting + step] = rows.indices[start + step]
                 waiting += stop - start
             else:
                 for edge in range(start, stop):
-                    other = rows.neighbour[edge]
+                    other = rows.indices[edge]
                     if depths[other] < 0:
                         depths[other], queue[end] = depth, other
                         end += one
@@ -94,18 +101,18 @@ def _admit(depths: Array, queue: Array, end: Any, ahead: Array, count: Any, dept
 
 
 @parallel
-def _pull(incoming: Rows, depths: Array, level: int) -> None:
+def _pull(incoming: Csr, depths: Array, level: int) -> None:
     for vertex in prange(len(depths)):
         if depths[vertex] < 0:
-            for edge in range(incoming.start[vertex], incoming.start[vertex + 1]):
-                if depths[incoming.neighbour[edge]] == level:
+            for edge in range(incoming.indptr[vertex], incoming.indptr[vertex + 1]):
+                if depths[incoming.indices[edge]] == level:
                     depths[vertex] = level + 1
                     break
 
 
 @serial
 def _settle(
-    rows: Rows, weights: Array, distances: Array, keys: Array, heap: Array, place: Array, size: int
+    rows: Csr, weights: Array, distances: Array, keys: Array, heap: Array, place: Array, size: int
 ) -> int:
     """Take vertices off the heap until enough has been done, and return its size."""
     done = 0
@@ -113,10 +120,10 @@ def _settle(
         vertex, distance = heap[0], keys[0]
         size -= 1
         sink(keys, heap, place, size)
-        start, end = rows.start[vertex], rows.start[vertex + 1]
+        start, end = rows.indptr[vertex], rows.indptr[vertex + 1]
         done += 1 + end - start
         for edge in range(start, end):
-            other, offer = rows.neighbour[edge], distance + weights[edge]
+            other, offer = rows.indices[edge], distance + weights[edge]
             if offer < distances[other]:
                 is_new = distances[other] == np.inf
                 lift(keys, heap, place, size if is_new else np.int64(place[other]), offer, other)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import row_among
 from gpugraph.kernels.primitives.cuda.frontier import Frontier, edge_of, enlist, walk
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
+from gpugraph.kernels.primitives.cuda.rows import row_among
 from gpugraph.kernels.primitives.cuda.warp import ALL_LANES, WARP, lane, lowest_bit
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 THREADS = 1024
@@ -31,7 +31,7 @@ LISTED, LOWEST, WORK = range(SLOTS)  # LOWEST is NO_KEY less the key, so that ze
 
 
 class Search(NamedTuple):
-    rows: Rows
+    rows: Csr
     weights: Array
     keys: Array
     pending: Array  # two bitmaps, which take turns
@@ -142,7 +142,7 @@ def _mark(search: Search, bitmap: Any, vertex: Any) -> None:
 @device_function
 def _relax_four(context: Any, lowest: Any, four: Any) -> Any:
     search, extend, later = context
-    neighbour, keys, (a, b, c, d) = search.rows.neighbour, search.keys, four
+    neighbour, keys, (a, b, c, d) = search.rows.indices, search.keys, four
     heads = neighbour[a[0]], neighbour[b[0]], neighbour[c[0]], neighbour[d[0]]
     offers = (
         extend(search, a[0], a[1]),
@@ -186,10 +186,10 @@ def _push_locally(
     while True:
         queue = u32((step & 1) * THREADS)
         if is_busy:
-            head, key = search.rows.neighbour[edge], extend(search, edge, key)
+            head, key = search.rows.indices[edge], extend(search, edge, key)
             if edges <= THIN_EDGES and key < search.keys[head]:
                 head, key = _run_along(search, extend, edge, head, key)
-            start, end = search.rows.start[head], search.rows.start[u32(head + 1)]
+            start, end = search.rows.indptr[head], search.rows.indptr[u32(head + 1)]
             if cuda.atomic.min(search.keys, head, key) > key:
                 degree, slot = u32(end - start), u32(THREADS)
                 if key <= limit and degree <= LOCAL_ROW and step < LOCAL_STEPS:

@@ -32,6 +32,7 @@ from gpugraph.kernels.paths.cuda.relax import (
     push,
     report_of,
 )
+from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cuda import frontier
 from gpugraph.kernels.primitives.cuda.frontier import listed
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
@@ -43,13 +44,13 @@ from gpugraph.kernels.primitives.cuda.warp import (
     lowest_bit,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
-from gpugraph.runtime.progress import Progress
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
+    from gpugraph.runtime.progress import Progress
 
 REGISTERS = 64  # lets one block of THREADS run on each multiprocessor
 ROUNDS_PER_LAUNCH = 1024  # even, so that every launch starts on the same bitmap
@@ -63,24 +64,26 @@ OWN_EDGES = 32  # that one lane tries in a pull, before its warp helps
 NARROW_EDGES = 1 << 20
 ROUND_SHARE = 64  # a wide round aims at 1/64 of the edges, but at no fewer than a narrow one
 # A search with more rounds than those need is deep, so its wide rounds aim lower and lower.
-SPARE_ROUNDS, DECAY, FEWEST_EDGES = 12, 0.8, 2.0**15
-MOST_WINDOW = 1e300
+SPARE_ROUNDS, DECAY, MIN_EDGES = 12, 0.8, 2.0**15
+MAX_WINDOW = 1e300
 
 
 def breadth_first(
-    gpu: Gpu, rows: Rows, incoming: Rows | None, sources: np.ndarray, bar: Progress
+    gpu: Gpu, rows: Csr, incoming: Csr | None, sources: np.ndarray, bar: Progress
 ) -> Array:
     """Without `incoming`, no level is pulled."""
-    depths = gpu.xp.empty(len(rows.start) - 1, np.uint32)
+    depths = gpu.xp.empty(len(rows.indptr) - 1, np.uint32)
     pull_from = max(len(depths) // PULL_VERTEX_SHARE, 1) if incoming else UNREACHED
     _search(gpu, bar, _breadth_first, rows, depths, depths, sources, incoming or rows, pull_from)
     return depths.view(np.int32)
 
 
-def weighted(gpu: Gpu, rows: Rows, weights: Any, sources: np.ndarray, bar: Progress) -> Array:
-    dtype, n, m = weights.values.dtype, len(rows.start) - 1, len(rows.neighbour)
+def weighted(
+    gpu: Gpu, rows: Csr, weights: WeightSummary, sources: np.ndarray, bar: Progress
+) -> Array:
+    dtype, n, m = weights.values.dtype, len(rows.indptr) - 1, len(rows.indices)
     keys = gpu.xp.empty(n, f"i{dtype.itemsize}")
-    widest = min(weights.most * LOCAL_STEPS, MOST_WINDOW)
+    widest = min(weights.most * LOCAL_STEPS, MAX_WINDOW)
     windows = min(weights.typical * n / max(m, n), widest), widest
     wide = max(m / ROUND_SHARE, NARROW_EDGES)
     goals = float(NARROW_EDGES), float(wide), m / wide + SPARE_ROUNDS
@@ -92,7 +95,7 @@ def _search(
     gpu: Gpu,
     bar: Progress,
     rounds: Any,
-    rows: Rows,
+    rows: Csr,
     weights: Array,
     keys: Array,
     sources: Array,
@@ -105,7 +108,7 @@ def _search(
         reports = xp.zeros(3 * SLOTS + 1, np.int64)  # the last says that work remains
         search = Search(rows, weights, keys, pending, listing, reports)
         arguments = search, sources, *options, signals, gpu.stop_flag
-        gpu.launch_together(rounds, blocks, THREADS, 0, *arguments)
+        gpu.launch_cooperative(rounds, blocks, THREADS, *arguments)
         is_finished = not gpu.download(reports)[-1]
         bar.advance(1)
         if is_finished:
@@ -115,10 +118,10 @@ def _search(
 
 @kernel(REGISTERS)
 def _breadth_first(
-    search: Search, sources: Array, incoming: Rows, pull_from: int, signals: Array, stop: Array
+    search: Search, sources: Array, incoming: Csr, pull_from: int, signals: Array, stop: Array
 ) -> None:
     grid, block = _start(search, sources, u32(UNREACHED), signals, stop)
-    level, window, unseen, pulling = u32(0), u32(0), i64(len(search.rows.neighbour)), False
+    level, window, unseen, pulling = u32(0), u32(0), i64(len(search.rows.indices)), False
     for number in range(ROUNDS_PER_LAUNCH):
         limit, report = u32(level + window), report_of(number)
         lowest = choose(search, number, limit, not pulling)
@@ -169,9 +172,9 @@ def _weighted(
         nearest = search.keys.dtype.type(lowest)
         done = 1.0 + size[1] + u32(search.reports[report_of(number) + WORK])
         if u32(number) > steady_rounds:
-            wide_goal = max(wide_goal * DECAY, FEWEST_EDGES)
+            wide_goal = max(wide_goal * DECAY, MIN_EDGES)
         goal = narrow_goal if is_narrow(size[1]) else wide_goal
-        window = min(max(window * min(max(goal / done, 0.25), 2.0), 1 / MOST_WINDOW), widest)
+        window = min(max(window * min(max(goal / done, 0.25), 2.0), 1 / MAX_WINDOW), widest)
     search.reports[3 * SLOTS] = 1
 
 
@@ -221,13 +224,13 @@ def _should_pull(edges: Any, unseen: Any, pull_from: int) -> bool:
 
 
 @device_function
-def _pull(search: Search, incoming: Rows, later: Any, level: Any) -> Any:
+def _pull(search: Search, incoming: Csr, later: Any, level: Any) -> Any:
     """Every deeper vertex looks for a neighbour on `level`. Return the edges of those found."""
     depths, n = search.keys, u32(len(search.keys))
     first, edges = u32(cuda.grid(1) - lane()), u32(0)
     while first < n:
         vertex = min(u32(first + lane()), u32(n - 1))
-        edge, end = incoming.start[vertex], incoming.start[u32(vertex + 1)]
+        edge, end = incoming.indptr[vertex], incoming.indptr[u32(vertex + 1)]
         if depths[vertex] <= u32(level + 1) or u32(first + lane()) >= n:
             end = edge
         found, own_end = False, min(end, u32(edge + OWN_EDGES))
@@ -247,7 +250,7 @@ def _pull(search: Search, incoming: Rows, later: Any, level: Any) -> Any:
         degree = u32(0)
         if found:
             depths[vertex] = level + 1
-            degree = u32(search.rows.start[u32(vertex + 1)] - search.rows.start[vertex])
+            degree = u32(search.rows.indptr[u32(vertex + 1)] - search.rows.indptr[vertex])
         edges, arrivals = u32(edges + degree), ballot(degree > 0)
         if arrivals and lane() == 0:
             cuda.atomic.or_(search.pending, u32(later + (first >> 5)), arrivals)
@@ -256,9 +259,9 @@ def _pull(search: Search, incoming: Rows, later: Any, level: Any) -> Any:
 
 
 @device_function
-def _meets(rows: Rows, depths: Array, level: Any, edge: Any, step: Any, last: Any) -> bool:
+def _meets(rows: Csr, depths: Array, level: Any, edge: Any, step: Any, last: Any) -> bool:
     """Whether any of four edges, `step` apart, comes from `level`."""
-    a, b = rows.neighbour[min(edge, last)], rows.neighbour[min(u32(edge + step), last)]
-    c = rows.neighbour[min(u32(edge + 2 * step), last)]
-    d = rows.neighbour[min(u32(edge + 3 * step), last)]
+    a, b = rows.indices[min(edge, last)], rows.indices[min(u32(edge + step), last)]
+    c = rows.indices[min(u32(edge + 2 * step), last)]
+    d = rows.indices[min(u32(edge + 3 * step), last)]
     return (depths[a] == level) | (depths[b] == level) | (depths[c] == level) | (depths[d] == level)

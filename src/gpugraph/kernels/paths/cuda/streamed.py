@@ -1,4 +1,4 @@
-"""Paths and components, for one band of rows at a time."""
+"""Shortest paths, for one chunk of rows at a time."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import row_of
-from gpugraph.kernels.mirrors.cuda.sync import set_bit
-from gpugraph.kernels.primitives.cuda import frontier, union_find
+from gpugraph.kernels.paths.types import Spread
+from gpugraph.kernels.primitives.cuda import frontier
+from gpugraph.kernels.primitives.cuda.bitset import set_bit
 from gpugraph.kernels.primitives.cuda.frontier import Frontier, enlist, listed, walk
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import lane
-from gpugraph.kernels.primitives.types import Band, Rows, Spread
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -23,34 +23,23 @@ if TYPE_CHECKING:
 
 THREADS = 256
 WORK_PER_BLOCK = 16384  # rows and entries; fewer blocks meet sooner
-ROW_BYTES = 16  # of scratch, in `relax`
 
 
-def relax(gpu: Gpu, band: Band, weights: Array | None, spread: Spread, steps: int) -> None:
-    """Relax the edges of the band's pending rows, and repeat up to `steps` times in all."""
-    rows = len(band.start) - 1
+def relax_chunk(gpu: Gpu, chunk: Chunk, weights: Array | None, spread: Spread, steps: int) -> None:
+    """Relax the edges of the chunk's pending rows, and repeat up to `steps` times in all."""
+    rows = len(chunk.indptr) - 1
     listing = frontier.allocate(gpu, spread.distance[:rows])
     counters = gpu.xp.zeros(2 + SIGNALS // 2, np.int64)
     control = counters[:2], counters[2:].view(np.uint32), gpu.stop_flag
-    blocks = (rows + len(band.neighbour)) // WORK_PER_BLOCK + 1
-    gpu.launch_together(_relax, blocks, THREADS, 0, band, weights, spread, steps, listing, *control)
-
-
-def unite(gpu: Gpu, band: Band, parent: Array) -> None:
-    """Join the sets of the ends of each edge."""
-    gpu.sweep(_unite, len(band.neighbour), band, parent)
-
-
-def flatten(gpu: Gpu, parent: Array) -> Array:
-    """The lowest vertex in each vertex's set."""
-    root = gpu.xp.empty_like(parent)
-    gpu.sweep(union_find.flatten, len(parent), parent, root)
-    return root
+    blocks = (rows + len(chunk.indices)) // WORK_PER_BLOCK + 1
+    gpu.launch_cooperative(
+        _relax, blocks, THREADS, chunk, weights, spread, steps, listing, *control
+    )
 
 
 @kernel()
 def _relax(
-    band: Band,
+    chunk: Chunk,
     weights: Array | None,
     spread: Spread,
     steps: int,
@@ -59,12 +48,12 @@ def _relax(
     signals: Array,
     stop: Array,
 ) -> None:
-    grid, count = Grid(signals, stop, cuda.shared.array(1, u32)), len(band.start) - 1
-    rows, own = Rows(band.start, band.neighbour), spread.distance[band.first :]
+    grid, count = Grid(signals, stop, cuda.shared.array(1, u32)), len(chunk.indptr) - 1
+    rows, own = Csr(chunk.indptr, chunk.indices), spread.distance[chunk.first_row :]
     for step in range(steps):
         word = cuda.grid(1)
         while 32 * (word - i64(lane())) < count:
-            chosen = _take(spread.pending, band.first + 32 * word, min(count - 32 * word, 32))
+            chosen = _take(spread.pending, chunk.first_row + 32 * word, min(count - 32 * word, 32))
             enlist(listing, sizes, step & 1, rows, own, u32(word), chosen)
             word += cuda.gridsize(1)
         barrier(grid)
@@ -73,7 +62,7 @@ def _relax(
             return
         if cuda.grid(1) == 0:
             sizes[~step & 1] = 0
-        walk(listing, listed_rows, edges, _relax_four, (band, weights, spread), 0)
+        walk(listing, listed_rows, edges, _relax_four, (chunk, weights, spread), 0)
         barrier(grid)
         if must_stop(grid, step):
             return
@@ -94,8 +83,8 @@ def _take(bits: Array, first: int, count: int) -> Any:
 
 @device_function
 def _relax_four(context: Any, nothing: int, four: Any) -> int:
-    (band, weights, spread), (a, b, c, d) = context, four
-    ends, distance = band.neighbour, spread.distance
+    (chunk, weights, spread), (a, b, c, d) = context, four
+    ends, distance = chunk.indices, spread.distance
     heads = ends[a[0]], ends[b[0]], ends[c[0]], ends[d[0]]
     known = distance[heads[0]], distance[heads[1]], distance[heads[2]], distance[heads[3]]
     for k in range(4):
@@ -111,12 +100,3 @@ def _further(distance: Any, weights: Array | None, entry: Any) -> Any:
     if weights is None:
         return u32(distance + 1)
     return distance + weights[entry]
-
-
-@kernel()
-def _unite(band: Band, parent: Array) -> None:
-    entry = u32(cuda.grid(1))
-    if entry < len(band.neighbour):
-        tail, head = u32(u32(band.first) + row_of(band.start, entry)), band.neighbour[entry]
-        if parent[tail] != parent[head]:
-            union_find.unite(parent, tail, head)

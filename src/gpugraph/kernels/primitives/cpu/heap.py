@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline
 
 ARITY = 4  # children share a cache line
 
 
 @inline
-def lift(keys: Array, heap: Array, place: Array, slot: int, key: float, vertex: int) -> None:
+def lift(keys: Array, heap: Array, place: Array, slot: Integer, key: float, vertex: int) -> None:
     at = np.uint64(slot)
     while at:
         parent = (at - np.uint64(1)) // np.uint64(ARITY)

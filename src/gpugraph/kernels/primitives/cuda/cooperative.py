@@ -8,13 +8,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_ranks
-from gpugraph.kernels.primitives.types import Level
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 if TYPE_CHECKING:
@@ -22,7 +20,7 @@ if TYPE_CHECKING:
 
 THREADS = 512
 WORK_PER_THREAD = 4  # at least; fewer blocks meet sooner
-MOST_BLOCKS = 1022
+MAX_BLOCKS = 1022
 REPORT = 4
 
 
@@ -41,16 +39,16 @@ class Stage(NamedTuple):
 
 def together(gpu: Gpu, kernel: Any, work: int, *arguments: Any) -> list[int]:
     """Run the kernel to its end, and return its report."""
-    memory = gpu.xp.zeros(REPORT + (MOST_BLOCKS + SIGNALS) // 2, np.int64)
+    memory = gpu.xp.zeros(REPORT + (MAX_BLOCKS + SIGNALS) // 2, np.int64)
     shared = Shared(memory[:REPORT], memory[REPORT:].view(np.uint32))
-    blocks = min(work // (THREADS * WORK_PER_THREAD) + 1, MOST_BLOCKS)
-    gpu.launch_together(kernel, blocks, THREADS, 0, *arguments, shared)
+    blocks = min(work // (THREADS * WORK_PER_THREAD) + 1, MAX_BLOCKS)
+    gpu.launch_cooperative(kernel, blocks, THREADS, *arguments, shared)
     return gpu.download(shared.report).tolist()
 
 
 @device_function
 def stage_of(shared: Shared) -> Stage:
-    signals = shared.block_sums[MOST_BLOCKS:]
+    signals = shared.block_sums[MAX_BLOCKS:]
     grid = Grid(signals, signals, cuda.shared.array(1, u32))  # the stop flag is never polled
     return Stage(grid, cuda.shared.array(WARP, u32), shared.block_sums)
 
@@ -59,18 +57,6 @@ def stage_of(shared: Shared) -> Stage:
 def each(count: Any) -> Any:
     """This thread's share of range(count)."""
     return range(u32(cuda.grid(1)), u32(count), u32(cuda.gridsize(1)))
-
-
-@device_function
-def over_entries(level: Level, visit: Any, context: Any) -> Any:
-    """The sum of `visit(level, context, first)` for this thread's share of every fourth entry."""
-    total, first = i64(0), u32(4 * u32(cuda.grid(1) - lane()))
-    while first < len(level.neighbour):
-        if u32(first + 4 * lane()) < len(level.neighbour):
-            total += visit(level, context, u32(first + 4 * lane()))
-        cuda.syncwarp()  # or lanes that once part stay apart
-        first = u32(first + 4 * cuda.gridsize(1))
-    return total
 
 
 @device_function

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.csr.cuda.checks import row_among
+from gpugraph.kernels.primitives.cuda.rows import row_among
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
     ballot,
@@ -22,8 +22,8 @@ from gpugraph.kernels.primitives.cuda.warp import (
     team_ranks,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def allocate(gpu: Gpu, labels: Array) -> Frontier:
 
 @device_function
 def enlist(
-    frontier: Frontier, sizes: Array, slot: int, rows: Rows, labels: Array, word: Any, chosen: Any
+    frontier: Frontier, sizes: Array, slot: int, rows: Csr, labels: Array, word: Any, chosen: Any
 ) -> None:
     """List vertex 32 * word + b for each bit b of `chosen`. The whole warp must call it."""
     if not warp_any(chosen != 0):
@@ -53,7 +53,7 @@ def enlist(
     count, edges, bits = u32(0), u32(0), u32(chosen)
     while bits:
         vertex, bits = u32(word * 32 + lowest_bit(bits)), u32(bits & (bits - 1))
-        degree = u32(rows.start[u32(vertex + 1)] - rows.start[vertex])
+        degree = u32(rows.indptr[u32(vertex + 1)] - rows.indptr[vertex])
         count, edges = u32(count + u32(degree > 0)), u32(edges + degree)
     at, all_rows = team_ranks(count, WARP)
     before, all_edges = team_ranks(edges, WARP)
@@ -65,7 +65,7 @@ def enlist(
     bits = u32(chosen)
     while bits:
         vertex, bits = u32(word * 32 + lowest_bit(bits)), u32(bits & (bits - 1))
-        start, end = rows.start[vertex], rows.start[u32(vertex + 1)]
+        start, end = rows.indptr[vertex], rows.indptr[u32(vertex + 1)]
         if start < end:
             frontier.before[at], frontier.first[at] = before, start
             frontier.label[at] = labels[vertex]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 TILE = 32  # slots in a row that go to one block: more share its cache, fewer balance better

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import uint32 as u32
 
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 

@@ -5,7 +5,8 @@ from typing import Any
 from numpy import int32 as i32
 from numpy import uint32 as u32
 
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.primitives.types import Flag, Integer, Number
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 WARP = 32
@@ -18,7 +19,7 @@ def lane() -> Any:
 
 
 @device_function
-def ballot(vote: bool) -> Any:
+def ballot(vote: Flag) -> Any:
     return u32(cuda.ballot_sync(ALL_LANES, vote))
 
 
@@ -28,24 +29,24 @@ def lowest_bit(bits: Any) -> Any:
 
 
 @device_function
-def warp_any(vote: bool) -> Any:
+def warp_any(vote: Flag) -> Any:
     return cuda.any_sync(ALL_LANES, vote)
 
 
 @device_function
-def block_any(vote: bool) -> bool:
+def block_any(vote: Flag) -> bool:
     """A barrier too, so the whole block must call it."""
     return cuda.syncthreads_or(i32(vote)) != 0
 
 
 @device_function
-def from_lane(value: Any, source: int) -> Any:
+def from_lane(value: Any, source: Integer) -> Any:
     """Another lane's unsigned 32-bit value."""
     return u32(cuda.shfl_sync(ALL_LANES, i32(value), source))
 
 
 @device_function
-def team_sum(value: float, size: int) -> float:
+def team_sum(value: Number, size: Integer) -> Number:
     """The sum over each run of `size` lanes, a power of two."""
     step = u32(size >> 1)
     while step:
@@ -55,7 +56,7 @@ def team_sum(value: float, size: int) -> float:
 
 
 @device_function
-def team_max(value: Any, size: int) -> Any:
+def team_max(value: Any, size: Integer) -> Any:
     step = u32(size >> 1)
     while step:
         value = max(value, cuda.shfl_xor_sync(ALL_LANES, value, step))
@@ -64,7 +65,7 @@ def team_max(value: Any, size: int) -> Any:
 
 
 @device_function
-def team_or(bits: Any, size: int) -> Any:
+def team_or(bits: Any, size: Integer) -> Any:
     step = u32(size >> 1)
     while step:
         bits = u32(bits | u32(cuda.shfl_xor_sync(ALL_LANES, i32(bits), step)))
@@ -73,7 +74,7 @@ def team_or(bits: Any, size: int) -> Any:
 
 
 @device_function
-def team_ranks(count: Any, size: int) -> tuple[Any, Any]:
+def team_ranks(count: Any, size: Integer) -> tuple[Any, Any]:
     """The sum of `count` over the team's lower lanes, and over the whole team."""
     before, total, step = u32(0), u32(count), u32(1)
     while step < size:

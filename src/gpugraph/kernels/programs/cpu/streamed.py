@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.mirrors.cpu.sync import set_bit
-from gpugraph.kernels.primitives.types import Band, Inbox
-from gpugraph.kernels.programs.steps import Steps
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.cpu.bitset import set_bit
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.kernels.programs.cpu.steps import Steps
+from gpugraph.kernels.programs.types import Inbox
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel, serial
 
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
 
-def by_threads(device: Device, steps: Steps, band: Band, data: Any, inbox: Inbox) -> None:
-    """Reduce the messages along a band of incoming rows."""
-    shares = np.linspace(0, len(band.neighbour), get_num_threads(), endpoint=False)
-    bounds = np.searchsorted(band.start, shares.astype(np.uint32))
+
+def reduce_by_threads(device: Device, steps: Steps, chunk: Chunk, data: Any, inbox: Inbox) -> None:
+    """Reduce the messages along a chunk of incoming rows."""
+    shares = np.linspace(0, len(chunk.indices), get_num_threads(), endpoint=False)
+    bounds = np.searchsorted(chunk.indptr, shares.astype(np.uint32))
     # No two threads may share a word of the bitset.
-    bounds = np.maximum((band.first + bounds & -32) - band.first, 0)
-    steps.kernel(_by_threads)(band, np.append(bounds, len(band.start) - 1), data, *inbox)
+    bounds = np.maximum((chunk.first_row + bounds & -32) - chunk.first_row, 0)
+    steps.kernel(_by_threads)(chunk, np.append(bounds, len(chunk.indptr) - 1), data, *inbox)
 
 
 def fold(device: Device, steps: Steps, totals: Any, vertices: Array, values: Any) -> None:
@@ -44,7 +48,7 @@ def is_finished(device: Device, steps: Steps, data: Any, sums: Array) -> bool:
 def _by_threads(steps: Steps) -> Any:
     @steps.named
     def by_threads(
-        band: Band,
+        chunk: Chunk,
         bounds: Array,
         data: Any,
         sent: Any,
@@ -56,19 +60,19 @@ def _by_threads(steps: Steps) -> Any:
     ) -> None:
         for part in prange(len(bounds) - 1):
             inbox = Inbox(sent, totals, sums, changed, first_master, end_of_masters)
-            _reduce_rows(steps, band, bounds[part], bounds[part + 1], data, inbox)
+            _reduce_rows(steps, chunk, bounds[part], bounds[part + 1], data, inbox)
 
     return parallel(by_threads, cache=steps.binding.program.built_in)
 
 
 @inline
-def _reduce_rows(steps: Steps, band: Band, first: int, end: int, data: Any, inbox: Inbox) -> None:
+def _reduce_rows(steps: Steps, chunk: Chunk, first: int, end: int, data: Any, inbox: Inbox) -> None:
     sums = steps.load_sums(inbox.sums, 0)
     for row in range(first, end):
-        vertex = band.first + row
+        vertex = chunk.first_row + row
         total = before = steps.load_total(inbox.totals, vertex)
-        for edge in range(np.uint64(band.start[row]), np.uint64(band.start[row + 1])):
-            shown = steps.load_sent(inbox.sent, band.neighbour[edge])
+        for edge in range(np.uint64(chunk.indptr[row]), np.uint64(chunk.indptr[row + 1])):
+            shown = steps.load_sent(inbox.sent, chunk.indices[edge])
             total = steps.combine(total, steps.receive(data, sums, shown, edge))
         if total != before:
             steps.store_total(inbox.totals, vertex, total)

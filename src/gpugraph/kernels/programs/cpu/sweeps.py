@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.primitives.types import Rows
-from gpugraph.kernels.programs.steps import Steps
-from gpugraph.runtime.device import Array, Device
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.kernels.programs.cpu.steps import Steps
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
 
 VERTEX_COST = 4  # in edges, for sharing the rows out evenly
 
 
 def _kernel(steps: Steps) -> Any:
     @steps.named
-    def sweep(rows: Rows, bounds: Array, data: Any, sent: Any, sums: Array, number: int) -> bool:
+    def sweep(rows: Csr, bounds: Array, data: Any, sent: Any, sums: Array, number: int) -> bool:
         tallies = np.empty((len(bounds) - 1, len(sums)))
         for part in prange(len(tallies)):
             first, end = bounds[part], bounds[part + 1]
@@ -28,10 +32,12 @@ def _kernel(steps: Steps) -> Any:
     return parallel(sweep, cache=steps.binding.program.built_in)
 
 
-def prepare(device: Device, steps: Steps, rows: Rows, data: Any) -> Callable[[slice], int | None]:
+def prepare_threads(
+    device: Device, steps: Steps, rows: Csr, data: Any
+) -> Callable[[slice], int | None]:
     """A function that runs some sweeps, and says after how many in all the program converged."""
-    n, threads = len(rows.start) - 1, get_num_threads()
-    cost = rows.start + VERTEX_COST * np.arange(n + 1)
+    n, threads = len(rows.indptr) - 1, get_num_threads()
+    cost = rows.indptr + VERTEX_COST * np.arange(n + 1)
     bounds = np.searchsorted(cost, np.linspace(0, cost[-1], threads + 1))
     sent = tuple(np.empty(steps.halves * n, dtype) for dtype in steps.binding.sent_types)
     sums, sweep = np.zeros(steps.sum_count), steps.kernel(_kernel)
@@ -49,7 +55,7 @@ def prepare(device: Device, steps: Steps, rows: Rows, data: Any) -> Callable[[sl
 @inline
 def _sweep_rows(
     steps: Steps,
-    rows: Rows,
+    rows: Csr,
     first: int,
     end: int,
     data: Any,
@@ -59,15 +65,15 @@ def _sweep_rows(
     tallies: Array,
 ) -> None:
     """Sweep -1 only shows the first values to the neighbours, and to the sums."""
-    n, sums, tally = len(rows.start) - 1, steps.load_sums(last_sums, 0), steps.no_sums
+    n, sums, tally = len(rows.indptr) - 1, steps.load_sums(last_sums, 0), steps.no_sums
     read, write = np.uint64(number % steps.halves * n), np.uint64((number + 1) % steps.halves * n)
     for vertex in range(np.uint64(first), np.uint64(end)):
         old = steps.load_vertex(data, vertex)
         changed, own = True, old
         if number >= 0:
             total = steps.identity
-            for edge in range(np.uint64(rows.start[vertex]), np.uint64(rows.start[vertex + 1])):
-                shown = steps.load_sent(sent, read + rows.neighbour[edge])
+            for edge in range(np.uint64(rows.indptr[vertex]), np.uint64(rows.indptr[vertex + 1])):
+                shown = steps.load_sent(sent, read + rows.indices[edge])
                 total = steps.combine(total, steps.receive(data, sums, shown, edge))
             changed, own = steps.advance(data, sums, vertex, old, total)
         if changed or steps.halves == 2:

@@ -15,10 +15,10 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, lane
-from gpugraph.kernels.primitives.types import Concatenated, Shards, Windows
 from gpugraph.kernels.programs.cuda.steps import SIZE_STEP, Steps
 from gpugraph.kernels.programs.cuda.sweeps import Control, halves, repeat, runner
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.programs.types import Concatenated, Shards, Windows
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -36,16 +36,16 @@ class Layout(NamedTuple):
     behind: Array  # per shard: the half of `sent` that is written next is out of date
 
 
-def largest_size(gpu: Gpu, steps: Steps) -> int:
+def largest_shard(gpu: Gpu, steps: Steps) -> int:
     return gpu.shared_bytes // steps.shared_bytes & -SIZE_STEP
 
 
-def room(gpu: Gpu, steps: Steps) -> tuple[int, int]:
+def shard_room(gpu: Gpu, steps: Steps) -> tuple[int, int]:
     """The largest shard that leaves some shared memory for the cache, and how many run at once."""
-    return largest_size(gpu, steps) // (BLOCKS_AT_ONCE + 1), BLOCKS_AT_ONCE * gpu.multiprocessors
+    return largest_shard(gpu, steps) // (BLOCKS_AT_ONCE + 1), BLOCKS_AT_ONCE * gpu.multiprocessors
 
 
-def prepare(
+def prepare_shards(
     gpu: Gpu,
     steps: Steps,
     shards: Shards,

@@ -1,6 +1,6 @@
 """A vertex program's sweep in separate steps, so that edges can stream and ranks can talk.
 
-Each band's messages are reduced into `Inbox.totals`. Other ranks' totals are folded in, and then
+Each chunk's messages are reduced into `Inbox.totals`. Other ranks' totals are folded in, and then
 the masters update.
 """
 
@@ -11,21 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.mirrors.cuda.sync import set_bit
+from gpugraph.kernels.primitives.cuda.bitset import set_bit
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum, lane
-from gpugraph.kernels.primitives.types import (
-    Band,
-    Concatenated,
-    Inbox,
-    LongRows,
-    Rows,
-    Shards,
-    Windows,
-)
+from gpugraph.kernels.primitives.types import Chunk, Csr
 from gpugraph.kernels.programs.cuda import shards, virtual_warps
 from gpugraph.kernels.programs.cuda.steps import SIZE_STEP, Steps
-from gpugraph.runtime.device import Array
+from gpugraph.kernels.programs.types import Concatenated, Inbox, LongRows, Shards, Windows
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -35,27 +28,27 @@ THREADS = 256
 BLOCKS_PER_MULTIPROCESSOR = 8  # when updating; each block adds to the sums atomically
 
 
-def by_teams(
+def reduce_by_teams(
     gpu: Gpu,
     steps: Steps,
     long_rows: LongRows,
     team: int,
     threads: int | None,
-    band: Band,
+    chunk: Chunk,
     data: Any,
     inbox: Inbox,
 ) -> None:
-    """Reduce the messages along a band of incoming rows, with virtual warps."""
+    """Reduce the messages along a chunk of incoming rows, with virtual warps."""
     pieces, threads = len(long_rows.start), threads or virtual_warps.THREADS
     totals = tuple(gpu.xp.empty(pieces, dtype) for dtype in steps.binding.total_types)
-    rows = Rows(band.start, band.neighbour)
+    rows = Csr(chunk.indptr, chunk.indices)
     layout = virtual_warps.Layout(rows, long_rows, u32(team), u32(0), inbox.sent, totals)
-    blocks = -(-max(len(band.start), pieces * WARP) // threads)
-    arguments = layout, u32(band.first), data, inbox, gpu.xp.zeros(SIGNALS, np.uint32)
-    gpu.launch_together(steps.kernel(_by_teams), blocks, threads, 0, *arguments)
+    blocks = -(-max(len(chunk.indptr), pieces * WARP) // threads)
+    arguments = layout, u32(chunk.first_row), data, inbox, gpu.xp.zeros(SIGNALS, np.uint32)
+    gpu.launch_cooperative(steps.kernel(_by_teams), blocks, threads, *arguments)
 
 
-def by_shards(
+def reduce_by_shards(
     gpu: Gpu,
     steps: Steps,
     sharded: Shards,
@@ -64,18 +57,26 @@ def by_shards(
     data: Any,
     inbox: Inbox,
 ) -> None:
-    """Likewise for a band that has been laid out in shards."""
+    """Likewise for a chunk that has been laid out in shards."""
     copies = tuple(gpu.xp.empty(len(sharded.target), t) for t in steps.binding.sent_types)
     layout = shards.Layout(sharded, windows, copies, inbox.changed)
     slots = (sharded.size + SIZE_STEP - 1) & -SIZE_STEP
-    shape = len(sharded.start) - 1, threads or shards.THREADS, slots * steps.shared_bytes
+    shape = len(sharded.start) - 1, threads or shards.THREADS
     make_kernel = _by_g_shards if isinstance(windows, Windows) else _by_concatenated_windows
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
-    gpu.launch_together(steps.kernel(make_kernel), *shape, layout, data, inbox, signals)
+    gpu.launch_cooperative(
+        steps.kernel(make_kernel),
+        *shape,
+        layout,
+        data,
+        inbox,
+        signals,
+        shared_bytes=slots * steps.shared_bytes,
+    )
 
 
 def fold(gpu: Gpu, steps: Steps, totals: Any, vertices: Array, values: Any) -> None:
-    gpu.sweep(steps.kernel(_fold), len(vertices), totals, vertices, values)
+    gpu.launch_1d(steps.kernel(_fold), len(vertices), totals, vertices, values)
 
 
 def update(gpu: Gpu, steps: Steps, data: Any, inbox: Inbox, first: int, is_start: bool) -> Array:
@@ -101,7 +102,7 @@ def _by_teams(steps: Steps) -> Any:
     def by_teams(given: Any, first: Any, data: Any, inbox: Inbox, signals: Array) -> None:
         rows, long_rows, team, _, sent, totals = given  # a constant 0 compiles the hot path away
         layout = virtual_warps.Layout(rows, long_rows, team, u32(0), sent, totals)
-        grid, n = Grid(signals, signals, cuda.shared.array(1, u32)), u32(len(rows.start) - 1)
+        grid, n = Grid(signals, signals, cuda.shared.array(1, u32)), u32(len(rows.indptr) - 1)
         sums, unread = steps.load_sums(inbox.sums, 0), (u32(0), sent)
         virtual_warps.reduce_long_rows(steps, grid, layout, data, sums, unread)
         tile = u32(cuda.grid(1) - lane())
@@ -137,7 +138,7 @@ def _by_concatenated_windows(steps: Steps) -> Any:
 def _through_shards(
     steps: Steps, refresh: Any, layout: Any, data: Any, inbox: Inbox, signals: Array
 ) -> None:
-    """Every shard refreshes its windows, since the copies did not travel with the band."""
+    """Every shard refreshes its windows, since the copies did not travel with the chunk."""
     size, count, n = layout.shards.size, len(layout.shards.start) - 1, len(inbox.sent[0])
     totals, shown, is_new, aids = steps.shared_arrays((size + SIZE_STEP - 1) & -SIZE_STEP)
     for shard in range(cuda.blockIdx.x, count, cuda.gridDim.x):

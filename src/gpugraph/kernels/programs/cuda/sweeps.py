@@ -11,7 +11,7 @@ from numpy import uint32 as u32
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum
 from gpugraph.kernels.programs.cuda.steps import Steps
-from gpugraph.runtime.device import Array
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 if TYPE_CHECKING:
@@ -39,9 +39,18 @@ def runner(
     """
     sums, signals = gpu.xp.zeros(3 * steps.sum_count), gpu.xp.zeros(SIGNALS + 1, np.uint32)
 
+    blocks, threads, shared_bytes = shape
+
     def run(sweeps: slice) -> int | None:
         control = Control(sweeps.start or -1, sweeps.stop, sums, signals, gpu.stop_flag)
-        gpu.launch_together(steps.kernel(make_kernel), *shape, *arguments, control)
+        gpu.launch_cooperative(
+            steps.kernel(make_kernel),
+            blocks,
+            threads,
+            *arguments,
+            control,
+            shared_bytes=shared_bytes,
+        )
         return int(gpu.download(signals)[SIGNALS]) or None
 
     return run

@@ -13,9 +13,10 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
-from gpugraph.kernels.primitives.types import LongRows, Rows
+from gpugraph.kernels.primitives.types import Csr
 from gpugraph.kernels.programs.cuda.steps import SIZE_STEP, Steps
 from gpugraph.kernels.programs.cuda.sweeps import Control, halves, repeat, runner
+from gpugraph.kernels.programs.types import LongRows
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ HOT_MEMORY = 0.85  # of shared memory; the rest is cache, which loads in flight 
 
 
 class Layout(NamedTuple):
-    rows: Rows
+    rows: Csr
     long_rows: LongRows
     team: Any
     hot: Any  # this many vertices, the first, are read from shared memory
@@ -41,17 +42,17 @@ def most_hot(gpu: Gpu, steps: Steps) -> int:
     return int(gpu.shared_bytes * HOT_MEMORY) // steps.sent_bytes & -SIZE_STEP
 
 
-def prepare(
+def prepare_teams(
     gpu: Gpu,
     steps: Steps,
-    rows: Rows,
+    rows: Csr,
     long_rows: LongRows,
     team: int,
     hot: int,
     threads: int | None,
     data: Any,
 ) -> Callable[[slice], int | None]:
-    n, pieces = len(rows.start) - 1, len(long_rows.start)
+    n, pieces = len(rows.indptr) - 1, len(long_rows.start)
     threads = threads or (HOT_THREADS if hot else THREADS)
     sent = tuple(gpu.xp.empty(steps.halves * n, dtype) for dtype in steps.binding.sent_types)
     totals = tuple(gpu.xp.empty(pieces, dtype) for dtype in steps.binding.total_types)
@@ -81,8 +82,8 @@ def _with_hot_vertices(steps: Steps) -> Any:
 
 @device_function
 def _sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    rows, n = layout.rows, u32(len(layout.rows.start) - 1)
-    read, write = halves(steps, number, len(rows.start) - 1)
+    rows, n = layout.rows, u32(len(layout.rows.indptr) - 1)
+    read, write = halves(steps, number, len(rows.indptr) - 1)
     hot = steps.shared_sent(layout.hot + 0)
     if number >= 0 and layout.hot:
         for row in range(cuda.threadIdx.x, min(layout.hot, n) + 0, cuda.blockDim.x):
@@ -131,7 +132,7 @@ def reduce_long_rows(
 def gather(steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, vertex: Any) -> Any:
     """The reduction of the messages to each lane's vertex."""
     long_rows, team, total = layout.long_rows, layout.team, steps.identity
-    start, end = layout.rows.start[vertex], layout.rows.start[u32(vertex + 1)]
+    start, end = layout.rows.indptr[vertex], layout.rows.indptr[u32(vertex + 1)]
     is_long = u32(end - start) > u32(long_rows.longer_than)
     end = start if is_long else end
     if team == 1:
@@ -173,7 +174,7 @@ def _four(
     steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, a: Any, end: Any, step: Any
 ) -> Any:
     """The reduction of four edges, `step` apart. Loading all, even past the end, overlaps them."""
-    neighbour, last = layout.rows.neighbour, u32(end - 1)
+    neighbour, last = layout.rows.indices, u32(end - 1)
     b, c, d = u32(a + step), u32(a + 2 * step), u32(a + 3 * step)
     edges = a, min(b, last), min(c, last), min(d, last)
     sources = neighbour[edges[0]], neighbour[edges[1]], neighbour[edges[2]], neighbour[edges[3]]

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.layouts.checks import Chunks, Csr, Findings, out_of_range
+from gpugraph.kernels.primitives.types import WeightedCsr
+from gpugraph.layouts.checks import Findings, MatrixChunks, out_of_range
 from gpugraph.layouts.edges import Edges, merge
-from gpugraph.runtime.arrays import is_on_gpu
-from gpugraph.runtime.device import Array, Device
+from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.device import Device
 
-MOST_VERTICES = 2**31 - 1
+MAX_VERTICES = 2**31 - 1
 
 
 def checked_shape(matrix: Any) -> tuple[Any, int]:
@@ -33,8 +34,8 @@ def checked_shape(matrix: Any) -> tuple[Any, int]:
             "for a list of edges, use Graph.from_edges or Graph.from_pandas"
         )
     check_real(matrix.dtype, "the matrix")
-    if matrix.shape[0] > MOST_VERTICES:
-        raise ValueError(f"the matrix has {matrix.shape[0]:,} rows; the limit is {MOST_VERTICES:,}")
+    if matrix.shape[0] > MAX_VERTICES:
+        raise ValueError(f"the matrix has {matrix.shape[0]:,} rows; the limit is {MAX_VERTICES:,}")
     return matrix, int(matrix.shape[0])
 
 
@@ -47,18 +48,20 @@ def without_weights(matrix: Any, device: Device) -> Any:
     """For a call that ignores weights: CSR with the same entries, which may upload sooner."""
     check_real(matrix.dtype, "the matrix")
     pattern = copy.copy(matrix)
-    pattern.data = device.stand_in(matrix.data)
+    pattern.data = device.stand_in_weights(matrix.data)
     return pattern
 
 
-def canonical(device: Device, matrix: Any, n: int) -> tuple[Csr, Chunks, Findings, bool]:
+def canonical(
+    device: Device, matrix: Any, n: int
+) -> tuple[WeightedCsr, MatrixChunks, Findings, bool]:
     """Checked CSR with sorted rows, its chunks, and whether repeated entries were added up."""
     if device.kind == "cpu" and (is_on_gpu(matrix) or _is_cupy_sparse(matrix)):
         matrix = matrix.get()
     layout = matrix.format if _is_sparse(matrix) else "dense"
     if layout in ("csr", "csc"):
         csr = _compressed(matrix.indptr, matrix.indices, matrix.data, n)
-        chunks = Chunks(device, csr)
+        chunks = MatrixChunks(device, csr)
         findings = chunks.check(transposed=layout == "csc")
         if findings.canonical and layout == "csr":
             return csr, chunks, findings, False
@@ -71,16 +74,16 @@ def canonical(device: Device, matrix: Any, n: int) -> tuple[Csr, Chunks, Finding
     csr = merge(device, edges, n, "max" if matrix.dtype.kind == "b" else "sum").csr
     if matrix.dtype == np.float16:  # exact, and keeps the tolerance that suits such weights
         csr = csr._replace(weights=csr.weights.astype(np.float16))
-    chunks = Chunks(device, csr)
+    chunks = MatrixChunks(device, csr)
     return csr, chunks, chunks.check(), len(csr.indices) < len(edges.tails)
 
 
-def verify(device: Device, csr: Csr, directed: bool, loops: int, origin: str) -> None:
+def verify(device: Device, csr: WeightedCsr, directed: bool, loops: int, origin: str) -> None:
     """Raise unless a saved graph's arrays are what its header says."""
     try:
         if len(_compressed(*csr, csr.n).indices) != len(csr.indices):
             raise ValueError("its indptr ends before its indices do")
-        chunks = Chunks(device, csr)
+        chunks = MatrixChunks(device, csr)
         if chunks.check() != (True, loops):
             raise ValueError("its rows are not sorted, or its loops are miscounted")
         if not directed and chunks.unmirrored() is not None:
@@ -90,7 +93,7 @@ def verify(device: Device, csr: Csr, directed: bool, loops: int, origin: str) ->
         raise ValueError(f"{origin} is damaged: {cause}; save the graph again") from None
 
 
-def edges_of(csr: Csr, chunks: Chunks) -> Edges:
+def edges_of(csr: WeightedCsr, chunks: MatrixChunks) -> Edges:
     tails = (
         chunks.tails() if is_on_gpu(csr.indices) else map(chunks.device.download, chunks.tails())
     )
@@ -106,7 +109,7 @@ def _is_cupy_sparse(matrix: Any) -> bool:
     return module is not None and module.issparse(matrix)
 
 
-def _compressed(indptr: Array, indices: Array, weights: Array, n: int) -> Csr:
+def _compressed(indptr: Array, indices: Array, weights: Array, n: int) -> WeightedCsr:
     _check_indices(indptr=indptr, indices=indices)
     if len(indptr) != n + 1:
         raise ValueError(f"the matrix's indptr has {len(indptr)} values; it needs {n + 1}")
@@ -124,7 +127,7 @@ def _compressed(indptr: Array, indices: Array, weights: Array, n: int) -> Csr:
             f"the matrix's indptr ends at {m}, but it has {len(indices)} indices and "
             f"{len(weights)} values; rebuild the matrix"
         )
-    return Csr(indptr, indices[:m], weights[:m])
+    return WeightedCsr(indptr, indices[:m], weights[:m])
 
 
 def _check_indices(**arrays: Array) -> None:

@@ -17,10 +17,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from gpugraph.graph import Graph
-from gpugraph.graph.convert.matrix import MOST_VERTICES
+from gpugraph.graph.convert.matrices import MAX_VERTICES
+from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import Ids, as_ids
-from gpugraph.layouts.checks import Csr
+from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.runtime.arrays import to_host
 from gpugraph.runtime.libraries import failing_as
 
@@ -28,9 +28,10 @@ HEADER, FORMAT, VERSION = "graph.json", "gpugraph", 1
 _OWN_FILE = re.compile(r"(indptr|indices|weights|ids|header)-[0-9a-f]{12}\.(npy|tmp)")
 
 
-def save(graph: Graph, folder: Path) -> None:
-    arrays = dict(zip(Csr._fields, map(to_host, graph._csr), strict=True))
-    ids, token = graph._given_ids, secrets.token_hex(6)
+def save(graph: GraphData, folder: Path) -> None:
+    arrays = dict(zip(WeightedCsr._fields, map(to_host, graph.csr), strict=True))
+    ids = None if graph.given_ids is None else graph.given_ids.values
+    token = secrets.token_hex(6)
     if ids is not None and ids.dtype == object:
         arrays["ids"] = np.frombuffer(json.dumps(ids.tolist(), default=_plain).encode(), np.uint8)
     elif ids is not None:
@@ -40,10 +41,10 @@ def save(graph: Graph, folder: Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "vertices": graph.n_vertices,
-        "entries": graph._entries,
+        "entries": graph.n_entries,
         "directed": graph.directed,
-        "loops": graph._loops,
-        "conflict": graph._conflict,
+        "loops": graph.loops,
+        "conflict": graph.conflict,
         "ids_are_json": ids is not None and ids.dtype == object,
         "files": files,
     }
@@ -63,8 +64,8 @@ def save(graph: Graph, folder: Path) -> None:
             _tidy(folder, is_new)
 
 
-def load(folder: Path, **placement: Any) -> Graph:
-    """The arrays' contents are checked at the graph's first use."""
+def load(folder: Path) -> GraphData:
+    """The graph, mapped. Only the arrays' sizes are checked here: see `PlacedGraph.verify`."""
     header = _header(folder)
     with failing_as(f"{folder} is damaged", "save the graph again", unless=OSError):
         n, m, files = int(header["vertices"]), int(header["entries"]), header["files"]
@@ -79,16 +80,14 @@ def load(folder: Path, **placement: Any) -> Graph:
         ids = arrays.get("ids")
         if header["ids_are_json"]:
             ids = as_ids(map(_hashable, json.loads(arrays["ids"].tobytes())), "ids")
-        if not 0 <= n <= MOST_VERTICES or (ids is not None and ids.shape != (n,)):
+        if not 0 <= n <= MAX_VERTICES or (ids is not None and ids.shape != (n,)):
             raise ValueError(f"it does not have {n:,} vertices")
         if ids is not None and not _are_distinct(ids):
             raise ValueError("its ids are not distinct numbers, strings or tuples")
         conflict = header["conflict"] and tuple(map(range(n).index, header["conflict"]))
         facts = bool(header["directed"]), int(header["loops"]), conflict
-    csr = Csr(*(arrays[name] for name in Csr._fields))
-    return Graph._unverified(
-        str(folder), csr, None if ids is None else Ids(ids), *facts, **placement
-    )
+    csr = WeightedCsr(*(arrays[name] for name in WeightedCsr._fields))
+    return GraphData(csr, None if ids is None else Ids(ids), *facts)
 
 
 def _header(folder: Path) -> dict[str, Any]:

@@ -12,30 +12,37 @@ from __future__ import annotations
 
 import logging
 import random
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from gpugraph.algos.call import Call
 from gpugraph.algos.communities.levels import Finest, resident
 from gpugraph.algos.communities.multilevel import Search, nested_levels
 from gpugraph.algos.communities.objective import Objective, checked_labels
 from gpugraph.algos.communities.streamed import spilled
-from gpugraph.algos.inputs import Answer, as_undirected, attempt, checked_number, unequal_weights
-from gpugraph.graph import Graph
-from gpugraph.graph import html as _html
-from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
+from gpugraph.algos.runner import run_driver
+from gpugraph.algos.weights import unequal_weights
+from gpugraph.graph import html as html
+from gpugraph.graph.arguments import (
+    check_choice,
+    check_flag,
+    check_progress,
+    check_whole_number,
+    checked_number,
+)
+from gpugraph.graph.coerce import GraphLike, as_undirected
+from gpugraph.graph.collective import collective
 from gpugraph.kernels.communities.gains import BATCHES
-from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.comm import collective
-from gpugraph.runtime.device import Devices
-from gpugraph.runtime.progress import Progress
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.choice import Devices
 
 __all__ = ["leiden", "louvain", "modularity"]
 
 METHODS = ("auto", "sort")
-MOST_BATCHES = 2**20
+MAX_BATCHES = 2**20
 
 _log = logging.getLogger("gpugraph")
 
@@ -56,16 +63,16 @@ class _Communities:
         facts: dict[str, object] = {
             "communities": f"{self.labels.max(initial=-1) + 1:,}",
             "vertices": f"{len(self.labels):,}",
-            "largest": _html.largest_groups(self.labels),
+            "largest": html.largest_groups(self.labels),
             "modularity": f"{self.modularity:.4g}",
             "levels": len(self.levels),
         }
-        return _html.card("gpugraph communities", facts)
+        return html.card("gpugraph communities", facts)
 
 
 @collective
 def louvain(
-    graph: Any,
+    graph: GraphLike,
     *,
     weighted: bool = True,
     resolution: float = 1.0,
@@ -127,7 +134,7 @@ def louvain(
 
 @collective
 def leiden(
-    graph: Any,
+    graph: GraphLike,
     *,
     weighted: bool = True,
     resolution: float = 1.0,
@@ -157,7 +164,7 @@ def leiden(
 
 @collective
 def modularity(
-    graph: Any,
+    graph: GraphLike,
     labels: Any,
     *,
     weighted: bool = True,
@@ -182,20 +189,21 @@ def modularity(
     """
     check_flag("weighted", weighted)
     resolution = checked_number("resolution", resolution)
-    graph = as_undirected(graph, directed, device, "modularity")
-    labels = checked_labels("labels", labels, graph.n_vertices)
-    if not graph.n_vertices:
+    placed = as_undirected(graph, directed, device, "modularity")
+    labels = checked_labels("labels", labels, placed.n_vertices)
+    if not placed.n_vertices:
         return 0.0
 
-    def work(finest: Finest) -> float:
+    def driver(call: Call) -> float:
+        finest = _finest(call, weighted, "modularity")
         return Objective(finest, resolution).score_given(labels).modularity
 
-    return _from_finest(graph, weighted, "modularity", work)
+    return run_driver(placed, driver, driver, kind=("modularity", weighted))
 
 
 def _communities(
     name: str,
-    graph: Any,
+    graph: GraphLike,
     weighted: bool,
     resolution: float,
     seed: int,
@@ -209,28 +217,28 @@ def _communities(
     device: Devices,
 ) -> _Communities:
     check_flag("weighted", weighted)
-    check_flag("progress", progress, optional=True)
+    check_progress(progress)
     resolution, tol = checked_number("resolution", resolution), checked_number("tol", tol)
     check_whole_number("seed", seed)
     if max_levels is not None:
         check_whole_number("max_levels", max_levels, 1)
     check_choice("method", method, METHODS)
     turns = _checked_batches(batches, method)
-    graph = as_undirected(graph, directed, device, name)
+    placed = as_undirected(graph, directed, device, name)
     if initial is not None:
-        initial = checked_labels("initial", initial, graph.n_vertices)
-    if not graph.n_vertices:
+        initial = checked_labels("initial", initial, placed.n_vertices)
+    if not placed.n_vertices:
         return _Communities(nobody := np.zeros(0, np.int32), 0.0, [nobody])
 
-    def work(finest: Finest) -> _Communities:
-        objective = Objective(finest, resolution)
+    def driver(call: Call) -> tuple[float, Iterable[Array]]:
+        objective = Objective(_finest(call, weighted, name), resolution)
         how = "sorting" if method == "sort" else "hash tables, which are faster than sorting"
         _log.info("%s: adding up edges by %s", name, how)
-        with Progress(None, "level", progress) as bar:
+        with call.progress(None, "level") as bar:
             search = Search(
                 objective,
                 refines=name == "Leiden",
-                job="sorted_moves" if method == "sort" else "moves",
+                method=method,
                 batches=turns,
                 tol=tol,
                 max_levels=max_levels,
@@ -238,24 +246,17 @@ def _communities(
                 bar=bar,
             )
             best = search.best_run(initial)
-        levels = nested_levels(search.device, best)
-        return _Communities(levels[-1], best.communities.modularity, levels)
+        return best.communities.modularity, nested_levels(search.device, best)
 
-    return _from_finest(graph, weighted, name, work)
-
-
-def _from_finest(
-    graph: Graph, weighted: bool, needed_by: str, work: Callable[[Finest], Answer]
-) -> Answer:
-    def weights(on_host: bool) -> Weights | None:
-        return unequal_weights(graph, needed_by, on_host) if weighted else None
-
-    return attempt(
-        graph,
-        (needed_by, weighted),
-        lambda _: work(graph._pattern().layout(resident, weights(False))),
-        lambda rank: work(spilled(rank, weights(True))),
+    score, (labels, *finer) = run_driver(
+        placed, driver, driver, kind=(name, weighted), progress=progress
     )
+    return _Communities(labels, score, [*finer, labels])
+
+
+def _finest(call: Call, weighted: bool, needed_by: str) -> Finest:
+    weights = unequal_weights(call, needed_by) if weighted else None
+    return spilled(call, weights) if call.streamed else call.device_graph.layout(resident, weights)
 
 
 def _checked_batches(batches: int | None, method: str) -> int:
@@ -264,6 +265,6 @@ def _checked_batches(batches: int | None, method: str) -> int:
     check_whole_number("batches", batches, 1)
     if method != "sort":
         raise ValueError(f"batches={batches} needs method='sort', not {method!r}")
-    if batches > MOST_BATCHES:
-        raise ValueError(f"batches={batches} must be at most {MOST_BATCHES:,}")
+    if batches > MAX_BATCHES:
+        raise ValueError(f"batches={batches} must be at most {MAX_BATCHES:,}")
     return int(batches)

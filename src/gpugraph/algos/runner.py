@@ -1,0 +1,124 @@
+"""The one way to run a driver: under the device's lock, on every rank, again if memory is short.
+
+A driver is a function of a `Call`. It returns device arrays, alone or within tuples, lists and
+dataclasses, and the runner copies them to the host. A streamed driver may return host arrays.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.algos.call import Call
+from gpugraph.distributed.ranks import on_every_rank
+from gpugraph.graph.placed import PlacedGraph
+from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.comm import Comm
+from gpugraph.runtime.device import Device
+
+Answer = TypeVar("Answer")
+
+# More than any streamed call can use. Up to so much of a budget is reserved as one block.
+AMPLE_BYTES_PER_VERTEX = 256
+AMPLE_BYTES_PER_ENTRY = 32
+
+_log = logging.getLogger("gpugraph")
+
+
+class PerEntry(NamedTuple):
+    """A driver's answer with a value for each entry of `rows`. It returns as a `csr_array`."""
+
+    rows: Csr
+    values: Array
+
+
+class _Attempt(NamedTuple):
+    streamed: bool
+    low_memory: bool
+    remedy: str  # how it differs from the attempt before
+
+
+_RESIDENT = _Attempt(False, False, ""), _Attempt(False, True, "dropping cached layouts")
+_STREAMED = (
+    _Attempt(True, False, "leaving the edges on the host"),
+    _Attempt(True, True, "taking less scratch"),
+)
+
+
+def run_driver(
+    graph: PlacedGraph,
+    resident: Callable[[Call], Answer] | None,
+    streamed: Callable[[Call], Answer] | None = None,
+    *,
+    kind: Hashable = None,
+    progress: bool | None = None,
+) -> Answer:
+    """The answer on the host, from the first attempt that does not run out of memory.
+
+    `resident` has the whole graph on the device. `streamed` takes over if the graph is split among
+    ranks or does not fit; without it, every rank runs `resident`. Calls of one `kind` need about
+    the same memory, so a budget that was too small for one is not tried again.
+    """
+
+    def on_one_rank(attempt: _Attempt, own: PlacedGraph, comm: Comm) -> Answer:
+        driver = streamed if attempt.streamed else resident
+        assert driver is not None
+        call = Call(own, comm, progress, attempt.streamed, attempt.low_memory)
+        with own.device.active():
+            if attempt.streamed or attempt.low_memory:
+                own.drop_layouts()
+            with own.device.reserving(_ample_bytes(own) if attempt.streamed else 0):
+                return _to_host(own.device, driver(call))
+
+    graph.verify()
+    graph.comm.require_same_call()
+    attempts: tuple[_Attempt, ...] = _RESIDENT + _STREAMED
+    if streamed is None:
+        attempts = _RESIDENT
+    elif resident is None or not graph.may_be_resident() or kind in graph.too_large:
+        attempts = _STREAMED
+    for attempt, following in pairwise(attempts):
+        try:
+            return on_every_rank(graph, partial(on_one_rank, attempt))
+        except MemoryError:
+            _log.info("short of memory, so %s and starting again", following.remedy)
+        if following.streamed and graph.device.memory is not None:
+            graph.too_large.add(kind)
+    return on_every_rank(graph, partial(on_one_rank, attempts[-1]))
+
+
+def _ample_bytes(graph: PlacedGraph) -> int:
+    return AMPLE_BYTES_PER_VERTEX * graph.n_vertices + AMPLE_BYTES_PER_ENTRY * graph.data.n_entries
+
+
+def _to_host(device: Device, answer: Any) -> Any:
+    """The answer with its arrays on the host. An iterator of arrays becomes a list."""
+    if is_on_gpu(answer):
+        return device.download(answer)
+    if isinstance(answer, PerEntry):
+        return _as_matrix(device, answer)
+    if isinstance(answer, Iterator):
+        return device.download_each(answer)
+    if isinstance(answer, list | tuple):
+        parts = [_to_host(device, part) for part in answer]
+        return getattr(answer, "_make", type(answer))(parts)
+    if dataclasses.is_dataclass(answer) and not isinstance(answer, type):
+        fields = {name: _to_host(device, field) for name, field in vars(answer).items()}
+        return dataclasses.replace(answer, **fields)
+    return answer
+
+
+def _as_matrix(device: Device, answer: PerEntry) -> sp.csr_array:
+    # Copies, because SciPy's in-place methods would otherwise change the graph.
+    indptr, indices = (array.astype(np.int32) for array in answer.rows)
+    arrays = [device.download(array, may_pin=False) for array in (answer.values, indices, indptr)]
+    n = len(indptr) - 1
+    return sp.csr_array(tuple(arrays), shape=(n, n))

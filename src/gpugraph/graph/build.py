@@ -1,0 +1,139 @@
+"""Building a placed graph from a matrix, or from a list of edges."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gpugraph.graph.arguments import check_duplicates, check_flag
+from gpugraph.graph.convert import matrices
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.graph.data import GraphData
+from gpugraph.graph.ids import Ids, as_ids, number_by_id
+from gpugraph.graph.placed import Place, PlacedGraph, Placement
+from gpugraph.layouts.checks import MatrixChunks
+from gpugraph.layouts.edges import Edges, merge
+from gpugraph.runtime.arrays import to_host
+
+
+def from_matrix(
+    matrix: Any, directed: bool | None, duplicates: str | None, ids: Any, placement: Placement
+) -> PlacedGraph:
+    _check_options(directed, duplicates)
+    matrix, n = matrices.checked_shape(matrix)
+    names = None if ids is None else Ids.given(ids)
+    if names is not None and len(names.values) != n:
+        raise ValueError(f"ids has {len(names.values)} values, but the matrix has {n} rows")
+    place = placement.choose()
+    with place.devices[0].active():
+        csr, chunks, findings, has_repeats = matrices.canonical(place.devices[0], matrix, n)
+        if has_repeats and duplicates in ("min", "max") and directed is not False:
+            raise ValueError(
+                f"duplicates={duplicates!r} does not apply to a matrix's repeated entries, "
+                "which add up; pass them to Graph.from_edges instead"
+            )
+        is_symmetric = not directed and chunks.unmirrored() is None
+        if is_symmetric or directed or directed is None:
+            data = GraphData(csr, names, not is_symmetric, findings.loops)
+        else:
+            edges = matrices.edges_of(csr, chunks)
+            del chunks
+            data, chunks = _merged(place, edges, n, names, False, duplicates)
+    return _placed(data, place, chunks)
+
+
+def from_ends(
+    src: Any,
+    dst: Any,
+    weights: Any,
+    directed: bool | None,
+    duplicates: str | None,
+    ids: Any,
+    placement: Placement,
+) -> PlacedGraph:
+    """The graph whose edges have the ids `src` and `dst` at their ends."""
+    _check_options(directed, duplicates)
+    src, dst = as_ids(src, "src"), as_ids(dst, "dst")
+    if len(src) != len(dst):
+        raise ValueError(f"src has {len(src)} ids but dst has {len(dst)}; they must pair up")
+    weights = _checked_weights(weights, src, dst)
+    if ids is None:
+        distinct, (tails, heads) = number_by_id([src, dst])
+        names = Ids(distinct)
+    else:
+        names = Ids.given(ids)
+        tails, heads = names.rows(src, "src"), names.rows(dst, "dst")
+    return _from_rows(Edges(tails, heads, weights), names, bool(directed), duplicates, placement)
+
+
+def from_listing(
+    listing: Listing, directed: bool | None, duplicates: str | None, placement: Placement
+) -> PlacedGraph:
+    """The graph that a file, a table or NetworkX lists. `directed` overrules what that says."""
+    _check_options(directed, duplicates)
+    weights = np.ones(len(listing.tails)) if listing.weights is None else listing.weights
+    edges = Edges(listing.tails, listing.heads, weights)
+    names = Ids(listing.ids)
+    duplicates = duplicates or listing.duplicates
+    if directed or (listing.kind == "directed" and directed is None):
+        return _from_rows(edges, names, True, duplicates, placement)
+    if listing.kind != "edges":  # mirroring what is listed both ways would double a sum
+        arcs = _from_rows(edges, names, None, duplicates, placement)
+        if directed is None or not arcs.directed:
+            return arcs
+        del arcs
+    return _from_rows(edges, names, False, duplicates, placement)
+
+
+def _from_rows(
+    edges: Edges, names: Ids, directed: bool | None, duplicates: str | None, placement: Placement
+) -> PlacedGraph:
+    place = placement.choose()
+    with place.devices[0].active():
+        data, chunks = _merged(place, edges, len(names.values), names, directed, duplicates)
+    return _placed(data, place, chunks)
+
+
+def _merged(
+    place: Place,
+    edges: Edges,
+    n: int,
+    names: Ids | None,
+    directed: bool | None,
+    duplicates: str | None,
+) -> tuple[GraphData, MatrixChunks]:
+    """With `directed=None` the edges are arcs, and the graph is undirected if they pair up."""
+    device = place.devices[0]
+    csr, conflict = merge(device, edges, n, duplicates or "min", both_ways=directed is False)
+    chunks = MatrixChunks(device, csr)
+    loops = chunks.check().loops
+    if directed is None:
+        directed = chunks.unmirrored() is not None
+    return GraphData(csr, names, directed, loops, None if duplicates else conflict), chunks
+
+
+def _placed(data: GraphData, place: Place, chunks: MatrixChunks) -> PlacedGraph:
+    graph = PlacedGraph(data, place)
+    with graph.device.active():
+        graph.keep_upload(chunks)
+    return graph
+
+
+def _check_options(directed: bool | None, duplicates: str | None) -> None:
+    check_flag("directed", directed, optional=True)
+    check_duplicates(duplicates)
+
+
+def _checked_weights(weights: Any, src: np.ndarray, dst: np.ndarray) -> np.ndarray:
+    if weights is None:
+        return np.ones(len(src))
+    weights = np.asarray(to_host(weights))
+    matrices.check_real(weights.dtype, "weights")
+    if weights.shape != src.shape:
+        raise ValueError(f"weights has shape {weights.shape}, but there are {len(src)} edges")
+    if len(missing := np.flatnonzero(np.isnan(weights))):
+        at = missing[0]
+        edge = src.item(at), dst.item(at)
+        raise ValueError(f"weights[{at}], for edge {edge}, is NaN; drop the edge or give a number")
+    return weights

@@ -1,0 +1,49 @@
+"""The arguments of `read` that say how to take a file."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, fields
+
+from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
+from gpugraph.graph.convert.columns import ColumnChoice
+
+
+@dataclass(kw_only=True)
+class Reading(ColumnChoice):
+    """Each field is the argument of `read` that has its name."""
+
+    header: bool | None = None
+    label: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    comments: str = "#%"
+    skip_rows: int | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        check_flag("header", self.header, optional=True)
+        super().__post_init__()
+        for name in ("label", "delimiter", "comments", "encoding"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise TypeError(f"{name}={value!r} must be a string")
+        self.comments = self.comments or ""
+        if self.delimiter is not None:
+            self.delimiter = {"\\t": "\t", "\\s+": " "}.get(self.delimiter, self.delimiter)
+            if not re.fullmatch(r"[\t !#-~]", self.delimiter):
+                raise ValueError(f"delimiter={self.delimiter!r} must be one ASCII character")
+        if self.decimal is not None:
+            check_choice("decimal", self.decimal, (".", ","))
+        if self.skip_rows is not None:
+            check_whole_number("skip_rows", self.skip_rows, least=0)
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"encoding={self.encoding!r} is unknown; try 'cp1252'") from None
+
+    def allow_only(self, allowed: str, what: str) -> None:
+        for option in fields(self):
+            value = getattr(self, option.name)
+            is_given = option.init and value is not None and value != option.default
+            if is_given and option.name not in allowed.split():
+                raise ValueError(f"{option.name}={value!r} does not apply to {what}")

@@ -1,0 +1,23 @@
+"""Sorting pairs of 32-bit numbers as 64-bit keys."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
+
+
+def packed(high: Array, low: Array) -> Array:
+    """64-bit keys that sort by `high`, then by `low`."""
+    keys = high.astype(np.int64)
+    keys <<= 32
+    keys |= low
+    return keys
+
+
+def stable_order(device: Device, keys: Array) -> Array:
+    """A stable argsort of 32-bit keys, as int32, in half the memory of the usual one."""
+    keys = packed(keys, device.xp.arange(len(keys), dtype=np.int32))
+    keys.sort()
+    return keys.astype(np.int32)
