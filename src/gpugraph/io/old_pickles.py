@@ -16,9 +16,9 @@ _MOVED = {
         "Clusters": "algos.intersections.scan_results.Clusters",
         "Sweep": "algos.intersections.scan_results.Sweep",
     },
-    "algos.communities": {"_Communities": "algos.communities.detection._Communities"},
+    "algos.communities": {"_Communities": "algos.communities.result.Communities"},
     "algos.pagerank": {"_NotConverged": "algos.ranking.pagerank._NotConverged"},
-    "algos.programs": {"_Result": "algos.programs.vertex_program._Result"},
+    "algos.programs": {"_Result": "algos.programs.result.Result"},
     "algos.scan": {
         "_Clusters": "algos.intersections.scan_results.Clusters",
         "_Sweep": "algos.intersections.scan_results.Sweep",

@@ -13,7 +13,6 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.communities.levels import Finest, resident
 from gpugraph.algos.communities.multilevel import Search, nested_levels
 from gpugraph.algos.communities.objective import Objective, checked_labels
+from gpugraph.algos.communities.result import Communities
 from gpugraph.algos.communities.streamed import spilled
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import unequal_weights
@@ -47,29 +47,6 @@ MAX_BATCHES = 2**20
 _log = logging.getLogger("gpugraph")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Communities:
-    labels: np.ndarray
-    modularity: float
-    levels: list[np.ndarray]
-
-    def __repr__(self) -> str:
-        return (
-            f"<gpugraph communities: {self.labels.max(initial=-1) + 1:,} among "
-            f"{len(self.labels):,} vertices, modularity {self.modularity:.4g}>"
-        )
-
-    def _repr_html_(self) -> str:
-        facts: dict[str, object] = {
-            "communities": f"{self.labels.max(initial=-1) + 1:,}",
-            "vertices": f"{len(self.labels):,}",
-            "largest": html.largest_groups(self.labels),
-            "modularity": f"{self.modularity:.4g}",
-            "levels": len(self.levels),
-        }
-        return html.card("gpugraph communities", facts)
-
-
 @collective
 def louvain(
     graph: GraphLike,
@@ -85,7 +62,7 @@ def louvain(
     progress: bool | None = None,
     directed: bool | None = None,
     device: Devices = None,
-) -> _Communities:
+) -> Communities:
     """Communities of an undirected graph, by the Louvain method.
 
     Parameters
@@ -147,7 +124,7 @@ def leiden(
     progress: bool | None = None,
     directed: bool | None = None,
     device: Devices = None,
-) -> _Communities:
+) -> Communities:
     """Communities of an undirected graph by the Leiden method. Each one is connected.
 
     The arguments and the result are those of `louvain`.
@@ -215,7 +192,7 @@ def _communities(
     progress: bool | None,
     directed: bool | None,
     device: Devices,
-) -> _Communities:
+) -> Communities:
     check_flag("weighted", weighted)
     check_progress(progress)
     resolution, tol = checked_number("resolution", resolution), checked_number("tol", tol)
@@ -228,7 +205,7 @@ def _communities(
     if initial is not None:
         initial = checked_labels("initial", initial, placed.n_vertices)
     if not placed.n_vertices:
-        return _Communities(nobody := np.zeros(0, np.int32), 0.0, [nobody])
+        return Communities(nobody := np.zeros(0, np.int32), 0.0, [nobody])
 
     def driver(call: Call) -> tuple[float, Iterable[Array]]:
         objective = Objective(_finest(call, weighted, name), resolution)
@@ -251,7 +228,7 @@ def _communities(
     score, (labels, *finer) = run_driver(
         placed, driver, driver, kind=(name, weighted), progress=progress
     )
-    return _Communities(labels, score, [*finer, labels])
+    return Communities(labels, score, [*finer, labels])
 
 
 def _finest(call: Call, weighted: bool, needed_by: str) -> Finest:

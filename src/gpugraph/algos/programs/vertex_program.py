@@ -17,6 +17,7 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.programs.data import Outcome, weight_column
 from gpugraph.algos.programs.engines import Engine
+from gpugraph.algos.programs.result import Result
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.user_data import checked_data
 from gpugraph.algos.runner import run_driver
@@ -149,23 +150,6 @@ def spreading_minimum(message: Callable[..., Any]) -> Program:
     return built_in(message, "min", lambda value, incoming: min(value, incoming), fresh=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Result:
-    values: Any
-    sweeps: int
-    converged: bool
-
-    def __repr__(self) -> str:
-        ending = "converged" if self.converged else "not converged"
-        return f"<gpugraph result: values, {ending} after {self.sweeps:,} sweeps>"
-
-    def _repr_html_(self) -> str:
-        fields = self.values if isinstance(self.values, dict) else {"values": self.values}
-        facts: dict[str, object] = {"sweeps": f"{self.sweeps:,}", "converged": self.converged}
-        facts |= {f"{name}[:]": html.first_few(values) for name, values in fields.items()}
-        return html.card("gpugraph result", facts)
-
-
 @collective
 def run(
     graph: GraphLike,
@@ -183,7 +167,7 @@ def run(
     progress: bool | None = None,
     directed: bool | None = None,
     device: Devices = None,
-) -> _Result:
+) -> Result:
     """Sweep a vertex program over a graph until nothing changes, or its stopping rule holds.
 
     Parameters
@@ -246,7 +230,7 @@ def run(
         placed, driver, driver, kind=(frozen, method), progress=progress
     )
     final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
-    return _Result(final, done, converged)
+    return Result(final, done, converged)
 
 
 def _copy_on(device: Device, column: Any) -> Any:

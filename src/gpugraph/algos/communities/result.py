@@ -1,0 +1,32 @@
+"""What Louvain and Leiden return. Pickles name this module."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpugraph.graph import html as html
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Communities:
+    labels: np.ndarray
+    modularity: float
+    levels: list[np.ndarray]
+
+    def __repr__(self) -> str:
+        return (
+            f"<gpugraph communities: {self.labels.max(initial=-1) + 1:,} among "
+            f"{len(self.labels):,} vertices, modularity {self.modularity:.4g}>"
+        )
+
+    def _repr_html_(self) -> str:
+        facts: dict[str, object] = {
+            "communities": f"{self.labels.max(initial=-1) + 1:,}",
+            "vertices": f"{len(self.labels):,}",
+            "largest": html.largest_groups(self.labels),
+            "modularity": f"{self.modularity:.4g}",
+            "levels": len(self.levels),
+        }
+        return html.card("gpugraph communities", facts)
