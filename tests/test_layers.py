@@ -10,10 +10,8 @@ from pathlib import PurePosixPath
 import pytest
 
 import gpugraph as gg
-from tests.paths import ROOT
+from tests.paths import FILES, ROOT, file_of, imports, tree_of
 
-PACKAGE = ROOT / "src" / "gpugraph"
-FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
 MAX_FILES_IN_A_FOLDER = 16
 
 
@@ -37,31 +35,6 @@ def depth(file):
     rows = [at for at, row in enumerate(LAYERS) if any(holds(place, file) for place in row)]
     assert len(rows) == 1, f"{file} must be in one row of the table"
     return rows[0]
-
-
-def imports(node):
-    """Each dotted name that is imported, be it at the top, in a function or only for type hints."""
-    for child in ast.walk(node):
-        if isinstance(child, ast.Import):
-            yield from (alias.name for alias in child.names)
-        elif isinstance(child, ast.ImportFrom):
-            assert not child.level, "imports are absolute"
-            yield from (f"{child.module}.{alias.name}" for alias in child.names)
-
-
-@functools.cache
-def tree_of(file):
-    return ast.parse((PACKAGE / file).read_bytes())
-
-
-def file_of(name):
-    """Where a module of the package, or a name in one, is defined."""
-    parts = name.split(".")[1:]
-    for stem in "/".join(parts), "/".join(parts[:-1]):
-        for file in f"{stem}.py", f"{stem}/__init__.py".lstrip("/"):
-            if file in FILES:
-                return file
-    raise LookupError(name)
 
 
 @functools.cache

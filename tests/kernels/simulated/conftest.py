@@ -1,50 +1,72 @@
-"""These tests need a process of their own, which `tests/test_kernels.py` starts."""
+"""These tests run the CUDA kernels in a simulator, which needs a process of its own.
+
+pytest hands each to that process, and reports its outcome. To debug one, run it there directly:
+
+    NUMBA_ENABLE_CUDASIM=1 pytest tests/kernels/simulated -k NAME --pdb
+"""
 
 import os
-import pickle
+from importlib.util import find_spec
 
 import pytest
 
-if os.environ.get("NUMBA_ENABLE_CUDASIM") != "1":
-    collect_ignore_glob = ["*.py"]
-else:
+from tests.kernels.simulated.worker import key_of
+
+if not (find_spec("greenlet") and find_spec("numba_cuda")):
+    collect_ignore_glob = ["test_*.py"]
+elif os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
     from tests.kernels.simulated import simulator
 
     simulator.install()
+else:
 
     @pytest.fixture(autouse=True)
-    def small_grids(tune):
-        for name, value in {
-            "runtime.gpu.THREADS_1D": 32,
-            "kernels.intersections.cuda.streamed.THREADS": 32,
-            "kernels.intersections.cuda.streamed.PROBING_THREADS": 64,
-            "kernels.paths.cuda.streamed.THREADS": 32,
-            "kernels.paths.cuda.streamed.WORK_PER_BLOCK": 16,
-            "kernels.intersections.cuda.streamed_scan.THREADS": 32,
-            "kernels.programs.cuda.streamed.THREADS": 32,
-            "kernels.locality.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,
-            "kernels.centrality.cuda.per_source.THREADS_PER_MULTIPROCESSOR": 64,
-            "kernels.centrality.cuda.per_source.BLOCK_SIZES": [(10**9, 64)],
-            "kernels.centrality.cuda.bit_parallel.THREADS": 32,
-            "kernels.centrality.cuda.tiles.THREADS_PER_MULTIPROCESSOR": 64,
-            "kernels.components.cuda.afforest.THREADS_PER_MULTIPROCESSOR": 32,
-            "kernels.paths.cuda.search.THREADS": 32,
-            "kernels.paths.cuda.search.VERTICES_PER_BLOCK": 8,
-            "kernels.paths.cuda.relax.THREADS": 32,
-            "kernels.programs.cuda.shards.THREADS": 32,
-            "kernels.programs.cuda.virtual_warps.THREADS": 32,
-        }.items():
-            tune(name, value)
+    def in_the_worker(simulator_worker):
+        """Starts the worker, and puts it among each test's arguments."""
 
     @pytest.fixture
-    def bit_parallel(dense_share, tune):
-        """A small graph runs bit-parallel, with hubs in pieces and `dense_share` for its levels."""
-        tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
-        tune("layouts.device_graph.PIECE_LENGTH", 5)
-        tune("kernels.centrality.cuda.bit_parallel.DENSE_SHARE", dense_share)
-        tune("kernels.centrality.cuda.bit_parallel.STEEP_DENSE_SHARE", dense_share)
+    def tune():
+        """Fixtures run in both processes, but thresholds matter only in the worker."""
+        return lambda name, value: None
 
-    def pytest_sessionfinish():
-        if path := os.environ.get("LAUNCH_RECORD"):
-            with open(path, "wb") as file:
-                pickle.dump(simulator.LAUNCHES, file)
+    def pytest_pyfunc_call(pyfuncitem):
+        outcome, report = pyfuncitem.funcargs["simulator_worker"].run(key_of(pyfuncitem))
+        if outcome == "skipped":
+            pytest.skip(report)
+        if outcome == "failed":
+            pytest.fail(report, pytrace=False)
+        return True
+
+
+@pytest.fixture(autouse=True)
+def small_grids(tune):
+    for name, value in {
+        "runtime.gpu.THREADS_1D": 32,
+        "kernels.intersections.cuda.streamed.THREADS": 32,
+        "kernels.intersections.cuda.streamed.PROBING_THREADS": 64,
+        "kernels.paths.cuda.streamed.THREADS": 32,
+        "kernels.paths.cuda.streamed.WORK_PER_BLOCK": 16,
+        "kernels.intersections.cuda.streamed_scan.THREADS": 32,
+        "kernels.programs.cuda.streamed.THREADS": 32,
+        "kernels.locality.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,
+        "kernels.centrality.cuda.per_source.THREADS_PER_MULTIPROCESSOR": 64,
+        "kernels.centrality.cuda.per_source.BLOCK_SIZES": [(10**9, 64)],
+        "kernels.centrality.cuda.bit_parallel.THREADS": 32,
+        "kernels.centrality.cuda.tiles.THREADS_PER_MULTIPROCESSOR": 64,
+        "kernels.components.cuda.afforest.THREADS_PER_MULTIPROCESSOR": 32,
+        "kernels.paths.cuda.search.THREADS": 32,
+        "kernels.paths.cuda.search.VERTICES_PER_BLOCK": 8,
+        "kernels.paths.cuda.relax.THREADS": 32,
+        "kernels.programs.cuda.shards.THREADS": 32,
+        "kernels.programs.cuda.virtual_warps.THREADS": 32,
+    }.items():
+        tune(name, value)
+
+
+@pytest.fixture
+def bit_parallel(dense_share, tune):
+    """A small graph runs bit-parallel, with hubs in pieces and `dense_share` for its levels."""
+    tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
+    tune("layouts.device_graph.PIECE_LENGTH", 5)
+    tune("kernels.centrality.cuda.bit_parallel.DENSE_SHARE", dense_share)
+    tune("kernels.centrality.cuda.bit_parallel.STEEP_DENSE_SHARE", dense_share)

@@ -1,55 +1,53 @@
-"""Without a GPU: simulate every CUDA kernel, then compile each as it was launched."""
+"""Without a GPU: compile every CUDA kernel to PTX, with the arguments that the simulator saw."""
 
+import ast
 import importlib
-import os
 import pickle
 import re
-import subprocess
-import sys
 import types
-from pathlib import Path
 
 import pytest
 
-import gpugraph
+from tests.paths import FILES, module_of, tree_of
 
 pytest.importorskip("greenlet")
 pytest.importorskip("numba_cuda")
 
-KERNEL_OR_ITS_MAKER = r"(?m)^(?:@kernel\(.*\)\n|(?=def .*\n +@kernel))def (\w+)"
 CONVERT_SUMS = ("moves", "sorted_rows", "contract", "groups")  # turn signed totals into floats
+
+
+def holds_a_kernel(definition):
+    """Whether it is a kernel, or a function that makes one."""
+    functions = [node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef)]
+    decorators = [ast.unparse(one) for function in functions for one in function.decorator_list]
+    return any(decorator.startswith("kernel(") for decorator in decorators)
+
+
 KERNELS = [
-    (f"gpugraph.kernels.{path.parts[-3]}.cuda.{path.stem}", name)
-    for path in sorted(Path(gpugraph.__file__).parent.glob("kernels/*/cuda/*.py"))
-    for name in re.findall(KERNEL_OR_ITS_MAKER, path.read_text())
+    (module_of(file), node.name)
+    for file in FILES
+    for node in tree_of(file).body
+    if holds_a_kernel(node)
 ]
 
 
 @pytest.fixture(scope="module")
-def simulation(tmp_path_factory):
-    record = tmp_path_factory.mktemp("simulation") / "launches.pickle"
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", str(Path(__file__).with_name("simulated"))],
-        env={**os.environ, "NUMBA_ENABLE_CUDASIM": "1", "LAUNCH_RECORD": str(record)},
-        capture_output=True,
-        text=True,
-    )
-    return result, pickle.loads(record.read_bytes())
+def all_launches(simulator_worker):
+    return simulator_worker.all_launches()
 
 
-def test_simulated_kernels_give_right_answers(simulation):
-    result, _ = simulation
-    assert result.returncode == 0, result.stdout + result.stderr
+def test_the_search_for_kernels_misses_none(all_launches):
+    assert {key[:2] for key in all_launches} == set(KERNELS)
 
 
 @pytest.mark.parametrize(("module", "name"), KERNELS)
-def test_kernel_compiles_to_ptx(module, name, simulation, monkeypatch):
+def test_kernel_compiles_to_ptx(module, name, all_launches, monkeypatch):
     from gpugraph.kernels.programs.cuda.steps import Steps
     from gpugraph.runtime.jit.cuda import cuda
 
     hopper = types.SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
-    launches = [launch for key, launch in simulation[1].items() if key[:2] == (module, name)]
+    launches = [launch for key, launch in all_launches.items() if key[:2] == (module, name)]
     assert launches, "no simulated test launches this kernel"
     for arguments, program in launches:
         kernel = getattr(importlib.import_module(module), name)

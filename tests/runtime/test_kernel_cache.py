@@ -1,0 +1,79 @@
+"""A compiled kernel is kept for as long as the modules that it imports stay the same."""
+
+import importlib
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from gpugraph.runtime.jit import cache
+from tests.paths import FILES, file_of, imports, module_of, tree_of
+
+KERNEL_FILES = [
+    file
+    for file in FILES
+    if "runtime.jit" in (cache.PACKAGE / file).read_text(encoding="utf-8")
+    and not file.startswith("runtime/")
+]
+# Runs a kernel and a built-in program, and prints the names of the functions that had to compile.
+JOB = """
+import gpugraph as gg
+from numba.core import event
+
+with event.install_recorder("numba:compile") as recorder:
+    graph = gg.Graph.from_edges([0], [1], device="cpu")
+    gg.connected_components(graph)
+    print(gg.bfs(graph, 0, method="gs")[1])
+compiled = {one.data["dispatcher"].py_func.__module__ for _, one in recorder.buffer}
+print(*sorted({name.split(".")[2] for name in compiled if name.startswith("gpugraph.kernels.")}))
+"""
+
+
+def imported_when_run(file):
+    """By parsing, where the cache only searches the text."""
+    for node in tree_of(file).body:
+        if type(node).__name__.startswith("Import"):
+            yield from (file_of(name) for name in imports(node) if name.startswith("gpugraph"))
+
+
+@pytest.mark.parametrize("file", KERNEL_FILES)
+def test_the_key_covers_what_a_kernel_imports_and_no_driver(file):
+    expected, waiting = set(), [file]
+    while waiting:
+        if (one := waiting.pop()) not in expected:
+            expected.add(one)
+            waiting += imported_when_run(one)
+    covered = cache.dependencies(module_of(file))
+    assert covered == set(map(module_of, expected))
+    assert not [name for name in covered if name.startswith("gpugraph.algos")]
+
+
+@pytest.mark.parametrize("file", [file for file in KERNEL_FILES if "cuda" not in file])
+def test_no_compiled_helper_comes_from_outside_the_key(file):
+    module = importlib.import_module(module_of(file))
+    helpers = [one.py_func for one in vars(module).values() if hasattr(one, "py_func")]
+    assert {helper.__module__ for helper in helpers} <= cache.dependencies(module.__name__)
+
+
+def test_an_edit_recompiles_only_what_depends_on_it(tmp_path):
+    def run():
+        environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path)}
+        printed = subprocess.check_output([sys.executable, "-c", JOB], env=environment, text=True)
+        depth, *families = printed.split()
+        return int(depth), set(families) - {"primitives"}
+
+    def edit(file, old="", new="# a comment\n"):
+        path = tmp_path / "gpugraph" / file
+        path.write_text(path.read_text(encoding="utf-8").replace(old, new, 1), encoding="utf-8")
+
+    shutil.copytree(cache.PACKAGE, tmp_path / "gpugraph", ignore=shutil.ignore_patterns("__pyc*"))
+    assert run() == (1, {"csr", "components", "programs"})
+    for file in FILES:
+        if file.startswith(("algos/", "graph/", "layouts/", "kernels/communities/")):
+            edit(file)
+    assert run() == (1, set())
+    edit("kernels/primitives/cpu/union_find.py")
+    edit("algos/paths/single_source.py", "_FAR - 1) + 1", "_FAR - 7) + 7")
+    assert run() == (7, {"components", "programs"})
