@@ -101,14 +101,14 @@ def route(request, tune, device):
             "algos.centrality.search_graph._should_lay_out",
             lambda *_: detour in ("laid out", "in tiles"),
         )
-        tune("layouts.device_graph.PIECE_LENGTH", 6)
+        tune("algos.centrality.pieces.PIECE_LENGTH", 6)
         # Bit-parallel, however deep the graph and however few the sources.
-        tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
+        tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 0)
         tune("algos.centrality.searches.BLOCK_EDGES", 0)
     if detour.startswith("in ") and device == "cpu":
         pytest.skip("only a GPU uses tiles and tables")
     if detour == "in tiles":
-        tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 2)
+        tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 2)
         tune("algos.centrality.searches.FEW_SOURCES", 0)
     if detour == "in tables":
         tune("algos.centrality.searches.LOCAL_EDGE_SHARE", 2)

@@ -1,76 +1,96 @@
-"""An order of the vertices in which neighbours tend to share cache lines."""
+"""Orders of the vertices in which neighbours tend to share cache lines.
+
+Each `by_` function returns the vertices in their new order, found by a few rounds of label
+propagation.
+"""
 
 import numpy as np
 
 from gpugraph.kernels.locality import locality_kernels
+from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.arrays import Array, itemsize
 
-VOTING_ROUNDS = 8  # enough for communities to form
-HUB_FACTOR = 4  # times the mean degree
+VOTING_ROUNDS = 8  # enough for communities to form; each more is a pass over the edges
+HUB_FACTOR = 4  # a hub has this many times the mean degree
 PATCH_ROUNDS = (1, 2, 3, 5, 8, 16)  # a mesh is cut into nested patches of about these radii
 CACHED_VERTICES = 1 << 15  # about how many values stay in a multiprocessor's cache
 RENUMBER_ENTRIES = 1 << 22  # below this, a pass over the edges is too short to gain
-RENUMBER_BYTES_PER_ENTRY = 48
-SAMPLE = 4096  # edges
+SAMPLE = 4096  # how many evenly spaced edges stand for all of them
+
+# What a caller allocates to renumber the edges, and a margin for the call that follows.
+RENUMBER_MARGIN_BYTES_PER_ENTRY = 16
+RENUMBER_BYTES_PER_ENTRY = (
+    itemsize(np.int32)  # the tails
+    + itemsize(np.int32, np.int32)  # both ends, renumbered
+    + itemsize(np.int64, np.int64)  # their keys, and the sort's buffer
+    + itemsize(np.int32)  # the new indices
+    + RENUMBER_MARGIN_BYTES_PER_ENTRY
+)
 
 
-def gains_by_renumbering(pattern: DeviceGraph) -> bool:
-    """Whether most edges join distant rows of a large graph."""
-    if pattern.m < RENUMBER_ENTRIES:
+def gains_by_renumbering(graph: DeviceGraph) -> bool:
+    """Whether most edges of a large graph join distant rows, and there is memory to renumber it."""
+    if graph.m < RENUMBER_ENTRIES:
         return False
-    xp, (start, neighbour) = pattern.device.xp, pattern.outgoing
-    entries = xp.arange(0, pattern.m, pattern.m // SAMPLE + 1).astype(np.uint32)
-    distances = abs(xp.searchsorted(start, entries, side="right") - neighbour[entries])
-    is_scattered = int((distances > CACHED_VERTICES).sum()) > len(entries) // 2
-    return is_scattered and pattern.m * RENUMBER_BYTES_PER_ENTRY <= pattern.device.spare_bytes()
+    xp = graph.device.xp
+    indptr, indices = graph.outgoing
+    entries = xp.arange(0, graph.m, graph.m // SAMPLE + 1).astype(np.uint32)
+    rows_apart = abs(xp.searchsorted(indptr, entries, side="right") - indices[entries])
+    is_scattered = int((rows_apart > CACHED_VERTICES).sum()) > len(entries) // 2
+    return is_scattered and graph.m * RENUMBER_BYTES_PER_ENTRY <= graph.device.spare_bytes()
 
 
-def by_shape(pattern: DeviceGraph) -> Array:
-    return (by_community if pattern.depth_sample.is_shallow else by_patch)(pattern)
+def by_shape(graph: DeviceGraph) -> Array:
+    """The order that suits the graph: by community if it is shallow, and otherwise by patch."""
+    return by_community(graph) if depth_sample(graph).is_shallow else by_patch(graph)
 
 
-def by_community(pattern: DeviceGraph) -> Array:
-    """For shallow graphs: communities from label propagation, and in each the hubs first."""
-    (labels,) = _labels_after(pattern, (VOTING_ROUNDS,), by_vote=True)
+def by_community(graph: DeviceGraph) -> Array:
+    """An order for shallow graphs: community by community, and in each the hubs first."""
+    (labels,) = _labels_after(graph, (VOTING_ROUNDS,), by_vote=True)
     # Communities go by their first vertex, which keeps any locality of the given order.
-    _, first, community = pattern.device.xp.unique(labels, return_index=True, return_inverse=True)
-    return _sorted_by(pattern, [-pattern.degrees(), first[community]])
+    _, first, community = graph.device.xp.unique(labels, return_index=True, return_inverse=True)
+    return _sorted_by(graph, [-graph.degrees(), first[community]])
 
 
-def by_nearest_hub(pattern: DeviceGraph) -> Array:
-    """For sources: those beside the same hub reach most vertices at the same levels."""
-    degrees = pattern.degrees()
-    degrees[degrees < HUB_FACTOR * pattern.m // pattern.n] = 0
-    spread = locality_kernels(pattern.device).spread
-    return _sorted_by(pattern, [spread(pattern.device, pattern.outgoing, degrees, False)])
+def by_patch(graph: DeviceGraph) -> Array:
+    """An order for meshes, where votes stall: a patch's vertices see the same largest label."""
+    return _sorted_by(graph, _labels_after(graph, PATCH_ROUNDS, by_vote=False))
 
 
-def by_patch(pattern: DeviceGraph) -> Array:
-    """For meshes, where votes stall: patches of vertices that see the same largest label."""
-    return _sorted_by(pattern, _labels_after(pattern, PATCH_ROUNDS, by_vote=False))
+def by_nearest_hub(graph: DeviceGraph) -> Array:
+    """An order for sources: those beside the same hub reach most vertices at the same levels."""
+    device = graph.device
+    hub_degrees = graph.degrees()
+    hub_degrees[hub_degrees < HUB_FACTOR * graph.m // graph.n] = 0
+    kernels = locality_kernels(device)
+    largest_hub = kernels.propagate_labels(device, graph.outgoing, hub_degrees, by_vote=False)
+    return _sorted_by(graph, [largest_hub])
 
 
-def _labels_after(pattern: DeviceGraph, rounds: tuple[int, ...], by_vote: bool) -> list[Array]:
-    device = pattern.device
-    spread = locality_kernels(device).spread
+def _labels_after(graph: DeviceGraph, rounds: tuple[int, ...], by_vote: bool) -> list[Array]:
+    """The labels as they stand after each of these rounds, which must be in ascending order."""
+    device = graph.device
+    kernels = locality_kernels(device)
     # Distinct labels in no relation to the given order, or every patch would drift the same way.
-    labels = device.xp.arange(pattern.n, dtype=np.uint32)
+    labels = device.xp.arange(graph.n, dtype=np.uint32)
     for _ in range(2):
         labels = labels * np.uint32(0x9E3779B1)
         labels ^= labels >> np.uint32(15)
-    labels, kept = labels.view(np.int32), []
+    labels = labels.view(np.int32)
+    snapshots = []
     for round_number in range(1, rounds[-1] + 1):
-        labels = spread(device, pattern.outgoing, labels, by_vote)
+        labels = kernels.propagate_labels(device, graph.outgoing, labels, by_vote)
         if round_number in rounds:
-            kept.append(labels)
-    return kept
+            snapshots.append(labels)
+    return snapshots
 
 
-def _sorted_by(pattern: DeviceGraph, keys: list[Array]) -> Array:
-    """The last key is the most significant."""
-    xp = pattern.device.xp
-    order = xp.arange(pattern.n)
+def _sorted_by(graph: DeviceGraph, keys: list[Array]) -> Array:
+    """The vertices sorted by several keys, of which the last is the most significant."""
+    xp = graph.device.xp
+    order = xp.arange(graph.n)
     for key in keys:
         order = order[xp.argsort(key[order], kind="stable")]
     return order

@@ -1,8 +1,9 @@
 """Betweenness centrality: for each vertex or edge, the share of shortest paths through it.
 
-Brandes' algorithm (2001): one search per source counts shortest paths, and a pass back adds up
-dependencies. Self-loops are ignored. `_course` prepares the graph and `_searches` runs the methods;
-this file checks the arguments, counts what folded trees add, and scales the result.
+Brandes' algorithm (2001): a forward pass from each source counts shortest paths, and a backward
+pass accumulates dependencies. Self-loops are ignored. `search_graph.py` prepares the graph and
+`searches.py` runs the methods. This file checks the arguments, adds the paths of folded trees,
+which need no search, and scales the result.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.centrality.folding import Folded
+from gpugraph.algos.centrality.reduction import FoldedGraph
 from gpugraph.algos.centrality.search_graph import TIE_TOL, Metric, SearchGraph
 from gpugraph.algos.centrality.searches import METHODS
 from gpugraph.algos.runner import PerEntry, run_driver
@@ -27,7 +28,7 @@ from gpugraph.graph.arguments import (
 )
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
-from gpugraph.kernels.centrality.types import Tally
+from gpugraph.kernels.centrality.types import BetweennessSums
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.choice import Devices
@@ -100,16 +101,17 @@ def bc(
     _check_options(normalized, sources, k, seed, method, progress)
     placed = as_placed(graph, directed, device)
     n = placed.n_vertices
-    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    source_rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    sample = None if k is None else source_rows
     if not placed.n_edges:
         return np.zeros(n)
 
     def driver(call: Call) -> Array:
-        course = SearchGraph(call, metric, rows, method, may_fold=True)
-        return call.allreduce(_vertex_sums(course, bool(endpoints)))
+        search_graph = SearchGraph(call, metric, source_rows, method, may_fold=True)
+        return call.allreduce(_vertex_scores(call, search_graph, bool(endpoints)))
 
     scores = run_driver(placed, driver, progress=progress)
-    _rescale(scores, n, placed.directed, normalized, endpoints, None if k is None else rows)
+    _rescale(scores, n, placed.directed, normalized, endpoints, sample)
     return scores
 
 
@@ -149,53 +151,69 @@ def edge_bc(
     _check_options(normalized, sources, k, seed, method, progress)
     placed = as_placed(graph, directed, device)
     n = placed.n_vertices
-    rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    source_rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    sample = None if k is None else source_rows
     if not placed.n_edges:
         return sp.csr_array((n, n))
 
     def driver(call: Call) -> PerEntry:
-        course = SearchGraph(call, metric, rows, method, may_fold=True)
-        scores, whole = _edge_sums(course), course.whole
-        if not whole.directed:
-            scores += scores[whole.layout(DeviceGraph.incoming_origin)]
-        _rescale(scores, n, placed.directed, normalized, True, None if k is None else rows)
-        return PerEntry(whole.outgoing, call.allreduce(scores))
+        search_graph = SearchGraph(call, metric, source_rows, method, may_fold=True)
+        scores = _edge_scores(call, search_graph)
+        original = search_graph.original
+        if not original.directed:  # each entry also gets what its opposite carries
+            scores += scores[original.layout(DeviceGraph.incoming_origin)]
+        _rescale(scores, n, placed.directed, normalized, endpoints=True, sample=sample)
+        return PerEntry(original.outgoing, call.allreduce(scores))
 
     return run_driver(placed, driver, progress=progress)
 
 
-def _vertex_sums(course: SearchGraph, endpoints: bool) -> Array:
-    """Unscaled scores, over ordered pairs whose source is one of the course's."""
-    folded, scores = course.folded, course.zeros(course.pattern.n)
-    course.search(Tally(scores, None, course.targets, float(endpoints and not folded)))
-    scores = course.on_rows(scores)
+def _vertex_scores(call: Call, search_graph: SearchGraph, endpoints: bool) -> Array:
+    """Each row's unscaled score, over the ordered pairs whose source is one of this rank's."""
+    folded = search_graph.folded
+    scores = call.xp.zeros(search_graph.graph.n)
+    endpoint_credit = float(endpoints and not folded)  # after folding, ends are counted below
+    search_graph.search(
+        BetweennessSums(scores, None, search_graph.target_counts(), endpoint_credit)
+    )
+    scores = search_graph.to_original_rows(scores)
     if folded:
-        scores += _tree_vertex_sums(folded, course, endpoints)
+        scores += _tree_vertex_scores(call, search_graph, folded, endpoints)
     return scores
 
 
-def _edge_sums(course: SearchGraph) -> Array:
-    """Likewise. What an undirected edge carries is spread over its two entries."""
-    folded, scores = course.folded, course.zeros(course.pattern.m)
-    course.search(Tally(None, scores, course.targets, 0.0))
-    scores = course.on_entries(scores)
-    if folded:  # a tree's edge carries the pairs with one end below it
-        below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
-        outside = folded.component_sums(course.is_source) - below
-        crossing = outside * size + below * (folded.component_size - size)
-        scores[course.whole.find(child, folded.parent[child])] = crossing[child]
+def _edge_scores(call: Call, search_graph: SearchGraph) -> Array:
+    """The same for each entry. An undirected edge's score is the sum of its two entries'."""
+    folded = search_graph.folded
+    scores = call.xp.zeros(search_graph.graph.m)
+    search_graph.search(BetweennessSums(None, scores, search_graph.target_counts(), 0.0))
+    scores = search_graph.to_original_entries(scores)
+    if folded:  # the edge above a subtree carries the pairs with just one end in it
+        sources_inside = search_graph.sources_in_subtree
+        sources_outside = folded.component_sums(search_graph.is_source) - sources_inside
+        crossing = sources_outside * folded.subtree_size + sources_inside * (
+            folded.component_size - folded.subtree_size
+        )
+        children = folded.folded_vertices
+        scores[search_graph.original.find(children, folded.parent[children])] = crossing[children]
     return scores
 
 
-def _tree_vertex_sums(folded: Folded, course: SearchGraph, endpoints: bool) -> Array:
-    """What needs no search: the pairs with an end in a vertex's own subtree."""
-    below, size, child = course.multiplicity, folded.subtree_size, folded.hanging
-    others, all_sources = folded.component_size - 1, folded.component_sums(course.is_source)
-    scores = (all_sources - below) * (size - 1)  # from outside, into the subtree
-    leaving = below * (others - size)  # from a subtree, past its parent
-    course.whole.device.xp.add.at(scores, folded.parent[child], leaving[child])
-    if endpoints:
-        scores += all_sources + course.is_source * (others - 1)
+def _tree_vertex_scores(
+    call: Call, search_graph: SearchGraph, folded: FoldedGraph, endpoints: bool
+) -> Array:
+    """What each row scores without a search, from the pairs with an end in its own subtree."""
+    sources_inside = search_graph.sources_in_subtree
+    other_vertices = folded.component_size - 1
+    component_sources = folded.component_sums(search_graph.is_source)
+    # Paths from outside a vertex's subtree pass through it to each of its descendants.
+    scores = (component_sources - sources_inside) * (folded.subtree_size - 1)
+    # Paths from inside pass through its parent to every other vertex outside.
+    leaving = sources_inside * (other_vertices - folded.subtree_size)
+    children = folded.folded_vertices
+    call.xp.add.at(scores, folded.parent[children], leaving[children])
+    if endpoints:  # a vertex ends a path from each other source, and a source starts one to each
+        scores += component_sources + search_graph.is_source * (other_vertices - 1)
     return scores
 
 
@@ -211,8 +229,14 @@ def _check_options(
 
 
 def _rescale(
-    scores: Array, n: int, directed: bool, normalized: bool, endpoints: bool, sample: Array
+    scores: Array,
+    n: int,
+    directed: bool,
+    normalized: bool,
+    endpoints: bool,
+    sample: np.ndarray | None,
 ) -> None:
+    """Put sums over ordered pairs on NetworkX's scale, in place. `sample` is the sources drawn."""
     ends = n if endpoints else n - 1  # how many vertices can be an end of a path that counts
     if ends < 2:
         return
@@ -221,11 +245,12 @@ def _rescale(
         scores *= scale
         return
     scores *= scale * ends / len(sample)
-    if not endpoints:  # a sampled vertex heard from one source fewer; from none, it stays 0
+    if not endpoints:  # a sampled vertex scores from one source fewer; from none, it stays 0
         scores[sample] *= len(sample) / max(len(sample) - 1, 1)
 
 
 def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:
+    """The rows that NetworkX would draw, sorted."""
     check_whole_number("k", k)
     if not 1 <= k <= n:
         raise ValueError(f"k={k} must be from 1 to the number of vertices, {n}")
@@ -233,6 +258,7 @@ def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:
 
 
 def _checked_sources(sources: Any, n: int) -> np.ndarray:
+    """The distinct rows that `sources` gives, sorted; by default, all."""
     if sources is None:
         return np.arange(n)
     rows = checked_rows("sources", sources, n)

@@ -1,6 +1,6 @@
 """Closeness and harmonic centrality: how near the other vertices are.
 
-These are the forward halves of betweenness's searches. Each search adds its distances to the
+These are the forward passes of betweenness's searches. Each search adds its distances to the
 vertices that it reaches, so following the arcs gives NetworkX's incoming distances.
 """
 
@@ -14,7 +14,7 @@ from gpugraph.algos.runner import run_driver
 from gpugraph.graph.arguments import check_choice, check_flag, check_progress
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
-from gpugraph.kernels.centrality.types import Nearness
+from gpugraph.kernels.centrality.types import DistanceSums
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.choice import Devices
 
@@ -64,9 +64,12 @@ def closeness(
     """
     check_flag("wf_improved", wf_improved)
     metric = Metric.checked(weighted, cutoff)
-    total, count = _nearness(graph, metric, direction, False, progress, directed, device)
-    scores = np.divide(count, total, out=np.zeros(len(total)), where=count > 0)
-    return scores * (count / max(len(count) - 1, 1)) if wf_improved else scores
+    total, reached_by = _distance_sums(
+        graph, metric, direction, progress, directed, device, reciprocal=False
+    )
+    n = len(total)
+    scores = np.divide(reached_by, total, out=np.zeros(n), where=reached_by > 0)
+    return scores * (reached_by / max(n - 1, 1)) if wf_improved else scores
 
 
 @collective
@@ -96,36 +99,38 @@ def harmonic(
     [1.5, 2.0, 1.5]
     """
     metric = Metric.checked(weighted, cutoff)
-    return _nearness(graph, metric, direction, True, progress, directed, device).total
+    sums = _distance_sums(graph, metric, direction, progress, directed, device, reciprocal=True)
+    return sums.total
 
 
-def _nearness(
+def _distance_sums(
     graph: GraphLike,
     metric: Metric,
     direction: str,
-    reciprocal: bool,
-    show: bool | None,
+    progress: bool | None,
     directed: bool | None,
     device: Devices,
-) -> Nearness:
-    """On the host, by row."""
+    reciprocal: bool,
+) -> DistanceSums:
+    """Each row's sum of distances, or of their reciprocals, over all sources, on the host."""
     check_choice("direction", direction, DIRECTIONS)
-    check_progress(show)
+    check_progress(progress)
     placed = as_placed(graph, directed, device)
-    rows = np.arange(placed.n_vertices)
+    n = placed.n_vertices
     if not placed.n_edges:
-        return Nearness(np.zeros(len(rows)), np.zeros(len(rows)))
+        return DistanceSums(np.zeros(n), np.zeros(n))
 
-    def driver(call: Call) -> Nearness:
-        def from_all(sums: Array) -> Array:
-            return call.allreduce(course.on_rows(sums))
+    def driver(call: Call) -> DistanceSums:
+        def over_all_ranks(values: Array) -> Array:
+            return call.allreduce(search_graph.to_original_rows(values))
 
-        course = SearchGraph(call, metric, rows, "auto", backwards=direction == "out")
-        n = course.pattern.n
-        total, count = course.zeros(n), None if reciprocal else course.zeros(n, np.uint32)
-        course.search(Nearness(total, count))
+        search_graph = SearchGraph(call, metric, np.arange(n), "auto", backwards=direction == "out")
+        total = call.xp.zeros(search_graph.graph.n)
+        reached_by = None if reciprocal else call.xp.zeros(len(total), np.uint32)
+        search_graph.search(DistanceSums(total, reached_by))
+        scale = search_graph.distance_scale
         if reciprocal:
-            return Nearness(from_all(total / course.unit), None)
-        return Nearness(from_all(total * course.unit), from_all(count))
+            return DistanceSums(over_all_ranks(total / scale), None)
+        return DistanceSums(over_all_ranks(total * scale), over_all_ranks(reached_by))
 
-    return run_driver(placed, driver, progress=show)
+    return run_driver(placed, driver, progress=progress)

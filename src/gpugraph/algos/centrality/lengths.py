@@ -1,15 +1,17 @@
-"""A graph whose weights are lengths, for searches from many sources."""
+"""A graph whose weights are lengths, and the pruning of edges that no shortest path takes."""
 
 from __future__ import annotations
 
 import sys
+from functools import cached_property
 
 import numpy as np
 
-from gpugraph.algos.centrality.folding import ReducedGraph
+from gpugraph.algos.centrality.reduction import ReducedGraph
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.kernels.csr.types import NO_EDGE, WeightedChunk
 from gpugraph.kernels.paths import path_kernels
+from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
@@ -17,60 +19,74 @@ from gpugraph.runtime.progress import Progress
 
 
 class WeightedGraph(DeviceGraph):
-    """Has no loops. If it is undirected, an edge is exactly as long both ways."""
+    """A graph with a length for each entry of `outgoing`.
 
-    lengths: Array
+    It has no loops. If it is undirected, an edge is exactly as long both ways.
+    """
 
     def __init__(self, edges: DeviceGraph, lengths: Array) -> None:
         super().__init__(edges.device, *edges.outgoing, edges.directed)
-        self.lengths, self.weights = lengths, Weights(lengths)
+        self.lengths = lengths
+        self.weights = Weights(lengths)  # the same array, with its extremes cached
+
+    @cached_property
+    def incoming_lengths(self) -> Array:
+        """The length of each entry of `incoming`."""
+        return self.lengths[self.incoming_origin()] if self.directed else self.lengths
 
     def restricted_to(self, vertices: Array) -> WeightedGraph:
-        part = super().restricted_to(vertices)
-        return WeightedGraph(
-            part, self.lengths[self.find(*(vertices[ends] for ends in part.arcs()))]
-        )
+        subgraph = super().restricted_to(vertices)
+        old_ends = (vertices[ends] for ends in subgraph.arcs())
+        return WeightedGraph(subgraph, self.lengths[self.find(*old_ends)])
 
     def transposed(self) -> WeightedGraph:
         return WeightedGraph(super().transposed(), self.incoming_lengths)
 
-    def keeping(self, is_kept: Array) -> WeightedGraph:
-        xp, (start, neighbour) = self.device.xp, self.outgoing
-        kept = xp.flatnonzero(is_kept)
-        offsets = xp.searchsorted(kept, start.astype(np.int64)).astype(np.int32)
-        edges = DeviceGraph(self.device, offsets, neighbour[kept], self.directed)
-        return WeightedGraph(edges, self.lengths[kept])
+    def filtered(self, is_included: Array) -> WeightedGraph:
+        """The graph on the same vertices, with only the entries that `is_included` marks."""
+        xp = self.device.xp
+        indptr, indices = self.outgoing
+        entries = xp.flatnonzero(is_included)
+        new_indptr = xp.searchsorted(entries, indptr.astype(np.int64)).astype(np.int32)
+        edges = DeviceGraph(self.device, new_indptr, indices[entries], self.directed)
+        return WeightedGraph(edges, self.lengths[entries])
 
 
-def measured(whole: DeviceGraph, weights: Weights, has_loops: bool) -> WeightedGraph:
-    device, lengths = whole.device, weights.values
-    if not whole.directed:  # the two weights of an edge may differ by rounding
-        offsets, columns = (array.view(np.int32) for array in whole.outgoing)
-        chunk = WeightedChunk(0, 0, offsets, columns, lengths)
-        if csr_kernels(device).first_unmirrored(device, chunk, chunk, 0.0) != NO_EDGE:
-            lengths = device.xp.minimum(lengths, lengths[whole.incoming_origin()])
-    graph = WeightedGraph(whole, lengths)
-    return graph.keeping(device.xp.not_equal(*graph.arcs())) if has_loops else graph
+def with_lengths(graph: DeviceGraph, weights: Weights, has_loops: bool) -> WeightedGraph:
+    """The graph without its loops, and with its weights as lengths."""
+    device = graph.device
+    lengths = weights.values
+    if not graph.directed:  # the two weights of an edge may differ by rounding
+        indptr, indices = (array.view(np.int32) for array in graph.outgoing)
+        matrix = WeightedChunk(0, 0, indptr, indices, lengths)
+        if csr_kernels(device).first_unmirrored(device, matrix, matrix, 0.0) != NO_EDGE:
+            lengths = device.xp.minimum(lengths, lengths[graph.incoming_origin()])
+    weighted = WeightedGraph(graph, lengths)
+    return weighted.filtered(device.xp.not_equal(*weighted.arcs())) if has_loops else weighted
 
 
-def pruned_core(graph: WeightedGraph, stretch: float) -> ReducedGraph:
-    """Without edges that are longer than the way round through the largest hub.
+def prune_and_reduce(graph: WeightedGraph, tie_factor: float) -> ReducedGraph:
+    """The reduced graph. A shallow one first loses each edge that the way through a hub beats.
 
-    No shortest path has one, and in a shallow graph they can be most of the edges.
+    No shortest path takes such an edge, and in a shallow graph they can be most of the edges.
     """
-    if graph.depth_sample.is_shallow:
+    if depth_sample(graph).is_shallow:
         hub = int(graph.degrees().argmax())
         from_hub = _distances(graph, hub)
         to_hub = _distances(graph.transposed(), hub) if graph.directed else from_hub
         # An edge must lose by more than a tie and rounding on the longest possible path.
-        margin = (stretch - 1 + 4 * graph.n * sys.float_info.epsilon) * graph.n * graph.weights.most
+        relative_margin = tie_factor - 1 + 4 * graph.n * sys.float_info.epsilon
+        margin = relative_margin * graph.n * graph.weights.most
         tails, heads = graph.arcs()
-        graph = graph.keeping(graph.lengths <= to_hub[tails] + from_hub[heads] + margin)
+        graph = graph.filtered(graph.lengths <= to_hub[tails] + from_hub[heads] + margin)
         del tails, heads
     return ReducedGraph(graph)
 
 
 def _distances(graph: WeightedGraph, source: int) -> Array:
-    device, wide = graph.device, Weights(graph.lengths.astype(np.float64))
-    search = path_kernels(device).weighted
-    return search(device, graph.outgoing, wide, np.array([source]), Progress(None, "batch", False))
+    """The float64 distance of every vertex from `source`."""
+    device = graph.device
+    lengths = Weights(graph.lengths.astype(np.float64))
+    no_bar = Progress(None, "batch", show=False)
+    sources = np.array([source])
+    return path_kernels(device).weighted(device, graph.outgoing, lengths, sources, no_bar)

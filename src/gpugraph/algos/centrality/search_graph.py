@@ -1,6 +1,7 @@
-"""The graph that searches from many sources run on, and the way back from it to the user's rows.
+"""The graph that searches from many sources run on, and the mapping back to the user's rows.
 
-It may lack loops, useless edges, isolated vertices and hanging trees, and be renumbered.
+Unlike the user's graph, it may lack loops, useless edges, isolated vertices and hanging trees, and
+be renumbered. Each such change is cached as a layout, so only the first call pays for it.
 """
 
 from __future__ import annotations
@@ -10,23 +11,25 @@ import math
 import sys
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.centrality.folding import Folded, ReducedGraph, bytes_for_core
-from gpugraph.algos.centrality.lengths import WeightedGraph, measured, pruned_core
+from gpugraph.algos.centrality.lengths import WeightedGraph, prune_and_reduce, with_lengths
+from gpugraph.algos.centrality.reduction import FoldedGraph, ReducedGraph, reduction_bytes
 from gpugraph.algos.centrality.searches import Searches, SwallowedEdgeError
+from gpugraph.algos.centrality.view import SearchView
 from gpugraph.algos.weights import nonnegative_weights
 from gpugraph.graph.arguments import check_flag, checked_number
-from gpugraph.graph.placed import PlacedGraph
-from gpugraph.kernels.centrality.types import Nearness, Rule, Sources, Tally
+from gpugraph.kernels.centrality.types import PathLimits, Sources, Sums
+from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
 
-TIE_TOL = 1e-10
+TIE_TOL = 1e-10  # by default, path lengths tie if they differ by no more than this share
 CUTOFF_SOURCE_SHARE = 8  # searches that a cutoff keeps short repay a layout if 1/8 of all are run
+MIN_BUSY_SOURCES = 256  # fewer do not fill the device, and so take as long as this many
 
 _log = logging.getLogger("gpugraph")
 
@@ -35,11 +38,11 @@ class Metric(NamedTuple):
     """How the caller measures paths."""
 
     weighted: bool
-    cutoff: float
+    cutoff: float  # inf for none
     tie_tol: float
 
     @classmethod
-    def checked(cls, weighted: bool, cutoff: Any, tie_tol: Any = TIE_TOL) -> Metric:
+    def checked(cls, weighted: bool, cutoff: float | None, tie_tol: float = TIE_TOL) -> Metric:
         check_flag("weighted", weighted)
         cutoff = math.inf if cutoff is None else cutoff
         cutoff = checked_number("cutoff", cutoff, math.inf, "at least 0, or None for no limit")
@@ -50,174 +53,195 @@ class Metric(NamedTuple):
 
 
 class SearchGraph:
-    """Searches run on `pattern`, whose distances are in multiples of `unit`.
+    """This rank's share of the searches from `source_rows`, and the graph that they run on.
 
-    A rank takes its share of the sources `rows`. With `backwards`, searches go against the arcs.
+    `original` is the user's graph and `graph` the one that is searched. A distance in `graph` is
+    `distance_scale` times as long in the original. With `may_fold`, hanging trees may be folded
+    away: `folded` then describes them, and the caller must count their paths. With `backwards`,
+    searches go against the arcs.
     """
 
     def __init__(
         self,
         call: Call,
         metric: Metric,
-        rows: np.ndarray,
+        source_rows: np.ndarray,
         method: str,
         may_fold: bool = False,
         backwards: bool = False,
     ) -> None:
-        graph, low_memory = call.graph, call.low_memory
         self._call = call
-        rows = rows[call.comm.rank :: call.comm.size]
-        self._graph, self._rows, self._tie_tol = graph, rows, metric.tie_tol
-        self.whole = call.device_graph
-        self._device = self.whole.device
-        self.pattern, self.unit = _in_lengths(call) if metric.weighted else (self.whole, 1.0)
-        self._rule = _rule(metric, self.pattern, self.unit)
-        is_cut = self._rule.cutoff < math.inf
+        self._source_rows = source_rows[call.comm.rank :: call.comm.size]
+        self._tie_tol = metric.tie_tol
+        self.original = call.device_graph
+
+        graph, self.distance_scale = _by_length(call) if metric.weighted else (self.original, 1.0)
+        self._limits = _path_limits(metric, graph, self.distance_scale)
         if backwards and graph.directed:
-            self.pattern = self.pattern.layout(type(self.pattern).transposed)
-        if method == "auto" and (low_memory or _is_tiny(self.pattern, len(rows))):
+            graph = graph.layout(type(graph).transposed)
+
+        source_count = len(self._source_rows)
+        if method == "auto" and (call.low_memory or _is_tiny(graph, source_count)):
             method = "work-efficient"
-            _log.info(
-                "searches: %s, because %s",
-                method,
-                "it is lean" if low_memory else "the job is tiny",
-            )
+            reason = "it is lean" if call.low_memory else "the job is tiny"
+            _log.info("searches: %s, because %s", method, reason)
         self._method = method
 
-        self._core: ReducedGraph | None = None
-        if method == "auto" and _should_lay_out(self.pattern, len(rows), is_cut):
-            if isinstance(self.pattern, WeightedGraph):
-                # Folding would move a source to its tree's root, where other paths tie.
-                self._core = self.pattern.layout(pruned_core, self._rule.stretch)
-            else:
-                folds = may_fold and not is_cut and not graph.directed
-                self._core = self.pattern.layout(Folded if folds else ReducedGraph)
-            self.pattern = self._core.pattern
-            sizes = self.pattern.n, self.whole.n, self.pattern.m, self.whole.m
-            _log.info("searches: searching %d of %d vertices and %d of %d stored edges", *sizes)
-        self.folded = self._core if isinstance(self._core, Folded) else None
-
-    def zeros(self, count: int, dtype: Any = np.float64) -> Array:
-        return self._device.xp.zeros(count, dtype)
+        self._reduced: ReducedGraph | None = None
+        has_cutoff = self._limits.cutoff < math.inf
+        if method == "auto" and _should_lay_out(graph, source_count, has_cutoff):
+            self._reduced = _reduce(graph, self._limits, may_fold)
+            graph = self._reduced.graph
+            counts = graph.n, self.original.n, graph.m, self.original.m
+            _log.info("searches: searching %d of %d vertices and %d of %d stored edges", *counts)
+        self.graph = graph
+        self.folded = self._reduced if isinstance(self._reduced, FoldedGraph) else None
 
     @cached_property
     def is_source(self) -> Array:
-        """For each row, 1 or 0."""
-        marks = self.zeros(self.whole.n)
-        marks[self._device.upload(self._rows)] = 1
-        return marks
+        """For each row of the original, 1.0 if it is one of this rank's sources, and else 0.0."""
+        is_source = self._call.xp.zeros(self.original.n)
+        is_source[self._call.device.upload(self._source_rows)] = 1
+        return is_source
 
     @cached_property
-    def multiplicity(self) -> Array:
-        """For each row, how many sources it stands for."""
+    def sources_in_subtree(self) -> Array:
+        """For each row of the original, the sources among itself and what is folded into it."""
         return self.folded.subtree_sums(self.is_source) if self.folded else self.is_source
 
-    @property
-    def targets(self) -> Array:
-        """For each vertex of `pattern`, how many targets it stands for."""
+    def target_counts(self) -> Array:
+        """For each vertex of `graph`, how many targets it stands for, as uint32."""
         if self.folded:
             return self.folded.subtree_size[self.folded.vertices].astype(np.uint32)
-        return self.pattern.ones
+        return self.graph.layout(_ones)
 
-    def search(self, tally: Tally | Nearness) -> None:
+    def search(self, sums: Sums) -> None:
+        """Run the searches. They add to `sums`, whose arrays are numbered as in `graph`."""
         sources = self._sources()
-        if not len(sources.vertex) or not self.pattern.m:
+        if not len(sources.vertices) or not self.graph.m:
             return
+        view = SearchView(self.graph, is_renumbered=self._reduced is not None)
         try:
-            with self._call.progress(len(sources.vertex), "source") as bar:
-                Searches(self.pattern, self._rule, tally, bar).run(sources, self._method)
+            with self._call.progress(len(sources.vertices), "source") as bar:
+                Searches(view, self._limits, sums, bar).run(sources, self._method)
         except SwallowedEdgeError as error:
             raise ValueError(self._describe_swallowed(*error.args)) from None
 
-    def on_rows(self, values: Array) -> Array:
-        """From one value for each vertex of `pattern`. The other rows get 0."""
-        if self._core is None:
+    def to_original_rows(self, values: Array) -> Array:
+        """A value for each row of the original, from one for each vertex of `graph`, or else 0."""
+        if self._reduced is None:
             return values
-        spread = self.zeros(self.whole.n, values.dtype)
-        spread[self._core.vertices] = values
-        return spread
+        scattered = self._call.xp.zeros(self.original.n, values.dtype)
+        scattered[self._reduced.vertices] = values
+        return scattered
 
-    def on_entries(self, values: Array) -> Array:
-        """Likewise for entries, if searches follow the arcs."""
-        if self._core is None and self.pattern.m == self.whole.m:
+    def to_original_entries(self, values: Array) -> Array:
+        """The same as `to_original_rows`, for entries. The searches must not go `backwards`."""
+        if self._reduced is None and self.graph.m == self.original.m:
             return values
-        spread = self.zeros(self.whole.m)
-        if self.pattern.origin is None:
-            ends = map(self._rows_of, self.pattern.arcs())
-            self.pattern.origin = self.whole.find(*ends).astype(np.int32)
-        spread[self.pattern.origin] = values
-        return spread
-
-    def _rows_of(self, vertices: Array) -> Array:
-        return vertices if self._core is None else self._core.vertices[vertices]
+        scattered = self._call.xp.zeros(self.original.m)
+        scattered[self.original.layout(_entry_origins, self.graph, self._reduced)] = values
+        return scattered
 
     def _sources(self) -> Sources:
-        device, core = self._device, self._core
-        if core is None:
-            return Sources(device.upload(self._rows, np.uint32), device.xp.ones(len(self._rows)))
-        weights = self.multiplicity[core.vertices]
-        chosen = core.source_order[weights[core.source_order] > 0]
-        return Sources(chosen.astype(np.uint32), weights[chosen])
+        reduced = self._reduced
+        if reduced is None:
+            vertices = self._call.device.upload(self._source_rows, np.uint32)
+            return Sources(vertices, self._call.xp.ones(len(vertices)))
+        weights = self.sources_in_subtree[reduced.vertices]
+        vertices = reduced.source_order[weights[reduced.source_order] > 0]
+        return Sources(vertices.astype(np.uint32), weights[vertices])
 
     def _describe_swallowed(self, source: int, entry: int) -> str:
-        edge = _describe_arc(self._graph, map(self._rows_of, self.pattern.arcs()), entry)
-        name = self._graph.data.ids.values.item(int(self._rows_of(source)))
+        arcs = (_original_rows(self._reduced, ends) for ends in self.graph.arcs())
+        edge = _describe_arc(self._call, arcs, entry)
+        name = self._call.graph.data.ids.values.item(int(_original_rows(self._reduced, source)))
         return (
             f"{edge}, so little that a path from {name!r} ties with itself plus this edge at "
             f"tie_tol={self._tie_tol}; lower tie_tol, lengthen the edge or merge its ends"
         )
 
 
-def _in_lengths(call: Call) -> tuple[DeviceGraph, float]:
-    """The graph with its checked lengths; or, if all are alike, without them, and that length."""
-    graph, whole = call.graph, call.device_graph
+def _by_length(call: Call) -> tuple[DeviceGraph, float]:
+    """The graph for a weighted search, with its lengths checked, and the scale of its distances.
+
+    If all lengths are equal, that is the unweighted graph, and the scale is their length.
+    """
+    original = call.device_graph
     weights = nonnegative_weights(call, "a shortest path")
-    lengths = whole.layout(measured, weights, graph.data.loops > 0)
-    if not lengths.m:
-        return whole, 1.0
-    least, most = lengths.weights.least, lengths.weights.most
-    if least == 0 or most * lengths.n > sys.float_info.max / 2:
-        at = int(lengths.lengths.argmin() if least == 0 else lengths.lengths.argmax())
+    weighted = original.layout(with_lengths, weights, call.graph.data.loops > 0)
+    if not weighted.m:
+        return original, 1.0
+    shortest, longest = weighted.weights.least, weighted.weights.most
+    if shortest == 0 or longest * weighted.n > sys.float_info.max / 2:
+        entry = int(weighted.lengths.argmin() if shortest == 0 else weighted.lengths.argmax())
         problem = "lengths must be positive and finite; correct it or remove the edge"
-        if least and most < math.inf:
+        if shortest and longest < math.inf:
             problem = "sums of such lengths could overflow; scale the weights down"
-        raise ValueError(f"{_describe_arc(graph, lengths.arcs(), at)}, but {problem}")
-    return (whole, least) if least == most else (lengths, 1.0)
+        raise ValueError(f"{_describe_arc(call, weighted.arcs(), entry)}, but {problem}")
+    return (original, shortest) if shortest == longest else (weighted, 1.0)
 
 
-def _describe_arc(graph: PlacedGraph, arcs: Iterable[Array], at: int) -> str:
-    """`arcs` holds the tails and the heads of some of the graph's edges."""
-    position = graph.on_device().find(*(ends[at : at + 1] for ends in arcs))
-    return graph.data.describe_entry(int(position[0]))
+def _describe_arc(call: Call, arcs: Iterable[Array], index: int) -> str:
+    """Name the user's edge at `index` in `arcs`, which yields the tails and then the heads."""
+    entries = call.device_graph.find(*(ends[index : index + 1] for ends in arcs))
+    return call.graph.data.describe_entry(int(entries[0]))
 
 
-def _rule(metric: Metric, pattern: DeviceGraph, unit: float) -> Rule:
-    """A length that ties with the cutoff is within it. One that no path can reach is none."""
-    stretch = 1 + metric.tie_tol if metric.weighted else 1.0
-    cutoff = metric.cutoff * stretch / unit
-    longest = pattern.weights.most if isinstance(pattern, WeightedGraph) else 1
-    return Rule(cutoff if cutoff < pattern.n * longest else math.inf, stretch)
+def _path_limits(metric: Metric, graph: DeviceGraph, distance_scale: float) -> PathLimits:
+    """The metric in the distances of `graph`. A cutoff that no path can reach becomes inf."""
+    tie_factor = 1 + metric.tie_tol if metric.weighted else 1.0
+    cutoff = metric.cutoff * tie_factor / distance_scale  # a tie with the cutoff is within it
+    longest_edge = graph.weights.most if isinstance(graph, WeightedGraph) else 1
+    return PathLimits(cutoff if cutoff < graph.n * longest_edge else math.inf, tie_factor)
 
 
-def _is_tiny(pattern: DeviceGraph, source_count: int) -> bool:
-    """A few sources count as many, because a few do not fill the device."""
-    reach = 0.5 if pattern.directed else 1  # a directed search seldom meets every edge
-    return (
-        reach * (pattern.n + pattern.m) * max(source_count, 256)
-        <= pattern.device.tuning.trivial_work
-    )
+def _is_tiny(graph: DeviceGraph, source_count: int) -> bool:
+    """Whether the searches are too little work to repay choosing a method."""
+    reach = 0.5 if graph.directed else 1  # a directed search seldom meets every edge
+    visits = reach * (graph.n + graph.m) * max(source_count, MIN_BUSY_SOURCES)
+    return visits <= graph.device.tuning.trivial_work
 
 
-def _should_lay_out(pattern: DeviceGraph, source_count: int, is_cut: bool) -> bool:
-    device = pattern.device
+def _should_lay_out(graph: DeviceGraph, source_count: int, has_cutoff: bool) -> bool:
+    """Whether the searches would repay reducing the graph, and there is memory to do so."""
+    device = graph.device
     may_sample = device.tuning.samples_depth
+    has_lengths = isinstance(graph, WeightedGraph)
     if source_count < device.tuning.searches_per_layout:
         # A long tail costs a barrier per level however few the sources are, and it may be a tree.
-        is_plain = not is_cut and pattern.lengths is None
-        pays = may_sample and is_plain and pattern.depth_sample.has_long_tail
-    elif is_cut and source_count < pattern.n // CUTOFF_SOURCE_SHARE:
-        pays = may_sample and pattern.depth_sample.is_shallow  # where a short path goes far
+        is_plain = not has_cutoff and not has_lengths
+        pays = may_sample and is_plain and depth_sample(graph).has_long_tail
+    elif has_cutoff and source_count < graph.n // CUTOFF_SOURCE_SHARE:
+        pays = may_sample and depth_sample(graph).is_shallow  # where a short path goes far
     else:
         pays = True
-    is_built = any(isinstance(layout, ReducedGraph) for layout in pattern.layouts.values())
-    return pays and (is_built or bytes_for_core(pattern) <= device.spare_bytes())
+    is_built = any(isinstance(layout, ReducedGraph) for layout in graph.layouts.values())
+    return pays and (is_built or reduction_bytes(graph, has_lengths) <= device.spare_bytes())
+
+
+def _reduce(graph: DeviceGraph, limits: PathLimits, may_fold: bool) -> ReducedGraph:
+    """The smallest of the reduced graphs that these searches can use."""
+    if isinstance(graph, WeightedGraph):
+        # Folding would move a source to its tree's root, where other paths tie.
+        return graph.layout(prune_and_reduce, limits.tie_factor)
+    if may_fold and limits.cutoff == math.inf and not graph.directed:
+        return graph.layout(FoldedGraph)
+    return graph.layout(ReducedGraph)
+
+
+def _original_rows(reduced: ReducedGraph | None, vertices: Array) -> Array:
+    """The user's rows for these vertices of the searched graph."""
+    return vertices if reduced is None else reduced.vertices[vertices]
+
+
+def _entry_origins(
+    original: DeviceGraph, graph: DeviceGraph, reduced: ReducedGraph | None
+) -> Array:
+    """Where each entry of the searched `graph` lies in the original."""
+    arcs = (_original_rows(reduced, ends) for ends in graph.arcs())
+    return original.find(*arcs).astype(np.int32)
+
+
+def _ones(graph: DeviceGraph) -> Array:
+    return graph.device.upload(np.ones(graph.n, np.uint32))

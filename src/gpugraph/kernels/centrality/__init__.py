@@ -1,11 +1,22 @@
-"""Kernels that search from many sources, for betweenness and closeness."""
+"""Kernels that search from many sources, for betweenness and closeness.
+
+Each `_searches` launcher returns a context manager for up to `source_count` sources. Entering it
+allocates scratch memory for as many concurrent searches as fit, or raises a MemoryError if not one
+does. `sums` holds all that the searches found once it has been left.
+"""
 
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol, cast
 
-from gpugraph.kernels.centrality.types import Nearness, Rule, Searchable, Searcher, Tally
+from gpugraph.kernels.centrality.types import (
+    BetweennessSums,
+    PathLimits,
+    Searchable,
+    Searcher,
+    Sums,
+)
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -19,44 +30,66 @@ class CentralityKernels(Protocol[OnDevice]):
         device: OnDevice,
         /,
         graph: Searchable,
-        rule: Rule,
-        tally: Tally | Nearness,
-        count: int,
+        limits: PathLimits,
+        sums: Sums,
+        source_count: int,
         scan_above: int | None = None,
-        table: int | None = None,
+        table_slots: int | None = None,
         wide: bool = False,
     ) -> AbstractContextManager[Searcher]:
-        """Searches for up to `count` sources, each on one thread block or one CPU thread."""
+        """Searches that each run on one thread block or one CPU thread.
 
-    def at_once(self, device: OnDevice, /, graph: Searchable) -> int:
-        """How many of those searches run at the same time."""
+        On a GPU, one for betweenness reports its depth. Give at most one of the last three:
+
+        - With `scan_above`, a level of more vertices than that goes edge-parallel on a GPU.
+        - With `table_slots`, one of `table_sizes`, a search keeps its vertices in a hash table,
+          and needs no memory for those that it does not reach.
+        - With `wide`, path counts cannot overflow, so a search is complete even if it reports
+          OVERFLOWED.
+        """
+
+    def concurrent_searches(self, device: OnDevice, /, graph: Searchable) -> int:
+        """How many of those searches run at the same time, given enough memory."""
 
     def table_sizes(self, device: OnDevice, /, graph: Searchable) -> list[int]:
-        """The hash tables that are worth trying when a cutoff keeps searches near their sources."""
+        """The sizes of hash table, from the smallest, that are worth trying under a cutoff."""
 
     def peel(self, device: OnDevice, /, tails: Array, heads: Array, pinned: Array) -> Array:
-        """Each vertex's parent in the tree that it hangs in, or -1."""
+        """Remove leaves from an undirected graph until none is left.
+
+        Returns each removed vertex's parent, and NO_PARENT for the others. `pinned` must mark one
+        vertex of each component that is a tree, and those vertices stay.
+        """
 
 
 class MaskKernels(Protocol[OnDevice]):
-    """Searches that work on 32-bit masks, which only a GPU has."""
+    """Searches by hops that work on 32-bit masks. Only a GPU has them."""
 
     def bit_parallel_searches(
         self,
         device: OnDevice,
         /,
         graph: Searchable,
-        rule: Rule,
-        tally: Tally | Nearness,
-        total: int,
-        long_tail: bool = False,
+        limits: PathLimits,
+        sums: Sums,
+        source_count: int,
+        has_long_tail: bool = False,
     ) -> AbstractContextManager[Searcher]:
-        """Searches in groups of 32 sources, with the whole device on each level."""
+        """Searches in groups of 32 sources, with the whole device on each level.
+
+        Each reports 0 or OVERFLOWED. With `has_long_tail`, more groups share each level's barrier.
+        """
 
     def tiled_searches(
-        self, device: OnDevice, /, graph: Searchable, rule: Rule, tally: Tally, count: int
+        self,
+        device: OnDevice,
+        /,
+        graph: Searchable,
+        limits: PathLimits,
+        sums: BetweennessSums,
+        source_count: int,
     ) -> AbstractContextManager[Searcher]:
-        """Searches that keep a bit for each vertex, for a deep graph."""
+        """Searches that keep a bit for each vertex, for a deep graph. They score only vertices."""
 
 
 def centrality_kernels(device: Device) -> CentralityKernels[Device]:

@@ -3,24 +3,28 @@
 Only ratios of counts matter, so a source's count starts at the bottom of float64's range, which
 leaves room for 2**1920 paths. A search that passes the limit is abandoned and done again with
 wide numbers: a float64 and a separate exponent.
+
+The backward pass replaces each vertex's path count by its coefficient, which is
+(targets + dependency) / path count. A vertex's dependency is then its path count times the sum of
+its successors' coefficients, and an edge carries its tail's count times its head's coefficient.
 """
 
 import math
 
 FIRST_COUNT = 2.0**-960
 COUNT_LIMIT = 2.0**960  # the margin lets 2**31 counts, or their reciprocals, be added
-ZERO_EXPONENT = -(2**30)
+ZERO_EXPONENT = -(2**30)  # of a wide zero, so that it never sets the scale of a sum
 
 
-def is_step(before: float, length: float, after: float, stretch: float) -> bool:
-    """Whether an edge lies on a shortest path, given its ends' distances. False if one is NaN."""
-    return before + length <= after * stretch
+def is_tight(tail_distance: float, length: float, head_distance: float, tie_factor: float) -> bool:
+    """Whether an edge lies on a shortest path. It does not if either distance is NaN."""
+    return tail_distance + length <= head_distance * tie_factor
 
 
-def add_wide(total: float, scale: int, value: float, exponent: int) -> tuple[float, int]:
-    """total * 2**scale + value * 2**exponent, as a float in [0.5, 1) and its exponent."""
-    larger = max(scale, exponent)
+def add_wide(a: float, a_exponent: int, b: float, b_exponent: int) -> tuple[float, int]:
+    """The sum a * 2**a_exponent + b * 2**b_exponent, as a float in [0.5, 1) and its exponent."""
+    larger = max(a_exponent, b_exponent)
     fraction, carry = math.frexp(
-        math.ldexp(total, scale - larger) + math.ldexp(value, exponent - larger)
+        math.ldexp(a, a_exponent - larger) + math.ldexp(b, b_exponent - larger)
     )
     return fraction, larger + carry

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -14,40 +14,44 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-# A search reports its depth, or one of these, in which case it has added nothing to its tally.
-OVERFLOWED = -1  # too many paths for float64
-TABLE_FULL = -2  # too many vertices for its hash table
-SWALLOWED = -3  # less the entry of an edge so short that a path ties with itself plus that edge
+# A search that succeeds reports 0 or more. One that reports any of these has added nothing.
+OVERFLOWED = -1  # it found too many paths for float64
+TABLE_FULL = -2  # it reached too many vertices for its hash table
+SWALLOWED = -3  # SWALLOWED - e: entry e is so short that a path ties with itself plus that edge
+
+NO_PARENT = -1  # from `peel`, for a vertex that hangs in no tree
 
 TILE = 32  # consecutive vertices, which share a word of a bitmap
-TILES_PER_CARD = 3  # so that a card is one 32-byte cache sector
+TILES_PER_RECORD = 3  # so that a record is one 32-byte cache sector
+NEXT_RECORD = 2 * TILES_PER_RECORD  # the word of a record that links to the row's next one
+RECORD_WORDS = NEXT_RECORD + 2
 
 
 class Pieces(NamedTuple):
-    """Rows cut into pieces of bounded length. A hub is a vertex with several."""
+    """Rows cut into pieces of bounded length, as uint32. A hub is a vertex with several pieces."""
 
-    first: Array  # per vertex, and one more
-    owner: Array
-    count_row: Array  # the owner, or n + i for the i-th hub
+    first: Array  # by vertex, and one more: the number of its first piece
+    owner: Array  # by piece: its vertex
+    count_cell: Array  # by piece: where the owner's path counts lie; the owner, or n + i for hub i
     hubs: Array
     incoming: Csr  # one row per piece
     outgoing: Csr
 
 
-class Tiled(NamedTuple):
-    """Rows as chains of cards, of which card v is the first of row v.
+class TiledRows(NamedTuple):
+    """Rows as chains of records, of which record v is the first of row v.
 
-    A card is eight uint32: three tiles, each with its mask of neighbours; the next card, or 0; and
-    one to spare.
+    A record is eight uint32: three tiles, each followed by the mask of the row's neighbours in it;
+    the number of the row's next record, or 0; and a spare word.
     """
 
-    outgoing: Array
+    outgoing: Array  # [records, RECORD_WORDS]
     incoming: Array
-    longest_chain: int
+    longest_chain: int  # the most records that one row has
 
 
 class Searchable(Protocol):
-    """What a search may ask of a graph; see `layouts.pattern.Pattern`."""
+    """What a search may ask of a graph. Each property is a layout, which is built at first use."""
 
     device: Device
     n: int
@@ -57,56 +61,72 @@ class Searchable(Protocol):
     lengths: Array | None  # positive, one for each outgoing entry; None to count hops
 
     @property
-    def incoming(self) -> Csr: ...
+    def incoming(self) -> Csr:
+        """The transposed CSR."""
+
     @property
-    def incoming_lengths(self) -> Array | None: ...
+    def incoming_lengths(self) -> Array | None:
+        """`lengths`, in the order of `incoming`."""
+
     @property
-    def tails(self) -> tuple[Array, Array]: ...
+    def tails(self) -> tuple[Array, Array]:
+        """The row of every entry of `outgoing`, and of `incoming`, for edge-parallel searches."""
+
     @property
-    def pieces(self) -> Pieces: ...
+    def pieces(self) -> Pieces:
+        """The rows as bit-parallel searches take them."""
+
     @property
-    def tiled(self) -> Tiled: ...
+    def tiled_rows(self) -> TiledRows:
+        """The rows as tiled searches take them."""
 
 
-class Rule(NamedTuple):
+class PathLimits(NamedTuple):
     """Which paths count."""
 
-    cutoff: float  # the longest, in hops or in length
-    stretch: float  # a path ties with one that is up to this many times as long
+    cutoff: float  # the longest, in hops or in length; inf for no limit
+    tie_factor: float  # a path ties with one that is up to this many times as long
 
 
 class Sources(NamedTuple):
-    vertex: Array  # uint32
-    weight: Array  # float64: how many sources each stands for
+    """The vertices to search from. After folding, one may stand for several of the user's."""
 
-    def take(self, which: Array) -> Sources:
-        return Sources(self.vertex[which], self.weight[which])
+    vertices: Array  # uint32
+    weights: Array  # float64: how many sources each stands for
+
+    def take(self, which: slice | Array) -> Sources:
+        return Sources(self.vertices[which], self.weights[which])
 
 
-class Tally(NamedTuple):
-    """Where searches add up betweenness: in `scores` or in `edges`. The other is None."""
+class BetweennessSums(NamedTuple):
+    """Where searches add up betweenness. Just one of the two arrays of scores is not None."""
 
-    scores: Array  # float64, per vertex
-    edges: Array  # float64, per outgoing entry
-    targets: Array  # uint32: how many targets each vertex stands for
+    vertex_scores: Array  # float64, by vertex
+    edge_scores: Array  # float64, by outgoing entry
+    targets: Array  # uint32, by vertex: how many targets it stands for
     endpoints: float  # 1 if a path also credits its two ends, else 0
 
-    def totals(self) -> dict[str, Array]:
-        return {"scores": self.scores} if self.edges is None else {"edges": self.edges}
+    def outputs(self) -> list[Array]:
+        """The arrays that searches add to."""
+        return [self.vertex_scores if self.edge_scores is None else self.edge_scores]
 
 
-class Nearness(NamedTuple):
-    """Where searches that only go forward add up, for each vertex, its distances from them."""
+class DistanceSums(NamedTuple):
+    """Where searches add up each vertex's distances from their sources, for closeness."""
 
     total: Array  # float64
-    reached_by: Array  # uint32: how many sources. If None, `total` sums reciprocals
+    reached_by: Array  # uint32: how many sources. If it is None, `total` sums reciprocals
 
-    def totals(self) -> dict[str, Array]:
-        return {name: sums for name, sums in self._asdict().items() if sums is not None}
+    def outputs(self) -> list[Array]:
+        """The arrays that searches add to."""
+        return [self.total] if self.reached_by is None else [self.total, self.reached_by]
+
+
+Sums: TypeAlias = BetweennessSums | DistanceSums
 
 
 class Searcher(NamedTuple):
     """Searches that keep their scratch memory from one batch to the next."""
 
-    at_once: int
-    search: Callable[[Sources], np.ndarray]  # returns each one's report
+    concurrency: int  # how many run at the same time
+    search: Callable[[Sources], np.ndarray]  # runs a batch, and returns its reports on the host

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, cast
 
-from gpugraph.kernels.primitives.types import Chunk as Chunk
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
@@ -14,11 +13,17 @@ if TYPE_CHECKING:
 
 
 class LocalityKernels(Protocol[OnDevice]):
-    def advance(self, device: OnDevice, /, rows: Csr, seen: Array) -> tuple[Array, int]:
-        """32 searches' masks one level on, and the summed length of the rows that each reached."""
+    def advance_searches(self, device: OnDevice, /, rows: Csr, seen: Array) -> tuple[Array, int]:
+        """Take 32 breadth-first searches one level on. A vertex pulls from those in its row.
 
-    def spread(self, device: OnDevice, /, rows: Csr, labels: Array, by_vote: bool) -> Array:
-        """The labels after one round, in which each vertex takes a neighbour's."""
+        Bit i of `seen[v]` says that search i has reached v. Returns the new masks, and the total
+        length of the rows that were newly reached, summed over the searches.
+        """
+
+    def propagate_labels(
+        self, device: OnDevice, /, rows: Csr, labels: Array, by_vote: bool
+    ) -> Array:
+        """The int32 labels after one synchronous round of `labels.next_label`."""
 
 
 def locality_kernels(device: Device) -> LocalityKernels[Device]:

@@ -1,6 +1,10 @@
 """The CPU launchers of the Protocols in `kernels.centrality`."""
 
-from gpugraph.kernels.centrality.cpu.per_source import at_once, per_source_searches, table_sizes
+from gpugraph.kernels.centrality.cpu.per_source import (
+    concurrent_searches,
+    per_source_searches,
+    table_sizes,
+)
 from gpugraph.kernels.centrality.cpu.trees import peel
 
-__all__ = ["at_once", "peel", "per_source_searches", "table_sizes"]
+__all__ = ["concurrent_searches", "peel", "per_source_searches", "table_sizes"]

@@ -1,14 +1,17 @@
-"""One search's way back over its successors, in float64 or, if that overflowed, wide numbers."""
+"""The backward pass: accumulate dependencies over the successors that the forward pass listed.
+
+`path_counts.py` explains the coefficients, and the wide numbers for a search that overflowed.
+"""
 
 import math
-from typing import Any
 
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality import path_counts
 from gpugraph.kernels.centrality.cpu.forward import Workspace
 from gpugraph.kernels.centrality.path_counts import ZERO_EXPONENT
-from gpugraph.kernels.centrality.types import Tally
+from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, uncounted
 
@@ -16,56 +19,80 @@ _add_wide = inline(path_counts.add_wide)
 
 
 @uncounted
-def depend(books: Workspace, tally: Tally, weight: float, reached: Any) -> None:
-    value, slot = books.value, u32(reached)
-    while slot:
-        end, slot = books.listed_before[slot], u32(slot - 1)
-        vertex, owed = books.order[slot], 0.0
-        count = value[vertex]
-        for entry in range(books.listed_before[slot], end):
-            coefficient = value[books.successor[entry]]
-            owed += coefficient
-            _credit_edge(tally.edges, books.entry, entry, weight * count * coefficient)
-        _credit_vertex(tally.scores, tally.endpoints, weight, slot, vertex, count * owed)
-        value[vertex] = tally.targets[vertex] / count + owed
-
-
-@uncounted
-def depend_widely(
-    books: Workspace, exponent: Array, tally: Tally, weight: float, reached: Any
+def accumulate(
+    workspace: Workspace, sums: BetweennessSums, weight: float, reached: Integer
 ) -> None:
-    order, value, listed_before = books.order, books.value, books.listed_before
-    for slot in range(reached):
-        value[order[slot]], exponent[order[slot]] = (0.0, ZERO_EXPONENT) if slot else (1.0, 0)
-    for slot in range(reached):
-        count, scale = value[order[slot]], exponent[order[slot]]
-        for entry in range(listed_before[slot], listed_before[slot + 1]):
-            other = books.successor[entry]
-            value[other], exponent[other] = _add_wide(value[other], exponent[other], count, scale)
-
-    for slot in range(reached - 1, -1, -1):
-        vertex, owed, owed_scale = order[slot], 0.0, ZERO_EXPONENT
-        count, scale = value[vertex], exponent[vertex]
-        for entry in range(listed_before[slot], listed_before[slot + 1]):
-            other = books.successor[entry]
-            owed, owed_scale = _add_wide(owed, owed_scale, value[other], exponent[other])
-            flow = math.ldexp(count * value[other], scale + exponent[other])
-            _credit_edge(tally.edges, books.entry, entry, weight * flow)
-        dependency = math.ldexp(count * owed, scale + owed_scale)
-        _credit_vertex(tally.scores, tally.endpoints, weight, slot, vertex, dependency)
-        own = tally.targets[vertex] / count
-        value[vertex], exponent[vertex] = _add_wide(owed, owed_scale, own, -scale)
+    """Add `weight` times one search's dependencies to `sums`, from the farthest vertex back."""
+    values = workspace.values
+    position = u32(reached)
+    while position:
+        end = workspace.successor_start[position]
+        position = u32(position - 1)
+        vertex = workspace.order[position]
+        coefficient_sum = 0.0
+        count = values[vertex]
+        for index in range(workspace.successor_start[position], end):
+            coefficient = values[workspace.successors[index]]
+            coefficient_sum += coefficient
+            flow = weight * count * coefficient
+            _credit_edge(sums.edge_scores, workspace.successor_edges, index, flow)
+        dependency = count * coefficient_sum
+        _credit_vertex(sums.vertex_scores, sums.endpoints, weight, position, vertex, dependency)
+        values[vertex] = sums.targets[vertex] / count + coefficient_sum
 
 
 @uncounted
-def _credit_edge(edges: Array, entries: Array, listed: Any, flow: float) -> None:
-    if edges is not None:
-        edges[entries[listed]] += flow
+def accumulate_wide(
+    workspace: Workspace, exponents: Array, sums: BetweennessSums, weight: float, reached: Integer
+) -> None:
+    """The same in wide numbers, with `exponents` beside the values. It first recounts the paths."""
+    order, values, successor_start = workspace.order, workspace.values, workspace.successor_start
+    for position in range(reached):
+        values[order[position]], exponents[order[position]] = (
+            (0.0, ZERO_EXPONENT) if position else (1.0, 0)
+        )
+    for position in range(reached):
+        count, count_exponent = values[order[position]], exponents[order[position]]
+        for index in range(successor_start[position], successor_start[position + 1]):
+            head = workspace.successors[index]
+            values[head], exponents[head] = _add_wide(
+                values[head], exponents[head], count, count_exponent
+            )
+
+    for position in range(reached - 1, -1, -1):
+        vertex = order[position]
+        coefficient_sum, sum_exponent = 0.0, ZERO_EXPONENT
+        count, count_exponent = values[vertex], exponents[vertex]
+        for index in range(successor_start[position], successor_start[position + 1]):
+            head = workspace.successors[index]
+            coefficient_sum, sum_exponent = _add_wide(
+                coefficient_sum, sum_exponent, values[head], exponents[head]
+            )
+            flow = math.ldexp(count * values[head], count_exponent + exponents[head])
+            _credit_edge(sums.edge_scores, workspace.successor_edges, index, weight * flow)
+        dependency = math.ldexp(count * coefficient_sum, count_exponent + sum_exponent)
+        _credit_vertex(sums.vertex_scores, sums.endpoints, weight, position, vertex, dependency)
+        own_term = sums.targets[vertex] / count
+        values[vertex], exponents[vertex] = _add_wide(
+            coefficient_sum, sum_exponent, own_term, -count_exponent
+        )
+
+
+@uncounted
+def _credit_edge(scores: Array, successor_edges: Array, index: Integer, flow: float) -> None:
+    if scores is not None:
+        scores[successor_edges[index]] += flow
 
 
 @uncounted
 def _credit_vertex(
-    scores: Array, endpoints: float, weight: float, slot: Any, vertex: Any, dependency: float
+    scores: Array,
+    endpoints: float,
+    weight: float,
+    position: Integer,
+    vertex: Integer,
+    dependency: float,
 ) -> None:
+    """The source, at position 0, is an end of all its paths, so it scores only with `endpoints`."""
     if scores is not None:
-        scores[vertex] += weight * (dependency + endpoints if slot else dependency * endpoints)
+        scores[vertex] += weight * (dependency + endpoints if position else dependency * endpoints)

@@ -1,169 +1,235 @@
-"""One search's way out: vertices in order of distance, each with its successors on shortest paths.
+"""The forward pass: list the vertices by distance, each with its successors on shortest paths.
 
 The inner loops write unconditionally and advance a cursor by a comparison, since a branch on a
 neighbour's distance is mispredicted too often. Arrays that a search does not need are None, and the
 compiler drops the code for them.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality import path_counts
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT, FIRST_COUNT
-from gpugraph.kernels.centrality.types import OVERFLOWED, SWALLOWED, Rule
+from gpugraph.kernels.centrality.types import OVERFLOWED, SWALLOWED, PathLimits
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
-from gpugraph.kernels.primitives.types import Csr
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Csr, Integer, Number
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cpu import inline, uncounted
 
 UNSEEN = u32(0xFFFFFFFF)
+DENSE_SHARE = 8  # if over 1/8 of the vertices were reached, resetting all in order is faster
 
-_is_step = inline(path_counts.is_step)
+_is_tight = inline(path_counts.is_tight)
 
 
 class Workspace(NamedTuple):
-    """One thread's scratch memory."""
+    """One thread's scratch memory. A position is an index into `order`."""
 
-    depth: Array  # by vertex; with lengths, its place in the heap
-    value: Array  # by vertex: the path count, which the way back replaces by the coefficient
-    order: Array
-    listed_before: Array  # by position in `order`, and one more: where its successors start
-    successor: Array
-    entry: Array  # for each successor, the edge to it; or None
+    depth: Array  # by vertex; with lengths, its index in the heap instead
+    values: Array  # by vertex: the path count, which the backward pass replaces by the coefficient
+    order: Array  # the vertices that were reached, nearest first
+    successor_start: Array  # by position, and one more
+    successors: Array
+    successor_edges: Array  # for each successor, the entry that leads to it; None to score vertices
     distance: Array  # by vertex; this and the heap are None without lengths
     heap_keys: Array
     heap: Array
 
 
-def bytes_for_books(n: int, successors: int, has_lengths: bool, has_entries: bool) -> int:
-    return (20 + 20 * has_lengths) * n + (4 + 4 * has_entries) * successors
+def workspace_bytes(n: int, max_successors: int, has_lengths: bool, scores_edges: bool) -> int:
+    """The memory that `new_workspace` takes."""
+    vertex_bytes = itemsize(u32, np.float64, u32, u32)  # depth, values, order and successor_start
+    if has_lengths:
+        vertex_bytes += itemsize(np.float64, np.float64, u32)  # distance, heap_keys and heap
+    successor_bytes = itemsize(u32, u32) if scores_edges else itemsize(u32)
+    return vertex_bytes * n + successor_bytes * max_successors
 
 
-def new_books(n: int, successors: int, has_lengths: bool, has_entries: bool) -> Workspace:
-    listing = np.empty(n + 1, u32), np.zeros(n + 1, u32), np.empty(successors + 1, u32)
-    entry = np.empty(successors + 1, u32) if has_entries else None
-    measured = (np.full(n, np.inf), np.empty(n), np.empty(n, u32)) if has_lengths else (None,) * 3
-    return Workspace(np.full(n, UNSEEN), np.zeros(n), *listing, entry, *measured)
+def new_workspace(n: int, max_successors: int, has_lengths: bool, scores_edges: bool) -> Workspace:
+    """A workspace in which every vertex is unseen. Each list has room for a write past its end."""
+    return Workspace(
+        depth=np.full(n, UNSEEN),
+        values=np.zeros(n),
+        order=np.empty(n + 1, u32),
+        successor_start=np.zeros(n + 1, u32),
+        successors=np.empty(max_successors + 1, u32),
+        successor_edges=np.empty(max_successors + 1, u32) if scores_edges else None,
+        distance=np.full(n, np.inf) if has_lengths else None,
+        heap_keys=np.empty(n) if has_lengths else None,
+        heap=np.empty(n, u32) if has_lengths else None,
+    )
 
 
 @uncounted
 def explore(
-    rows: Csr, lengths: Array, rule: Rule, books: Workspace, source: Any, count: bool
-) -> tuple[Any, Any]:
-    """How many vertices were reached, and a report. Without `count`, only distances are right."""
-    books.value[source] = FIRST_COUNT
+    rows: Csr,
+    lengths: Array,
+    limits: PathLimits,
+    workspace: Workspace,
+    source: Integer,
+    count_paths: bool,
+) -> tuple[Integer, Integer]:
+    """Search from `source`. Returns how many vertices were reached, and the search's report.
+
+    Without `count_paths`, only the order and the distances are right.
+    """
+    workspace.values[source] = FIRST_COUNT
     if lengths is None:
-        return _by_hops(rows, rule, books, source)
-    reached, report = _by_length(rows, lengths, rule, books, source)
-    if count and report == 0 and _count_paths(rows, lengths, rule, books, reached) > COUNT_LIMIT:
+        return _breadth_first(rows, limits, workspace, source)
+    reached, report = _dijkstra(rows, lengths, limits, workspace, source)
+    if (
+        count_paths
+        and report == 0
+        and _count_paths(rows, lengths, limits, workspace, reached) > COUNT_LIMIT
+    ):
         report = OVERFLOWED
     return reached, report
 
 
 @uncounted
-def distance_of(books: Workspace, distance: Array, vertex: Any) -> float:
+def distance_of(workspace: Workspace, distance: Array, vertex: Integer) -> float:
+    """A reached vertex's distance. Pass the workspace's own `distance`, for Numba to test."""
     if distance is None:
-        return float(books.depth[vertex])
+        return float(workspace.depth[vertex])
     return distance[vertex]
 
 
 @uncounted
-def forget(books: Workspace, reached: Any) -> None:
-    """Writing all vertices in order beats scattering over many."""
-    if reached > len(books.depth) // 8:
-        for vertex in range(np.uint64(len(books.depth))):
-            _forget_one(books, vertex)
+def reset(workspace: Workspace, reached: Integer) -> None:
+    """Make every vertex unseen again."""
+    if reached > len(workspace.depth) // DENSE_SHARE:
+        for vertex in range(np.uint64(len(workspace.depth))):
+            _reset_vertex(workspace, vertex)
     else:
-        for slot in range(reached):
-            _forget_one(books, books.order[slot])
+        for position in range(reached):
+            _reset_vertex(workspace, workspace.order[position])
 
 
 @uncounted
-def _forget_one(books: Workspace, vertex: Any) -> None:
-    books.depth[vertex], books.value[vertex] = UNSEEN, 0.0
-    _store(books.distance, vertex, np.inf)
+def _reset_vertex(workspace: Workspace, vertex: Integer) -> None:
+    workspace.depth[vertex] = UNSEEN
+    workspace.values[vertex] = 0.0
+    _store(workspace.distance, vertex, np.inf)
 
 
 @uncounted
-def _store(array: Array, at: Any, value: Any) -> None:
+def _store(array: Array, index: Integer, value: Number) -> None:
     if array is not None:
-        array[at] = value
+        array[index] = value
 
 
 @uncounted
-def _by_hops(rows: Csr, rule: Rule, books: Workspace, source: Any) -> tuple[Any, Any]:
-    depth, value, order, successor = books.depth, books.value, books.order, books.successor
-    order[0], depth[source] = source, 0
-    head, tail, listed, largest = u32(0), u32(1), u32(0), 0.0
-    deepest = u32(min(rule.cutoff, len(depth)))
-    while head < tail:
-        vertex, first = order[head], listed
-        below, count = u32(depth[vertex] + 1), value[vertex]
-        largest = max(largest, count)
-        end = rows.indptr[vertex + 1] if below <= deepest else u32(0)
-        for edge in range(rows.indptr[vertex], end):
-            neighbour = successor[listed] = rows.indices[edge]
-            _store(books.entry, listed, edge)
-            listed = u32(listed + (depth[neighbour] >= below))
-        for entry in range(first, listed):
-            neighbour = order[tail] = successor[entry]
-            tail = u32(tail + (depth[neighbour] != below))
-            depth[neighbour] = below
-            value[neighbour] += count
-        head = u32(head + 1)
-        books.listed_before[head] = listed
-    return tail, OVERFLOWED if largest > COUNT_LIMIT else np.int64(depth[order[tail - 1]])
+def _breadth_first(
+    rows: Csr, limits: PathLimits, workspace: Workspace, source: Integer
+) -> tuple[Integer, Integer]:
+    """Search by hops, and count paths on the way. It returns as `explore` does."""
+    depth, path_count = workspace.depth, workspace.values
+    order, successors = workspace.order, workspace.successors
+    order[0] = source
+    depth[source] = 0
+    position, reached = u32(0), u32(1)
+    n_successors = u32(0)
+    largest_count = 0.0
+    max_depth = u32(min(limits.cutoff, len(depth)))
+    while position < reached:
+        vertex = order[position]
+        first = n_successors
+        next_depth = u32(depth[vertex] + 1)
+        count = path_count[vertex]
+        largest_count = max(largest_count, count)
+        end = rows.indptr[vertex + 1] if next_depth <= max_depth else u32(0)
+        for edge in range(
+            rows.indptr[vertex], end
+        ):  # keep those that are unseen or on the next level
+            neighbour = successors[n_successors] = rows.indices[edge]
+            _store(workspace.successor_edges, n_successors, edge)
+            n_successors = u32(n_successors + (depth[neighbour] >= next_depth))
+        for index in range(first, n_successors):  # queue those that are unseen
+            neighbour = order[reached] = successors[index]
+            reached = u32(reached + (depth[neighbour] != next_depth))
+            depth[neighbour] = next_depth
+            path_count[neighbour] += count
+        position = u32(position + 1)
+        workspace.successor_start[position] = n_successors
+    return reached, OVERFLOWED if largest_count > COUNT_LIMIT else np.int64(
+        depth[order[reached - 1]]
+    )
 
 
 @uncounted
-def _by_length(
-    rows: Csr, lengths: Array, rule: Rule, books: Workspace, source: Any
-) -> tuple[Any, Any]:
-    """Dijkstra's algorithm. In place of successors it lists the edges that were good when met."""
-    distance, keys, heap, place = books.distance, books.heap_keys, books.heap, books.depth
-    keys[0], heap[0], distance[source] = 0.0, source, 0.0
-    size, reached, listed, report = 1, u32(0), u32(0), np.int64(0)
-    while size:
-        vertex, own, first = heap[0], keys[0], listed
-        size -= 1
-        sink(keys, heap, place, size)
+def _dijkstra(
+    rows: Csr, lengths: Array, limits: PathLimits, workspace: Workspace, source: Integer
+) -> tuple[Integer, Integer]:
+    """Search by length. It returns as `explore` does.
+
+    In place of successors it lists candidates: the edges that were tight, or better, when met.
+    """
+    distance = workspace.distance
+    keys, heap, heap_index = workspace.heap_keys, workspace.heap, workspace.depth
+    keys[0], heap[0] = 0.0, source
+    distance[source] = 0.0
+    heap_size = 1
+    reached = u32(0)
+    n_candidates = u32(0)
+    report = np.int64(0)
+    while heap_size:
+        vertex, own = heap[0], keys[0]
+        first = n_candidates
+        heap_size -= 1
+        sink(keys, heap, heap_index, heap_size)
         for edge in range(rows.indptr[vertex], rows.indptr[vertex + 1]):
-            books.successor[listed], known = edge, distance[rows.indices[edge]]
-            is_good = _is_step(own, lengths[edge], known, rule.stretch)
-            if is_good & _is_step(own, lengths[edge], own, rule.stretch):
-                report, is_good = SWALLOWED - np.int64(edge), known > own
-            listed = u32(listed + is_good)
-        for entry in range(first, listed):
-            edge = books.successor[entry]
-            other, offer = rows.indices[edge], own + lengths[edge]
-            if offer < distance[other] and offer <= rule.cutoff:
-                is_new = distance[other] == np.inf
-                lift(keys, heap, place, size if is_new else np.int64(place[other]), offer, other)
-                distance[other] = offer
-                size += is_new
-        books.order[reached], reached = vertex, u32(reached + 1)
-        books.listed_before[reached] = listed
+            known = distance[rows.indices[edge]]
+            workspace.successors[n_candidates] = edge
+            is_candidate = _is_tight(own, lengths[edge], known, limits.tie_factor)
+            if is_candidate & _is_tight(own, lengths[edge], own, limits.tie_factor):
+                report = SWALLOWED - np.int64(edge)
+                is_candidate = known > own  # the list has no room for an edge both ways
+            n_candidates = u32(n_candidates + is_candidate)
+        for index in range(first, n_candidates):
+            edge = workspace.successors[index]
+            neighbour = rows.indices[edge]
+            offer = own + lengths[edge]
+            if offer < distance[neighbour] and offer <= limits.cutoff:
+                is_new = distance[neighbour] == np.inf
+                start = heap_size if is_new else np.int64(heap_index[neighbour])
+                lift(keys, heap, heap_index, start, offer, neighbour)
+                distance[neighbour] = offer
+                heap_size += is_new
+        workspace.order[reached] = vertex
+        reached = u32(reached + 1)
+        workspace.successor_start[reached] = n_candidates
     return reached, report
 
 
 @uncounted
-def _count_paths(rows: Csr, lengths: Array, rule: Rule, books: Workspace, reached: Any) -> float:
-    """Keep the listed edges that the final distances bear out. Returns the largest count."""
-    distance, value, successor = books.distance, books.value, books.successor
-    end, listed, largest = u32(0), u32(0), 0.0
-    for slot in range(reached):
-        vertex, start, end = books.order[slot], end, books.listed_before[slot + 1]
-        own, count = distance[vertex], value[vertex]
-        largest = max(largest, count)
-        for entry in range(start, end):
-            edge = successor[entry]
-            other = successor[listed] = rows.indices[edge]
-            _store(books.entry, listed, edge)
-            known = distance[other]
-            is_kept = _is_step(own, lengths[edge], known, rule.stretch) & (known < np.inf)
-            value[other] += count if is_kept else 0.0
-            listed = u32(listed + is_kept)
-        books.listed_before[slot + 1] = listed
-    return largest
+def _count_paths(
+    rows: Csr, lengths: Array, limits: PathLimits, workspace: Workspace, reached: Integer
+) -> float:
+    """Turn the candidates that are still tight into successors, in place, and count paths.
+
+    Returns the largest count.
+    """
+    distance, path_count, successors = workspace.distance, workspace.values, workspace.successors
+    end = u32(0)
+    n_successors = u32(0)
+    largest_count = 0.0
+    for position in range(reached):
+        vertex = workspace.order[position]
+        start, end = end, workspace.successor_start[position + 1]
+        own = distance[vertex]
+        count = path_count[vertex]
+        largest_count = max(largest_count, count)
+        for index in range(start, end):
+            edge = successors[index]
+            neighbour = successors[n_successors] = rows.indices[edge]
+            _store(workspace.successor_edges, n_successors, edge)
+            known = distance[neighbour]
+            is_successor = _is_tight(own, lengths[edge], known, limits.tie_factor) & (
+                known < np.inf
+            )
+            path_count[neighbour] += count if is_successor else 0.0
+            n_successors = u32(n_successors + is_successor)
+        workspace.successor_start[position + 1] = n_successors
+    return largest_count

@@ -1,33 +1,51 @@
-"""Brandes' algorithm with a thread per source. Each thread has its own books and totals."""
+"""Brandes' algorithm with a thread per source.
+
+Each thread has its own workspace and its own copy of the sums, so there are no atomics. The copies
+are added up at the end.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numba
 import numpy as np
 
-from gpugraph.kernels.centrality.cpu import forward as bc_forward
-from gpugraph.kernels.centrality.cpu.backward import depend, depend_widely
-from gpugraph.kernels.centrality.cpu.forward import Workspace, distance_of, explore, forget
-from gpugraph.kernels.centrality.types import Nearness, Rule, Searchable, Searcher, Sources, Tally
-from gpugraph.kernels.primitives.types import Csr
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.centrality.cpu.backward import accumulate, accumulate_wide
+from gpugraph.kernels.centrality.cpu.forward import (
+    Workspace,
+    distance_of,
+    explore,
+    new_workspace,
+    reset,
+    workspace_bytes,
+)
+from gpugraph.kernels.centrality.types import (
+    BetweennessSums,
+    DistanceSums,
+    PathLimits,
+    Searchable,
+    Searcher,
+    Sources,
+    Sums,
+)
+from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cpu import serial, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-def at_once(device: Device, graph: Searchable) -> int:
+def concurrent_searches(device: Device, graph: Searchable) -> int:
     return numba.get_num_threads()
 
 
 def table_sizes(device: Device, graph: Searchable) -> list[int]:
-    """None: with so few searches at once, each can keep arrays for the whole graph."""
+    """No table pays: with so few searches at once, each can keep arrays for the whole graph."""
     return []
 
 
@@ -35,98 +53,117 @@ def table_sizes(device: Device, graph: Searchable) -> list[int]:
 def per_source_searches(
     device: Device,
     graph: Searchable,
-    rule: Rule,
-    tally: Tally | Nearness,
-    count: int,
+    limits: PathLimits,
+    sums: Sums,
+    source_count: int,
     scan_above: int | None = None,
-    table: int | None = None,
+    table_slots: int | None = None,
     wide: bool = False,
 ) -> Iterator[Searcher]:
-    """For up to `count` sources. `wide` counts cannot overflow.
+    """Neither scanning every edge nor a table pays on a CPU, so those arguments change nothing."""
+    max_successors = graph.m if graph.directed else graph.m // 2
+    has_lengths = graph.lengths is not None
+    scores_edges = isinstance(sums, BetweennessSums) and sums.edge_scores is not None
+    search_bytes = workspace_bytes(graph.n, max_successors, has_lengths, scores_edges)
+    search_bytes += sum(output.nbytes for output in sums.outputs())
+    if wide:
+        search_bytes += itemsize(np.int32) * graph.n  # the exponents
+    wanted = min(source_count, concurrent_searches(device, graph))
+    threads = device.count_that_fit(search_bytes, wanted, "one search")
 
-    Scanning every edge never pays on a CPU, so `scan_above` changes nothing here. Nor does `table`,
-    since `table_sizes` offers none.
-    """
-    totals = tally.totals()
-    successors = graph.m if graph.directed else graph.m // 2
-    shape = graph.n, successors, graph.lengths is not None, "edges" in totals
-    each = bc_forward.bytes_for_books(*shape) + 4 * graph.n * wide
-    each += sum(sums.nbytes for sums in totals.values())
-    threads = device.count_that_fit(each, min(count, at_once(device, graph)), "one search")
-
-    def scratch() -> tuple[Any, ...]:
-        own = tally._replace(**{name: np.zeros_like(sums) for name, sums in totals.items()})
-        exponent = np.empty(graph.n, np.int32) if wide else None
-        return own, bc_forward.new_books(*shape), *([exponent] if isinstance(own, Tally) else [])
-
-    scratches = [scratch() for _ in range(threads)]
-    run = _brandes if isinstance(tally, Tally) else _measure
+    thread_sums = [_zeroed_copy(sums) for _ in range(threads)]
+    workspaces = [
+        new_workspace(graph.n, max_successors, has_lengths, scores_edges) for _ in range(threads)
+    ]
+    exponents = [np.empty(graph.n, np.int32) if wide else None for _ in range(threads)]
 
     def search(sources: Sources) -> np.ndarray:
-        reports = np.empty(len(sources.vertex), np.int64)
+        reports = np.empty(len(sources.vertices), np.int64)
 
-        def take_turns(first: int) -> None:
-            jobs = first, len(reports), threads
-            run(graph.outgoing, graph.lengths, rule, sources, jobs, reports, *scratches[first])
+        def run_thread(thread: int) -> None:
+            jobs = thread, len(reports), threads
+            arguments = graph.outgoing, graph.lengths, limits, sources, jobs, reports
+            own_sums = thread_sums[thread]
+            if isinstance(own_sums, BetweennessSums):
+                _brandes(*arguments, own_sums, workspaces[thread], exponents[thread])
+            else:
+                _sum_distances(*arguments, own_sums, workspaces[thread])
 
-        others = pool.map(take_turns, range(1, threads))
-        take_turns(0)
-        list(others)
+        other_threads = pool.map(run_thread, range(1, threads))
+        run_thread(0)
+        list(other_threads)  # waits for them, and raises their errors
         return reports
 
     with ThreadPoolExecutor(threads) as pool:
         yield Searcher(threads, search)
-    for own, *_ in scratches:
-        for name, sums in totals.items():
-            sums += getattr(own, name)
+    for one_copy in thread_sums:
+        for output, part in zip(sums.outputs(), one_copy.outputs(), strict=True):
+            output += part
+
+
+def _zeroed_copy(sums: Sums) -> Sums:
+    """Sums of the same kind, with outputs of their own."""
+    if isinstance(sums, DistanceSums):
+        return DistanceSums(_zeros_like(sums.total), _zeros_like(sums.reached_by))
+    return sums._replace(
+        vertex_scores=_zeros_like(sums.vertex_scores), edge_scores=_zeros_like(sums.edge_scores)
+    )
+
+
+def _zeros_like(array: np.ndarray | None) -> np.ndarray | None:
+    return None if array is None else np.zeros_like(array)
 
 
 @serial
 def _brandes(
     rows: Csr,
     lengths: Array,
-    rule: Rule,
+    limits: PathLimits,
     sources: Sources,
     jobs: tuple[int, int, int],
     reports: Array,
-    tally: Tally,
-    books: Workspace,
-    exponent: Array,
+    sums: BetweennessSums,
+    workspace: Workspace,
+    exponents: Array,
 ) -> None:
+    """Run both passes for the sources in range(*jobs); in wide numbers, given `exponents`."""
     for job in range(*jobs):
-        reached, reports[job] = explore(rows, lengths, rule, books, sources.vertex[job], True)
-        if exponent is not None:
-            depend_widely(books, exponent, tally, sources.weight[job], reached)
+        reached, reports[job] = explore(
+            rows, lengths, limits, workspace, sources.vertices[job], True
+        )
+        if exponents is not None:
+            accumulate_wide(workspace, exponents, sums, sources.weights[job], reached)
         elif reports[job] >= 0:
-            depend(books, tally, sources.weight[job], reached)
-        forget(books, reached)
+            accumulate(workspace, sums, sources.weights[job], reached)
+        reset(workspace, reached)
 
 
 @serial
-def _measure(
+def _sum_distances(
     rows: Csr,
     lengths: Array,
-    rule: Rule,
+    limits: PathLimits,
     sources: Sources,
     jobs: tuple[int, int, int],
     reports: Array,
-    nearness: Nearness,
-    books: Workspace,
+    sums: DistanceSums,
+    workspace: Workspace,
 ) -> None:
+    """Run the forward pass for the sources in range(*jobs), and add up its distances."""
     for job in range(*jobs):
-        reached, _ = explore(rows, lengths, rule, books, sources.vertex[job], False)
-        for slot in range(1, reached):
-            vertex = books.order[slot]
-            distance = distance_of(books, books.distance, vertex)
-            _add(nearness.total, nearness.reached_by, vertex, distance)
-        forget(books, reached)
+        reached, _ = explore(rows, lengths, limits, workspace, sources.vertices[job], False)
+        for position in range(1, reached):
+            vertex = workspace.order[position]
+            distance = distance_of(workspace, workspace.distance, vertex)
+            _add_distance(sums.total, sums.reached_by, vertex, distance)
+        reset(workspace, reached)
         reports[job] = 0
 
 
 @uncounted
-def _add(total: Array, count: Array, vertex: Any, distance: float) -> None:
-    if count is None:
+def _add_distance(total: Array, reached_by: Array, vertex: Integer, distance: float) -> None:
+    if reached_by is None:
         total[vertex] += 1 / distance
     else:
         total[vertex] += distance
-        count[vertex] += 1
+        reached_by[vertex] += 1

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gpugraph.kernels.centrality.types import NO_PARENT
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
 
@@ -14,23 +15,23 @@ if TYPE_CHECKING:
 
 
 def peel(device: Device, tails: Array, heads: Array, pinned: Array) -> Array:
-    """Each peeled vertex's parent, else -1. `pinned` must mark one vertex of each tree."""
-    parent = np.full(len(pinned), -1, np.int32)
-    _peel(tails, heads, pinned.astype(np.int64) * 2, np.zeros_like(parent), parent)
+    parent = np.full(len(pinned), NO_PARENT, np.int32)
+    degree = pinned.astype(np.int64) * 2  # so that a pinned vertex never becomes a leaf
+    _peel(tails, heads, degree, np.zeros_like(parent), parent)
     return parent
 
 
 @serial
-def _peel(tails: Array, heads: Array, degree: Array, neighbours: Array, parent: Array) -> None:
+def _peel(tails: Array, heads: Array, degree: Array, neighbours_xor: Array, parent: Array) -> None:
     for edge in range(len(tails)):
         if tails[edge] != heads[edge]:
             degree[tails[edge]] += 1
-            neighbours[tails[edge]] ^= heads[edge]
+            neighbours_xor[tails[edge]] ^= heads[edge]
     for start in range(len(parent)):
         leaf = start
         while degree[leaf] == 1:
-            above = parent[leaf] = neighbours[leaf]
+            above = parent[leaf] = neighbours_xor[leaf]
             degree[leaf] = 0
             degree[above] -= 1
-            neighbours[above] ^= leaf
+            neighbours_xor[above] ^= leaf
             leaf = above

@@ -1,348 +1,394 @@
 """Brandes' algorithm for groups of up to 32 sources, with the whole GPU on each level.
 
-Frontiers are bit masks and counts lie source-innermost, so one look at a neighbour serves 32
-searches. One cooperative launch runs every level of several groups.
+Frontiers are bit masks and a vertex's counts lie side by side, so one look at a neighbour serves 32
+searches. A sparse level is found by pushing from the one before, and a dense one by having every
+piece pull. One cooperative launch runs every level of several groups. `bit_parallel_state.py`
+explains cells and items.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality.cuda.bit_parallel_gather import (
-    LIST_SLOTS,
+    HIT_LIST_WORDS,
+    LANE_SOURCES,
     TEAM,
     THREADS,
     ZEROS,
+    LaneValues,
     gather,
-    member,
     own_bit,
     own_source,
+    team_lane,
 )
 from gpugraph.kernels.centrality.cuda.bit_parallel_state import (
     Groups,
-    Levels,
-    admit_arrivals,
-    clear,
-    find_next_level,
-    list_arrivals,
-    plant,
-    row_at,
-    take_slot,
-    turn_back,
-    unpack,
+    Queue,
+    clear_cells,
+    enqueue_sources,
+    finish_dense_level,
+    finish_sparse_level,
+    first_value,
+    prepare_backward_pass,
+    push_next_level,
+    take_position,
+    unpack_item,
 )
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
 from gpugraph.kernels.centrality.types import (
     OVERFLOWED,
-    Nearness,
+    BetweennessSums,
+    DistanceSums,
+    PathLimits,
     Pieces,
-    Rule,
     Searchable,
     Searcher,
     Sources,
-    Tally,
+    Sums,
 )
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import WARP, add_to, team_or, team_sum, warp_any
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 REGISTERS = 64  # lets one block of THREADS run on each multiprocessor, as the barrier needs
-CELLS = 1 << 20  # per launch: more share the cost of barriers, fewer stay better in cache
-LONG_TAIL_CELLS = 1 << 25  # many narrow levels make barriers the main cost
-DENSE_SHARE = 8  # a level with 1/8 of the pieces is dense,
-STEEP_DENSE_SHARE = 64  # or with 1/64 if it is more than twice, or under half, the one before
-MAX_INDEX = 2**31 - 1
-
-
-def at_once(gpu: Gpu, graph: Searchable, long_tail: bool = False) -> int:
-    cells = LONG_TAIL_CELLS if long_tail else CELLS
-    return WARP * max(1, cells // len(graph.pieces.owner))
+LAUNCH_ITEMS = 1 << 20  # more share the cost of barriers, and fewer stay better in cache
+LONG_TAIL_LAUNCH_ITEMS = 1 << 25  # many narrow levels make barriers the main cost
+DENSE_SHARE = 8  # a level is dense if it follows one with over 1/8 of the items,
+STEEP_DENSE_SHARE = 64  # or with 1/64 if that was more than twice, or under half, the one before
+MAX_INDEX = 2**31 - 1  # into the queue
 
 
 @contextmanager
 def bit_parallel_searches(
     gpu: Gpu,
     graph: Searchable,
-    rule: Rule,
-    tally: Tally | Nearness,
-    total: int,
-    long_tail: bool = False,
+    limits: PathLimits,
+    sums: Sums,
+    source_count: int,
+    has_long_tail: bool = False,
 ) -> Iterator[Searcher]:
-    """For up to `total` sources, by hops. Each reports 0 or OVERFLOWED."""
-    xp, pieces, goes_back = gpu.xp, graph.pieces, isinstance(tally, Tally)
-    stride, items = graph.n + len(pieces.hubs), len(pieces.owner)
-    weights, signals = xp.empty(total), xp.zeros(SIGNALS, np.uint32)
-    sizes = xp.empty(graph.n + 1, np.uint32)
+    xp = gpu.xp
+    pieces = graph.pieces
+    all_weights = xp.empty(source_count, np.float64)
+    signals = xp.zeros(SIGNALS, u32)
+    level_sizes = xp.empty(graph.n + 1, u32)
 
-    source_bytes, mask_bytes = 8 * (stride * goes_back + items), 8 * stride
-    most = min(at_once(gpu, graph, long_tail), MAX_INDEX // items)
-    width = gpu.count_that_fit(source_bytes, min(WARP, total, most), "one search", mask_bytes)
-    wanted = min(-(-total // width), most // width)
-    count = gpu.count_that_fit(width * source_bytes + mask_bytes, wanted, "one search")
-    masks = xp.empty(2 * count * stride, np.uint32)
-    value = xp.empty(count * stride * width * goes_back)
-    queue = xp.empty((2, count * items * width), np.uint32)
-    levels = Levels(queue[0], queue[1], sizes)
-    run: Any = _brandes if goes_back else _measure
-    shared = rule.cutoff, tally, signals, gpu.stop_flag
+    n_pieces = len(pieces.owner)
+    stride = graph.n + len(pieces.hubs)
+    values_per_source = stride if isinstance(sums, BetweennessSums) else 0
+    # At worst each source meets each piece at a different level, and so queues it anew.
+    source_bytes = itemsize(np.float64) * values_per_source + itemsize(u32, u32) * n_pieces
+    mask_bytes = itemsize(u32, u32) * stride  # a group's two masks for each cell
+
+    launch_items = LONG_TAIL_LAUNCH_ITEMS if has_long_tail else LAUNCH_ITEMS
+    max_sources = min(WARP * max(1, launch_items // n_pieces), MAX_INDEX // n_pieces)
+    wanted_width = min(WARP, source_count, max_sources)
+    width = gpu.count_that_fit(source_bytes, wanted_width, "one search", mask_bytes)
+    wanted_groups = min(-(-source_count // width), max_sources // width)
+    max_groups = gpu.count_that_fit(width * source_bytes + mask_bytes, wanted_groups, "one search")
+    launch_sources = max_groups * width
+
+    masks = xp.empty(2 * max_groups * stride, u32)
+    values = xp.empty(launch_sources * values_per_source, np.float64)
+    items, item_masks = xp.empty((2, launch_sources * n_pieces), u32)
+    queue = Queue(items, item_masks, level_sizes)
+
+    def launch(vertices: Array, weights: Array) -> None:
+        n_groups = -(-len(vertices) // width)
+        n_cells = n_groups * stride
+        groups = Groups(
+            u32(n_groups), u32(width), u32(stride), u32(n_cells), masks, values, weights
+        )
+        level_sizes.fill(0)
+        common = gpu.multiprocessors, THREADS, pieces, groups, queue, vertices, limits.cutoff
+        if isinstance(sums, BetweennessSums):
+            gpu.launch(_brandes, *common, sums, signals, gpu.stop_flag)
+        else:
+            gpu.launch(_sum_distances, *common, sums, signals, gpu.stop_flag)
 
     def search(sources: Sources) -> np.ndarray:
-        weight = weights[: len(sources.weight)]
-        weight[:] = sources.weight
-        for start in range(0, len(weight), count * width):
-            vertices = sources.vertex[start : start + count * width]
-            used = -(-len(vertices) // width)
-            shape = u32(used), u32(width), u32(stride), u32(used * stride)
-            groups = Groups(*shape, masks, value, weight[start:])
-            sizes.fill(0)
-            gpu.launch(run, gpu.multiprocessors, THREADS, pieces, groups, levels, vertices, *shared)
-        return np.where(gpu.download(weight) == 0, OVERFLOWED, 0)
+        weights = all_weights[: len(sources.weights)]
+        weights[:] = sources.weights  # a copy, since a search that overflows zeroes its own
+        for start in range(0, len(weights), launch_sources):
+            launch(sources.vertices[start : start + launch_sources], weights[start:])
+        return np.where(gpu.download(weights) == 0, OVERFLOWED, 0)
 
-    yield Searcher(count * width, search)
+    yield Searcher(launch_sources, search)
 
 
 @kernel(REGISTERS)
 def _brandes(
     pieces: Pieces,
     groups: Groups,
-    levels: Levels,
+    queue: Queue,
     sources: Array,
     cutoff: float,
-    tally: Tally,
+    sums: BetweennessSums,
     signals: Array,
     stop: Array,
 ) -> None:
     grid = Grid(signals, stop, cuda.shared.array(1, u32))
-    hits = cuda.shared.array(LIST_SLOTS, u32, alignment=8)
-    level, low = _find_levels(pieces, groups, levels, grid, hits, sources, cutoff, True)
-    turn_back(pieces, groups, tally)
-    while level > (0 if tally.endpoints or tally.edges is not None else 1):
+    hit_list = cuda.shared.array(HIT_LIST_WORDS, u32, alignment=8)
+    level, low = _find_levels(pieces, groups, queue, grid, hit_list, sources, cutoff, True)
+    prepare_backward_pass(pieces, groups, sums)
+    # The sources' own level matters only to endpoints and to edges.
+    while level > (0 if sums.endpoints or sums.edge_scores is not None else 1):
         barrier(grid)
         level = u32(level - 1)
         if must_stop(grid, level):
             return
-        low, high = u32(low - levels.size[level]), low
-        _depend(pieces, groups, levels, grid, hits, tally, level, low, high)
+        low, high = u32(low - queue.level_sizes[level]), low
+        _accumulate_level(pieces, groups, queue, grid, hit_list, sums, level, low, high)
 
 
 @kernel(REGISTERS)
-def _measure(
+def _sum_distances(
     pieces: Pieces,
     groups: Groups,
-    levels: Levels,
+    queue: Queue,
     sources: Array,
     cutoff: float,
-    nearness: Nearness,
+    sums: DistanceSums,
     signals: Array,
     stop: Array,
 ) -> None:
     grid = Grid(signals, stop, cuda.shared.array(1, u32))
-    level, low = _find_levels(pieces, groups, levels, grid, grid.taken, sources, cutoff, False)
+    # Without counting paths no hit is listed, so any shared array can stand in for the list.
+    level, low = _find_levels(pieces, groups, queue, grid, grid.taken, sources, cutoff, False)
     while level > 1:
         level = u32(level - 1)
-        low, high = u32(low - levels.size[level]), low
-        slot = u32(low + cuda.grid(1))
-        each = 1 / level if nearness.reached_by is None else float(level)
-        while slot < high:
-            _, piece, _ = unpack(pieces, groups, levels.item[slot])
-            vertex, count = pieces.owner[piece], u32(cuda.popc(levels.mask[slot]))
-            if piece == pieces.first[vertex]:
-                add_to(nearness.total, vertex, count * each)
-                add_to(nearness.reached_by, vertex, count)
-            slot = u32(slot + cuda.gridsize(1))
+        low, high = u32(low - queue.level_sizes[level]), low
+        position = u32(low + cuda.grid(1))
+        per_source = 1 / level if sums.reached_by is None else float(level)
+        while position < high:
+            _, piece, _ = unpack_item(pieces, groups, queue.items[position])
+            vertex = pieces.owner[piece]
+            n_sources = u32(cuda.popc(queue.masks[position]))
+            if piece == pieces.first[vertex]:  # so that a hub counts once
+                add_to(sums.total, vertex, n_sources * per_source)
+                add_to(sums.reached_by, vertex, n_sources)
+            position = u32(position + cuda.gridsize(1))
 
 
 @device_function
 def _find_levels(
     pieces: Pieces,
     groups: Groups,
-    levels: Levels,
+    queue: Queue,
     grid: Grid,
-    hits: Array,
+    hit_list: Array,
     sources: Array,
     cutoff: float,
-    count: bool,
-) -> tuple[Any, Any]:
-    """How many levels and pieces were listed; none if told to stop. With `count`, count paths."""
-    clear(pieces, groups, len(sources), count)
+    count_paths: bool,
+) -> tuple[Integer, Integer]:
+    """The forward pass. Returns how many levels and items it queued, or zeros if told to stop."""
+    clear_cells(pieces, groups, len(sources), count_paths)
     barrier(grid)
-    plant(pieces, groups, levels, sources, count)
+    enqueue_sources(pieces, groups, queue, sources, count_paths)
     barrier(grid)
 
-    items = u32(groups.count * len(pieces.owner))
-    level, above, low, high = u32(1), u32(0), u32(0), levels.size[0]
+    n_items = u32(groups.n_groups * len(pieces.owner))
+    level = u32(1)  # the one to be found. The last two found are split at `low`
+    previous_low, low, high = u32(0), u32(0), queue.level_sizes[0]
     while level <= cutoff:
         if must_stop(grid, level):
             return u32(0), u32(0)
-        dense = _is_dense(u32(low - above), u32(high - low), items)
-        if not dense:
-            find_next_level(pieces, groups, levels, grid, level, low, high)
+        is_dense = _is_dense(u32(low - previous_low), u32(high - low), n_items)
+        if not is_dense:
+            push_next_level(pieces, groups, queue, grid, level, low, high)
             barrier(grid)
-        first, end = (u32(0), items) if dense else (high, u32(high + levels.size[level]))
-        _count_paths(pieces, groups, levels, grid, hits, first, end, dense, count)
+        first, end = (u32(0), n_items) if is_dense else (high, u32(high + queue.level_sizes[level]))
+        _pull_counts(pieces, groups, queue, grid, hit_list, first, end, is_dense, count_paths)
         barrier(grid)
-        if dense:
-            list_arrivals(pieces, groups, levels, level, high)
+        if is_dense:
+            finish_dense_level(pieces, groups, queue, level, high)
         else:
-            admit_arrivals(pieces, groups, levels, first, end)
+            finish_sparse_level(pieces, groups, queue, first, end)
         barrier(grid)
-        if not levels.size[level]:
+        if not queue.level_sizes[level]:
             break
-        level, above, low, high = u32(level + 1), low, high, u32(high + levels.size[level])
+        previous_low, low, high = low, high, u32(high + queue.level_sizes[level])
+        level = u32(level + 1)
     return level, high
 
 
 @device_function
-def _is_dense(previous: Any, size: Any, items: Any) -> bool:
-    """Whether trying every piece beats finding the next level's, given the last two levels' sizes.
+def _is_dense(previous_size: Integer, last_size: Integer, n_items: Integer) -> bool:
+    """Whether trying every item beats finding the next level's, given the last two levels' sizes.
 
-    After a steep rise most pieces are next, and after a steep fall most are done and cost little.
+    After a steep rise most items are next, and after a steep fall most are done and cost little.
     """
-    is_steep = size // 2 > previous or previous // 2 > size
-    return size > items // (STEEP_DENSE_SHARE if is_steep else DENSE_SHARE)
+    is_steep = last_size // 2 > previous_size or previous_size // 2 > last_size
+    return last_size > n_items // (STEEP_DENSE_SHARE if is_steep else DENSE_SHARE)
 
 
 @device_function
-def _count_paths(
+def _pull_counts(
     pieces: Pieces,
     groups: Groups,
-    levels: Levels,
+    queue: Queue,
     grid: Grid,
-    hits: Array,
-    low: Any,
-    high: Any,
-    dense: bool,
-    count: bool,
+    hit_list: Array,
+    low: Integer,
+    high: Integer,
+    is_dense: bool,
+    count_paths: bool,
 ) -> None:
-    """Pull counts into the queued pieces [low, high) or, if `dense`, into every piece.
+    """Pull path counts into the items queued in [low, high) or, if `is_dense`, into every item.
 
-    A neighbour that a source has already seen must be on the level above, or this vertex would
-    have been seen too. So `seen` serves as the frontier.
+    A dense level also finds its arriving sources here, and a sparse one copies them to the queue.
+    A neighbour that a source has already seen must be on the level before, or this vertex would
+    have been seen too. So the seen masks serve as the frontier.
     """
-    slot = take_slot(grid, low)
-    while warp_any(slot < high):
-        group, piece, base, cell, wanted, is_hub = u32(0), u32(0), u32(0), u32(0), u32(0), False
-        if slot < high:
-            group, piece, base = unpack(pieces, groups, slot if dense else levels.item[slot])
+    position = take_position(grid, low)
+    while warp_any(position < high):
+        group, piece, base, cell, wanted = u32(0), u32(0), u32(0), u32(0), u32(0)
+        is_hub = False
+        if position < high:
+            item = position if is_dense else queue.items[position]
+            group, piece, base = unpack_item(pieces, groups, item)
             vertex = pieces.owner[piece]
-            cell, is_hub = u32(base + vertex), pieces.count_row[piece] != vertex
-            wanted = u32(~groups.masks[cell]) if dense else groups.masks[u32(groups.cells + cell)]
-            if not dense and member() == 0:
-                levels.mask[slot] = wanted
-        counts, found = gather(
+            cell = u32(base + vertex)
+            is_hub = pieces.count_cell[piece] != vertex
+            wanted = (
+                u32(~groups.masks[cell]) if is_dense else groups.masks[u32(groups.n_cells + cell)]
+            )
+            if not is_dense and team_lane() == 0:
+                queue.masks[position] = wanted
+        path_counts, found = gather(
             pieces.incoming,
             piece,
-            wanted if count or dense else u32(0),
+            wanted if count_paths or is_dense else u32(0),
             groups.masks,
             u32(0),
-            groups.value,
+            groups.values,
             base,
             groups.width,
-            hits,
-            count,
+            hit_list,
+            count_paths,
             None,
             ZEROS,
         )
-        row = row_at(groups, cell)
-        for k in range(4):
-            if counts[k] > 0:
+        first = first_value(groups, cell)
+        for k in range(LANE_SOURCES):
+            if path_counts[k] > 0:
                 if is_hub:
-                    cuda.atomic.add(groups.value, row + own_source(k), counts[k])
+                    cuda.atomic.add(groups.values, first + own_source(k), path_counts[k])
                 else:
-                    groups.value[row + own_source(k)] = counts[k]
-                if counts[k] > COUNT_LIMIT:
-                    groups.weight[u32(group * groups.width + own_source(k))] = 0.0
-        if dense:
+                    groups.values[first + own_source(k)] = path_counts[k]
+                if path_counts[k] > COUNT_LIMIT:
+                    groups.weights[u32(group * groups.width + own_source(k))] = 0.0
+        if is_dense:
             found = team_or(found, TEAM)
-            if found and member() == 0:
-                cuda.atomic.or_(groups.masks, u32(groups.cells + cell), found)
-        slot = take_slot(grid, low)
+            if found and team_lane() == 0:
+                cuda.atomic.or_(groups.masks, u32(groups.n_cells + cell), found)
+        position = take_position(grid, low)
 
 
 @device_function
-def _depend(
+def _accumulate_level(
     pieces: Pieces,
     groups: Groups,
-    levels: Levels,
+    queue: Queue,
     grid: Grid,
-    hits: Array,
-    tally: Tally,
-    level: Any,
-    low: Any,
-    high: Any,
+    hit_list: Array,
+    sums: BetweennessSums,
+    level: Integer,
+    low: Integer,
+    high: Integer,
 ) -> None:
-    """Pull coefficients into a level. Even and odd levels leave their masks in separate halves."""
-    counts = cuda.local.array(4, np.float64)
-    own_half = groups.cells if level & 1 else u32(0)
-    below_half, slot = u32(groups.cells - own_half), take_slot(grid, low)
-    while warp_any(slot < high):
+    """Pull coefficients into the level that is queued in [low, high), and credit it.
+
+    It leaves its masks for the level before it. Even and odd levels use separate halves of `masks`.
+    """
+    path_counts = cuda.local.array(LANE_SOURCES, np.float64)
+    own_half = groups.n_cells if level & 1 else u32(0)
+    successor_half = u32(groups.n_cells - own_half)
+    position = take_position(grid, low)
+    while warp_any(position < high):
         group, piece, base, mask = u32(0), u32(0), u32(0), u32(0)
-        if slot < high:
-            group, piece, base = unpack(pieces, groups, levels.item[slot])
-            mask = levels.mask[slot]
-        vertex, count_row = pieces.owner[piece], pieces.count_row[piece]
-        live, shares = _shares(tally.edges, groups, group, base + count_row, mask)
-        owed, _ = gather(
+        if position < high:
+            group, piece, base = unpack_item(pieces, groups, queue.items[position])
+            mask = queue.masks[position]
+        vertex, count_cell = pieces.owner[piece], pieces.count_cell[piece]
+        wanted, weighted_counts = _weighted_counts(
+            sums.edge_scores, groups, group, base + count_cell, mask
+        )
+        coefficient_sums, _ = gather(
             pieces.outgoing,
             piece,
-            live,
+            wanted,
             groups.masks,
-            below_half,
-            groups.value,
+            successor_half,
+            groups.values,
             base,
             groups.width,
-            hits,
+            hit_list,
             True,
-            tally.edges,
-            shares,
+            sums.edge_scores,
+            weighted_counts,
         )
-        is_hub, credit = count_row != vertex, 0.0
-        ends = 0.0 if is_hub and piece != pieces.first[vertex] else tally.endpoints
-        for k in range(4):
-            counts[k] = 1.0
+        is_hub = count_cell != vertex
+        credit = 0.0
+        endpoints = 0.0 if is_hub and piece != pieces.first[vertex] else sums.endpoints
+        for k in range(LANE_SOURCES):
+            path_counts[k] = 1.0
             if mask & own_bit(k):
-                counts[k] = groups.value[row_at(groups, base + count_row) + own_source(k)]
-        for k in range(4):
+                path_counts[k] = groups.values[
+                    first_value(groups, base + count_cell) + own_source(k)
+                ]
+        for k in range(LANE_SOURCES):
             weight = 0.0
             if mask & own_bit(k):
-                weight = groups.weight[u32(group * groups.width + own_source(k))]
+                weight = groups.weights[u32(group * groups.width + own_source(k))]
             if weight:
-                dependency = counts[k] * owed[k]
-                credit += weight * (dependency + ends if level else dependency)
-        credit = 0.0 if tally.scores is None else team_sum(credit, TEAM)
-        row, targets = row_at(groups, base + vertex), tally.targets[vertex]
-        if mask and member() == 0:
+                dependency = path_counts[k] * coefficient_sums[k]
+                credit += weight * (dependency + endpoints if level else dependency)
+        credit = 0.0 if sums.vertex_scores is None else team_sum(credit, TEAM)
+        first = first_value(groups, base + vertex)
+        targets = sums.targets[vertex]
+        if mask and team_lane() == 0:
             groups.masks[u32(own_half + base + vertex)] = mask
-            add_to(tally.scores, vertex, credit)
-        for k in range(4):  # last, because a division needs many registers
+            add_to(sums.vertex_scores, vertex, credit)
+        for k in range(LANE_SOURCES):  # last, because a division needs many registers
             if mask & own_bit(k):
                 if is_hub:
-                    cuda.atomic.add(groups.value, row + own_source(k), owed[k])
+                    cuda.atomic.add(groups.values, first + own_source(k), coefficient_sums[k])
                 else:
-                    groups.value[row + own_source(k)] = targets / counts[k] + owed[k]
-        slot = take_slot(grid, low)
+                    groups.values[first + own_source(k)] = (
+                        targets / path_counts[k] + coefficient_sums[k]
+                    )
+        position = take_position(grid, low)
 
 
 @device_function
-def _shares(edges: Array, groups: Groups, group: Any, cell: Any, mask: Any) -> tuple[Any, Any]:
-    """The sources to pull for, without any that overflowed, and their weights times counts."""
-    if edges is None:
+def _weighted_counts(
+    edge_scores: Array, groups: Groups, group: Integer, cell: Integer, mask: Integer
+) -> tuple[Integer, LaneValues]:
+    """The sources of `mask` that did not overflow, and this lane's weights times path counts.
+
+    Only edge scores need them. Without those, it returns all of `mask` and zeros.
+    """
+    if edge_scores is None:
         return mask, ZEROS
-    shares, live = cuda.local.array(4, np.float64), u32(0)
-    for k in range(4):
-        count = weight = 0.0
+    products = cuda.local.array(LANE_SOURCES, np.float64)
+    live = u32(0)
+    for k in range(LANE_SOURCES):
+        path_count = weight = 0.0
         if mask & own_bit(k):
-            count = groups.value[row_at(groups, cell) + own_source(k)]
-            weight = groups.weight[u32(group * groups.width + own_source(k))]
-        shares[k] = weight * count if weight else 0.0
+            path_count = groups.values[first_value(groups, cell) + own_source(k)]
+            weight = groups.weights[u32(group * groups.width + own_source(k))]
+        products[k] = weight * path_count if weight else 0.0
         live = u32(live | own_bit(k)) if weight else live
-    return team_or(live, TEAM), (shares[0], shares[1], shares[2], shares[3])
+    return team_or(live, TEAM), (products[0], products[1], products[2], products[3])

@@ -1,11 +1,11 @@
 """The inner loop of bit-parallel searches: add up neighbours' values for 32 sources at once.
 
 A team of 8 lanes takes one piece of a row, and each lane adds for four sources. The team first
-scans its neighbours' masks and lists the few that matter. Then it loads only their rows, several
-at a time.
+scans its neighbours' masks, and lists the hits: the few neighbours that have a wanted source. Then
+it loads only their values, for several hits at a time.
 """
 
-from typing import Any
+from typing import TypeAlias
 
 from numpy import float64
 from numpy import uint32 as u32
@@ -19,158 +19,189 @@ from gpugraph.kernels.primitives.cuda.warp import (
     team_sum,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Csr
+from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
-THREADS = 1024
+THREADS = 1024  # per block
 TEAM = 8
+LANE_SOURCES = WARP // TEAM  # four, as `LaneValues` and its functions spell out
 MASKS_IN_FLIGHT = 4  # per lane: more hide latency on long rows, and idle on short ones
-ROWS_IN_FLIGHT = 3  # per team, as `_add_rows` spells out: each costs eight registers
-# A hit is two words of shared memory: its sources and its row. Each team's list has room for
-# padding, and a warp's lists interleave, which keeps them in separate banks.
-LIST_SLOTS = 2 * THREADS * (MASKS_IN_FLIGHT + 1)
-_STEP = 2 * WARP // TEAM
+HITS_IN_FLIGHT = 3  # per team, as `_add_hits` spells out: each costs eight registers
+# A hit is two words of shared memory: its sources, and where its values begin. Each team's list has
+# room for padding, and a warp's lists interleave, which keeps them in separate banks.
+HIT_LIST_WORDS = 2 * THREADS * (MASKS_IN_FLIGHT + 1)
+_HIT_STRIDE = 2 * WARP // TEAM  # words from one hit to the same team's next
 
-Four = tuple[float, float, float, float]  # for a lane's own sources
+LaneValues: TypeAlias = tuple[float, float, float, float]  # one for each of a lane's own sources
 ZEROS = 0.0, 0.0, 0.0, 0.0
 
 
 @device_function
-def member() -> Any:
+def team_lane() -> Integer:
+    """This lane's number within its team."""
     return u32(cuda.threadIdx.x & (TEAM - 1))
 
 
 @device_function
-def own_source(k: int) -> Any:
-    """The k-th of this lane's four sources."""
-    return u32(member() + k * TEAM)
+def own_source(k: int) -> Integer:
+    """The k-th of this lane's four sources, numbered within the group."""
+    return u32(team_lane() + k * TEAM)
 
 
 @device_function
-def own_bit(k: int) -> Any:
+def own_bit(k: int) -> Integer:
+    """That source's bit in a mask."""
     return u32(u32(1) << own_source(k))
 
 
 @device_function
 def gather(
     rows: Csr,
-    piece: Any,
-    wanted: Any,
+    piece: Integer,
+    wanted: Integer,
     masks: Array,
-    mask_offset: Any,
-    value: Array,
-    base: Any,
-    width: Any,
+    mask_offset: Integer,
+    values: Array,
+    base: Integer,
+    width: Integer,
     hit_list: Array,
-    add: bool,
-    edges: Array,
-    shares: Four,
-) -> tuple[Four, Any]:
-    """Four sums over neighbours whose mask has the `wanted` source, and the bits this lane met.
+    add_values: bool,
+    edge_scores: Array,
+    weighted_counts: LaneValues,
+) -> tuple[LaneValues, Integer]:
+    """For each `wanted` source, add the values of the piece's neighbours whose masks have it.
 
-    Without `add`, the sums are 0. Unless `edges` is None, each edge is credited there with its
-    neighbour's values times the `shares`.
+    Returns the sums for this lane's sources, which are 0 without `add_values`, and the wanted bits
+    that this lane found. Neighbour v is cell `base + v`, whose mask lies `mask_offset` further on.
+    Unless `edge_scores` is None, each edge is credited with its values times `weighted_counts`.
     """
-    cell, hit = cuda.local.array(MASKS_IN_FLIGHT, u32), cuda.local.array(MASKS_IN_FLIGHT, u32)
+    cells = cuda.local.array(MASKS_IN_FLIGHT, u32)
+    hits = cuda.local.array(MASKS_IN_FLIGHT, u32)
     list_start = u32(2 * ((cuda.threadIdx.x - lane()) * (MASKS_IN_FLIGHT + 1) + lane() // TEAM))
-    sums, found = ZEROS, u32(0)
-    edge, end = u32(rows.indptr[piece] + member()), rows.indptr[u32(piece + 1)]
+    totals = ZEROS
+    found = u32(0)
+    edge, end = u32(rows.indptr[piece] + team_lane()), rows.indptr[u32(piece + 1)]
     end = end if wanted else u32(0)
     last = u32(max(end, u32(1)) - 1)
     while warp_any(edge < end):
         # Loads past the end repeat the last neighbour: behind branches they would not overlap.
         for k in range(MASKS_IN_FLIGHT):
-            cell[k] = base + rows.indices[min(u32(edge + k * TEAM), last)]
+            cells[k] = base + rows.indices[min(u32(edge + k * TEAM), last)]
         for k in range(MASKS_IN_FLIGHT):
-            hit[k] = masks[u32(mask_offset + cell[k])]
-        mine = u32(0)
+            hits[k] = masks[u32(mask_offset + cells[k])]
+        lane_hits = u32(0)
         for k in range(MASKS_IN_FLIGHT):
-            hit[k] &= wanted if edge < end else u32(0)
-            mine, found, edge = u32(mine + (hit[k] != 0)), u32(found | hit[k]), u32(edge + TEAM)
-        if not add or not warp_any(mine != 0):
+            hits[k] &= wanted if edge < end else u32(0)
+            lane_hits = u32(lane_hits + (hits[k] != 0))
+            found = u32(found | hits[k])
+            edge = u32(edge + TEAM)
+        if not add_values or not warp_any(lane_hits != 0):
             continue
 
-        before, listed = team_ranks(mine, TEAM)
-        entry, list_end = u32(list_start + before * _STEP), u32(list_start + listed * _STEP)
-        own_start, own_hits = entry, u32(0)
+        hits_before, team_hits = team_ranks(lane_hits, TEAM)
+        index = u32(list_start + hits_before * _HIT_STRIDE)
+        list_end = u32(list_start + team_hits * _HIT_STRIDE)
+        own_start = index
+        hit_bits = u32(0)  # bit k says that this lane listed hits[k]
         for k in range(MASKS_IN_FLIGHT):
-            if hit[k]:
-                hit_list[entry], hit_list[entry + u32(1)] = hit[k], cell[k] * width
-                entry, own_hits = u32(entry + _STEP), u32(own_hits | 1 << k)
-        if member() < ROWS_IN_FLIGHT - 1:
-            hit_list[u32(list_end + member() * _STEP)] = 0
+            if hits[k]:
+                hit_list[index], hit_list[index + u32(1)] = hits[k], cells[k] * width
+                index = u32(index + _HIT_STRIDE)
+                hit_bits = u32(hit_bits | 1 << k)
+        if team_lane() < HITS_IN_FLIGHT - 1:  # pad the list with hits that have no sources
+            hit_list[u32(list_end + team_lane() * _HIT_STRIDE)] = 0
         cuda.syncwarp()
-        if edges is None:
-            sums = _add_rows(sums, value, hit_list, list_start, list_end)
+        if edge_scores is None:
+            totals = _add_hits(totals, values, hit_list, list_start, list_end)
         else:
-            sums = _add_and_weigh_rows(sums, value, hit_list, list_start, list_end, shares)
-            _credit_edges(edges, hit_list, own_start, own_hits, edge)
+            totals = _add_and_score_hits(
+                totals, values, hit_list, list_start, list_end, weighted_counts
+            )
+            _credit_edges(edge_scores, hit_list, own_start, hit_bits, edge)
         cuda.syncwarp()
-    return sums, found
+    return totals, found
 
 
 @device_function
-def _load_row(value: Array, hit_list: Array, entry: Any, sources: Any) -> Four:
-    place = u32(hit_list[entry + u32(1)] + member())
+def _load_hit(values: Array, hit_list: Array, index: Integer, sources: Integer) -> LaneValues:
+    """A hit's values for this lane's sources, or 0 for those that are not in the mask `sources`."""
+    first = u32(hit_list[index + u32(1)] + team_lane())
     return (
-        value[place] if u32(sources & own_bit(0)) else 0.0,
-        value[place + u32(TEAM)] if u32(sources & own_bit(1)) else 0.0,
-        value[place + u32(2 * TEAM)] if u32(sources & own_bit(2)) else 0.0,
-        value[place + u32(3 * TEAM)] if u32(sources & own_bit(3)) else 0.0,
+        values[first] if u32(sources & own_bit(0)) else 0.0,
+        values[first + u32(TEAM)] if u32(sources & own_bit(1)) else 0.0,
+        values[first + u32(2 * TEAM)] if u32(sources & own_bit(2)) else 0.0,
+        values[first + u32(3 * TEAM)] if u32(sources & own_bit(3)) else 0.0,
     )
 
 
 @device_function
-def _plus(a: Four, b: Four) -> Four:
+def _plus(a: LaneValues, b: LaneValues) -> LaneValues:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
 
 
 @device_function
-def _dot(a: Four, b: Four) -> float:
+def _dot(a: LaneValues, b: LaneValues) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
 @device_function
-def _add_rows(sums: Four, value: Array, hit_list: Array, entry: Any, end: Any) -> Four:
-    while entry < end:
-        second, third = entry + u32(_STEP), entry + u32(2 * _STEP)
-        a = _load_row(value, hit_list, entry, hit_list[entry])
-        b = _load_row(value, hit_list, second, hit_list[second])
-        c = _load_row(value, hit_list, third, hit_list[third])
-        sums, entry = _plus(_plus(_plus(sums, a), b), c), u32(entry + ROWS_IN_FLIGHT * _STEP)
-    return sums
+def _add_hits(
+    totals: LaneValues, values: Array, hit_list: Array, index: Integer, end: Integer
+) -> LaneValues:
+    """`totals` plus the values of the team's hits."""
+    while index < end:
+        second, third = index + u32(_HIT_STRIDE), index + u32(2 * _HIT_STRIDE)
+        a = _load_hit(values, hit_list, index, hit_list[index])
+        b = _load_hit(values, hit_list, second, hit_list[second])
+        c = _load_hit(values, hit_list, third, hit_list[third])
+        totals = _plus(_plus(_plus(totals, a), b), c)
+        index = u32(index + HITS_IN_FLIGHT * _HIT_STRIDE)
+    return totals
 
 
 @device_function
-def _add_and_weigh_rows(
-    sums: Four, value: Array, hit_list: Array, entry: Any, end: Any, shares: Four
-) -> Four:
-    """Also replace each hit by its edge's credit. The shares leave registers for two rows."""
-    is_upper = member() >= TEAM // 2
-    while warp_any(entry < end):
-        second, is_live = entry + u32(_STEP), entry < end
-        a = _load_row(value, hit_list, entry, hit_list[entry] if is_live else u32(0))
-        b = _load_row(value, hit_list, second, hit_list[second] if is_live else u32(0))
-        sums, one, other = _plus(_plus(sums, a), b), _dot(shares, a), _dot(shares, b)
-        # Each half of the team sums one row, which halves the shuffles.
-        given = cuda.shfl_xor_sync(ALL_LANES, one if is_upper else other, TEAM // 2)
-        bits = float64(team_sum((other if is_upper else one) + given, TEAM // 2)).view(u64)
+def _add_and_score_hits(
+    totals: LaneValues,
+    values: Array,
+    hit_list: Array,
+    index: Integer,
+    end: Integer,
+    weighted_counts: LaneValues,
+) -> LaneValues:
+    """The same, and overwrite each hit's two words with its edge's credit, as a float64.
+
+    `weighted_counts` leaves registers for only two hits at a time.
+    """
+    is_upper = team_lane() >= TEAM // 2
+    while warp_any(index < end):
+        second = index + u32(_HIT_STRIDE)
+        is_live = index < end
+        a = _load_hit(values, hit_list, index, hit_list[index] if is_live else u32(0))
+        b = _load_hit(values, hit_list, second, hit_list[second] if is_live else u32(0))
+        totals = _plus(_plus(totals, a), b)
+        credit_a, credit_b = _dot(weighted_counts, a), _dot(weighted_counts, b)
+        # The team's lower half sums the first hit and its upper half the second, to halve shuffles.
+        received = cuda.shfl_xor_sync(ALL_LANES, credit_a if is_upper else credit_b, TEAM // 2)
+        credit = team_sum((credit_b if is_upper else credit_a) + received, TEAM // 2)
+        bits = float64(credit).view(u64)
         cuda.syncwarp()
-        if is_live and member() % (TEAM // 2) == 0:
-            at = second if is_upper else entry + u32(0)
-            hit_list[at], hit_list[at + u32(1)] = u32(bits), u32(bits >> u64(32))
-        entry = u32(entry + 2 * _STEP)
+        if is_live and team_lane() % (TEAM // 2) == 0:
+            hit = second if is_upper else index + u32(0)  # + 0 gives both one type
+            hit_list[hit], hit_list[hit + u32(1)] = u32(bits), u32(bits >> u64(32))
+        index = u32(index + 2 * _HIT_STRIDE)
     cuda.syncwarp()
-    return sums
+    return totals
 
 
 @device_function
-def _credit_edges(edges: Array, hit_list: Array, entry: Any, hits: Any, next_edge: Any) -> None:
-    """Each lane takes back the hits that it listed, so the team's atomics lie side by side."""
+def _credit_edges(
+    edge_scores: Array, hit_list: Array, index: Integer, hit_bits: Integer, next_edge: Integer
+) -> None:
+    """Each lane credits the hits that it listed, so that the team's atomics lie side by side."""
     for k in range(MASKS_IN_FLIGHT):
-        if hits & u32(1 << k):
-            bits = u64(u64(hit_list[entry + u32(1)]) << u64(32) | u64(hit_list[entry]))
+        if hit_bits & u32(1 << k):
+            bits = u64(u64(hit_list[index + u32(1)]) << u64(32) | u64(hit_list[index]))
             edge = u32(next_edge - u32((MASKS_IN_FLIGHT - k) * TEAM))
-            cuda.atomic.add(edges, edge, bits.view(float64))
-            entry = u32(entry + _STEP)
+            cuda.atomic.add(edge_scores, edge, bits.view(float64))
+            index = u32(index + _HIT_STRIDE)

@@ -1,169 +1,215 @@
-"""The books of a bit-parallel search: which sources reached which cells, level by level.
+"""The state of bit-parallel searches: which sources have reached which cells, level by level.
 
 A cell is one vertex in one group of sources. It has a bit mask of the sources that reached it,
-and a row of values, one per source: first path counts, then coefficients.
+and a value for each source: first a path count, then a coefficient. An item is one piece of a row
+in one group, and is the unit of work that a team of lanes takes from the queue.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.kernels.centrality.cuda.bit_parallel_gather import TEAM, member
+from gpugraph.kernels.centrality.cuda.bit_parallel_gather import TEAM, team_lane
 from gpugraph.kernels.centrality.path_counts import FIRST_COUNT
-from gpugraph.kernels.centrality.types import Pieces, Tally
+from gpugraph.kernels.centrality.types import BetweennessSums, Pieces
 from gpugraph.kernels.primitives.cuda.grid import Grid, take_slots
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, warp_any, warp_reserve
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 
 class Groups(NamedTuple):
-    count: Any
-    width: Any  # sources per group
-    stride: Any  # cells per group: the vertices, then a spare for each hub
-    cells: Any
-    masks: Array  # [0, cells): sources seen; [cells, 2 * cells): sources arriving
-    value: Array
-    weight: Array  # per source; 0 once its counts overflow
+    """The cells of all the groups in one launch."""
+
+    n_groups: Integer
+    width: Integer  # sources per group
+    stride: Integer  # cells per group: the vertices, then a spare for each hub
+    n_cells: Integer
+    masks: Array  # by cell, twice: the sources that have seen it, then those that are arriving
+    values: Array  # by cell and source
+    weights: Array  # by group and source; set to 0 if its counts overflow
 
 
-class Levels(NamedTuple):
-    """The pieces of every level, one level after another."""
+class Queue(NamedTuple):
+    """The items of every level, one level after another."""
 
-    item: Array  # group * pieces + piece
-    mask: Array  # the sources for which the piece's owner is at this level
-    size: Array  # per level
+    items: Array  # by position: group * number of pieces + piece
+    masks: Array  # by position: the sources for which the piece's owner is at this level
+    level_sizes: Array
 
 
 @device_function
-def row_at(groups: Groups, cell: Any) -> Any:
+def first_value(groups: Groups, cell: Integer) -> Integer:
+    """Where the cell's values begin."""
     return u32(u32(cell) * groups.width)
 
 
 @device_function
-def unpack(pieces: Pieces, groups: Groups, item: Any) -> tuple[Any, Any, Any]:
+def unpack_item(pieces: Pieces, groups: Groups, item: Integer) -> tuple[Integer, Integer, Integer]:
     """An item's group, its piece, and the group's first cell."""
     group = u32(item // u32(len(pieces.owner)))
     return group, u32(item - group * u32(len(pieces.owner))), u32(group * groups.stride)
 
 
 @device_function
-def take_slot(grid: Grid, low: Any) -> Any:
+def take_position(grid: Grid, low: Integer) -> Integer:
+    """This team's next position in a level that starts at `low`. The whole warp must call it."""
     return u32(low + take_slots(grid, WARP // TEAM) + u32(lane() // TEAM))
 
 
 @device_function
-def clear(pieces: Pieces, groups: Groups, source_count: int, count: bool) -> None:
-    """No source has reached any cell, except that the last group's padding has reached all."""
-    for cell in range(cuda.grid(1), groups.cells, cuda.gridsize(1)):
-        earlier = u32(u32(cell) // groups.stride * groups.width)
-        present = min(groups.width, u32(source_count - earlier))
-        groups.masks[cell] = u32(u64(0xFFFFFFFF) << u64(present))
-        groups.masks[groups.cells + cell] = 0
-    for job in range(cuda.grid(1), _hub_values(pieces, groups) if count else 0, cuda.gridsize(1)):
-        groups.value[_hub_value(pieces, groups, job)[1]] = 0.0
+def clear_cells(pieces: Pieces, groups: Groups, source_count: int, count_paths: bool) -> None:
+    """Make every cell unseen. Bits that stand for no source are set, so nothing ever pulls them."""
+    for cell in range(cuda.grid(1), groups.n_cells, cuda.gridsize(1)):
+        sources_before = u32(u32(cell) // groups.stride * groups.width)
+        sources_in_group = min(groups.width, u32(source_count - sources_before))
+        groups.masks[cell] = u32(u64(0xFFFFFFFF) << u64(sources_in_group))
+        groups.masks[groups.n_cells + cell] = 0
+    # A hub's pieces add to its counts, whereas any other vertex's are overwritten.
+    for job in range(
+        cuda.grid(1), _n_hub_values(pieces, groups) if count_paths else 0, cuda.gridsize(1)
+    ):
+        groups.values[_hub_value(pieces, groups, job)[1]] = 0.0
 
 
 @device_function
-def plant(pieces: Pieces, groups: Groups, levels: Levels, sources: Array, count: bool) -> None:
-    for job in range(cuda.grid(1), len(sources), cuda.gridsize(1)):
-        group, source, vertex = u32(job // groups.width), u32(job % groups.width), sources[job]
-        cell, bit = u32(group * groups.stride + vertex), u32(u32(1) << source)
-        groups.masks[cell] |= bit
-        if count:
-            groups.value[row_at(groups, cell) + source] = FIRST_COUNT
-        slot = cuda.atomic.add(levels.size, 0, _piece_count(pieces, vertex))
-        _enqueue(pieces, levels, slot, group, vertex, bit)
-
-
-@device_function
-def find_next_level(
-    pieces: Pieces, groups: Groups, levels: Levels, grid: Grid, level: Any, low: Any, high: Any
+def enqueue_sources(
+    pieces: Pieces, groups: Groups, queue: Queue, sources: Array, count_paths: bool
 ) -> None:
-    """Push the masks of [low, high) along edges. Whoever touches a cell first queues it."""
-    rows, slot = pieces.outgoing, take_slot(grid, low)
-    while warp_any(slot < high):
-        group, base, mask, edge, end = u32(0), u32(0), u32(0), u32(0), u32(0)
-        if slot < high:
-            group, piece, base = unpack(pieces, groups, levels.item[slot])
-            edge, end = u32(rows.indptr[piece] + member()), rows.indptr[u32(piece + 1)]
-            mask = levels.mask[slot]
+    """Make level 0 of the sources, which must be distinct."""
+    for job in range(cuda.grid(1), len(sources), cuda.gridsize(1)):
+        group, source = u32(job // groups.width), u32(job % groups.width)
+        vertex = sources[job]
+        cell = u32(group * groups.stride + vertex)
+        bit = u32(u32(1) << source)
+        groups.masks[cell] |= bit
+        if count_paths:
+            groups.values[first_value(groups, cell) + source] = FIRST_COUNT
+        position = cuda.atomic.add(queue.level_sizes, 0, _piece_count(pieces, vertex))
+        _enqueue(pieces, queue, position, group, vertex, bit)
+
+
+@device_function
+def push_next_level(
+    pieces: Pieces,
+    groups: Groups,
+    queue: Queue,
+    grid: Grid,
+    level: Integer,
+    low: Integer,
+    high: Integer,
+) -> None:
+    """Find a sparse level, by pushing the masks of positions [low, high) along their edges.
+
+    Whoever first adds to a cell's arriving sources queues the cell, for now with an empty mask.
+    """
+    rows = pieces.outgoing
+    position = take_position(grid, low)
+    while warp_any(position < high):
+        group, base, mask = u32(0), u32(0), u32(0)
+        edge, end = u32(0), u32(0)
+        if position < high:
+            group, piece, base = unpack_item(pieces, groups, queue.items[position])
+            edge, end = u32(rows.indptr[piece] + team_lane()), rows.indptr[u32(piece + 1)]
+            mask = queue.masks[position]
         while warp_any(edge < end):
-            head, found = u32(0), u32(0)
+            head = u32(0)
+            n_items = u32(0)
             if edge < end:
                 head = rows.indices[edge]
-                new = u32(mask & ~groups.masks[u32(base + head)])
-                if new and not cuda.atomic.or_(groups.masks, u32(groups.cells + base + head), new):
-                    found = _piece_count(pieces, head)
-            if warp_any(found > 0):
-                place = u32(high + warp_reserve(levels.size, level, found))
-                if found:
-                    _enqueue(pieces, levels, place, group, head, u32(0))
+                arriving = u32(mask & ~groups.masks[u32(base + head)])
+                if arriving and not cuda.atomic.or_(
+                    groups.masks, u32(groups.n_cells + base + head), arriving
+                ):
+                    n_items = _piece_count(pieces, head)
+            if warp_any(n_items > 0):
+                head_position = u32(high + warp_reserve(queue.level_sizes, level, n_items))
+                if n_items:
+                    _enqueue(pieces, queue, head_position, group, head, u32(0))
             edge = u32(edge + TEAM)
-        slot = take_slot(grid, low)
+        position = take_position(grid, low)
 
 
 @device_function
-def admit_arrivals(pieces: Pieces, groups: Groups, levels: Levels, low: Any, high: Any) -> None:
-    for slot in range(low + cuda.grid(1), high, cuda.gridsize(1)):
-        _, piece, base = unpack(pieces, groups, levels.item[slot])
+def finish_sparse_level(
+    pieces: Pieces, groups: Groups, queue: Queue, low: Integer, high: Integer
+) -> None:
+    """Turn arriving sources into seen ones, for the cells that are queued in [low, high)."""
+    for position in range(low + cuda.grid(1), high, cuda.gridsize(1)):
+        _, piece, base = unpack_item(pieces, groups, queue.items[position])
         cell = u32(base + pieces.owner[piece])
-        cuda.atomic.or_(groups.masks, cell, levels.mask[slot])
-        groups.masks[u32(groups.cells + cell)] = 0
+        cuda.atomic.or_(groups.masks, cell, queue.masks[position])
+        groups.masks[u32(groups.n_cells + cell)] = 0
 
 
 @device_function
-def list_arrivals(pieces: Pieces, groups: Groups, levels: Levels, level: Any, low: Any) -> None:
+def finish_dense_level(
+    pieces: Pieces, groups: Groups, queue: Queue, level: Integer, low: Integer
+) -> None:
+    """Turn arriving sources into seen ones in every cell, and queue those cells from `low` on."""
     cell = u32(cuda.grid(1))
-    while u32(cell - lane()) < groups.cells:
-        arriving = groups.masks[u32(groups.cells + cell)] if cell < groups.cells else u32(0)
+    while u32(cell - lane()) < groups.n_cells:
+        arriving = groups.masks[u32(groups.n_cells + cell)] if cell < groups.n_cells else u32(0)
         group, vertex = u32(cell // groups.stride), u32(cell % groups.stride)
         if warp_any(arriving != 0):
-            count = _piece_count(pieces, vertex) if arriving else u32(0)
-            slot = u32(low + warp_reserve(levels.size, level, count))
+            n_items = _piece_count(pieces, vertex) if arriving else u32(0)
+            position = u32(low + warp_reserve(queue.level_sizes, level, n_items))
             if arriving:
                 groups.masks[cell] |= arriving
-                groups.masks[u32(groups.cells + cell)] = 0
-                _enqueue(pieces, levels, slot, group, vertex, arriving)
+                groups.masks[u32(groups.n_cells + cell)] = 0
+                _enqueue(pieces, queue, position, group, vertex, arriving)
         cell = u32(cell + cuda.gridsize(1))
 
 
 @device_function
-def turn_back(pieces: Pieces, groups: Groups, tally: Tally) -> None:
-    """Clear the masks. Set hubs' counts aside, since their pieces add up coefficients in place."""
-    for cell in range(cuda.grid(1), groups.cells, cuda.gridsize(1)):
+def prepare_backward_pass(pieces: Pieces, groups: Groups, sums: BetweennessSums) -> None:
+    """Clear the masks. Move hubs' counts to their spare cells, to add up coefficients in place."""
+    for cell in range(cuda.grid(1), groups.n_cells, cuda.gridsize(1)):
         groups.masks[cell] = 0
-    for job in range(cuda.grid(1), _hub_values(pieces, groups), cuda.gridsize(1)):
+    for job in range(cuda.grid(1), _n_hub_values(pieces, groups), cuda.gridsize(1)):
         vertex, own, spare = _hub_value(pieces, groups, job)
-        count = groups.value[own]
-        groups.value[spare], groups.value[own] = count, tally.targets[vertex] / count
+        path_count = groups.values[own]
+        own_term = sums.targets[vertex] / path_count
+        groups.values[spare] = path_count
+        groups.values[own] = own_term
 
 
 @device_function
-def _piece_count(pieces: Pieces, vertex: Any) -> Any:
+def _piece_count(pieces: Pieces, vertex: Integer) -> Integer:
     return u32(pieces.first[u32(vertex + 1)] - pieces.first[vertex])
 
 
 @device_function
-def _enqueue(pieces: Pieces, levels: Levels, slot: Any, group: Any, vertex: Any, mask: Any) -> None:
-    item = u32(group * len(pieces.owner) + pieces.first[vertex])
+def _enqueue(
+    pieces: Pieces, queue: Queue, position: Integer, group: Integer, vertex: Integer, mask: Integer
+) -> None:
+    """Queue an item for each of the vertex's pieces, from `position` on."""
+    first_item = u32(group * len(pieces.owner) + pieces.first[vertex])
     for k in range(_piece_count(pieces, vertex)):
-        levels.item[u32(slot + k)], levels.mask[u32(slot + k)] = item + k, mask
+        queue.items[u32(position + k)] = first_item + k
+        queue.masks[u32(position + k)] = mask
 
 
 @device_function
-def _hub_values(pieces: Pieces, groups: Groups) -> int:
-    return len(pieces.hubs) * groups.count * groups.width
+def _n_hub_values(pieces: Pieces, groups: Groups) -> int:
+    return len(pieces.hubs) * groups.n_groups * groups.width
 
 
 @device_function
-def _hub_value(pieces: Pieces, groups: Groups, job: int) -> tuple[Any, int, int]:
-    """For one source of one hub: the vertex, where its value lies, and where its spare lies."""
-    row, source = u32(u32(job) // groups.width), u32(u32(job) % groups.width)
-    hubs = u32(len(pieces.hubs))
-    base, hub = u32(row // hubs * groups.stride), u32(row % hubs)
-    vertex, spare = pieces.hubs[hub], u32(groups.stride - hubs + hub)
-    return vertex, row_at(groups, base + vertex) + source, row_at(groups, base + spare) + source
+def _hub_value(pieces: Pieces, groups: Groups, job: int) -> tuple[Integer, int, int]:
+    """For one source at one hub: the vertex, where its value lies, and where its spare lies."""
+    hub_cell, source = u32(u32(job) // groups.width), u32(u32(job) % groups.width)
+    n_hubs = u32(len(pieces.hubs))
+    base = u32(hub_cell // n_hubs * groups.stride)
+    hub = u32(hub_cell % n_hubs)
+    vertex = pieces.hubs[hub]
+    spare = u32(groups.stride - n_hubs + hub)
+    return (
+        vertex,
+        first_value(groups, base + vertex) + source,
+        first_value(groups, base + spare) + source,
+    )

@@ -1,62 +1,65 @@
-"""The cells of a search that stays near its source: a hash table of the vertices it has met.
+"""A hash table of the vertices that a search has met, for one that stays near its source.
 
-What a search knows of a vertex lies in the vertex's cell. Without a table, `keys` is None and the
-cell is the vertex's own number.
+What a search knows of a vertex lies at the vertex's slot, in arrays as long as the table. Without
+a table, `keys` is None and the slot is the vertex's own number. Probing is linear, by runs.
 """
 
 from __future__ import annotations
 
-from typing import Any
-
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.kernels.primitives.types import Flag
+from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
-UNSEEN = u32(0xFFFFFFFF)  # no vertex, cell or position
-SPARE = 32  # keys after the last cell. The first is UNSEEN until the table has filled
-RUN = 8  # consecutive vertices get consecutive cells, and so share cache sectors
+UNSEEN = u32(0xFFFFFFFF)  # no vertex, slot or position
+PADDING = 32  # keys after the last slot. The first of them is UNSEEN until the table has filled
+RUN = 8  # consecutive vertices get consecutive slots, and so share cache sectors
 MAX_PROBES = 24  # a table that needs more counts as full
 
 
 @device_function
-def cell_of(keys: Array, vertex: Any, insert: Flag) -> Any:
-    """UNSEEN for UNSEEN, and for an absent vertex. A failed insertion marks the table full."""
+def slot_of(keys: Array, vertex: Integer, insert: Flag) -> Integer:
+    """The vertex's slot, or UNSEEN if the vertex is absent or is itself UNSEEN.
+
+    With `insert`, an absent vertex is added. If there is no room, the table is marked as full.
+    """
     if keys is None:
         return u32(vertex)
     if vertex == UNSEEN:
         return UNSEEN
-    size, mixed = u32(len(keys) - SPARE), u32(u32(vertex // u32(RUN)) * u32(0x9E3779B1))
-    cell = u32(u32(u64(mixed) * u64(size // RUN) >> u64(32)) * RUN + vertex % u32(RUN))
-    end = u32(u32(cell + MAX_PROBES * RUN) & u32(size - 1))  # a counted loop would be unrolled
+    n_slots = u32(len(keys) - PADDING)
+    hashed = u32(u32(vertex // u32(RUN)) * u32(0x9E3779B1))
+    slot = u32(u32(u64(hashed) * u64(n_slots // RUN) >> u64(32)) * RUN + vertex % u32(RUN))
+    end = u32(u32(slot + MAX_PROBES * RUN) & u32(n_slots - 1))  # a counted loop would be unrolled
     while True:
-        key = keys[cell]
+        key = keys[slot]
         if key == UNSEEN and insert:
-            key = u32(cuda.atomic.cas(keys, cell, UNSEEN, u32(vertex)))
+            key = u32(cuda.atomic.cas(keys, slot, UNSEEN, u32(vertex)))
             key = u32(vertex) if key == UNSEEN else key
         if key == vertex:
-            return cell
+            return slot
         if key == UNSEEN:
             return UNSEEN
-        cell = u32(u32(cell + RUN) & u32(size - 1))
-        if cell == end:
+        slot = u32(u32(slot + RUN) & u32(n_slots - 1))
+        if slot == end:
             if insert:
-                keys[size] = 0
+                keys[n_slots] = 0
             return UNSEEN
 
 
 @device_function
 def has_filled(keys: Array) -> bool:
-    """Without a barrier, the news may be late."""
+    """Whether an insertion has failed. Without a barrier, the news may be late."""
     if keys is None:
         return False
-    return keys[u32(len(keys) - SPARE)] != UNSEEN
+    return keys[u32(len(keys) - PADDING)] != UNSEEN
 
 
 @device_function
-def vertex_in(keys: Array, cell: Any) -> Any:
+def vertex_in(keys: Array, slot: Integer) -> Integer:
+    """The vertex that has this slot, or UNSEEN if the slot is empty or is itself UNSEEN."""
     if keys is None:
-        return u32(cell)
-    return UNSEEN if cell == UNSEEN else keys[cell]
+        return u32(slot)
+    return UNSEEN if slot == UNSEEN else keys[slot]

@@ -2,88 +2,111 @@
 
 Vertices enter `order` level by level, and `position` is its inverse. A level is therefore a range
 of positions: one load tells a neighbour's level and where its count lies, and the counts of the
-levels in use stay together in cache.
+levels in use stay together in cache. A vertex goes by its slot, which `hash_table.py` explains.
 
 With lengths, distances are found first, and a vertex's level is the most edges on any of its
-shortest paths. Until it is queued, its position counts the predecessors that it waits for.
+shortest paths. Until it is queued, its position is UNSEEN minus the number of predecessors that
+it still waits for.
 
 Arrays that a search does not need are None, and the compiler drops the code for them.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.kernels.centrality.cuda.counters import COUNTERS, TAIL, read_together, reserve, write
+from gpugraph.kernels.centrality.cuda.counters import (
+    COUNTERS,
+    QUEUE_END,
+    read_between_barriers,
+    reserve,
+    write_counter,
+)
 from gpugraph.kernels.centrality.cuda.hash_table import (
-    SPARE,
+    PADDING,
     UNSEEN,
-    cell_of,
     has_filled,
+    slot_of,
     vertex_in,
 )
-from gpugraph.kernels.centrality.types import Tally
+from gpugraph.kernels.centrality.types import BetweennessSums
 from gpugraph.kernels.primitives.cuda.warp import add_to, block_any
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-CLAIMED = u32(0xFFFFFFFE)  # with lengths: it waits for one more predecessor
+CLAIMED = u32(0xFFFFFFFE)  # a position: about to be queued; with lengths, one predecessor is left
 UNREACHED = u64(2**64 - 2)  # a distance that reads as NaN, and is not pending
 ALL_MARKS = u32(0xFFFFFFFF)
+DENSE_SHARE = 16  # if over 1/16 of the vertices were reached, visiting all in order is faster
 POLL_LEVELS = 64  # narrow levels between looks at the stop flag, each of which costs a load
 POLL_WIDTH = 8192  # a level this wide always looks
 
 
 class Queue(NamedTuple):
-    position: Array  # by cell
-    order: Array  # cells
-    level_start: Array
-    value: Array  # by position: the path count, which the way back replaces by the coefficient
-    keys: Array  # by cell; see `bc_table`
-    distance: Array  # by cell: a float64's bits, then one that says it has yet to be passed on
-    marks: Array  # by cell: bit e % 32 is set if its entry e lies on a shortest path, either way
-    pending: Array  # two lists of cells, in the memory of `value`
+    """One search's state. A kernel is given every block's at once; see `allocate_queues`."""
+
+    position: Array  # by slot
+    order: Array  # by position: the slot
+    level_start: Array  # by level: its first position
+    values: Array  # by position: the path count, which the backward pass replaces by a coefficient
+    keys: Array  # by slot: the vertex. None without a hash table
+    # The rest are None without lengths.
+    distance: Array  # by slot: a float64's bits, above one that says the vertex is pending
+    marks: Array  # by slot: bit e % 32 is set if its entry e lies on a shortest path, either way
+    pending: Array  # two lists of slots, in the memory of `values`
 
 
-def row_length(cells: int) -> int:
-    """Whole cache lines, with room for the last level's end."""
-    return -(-cells // SPARE) * SPARE + SPARE
+def queue_length(n_slots: int) -> int:
+    """The length of each array of a queue: whole cache lines, with the table's padding."""
+    return -(-n_slots // PADDING) * PADDING + PADDING
 
 
-def bytes_per_cell(has_table: bool, has_lengths: bool) -> int:
-    return 20 + 4 * has_table + 12 * has_lengths
+def queue_bytes(n_slots: int, has_table: bool, has_lengths: bool) -> int:
+    """The memory that `allocate_queues` takes for each block."""
+    slot_bytes = itemsize(u32, u32, u32, np.float64)  # position, order, level_start and values
+    if has_table:
+        slot_bytes += itemsize(u32)  # keys
+    if has_lengths:
+        slot_bytes += itemsize(u64, u32)  # distance and marks
+    return slot_bytes * queue_length(n_slots)
 
 
-def allocate(gpu: Gpu, blocks: int, cells: int, has_table: bool, has_lengths: bool) -> Queue:
-    """A queue for each block, as rows, which lie end to end if the array may be None.
+def allocate_queues(
+    gpu: Gpu, blocks: int, n_slots: int, has_table: bool, has_lengths: bool
+) -> Queue:
+    """A queue for each block: a row of each array, or a part of it if the array may be None.
 
-    A table's size is a power of two, and at least SPARE.
+    A table's size must be a power of two, and at least PADDING.
     """
-    xp, shape = gpu.xp, (blocks, row_length(cells))
-    position, order, level_start = xp.empty((3, *shape), np.uint32)
-    value = xp.empty(shape)
-    keys = xp.empty(value.size, np.uint32) if has_table else None
-    distance = xp.empty(value.size, np.uint64) if has_lengths else None
-    marks = xp.empty(value.size, np.uint32) if has_lengths else None
-    pending = value.reshape(-1).view(np.uint32) if has_lengths else None
-    return Queue(position, order, level_start, value, keys, distance, marks, pending)
+    xp = gpu.xp
+    shape = blocks, queue_length(n_slots)
+    position, order, level_start = xp.empty((3, *shape), u32)
+    values = xp.empty(shape, np.float64)
+    keys = xp.empty(values.size, u32) if has_table else None
+    distance = xp.empty(values.size, u64) if has_lengths else None
+    marks = xp.empty(values.size, u32) if has_lengths else None
+    pending = values.reshape(-1).view(u32) if has_lengths else None
+    return Queue(position, order, level_start, values, keys, distance, marks, pending)
 
 
 @device_function
 def own_queue(queues: Queue) -> Queue:
-    block, length = u32(cuda.blockIdx.x), queues.position.shape[1]
+    """This block's queue, with every vertex unseen."""
+    block = u32(cuda.blockIdx.x)
+    length = queues.position.shape[1]
     queue = Queue(
         queues.position[block],
         queues.order[block],
         queues.level_start[block],
-        queues.value[block],
+        queues.values[block],
         _own_part(queues.keys, length)[0],
         _own_part(queues.distance, length)[0],
         _own_part(queues.marks, length)[0],
@@ -95,55 +118,56 @@ def own_queue(queues: Queue) -> Queue:
 
 @device_function
 def _own_part(parts: Array, length: int) -> tuple[Array]:
-    """Numba gives both branches one type, and returns a slice only inside a tuple."""
+    """This block's part of an array, or None, in a tuple: Numba returns a slice only in one."""
     if parts is None:
-        return (parts,)
+        return (parts,)  # not None itself, so that both branches have one type
     return (parts[cuda.blockIdx.x * length : (cuda.blockIdx.x + 1) * length],)
 
 
 @device_function
-def forget(queue: Queue) -> None:
-    """Make every vertex unseen."""
-    reached = read_together(TAIL)
-    everything = is_crowded(queue, reached)
-    _clear(queue, everything, u32(len(queue.position)) if everything else reached)
+def reset(queue: Queue) -> None:
+    """Make every vertex unseen again."""
+    reached = read_between_barriers(QUEUE_END)
+    all_slots = is_dense(queue, reached)
+    _clear(queue, all_slots, u32(len(queue.position)) if all_slots else reached)
 
 
 @device_function
-def is_crowded(queue: Queue, reached: Any) -> bool:
-    """Whether going through all cells in order beats scattering over those that were reached."""
-    return queue.keys is None and reached > len(queue.position) // 16
+def is_dense(queue: Queue, reached: Integer) -> bool:
+    """Whether going through all slots in order beats scattering over those that were reached."""
+    return queue.keys is None and reached > len(queue.position) // DENSE_SHARE
 
 
 @device_function
-def _clear(queue: Queue, everything: bool, end: Any) -> None:
-    slot = u32(cuda.threadIdx.x)
-    while slot < end:
-        cell = slot if everything else queue.order[slot]
-        queue.position[cell] = UNSEEN
-        _store(queue.keys, cell, UNSEEN)
-        _store(queue.distance, cell, UNREACHED)
-        slot = u32(slot + cuda.blockDim.x)
+def _clear(queue: Queue, all_slots: bool, end: Integer) -> None:
+    """Clear the first `end` slots or, without `all_slots`, the first `end` that were queued."""
+    index = u32(cuda.threadIdx.x)
+    while index < end:
+        slot = index if all_slots else queue.order[index]
+        queue.position[slot] = UNSEEN
+        _store(queue.keys, slot, UNSEEN)
+        _store(queue.distance, slot, UNREACHED)
+        index = u32(index + cuda.blockDim.x)
 
 
 @device_function
-def _store(array: Array, at: Any, value: Any) -> None:
+def _store(array: Array, index: Integer, value: Integer) -> None:
     if array is not None:
-        array[at] = value
+        array[index] = value
 
 
 @device_function
-def take_source(taken: Array) -> Any:
-    """The next number from the counter that all blocks share."""
+def take_job(next_job: Array) -> Integer:
+    """The block's next number from the counter that all blocks share."""
     cuda.syncthreads()
-    if cuda.threadIdx.x == 0:
-        write(TAIL, cuda.atomic.add(taken, 0, 1))
-    return read_together(TAIL)
+    if cuda.threadIdx.x == 0:  # QUEUE_END is free between searches
+        write_counter(QUEUE_END, cuda.atomic.add(next_job, 0, 1))
+    return read_between_barriers(QUEUE_END)
 
 
 @device_function
 def is_full(queue: Queue) -> bool:
-    """The whole block must call it."""
+    """Whether the hash table has filled. The whole block must call it."""
     if queue.keys is None:
         return False
     cuda.syncthreads()
@@ -151,96 +175,107 @@ def is_full(queue: Queue) -> bool:
 
 
 @device_function
-def begin(queue: Queue, source: Any) -> None:
-    """List the source, and nothing else."""
+def start_search(queue: Queue, source: Integer) -> None:
+    """Make the source the queue's only vertex, and zero the other counters."""
     if cuda.threadIdx.x == 0:
         for counter in range(COUNTERS):
-            write(counter, counter == TAIL)
-        _store(queue.keys, len(queue.position) - SPARE, UNSEEN)
-        queue.order[0] = cell_of(queue.keys, source, True)
+            write_counter(counter, counter == QUEUE_END)
+        _store(queue.keys, len(queue.position) - PADDING, UNSEEN)  # the table has not filled
+        queue.order[0] = slot_of(queue.keys, source, True)
     cuda.syncthreads()
 
 
 @device_function
-def vertex_at(queue: Queue, slot: Any, end: Any) -> Any:
-    """UNSEEN at and past `end`."""
-    return vertex_in(queue.keys, queue.order[slot] if slot < end else UNSEEN)
+def vertex_at(queue: Queue, position: Integer, end: Integer) -> Integer:
+    """The vertex at `position`, or UNSEEN at and past `end`."""
+    return vertex_in(queue.keys, queue.order[position] if position < end else UNSEEN)
 
 
 @device_function
-def distance_in(distance: Array, cell: Any) -> float:
-    """NaN if the cell is UNSEEN or was not reached."""
+def distance_in(distance: Array, slot: Integer) -> float:
+    """The slot's distance: NaN if it is UNSEEN or was not reached, but 0 without lengths."""
     if distance is None:
         return 0.0
-    return as_distance(UNREACHED if cell == UNSEEN else distance[cell])
+    return as_distance(UNREACHED if slot == UNSEEN else distance[slot])
 
 
 @device_function
-def marks_in(marks: Array, cell: Any) -> Any:
-    if marks is None:
-        return ALL_MARKS
-    return marks[cell]
-
-
-@device_function
-def mark_of(edge: Any) -> Any:
-    return u32(u32(1) << u32(edge & 31))
-
-
-@device_function
-def as_distance(word: Any) -> float:
+def as_distance(word: Integer) -> float:
+    """The distance in a word of `Queue.distance`."""
     return u64(word >> u64(1)).view(np.float64)
 
 
 @device_function
-def must_stop(stop: Array, level: Any, width: Any) -> bool:
+def marks_in(marks: Array, slot: Integer) -> Integer:
+    """The slot's marks. Without lengths, every entry counts as marked."""
+    if marks is None:
+        return ALL_MARKS
+    return marks[slot]
+
+
+@device_function
+def mark_of(edge: Integer) -> Integer:
+    """The entry's bit among its row's marks. In a long row, several entries share each bit."""
+    return u32(u32(1) << u32(edge & 31))
+
+
+@device_function
+def must_stop(stop: Array, level: Integer, width: Integer) -> bool:
+    """Whether the stop flag is set, if it is time to look. The whole block must call it."""
     if level % POLL_LEVELS != 0 and width < POLL_WIDTH:
         return False
     return block_any(cuda.threadIdx.x == 0 and cuda.atomic.max(stop, 0, 0) != 0)
 
 
 @device_function
-def queue_unseen(queue: Queue, cell: Array, place: Array, count: int) -> None:
-    """Of this thread's `count` cells, claim those whose place is UNSEEN, and queue those it wins.
+def enqueue_unseen(queue: Queue, slots: Array, positions: Array, count: int) -> None:
+    """Of this thread's `count` slots, claim those whose position is UNSEEN, and queue those won.
 
-    By hops the first to come wins, and with lengths the last.
+    By hops the first to come wins, and with lengths the last. `positions` is overwritten.
     """
-    won = u32(0)
+    n_won = u32(0)
     for k in range(count):
-        if place[k] != UNSEEN:
-            place[k] = 0
+        if positions[k] != UNSEEN:
+            positions[k] = 0
         elif queue.distance is None:
-            place[k] = u32(cuda.atomic.cas(queue.position, cell[k], UNSEEN, CLAIMED))
+            positions[k] = u32(cuda.atomic.cas(queue.position, slots[k], UNSEEN, CLAIMED))
         else:
-            place[k] = u32(cuda.atomic.add(queue.position, cell[k], u32(1)))
-    winning = UNSEEN if queue.distance is None else CLAIMED
+            positions[k] = u32(cuda.atomic.add(queue.position, slots[k], u32(1)))
+    winning = UNSEEN if queue.distance is None else CLAIMED  # what the winner's atomic returned
     for k in range(count):
-        won = u32(won + (place[k] == winning))
-    if won:
-        slot = reserve(TAIL, won)
+        n_won = u32(n_won + (positions[k] == winning))
+    if n_won:
+        position = reserve(QUEUE_END, n_won)
         for k in range(count):
-            if place[k] == winning:
-                queue.order[slot], queue.position[cell[k]] = cell[k], slot
-                slot = u32(slot + 1)
+            if positions[k] == winning:
+                queue.order[position] = slots[k]
+                queue.position[slots[k]] = position
+                position = u32(position + 1)
 
 
 @device_function
-def settle(
+def finish_vertex(
     queue: Queue,
-    tally: Tally,
+    sums: BetweennessSums,
     weight: float,
-    slot: Any,
-    vertex: Any,
-    count: float,
-    targets: Any,
-    owed: float,
+    position: Integer,
+    vertex: Integer,
+    path_count: float,
+    targets: Integer,
+    coefficient_sum: float,
 ) -> None:
-    """Credit a vertex, given the sum of its successors' coefficients, and store its own."""
-    queue.value[slot] = targets / count + owed
-    credit_vertex(tally, weight, slot, vertex, count * owed)
+    """Store a vertex's coefficient and credit it, given the sum of its successors' coefficients."""
+    queue.values[position] = targets / path_count + coefficient_sum
+    credit_vertex(sums, weight, position, vertex, path_count * coefficient_sum)
 
 
 @device_function
-def credit_vertex(tally: Tally, weight: float, slot: Any, vertex: Any, dependency: float) -> None:
-    credit = dependency + tally.endpoints if slot else dependency * tally.endpoints
-    add_to(tally.scores, vertex, weight * credit)
+def credit_vertex(
+    sums: BetweennessSums, weight: float, position: Integer, vertex: Integer, dependency: float
+) -> None:
+    """Add to a vertex's score. `position` may also be its level: either is 0 only for the source.
+
+    The source is an end of all its paths, so it scores only with `endpoints`.
+    """
+    credit = dependency + sums.endpoints if position else dependency * sums.endpoints
+    add_to(sums.vertex_scores, vertex, weight * credit)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality.cuda.hash_table import UNSEEN
-from gpugraph.kernels.centrality.types import Rule, Searchable
+from gpugraph.kernels.centrality.types import PathLimits, Searchable
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
     ballot,
@@ -18,7 +18,7 @@ from gpugraph.kernels.primitives.cuda.warp import (
     team_sum,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Csr
+from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
@@ -26,78 +26,99 @@ IN_FLIGHT = 4  # loads a thread starts before it waits: hides latency, costs reg
 MAX_TEAM_BITS = 3  # larger teams would idle on the many short rows of a skewed graph
 LONG_ROW_ROUNDS = 4  # a row that would keep its team longer than this goes to the whole warp
 
+Task = TypeVar("Task")
 
-class Way(NamedTuple):
+
+class Adjacency(NamedTuple):
+    """A graph's rows in one direction."""
+
     rows: Csr
     lengths: Array  # or None
-    is_marked: bool  # whether the queue's marks are of these rows
+    is_marked: bool  # whether `Queue.marks` is about these rows
 
 
-class Walk(NamedTuple):
-    """The graph, and how to walk it."""
+class KernelGraph(NamedTuple):
+    """The graph as the per-source kernels take it."""
 
-    outgoing: Way
-    incoming: Way
+    outgoing: Adjacency
+    incoming: Adjacency
     directed: bool
-    team_bits: Any  # 2**team_bits lanes share a row
-    rule: Rule
+    team_bits: Integer  # 2**team_bits lanes share a row
+    limits: PathLimits
 
 
-def walk_of(graph: Searchable, rule: Rule, goes_back: bool) -> Walk:
-    """Teams are just large enough to take an average row in one round."""
+def as_kernel_graph(graph: Searchable, limits: PathLimits, needs_incoming: bool) -> KernelGraph:
+    """The graph, with teams that are just large enough to take an average row in one round."""
     lanes = max(round(graph.m / graph.n / IN_FLIGHT), 1)
     team_bits = min((lanes - 1).bit_length(), MAX_TEAM_BITS)
-    outgoing = Way(graph.outgoing, graph.lengths, True)
-    incoming = Way(graph.incoming, graph.incoming_lengths, False) if goes_back else outgoing
-    return Walk(outgoing, incoming, graph.directed, u32(team_bits), rule)
+    outgoing = Adjacency(graph.outgoing, graph.lengths, is_marked=True)
+    incoming = outgoing
+    if needs_incoming:
+        incoming = Adjacency(graph.incoming, graph.incoming_lengths, is_marked=False)
+    return KernelGraph(outgoing, incoming, graph.directed, u32(team_bits), limits)
 
 
 @device_function
-def length_of(lengths: Array, edge: Any, end: Any) -> float:
+def length_of(lengths: Array, edge: Integer, end: Integer) -> float:
+    """The edge's length. It is 0 at and past `end`, and without lengths."""
     if lengths is None:
         return 0.0
     return float(lengths[edge]) if edge < end else 0.0
 
 
 @device_function
-def first_slot(bits: Any, low: Any) -> Any:
-    """Slots are dealt to the block's teams in turn, so a narrow level still keeps them all busy."""
-    team = u32(u32(cuda.threadIdx.x) >> bits)
-    member = u32(cuda.threadIdx.x - u32(team << bits))
-    return u32(low + team + member * u32(u32(cuda.blockDim.x) >> bits))
+def first_position(team_bits: Integer, low: Integer) -> Integer:
+    """This thread's first position in a list that starts at `low`.
+
+    Positions are dealt to the block's teams in turn, so a narrow level still keeps them all busy.
+    """
+    team = u32(u32(cuda.threadIdx.x) >> team_bits)
+    team_lane = u32(cuda.threadIdx.x - u32(team << team_bits))
+    return u32(low + team + team_lane * u32(u32(cuda.blockDim.x) >> team_bits))
 
 
-def over_rows(visit: Callable[..., float], is_summed: bool) -> Any:
-    """A device function to which each lane brings a vertex, or UNSEEN, and a 32-bit tag.
+def over_rows(
+    visit: Callable[[Adjacency, Integer, Integer, Integer, Integer, Task], float], is_summed: bool
+) -> Callable[[Adjacency, Integer, Integer, Integer, Task], float]:
+    """A device function that visits the rows of a warp's vertices. The whole warp must call it.
 
-    `visit(way, edge, end, stride, tag, task)` takes one lane's share of a row. If `is_summed`,
-    each lane gets back the sum of the visits to its own row.
+    Each lane brings a vertex, or UNSEEN, and a 32-bit tag that goes with its row. One lane's share
+    of a row is taken by `visit(adjacency, edge, end, stride, tag, task)`. If `is_summed`, each lane
+    gets back the sum of the visits to its own vertex's row.
     """
 
     @device_function
-    def walk_rows(way: Way, bits: Any, vertex: Any, tag: Any, task: Any) -> float:
-        size, start, end = u32(u32(1) << bits), u32(0), u32(0)
+    def visit_rows(
+        adjacency: Adjacency, team_bits: Integer, vertex: Integer, tag: Integer, task: Task
+    ) -> float:
+        team_size = u32(u32(1) << team_bits)
+        start, end = u32(0), u32(0)
         if vertex != UNSEEN:
-            start, end = way.rows.indptr[vertex], way.rows.indptr[u32(vertex + 1)]
-        is_long = u32(end - start) > u32(size * LONG_ROW_ROUNDS * IN_FLIGHT)
-        member, total = u32(lane() & u32(size - 1)), 0.0
-        turn, short_end = u32(0), start if is_long else end
-        while warp_any(member >= turn and start < short_end):
-            owner = u32(lane() - member + turn)
-            edge, last = u32(from_lane(start, owner) + member), from_lane(short_end, owner)
-            part = visit(way, edge, last, size, from_lane(tag, owner), task)
-            part = team_sum(part, size) if is_summed else 0.0
+            start, end = adjacency.rows.indptr[vertex], adjacency.rows.indptr[u32(vertex + 1)]
+        is_long = u32(end - start) > u32(team_size * LONG_ROW_ROUNDS * IN_FLIGHT)
+        team_lane = u32(lane() & u32(team_size - 1))
+        total = 0.0
+
+        # Each team takes its own lanes' short rows in turn.
+        turn = u32(0)
+        short_end = start if is_long else end
+        while warp_any(team_lane >= turn and start < short_end):
+            owner = u32(lane() - team_lane + turn)
+            edge, row_end = u32(from_lane(start, owner) + team_lane), from_lane(short_end, owner)
+            part = visit(adjacency, edge, row_end, team_size, from_lane(tag, owner), task)
+            part = team_sum(part, team_size) if is_summed else 0.0
             total = part if lane() == owner else total
             turn = u32(turn + 1)
 
+        # The whole warp takes the long ones.
         waiting = ballot(is_long)
         while waiting:
             owner = lowest_bit(waiting)
             waiting = u32(waiting & u32(waiting - 1))
-            edge, last = u32(from_lane(start, owner) + lane()), from_lane(end, owner)
-            part = visit(way, edge, last, u32(WARP), from_lane(tag, owner), task)
+            edge, row_end = u32(from_lane(start, owner) + lane()), from_lane(end, owner)
+            part = visit(adjacency, edge, row_end, u32(WARP), from_lane(tag, owner), task)
             part = team_sum(part, WARP) if is_summed else 0.0
             total = part if lane() == owner else total
         return total
 
-    return walk_rows
+    return visit_rows

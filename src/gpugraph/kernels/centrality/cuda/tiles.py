@@ -1,9 +1,11 @@
 """Brandes' algorithm by hops, with a thread block per source and a bit per vertex.
 
 A tile is 32 consecutive vertices. In a graph that is numbered for locality, a row's neighbours lie
-in a few tiles, so one entry and one mask serve several edges. A level lists its vertices tile by
-tile, so a neighbour's count lies at its tile's first slot plus its rank there. A search therefore
-makes fewer requests of the L2 cache than in `bc_blocks`, and those are what limit both.
+in a few tiles, so one mask serves several edges; see `TiledRows`. The queue lists a level tile by
+tile, so a neighbour's count lies at its tile's first position plus its rank there. A search thus
+makes fewer requests of the L2 cache than in `per_source.py`, and those are what limit both.
+
+The members of a tile, in a level, are the mask of its vertices that lie in that level.
 """
 
 from __future__ import annotations
@@ -11,141 +13,181 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from gpugraph.kernels.centrality.cuda.counters import (
+    COUNTER_BYTES,
     COUNTERS,
     NEAR,
-    SHARED_BYTES,
-    TAIL,
-    read,
+    QUEUE_END,
+    read_counter,
     reserve,
-    write,
+    write_counter,
 )
 from gpugraph.kernels.centrality.cuda.per_source import (
-    LARGEST_BLOCK,
+    MAX_BLOCK_SIZE,
     REGISTERS,
     STOPPED,
     THREADS_PER_MULTIPROCESSOR,
     Jobs,
-    threads_for,
+    block_size,
 )
-from gpugraph.kernels.centrality.cuda.queue import credit_vertex, must_stop, take_source
+from gpugraph.kernels.centrality.cuda.queue import credit_vertex, must_stop, take_job
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT, FIRST_COUNT
 from gpugraph.kernels.centrality.types import (
     OVERFLOWED,
     TILE,
-    TILES_PER_CARD,
-    Rule,
+    TILES_PER_RECORD,
+    BetweennessSums,
+    PathLimits,
     Searchable,
     Searcher,
     Sources,
-    Tally,
-    Tiled,
+    TiledRows,
 )
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, lowest_bit
-from gpugraph.kernels.primitives.types import Flag
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Flag, Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-SMALLEST_BLOCK = 64
-MAX_SLOTS = 2**32 - 1
-LISTED = NEAR  # the counter of touched tiles
-SHARED_SHARE = 0.6  # of shared memory may hold arrivals; the rest is cache
+MIN_BLOCK_SIZE = 64  # smaller blocks would run so many searches that they crowd the cache
+MAX_POSITIONS = 2**32 - 1  # in all blocks' queues together, since a position is a uint32
+SHARED_SHARE = 0.6  # so much of shared memory may hold `arriving`; the rest serves as cache
+TOUCHED = NEAR  # this counter, unused without lengths, counts the tiles ever put in `touched`
+
+
+class TiledGraph(NamedTuple):
+    """The graph as this kernel takes it."""
+
+    outgoing: Array  # records, as uint64. The spare word of record v holds v's number of targets
+    incoming: Array
+    directed: bool
+    max_hops: Integer
 
 
 class Workspace(NamedTuple):
-    """Every block's part of each array, end to end. A pair is a mask above a 32-bit number."""
+    """The state of every block's search. In each array, the blocks' parts lie end to end.
 
-    seen: Array  # by tile: those in this level or an earlier one
-    arriving: Array  # by tile: those in the next level. None if it fits in shared memory
-    latest: Array  # by tile, for even and for odd levels: the pair of its members and first slot
-    touched: Array  # the tiles with arrivals
-    queue: Array  # by slot: the pair of its tile's members in its level, and its vertex
-    value: Array  # by slot: the path count, which the way back replaces by the coefficient
-    level_start: Array
-    tiles: Any  # per block
-    slots: Any
+    A position counts from the start of the whole of `queue`, not from the block's own part.
+    """
 
-
-class Walk(NamedTuple):
-    outgoing: Array  # cards
-    incoming: Array
-    directed: bool
-    most_hops: Any
+    seen: Array  # by tile: the mask of its vertices in this level or an earlier one
+    arriving: Array  # by tile: its members in the next level. None if it lies in shared memory
+    level_index: Array  # by a level's parity and by tile: its members, packed with their position
+    touched: Array  # a list of the tiles that have any arriving
+    queue: Array  # by position: its tile's members in its level, packed with its vertex
+    values: Array  # by position: the path count, which the backward pass replaces by a coefficient
+    level_start: Array  # by level: its first position
+    n_tiles: Integer  # in each block's part
+    queue_length: Integer  # likewise
 
 
 class Pull(NamedTuple):
-    """Adding up the values of the neighbours in the level that has slots [low, high)."""
+    """Which neighbours' values a vertex adds up: those in the level at positions [low, high)."""
 
-    parity: Any  # of that level
-    low: Any
-    high: Any
-    grow: Flag  # also note the unseen neighbours' arrival
-    listed: Any  # LISTED, as it stood before this level
+    parity: Integer  # of that level
+    low: Integer
+    high: Integer
+    expand: Flag  # whether it also adds its unseen neighbours to `arriving`
+    touched_before: Integer  # the TOUCHED counter, as the vertex's own level began
 
 
 @contextmanager
 def tiled_searches(
-    gpu: Gpu, graph: Searchable, rule: Rule, tally: Tally, count: int
+    gpu: Gpu, graph: Searchable, limits: PathLimits, sums: BetweennessSums, source_count: int
 ) -> Iterator[Searcher]:
-    """For up to `count` sources."""
-    xp, tiled = gpu.xp, graph.tiled
-    outgoing = tiled.outgoing.copy()
-    outgoing[: graph.n, -1] = tally.targets  # which then come with the row, at no cost
-    incoming = tiled.incoming if graph.directed else outgoing
-    outgoing, incoming = (cards.view(np.uint64).reshape(-1) for cards in (outgoing, incoming))
-    walk = Walk(outgoing, incoming, graph.directed, u32(min(rule.cutoff, graph.n)))
+    xp = gpu.xp
+    tiled_graph = _as_tiled_graph(graph, limits, sums.targets)
+    all_reports = xp.empty(source_count, np.int64)
 
-    tiles, slots = (-(-size // WARP) * WARP for size in (-(-graph.n // TILE), graph.n + 2))
-    all_reports = xp.empty(count, np.int64)
-    wanted = min(count, _at_once(gpu, tiled), MAX_SLOTS // slots)
-    fit = gpu.count_that_fit(28 * tiles + 20 * slots, wanted, "one search")
-    is_shared = 4 * tiles * -(-fit // gpu.multiprocessors) <= SHARED_SHARE * gpu.shared_bytes
-    seen, touched = xp.empty((2, fit * tiles), u32)
-    arriving, latest = None if is_shared else xp.empty_like(seen), xp.empty(2 * fit * tiles, u64)
-    queue, value, level_start = (xp.empty(fit * slots, kind) for kind in (u64, float, u32))
-    sizes = u32(tiles), u32(slots)
-    books = Workspace(seen, arriving, latest, touched, queue, value, level_start, *sizes)
+    n_tiles = _whole_warps(-(-graph.n // TILE))
+    queue_length = _whole_warps(graph.n + 2)  # with room for the end of the last level
+    wanted = min(
+        source_count, _concurrent_searches(gpu, graph.tiled_rows), MAX_POSITIONS // queue_length
+    )
+    max_blocks = gpu.count_that_fit(_workspace_bytes(n_tiles, queue_length), wanted, "one search")
+
+    arriving_bytes = itemsize(u32) * n_tiles
+    blocks_per_multiprocessor = -(-max_blocks // gpu.multiprocessors)
+    in_shared = arriving_bytes * blocks_per_multiprocessor <= SHARED_SHARE * gpu.shared_bytes
+    shared_bytes = COUNTER_BYTES + (arriving_bytes if in_shared else 0)
+    workspace = _new_workspace(gpu, max_blocks, n_tiles, queue_length, in_shared)
 
     def search(sources: Sources) -> np.ndarray:
-        reports = all_reports[: len(sources.vertex)]
+        reports = all_reports[: len(sources.vertices)]
         jobs = Jobs(sources, reports, xp.zeros(1, np.uint32), gpu.stop_flag)
-        blocks = min(fit, len(reports))
-        shape = blocks, threads_for(gpu, blocks)
-        shared_bytes = SHARED_BYTES + 4 * tiles * is_shared
+        blocks = min(max_blocks, len(reports))
+        threads = block_size(gpu, blocks)
         gpu.launch_cooperative(
-            _brandes, *shape, walk, books, jobs, tally, shared_bytes=shared_bytes
+            _brandes, blocks, threads, tiled_graph, workspace, jobs, sums, shared_bytes=shared_bytes
         )
         return gpu.download(reports)
 
-    yield Searcher(fit, search)
+    yield Searcher(max_blocks, search)
 
 
-def _at_once(gpu: Gpu, tiled: Tiled) -> int:
-    """A level of a mesh has about sqrt(n) vertices. More searches would crowd the cache."""
-    threads = 2 ** round(math.log2(len(tiled.outgoing) ** 0.5 / 2))
-    threads = min(max(threads, SMALLEST_BLOCK), LARGEST_BLOCK)
+def _as_tiled_graph(graph: Searchable, limits: PathLimits, targets: Array) -> TiledGraph:
+    outgoing = graph.tiled_rows.outgoing.copy()
+    outgoing[: graph.n, -1] = targets  # which then come with the row, at no cost
+    incoming = graph.tiled_rows.incoming if graph.directed else outgoing
+    outgoing, incoming = (records.view(u64).reshape(-1) for records in (outgoing, incoming))
+    return TiledGraph(outgoing, incoming, graph.directed, u32(min(limits.cutoff, graph.n)))
+
+
+def _concurrent_searches(gpu: Gpu, rows: TiledRows) -> int:
+    """How many blocks fill the GPU, if each is sized for a mesh's level of about sqrt(n)."""
+    threads = 2 ** round(math.log2(len(rows.outgoing) ** 0.5 / 2))
+    threads = min(max(threads, MIN_BLOCK_SIZE), MAX_BLOCK_SIZE)
     return gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR // threads
 
 
+def _whole_warps(count: int) -> int:
+    return -(-count // WARP) * WARP
+
+
+def _workspace_bytes(n_tiles: int, queue_length: int) -> int:
+    """The most memory that `_new_workspace` takes for each block."""
+    tile_bytes = itemsize(u32, u32, u32, u64, u64)  # seen, touched, arriving, and level_index twice
+    position_bytes = itemsize(u64, np.float64, u32)  # queue, values and level_start
+    return tile_bytes * n_tiles + position_bytes * queue_length
+
+
+def _new_workspace(
+    gpu: Gpu, blocks: int, n_tiles: int, queue_length: int, arriving_in_shared: bool
+) -> Workspace:
+    xp = gpu.xp
+    seen, touched = xp.empty((2, blocks * n_tiles), u32)
+    return Workspace(
+        seen=seen,
+        arriving=None if arriving_in_shared else xp.empty_like(seen),
+        level_index=xp.empty(2 * blocks * n_tiles, u64),
+        touched=touched,
+        queue=xp.empty(blocks * queue_length, u64),
+        values=xp.empty(blocks * queue_length, np.float64),
+        level_start=xp.empty(blocks * queue_length, u32),
+        n_tiles=u32(n_tiles),
+        queue_length=u32(queue_length),
+    )
+
+
 @kernel(REGISTERS)
-def _brandes(walk: Walk, books: Workspace, jobs: Jobs, tally: Tally) -> None:
+def _brandes(graph: TiledGraph, workspace: Workspace, jobs: Jobs, sums: BetweennessSums) -> None:
     while True:
-        job = take_source(jobs.taken)
+        job = take_job(jobs.next_job)
         if job >= len(jobs.reports):
             return
-        _begin(books, jobs.sources.vertex[job])
-        report = _find_levels(walk, books, jobs.stop)
-        if report >= 0:
-            report = _depend(walk, books, tally, jobs.sources.weight[job], report, jobs.stop)
+        _start_search(workspace, jobs.sources.vertices[job])
+        report = _find_levels(graph, workspace, jobs.stop)
+        if report >= 0:  # then it is the depth
+            weight = jobs.sources.weights[job]
+            report = _accumulate(graph, workspace, sums, weight, report, jobs.stop)
         if report == STOPPED:
             return
         if cuda.threadIdx.x == 0:
@@ -153,210 +195,267 @@ def _brandes(walk: Walk, books: Workspace, jobs: Jobs, tally: Tally) -> None:
 
 
 @device_function
-def _begin(books: Workspace, source: Any) -> None:
-    tile, first = u32(cuda.threadIdx.x), _own_slot(books, u32(0))
-    while tile < books.tiles:
-        books.seen[_own_tile(books, tile)] = _bit_of(source) if tile == source // TILE else u32(0)
-        books.latest[_latest_of(books, tile, 0)] = books.latest[_latest_of(books, tile, 1)] = 0
-        _take_arrivals(books, books.arriving, tile)
+def _start_search(workspace: Workspace, source: Integer) -> None:
+    """Clear every tile, and make the source the queue's only vertex."""
+    tile = u32(cuda.threadIdx.x)
+    first = _own_position(workspace, u32(0))
+    while tile < workspace.n_tiles:
+        workspace.seen[_own_tile(workspace, tile)] = (
+            _bit_of(source) if tile == source // TILE else u32(0)
+        )
+        workspace.level_index[_own_level_tile(workspace, tile, 0)] = 0
+        workspace.level_index[_own_level_tile(workspace, tile, 1)] = 0
+        _take_arrivals(workspace, workspace.arriving, tile)
         tile = u32(tile + cuda.blockDim.x)
     if cuda.threadIdx.x == 0:
-        books.queue[first], books.value[first] = _pair(_bit_of(source), source), FIRST_COUNT
-        books.level_start[first] = first
-        write(TAIL, u32(first + 1))
-        write(LISTED, 0)
+        workspace.queue[first] = _pack(_bit_of(source), source)
+        workspace.values[first] = FIRST_COUNT
+        workspace.level_start[first] = first
+        write_counter(QUEUE_END, u32(first + 1))
+        write_counter(TOUCHED, 0)
     cuda.syncthreads()
 
 
 @device_function
-def _find_levels(walk: Walk, books: Workspace, stop: Array) -> Any:
-    """Queue the vertices level by level, and count their paths. Returns a report."""
-    above = low = _own_slot(books, u32(0))
-    level, high, listed, overflowed = u32(0), u32(low + 1), u32(0), False
+def _find_levels(graph: TiledGraph, workspace: Workspace, stop: Array) -> Integer:
+    """The forward pass, which queues each level and counts paths. Returns a report, or STOPPED."""
+    previous_low = low = _own_position(workspace, u32(0))
+    level = u32(0)
+    high = u32(low + 1)
+    touched_before = u32(0)
+    overflowed = False
     while low < high:
         if must_stop(stop, level, u32(high - low)):
             return STOPPED
-        parity, grow = u32(~level & 1), level < walk.most_hops
-        outward = Pull(parity, above, above if walk.directed else low, grow, listed)
-        slot = u32(low + cuda.threadIdx.x)
-        while slot < high:
-            vertex = _publish(books, level, slot, books.queue[slot])
-            paths, _ = _pull(books, walk.outgoing, vertex, outward)
-            if walk.directed:
-                inward = Pull(parity, above, low, False, listed)
-                paths, _ = _pull(books, walk.incoming, vertex, inward)
+        previous_parity = u32(~level & 1)
+        expand = level < graph.max_hops
+        # In an undirected graph, one visit to a row both pulls counts and finds the next level.
+        outward_high = previous_low if graph.directed else low
+        outward = Pull(previous_parity, previous_low, outward_high, expand, touched_before)
+        position = u32(low + cuda.threadIdx.x)
+        while position < high:
+            vertex = _index_vertex(workspace, level, position, workspace.queue[position])
+            path_count, _ = _pull(workspace, graph.outgoing, vertex, outward)
+            if graph.directed:
+                inward = Pull(previous_parity, previous_low, low, False, touched_before)
+                path_count, _ = _pull(workspace, graph.incoming, vertex, inward)
             if level > 0:
-                books.value[slot] = paths
-                overflowed |= paths > COUNT_LIMIT
-            slot = u32(slot + cuda.blockDim.x)
+                workspace.values[position] = path_count
+                overflowed |= path_count > COUNT_LIMIT
+            position = u32(position + cuda.blockDim.x)
         cuda.syncthreads()
-        touched, listed = u32(read(LISTED) - listed), read(LISTED)
-        _admit_arrivals(books, touched)
+        n_touched = u32(read_counter(TOUCHED) - touched_before)
+        touched_before = read_counter(TOUCHED)
+        _enqueue_arrivals(workspace, n_touched)
         cuda.syncthreads()
-        level, above, low, high = u32(level + 1), low, high, read(TAIL)
+        level = u32(level + 1)
+        previous_low, low, high = low, high, read_counter(QUEUE_END)
         if cuda.threadIdx.x == 0:
-            books.level_start[_own_slot(books, level)] = low
+            workspace.level_start[_own_position(workspace, level)] = low
     return OVERFLOWED if block_any(overflowed) else np.int64(level) - 1
 
 
 @device_function
-def _admit_arrivals(books: Workspace, touched: Any) -> None:
-    turn = u32(cuda.threadIdx.x)
-    while turn < touched:
-        tile = books.touched[_own_tile(books, turn)]
-        seen = books.seen[_own_tile(books, tile)]
-        members = _take_arrivals(books, books.arriving, tile)
-        books.seen[_own_tile(books, tile)] = seen | members
-        slot, left = reserve(TAIL, cuda.popc(members)), members
-        while left:
-            books.queue[slot] = _pair(members, u32(tile * TILE + lowest_bit(left)))
-            slot, left = u32(slot + 1), u32(left & u32(left - 1))
-        turn = u32(turn + cuda.blockDim.x)
+def _enqueue_arrivals(workspace: Workspace, n_touched: Integer) -> None:
+    """Queue the next level, with each touched tile's members together and in order."""
+    index = u32(cuda.threadIdx.x)
+    while index < n_touched:
+        tile = workspace.touched[_own_tile(workspace, index)]
+        seen = workspace.seen[_own_tile(workspace, tile)]
+        members = _take_arrivals(workspace, workspace.arriving, tile)
+        workspace.seen[_own_tile(workspace, tile)] = seen | members
+        position = reserve(QUEUE_END, cuda.popc(members))
+        remaining = members
+        while remaining:
+            workspace.queue[position] = _pack(members, u32(tile * TILE + lowest_bit(remaining)))
+            position = u32(position + 1)
+            remaining = u32(remaining & u32(remaining - 1))
+        index = u32(index + cuda.blockDim.x)
 
 
 @device_function
-def _depend(
-    walk: Walk, books: Workspace, tally: Tally, weight: float, depth: int, stop: Array
+def _accumulate(
+    graph: TiledGraph,
+    workspace: Workspace,
+    sums: BetweennessSums,
+    weight: float,
+    depth: int,
+    stop: Array,
 ) -> int:
-    """The way back. Returns a report."""
-    level, first = u32(depth + 1), _own_slot(books, u32(0))
-    next_low = books.level_start[u32(first + u32(depth))]
-    high = below = books.level_start[u32(first + level)]
+    """The backward pass, from the deepest level to the source. Returns `depth`, or STOPPED."""
+    level = u32(depth + 1)
+    first = _own_position(workspace, u32(0))
+    next_low = workspace.level_start[u32(first + u32(depth))]  # always loaded a level early
+    high = successors_high = workspace.level_start[u32(first + level)]
     while level > 0:
-        pull, level = Pull(u32(level & 1), high, below, False, u32(0)), u32(level - 1)
-        low, next_low = next_low, books.level_start[u32(first + max(level, u32(1)) - 1)]
+        pull = Pull(u32(level & 1), high, successors_high, False, u32(0))
+        level = u32(level - 1)
+        low, next_low = next_low, workspace.level_start[u32(first + max(level, u32(1)) - 1)]
         if must_stop(stop, level, u32(high - low)):
             return STOPPED
-        slot = u32(low + cuda.threadIdx.x)
-        while slot < high:
-            queued, count = books.queue[slot], books.value[slot]
-            vertex = _publish(books, level, slot, queued)
-            owed, targets = _pull(books, walk.outgoing, vertex, pull)
-            books.value[slot] = targets / count + owed
-            credit_vertex(tally, weight, level, vertex, count * owed)
-            slot = u32(slot + cuda.blockDim.x)
-        high, below = low, high
+        position = u32(low + cuda.threadIdx.x)
+        while position < high:
+            queued = workspace.queue[position]
+            path_count = workspace.values[position]
+            vertex = _index_vertex(workspace, level, position, queued)
+            coefficient_sum, targets = _pull(workspace, graph.outgoing, vertex, pull)
+            workspace.values[position] = targets / path_count + coefficient_sum
+            credit_vertex(sums, weight, level, vertex, path_count * coefficient_sum)
+            position = u32(position + cuda.blockDim.x)
+        high, successors_high = low, high
         cuda.syncthreads()
     return depth
 
 
 @device_function
-def _publish(books: Workspace, level: Any, slot: Any, queued: Any) -> Any:
-    """The vertex at `slot`. A tile's first tells the next level where the tile's values are."""
-    members, vertex = _unpair(queued)
+def _index_vertex(
+    workspace: Workspace, level: Integer, position: Integer, queued: Integer
+) -> Integer:
+    """The vertex in the word `queued`. If it is its tile's first member, it enters `level_index`.
+
+    That tells the level that is visited next where the tile's values are.
+    """
+    members, vertex = _unpack(queued)
     if not u32(members & u32(_bit_of(vertex) - 1)):
-        books.latest[_latest_of(books, u32(vertex // TILE), u32(level & 1))] = _pair(members, slot)
+        workspace.level_index[_own_level_tile(workspace, u32(vertex // TILE), u32(level & 1))] = (
+            _pack(members, position)
+        )
     return vertex
 
 
 @device_function
-def _pull(books: Workspace, cards: Array, card: Any, pull: Pull) -> tuple[float, Any]:
-    """The sum over a vertex's row, and its number of targets."""
-    # Each step is its own loop, so that its loads overlap.
-    tile, wanted = cuda.local.array(TILES_PER_CARD, u32), cuda.local.array(TILES_PER_CARD, u32)
-    members, first = cuda.local.array(TILES_PER_CARD, u32), cuda.local.array(TILES_PER_CARD, u32)
-    earlier, total, targets = cuda.local.array(TILES_PER_CARD, u32), 0.0, u32(0)
+def _pull(
+    workspace: Workspace, records: Array, record: Integer, pull: Pull
+) -> tuple[float, Integer]:
+    """The sum that a vertex pulls, and its number of targets. `record` starts as the vertex."""
+    tiles = cuda.local.array(TILES_PER_RECORD, u32)
+    neighbours = cuda.local.array(TILES_PER_RECORD, u32)  # a mask for each of the tiles
+    members = cuda.local.array(TILES_PER_RECORD, u32)
+    first = cuda.local.array(TILES_PER_RECORD, u32)  # the position of the first member
+    arrived_before = cuda.local.array(TILES_PER_RECORD, u32)
+    total = 0.0
+    targets = u32(0)
     while True:
-        at = u64(card) * u64(TILES_PER_CARD + 1)
-        for k in range(TILES_PER_CARD):
-            wanted[k], tile[k] = _unpair(cards[at + u64(k)])
-        more_targets, card = _unpair(cards[at + u64(TILES_PER_CARD)])
-        for k in range(TILES_PER_CARD):
-            members[k], first[k] = _unpair(books.latest[_latest_of(books, tile[k], pull.parity)])
-        if pull.grow:
-            _note_arrivals(books, tile, wanted, earlier)
-        for k in range(TILES_PER_CARD):
+        start = u64(record) * u64(TILES_PER_RECORD + 1)
+        # Each step is its own loop, so that its loads overlap.
+        for k in range(TILES_PER_RECORD):
+            neighbours[k], tiles[k] = _unpack(records[start + u64(k)])
+        spare_word, record = _unpack(records[start + u64(TILES_PER_RECORD)])
+        for k in range(TILES_PER_RECORD):
+            members[k], first[k] = _unpack(
+                workspace.level_index[_own_level_tile(workspace, tiles[k], pull.parity)]
+            )
+        if pull.expand:
+            _add_unseen(workspace, tiles, neighbours, arrived_before)
+        for k in range(TILES_PER_RECORD):  # the index may still hold another level of that parity
             is_current = u32(first[k] - pull.low) < u32(pull.high - pull.low)
-            wanted[k] &= members[k] if is_current else u32(0)
-        total += _add_values(books.value, wanted, members, first)
-        if pull.grow:
-            _list_touched(books, tile, earlier, pull.listed)
-        targets = u32(targets | more_targets)
-        if not card:
+            neighbours[k] &= members[k] if is_current else u32(0)
+        total += _sum_values(workspace.values, neighbours, members, first)
+        if pull.expand:
+            _list_touched(workspace, tiles, arrived_before, pull.touched_before)
+        targets = u32(targets | spare_word)  # which is 0 after the first record
+        if not record:
             return total, targets
 
 
 @device_function
-def _note_arrivals(books: Workspace, tile: Array, wanted: Array, earlier: Array) -> None:
-    """Leaves 0 in `earlier` for the tiles whose first arrivals these are."""
-    for k in range(TILES_PER_CARD):
-        earlier[k] = books.seen[_own_tile(books, tile[k])]
-    for k in range(TILES_PER_CARD):
-        unseen = u32(wanted[k] & ~earlier[k])
-        earlier[k] = _add_arrivals(books, books.arriving, tile[k], unseen) if unseen else u32(1)
+def _add_unseen(
+    workspace: Workspace, tiles: Array, neighbours: Array, arrived_before: Array
+) -> None:
+    """Add the unseen neighbours to `arriving`. `arrived_before` is 0 where they are the first."""
+    seen = cuda.local.array(TILES_PER_RECORD, u32)
+    for k in range(TILES_PER_RECORD):
+        seen[k] = workspace.seen[_own_tile(workspace, tiles[k])]
+    for k in range(TILES_PER_RECORD):
+        unseen = u32(neighbours[k] & ~seen[k])
+        arrived_before[k] = (
+            _add_arrivals(workspace, workspace.arriving, tiles[k], unseen) if unseen else u32(1)
+        )
 
 
 @device_function
-def _add_arrivals(books: Workspace, arriving: Array, tile: Any, members: Any) -> Any:
-    """Returns those that had arrived before."""
+def _add_arrivals(
+    workspace: Workspace, arriving: Array, tile: Integer, members: Integer
+) -> Integer:
+    """Add to a tile's arrivals, and return those that it had before."""
     if arriving is None:
         return cuda.atomic.or_(cuda.shared.array(0, u32), u32(COUNTERS + tile), members)
-    return cuda.atomic.or_(arriving, _own_tile(books, tile), members)
+    return cuda.atomic.or_(arriving, _own_tile(workspace, tile), members)
 
 
 @device_function
-def _take_arrivals(books: Workspace, arriving: Array, tile: Any) -> Any:
+def _take_arrivals(workspace: Workspace, arriving: Array, tile: Integer) -> Integer:
+    """Return a tile's arrivals, and clear them."""
     if arriving is None:
         return u32(cuda.atomic.exch(cuda.shared.array(0, u32), u32(COUNTERS + tile), u32(0)))
-    return u32(cuda.atomic.exch(arriving, _own_tile(books, tile), u32(0)))
+    return u32(cuda.atomic.exch(arriving, _own_tile(workspace, tile), u32(0)))
 
 
 @device_function
-def _add_values(value: Array, wanted: Array, members: Array, first: Array) -> float:
-    """Those of each tile's `wanted` members, taking one from every tile in turn."""
-    loaded, total = cuda.local.array(TILES_PER_CARD, np.float64), 0.0
+def _sum_values(values: Array, wanted: Array, members: Array, first: Array) -> float:
+    """The sum of the values of each tile's `wanted` members, loaded one from every tile at once."""
+    loaded = cuda.local.array(TILES_PER_RECORD, np.float64)
+    total = 0.0
     while True:
-        left = u32(0)
-        for k in range(TILES_PER_CARD):
-            less = u32(wanted[k] - 1)
-            rank = cuda.popc(u32(members[k] & less & ~wanted[k]))
-            loaded[k] = value[u32(first[k] + rank)] if wanted[k] else 0.0
-            wanted[k] &= less
-            left = u32(left | wanted[k])
-        for k in range(TILES_PER_CARD):
+        remaining = u32(0)
+        for k in range(TILES_PER_RECORD):
+            minus_one = u32(wanted[k] - 1)  # the lowest wanted bit is cleared, and those below set
+            rank = cuda.popc(u32(members[k] & minus_one & ~wanted[k]))
+            loaded[k] = values[u32(first[k] + rank)] if wanted[k] else 0.0
+            wanted[k] &= minus_one
+            remaining = u32(remaining | wanted[k])
+        for k in range(TILES_PER_RECORD):
             total += loaded[k]
-        if not left:
+        if not remaining:
             return total
 
 
 @device_function
-def _list_touched(books: Workspace, tile: Array, earlier: Array, listed: Any) -> None:
-    """The tiles that had no `earlier` arrivals."""
+def _list_touched(
+    workspace: Workspace, tiles: Array, arrived_before: Array, touched_before: Integer
+) -> None:
+    """Append to `touched` the tiles that got their first arrivals from this thread."""
     count = u32(0)
-    for k in range(TILES_PER_CARD):
-        count = u32(count + (earlier[k] == 0))
+    for k in range(TILES_PER_RECORD):
+        count = u32(count + (arrived_before[k] == 0))
     if count:
-        turn = u32(reserve(LISTED, count) - listed)
-        for k in range(TILES_PER_CARD):
-            if earlier[k] == 0:
-                books.touched[_own_tile(books, turn)], turn = tile[k], u32(turn + 1)
+        index = u32(reserve(TOUCHED, count) - touched_before)
+        for k in range(TILES_PER_RECORD):
+            if arrived_before[k] == 0:
+                workspace.touched[_own_tile(workspace, index)] = tiles[k]
+                index = u32(index + 1)
 
 
 @device_function
-def _own_slot(books: Workspace, slot: Any) -> Any:
-    return u32(u32(cuda.blockIdx.x) * books.slots + slot)
+def _own_position(workspace: Workspace, offset: Integer) -> Integer:
+    """An index into this block's part of `queue`, `values` or `level_start`."""
+    return u32(u32(cuda.blockIdx.x) * workspace.queue_length + offset)
 
 
 @device_function
-def _own_tile(books: Workspace, tile: Any) -> Any:
-    return u32(u32(cuda.blockIdx.x) * books.tiles + tile)
+def _own_tile(workspace: Workspace, tile: Integer) -> Integer:
+    """An index into this block's part of `seen`, `arriving` or `touched`."""
+    return u32(u32(cuda.blockIdx.x) * workspace.n_tiles + tile)
 
 
 @device_function
-def _latest_of(books: Workspace, tile: Any, parity: Any) -> Any:
-    return u32(u32(2 * cuda.blockIdx.x + parity) * books.tiles + tile)
+def _own_level_tile(workspace: Workspace, tile: Integer, parity: Integer) -> Integer:
+    """An index into this block's part of `level_index`."""
+    return u32(u32(2 * cuda.blockIdx.x + parity) * workspace.n_tiles + tile)
 
 
 @device_function
-def _bit_of(vertex: Any) -> Any:
+def _bit_of(vertex: Integer) -> Integer:
+    """The vertex's bit in its tile's masks."""
     return u32(u32(1) << u32(vertex % TILE))
 
 
 @device_function
-def _pair(mask: Any, number: Any) -> Any:
-    return u64(u64(mask) << u64(32) | u64(number))
+def _pack(high: Integer, low: Integer) -> Integer:
+    """Two uint32 as one uint64, so that one load fetches both."""
+    return u64(u64(high) << u64(32) | u64(low))
 
 
 @device_function
-def _unpair(pair: Any) -> tuple[Any, Any]:
-    return u32(pair >> u64(32)), u32(pair & u64(0xFFFFFFFF))
+def _unpack(word: Integer) -> tuple[Integer, Integer]:
+    return u32(word >> u64(32)), u32(word & u64(0xFFFFFFFF))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gpugraph.kernels.centrality.types import NO_PARENT
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
@@ -18,16 +19,15 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 STEPS_PER_LAUNCH = 100_000  # about a tenth of a second along one path
-DONE = -1
+DONE = -1  # in `leaves`: this thread has no leaf left to go on from
 
 
 def peel(gpu: Gpu, tails: Array, heads: Array, pinned: Array) -> Array:
-    """Each peeled vertex's parent, else -1. `pinned` must mark one vertex of each tree."""
     xp = gpu.xp
-    links = pinned.astype(np.int64) * 2
+    links = pinned.astype(np.int64) * 2  # so that a pinned vertex never becomes a leaf
     gpu.launch_1d(_link, len(tails), tails, heads, links)
     leaves = xp.flatnonzero(links & 0xFFFFFFFF == 1)
-    parent = xp.full(len(pinned), -1, np.int32)
+    parent = xp.full(len(pinned), NO_PARENT, np.int32)
     while len(leaves):
         gpu.launch_1d(_peel, len(leaves), links, leaves, parent)
         leaves = leaves[leaves != DONE]
@@ -49,9 +49,11 @@ def _peel(links: Array, leaves: Array, parent: Array) -> None:
     leaf = leaves[job]
     state = links[leaf]
     for _ in range(STEPS_PER_LAUNCH):
-        above, link = state >> 32, leaf << 32 | 1
+        above = state >> 32
+        link = leaf << 32 | 1
         parent[leaf] = above
-        leaf, state = above, cuda.atomic.add(links, above, -link) - link
+        state = cuda.atomic.add(links, above, -link) - link
+        leaf = above
         if state & 0xFFFFFFFF != 1:
             leaf = DONE
             break

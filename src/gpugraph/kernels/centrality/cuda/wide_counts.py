@@ -6,23 +6,23 @@ Only very deep graphs get here, and their rows are short, so each thread takes a
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality import path_counts
 from gpugraph.kernels.centrality.cuda.queue import Queue, credit_vertex, distance_in, must_stop
-from gpugraph.kernels.centrality.cuda.teams import Walk, Way, length_of
+from gpugraph.kernels.centrality.cuda.teams import Adjacency, KernelGraph, length_of
 from gpugraph.kernels.centrality.cuda.work_efficient import (
     Pull,
+    backward_pull,
+    forward_pull,
     is_pulled,
-    place_of,
-    pull_back,
-    pull_forward,
+    position_of,
 )
 from gpugraph.kernels.centrality.path_counts import ZERO_EXPONENT
-from gpugraph.kernels.centrality.types import Tally
+from gpugraph.kernels.centrality.types import BetweennessSums
 from gpugraph.kernels.primitives.cuda.warp import add_to
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
@@ -30,49 +30,70 @@ _add_wide = device_function(path_counts.add_wide)
 
 
 @device_function
-def depend_widely(
-    walk: Walk, queue: Queue, exponent: Array, tally: Tally, weight: float, depth: int, stop: Array
+def accumulate_wide(
+    graph: KernelGraph,
+    queue: Queue,
+    exponents: Array,
+    sums: BetweennessSums,
+    weight: float,
+    depth: int,
+    stop: Array,
 ) -> bool:
-    """Given the levels, in a queue without a table. False if told to stop."""
+    """Count paths, and then run the backward pass. Returns False if told to stop.
+
+    The queue must hold the levels, and have no hash table. `exponents` goes with its values.
+    """
     reached = queue.level_start[depth + 1]
     if cuda.threadIdx.x == 0:
-        queue.value[0], exponent[0] = 1.0, 0
+        queue.values[0], exponents[0] = 1.0, 0
     for level in range(1, depth + 1):
         cuda.syncthreads()
         low, high = queue.level_start[level], queue.level_start[level + 1]
         if must_stop(stop, level, u32(high - low)):
             return False
-        for slot in range(low + cuda.threadIdx.x, high, cuda.blockDim.x):
-            pull = pull_forward(walk, queue, low, False)
-            queue.value[slot], exponent[slot] = _pull(walk.incoming, pull, exponent, slot)
+        for position in range(low + cuda.threadIdx.x, high, cuda.blockDim.x):
+            forward = forward_pull(graph, queue, low, False)
+            queue.values[position], exponents[position] = _pull(
+                graph.incoming, forward, exponents, position
+            )
 
     for level in range(depth, -1, -1):
         cuda.syncthreads()
         low, high = queue.level_start[level], queue.level_start[level + 1]
         if must_stop(stop, level, u32(high - low)):
             return False
-        for slot in range(low + cuda.threadIdx.x, high, cuda.blockDim.x):
-            vertex, count, scale = queue.order[slot], queue.value[slot], exponent[slot]
-            back = pull_back(walk, queue, tally.edges, weight, high, reached)
-            owed, owed_scale = _pull(walk.outgoing, back, exponent, slot)
-            credit_vertex(tally, weight, slot, vertex, math.ldexp(count * owed, scale + owed_scale))
-            own = tally.targets[vertex] / count
-            queue.value[slot], exponent[slot] = _add_wide(owed, owed_scale, own, -scale)
+        for position in range(low + cuda.threadIdx.x, high, cuda.blockDim.x):
+            vertex = queue.order[position]
+            count, count_exponent = queue.values[position], exponents[position]
+            backward = backward_pull(graph, queue, sums.edge_scores, weight, high, reached)
+            coefficient_sum, sum_exponent = _pull(graph.outgoing, backward, exponents, position)
+            dependency = math.ldexp(count * coefficient_sum, count_exponent + sum_exponent)
+            credit_vertex(sums, weight, position, vertex, dependency)
+            own_term = sums.targets[vertex] / count
+            queue.values[position], exponents[position] = _add_wide(
+                coefficient_sum, sum_exponent, own_term, -count_exponent
+            )
     return True
 
 
 @device_function
-def _pull(way: Way, pull: Pull, exponent: Array, slot: Any) -> tuple[float, int]:
-    queue, total, scale = pull.queue, 0.0, ZERO_EXPONENT
-    vertex = queue.order[slot]
-    own, end = distance_in(queue.distance, vertex), way.rows.indptr[vertex + 1]
-    for edge in range(way.rows.indptr[vertex], end):
-        other, length = way.rows.indices[edge], length_of(way.lengths, edge, end)
-        place = place_of(pull, other, own, length, distance_in(queue.distance, other))
-        if is_pulled(pull, place):
-            value, power = queue.value[place], exponent[place]
-            total, scale = _add_wide(total, scale, value, power)
-            if pull.edges is not None:
-                flow = math.ldexp(queue.value[slot] * value, exponent[slot] + power)
-                add_to(pull.edges, edge, pull.weight * flow)
-    return total, scale
+def _pull(
+    adjacency: Adjacency, pull: Pull, exponents: Array, position: Integer
+) -> tuple[float, int]:
+    """The wide sum that the vertex at `position` pulls from its row."""
+    queue = pull.queue
+    total, total_exponent = 0.0, ZERO_EXPONENT
+    vertex = queue.order[position]
+    own = distance_in(queue.distance, vertex)
+    end = adjacency.rows.indptr[vertex + 1]
+    for edge in range(adjacency.rows.indptr[vertex], end):
+        head = adjacency.rows.indices[edge]
+        length = length_of(adjacency.lengths, edge, end)
+        head_position = position_of(pull, head, own, length, distance_in(queue.distance, head))
+        if is_pulled(pull, head_position):
+            value, exponent = queue.values[head_position], exponents[head_position]
+            total, total_exponent = _add_wide(total, total_exponent, value, exponent)
+            if pull.edge_scores is not None:
+                flow = math.ldexp(queue.values[position] * value, exponents[position] + exponent)
+                add_to(pull.edge_scores, edge, pull.weight * flow)
+    return total, total_exponent

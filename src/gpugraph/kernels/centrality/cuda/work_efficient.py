@@ -1,145 +1,181 @@
-"""Work-efficient levels: a block reads only the rows of the level's own vertices."""
+"""Work-efficient levels: a block reads only the rows of the level's own vertices.
+
+A level is a range [low, high) of the queue's positions.
+"""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality import path_counts
-from gpugraph.kernels.centrality.cuda.hash_table import UNSEEN, cell_of, has_filled
+from gpugraph.kernels.centrality.cuda.hash_table import UNSEEN, has_filled, slot_of
 from gpugraph.kernels.centrality.cuda.queue import (
     ALL_MARKS,
     Queue,
     distance_in,
+    enqueue_unseen,
+    finish_vertex,
     mark_of,
     marks_in,
-    queue_unseen,
-    settle,
     vertex_at,
 )
 from gpugraph.kernels.centrality.cuda.teams import (
     IN_FLIGHT,
-    Walk,
-    Way,
-    first_slot,
+    Adjacency,
+    KernelGraph,
+    first_position,
     length_of,
     over_rows,
 )
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
-from gpugraph.kernels.centrality.types import Tally
+from gpugraph.kernels.centrality.types import BetweennessSums
 from gpugraph.kernels.primitives.cuda.warp import add_to, warp_any
-from gpugraph.kernels.primitives.types import Flag
+from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
-is_step = device_function(path_counts.is_step)
+is_tight = device_function(path_counts.is_tight)
 
 
 class Pull(NamedTuple):
-    """Adding up the values of the neighbours on shortest paths that are placed in [low, high)."""
+    """Which neighbours' values a vertex adds up: those on shortest paths, queued in [low, high)."""
 
     queue: Queue
-    stretch: float
-    low: Any
-    high: Any
-    is_forward: bool  # then they are predecessors, and otherwise successors
-    grow: Flag  # also queue the successors
-    edges: Array  # where to credit each edge, or None
-    weight: float
+    tie_factor: float
+    low: Integer
+    high: Integer
+    is_forward: bool  # then they are its predecessors, and otherwise its successors
+    expand: Flag  # whether it also queues its successors
+    edge_scores: Array  # where to credit each edge, or None
+    weight: float  # the source's
 
 
 @device_function
-def pull_forward(walk: Walk, queue: Queue, end: Any, grow: Flag) -> Pull:
-    return Pull(queue, walk.rule.stretch, u32(0), u32(end), True, grow, None, 0.0)
+def forward_pull(graph: KernelGraph, queue: Queue, end: Integer, expand: Flag) -> Pull:
+    """A pull of path counts from the predecessors before position `end`."""
+    return Pull(queue, graph.limits.tie_factor, u32(0), u32(end), True, expand, None, 0.0)
 
 
 @device_function
-def pull_back(walk: Walk, queue: Queue, edges: Array, weight: float, low: Any, high: Any) -> Pull:
-    return Pull(queue, walk.rule.stretch, u32(low), u32(high), False, False, edges, weight)
+def backward_pull(
+    graph: KernelGraph, queue: Queue, edge_scores: Array, weight: float, low: Integer, high: Integer
+) -> Pull:
+    """A pull of coefficients from the successors in [low, high)."""
+    tie_factor = graph.limits.tie_factor
+    return Pull(queue, tie_factor, u32(low), u32(high), False, False, edge_scores, weight)
 
 
 @device_function
-def count_by_rows(walk: Walk, queue: Queue, low: Any, high: Any, count: bool, grow: Flag) -> bool:
-    """Count paths to the level [low, high), and queue the next. True if a count overflowed."""
-    bits, overflowed = walk.team_bits, False
-    outward = pull_forward(walk, queue, low if count and not walk.directed else u32(0), grow)
-    slot = first_slot(bits, low)
-    while warp_any(slot < high):
-        vertex = vertex_at(queue, slot, high)
-        paths = _pull(walk.outgoing, bits, vertex, slot, outward)
-        if count and walk.directed:
-            paths = _pull(walk.incoming, bits, vertex, slot, pull_forward(walk, queue, low, False))
-        if count and slot < high and low > 0:
-            queue.value[slot] = paths
-            overflowed |= paths > COUNT_LIMIT
-        slot = u32(slot + cuda.blockDim.x)
+def forward_by_rows(
+    graph: KernelGraph, queue: Queue, low: Integer, high: Integer, count_paths: bool, expand: Flag
+) -> bool:
+    """Count the paths to a level and queue the next, each if asked. True if a count overflowed."""
+    team_bits = graph.team_bits
+    overflowed = False
+    # In an undirected graph, one visit to a row does both.
+    outward = forward_pull(
+        graph, queue, low if count_paths and not graph.directed else u32(0), expand
+    )
+    position = first_position(team_bits, low)
+    while warp_any(position < high):
+        vertex = vertex_at(queue, position, high)
+        path_count = _pull(graph.outgoing, team_bits, vertex, position, outward)
+        if count_paths and graph.directed:
+            inward = forward_pull(graph, queue, low, False)
+            path_count = _pull(graph.incoming, team_bits, vertex, position, inward)
+        if count_paths and position < high and low > 0:
+            queue.values[position] = path_count
+            overflowed |= path_count > COUNT_LIMIT
+        position = u32(position + cuda.blockDim.x)
     return overflowed
 
 
 @device_function
-def depend_by_rows(walk: Walk, tally: Tally, pull: Pull, low: Any, high: Any) -> None:
-    queue, slot = pull.queue, first_slot(walk.team_bits, low)
-    while warp_any(slot < high):
-        vertex, count, targets = vertex_at(queue, slot, high), 0.0, u32(0)
-        if slot < high:  # loaded now, so that they arrive while the row is walked
-            count, targets = queue.value[slot], tally.targets[vertex]
+def backward_by_rows(
+    graph: KernelGraph, sums: BetweennessSums, pull: Pull, low: Integer, high: Integer
+) -> None:
+    """Credit a level's vertices or edges, and replace its path counts by coefficients."""
+    queue = pull.queue
+    position = first_position(graph.team_bits, low)
+    while warp_any(position < high):
+        vertex = vertex_at(queue, position, high)
+        path_count, targets = 0.0, u32(0)
+        if position < high:  # loaded first, so that they arrive while the row is walked
+            path_count, targets = queue.values[position], sums.targets[vertex]
         row = vertex if pull.low < pull.high else UNSEEN  # the last level has no successors
-        owed = _pull(walk.outgoing, walk.team_bits, row, slot, pull)
-        if slot < high:
-            settle(queue, tally, pull.weight, slot, vertex, count, targets, owed)
-        slot = u32(slot + cuda.blockDim.x)
+        coefficient_sum = _pull(graph.outgoing, graph.team_bits, row, position, pull)
+        if position < high:
+            finish_vertex(
+                queue, sums, pull.weight, position, vertex, path_count, targets, coefficient_sum
+            )
+        position = u32(position + cuda.blockDim.x)
 
 
 @device_function
-def place_of(pull: Pull, cell: Any, own: float, length: float, other: float) -> Any:
+def position_of(pull: Pull, slot: Integer, own: float, length: float, other: float) -> Integer:
     """A neighbour's position; UNSEEN if it is to be claimed; `pull.high` if it does not matter.
 
     `own` and `other` are the distances of the row's vertex and of the neighbour.
     """
     if pull.queue.distance is None:
-        return pull.high if cell == UNSEEN else pull.queue.position[cell]
-    is_after = is_step(own, length, other, pull.stretch)
-    matters = is_step(other, length, own, pull.stretch) if pull.is_forward else is_after
-    place = pull.queue.position[cell] if matters else pull.high
+        return pull.high if slot == UNSEEN else pull.queue.position[slot]
+    is_successor = is_tight(own, length, other, pull.tie_factor)
+    matters = is_tight(other, length, own, pull.tie_factor) if pull.is_forward else is_successor
+    position = pull.queue.position[slot] if matters else pull.high
     # A position reads as UNSEEN between the last claim and the queueing, so cap it.
-    return UNSEEN if pull.grow and is_after else min(place, pull.high)
+    return UNSEEN if pull.expand and is_successor else min(position, pull.high)
 
 
 @device_function
-def is_pulled(pull: Pull, place: Any) -> Any:
-    return u32(place - pull.low) < u32(pull.high - pull.low)
+def is_pulled(pull: Pull, position: Integer) -> Flag:
+    """Whether pull.low <= position < pull.high, by one comparison."""
+    return u32(position - pull.low) < u32(pull.high - pull.low)
 
 
 @device_function
-def _pull_strided(way: Way, edge: Any, end: Any, stride: Any, slot: Any, pull: Pull) -> float:
-    # Each step is its own loop, so that its loads overlap.
-    cell, place = cuda.local.array(IN_FLIGHT, u32), cuda.local.array(IN_FLIGHT, u32)
-    length, value = cuda.local.array(IN_FLIGHT, np.float64), cuda.local.array(IN_FLIGHT, np.float64)
-    queue, total = pull.queue, 0.0
-    while edge < end and not (pull.grow and has_filled(queue.keys)):
-        first, own = edge, distance_in(queue.distance, queue.order[slot])
-        share = pull.weight * queue.value[slot]
-        marks = marks_in(queue.marks, queue.order[slot]) if way.is_marked else ALL_MARKS
+def _pull_strided(
+    adjacency: Adjacency,
+    edge: Integer,
+    end: Integer,
+    stride: Integer,
+    position: Integer,
+    pull: Pull,
+) -> float:
+    """One lane's part of the sum that the vertex at `position` pulls from its row."""
+    slots = cuda.local.array(IN_FLIGHT, u32)
+    positions = cuda.local.array(IN_FLIGHT, u32)
+    lengths = cuda.local.array(IN_FLIGHT, np.float64)
+    loaded = cuda.local.array(IN_FLIGHT, np.float64)  # the neighbours' distances, then their values
+    queue = pull.queue
+    total = 0.0
+    while edge < end and not (pull.expand and has_filled(queue.keys)):
+        first = edge
+        own = distance_in(queue.distance, queue.order[position])
+        weighted_count = pull.weight * queue.values[position]
+        marks = marks_in(queue.marks, queue.order[position]) if adjacency.is_marked else ALL_MARKS
+        # Each step is its own loop, so that its loads overlap.
         for k in range(IN_FLIGHT):
-            cell[k] = way.rows.indices[edge] if edge < end else UNSEEN
-            length[k], edge = length_of(way.lengths, edge, end), u32(edge + stride)
+            slots[k] = adjacency.rows.indices[edge] if edge < end else UNSEEN  # a vertex, so far
+            lengths[k] = length_of(adjacency.lengths, edge, end)
+            edge = u32(edge + stride)
         for k in range(IN_FLIGHT):
-            is_new = pull.grow and queue.distance is None
+            insert = pull.expand and queue.distance is None
             is_marked = queue.marks is None or marks & mark_of(first + k * stride) != 0
-            cell[k] = cell_of(queue.keys, cell[k] if is_marked else UNSEEN, is_new)
+            slots[k] = slot_of(queue.keys, slots[k] if is_marked else UNSEEN, insert)
         for k in range(IN_FLIGHT):
-            value[k] = distance_in(queue.distance, cell[k])
+            loaded[k] = distance_in(queue.distance, slots[k])
         for k in range(IN_FLIGHT):
-            place[k] = place_of(pull, cell[k], own, length[k], value[k])
+            positions[k] = position_of(pull, slots[k], own, lengths[k], loaded[k])
         for k in range(IN_FLIGHT):
-            value[k] = queue.value[place[k]] if is_pulled(pull, place[k]) else 0.0
-        if pull.grow:
-            queue_unseen(queue, cell, place, IN_FLIGHT)
+            loaded[k] = queue.values[positions[k]] if is_pulled(pull, positions[k]) else 0.0
+        if pull.expand:
+            enqueue_unseen(queue, slots, positions, IN_FLIGHT)
         for k in range(IN_FLIGHT):
-            add_to(pull.edges, u32(first + k * stride), share * value[k])
-            total += value[k]
+            add_to(pull.edge_scores, u32(first + k * stride), weighted_count * loaded[k])
+            total += loaded[k]
     return total
 
 

@@ -15,15 +15,15 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-def advance(device: Device, rows: Csr, seen: Array) -> tuple[Array, int]:
-    """The masks one level on, and the length of the rows reached, summed over the searches."""
-    after = seen.copy()
-    _advance(rows, seen, after)
-    return after, int(np.diff(rows.indptr).astype(np.int64) @ np.bitwise_count(after ^ seen))
+def advance_searches(device: Device, rows: Csr, seen: Array) -> tuple[Array, int]:
+    seen_next = seen.copy()
+    _advance(rows, seen, seen_next)
+    degrees = np.diff(rows.indptr).astype(np.int64)
+    return seen_next, int(degrees @ np.bitwise_count(seen_next ^ seen))
 
 
 @parallel
-def _advance(rows: Csr, seen: Array, after: Array) -> None:
+def _advance(rows: Csr, seen: Array, seen_next: Array) -> None:
     for vertex in prange(len(seen)):
         for edge in range(rows.indptr[vertex], rows.indptr[vertex + 1]):
-            after[vertex] |= seen[rows.indices[edge]]
+            seen_next[vertex] |= seen[rows.indices[edge]]

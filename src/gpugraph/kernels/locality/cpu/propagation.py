@@ -1,4 +1,4 @@
-"""Label rounds, from which `layouts.locality` orders the vertices."""
+"""A round of label propagation, from which `layouts.locality` orders the vertices."""
 
 from __future__ import annotations
 
@@ -19,15 +19,14 @@ if TYPE_CHECKING:
 _next_label = serial(next_label)
 
 
-def spread(device: Device, rows: Csr, labels: Array, by_vote: bool) -> Array:
-    """The labels after one synchronous round."""
-    result = np.empty_like(labels)
-    _spread(rows, labels, by_vote, result)
-    return result
+def propagate_labels(device: Device, rows: Csr, labels: Array, by_vote: bool) -> Array:
+    next_labels = np.empty_like(labels)
+    _propagate(rows, labels, by_vote, next_labels)
+    return next_labels
 
 
 @parallel
-def _spread(rows: Csr, labels: Array, by_vote: bool, result: Array) -> None:
+def _propagate(rows: Csr, labels: Array, by_vote: bool, next_labels: Array) -> None:
     for vertex in prange(len(labels)):
         votes = np.empty(VOTERS, np.int32)  # Numba hoists this to once per thread
-        result[vertex] = _next_label(rows, labels, np.int64(vertex), by_vote, votes)
+        next_labels[vertex] = _next_label(rows, labels, np.int64(vertex), by_vote, votes)

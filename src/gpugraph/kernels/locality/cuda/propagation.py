@@ -1,4 +1,4 @@
-"""Label rounds, from which `layouts.locality` orders the vertices."""
+"""A round of label propagation, from which `layouts.locality` orders the vertices."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 _next_label = device_function(next_label)
 
 
-def spread(gpu: Gpu, rows: Csr, labels: Array, by_vote: bool) -> Array:
-    """The labels after one synchronous round."""
-    result = gpu.xp.empty_like(labels)
-    gpu.launch_1d(_spread, len(labels), rows, labels, by_vote, result)
-    return result
+def propagate_labels(gpu: Gpu, rows: Csr, labels: Array, by_vote: bool) -> Array:
+    next_labels = gpu.xp.empty_like(labels)
+    gpu.launch_1d(_propagate, len(labels), rows, labels, by_vote, next_labels)
+    return next_labels
 
 
 @kernel()
-def _spread(rows: Csr, labels: Array, by_vote: bool, result: Array) -> None:
-    vertex, votes = cuda.grid(1), cuda.local.array(VOTERS, np.int32)
+def _propagate(rows: Csr, labels: Array, by_vote: bool, next_labels: Array) -> None:
+    vertex = cuda.grid(1)
+    votes = cuda.local.array(VOTERS, np.int32)
     if vertex < len(labels):
-        result[vertex] = _next_label(rows, labels, vertex, by_vote, votes)
+        next_labels[vertex] = _next_label(rows, labels, vertex, by_vote, votes)

@@ -1,4 +1,4 @@
-"""Every CUDA kernel, through its real driver, on graphs small enough to simulate."""
+"""The CUDA kernels of betweenness, through their real driver, on graphs small enough to simulate."""
 
 import logging
 
@@ -8,6 +8,7 @@ import pytest
 import scipy.sparse as sp
 
 import gpugraph as gg
+from tests.kernels.simulated.betweenness import force_bit_parallel
 from tests.reference import assert_close, brandes, diamonds, matrix_of, mixed_graph, networkx_bc
 
 both_kinds = pytest.mark.parametrize("directed", [False, True])
@@ -33,7 +34,8 @@ def test_teams_share_long_rows():
 @both_kinds
 @pytest.mark.parametrize("endpoints", [False, True])
 @pytest.mark.parametrize("dense_share", [1, 10**6])
-def test_bit_parallel(directed, endpoints, dense_share, bit_parallel, caplog):
+def test_bit_parallel(directed, endpoints, dense_share, tune, caplog):
+    force_bit_parallel(tune, dense_share)
     graph = mixed_graph(directed)
     with caplog.at_level(logging.INFO, "gpugraph"):
         scores = gg.bc(matrix_of(graph), endpoints=endpoints, device="cuda")
@@ -57,7 +59,7 @@ def test_bit_parallel_with_several_groups_or_little_memory(memory, tune, caplog)
 def test_folding(directed, probe_levels, tune):
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     tune("algos.centrality.search_graph._should_lay_out", lambda *_: True)
-    tune("layouts.device_graph.PROBE_LEVELS", probe_levels)
+    tune("layouts.depth_sample.PROBE_LEVELS", probe_levels)
     tune("kernels.centrality.cuda.trees.STEPS_PER_LAUNCH", 1)
     matrix, sources = matrix_of(mixed_graph(directed)), [1, 3, 15, 16, 21, 23, 25]
     scores = gg.bc(matrix, sources=sources, endpoints=True, device="cuda")
@@ -68,7 +70,7 @@ def test_folding(directed, probe_levels, tune):
 def in_tiles(tune, caplog):
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     tune("algos.centrality.search_graph._should_lay_out", lambda *_: True)
-    tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 2)
+    tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 2)
     with caplog.at_level(logging.INFO, "gpugraph"):
         yield
     assert any("in tiles" in record.message for record in caplog.get_records("call"))
@@ -76,6 +78,7 @@ def in_tiles(tune, caplog):
 
 @both_kinds
 def test_tiles_with_rows_of_several_cards(directed, in_tiles, tune):
+    """Vertex 0 has neighbours in more tiles than one record holds."""
     tune("kernels.centrality.cuda.tiles.SHARED_SHARE", 0 if directed else 1)
     graph = nx.gnm_random_graph(170, 400, seed=1, directed=directed)
     graph.add_edges_from(edge for v in range(1, 170, 3) for edge in [(0, v), (v, 0)])
@@ -95,7 +98,7 @@ def test_tiles_overflow_and_stop(in_tiles, tune):
 @pytest.mark.parametrize(("sources", "choice"), [([1], "long tail"), ([1, 2, 3], "bit-parallel")])
 def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
-    tune("layouts.device_graph.PROBE_LEVELS", 4)
+    tune("layouts.depth_sample.PROBE_LEVELS", 4)
     graph = nx.complete_graph(12)
     nx.add_cycle(graph, [0, *range(12, 26)])
     with caplog.at_level(logging.INFO, "gpugraph"):
@@ -107,7 +110,7 @@ def test_a_tail_that_does_not_fold(sources, choice, tune, caplog):
 @both_kinds
 @pytest.mark.parametrize("method", ["auto", "work-efficient", "edge-parallel"])
 def test_overflowing_searches_are_done_again(method, directed, tune):
-    tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
+    tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 0)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     for module in ("per_source", "bit_parallel_state"):
         tune(f"kernels.centrality.cuda.{module}.FIRST_COUNT", 2.0**957)
@@ -118,7 +121,7 @@ def test_overflowing_searches_are_done_again(method, directed, tune):
 
 @pytest.mark.parametrize("method", ["auto", "work-efficient"])
 def test_kernels_obey_the_stop_flag(method, tune):
-    tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
+    tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 0)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     tune("kernels.primitives.cuda.grid.POLL_LEVELS", 2)
     graph = gg.Graph(diamonds(3), device="cuda")

@@ -9,6 +9,7 @@ import pytest
 import gpugraph as gg
 from gpugraph.kernels.centrality.cuda.queue import CLAIMED, UNSEEN
 from gpugraph.runtime.jit.cuda import cuda
+from tests.kernels.simulated.betweenness import force_bit_parallel
 from tests.reference import (
     assert_nearness,
     assert_shares,
@@ -88,7 +89,8 @@ def test_tables_that_fill_and_tables_that_suffice(directed, weighted, cutoff, tu
 
 @both_kinds
 @pytest.mark.parametrize(("dense_share", "cutoff"), [(1, None), (10**6, 2)])
-def test_bit_parallel(directed, dense_share, cutoff, bit_parallel, caplog):
+def test_bit_parallel(directed, dense_share, cutoff, tune, caplog):
+    force_bit_parallel(tune, dense_share)
     matrix = tied(directed)
     with caplog.at_level(logging.INFO, "gpugraph"):
         check(matrix, range(26), directed, cutoff=cutoff)
@@ -107,7 +109,7 @@ def test_laid_out(directed, weighted, tune):
 
 @pytest.mark.parametrize(("weighted", "directed"), [(False, False), (True, True)])
 def test_overflowing_searches_are_done_again(weighted, directed, tune):
-    tune("layouts.device_graph.SHALLOW_PEAK_SHARE", 0)
+    tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 0)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     for module in ("per_source", "bit_parallel_state"):
         tune(f"kernels.centrality.cuda.{module}.FIRST_COUNT", 2.0**957)

@@ -1,0 +1,125 @@
+"""A smaller graph with the same shortest paths, renumbered for the cache.
+
+Isolated vertices are dropped, and hanging trees may be folded away. Paths into a tree are forced,
+so the vertex that a tree hangs from can stand for all of it (Sariyüce et al., BADIOS).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gpugraph.kernels.centrality import centrality_kernels
+from gpugraph.kernels.centrality.types import NO_PARENT
+from gpugraph.kernels.components import component_kernels
+from gpugraph.layouts import locality
+from gpugraph.layouts.depth_sample import depth_sample, inherit_depth_sample
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.runtime.arrays import Array, itemsize
+
+# For temporaries, and for the ancestor jumps, whose number depends on the height of the trees.
+MARGIN_BYTES_PER_VERTEX = 88
+
+
+def reduction_bytes(graph: DeviceGraph, has_lengths: bool) -> int:
+    """The memory to allow for building a `ReducedGraph`. Not all these arrays exist at once."""
+    entry_bytes = (  # in `DeviceGraph.restricted_to`
+        itemsize(np.int32)  # the tails
+        + itemsize(np.int64, np.int64)  # both ends, renumbered
+        + itemsize(np.int64, np.int64, np.int64)  # the keys: shifted, complete and filtered
+        + itemsize(np.int64)  # the sort's buffer
+        + itemsize(np.int32)  # the new indices
+    )
+    if has_lengths:  # in `WeightedGraph.restricted_to`
+        entry_bytes += (
+            itemsize(np.int64, np.int64)  # both ends, in the old numbering
+            + itemsize(np.int64, np.int64)  # their key, and the entry at which it is found
+            + itemsize(np.float64)  # the length
+        )
+    vertex_bytes = (
+        itemsize(np.int32, np.int32, np.int64)  # component, parent and folded_vertices
+        + itemsize(np.float64, np.float64, np.float64)  # degrees, component_size and subtree_size
+        + itemsize(np.int64, np.int64, np.int64)  # vertices, their new numbers and source_order
+        + itemsize(np.int32) * len(locality.PATCH_ROUNDS)  # the labels that give the new order
+        + itemsize(np.int64, np.int64, np.int64)  # that order, an argsort and its buffer
+        + MARGIN_BYTES_PER_VERTEX
+    )
+    return entry_bytes * graph.m + vertex_bytes * graph.n
+
+
+class ReducedGraph:
+    """The subgraph on the vertices that `is_included` marks, or else on those with an edge.
+
+    `graph` is that subgraph, renumbered for locality, and its vertex v is `vertices[v]` in the
+    original. `source_order` lists its vertices so that those with similar searches are adjacent.
+    """
+
+    def __init__(self, original: DeviceGraph, is_included: Array | None = None) -> None:
+        xp = original.device.xp
+        if is_included is None:
+            is_included = original.degrees() > 0
+            is_included[original.outgoing.indices] = True
+        self.vertices = xp.flatnonzero(is_included)
+        self.graph = original.restricted_to(self.vertices)
+        self.source_order = xp.arange(self.graph.n)
+        if self.graph.m:
+            sample = depth_sample(self.graph)
+            order = locality.by_shape(self.graph)
+            self.vertices, self.graph = self.vertices[order], self.graph.restricted_to(order)
+            inherit_depth_sample(self.graph, sample)
+            self.source_order = locality.by_nearest_hub(self.graph)
+
+
+class FoldedGraph(ReducedGraph):
+    """An undirected graph reduced to what is left without its trees, and how those hang from it.
+
+    `folded_vertices` lists the vertices that have a `parent`. That array, `component_size` and
+    `subtree_size` have a value for each vertex of the original.
+    """
+
+    def __init__(self, original: DeviceGraph) -> None:
+        device, xp = original.device, original.device.xp
+        self._xp = xp
+        tails, heads = original.arcs()
+        # A component goes by the number of its root.
+        self._component = component_kernels(device).roots(
+            device, original.outgoing, original.directed
+        )
+        self.component_size = self.component_sums(xp.ones(original.n))
+        degrees = original.degrees().astype(np.float64)
+        degrees[tails[tails == heads]] -= 1
+        # A component that is a tree folds into its root, and then needs no search at all.
+        in_tree_component = self.component_sums(degrees) == 2 * (self.component_size - 1)
+        is_tree_root = in_tree_component & (self._component == xp.arange(original.n))
+        self.parent = centrality_kernels(device).peel(device, tails, heads, is_tree_root)
+        del tails, heads
+
+        self.folded_vertices = xp.flatnonzero(self.parent != NO_PARENT)
+        self._jumps = self._ancestor_jumps()
+        self.subtree_size = self.subtree_sums(xp.ones(original.n))
+        super().__init__(original, (self.parent == NO_PARENT) & ~in_tree_component)
+
+    def component_sums(self, values: Array) -> Array:
+        """For each vertex, the sum of `values` over its component."""
+        sums = self._xp.zeros(len(values))
+        self._xp.add.at(sums, self._component, values)
+        return sums[self._component]
+
+    def subtree_sums(self, values: Array) -> Array:
+        """For each vertex, the sum of `values` over itself and all that hangs from it."""
+        sums = values.copy()
+        for descendants, ancestors in self._jumps:
+            self._xp.add.at(sums, ancestors, sums[descendants])
+        return sums
+
+    def _ancestor_jumps(self) -> list[tuple[Array, Array]]:
+        """For k = 0, 1, ...: the vertices with an ancestor 2**k steps up, and those ancestors."""
+        jumps = []
+        descendants = self.folded_vertices.astype(np.int32)
+        ancestor_of = self.parent.copy()
+        while len(descendants):
+            ancestors = ancestor_of[descendants]
+            jumps.append((descendants, ancestors))
+            twice_as_high = ancestor_of[ancestors]
+            ancestor_of[descendants] = twice_as_high
+            descendants = descendants[twice_as_high != NO_PARENT]
+        return jumps
