@@ -12,7 +12,7 @@ import gpugraph as gg
 from benchmarks import graphs
 from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu, timed
-from gpugraph.layouts.shards import Sharded
+from gpugraph.layouts.shards import ShardedEdges
 from tests import reference
 from tests.programs import pagerank_program
 
@@ -82,7 +82,7 @@ def test_gpu_building_shards(benchmark, method):
 
     def build():
         with graph._placed.device.active():
-            layout = Sharded(graph._placed.on_device(), 4096, method == "cw")
+            layout = ShardedEdges(graph._placed.on_device(), 4096, method == "cw")
             return graph._placed.device.download(layout.shards.start)
 
     pool.free_all_blocks()

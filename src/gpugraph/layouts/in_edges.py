@@ -15,55 +15,59 @@ PIECE_LENGTH = 1024  # of a long row: shorter pieces balance better, but leave m
 
 
 class InEdges:
-    """With `renumber`, row i is vertex `order[i]`, and vertex v is row `place[v]`."""
+    """A graph's incoming `rows`, with the vertices as they are or renumbered for locality.
 
-    def __init__(self, pattern: DeviceGraph, renumber: bool) -> None:
+    If they are renumbered, row i is vertex `order[i]`, and vertex v is row `place[v]`.
+    """
+
+    def __init__(self, graph: DeviceGraph, renumber: bool) -> None:
         self.order: Array | None = None
         self.place: Array | None = None
         if not renumber:
-            self.rows = pattern.incoming
+            self.rows = graph.incoming
             return
-        xp = pattern.device.xp
-        self.order = locality.by_shape(pattern).astype(np.int32)
+        xp = graph.device.xp
+        self.order = locality.by_shape(graph).astype(np.int32)
         self.place = xp.empty_like(self.order)
-        self.place[self.order] = xp.arange(pattern.n, dtype=np.int32)
-        self.rows = DeviceGraph.from_keys(
-            pattern.device, self._keys(pattern), pattern.n, True
-        ).outgoing
+        self.place[self.order] = xp.arange(graph.n, dtype=np.int32)
+        self.rows = DeviceGraph.from_keys(graph.device, self._keys(graph), graph.n, True).outgoing
 
-    def origin(self, pattern: DeviceGraph) -> Array:
+    def origin(self, graph: DeviceGraph) -> Array:
         """Where each entry lies among the graph's outgoing ones."""
         if self.place is None:
-            return pattern.incoming_origin()
-        return pattern.device.xp.argsort(self._keys(pattern)).astype(np.int32)
+            return graph.incoming_origin()
+        return graph.device.xp.argsort(self._keys(graph)).astype(np.int32)
 
-    def _keys(self, pattern: DeviceGraph) -> Array:
+    def _keys(self, graph: DeviceGraph) -> Array:
+        """For each outgoing entry, a key that sorts it into the renumbered incoming rows."""
         assert self.place is not None
-        tails, heads = pattern.arcs()
+        tails, heads = graph.arcs()
         return packed(self.place[heads], self.place[tails])
 
 
-def share_from_first(pattern: DeviceGraph, in_edges: InEdges, count: int) -> float:
-    """The share of the edges that leave the first `count` rows."""
-    return float((in_edges.rows.indices[:: pattern.m // locality.SAMPLE + 1] < count).mean())
+def share_from_first(graph: DeviceGraph, in_edges: InEdges, n_rows: int) -> float:
+    """The share of a sample of the edges whose source is among the first `n_rows`."""
+    return float((in_edges.rows.indices[:: graph.m // locality.SAMPLE + 1] < n_rows).mean())
 
 
-def long_rows(pattern: DeviceGraph, in_edges: InEdges, longer_than: int) -> LongRows:
-    return long_rows_at(pattern.device, in_edges.rows.indptr.astype(np.int64), longer_than)
+def long_rows(graph: DeviceGraph, in_edges: InEdges, longer_than: int) -> LongRows:
+    """`cut_long_rows`, in the form that `DeviceGraph.layout` can keep."""
+    return cut_long_rows(graph.device, in_edges.rows.indptr.astype(np.int64), longer_than)
 
 
-def long_rows_at(device: Device, offsets: Array, longer_than: int) -> LongRows:
-    """From int64 offsets, of which the answer keeps the low 32 bits."""
-    xp, degrees = device.xp, device.xp.diff(offsets)
-    counts = (degrees > longer_than) * ((degrees - 1) // PIECE_LENGTH + 1)
-    first, owner, rank = number_pieces(device, counts)
-    start = offsets[owner] + rank * PIECE_LENGTH
-    end = xp.minimum(start + PIECE_LENGTH, offsets[owner + 1])
-    return LongRows(longer_than, *(array.astype(np.uint32) for array in (first, start, end)))
+def cut_long_rows(device: Device, indptr: Array, longer_than: int) -> LongRows:
+    """The pieces of the long rows. `indptr` is int64, and their bounds keep its low 32 bits."""
+    xp = device.xp
+    degrees = xp.diff(indptr)
+    piece_counts = (degrees > longer_than) * ((degrees - 1) // PIECE_LENGTH + 1)
+    first_piece, row, place_in_row = number_pieces(device, piece_counts)
+    start = indptr[row] + place_in_row * PIECE_LENGTH
+    end = xp.minimum(start + PIECE_LENGTH, indptr[row + 1])
+    return LongRows(longer_than, *(array.astype(np.uint32) for array in (first_piece, start, end)))
 
 
-def mean_short_row(device: Device, offsets: Array, at_most: int) -> float:
-    """The mean length of the rows that are neither empty nor long."""
-    degrees = device.xp.diff(offsets)
-    degrees = degrees[(degrees > 0) & (degrees <= at_most)]
+def mean_short_row(device: Device, indptr: Array, max_length: int) -> float:
+    """The mean length of the rows that have from 1 to `max_length` entries, or 0."""
+    degrees = device.xp.diff(indptr)
+    degrees = degrees[(degrees > 0) & (degrees <= max_length)]
     return float(degrees.mean()) if len(degrees) else 0.0

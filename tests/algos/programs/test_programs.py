@@ -1,7 +1,10 @@
 """Users' vertex programs: answers, what is compiled when, and the errors for mistakes."""
 
 import math
+import os
 import re
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -15,7 +18,9 @@ from benchmarks import graphs
 from examples.heat_diffusion import diffuse
 from examples.katz import katz
 from examples.widest_path import widest_path
-from gpugraph.algos.programs.data import _steps
+from gpugraph.algos.programs.data import ProgramData, _steps, steps_for
+from gpugraph.algos.programs.vertex_program import minimum_program
+from gpugraph.runtime.device import Device
 from tests import programs
 from tests.paths import ROOT
 from tests.reference import assert_same, matrix_of, mixed_graph, one_way, path, star, with_weights
@@ -106,6 +111,25 @@ def test_helpers_defaults_and_changed_globals(device, monkeypatch):
     assert gg.run(path(2), program, 4.0, max_iter=1, device=device).values[0] == 9
     monkeypatch.setitem(globals(), "FACTOR", 3)
     assert gg.run(path(2), program, 4.0, max_iter=1, device=device).values[0] == 13
+
+
+def cache_name(message):
+    data = ProgramData({"value": np.int32(0)})
+    return steps_for(Device(), minimum_program(message), data).__name__
+
+
+def test_a_built_in_program_is_cached_under_one_name_in_every_process():
+    script = f"from {__name__} import cache_name, same; print(cache_name(same))"
+    environment = {**os.environ, "PYTHONHASHSEED": "random"}
+    name = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment)
+    assert name.decode().strip() == cache_name(same)
+
+
+def test_the_cached_name_changes_with_the_code_and_with_what_it_reads(monkeypatch):
+    messages = [lambda value: value + 1, lambda value: value + 2, lambda value: value * FACTOR]
+    names = set(map(cache_name, messages))
+    monkeypatch.setitem(globals(), "FACTOR", 3)
+    assert len(names | {cache_name(messages[-1])}) == 4
 
 
 def test_a_nan_that_stays_is_no_change(device):

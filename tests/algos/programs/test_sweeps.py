@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.layouts.shards import Sharded, automatic_size
+from gpugraph.layouts.shards import ShardedEdges, automatic_size
 from tests.reference import (
     assert_same,
     components,
@@ -37,21 +37,22 @@ def assert_all_right(graph, matrix, **options):
 def test_shards_and_windows_match_their_definition(matrix, size, device):
     graph, edges = gg.Graph(matrix, device=device), matrix.tocoo()
     with graph._placed.device.active():
-        pattern, fetch = graph._placed.on_device(), graph._placed.device.download
-        gs, cw = Sharded(pattern, size, False), Sharded(pattern, size, True)
-        origin, start, target = map(fetch, (gs.origin(pattern), *gs.shards[1:]))
+        on_device = graph._placed.on_device()
+        fetch = graph._placed.device.download
+        gs, cw = ShardedEdges(on_device, size, False), ShardedEdges(on_device, size, True)
+        origin, start, target = map(fetch, (gs.origin(on_device), *gs.shards[1:]))
         window_start, first, length, source = map(fetch, gs.windows)
-        list_start, listed, listed_source = map(fetch, cw.windows)
+        list_start, list_entry, list_source = map(fetch, cw.windows)
     tails, heads = edges.row[origin], edges.col[origin]
     assert sorted(origin) == list(range(matrix.nnz))
     keys = list(zip(heads // size, tails // size, heads, strict=True))
     assert keys == sorted(keys)
     assert (np.repeat(np.arange(len(start) - 1), np.diff(start)) * size + target == heads).all()
     assert (source == tails % size).all()
-    assert (listed_source == source[listed]).all()
+    assert (list_source == source[list_entry]).all()
     for shard in range(len(start) - 1):
         expected = np.flatnonzero(tails // size == shard).tolist()
-        assert listed[list_start[shard] : list_start[shard + 1]].tolist() == expected
+        assert list_entry[list_start[shard] : list_start[shard + 1]].tolist() == expected
         windows = range(window_start[shard], window_start[shard + 1])
         assert [first[w] + step for w in windows for step in range(length[w])] == expected
 
@@ -62,10 +63,10 @@ def test_the_window_table_stays_bounded(device):
         from_arcs(*np.random.default_rng(0).integers(n, size=(2, m)), n), device=device
     )
     with graph._placed.device.active():
-        pattern = graph._placed.on_device()
-        layout = Sharded(pattern, automatic_size(pattern, 4096, 264), False)
+        on_device = graph._placed.on_device()
+        layout = ShardedEdges(on_device, automatic_size(on_device, 4096, 264), False)
     assert len(layout.shards.start) ** 2 > 100 * m
-    assert len(layout.windows.first) <= m
+    assert len(layout.windows.first_entry) <= m
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Weakly connected components: which vertices are joined, if edges may be followed either way.
 
-"auto" uses union-find. A named method is a vertex program that spreads the lowest row.
+"auto" uses union-find, and skips most edges of the largest component (Sutton et al., Afforest,
+IPDPS 2018). A named method is a vertex program in which each vertex keeps the lowest row that it
+hears of. Either way, a component's root is its lowest vertex.
 """
 
 from __future__ import annotations
@@ -12,10 +14,10 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.components import streamed
 from gpugraph.algos.labels import numbered
-from gpugraph.algos.programs.data import Data
+from gpugraph.algos.programs.data import ProgramData
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
-from gpugraph.algos.programs.vertex_program import spreading_minimum
+from gpugraph.algos.programs.vertex_program import minimum_program
 from gpugraph.algos.runner import run_driver
 from gpugraph.graph.arguments import check_progress
 from gpugraph.graph.coerce import GraphLike, as_placed
@@ -33,7 +35,7 @@ def _label(value: int) -> int:
     return value
 
 
-_LOWEST_ROW = spreading_minimum(_label)
+_LOWEST_ROW = minimum_program(_label)
 
 
 @collective
@@ -79,7 +81,7 @@ def connected_components(
 
 
 def _by_union_find(call: Call) -> Array:
-    """The lowest vertex of each vertex's component."""
+    """The root of each vertex's component."""
     if call.streamed:
         return streamed.roots(call)
     _log.info("components: union-find, whose time does not grow with the diameter")
@@ -91,5 +93,6 @@ def _by_union_find(call: Call) -> Array:
 
 
 def _by_sweeps(call: Call, engine: Engine) -> Array:
-    rows = call.home.xp.arange(call.graph.n_vertices, dtype=np.int32)
-    return sweep(call, _LOWEST_ROW, Data({"value": rows}), engine, both_ways=True).values[0]
+    """The root of each vertex's component."""
+    data = ProgramData({"value": call.home.xp.arange(call.graph.n_vertices, dtype=np.int32)})
+    return sweep(call, _LOWEST_ROW, data, engine, both_ways=True).values[0]

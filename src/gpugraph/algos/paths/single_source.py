@@ -1,8 +1,9 @@
 """Distances from a source, or from the nearest of several, and the forest of paths behind them.
 
-"auto" expands frontiers: direction-optimising BFS, and buckets of similar distance for weights.
-A named method sweeps the whole graph with a vertex program until no distance falls. All add the
-weights along a path in the same order, so their distances are identical.
+"auto" expands frontiers: direction-optimising BFS (Beamer et al., SC 2012), and with weights the
+nearest vertices first. A named method sweeps the whole graph with a vertex program until no
+distance falls. All add the weights along a path in the same order, so their distances are
+identical. `tight_edges` tells how distances become predecessors.
 """
 
 from __future__ import annotations
@@ -15,10 +16,11 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.paths import streamed
-from gpugraph.algos.programs.data import Data, weight_column
+from gpugraph.algos.paths.tight_edges import are_tight, lowest_tails
+from gpugraph.algos.programs.data import ProgramData, weight_column
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
-from gpugraph.algos.programs.vertex_program import spreading_minimum
+from gpugraph.algos.programs.vertex_program import minimum_program
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import nonnegative_weights
 from gpugraph.graph.arguments import check_flag, check_progress, checked_rows
@@ -33,21 +35,21 @@ from gpugraph.runtime.choice import Devices
 
 __all__ = ["bfs", "predecessors", "sssp"]
 
-_FAR = 2**32 - 1  # unsigned, so that it is the largest number, and -1 once read as signed
+_UNREACHED = 2**32 - 1  # the largest uint32 depth, and -1 once read as signed
 
 _log = logging.getLogger("gpugraph")
 
 
-def _one_further(value: int) -> int:
-    return min(value, _FAR - 1) + 1
+def _depth_along(value: int) -> int:
+    return min(value, _UNREACHED - 1) + 1
 
 
-def _weight_further(value: float, weight: float) -> float:
+def _distance_along(value: float, weight: float) -> float:
     return value + weight
 
 
-_DEPTHS = spreading_minimum(_one_further)
-_DISTANCES = spreading_minimum(_weight_further)
+_DEPTHS = minimum_program(_depth_along)
+_DISTANCES = minimum_program(_distance_along)
 
 
 @collective
@@ -93,14 +95,14 @@ def bfs(
     placed = as_placed(
         graph, directed, device, needs_weights=False, needs_symmetry=method != "auto"
     )
-    sources = _checked_source(source, placed.n_vertices)
+    sources = _checked_sources(source, placed.n_vertices)
 
     def driver(call: Call) -> Array:
         if method != "auto":
-            data = Data({"value": _at_sources(call, sources, np.uint32(_FAR))})
+            data = ProgramData({"value": _initial_distances(call, sources, np.uint32(_UNREACHED))})
             return sweep(call, _DEPTHS, data, engine).values[0].view(np.int32)
         if call.streamed:
-            return streamed.distances(call, call.host_graph, sources, False).view(np.int32)
+            return streamed.distances(call, call.host_graph, sources, weighted=False)
         return _depths(call, call.device_graph, sources)
 
     return run_driver(placed, driver, driver, kind=("bfs", method), progress=progress)
@@ -137,17 +139,17 @@ def sssp(
     engine = Engine(method, block_size, shard_size, virtual_warp)
     check_progress(progress)
     placed = as_placed(graph, directed, device, needs_symmetry=method != "auto")
-    sources = _checked_source(source, placed.n_vertices)
+    sources = _checked_sources(source, placed.n_vertices)
 
     def driver(call: Call) -> Array:
         weights = nonnegative_weights(call, "a shortest path")
         if method != "auto":
             weight = weight_column(weights)
-            first = _at_sources(call, sources, weight.dtype.type(np.inf))
-            data = Data({"value": first}, edge_data={"weight": weight})
+            initial = _initial_distances(call, sources, weight.dtype.type(np.inf))
+            data = ProgramData({"value": initial}, edge_data={"weight": weight})
             return sweep(call, _DISTANCES, data, engine).values[0]
         if call.streamed:
-            return streamed.distances(call, call.host_graph, sources, True)
+            return streamed.distances(call, call.host_graph, sources, weighted=True)
         return _distances(call, weights, sources)
 
     return run_driver(placed, driver, driver, kind=("sssp", method), progress=progress)
@@ -189,7 +191,7 @@ def predecessors(
     check_flag("weighted", weighted)
     check_progress(progress)
     placed = as_placed(graph, directed, device, needs_weights=weighted, needs_symmetry=False)
-    sources = _checked_source(source, placed.n_vertices)
+    sources = _checked_sources(source, placed.n_vertices)
 
     def driver(call: Call) -> Array:
         weights = nonnegative_weights(call, "a shortest path") if weighted else None
@@ -217,51 +219,47 @@ def _depths(call: Call, graph: DeviceGraph, sources: np.ndarray) -> Array:
     may_pull = not graph.directed or (history.searches > 0 and not call.low_memory)
     history.searches += 1
     _log.info("bfs: frontiers, %s", "pulling wide levels" if may_pull else "pushed along the arcs")
-    search = path_kernels(call.device).breadth_first
+    kernels = path_kernels(call.device)
     incoming = graph.incoming if may_pull else None
     with call.progress(None, "batch") as bar:
-        return search(call.device, graph.outgoing, incoming, sources, bar)
+        return kernels.breadth_first(call.device, graph.outgoing, incoming, sources, bar)
 
 
 def _distances(call: Call, weights: Weights, sources: np.ndarray) -> Array:
     _log.info("sssp: nearest vertices first, which relaxes fewer edges than sweeps")
-    search = path_kernels(call.device).weighted
+    kernels = path_kernels(call.device)
     rows = call.device_graph.outgoing
     with call.progress(None, "batch") as bar:
-        return search(call.device, rows, weights, sources, bar)
+        return kernels.weighted(call.device, rows, weights, sources, bar)
 
 
 def _predecessors(call: Call, weights: Weights | None, sources: np.ndarray) -> Array:
-    graph = call.device_graph if weights is None else _tight_edges(call, weights, sources)
+    graph = call.device_graph if weights is None else _tight_subgraph(call, weights, sources)
     depths = _depths(call, graph, sources)
     tails, heads = graph.arcs()
-    above = depths[tails]
-    is_step = (above >= 0) & (above + 1 == depths[heads])
-    before = call.xp.full(graph.n, _FAR, np.uint32)
-    call.xp.minimum.at(before, heads[is_step], tails[is_step].view(np.uint32))
-    return before.view(np.int32)
+    is_tight = are_tight(depths, tails, heads, None)
+    return lowest_tails(call.xp, graph.n, tails[is_tight], heads[is_tight])
 
 
-def _tight_edges(call: Call, weights: Weights, sources: np.ndarray) -> DeviceGraph:
-    """The graph of the edges that lie on a shortest path."""
-    pattern = call.device_graph
+def _tight_subgraph(call: Call, weights: Weights, sources: np.ndarray) -> DeviceGraph:
+    """The directed graph of the edges that lie on a shortest path."""
+    graph = call.device_graph
     distances = _distances(call, weights, sources)
-    tails, heads = pattern.arcs()
-    with np.errstate(over="ignore"):
-        offers = distances[tails] + weights.values
-    is_tight = (offers == distances[heads]) & (offers < np.inf)
+    tails, heads = graph.arcs()
+    is_tight = are_tight(distances, tails, heads, weights.values)
     keys = packed(tails[is_tight], heads[is_tight])
-    return DeviceGraph.from_keys(pattern.device, keys, pattern.n, True)
+    return DeviceGraph.from_keys(call.device, keys, graph.n, True)
 
 
-def _at_sources(call: Call, sources: np.ndarray, elsewhere: np.generic) -> Array:
-    """A value for each vertex, which is 0 at the sources."""
-    values = call.home.xp.full(call.graph.n_vertices, elsewhere)
+def _initial_distances(call: Call, sources: np.ndarray, unreached: np.generic) -> Array:
+    """The values from which sweeps start: 0 at the sources, and `unreached` elsewhere."""
+    values = call.home.xp.full(call.graph.n_vertices, unreached)
     values[call.home.upload(sources) if len(sources) > 1 else sources.item()] = 0
     return values
 
 
-def _checked_source(source: Any, n: int) -> np.ndarray:
+def _checked_sources(source: Any, n: int) -> np.ndarray:
+    """The distinct rows that the argument `source` names."""
     if not len(rows := checked_rows("source", source, n)):
         raise ValueError("source is empty; give at least one row")
     return np.unique(rows)

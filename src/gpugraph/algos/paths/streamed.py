@@ -6,92 +6,103 @@ are copied. Any order of relaxing ends at the same distances, to the last bit.
 
 from __future__ import annotations
 
-from itertools import count
+import itertools
 
 import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
+from gpugraph.algos.paths.tight_edges import are_tight, lowest_tails
 from gpugraph.distributed.messages import as_bitset
 from gpugraph.distributed.mirrors import Mirrors
 from gpugraph.kernels.paths import path_kernels
-from gpugraph.kernels.paths.types import RELAX_ROW_BYTES, Spread
+from gpugraph.kernels.paths.types import RELAX_ROW_BYTES, StreamedSearch
 from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.layouts.chunks import ChunkStream, HostArray, Scratch, tails_of
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import Part
+from gpugraph.runtime.arrays import itemsize
 
-SHALLOW_ROUNDS = 16  # of one step each, which wastes no work and sends each vertex once
-DEEP_STEPS = 4096  # in a chunk in each later round, since the graph has proved deep
-MESSAGE_BYTES = 16  # per vertex: what is sent and received in a round, and where it goes
-FILTER_BYTES = 48  # per entry
+SHALLOW_ROUNDS = 16  # of one pass over a chunk, which wastes no work and sends each vertex once
+DEEP_PASSES = 4096  # over a chunk in each later round, since the graph has proved deep
+
+# For each entry, to pick out a chunk's tight edges. Not all of these are held at once.
+_FILTER_BYTES = (
+    2 * itemsize(np.uint32, bool)  # the tails and the answer, of this chunk and of the last
+    + itemsize(np.float64, np.float64, np.float64)  # the distances at both ends, and the offers
+    + itemsize(bool, bool)  # the two tests
+    + itemsize(np.int64, np.uint32)  # the places of the tight edges, and one of their ends
+)
 
 
 def distances(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) -> np.ndarray:
-    """Unless `weighted`, depths as uint32, which are NOBODY where there is no path."""
-    device, comm, part = call.device, call.comm, call.part(host)
+    """The answer of `sssp` if `weighted`, and otherwise that of `bfs`."""
+    device = call.device
+    part = call.part(host)
     dtype = host.weight.dtype if weighted else np.dtype(np.uint32)
-    call.require((dtype.itemsize + 4) * part.n)
-    steps, mirrors = path_kernels(device), Mirrors(call.device, call.comm, part)
-    distance = device.xp.full(part.n, np.inf if weighted else NOBODY, dtype)
-    here = sources if comm.size == 1 else np.flatnonzero(np.isin(part.vertices, sources))
-    distance[device.upload(here)] = 0
-    spread = Spread(distance, as_bitset(device, distance == 0), mirrors.changed)
-    columns = [host.layout(_weights_in, part) if comm.size > 1 else host.weight] if weighted else []
-    room = call.room(_for_messages(call, part, dtype))
-    stream = ChunkStream(
-        device, part.outgoing, room, columns, None, Scratch(0, RELAX_ROW_BYTES), True
-    )
+    call.require(part.n * itemsize(dtype, np.uint32))  # the distances, and the rows' offsets
+    kernels = path_kernels(device)
+    mirrors = Mirrors(device, call.comm, part)
+    is_split = call.comm.size > 1
+
+    distance = call.xp.full(part.n, np.inf if weighted else NOBODY, dtype)
+    own_sources = np.flatnonzero(np.isin(part.vertices, sources)) if is_split else sources
+    distance[device.upload(own_sources)] = 0
+    search = StreamedSearch(distance, as_bitset(device, distance == 0), mirrors.changed)
+    columns = []
+    if weighted:
+        columns.append(host.layout(_weights_of_part, part) if is_split else host.weight)
+    edge_bytes = call.room(mirrors.scratch_bytes(dtype))
+    scratch = Scratch(per_row=RELAX_ROW_BYTES)
+    stream = ChunkStream(device, part.outgoing, edge_bytes, columns, None, scratch, is_reread=True)
+
     with call.progress(None, "round") as bar:
-        for number in count():
-            due = _chunks_due(device.download(spread.pending), stream.ranges)
-            if not any(comm.allgather(bool(due))):
+        for round_number in itertools.count():
+            pending_chunks = _pending_chunks(device.download(search.pending), stream.ranges)
+            if not any(call.comm.allgather(bool(pending_chunks))):
                 break
-            for chunk, weights in stream.chunks(due):
-                most = 1 if number < SHALLOW_ROUNDS else DEEP_STEPS
-                steps.relax_chunk(device, chunk, weights[0] if weighted else None, spread, most)
-            mirrors.keep_lowest(distance, spread.pending)
+            passes = 1 if round_number < SHALLOW_ROUNDS else DEEP_PASSES
+            for chunk, arrays in stream.chunks(pending_chunks):
+                kernels.relax_chunk(device, chunk, arrays[0] if weighted else None, search, passes)
+            mirrors.keep_lowest(distance, search.pending)
             bar.advance(1)
-    mirrors.report()
-    return call.allgather(distance[part.masters])
+    mirrors.log_traffic()
+    answer = call.allgather(distance[part.masters])
+    return answer if weighted else answer.view(np.int32)
 
 
 def predecessors(call: Call, sources: np.ndarray, weighted: bool) -> np.ndarray:
+    """The answer of `predecessors`. The tight edges are collected on the host."""
     host = call.host_graph
     if weighted:
-        tails, heads = _tight(call, host, distances(call, host, sources, True), True)
+        tails, heads = _tight_edges(call, host, sources, weighted=True)
         matrix = sp.csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(host.n, host.n))
         host = HostGraph.of(matrix, True)
-    tails, heads = _tight(call, host, distances(call, host, sources, False), False)
-    before = np.full(host.n, NOBODY, np.uint32)
-    np.minimum.at(before, heads, tails)
-    return before.view(np.int32)
+    tails, heads = _tight_edges(call, host, sources, weighted=False)
+    return lowest_tails(np, host.n, tails, heads)
 
 
-def _weights_in(host: HostGraph, part: Part) -> HostArray:
+def _weights_of_part(host: HostGraph, part: Part) -> HostArray:
     return part.column(host.csr.weights, host.weight.dtype, is_incoming=False)
 
 
-def _for_messages(call: Call, part: Part, dtype: np.dtype) -> int:
-    return (MESSAGE_BYTES + 2 * dtype.itemsize) * part.bounds[-1] if call.comm.size > 1 else 0
+def _pending_chunks(pending: np.ndarray, ranges: list[range]) -> list[int]:
+    """The places in `ranges` of the chunks whose words of the bitset `pending` are not all 0."""
+    words_by_chunk = (pending[rows.start // 32 : -(-rows.stop // 32)] for rows in ranges)
+    return [place for place, words in enumerate(words_by_chunk) if words.any()]
 
 
-def _chunks_due(pending: np.ndarray, ranges: list[range]) -> list[int]:
-    words = (pending[rows.start // 32 : -(-rows.stop // 32)] for rows in ranges)
-    return [at for at, own in enumerate(words) if own.any()]
-
-
-def _tight(call: Call, host: HostGraph, known: np.ndarray, weighted: bool) -> np.ndarray:
-    """The tails and the heads of the edges that lie on a shortest path."""
-    device, found = call.device, [np.empty((2, 0), np.uint32)]
-    distance, span = device.upload(known), call.own(call.bounds(host.rows))
-    columns, far = ([host.weight], np.inf) if weighted else ([], NOBODY)
-    stream = ChunkStream(device, host.rows, call.room(), columns, span, Scratch(FILTER_BYTES))
-    for chunk, weights in stream.chunks():
-        tails = tails_of(device, chunk)
-        start, reached = distance.take(tails), distance.take(chunk.indices)
-        with np.errstate(over="ignore"):
-            offers = start + (weights[0] if weighted else np.uint32(1))
-        is_tight = (offers == reached) & (start < far) & (reached < far)
-        found.append(np.stack([device.download(a[is_tight]) for a in (tails, chunk.indices)]))
+def _tight_edges(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) -> np.ndarray:
+    """The edges that lie on a shortest path from `sources`: a row of tails and a row of heads."""
+    device = call.device
+    distance = device.upload(distances(call, host, sources, weighted))
+    own_rows = call.own(call.bounds(host.rows))
+    columns = [host.weight] if weighted else []
+    scratch = Scratch(per_entry=_FILTER_BYTES)
+    stream = ChunkStream(device, host.rows, call.room(), columns, own_rows, scratch)
+    found = [np.empty((2, 0), np.uint32)]
+    for chunk, arrays in stream.chunks():
+        tails, heads = tails_of(device, chunk), chunk.indices
+        is_tight = are_tight(distance, tails, heads, arrays[0] if weighted else None)
+        found.append(np.stack([device.download(ends[is_tight]) for ends in (tails, heads)]))
     return np.hstack(call.comm.allgather(np.hstack(found)))

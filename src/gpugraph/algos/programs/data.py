@@ -3,73 +3,92 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from gpugraph.kernels.programs import steps_type
-from gpugraph.kernels.programs.binding import Inputs, Program
+from gpugraph.kernels.programs.binding import Columns, Inputs, Program
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 
-COMPILED_PROGRAMS = 128  # that stay in memory
-MAX_SWEEPS = 2**32 - 1
-
 if TYPE_CHECKING:
     from gpugraph.kernels.programs.steps import Steps
 
+COMPILED_PROGRAMS = 128  # that stay in memory
+MAX_SWEEPS = 2**32 - 1  # a kernel reports its count as uint32
 
-class Derived(NamedTuple):
-    """A column that depends on the graph alone, so that it is cached with the layout."""
+
+class GraphColumn(NamedTuple):
+    """A column that follows from the graph, such as its degrees, and is kept with its layouts.
+
+    It is built at first use, in the graph's own order of vertices or of outgoing entries.
+    """
 
     dtype: np.dtype
-    build: Callable[..., Array]  # of the pattern and `arguments`
-    on_host: Callable[..., np.ndarray]  # likewise of a `HostGraph`
-    arguments: tuple[Any, ...] = ()
+    on_device: Callable[..., Array]  # builds it from a `DeviceGraph` and `arguments`
+    on_host: Callable[..., np.ndarray]  # or from a `HostGraph`, if the call is streamed
+    arguments: tuple[Hashable, ...] = ()
 
 
-class Data(NamedTuple):
-    """Columns are arrays in the graph's order, scalars or `Derived`. Values are overwritten."""
-
-    values: Mapping[str, Any]
-    vertex_data: Mapping[str, Any] = {}
-    edge_data: Mapping[str, Any] = {}
-    parameters: Mapping[str, Any] = {}
+# A number for each vertex or entry, in the graph's order. One scalar may stand for every vertex's.
+Column: TypeAlias = Array | np.generic | GraphColumn
 
 
-class Outcome(NamedTuple):
-    values: list[Array]  # on the device, or on the host if the call is streamed
+class ProgramData(NamedTuple):
+    """What a program's functions can ask for, by name. Sweeps may overwrite arrays in `values`."""
+
+    values: Mapping[str, Column]
+    vertex_data: Mapping[str, Column] = {}
+    edge_data: Mapping[str, Column] = {}
+    parameters: Mapping[str, np.generic] = {}
+
+
+class SweepResult(NamedTuple):
+    """Where the sweeps ended."""
+
+    values: list[Array]  # one for each field: on the device, or on the host if the call is streamed
     sweeps: int
     converged: bool
 
 
-def _vertices(pattern: DeviceGraph) -> Array:
-    return pattern.device.xp.arange(pattern.n, dtype=np.int32)
+def _vertices(graph: DeviceGraph) -> Array:
+    return graph.device.xp.arange(graph.n, dtype=np.int32)
 
 
-def _in_degrees(pattern: DeviceGraph) -> Array:
-    return pattern.device.xp.diff(pattern.incoming.indptr.view(np.int32))
+def _vertices_on_host(host: HostGraph) -> np.ndarray:
+    return np.arange(host.n)
 
 
+def _in_degrees(graph: DeviceGraph) -> Array:
+    return graph.device.xp.diff(graph.incoming.indptr.view(np.int32))
+
+
+def _weight_values(graph: DeviceGraph | HostGraph, weights: Weights) -> Array:
+    return weights.values
+
+
+# The vertex data that every program has.
 GRAPH_COLUMNS = {
-    "vertex": Derived(np.dtype(np.int32), _vertices, lambda host: np.arange(host.n)),
-    "out_degree": Derived(np.dtype(np.int32), DeviceGraph.degrees, HostGraph.out_degrees),
-    "in_degree": Derived(np.dtype(np.int32), _in_degrees, HostGraph.in_degrees),
+    "vertex": GraphColumn(np.dtype(np.int32), _vertices, _vertices_on_host),
+    "out_degree": GraphColumn(np.dtype(np.int32), DeviceGraph.degrees, HostGraph.out_degrees),
+    "in_degree": GraphColumn(np.dtype(np.int32), _in_degrees, HostGraph.in_degrees),
 }
 
 
-def weight_column(weights: Weights) -> Derived:
-    return Derived(
-        np.dtype(weight_type(weights.values.dtype)), _weight_values, _weight_values, (weights,)
-    )
+def weight_column(weights: Weights) -> GraphColumn:
+    """The graph's weights, as edge data."""
+    dtype = np.dtype(weight_type(weights.values.dtype))
+    return GraphColumn(dtype, _weight_values, _weight_values, (weights,))
 
 
-def steps_for(device: Device, program: Program, data: Data) -> Steps:
-    inputs = Inputs(*(tuple((name, one.dtype) for name, one in part.items()) for part in data))
+def steps_for(device: Device, program: Program, data: ProgramData) -> Steps:
+    """The program, compiled for this kind of device and for the dtypes of `data`."""
+    inputs = Inputs(*map(_names_and_dtypes, data))
     make: Callable[[Program, Inputs], Steps] = steps_type(device)
     return _steps(make, program, inputs)
 
@@ -79,5 +98,5 @@ def _steps(make: Callable[[Program, Inputs], Steps], program: Program, inputs: I
     return make(program, inputs)
 
 
-def _weight_values(graph: DeviceGraph | HostGraph, weights: Weights) -> Array:
-    return weights.values
+def _names_and_dtypes(columns: Mapping[str, Column]) -> Columns:
+    return tuple((name, column.dtype) for name, column in columns.items())

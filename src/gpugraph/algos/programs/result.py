@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from gpugraph.graph import html as html
+from gpugraph.graph import html
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
+    """The last `values` (an array, or a dict of them), after so many `sweeps`."""
+
     values: Any
     sweeps: int
     converged: bool

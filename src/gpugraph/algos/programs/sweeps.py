@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.programs import streamed
 from gpugraph.algos.programs.data import (
     MAX_SWEEPS,
-    Data,
-    Derived,
-    Outcome,
+    Column,
+    GraphColumn,
+    ProgramData,
+    SweepResult,
     steps_for,
 )
 from gpugraph.algos.programs.engines import Engine, Layout
@@ -22,74 +21,98 @@ from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import BATCH_SECONDS, batches
 
-MAX_FIRST_SWEEPS = 512  # in one launch, before their time is known
+MAX_FIRST_SWEEPS = 512  # in the first batch, whose time is not known: more delay Ctrl-C
 
 
 def sweep(
     call: Call,
     program: Program,
-    data: Data,
+    data: ProgramData,
     engine: Engine,
     max_iter: int | None = None,
     *,
     may_renumber: bool = False,
     both_ways: bool = False,
-) -> Outcome:
+) -> SweepResult:
     """Sweep until the program converges, or `max_iter` times. The values lie on `call.home`.
 
     With `both_ways`, messages also go against the arcs of a directed graph.
     """
+    max_sweeps = MAX_SWEEPS if max_iter is None else max_iter
     must_symmetrise = both_ways and call.graph.directed
     if call.streamed:
         host = call.host_graph
         host = host.layout(HostGraph.symmetrised) if must_symmetrise else host
-        return streamed.sweep(call, host, program, data, engine, max_iter)
-    pattern = call.device_graph
-    pattern = pattern.layout(DeviceGraph.symmetrised) if must_symmetrise else pattern
-    device, steps = pattern.device, steps_for(pattern.device, program, data)
-    if not pattern.n:
-        return Outcome([device.xp.empty(0, one.dtype) for one in data.values.values()], 0, True)
-    layout, prepare = engine.choose(pattern, steps, may_renumber)
-    values = [_placed(pattern, layout, False, column) for column in data.values.values()]
-    run = prepare(
-        (
-            *values,
-            *(_placed(pattern, layout, False, column) for column in data.vertex_data.values()),
-            *(_placed(pattern, layout, True, column) for column in data.edge_data.values()),
-            *data.parameters.values(),
-        )
-    )
+        return streamed.sweep(call, host, program, data, engine, max_sweeps)
+    graph = call.device_graph
+    graph = graph.layout(DeviceGraph.symmetrised) if must_symmetrise else graph
+    return _resident(call, graph, program, data, engine, min(max_sweeps, MAX_SWEEPS), may_renumber)
 
-    limit, needed = MAX_SWEEPS if max_iter is None else min(max_iter, MAX_SWEEPS), None
-    guess = max(
-        (pattern.n + pattern.m) / device.tuning.edges_per_second, BATCH_SECONDS / MAX_FIRST_SWEEPS
-    )
+
+def _resident(
+    call: Call,
+    graph: DeviceGraph,
+    program: Program,
+    data: ProgramData,
+    engine: Engine,
+    max_sweeps: int,
+    may_renumber: bool,
+) -> SweepResult:
+    steps = steps_for(call.device, program, data)
+    if not graph.n:
+        return SweepResult([call.xp.empty(0, one.dtype) for one in data.values.values()], 0, True)
+    layout, prepare = engine.plan(graph, steps, may_renumber)
+    values = [_vertex_column(graph, layout, column) for column in data.values.values()]
+    vertex_data = [_vertex_column(graph, layout, column) for column in data.vertex_data.values()]
+    edge_data = [_edge_column(graph, layout, column) for column in data.edge_data.values()]
+    run = prepare((*values, *vertex_data, *edge_data, *data.parameters.values()))
+
+    seconds_each = (graph.n + graph.m) / call.device.tuning.edges_per_second
+    seconds_each = max(seconds_each, BATCH_SECONDS / MAX_FIRST_SWEEPS)
+    converged_after = None
     with call.progress(None, "sweep") as bar:
-        for batch in batches(limit, guess, 1):
-            needed = run(batch)
-            bar.advance((needed or batch.stop) - batch.start)
-            if needed:
+        for batch in batches(max_sweeps, seconds_each, 1):
+            converged_after = run(batch)
+            bar.advance((converged_after or batch.stop) - batch.start)
+            if converged_after:
                 break
     if layout.place is not None:
         values = [column[layout.place] for column in values]
-    return Outcome(values, needed or limit, needed is not None)
+    return SweepResult(values, converged_after or max_sweeps, converged_after is not None)
 
 
-def _placed(pattern: DeviceGraph, layout: Layout, per_edge: bool, column: Any) -> Array:
+def _vertex_column(graph: DeviceGraph, layout: Layout, column: Column) -> Array:
+    """The column on the device, in the order of the layout's rows."""
     if isinstance(column, np.generic):
-        return pattern.device.xp.full(pattern.n, column)
-    if isinstance(column, Derived):
-        return pattern.layout(_derive, layout, per_edge, column)
-    order = pattern.layout(_origin, layout) if per_edge else layout.order
-    column = pattern.device.upload(column)
-    return column if order is None else column[order]
+        return graph.device.xp.full(graph.n, column)
+    if isinstance(column, GraphColumn):
+        return graph.layout(_built_vertex_column, layout, column)
+    array = graph.device.upload(column)
+    return array if layout.order is None else array[layout.order]
 
 
-def _derive(pattern: DeviceGraph, layout: Layout, per_edge: bool, column: Derived) -> Array:
-    order = layout.origin(pattern) if per_edge else layout.order
-    array = column.build(pattern, *column.arguments).astype(column.dtype, copy=False)
-    return array if order is None else array[order]
+def _edge_column(graph: DeviceGraph, layout: Layout, column: Column) -> Array:
+    """The column on the device, in the order of the layout's entries."""
+    if isinstance(column, GraphColumn):
+        return graph.layout(_built_edge_column, layout, column)
+    origin = graph.layout(_origin, layout)
+    return graph.device.upload(column)[origin]
 
 
-def _origin(pattern: DeviceGraph, layout: Layout) -> Array:
-    return layout.origin(pattern)
+def _built_vertex_column(graph: DeviceGraph, layout: Layout, column: GraphColumn) -> Array:
+    array = _build(graph, column)
+    return array if layout.order is None else array[layout.order]
+
+
+def _built_edge_column(graph: DeviceGraph, layout: Layout, column: GraphColumn) -> Array:
+    origin = layout.origin(graph)  # first, because its sort is the peak of memory
+    return _build(graph, column)[origin]
+
+
+def _build(graph: DeviceGraph, column: GraphColumn) -> Array:
+    return column.on_device(graph, *column.arguments).astype(column.dtype, copy=False)
+
+
+def _origin(graph: DeviceGraph, layout: Layout) -> Array:
+    """`layout.origin`, in the form that `DeviceGraph.layout` can keep."""
+    return layout.origin(graph)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos.programs.data import GRAPH_COLUMNS, Data
+from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, ProgramData
 from gpugraph.graph.coerce import as_placed
 from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.programs.binding import Program, widened
-from gpugraph.runtime.arrays import Array, is_on_gpu, to_host
+from gpugraph.runtime.arrays import is_on_gpu, to_host
 
 MAX_COLUMNS = 32  # a kernel's arguments must fit in 4 KB
 
@@ -26,43 +26,47 @@ def checked_data(
     vertex_data: Any,
     edge_data: Any,
     parameters: Any,
-) -> tuple[Data, bool]:
-    """The data, and whether the program also reads the graph's weights."""
-    fields = _named("values", values) if isinstance(values, Mapping) else {"value": values}
+) -> tuple[ProgramData, bool]:
+    """The arguments of `run` as a program's data, and whether it also reads the graph's weights."""
+    fields = _as_dict("values", values) if isinstance(values, Mapping) else {"value": values}
     if not fields:
         raise ValueError("values is an empty dict; give at least one field")
     given = {
-        "vertex_data": _named("vertex_data", vertex_data),
-        "edge_data": _named("edge_data", edge_data),
-        "parameters": _named("parameters", parameters),
+        "vertex_data": _as_dict("vertex_data", vertex_data),
+        "edge_data": _as_dict("edge_data", edge_data),
+        "parameters": _as_dict("parameters", parameters),
     }
     _check_names(program, fields, given)
 
     def label(name: str) -> str:
         return f"values[{name!r}]" if isinstance(values, Mapping) else "values"
 
-    n, read = graph.n_vertices, program.names
-    taken = {*fields, *dict(program.sums), *(name for part in given.values() for name in part)}
-    data = Data(
-        {
-            name: _column(label(name), column, n, "rows", may_be_one=True)
+    n = graph.n_vertices
+    users_names = {*fields, *dict(program.sums), *(name for one in given.values() for name in one)}
+    from_graph = program.names - users_names  # the user's own names hide the graph's
+    data = ProgramData(
+        values={
+            name: _column(label(name), column, n, "rows", may_be_scalar=True)
             for name, column in fields.items()
         },
-        {name: column for name, column in GRAPH_COLUMNS.items() if name in read - taken}
+        vertex_data={name: column for name, column in GRAPH_COLUMNS.items() if name in from_graph}
         | {
             name: _column(f"vertex_data[{name!r}]", column, n, "rows")
             for name, column in sorted(given["vertex_data"].items())
         },
-        {
+        edge_data={
             name: _edge_column(f"edge_data[{name!r}]", column, graph)
             for name, column in sorted(given["edge_data"].items())
         },
-        {name: _parameter(name, number) for name, number in sorted(given["parameters"].items())},
+        parameters={
+            name: _parameter(name, number) for name, number in sorted(given["parameters"].items())
+        },
     )
-    return data, "weight" in read - taken
+    return data, "weight" in from_graph
 
 
-def _named(what: str, given: Any) -> dict[str, Any]:
+def _as_dict(what: str, given: Any) -> dict[str, Any]:
+    """The argument `what` as a dict, whose keys could all name a function's argument."""
     if not isinstance(given, Mapping | None):
         raise TypeError(f"{what} must be a dict by name, not {type(given).__name__}")
     for name in given or ():
@@ -74,32 +78,38 @@ def _named(what: str, given: Any) -> dict[str, Any]:
 def _check_names(
     program: Program, fields: dict[str, Any], given: dict[str, dict[str, Any]]
 ) -> None:
-    owner = {"incoming": "the reduction", **{f"old_{name}": "an old value" for name in fields}}
-    for part, names in {"values": fields, "sums": dict(program.sums), **given}.items():
+    """Raise unless each name has one meaning, all that are taken exist, and all data is used."""
+    meaning = {"incoming": "the reduction", **{f"old_{name}": "an old value" for name in fields}}
+    for group, names in {"values": fields, "sums": dict(program.sums), **given}.items():
         for name in names:
-            if name in owner:
-                raise ValueError(f"{name!r} in {part} already stands for {owner[name]}; rename it")
-            owner[name] = f"one of the {part}"
+            if name in meaning:
+                raise ValueError(
+                    f"{name!r} in {group} already stands for {meaning[name]}; rename it"
+                )
+            meaning[name] = f"one of the {group}"
     if (count := len(fields) + sum(map(len, given.values()))) > MAX_COLUMNS:
         raise ValueError(
             f"there are {count} fields, data and parameters; the limit is {MAX_COLUMNS}"
         )
-    known = dict.fromkeys([*owner, *GRAPH_COLUMNS, "weight"])
+    known = dict.fromkeys([*meaning, *GRAPH_COLUMNS, "weight"])
     for function in program.functions:
         if unknown := [name for name in function.required if name not in known]:
             raise ValueError(
                 f"{function} takes {unknown[0]!r}, but the names are {', '.join(known)}; "
                 "add it to vertex_data, edge_data or parameters"
             )
-    for part, names in given.items():
+    for group, names in given.items():
         if unused := [name for name in names if name not in program.names]:
-            raise ValueError(f"{part} holds {unused[0]!r}, but no function of the program takes it")
+            raise ValueError(
+                f"{group} holds {unused[0]!r}, but no function of the program takes it"
+            )
 
 
-def _column(what: str, given: Any, length: int, unit: str, may_be_one: bool = False) -> Array:
+def _column(what: str, given: Any, length: int, unit: str, may_be_scalar: bool = False) -> Column:
+    """A number for each of `length` rows or edges, in a type that programs hold."""
     array = given if is_on_gpu(given) and hasattr(given, "get") else np.asarray(given)
     check_real(array.dtype, what)
-    if may_be_one and not array.ndim:
+    if may_be_scalar and not array.ndim:
         return widened(array.dtype).type(array.item())
     if array.shape != (length,):
         raise ValueError(
@@ -109,7 +119,8 @@ def _column(what: str, given: Any, length: int, unit: str, may_be_one: bool = Fa
     return array.astype(widened(array.dtype), copy=False)
 
 
-def _edge_column(what: str, given: Any, graph: PlacedGraph) -> Array:
+def _edge_column(what: str, given: Any, graph: PlacedGraph) -> Column:
+    """A number for each stored entry, from an array or from a matrix with the same entries."""
     indptr, indices, _ = graph.data.csr
     if sp.issparse(given):
         check_real(given.dtype, what)
@@ -124,6 +135,7 @@ def _edge_column(what: str, given: Any, graph: PlacedGraph) -> Array:
 
 
 def _parameter(name: str, number: Any) -> np.generic:
+    """The number in 64 bits, so that another of its kind needs no compiling."""
     if isinstance(number, np.uint64):
         return number
     if isinstance(number, numbers.Integral | np.bool_):

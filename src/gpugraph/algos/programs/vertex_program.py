@@ -1,8 +1,8 @@
 """Vertex programs: a graph algorithm as a few plain functions, compiled for the GPU or the CPU.
 
 In each sweep every edge carries a message, the messages to a vertex are reduced to one, and the
-vertex updates its value (Khorasani et al., CuSha, HPDC 2014). `_sweeps` runs them; this file
-checks what the user gives.
+vertex updates its value (Khorasani et al., CuSha, HPDC 2014). `sweeps` runs them; this file
+and `user_data` check what the user gives.
 """
 
 from __future__ import annotations
@@ -15,13 +15,12 @@ from typing import Any
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.programs.data import Outcome, weight_column
+from gpugraph.algos.programs.data import Column, SweepResult, weight_column
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.result import Result
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.user_data import checked_data
 from gpugraph.algos.runner import run_driver
-from gpugraph.graph import html as html
 from gpugraph.graph.arguments import check_flag, check_progress, check_whole_number
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
@@ -32,7 +31,7 @@ from gpugraph.runtime.device import Device
 
 __all__ = ["VertexProgram", "run"]
 
-_MIN_DEFAULT_SWEEPS = 1000
+_MIN_DEFAULT_SWEEPS = 1000  # for programs that settle gradually, however few the vertices
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,59 +94,51 @@ class VertexProgram:
             raise ValueError(
                 f"reduce={self.reduce!r} must be 'min', 'max', 'sum', 'or' or a function"
             )
-        if any(self.reduce is builtin for builtin in (min, max, sum)):
-            raise TypeError(f"pass reduce={self.reduce.__name__!r}, with the quotes")  # type: ignore[union-attr]
+        for builtin in (min, max, sum):
+            if self.reduce is builtin:
+                raise TypeError(f"pass reduce={builtin.__name__!r}, with the quotes")
         if isinstance(self.reduce, str) != (self.identity is None):
             raise ValueError("identity= must be given with a reduce function, and only with one")
         if not isinstance(self.sums, Mapping | None):
             raise TypeError(f"sums={self.sums!r} must be a dict of names and functions")
-        self._frozen()
+        self._frozen()  # which checks the functions
 
     def __repr__(self) -> str:
         parts = (getattr(f, "__name__", repr(f)) for f in (self.message, self.reduce, self.update))
         return f"<gpugraph.VertexProgram: {', '.join(parts)}>"
 
     def _frozen(self) -> Program:
-        """The functions with the present values of the globals that they read."""
+        """The program, with the present values of the globals that its functions read."""
         reduce = self.reduce if isinstance(self.reduce, str) else freeze("reduce", self.reduce)
         identity = self.identity if isinstance(self.identity, tuple | None) else (self.identity,)
         if not isinstance(reduce, str) and len(reduce.names) != 2:
             raise TypeError(f"{reduce} must take two messages")
         if not all(isinstance(part, numbers.Real | np.bool_) for part in identity or ()):
             raise TypeError(f"identity={self.identity!r} must be a number or a tuple of numbers")
-        initial, changed, stop = (
-            None if function is None else freeze(role, function)
-            for role, function in (
-                ("initial", self.initial),
-                ("changed", self.changed),
-                ("stop", self.stop),
-            )
-        )
+        initial = None if self.initial is None else freeze("initial", self.initial)
+        changed = None if self.changed is None else freeze("changed", self.changed)
+        stop = None if self.stop is None else freeze("stop", self.stop)
         sums = tuple(
             (name, freeze("sum", function)) for name, function in (self.sums or {}).items()
         )
-        message, update = freeze("message", self.message), freeze("update", self.update)
-        return Program(
-            message,
-            reduce,
-            identity,
-            update,
-            initial,
-            changed,
-            sums,
-            stop,
-            bool(self.fresh),
-        )
+        message = freeze("message", self.message)
+        update = freeze("update", self.update)
+        fresh = bool(self.fresh)
+        return Program(message, reduce, identity, update, initial, changed, sums, stop, fresh)
 
 
-def built_in(*functions: Any, **options: Any) -> Program:
-    """A program of the library's own, which is compiled once and cached on disk."""
-    return VertexProgram(*functions, **options)._frozen()._replace(built_in=True)
+def built_in(program: VertexProgram) -> Program:
+    """Freeze a program as one of the library's own, whose kernels are cached on disk."""
+    return program._frozen()._replace(built_in=True)
 
 
-def spreading_minimum(message: Callable[..., Any]) -> Program:
-    """A built-in program in which every vertex keeps the lowest value that it hears."""
-    return built_in(message, "min", lambda value, incoming: min(value, incoming), fresh=True)
+def minimum_program(message: Callable[..., Any]) -> Program:
+    """A built-in program in which every vertex keeps the lowest of its value and its messages."""
+    return built_in(VertexProgram(message, "min", _lower, fresh=True))
+
+
+def _lower(value: float, incoming: float) -> float:
+    return min(value, incoming)
 
 
 @collective
@@ -215,23 +206,24 @@ def run(
     if max_iter is not None:
         check_whole_number("max_iter", max_iter, least=0)
     placed = as_placed(graph, directed, device)
-    limit = max(placed.n_vertices + 1, _MIN_DEFAULT_SWEEPS) if max_iter is None else int(max_iter)
+    default_sweeps = max(placed.n_vertices + 1, _MIN_DEFAULT_SWEEPS)
+    max_sweeps = default_sweeps if max_iter is None else int(max_iter)
     data, reads_weights = checked_data(placed, frozen, values, vertex_data, edge_data, parameters)
 
-    def driver(call: Call) -> Outcome:
+    def driver(call: Call) -> SweepResult:
         weights = {"weight": weight_column(call.weights())} if reads_weights else {}
-        own = data._replace(edge_data={**weights, **data.edge_data})
+        fields = data.values
         if not call.streamed:  # resident sweeps overwrite the values
-            copies = {name: _copy_on(call.device, column) for name, column in data.values.items()}
-            own = own._replace(values=copies)
-        return sweep(call, frozen, own, engine, limit, may_renumber=call.may_renumber)
+            fields = {name: _copy_on(call.device, column) for name, column in fields.items()}
+        all_data = data._replace(values=fields, edge_data={**weights, **data.edge_data})
+        return sweep(call, frozen, all_data, engine, max_sweeps, may_renumber=call.may_renumber)
 
-    columns, done, converged = run_driver(
+    columns, sweeps, converged = run_driver(
         placed, driver, driver, kind=(frozen, method), progress=progress
     )
     final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
-    return Result(final, done, converged)
+    return Result(final, sweeps, converged)
 
 
-def _copy_on(device: Device, column: Any) -> Any:
+def _copy_on(device: Device, column: Column) -> Column:
     return column if isinstance(column, np.generic) else device.upload(column).copy()

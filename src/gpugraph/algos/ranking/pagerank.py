@@ -1,7 +1,8 @@
 """PageRank: where a walker is found who follows edges, and restarts with probability 1 - alpha.
 
 rank = alpha * (incoming + dangling * restart) + (1 - alpha) * restart, by power iteration from the
-uniform vector. A self-loop is an edge like any other. Every method runs the same vertex program.
+uniform vector. A self-loop is an edge like any other. Every method runs the same vertex program,
+in float32 for as long as that can reach the tolerance.
 """
 
 from __future__ import annotations
@@ -15,10 +16,10 @@ from typing import Any
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.programs.data import GRAPH_COLUMNS, Data, Derived
+from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, GraphColumn, ProgramData
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
-from gpugraph.algos.programs.vertex_program import built_in
+from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.graph.arguments import (
@@ -40,12 +41,15 @@ from gpugraph.runtime.choice import Devices
 
 __all__ = ["pagerank"]
 
-_SINGLE_NOISE = 1e-7  # the L1 change that float32's rounding keeps up, times 1 - alpha
+_FLOAT32_NOISE = 1e-7  # the L1 change that float32's rounding keeps up, times 1 - alpha
+_WEIGHT_SCALE = 2.0**32  # more than any row's length, so weights divided by it add up finitely
 
 _log = logging.getLogger("gpugraph")
 
 
 class _NotConverged(ValueError):
+    """The ranks did not settle. Pickles name this class."""
+
     last_iterate: np.ndarray
 
 
@@ -77,7 +81,7 @@ def _is_close(change: float, tol: float) -> bool:
 def _program(weighted: bool) -> Program:
     message = _weighted_share if weighted else _even_share
     sums = {"dangling": _dangling, "change": _change}
-    return built_in(message, "sum", _rank, sums=sums, stop=_is_close)
+    return built_in(VertexProgram(message, "sum", _rank, sums=sums, stop=_is_close))
 
 
 @collective
@@ -144,16 +148,17 @@ def pagerank(
     def driver(call: Call) -> tuple[Array, bool]:
         weights = unequal_weights(call, "PageRank") if weighted else None
         program = _program(weights is not None)
-        ranks: Array = np.float64(1 / n)
-        left = int(max_iter)
-        for dtype, most in _precisions(alpha, tol, left):
-            data = _data(ranks.astype(dtype), weights, restart, n, alpha, tol)
-            (ranks,), done, converged = sweep(
-                call, program, data, engine, min(most, left), may_renumber=call.may_renumber
+        ranks: Array = np.float64(1 / n)  # at first, one number stands for every vertex's
+        iterations_left = int(max_iter)
+        for dtype, max_in_dtype in _precisions(alpha, tol, iterations_left):
+            data = _program_data(ranks.astype(dtype), weights, restart, n, alpha, tol)
+            max_sweeps = min(max_in_dtype, iterations_left)
+            (ranks,), iterations, converged = sweep(
+                call, program, data, engine, max_sweeps, may_renumber=call.may_renumber
             )
-            _log.info("pagerank: %d iterations in %s", done, dtype.__name__)
-            left -= done
-            if converged or not left:
+            _log.info("pagerank: %d iterations in %s", iterations, dtype.__name__)
+            iterations_left -= iterations
+            if converged or not iterations_left:
                 break
         ranks = ranks.astype(np.float64, copy=False)
         ranks /= ranks.sum()
@@ -172,54 +177,58 @@ def pagerank(
 
 
 def _precisions(alpha: float, tol: float, max_iter: int) -> list[tuple[type, int]]:
-    """Types to iterate in, with the most iterations of each. float64 takes over from a stall."""
+    """The dtypes to iterate in, each with its most iterations. float64 takes over from a stall."""
     if not tol:
         return [(np.float32, max_iter)]
-    if tol * (1 - alpha) < _SINGLE_NOISE:
+    if tol * (1 - alpha) < _FLOAT32_NOISE:
         return [(np.float64, max_iter)]
     enough = math.log(min(tol, 1) / 2) / math.log(max(alpha, 0.1))  # the change is under 2 alpha**k
     return [(np.float32, math.ceil(enough) + 1), (np.float64, max_iter)]
 
 
-def _data(
+def _program_data(
     ranks: Array, weights: Weights | None, restart: Array | None, n: int, alpha: float, tol: float
-) -> Data:
-    vertex_data: dict[str, Any] = {"out_degree": GRAPH_COLUMNS["out_degree"]}
-    edge_data, parameters = {}, {"alpha": np.float64(alpha), "tol": np.float64(tol)}
+) -> ProgramData:
+    vertex_data: dict[str, Column] = {"out_degree": GRAPH_COLUMNS["out_degree"]}
+    edge_data = {}
+    parameters = {"alpha": np.float64(alpha), "tol": np.float64(tol)}
     if weights is not None:
-        edge_data["share"] = Derived(ranks.dtype, _shares, _shares_on_host, (weights,))
-        builders = _has_a_way_out, _has_a_way_out_on_host
-        vertex_data["out_degree"] = Derived(np.dtype(np.int32), *builders, (weights,))
+        edge_data["share"] = GraphColumn(ranks.dtype, _shares, _shares_on_host, (weights,))
+        # With weights, the program asks only whether the degree is 0.
+        vertex_data["out_degree"] = GraphColumn(
+            np.dtype(np.int32), _has_weighted_edge, _has_weighted_edge_on_host, (weights,)
+        )
     if restart is None:
         parameters["restart"] = np.float64(1 / n)
     else:
         vertex_data["restart"] = restart
-    return Data({"value": ranks}, vertex_data, edge_data, parameters)
+    return ProgramData({"value": ranks}, vertex_data, edge_data, parameters)
 
 
-def _shares(pattern: DeviceGraph, weights: Weights) -> Array:
-    """Each edge's part of its row's weight."""
-    shares, tails = weights.values.astype(np.float64), pattern.tails_of(pattern.outgoing)
-    if weights.most * pattern.n == math.inf:
-        shares /= 2.0**32
-    totals = pattern.device.xp.zeros(pattern.n)
-    pattern.device.xp.add.at(totals, tails, shares)
+def _shares(graph: DeviceGraph, weights: Weights) -> Array:
+    """Each edge's share of the total weight of its row."""
+    shares = weights.values.astype(np.float64)
+    tails = graph.tails_of(graph.outgoing)
+    if weights.most * graph.n == math.inf:
+        shares /= _WEIGHT_SCALE
+    totals = graph.device.xp.zeros(graph.n)
+    graph.device.xp.add.at(totals, tails, shares)
     totals[totals == 0] = 1
     shares /= totals[tails]
     return shares
 
 
-def _has_a_way_out(pattern: DeviceGraph, weights: Weights) -> Array:
-    """A vertex whose edges all weigh nothing dangles too."""
-    has_one = pattern.device.xp.zeros(pattern.n, np.int32)
-    has_one[pattern.tails_of(pattern.outgoing)[weights.values > 0]] = 1
+def _has_weighted_edge(graph: DeviceGraph, weights: Weights) -> Array:
+    """Whether each vertex has an edge of positive weight. One that has none dangles."""
+    has_one = graph.device.xp.zeros(graph.n, np.int32)
+    has_one[graph.tails_of(graph.outgoing)[weights.values > 0]] = 1
     return has_one
 
 
 def _shares_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     shares = weights.values.astype(np.float64)
     if weights.most * host.n == math.inf:
-        shares /= 2.0**32
+        shares /= _WEIGHT_SCALE
     for rows, entries in host.blocks():
         tails = host.tails(rows) - rows.start
         totals = np.bincount(tails, shares[entries])
@@ -227,16 +236,17 @@ def _shares_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     return shares
 
 
-def _has_a_way_out_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
+def _has_weighted_edge_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     has_one = host.out_degrees() > 0
     has_one[has_one] = np.maximum.reduceat(weights.values, host.rows.indptr[:-1][has_one]) > 0
     return has_one
 
 
 def _checked_personalization(given: Any, n: int) -> np.ndarray:
-    is_sparse = isinstance(given, Mapping)
-    rows = checked_rows("personalization", given, n) if is_sparse else np.arange(n)
-    amounts = np.asarray([given[row] for row in rows.tolist()] if is_sparse else to_host(given))
+    """The chance of restarting at each row, from an array or a dict of rows."""
+    is_dict = isinstance(given, Mapping)
+    rows = checked_rows("personalization", given, n) if is_dict else np.arange(n)
+    amounts = np.asarray([given[row] for row in rows.tolist()] if is_dict else to_host(given))
     check_real(amounts.dtype, "personalization")
     if amounts.shape != rows.shape:
         raise ValueError(
@@ -244,10 +254,8 @@ def _checked_personalization(given: Any, n: int) -> np.ndarray:
             "number for each, or a dict of rows"
         )
     if len(bad := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))):
-        at = bad[0]
-        raise ValueError(
-            f"personalization[{rows[at]}] is {amounts[at]}; it must be finite and not negative"
-        )
+        row, amount = rows[bad[0]], amounts[bad[0]]
+        raise ValueError(f"personalization[{row}] is {amount}; it must be finite and not negative")
     if n and not amounts.any():
         raise ValueError("personalization is zero everywhere; give some row a positive number")
     restart = np.zeros(n)

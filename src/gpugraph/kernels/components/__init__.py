@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
 
 class ComponentKernels(Protocol[OnDevice]):
+    """`parent` is a uint32 forest in which no parent exceeds its child. It starts as 0..n-1."""
+
     def roots(self, device: OnDevice, /, rows: Csr, directed: bool) -> Array:
-        """The lowest vertex in each vertex's component, as int32."""
+        """The lowest vertex in each vertex's weak component, as int32."""
 
     def unite_chunk(self, device: OnDevice, /, chunk: Chunk, parent: Array) -> None:
-        """Join the sets of the ends of each edge."""
+        """Unite the sets of the two ends of each edge of the chunk."""
 
     def flatten(self, device: OnDevice, /, parent: Array) -> Array:
-        """The lowest vertex in each vertex's set."""
+        """The lowest vertex in each vertex's set, as a new uint32 array."""
 
 
 def component_kernels(device: Device) -> ComponentKernels[Device]:

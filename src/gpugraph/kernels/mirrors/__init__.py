@@ -1,9 +1,14 @@
-"""Gluon's steps: pick and compact the changes, then gather, reset and apply values."""
+"""Kernels that pack and apply the values that masters and mirrors exchange, as in Gluon.
+
+A field is an array with a value for each of a rank's vertices. It comes here viewed as unsigned
+integers, so that one kernel serves every dtype of a width. Bitsets and vertices are uint32.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -12,19 +17,19 @@ if TYPE_CHECKING:
 
 
 class MirrorKernels(Protocol[OnDevice]):
-    def pick(self, device: OnDevice, /, changed: Array, shared: Array) -> Array:
-        """A bitset of the vertices `shared`, from one of all vertices."""
+    def gather_bits(self, device: OnDevice, /, bits: Array, vertices: Array) -> Array:
+        """A bitset whose bit i is bit vertices[i] of `bits`."""
 
     def compact(self, device: OnDevice, /, bits: Array) -> Array:
-        """The places of the set bits."""
+        """The places of the set bits, in order. `bits` must have at least one word."""
 
     def gather(self, device: OnDevice, /, field: Array, vertices: Array, values: Array) -> None:
         """Set `values` to field[vertices]."""
 
-    def reset(self, device: OnDevice, /, field: Array, vertices: Array, value: Any) -> None:
+    def reset(self, device: OnDevice, /, field: Array, vertices: Array, value: Integer) -> None:
         """Set field[vertices] to `value`."""
 
-    def apply(
+    def scatter(
         self,
         device: OnDevice,
         /,
@@ -34,7 +39,10 @@ class MirrorKernels(Protocol[OnDevice]):
         changed: Array,
         keeps_lowest: bool,
     ) -> None:
-        """Store `values`, or only those that are lower, and set the bit of each that differed."""
+        """Set field[vertices] to `values`, or with `keeps_lowest` to the lower of the two.
+
+        Each vertex whose value changes has its bit set in `changed`. None may come twice.
+        """
 
 
 def mirror_kernels(device: Device) -> MirrorKernels[Device]:

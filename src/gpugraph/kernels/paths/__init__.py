@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
 
-from gpugraph.kernels.paths.types import Spread, WeightSummary
+from gpugraph.kernels.paths.types import StreamedSearch, WeightSummary
 from gpugraph.kernels.primitives.types import Chunk, Csr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
@@ -17,16 +17,21 @@ if TYPE_CHECKING:
 
 
 class PathKernels(Protocol[OnDevice]):
+    """`sources` is on the host, and has no repeats. `bar` advances once for each batch of work."""
+
     def breadth_first(
         self,
         device: OnDevice,
         /,
-        rows: Csr,
+        outgoing: Csr,
         incoming: Csr | None,
         sources: np.ndarray,
         bar: Progress,
     ) -> Array:
-        """The int32 depths, or -1. Without `incoming`, no level is pulled."""
+        """Each vertex's depth as int32, or -1 if it is not reached.
+
+        With `incoming`, wide levels are pulled: the unreached vertices look for a neighbour there.
+        """
 
     def weighted(
         self,
@@ -37,12 +42,21 @@ class PathKernels(Protocol[OnDevice]):
         sources: np.ndarray,
         bar: Progress,
     ) -> Array:
-        """The distances, in the weights' dtype."""
+        """Each vertex's distance in the weights' dtype, or inf. No weight may be negative."""
 
     def relax_chunk(
-        self, device: OnDevice, /, chunk: Chunk, weights: Array | None, spread: Spread, steps: int
+        self,
+        device: OnDevice,
+        /,
+        chunk: Chunk,
+        weights: Array | None,
+        search: StreamedSearch,
+        max_passes: int,
     ) -> None:
-        """Relax the edges of the chunk's pending rows, and repeat up to `steps` times in all."""
+        """Relax the edges of the chunk's pending rows, then of those that this made pending.
+
+        That goes on for at most `max_passes`. Rows that are left over stay pending.
+        """
 
 
 def path_kernels(device: Device) -> PathKernels[Device]:

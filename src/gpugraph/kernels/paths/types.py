@@ -2,9 +2,12 @@
 
 from typing import NamedTuple, Protocol
 
-from gpugraph.runtime.arrays import Array
+import numpy as np
 
-RELAX_ROW_BYTES = 16  # of scratch, in `relax_chunk`
+from gpugraph.runtime.arrays import Array, itemsize
+
+# The scratch of `relax_chunk` for each row: a frontier's two offsets, and the widest distance.
+RELAX_ROW_BYTES = itemsize(np.uint32, np.uint32, np.float64)
 
 
 class WeightSummary(Protocol):
@@ -18,9 +21,9 @@ class WeightSummary(Protocol):
     def typical(self) -> float: ...
 
 
-class Spread(NamedTuple):
-    """A search over chunks. The last two are bitsets of the vertices whose distance has fallen."""
+class StreamedSearch(NamedTuple):
+    """The state of a search that goes from chunk to chunk, for all of a rank's vertices."""
 
-    distance: Array
-    pending: Array  # since their edges were last relaxed
-    changed: Array  # since the other ranks last heard
+    distance: Array  # floats, or uint32 depths if there are no weights
+    pending: Array  # a bitset: the distance has fallen since the vertex's edges were last relaxed
+    changed: Array  # a bitset: it has fallen since the other ranks were last told

@@ -1,14 +1,26 @@
-"""Kernels that run vertex programs. The files beside this turn a program into their steps."""
+"""Kernels that run vertex programs.
+
+`functions` freezes a user's functions, `binding` works out their types, and `steps` generates the
+small functions through which every kernel calls them. `types` explains the words.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
+
+import numpy as np
 
 from gpugraph.kernels.primitives.types import Chunk, Csr
-from gpugraph.kernels.programs.binding import Inputs as Inputs
-from gpugraph.kernels.programs.binding import Program as Program
-from gpugraph.kernels.programs.types import Concatenated, Inbox, LongRows, Shards, Windows
+from gpugraph.kernels.programs.types import (
+    ConcatenatedWindows,
+    FieldArrays,
+    FlatData,
+    LongRows,
+    RankState,
+    RunSweeps,
+    Shards,
+    Windows,
+)
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -16,55 +28,75 @@ if TYPE_CHECKING:
     from gpugraph.kernels.programs.steps import Steps
     from gpugraph.runtime.gpu import Gpu
 
-
 # A program compiled for the launcher's device.
 ItsSteps = TypeVar("ItsSteps", bound="Steps", contravariant=True)
 
 
 class ProgramKernels(Protocol[OnDevice, ItsSteps]):
-    def fold(
-        self, device: OnDevice, /, steps: ItsSteps, totals: Any, vertices: Array, values: Any
-    ) -> None:
-        """Reduce another rank's `values` into the totals of `vertices`."""
+    """What follows in a streamed sweep, once an engine has reduced the messages of every chunk."""
 
-    def update(
+    def combine_totals(
         self,
         device: OnDevice,
         /,
         steps: ItsSteps,
-        data: Any,
-        inbox: Inbox,
-        first: int,
-        is_start: bool,
-    ) -> Array:
-        """Update the masters, which start at `first`, and return their sums on the host."""
+        totals: FieldArrays,
+        vertices: Array,
+        received: FieldArrays,
+    ) -> None:
+        """Reduce the totals that were received from another rank into those of `vertices`."""
 
-    def is_finished(self, device: OnDevice, /, steps: ItsSteps, data: Any, sums: Array) -> bool:
-        """Whether these sums end the program."""
+    def update_masters(
+        self,
+        device: OnDevice,
+        /,
+        steps: ItsSteps,
+        data: FlatData,
+        state: RankState,
+        is_initial: bool,
+    ) -> np.ndarray:
+        """Update the masters from their totals, reset those, and return this rank's sums.
+
+        In the initial sweep, the masters only send their values and add them to the sums.
+        """
+
+    def is_finished(
+        self, device: OnDevice, /, steps: ItsSteps, data: FlatData, sums: Array
+    ) -> bool:
+        """Whether the program ends, given the sums over all ranks."""
 
 
 class ThreadEngine(Protocol[OnDevice, ItsSteps]):
-    """The engine of a CPU, whose threads share out the rows."""
+    """The engine of a CPU, whose threads share out the rows of incoming edges."""
 
     def prepare_threads(
-        self, device: OnDevice, /, steps: ItsSteps, rows: Csr, data: Any
-    ) -> Callable[[slice], int | None]:
-        """A function that runs some sweeps, and says after how many in all they converged."""
+        self, device: OnDevice, /, steps: ItsSteps, rows: Csr, data: FlatData
+    ) -> RunSweeps:
+        """A function that runs sweeps, which overwrite the values in `data`."""
 
     def reduce_by_threads(
-        self, device: OnDevice, /, steps: ItsSteps, chunk: Chunk, data: Any, inbox: Inbox
+        self, device: OnDevice, /, steps: ItsSteps, chunk: Chunk, data: FlatData, state: RankState
     ) -> None:
-        """Reduce the messages along a chunk of incoming rows."""
+        """Reduce the messages along a chunk into `state.totals`, and mark the changed mirrors."""
 
 
 class WarpEngines(Protocol[OnDevice, ItsSteps]):
-    """CuSha's engines, which are ways to feed a warp."""
+    """The engines of a GPU: G-Shards, Concatenated Windows, and teams, which are virtual warps.
 
-    def largest_shard(self, device: OnDevice, /, steps: ItsSteps) -> int:
+    Where `block_size` is None, each has its own default.
+    """
+
+    def max_shard_size(self, device: OnDevice, /, steps: ItsSteps) -> int:
         """The most vertices that a shard can have in shared memory."""
 
-    def shard_room(self, device: OnDevice, /, steps: ItsSteps) -> tuple[int, int]:
-        """The largest shard that leaves some cache, and how many of those run at once."""
+    def max_automatic_shard_size(self, device: OnDevice, /, steps: ItsSteps) -> int:
+        """The most vertices that a shard can have and still leave some shared memory as cache."""
+
+    def concurrent_shards(self, device: OnDevice, /) -> int:
+        """How many shards of that size run at once."""
+
+    def max_hot_vertices(self, device: OnDevice, /, steps: ItsSteps) -> int:
+        """For how many vertices shared memory can hold what they send."""
 
     def prepare_shards(
         self,
@@ -72,14 +104,11 @@ class WarpEngines(Protocol[OnDevice, ItsSteps]):
         /,
         steps: ItsSteps,
         shards: Shards,
-        windows: Windows | Concatenated,
-        threads: int | None,
-        data: Any,
-    ) -> Callable[[slice], int | None]:
-        """A function that runs some sweeps, and says after how many in all they converged."""
-
-    def most_hot(self, device: OnDevice, /, steps: ItsSteps) -> int:
-        """How many vertices' values fit in shared memory."""
+        windows: Windows | ConcatenatedWindows,
+        block_size: int | None,
+        data: FlatData,
+    ) -> RunSweeps:
+        """As `ThreadEngine.prepare_threads`, with a block to each shard."""
 
     def prepare_teams(
         self,
@@ -88,39 +117,42 @@ class WarpEngines(Protocol[OnDevice, ItsSteps]):
         steps: ItsSteps,
         rows: Csr,
         long_rows: LongRows,
-        team: int,
-        hot: int,
-        threads: int | None,
-        data: Any,
-    ) -> Callable[[slice], int | None]:
-        """As `prepare_shards`, with a virtual warp of `team` lanes to each row."""
+        team_size: int,
+        hot_vertices: int,
+        block_size: int | None,
+        data: FlatData,
+    ) -> RunSweeps:
+        """As `ThreadEngine.prepare_threads`, with a team of lanes to each row.
 
-    def reduce_by_teams(
-        self,
-        device: OnDevice,
-        /,
-        steps: ItsSteps,
-        long_rows: LongRows,
-        team: int,
-        threads: int | None,
-        chunk: Chunk,
-        data: Any,
-        inbox: Inbox,
-    ) -> None:
-        """Reduce the messages along a chunk of incoming rows, with virtual warps."""
+        What the first `hot_vertices` send is read from shared memory.
+        """
 
     def reduce_by_shards(
         self,
         device: OnDevice,
         /,
         steps: ItsSteps,
-        sharded: Shards,
-        windows: Windows | Concatenated,
-        threads: int | None,
-        data: Any,
-        inbox: Inbox,
+        chunk_shards: Shards,
+        windows: Windows | ConcatenatedWindows,
+        block_size: int | None,
+        data: FlatData,
+        state: RankState,
     ) -> None:
-        """Reduce the messages along a chunk that has been laid out in shards."""
+        """As `ThreadEngine.reduce_by_threads`, for a chunk that has been laid out in shards."""
+
+    def reduce_by_teams(
+        self,
+        device: OnDevice,
+        /,
+        steps: ItsSteps,
+        chunk: Chunk,
+        long_rows: LongRows,
+        team_size: int,
+        block_size: int | None,
+        data: FlatData,
+        state: RankState,
+    ) -> None:
+        """As `ThreadEngine.reduce_by_threads`, with a team of lanes to each row."""
 
 
 def steps_type(device: Device) -> type[Steps]:
@@ -155,6 +187,7 @@ def thread_engine() -> ThreadEngine[Device, Steps]:
 
 
 def warp_engines(device: Device) -> WarpEngines[Device, Steps] | None:
+    """The engines of this device, or None if it has no warps."""
     if device.kind == "cpu":
         return None
     from gpugraph.kernels.programs import cuda

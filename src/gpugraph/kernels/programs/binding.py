@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpugraph.kernels.programs.functions import Function, explain
+from gpugraph.kernels.programs.functions import Function, compile_error
 
 REDUCTIONS = ("min", "max", "sum", "or")
 
-Columns = tuple[tuple[str, np.dtype], ...]
-Scope = dict[str, tuple[str, Any]]  # name: the expression that gives it in a step, and its dtype
-ReturnType = Callable[[Function, tuple[Any, ...]], Any]
+Columns: TypeAlias = tuple[tuple[str, np.dtype], ...]  # each one's name and dtype
+# The type of a number or of a tuple of numbers: a dtype, or a tuple of them.
+ValueType: TypeAlias = np.dtype | tuple[np.dtype, ...]
+# Compiles a function for these arguments. It gives None unless the result has a `ValueType`.
+ReturnType: TypeAlias = Callable[[Function, tuple[ValueType, ...]], ValueType | None]
 
 
 class Program(NamedTuple):
@@ -32,18 +34,18 @@ class Program(NamedTuple):
 
     @property
     def functions(self) -> list[Function]:
-        """Those whose arguments go by name."""
-        found = self.message, self.update, self.initial, self.changed, self.stop
-        return [*filter(None, found), *(function for _, function in self.sums)]
+        """The functions whose arguments go by name, which are all but `reduce`."""
+        optional = filter(None, (self.initial, self.changed, self.stop))
+        return [self.message, self.update, *optional, *(function for _, function in self.sums)]
 
     @property
     def names(self) -> set[str]:
-        """Everything that its functions take."""
+        """The names of all the arguments that those functions take."""
         return {name for function in self.functions for name in function.names}
 
 
 class Inputs(NamedTuple):
-    """The parts of `data`, the one flat tuple through which steps reach their input."""
+    """The names and dtypes of what `FlatData` holds, in its order."""
 
     values: Columns
     vertex_data: Columns
@@ -51,77 +53,100 @@ class Inputs(NamedTuple):
     parameters: Columns
 
 
+class Argument(NamedTuple):
+    """Something that a program's function can ask for by name."""
+
+    expression: str  # which gives it, in the source that `steps` generates
+    type: ValueType
+
+
+Scope: TypeAlias = dict[str, Argument]
+
+
 class Binding:
-    """Raises a short error if a function asks for an unknown name, or has the wrong type."""
+    """A program together with its inputs, and the types that follow from them.
+
+    It raises a short error if a function asks for an unknown name, or has the wrong type.
+    """
 
     def __init__(self, program: Program, inputs: Inputs, return_type: ReturnType) -> None:
-        self.program, self.inputs, self._return_type = program, inputs, return_type
+        self.program = program
+        self.inputs = inputs
+        self._return_type = return_type
         self.vertex_columns = inputs.values + inputs.vertex_data
         self.value_types = tuple(dtype for _, dtype in inputs.values)
-        edges_at = len(self.vertex_columns)
-        parameters_at = edges_at + len(inputs.edge_data)
-        self._vertex = _scope(self.vertex_columns, "own[{}]")
-        self._old = _scope(tuple((f"old_{name}", t) for name, t in inputs.values), "old[{}]")
-        self._edge = _scope(inputs.edge_data, "data[{}][edge]", edges_at)
-        self._parameters = _scope(inputs.parameters, "data[{}]", parameters_at)
-        self._sums = _scope(
-            tuple((name, np.dtype(float)) for name, _ in program.sums), "sums[{}]", 1
-        )
-        self._incoming: Scope = {}
-        self.is_tuple, self.message_types = False, self.value_types
+
+        first_edge_column = len(self.vertex_columns)
+        first_parameter = first_edge_column + len(inputs.edge_data)
+        old_values = tuple((f"old_{name}", dtype) for name, dtype in inputs.values)
+        sums = tuple((name, np.dtype(float)) for name, _ in program.sums)
+        self._vertex = _scope(self.vertex_columns, "current[{}]")
+        self._old = _scope(old_values, "old[{}]")
+        self._edge = _scope(inputs.edge_data, "data[{}][edge]", first_edge_column)
+        self._parameters = _scope(inputs.parameters, "data[{}]", first_parameter)
+        self._sums = _scope(sums, "sums[{}]", 1)  # the first counts the changes
+        self._incoming: Scope = {}  # until the type of a message is known
+
+        self.message_is_tuple = False
+        self.message_types = self.value_types
         if not program.built_in:
-            self._infer_message()
-        is_sum = program.reduce == "sum"  # a hub's float32 sum would lose most of its digits
-        self.total_types = tuple(
-            np.dtype(f"{t.kind}8") if is_sum else t for t in self.message_types
-        )
-        total = self.total_types if self.is_tuple else self.total_types[0]
-        self._incoming = {"incoming": ("total" if self.is_tuple else "total[0]", total)}
+            self._infer_message_types()
+        self.total_types = self.message_types
+        if program.reduce == "sum":  # in 64 bits: a hub's float32 sum would lose most of its digits
+            self.total_types = tuple(np.dtype(f"{dtype.kind}8") for dtype in self.message_types)
+        if self.message_is_tuple:
+            self._incoming["incoming"] = Argument("total", self.total_types)
+        else:
+            self._incoming["incoming"] = Argument("total[0]", self.total_types[0])
         self.identity = self._identity()
         if not program.built_in:
-            self._check_the_rest(total)
+            self._check_results()
 
-        # A message that depends on its source alone is worked out once, not for every edge.
+        # A message that depends on its source alone is worked out once, and sent as it is.
+        # Otherwise a vertex sends the columns that the message reads, and at least one.
         names = program.message.names
         self.sends_messages = not any(name in self._edge or name in self._sums for name in names)
-        read = [at for at, (name, _) in enumerate(self.vertex_columns) if name in names]
+        read = [place for place, (name, _) in enumerate(self.vertex_columns) if name in names]
         self.sent_columns = read or [0]
-        sent_types = tuple(self.vertex_columns[at][1] for at in self.sent_columns)
-        self.sent_types = self.message_types if self.sends_messages else sent_types
+        column_types = tuple(self.vertex_columns[place][1] for place in self.sent_columns)
+        self.sent_types = self.message_types if self.sends_messages else column_types
 
     def scope(self, function: Function) -> Scope:
-        """The names that `function` may take. `own` and `old` are one vertex's columns."""
-        shared = self._sums | self._parameters
+        """The arguments that `function` may take, given its role."""
+        everywhere = self._sums | self._parameters
         return {
-            "message": self._vertex | self._edge | shared,
-            "initial": self._vertex | shared,
-            "update": self._vertex | self._incoming | shared,
-            "changed": self._vertex | self._old | shared,
+            "message": self._vertex | self._edge | everywhere,
+            "initial": self._vertex | everywhere,
+            "update": self._vertex | self._incoming | everywhere,
+            "changed": self._vertex | self._old | everywhere,
             "sum": self._vertex | self._old | self._parameters,
-            "stop": shared,
+            "stop": everywhere,
         }[function.role]
 
-    def _infer_message(self) -> None:
-        returned = self._returned(self.program.message)
-        self.is_tuple = isinstance(returned, tuple)
-        floats = {dtype for dtype in self.value_types if dtype.kind == "f"}
-        narrow = floats == {np.dtype(np.float32)}
+    def _infer_message_types(self) -> None:
+        returned = self._result_type(self.program.message)
+        self.message_is_tuple = isinstance(returned, tuple)
+        float_types = {dtype for dtype in self.value_types if dtype.kind == "f"}
+        is_single = float_types == {np.dtype(np.float32)}  # then float messages are float32 too
         self.message_types = tuple(
-            np.dtype(np.float32) if t.kind == "f" and narrow else widened(t)
-            for t in (returned if self.is_tuple else (returned,))
+            np.dtype(np.float32) if dtype.kind == "f" and is_single else widened(dtype)
+            for dtype in _as_tuple(returned)
         )
-        if self.program.reduce == "or" and any(t.kind == "f" for t in self.message_types):
+        if self.program.reduce == "or" and any(dtype.kind == "f" for dtype in self.message_types):
             raise TypeError(f"{self.program.message} returns a float, but 'or' needs integers")
 
-    def _identity(self) -> tuple[Any, ...]:
+    def _identity(self) -> tuple[np.generic, ...]:
+        """The total of no messages, in the totals' types."""
         reduce, given = self.program.reduce, self.program.identity
         if given is None:
-            return tuple(t.type(_neutral(reduce, t)) for t in self.total_types)
+            return tuple(dtype.type(_identity_of(reduce, dtype)) for dtype in self.total_types)
         try:
             with np.errstate(all="ignore"):
-                parts = tuple(t.type(x) for t, x in zip(self.total_types, given, strict=True))
-            if all(p.dtype.kind == "f" or p.item() == x for p, x in zip(parts, given, strict=True)):
-                return parts
+                typed = zip(self.total_types, given, strict=True)
+                fields = tuple(dtype.type(number) for dtype, number in typed)
+            pairs = zip(fields, given, strict=True)
+            if all(field.dtype.kind == "f" or field.item() == number for field, number in pairs):
+                return fields
         except (ValueError, OverflowError):
             pass
         raise ValueError(
@@ -129,35 +154,44 @@ class Binding:
             f"{self.program.message} returns: {', '.join(map(str, self.total_types))}"
         )
 
-    def _check_the_rest(self, total: Any) -> None:
+    def _check_results(self) -> None:
+        """Check that what each function returns fits where it goes. `message` sets the types."""
         program = self.program
+        total = self._incoming["incoming"].type
         values = self.value_types if len(self.value_types) > 1 else self.value_types[0]
         if isinstance(program.reduce, Function):
-            returned = self._returned(program.reduce, (total, total))
+            returned = self._compiled_type(program.reduce, (total, total))
             _check_fit(program.reduce, returned, total, "a message")
-        for function in program.functions[1:]:
-            wanted, what = {"update": (values, "a vertex"), "initial": (total, "a message")}.get(
-                function.role, (np.dtype(float), "its result")
-            )
-            _check_fit(function, self._returned(function), wanted, what)
+        for function in program.functions:
+            if function.role == "update":
+                _check_fit(function, self._result_type(function), values, "a vertex")
+            elif function.role == "initial":
+                _check_fit(function, self._result_type(function), total, "a message")
+            elif function.role != "message":
+                _check_fit(function, self._result_type(function), np.dtype(float), "its result")
 
-    def _returned(self, function: Function, types: tuple[Any, ...] | None = None) -> Any:
-        """A dtype, or a tuple of them."""
-        if types is None:
-            scope = self.scope(function)
-            if unknown := [name for name in function.required if name not in scope]:
-                raise ValueError(
-                    f"{function} takes {unknown[0]!r}, which is not among the names it can be "
-                    f"given: {', '.join(scope) or 'none'}"
-                )
-            types = tuple(
-                scope[name][1] if name in scope else _type_of(function.default(name))
-                for name in function.names
+    def _result_type(self, function: Function) -> ValueType:
+        """What a function returns, given the arguments that it names."""
+        scope = self.scope(function)
+        if unknown := [name for name in function.required if name not in scope]:
+            raise ValueError(
+                f"{function} takes {unknown[0]!r}, which is not among the names it can be "
+                f"given: {', '.join(scope) or 'none'}"
             )
+        argument_types = tuple(
+            scope[name].type if name in scope else _type_of(function.default(name))
+            for name in function.names
+        )
+        return self._compiled_type(function, argument_types)
+
+    def _compiled_type(
+        self, function: Function, argument_types: tuple[ValueType, ...]
+    ) -> ValueType:
+        """What a function returns, given arguments of these types."""
         try:
-            returned = self._return_type(function, types)
+            returned = self._return_type(function, argument_types)
         except Exception as error:  # Numba fails with KeyError and AssertionError too
-            raise explain(function, error) from None
+            raise compile_error(function, error) from None
         if returned is None:
             raise TypeError(
                 f"{function} must return a real number or a tuple of them, on every path"
@@ -166,40 +200,50 @@ class Binding:
 
 
 def widened(dtype: np.dtype) -> np.dtype:
-    """The 32- or 64-bit type that holds it."""
+    """The 32- or 64-bit type in which a program holds numbers of this dtype."""
     if dtype.itemsize >= 4:
         return np.dtype(f"{dtype.kind}{min(dtype.itemsize, 8)}")
     return np.dtype(np.float32 if dtype.kind == "f" else np.int32)
 
 
-def _scope(columns: Columns, pattern: str, first: int = 0) -> Scope:
-    return {name: (pattern.format(at), dtype) for at, (name, dtype) in enumerate(columns, first)}
+def _scope(columns: Columns, expression: str, first: int = 0) -> Scope:
+    """An argument for each column. `expression` has a {} for its place, counted from `first`."""
+    return {
+        name: Argument(expression.format(place), dtype)
+        for place, (name, dtype) in enumerate(columns, first)
+    }
 
 
 def _type_of(value: Any) -> Any:
+    """The dtype of a number, or a tuple like `value` with those of its numbers."""
     return tuple(map(_type_of, value)) if isinstance(value, tuple) else np.asarray(value).dtype
 
 
-def _neutral(reduce: Any, dtype: np.dtype) -> Any:
+def _as_tuple(value_type: ValueType) -> tuple[np.dtype, ...]:
+    return value_type if isinstance(value_type, tuple) else (value_type,)
+
+
+def _identity_of(reduce: str | Function, dtype: np.dtype) -> float:
+    """The number that changes nothing, for one of the REDUCTIONS."""
     if reduce in ("sum", "or"):
         return 0
-    low, high = (
-        (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    )
-    return high if reduce == "min" else low
+    if dtype.kind == "f":
+        return np.inf if reduce == "min" else -np.inf
+    return np.iinfo(dtype).max if reduce == "min" else np.iinfo(dtype).min
 
 
-def _check_fit(function: Function, returned: Any, wanted: Any, what: str) -> None:
-    have, need = (t if isinstance(t, tuple) else (t,) for t in (returned, wanted))
-    if isinstance(returned, tuple) != isinstance(wanted, tuple) or len(have) != len(need):
-        have_text, need_text = (
-            f"a tuple of {len(t)}" if isinstance(t, tuple) else "one number"
-            for t in (returned, wanted)
+def _check_fit(function: Function, returned: ValueType, wanted: ValueType, what: str) -> None:
+    if _shape_of(returned) != _shape_of(wanted):
+        raise TypeError(
+            f"{function} returns {_shape_of(returned)}, but {what} is {_shape_of(wanted)}"
         )
-        raise TypeError(f"{function} returns {have_text}, but {what} is {need_text}")
-    for one, other in zip(have, need, strict=True):
-        if one.kind == "f" and other.kind != "f":
+    for given, needed in zip(_as_tuple(returned), _as_tuple(wanted), strict=True):
+        if given.kind == "f" and needed.kind != "f":
             raise TypeError(
-                f"{function} returns a float where {what} holds {other}; use floats throughout, "
+                f"{function} returns a float where {what} holds {needed}; use floats throughout, "
                 "or convert with int()"
             )
+
+
+def _shape_of(value_type: ValueType) -> str:
+    return f"a tuple of {len(value_type)}" if isinstance(value_type, tuple) else "one number"

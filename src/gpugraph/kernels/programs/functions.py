@@ -25,25 +25,33 @@ _MAX_DETAIL = 160  # characters of the compiler's complaint
 
 
 class Constant(NamedTuple):
+    """What a function reads that is not a Python function: a number, a module or a built-in."""
+
     value: Any
-    spelling: str  # keeps 1, 1.0 and True apart
+    spelling: str  # keeps 1, 1.0 and True apart; empty for a module or a built-in
 
 
 class Function(NamedTuple):
-    """Equal for equal code and equal captured values, so a changed global is noticed."""
+    """A Python function, with everything that it reads as that was when it was frozen.
 
-    role: str
+    Two are equal if their code and those values are, so a changed global is noticed. Each value is
+    a `Constant`, or another `Function`.
+    """
+
+    role: str  # in its program, such as "message" or "update"
     code: types.CodeType
     globals: tuple[tuple[str, Any], ...]
-    cells: tuple[Any, ...]
+    cells: tuple[Any, ...]  # of its closure
     defaults: tuple[Any, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The names of its arguments."""
         return self.code.co_varnames[: self.code.co_argcount]
 
     @property
     def required(self) -> tuple[str, ...]:
+        """The names of the arguments that have no default."""
         return self.names[: len(self.names) - len(self.defaults)]
 
     def default(self, name: str) -> Any:
@@ -53,7 +61,7 @@ class Function(NamedTuple):
         return _title(self.role, self.code)
 
     def fingerprint(self) -> str:
-        """Text that changes whenever the code, or anything that it reads, does."""
+        """Text that is the same in every process, and changes with the code and what it reads."""
         code = self.code
         read = *(frozen for _, frozen in self.globals), *self.cells, *self.defaults
         parts = [one.fingerprint() if isinstance(one, Function) else one.spelling for one in read]
@@ -61,6 +69,8 @@ class Function(NamedTuple):
         return repr((code.co_qualname, code.co_code, constants, code.co_names, self.names, parts))
 
     def compiled(self, jit: Jit) -> Any:
+        """A new function under `jit`, which reads the frozen values and calls compiled helpers."""
+
         def thaw(frozen: Any) -> Any:
             return frozen.compiled(jit) if isinstance(frozen, Function) else frozen.value
 
@@ -72,6 +82,7 @@ class Function(NamedTuple):
 
 
 def freeze(role: str, function: Any, callers: tuple[types.CodeType, ...] = ()) -> Function:
+    """Freeze a function and its helpers, or raise a TypeError if no kernel could run it."""
     function = getattr(function, "py_func", function)  # already decorated for Numba
     if not isinstance(function, types.FunctionType):
         raise TypeError(f"{role}={function!r} must be a plain Python function or a lambda")
@@ -80,7 +91,7 @@ def freeze(role: str, function: Any, callers: tuple[types.CodeType, ...] = ()) -
         raise TypeError(f"{_title(role, code)} is recursive; use a loop")
     if code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
         raise TypeError(f"{_title(role, code)} must name its arguments, without * or **")
-    read, raises = _scan(code)
+    globals_read, raises = _inspect_bytecode(code)
     if raises:
         raise TypeError(f"{_title(role, code)} raises or asserts, which a kernel cannot do")
 
@@ -98,7 +109,8 @@ def freeze(role: str, function: Any, callers: tuple[types.CodeType, ...] = ()) -
             )
         return Constant(value, repr(value) if _is_constant(value) else "")
 
-    scope, defaults = function.__globals__, function.__defaults__ or ()
+    scope = function.__globals__
+    defaults = function.__defaults__ or ()
     cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
     optional = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
     if not _is_constant(defaults):
@@ -106,15 +118,15 @@ def freeze(role: str, function: Any, callers: tuple[types.CodeType, ...] = ()) -
     return Function(
         role,
         code,
-        tuple((name, captured(name, scope[name])) for name in read if name in scope),
+        tuple((name, captured(name, scope[name])) for name in globals_read if name in scope),
         tuple(captured(name, cell.cell_contents) for name, cell in cells),
         tuple(map(captured, optional, defaults)),
     )
 
 
-def explain(function: Function, error: Exception) -> TypeError:
-    """One line out of the compiler's pages."""
-    text = re.sub(r"\x1b\[\d*m", "", str(error))
+def compile_error(function: Function, error: Exception) -> TypeError:
+    """An error of one line, which gives the cause that the compiler's pages of text hold."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))  # without the terminal's colours
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     cause = next((line for line in lines if not line.startswith("Failed in")), repr(error))
     if missing := re.search(r"NameError: .*|Unknown attribute .*|Untyped global name '\w+'", text):
@@ -139,18 +151,20 @@ def _is_constant(value: Any) -> bool:
 
 
 @functools.lru_cache(256)
-def _scan(code: types.CodeType) -> tuple[tuple[str, ...], bool]:
+def _inspect_bytecode(code: types.CodeType) -> tuple[tuple[str, ...], bool]:
     """The globals that the code reads, and whether it can raise."""
-    steps = list(dis.get_instructions(code))
-    inner = [_scan(constant) for constant in code.co_consts if isinstance(constant, types.CodeType)]
-    read = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+    instructions = list(dis.get_instructions(code))
+    nested = [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
+    inner = list(map(_inspect_bytecode, nested))
+    read = {one.argval for one in instructions if one.opname == "LOAD_GLOBAL"}
     read.update(name for names, _ in inner for name in names)
-    raises = any(step.opname == "RAISE_VARARGS" for step in steps)
-    return tuple(sorted(read)), raises or any(found for _, found in inner)
+    raises = any(one.opname == "RAISE_VARARGS" for one in instructions)
+    return tuple(sorted(read)), raises or any(inner_raises for _, inner_raises in inner)
 
 
 @functools.cache
 def _scalar_numpy() -> types.ModuleType:
+    """A copy of NumPy in which _SCALAR_FUNCTIONS replace its own."""
     module = types.ModuleType("numpy")
     vars(module).update(vars(np), **_SCALAR_FUNCTIONS)
     return module

@@ -10,201 +10,277 @@ from __future__ import annotations
 import types
 import zlib
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numba
 import numpy as np
 
-from gpugraph.kernels.programs.binding import Binding, Inputs, Program
+from gpugraph.kernels.primitives.types import Flag, Integer
+from gpugraph.kernels.programs.binding import Binding, Inputs, Program, ValueType
 from gpugraph.kernels.programs.functions import Function
+from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData, Sums
+from gpugraph.runtime.arrays import Array, itemsize
 
+Compiled = TypeVar("Compiled")
+Body = TypeVar("Body", bound=Callable[..., Any])
+
+# `Steps` declares and describes each of these. `Binding` refers to their variables by name.
 _SOURCE = """
 def load_vertex(data, vertex): return {load_vertex}
-def load_sent(arrays, at): return {load_sent}
-def store_sent(arrays, at, parts): {store_sent}
-def load_total(arrays, at): return {load_total}
-def store_total(arrays, at, parts): {store_total}
-def load_sums(array, at): return {load_sums}
-def combine(a, b): {combine}
-def send(data, own): {send}
+def load_sent(arrays, index): return {load_sent}
+def store_sent(arrays, index, fields): {store_sent}
+def load_total(arrays, index): return {load_total}
+def store_total(arrays, index, fields): {store_total}
+def load_sums(array, start): return {load_sums}
+def send(data, current): {send}
 def receive(data, sums, sent, edge): {receive}
-def count(data, tally, changed, old, own): return {count}
-def is_finished(data, sums): return sums[0] == 0 or {stop}
-def advance(data, sums, vertex, old, total):
-    own = old
+def combine(a, b): {combine}
+def update_vertex(data, sums, vertex, old, total):
+    current = old
     {initial}
     new = {update}
-    own = {own}
+    current = {updated_columns}
     if not ({changed}):
         return False, old
     {store_values}
-    return True, own
+    return True, current
+def add_to_sums(data, partial_sums, changed, old, current): return {add_to_sums}
+def is_finished(data, sums): return sums[0] == 0 or {stop}
 """
+# Whether field {0} has changed, unless the program says. A NaN that stays is no change.
+_DIFFERS = "(current[{0}] != old[{0}] and (current[{0}] == current[{0}] or old[{0}] == old[{0}]))"
 _OPERATORS = {"sum": "+", "or": "|", "min": "<", "max": ">"}
 
+if TYPE_CHECKING:
 
-class Steps(types.ModuleType):
-    """A module, because Numba resolves a module's members while compiling, and inlines them.
+    class _Module:
+        """Stands in for ModuleType, of which mypy would accept any member, however misspelt."""
 
-    `send` gives what a vertex shows its neighbours, and `receive` turns that into one edge's
-    message. `advance` updates a vertex. `count` adds it to a tally, whose slot 0 counts changes.
+        def __init__(self, name: str) -> None:
+            self.__name__ = name
+
+else:
+    _Module = types.ModuleType
+
+
+class Steps(_Module):
+    """A program compiled for one device and one set of types, as the functions that kernels call.
+
+    It is a module, because Numba resolves a module's members while compiling, and inlines them. So
+    to a kernel, its attributes are constants.
     """
+
+    # Each device adds its own, for the logic that they share in `streamed`.
+    set_bit: Callable[[Array, Integer], None]
+
+    if TYPE_CHECKING:  # these are generated from _SOURCE
+
+        def load_vertex(self, data: FlatData, vertex: Integer) -> Fields:
+            """A vertex's columns: its values, and then its vertex data."""
+
+        def load_sent(self, arrays: FieldArrays, index: Integer) -> Fields: ...
+        def store_sent(self, arrays: FieldArrays, index: Integer, fields: Fields) -> None: ...
+        def load_total(self, arrays: FieldArrays, index: Integer) -> Fields: ...
+        def store_total(self, arrays: FieldArrays, index: Integer, fields: Fields) -> None: ...
+        def load_sums(self, array: Array, start: Integer) -> Sums: ...
+
+        def send(self, data: FlatData, current: Fields) -> Fields:
+            """What a vertex with the columns `current` sends along its edges."""
+
+        def receive(self, data: FlatData, sums: Sums, sent: Fields, edge: Integer) -> Fields:
+            """The message along `edge`, given what its source sent."""
+
+        def combine(self, a: Fields, b: Fields) -> Fields:
+            """The reduction of two messages or totals."""
+
+        def update_vertex(
+            self, data: FlatData, sums: Sums, vertex: Integer, old: Fields, total: Fields
+        ) -> tuple[bool, Fields]:
+            """Store the new values if they count as a change. Return that, and the columns."""
+
+        def add_to_sums(
+            self, data: FlatData, partial_sums: Sums, changed: Flag, old: Fields, current: Fields
+        ) -> Sums:
+            """`partial_sums` with one more vertex's terms added."""
+
+        def is_finished(self, data: FlatData, sums: Sums) -> bool:
+            """Whether no vertex has changed, or the program's stopping rule holds."""
 
     def __init__(self, program: Program, inputs: Inputs) -> None:
         super().__init__("steps")
         self.binding = binding = Binding(program, inputs, self._return_type)
-        self._source, self._kernels = "", dict[Any, Any]()
-        # Several fields could be seen half written, so those always wait for the sweep's end.
-        self.halves = 1 if program.fresh and len(binding.sent_types) == 1 else 2
-        self.identity, self.no_sums = binding.identity, (0.0,) * (1 + len(program.sums))
-        self.sum_count = len(self.no_sums)
-        self._scope: dict[str, Any] = {"__name__": __name__}
+        self.identity: Fields = binding.identity
+        self.sum_count = 1 + len(program.sums)
+        self.zero_sums: Sums = (0.0,) * self.sum_count
+        self.sent_bytes = itemsize(*binding.sent_types)  # for each vertex
+        # Of what is sent. With two, a sweep reads one and writes the other. With one, it sees fresh
+        # values; but several fields could then be seen half written, so those always have two.
+        self.buffers = 1 if program.fresh and len(binding.sent_types) == 1 else 2
+
+        self._kernels: dict[Callable[..., Any], Any] = {}
+        self._globals: dict[str, Any] = {"__name__": __name__}
         for dtype in (np.int32, np.int64, np.uint32, np.uint64, np.float32, np.float64):
-            self._scope[dtype.__name__] = dtype
-        self.define(_SOURCE.format(**self._reduction(), **self._messages(), **self._vertex()))
+            self._globals[dtype.__name__] = dtype
+        lines = self._reduction_lines() | self._message_lines() | self._vertex_lines()
+        source = _SOURCE.format(**lines)
+        self._define(source)
+
         # The name keys the disk cache, which knows nothing of the module that defines the program.
-        functions = "".join(function.fingerprint() for function in program.functions)
-        digest = zlib.crc32(f"{self._source}{functions}{self.halves}".encode())
+        functions = [program.reduce, *program.functions]
+        code = "".join(one.fingerprint() for one in functions if isinstance(one, Function))
+        digest = zlib.crc32(f"{source}{code}{self.buffers}".encode())
         self.__name__ = f"steps_{digest:08x}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (self.__name__,)  # Numba pickles a kernel's closure to key its disk cache
 
-    def __getattr__(self, name: str) -> Any:  # tells mypy that `define` adds members
-        raise AttributeError(name)
-
-    def kernel(self, make: Callable[[Any], Any]) -> Any:
+    def kernel(self, make: Callable[[Self], Compiled]) -> Compiled:
+        """The kernel `make(self)`, which closes over these steps. It is made only once."""
         if make not in self._kernels:
             self._kernels[make] = make(self)
         return self._kernels[make]
 
-    def define(self, source: str, **names: Any) -> None:
-        """Add the functions in `source`, which can call earlier ones and read `names`."""
-        self._source += source
-        self._scope.update(names)
-        defined: dict[str, Any] = {}
-        exec(source, self._scope, defined)
-        for name, function in defined.items():
-            self._scope[name] = vars(self)[name] = self._jit(function)
-
-    def named(self, entry: Any) -> Any:
-        """Gives a kernel that closes over these steps a cache file of its own."""
-        entry.__name__ = f"{entry.__name__}_{self.__name__}"
-        return entry
+    def named(self, body: Body) -> Body:
+        """Rename the body of such a kernel after these steps, so that it has its own cache file."""
+        body.__name__ = f"{body.__name__}_{self.__name__}"
+        return body
 
     def _jit(self, function: Callable[..., Any]) -> Any:
+        """The function, as this device's kernels can call and inline it."""
         raise NotImplementedError
 
     def _compile(self, function: Any, argument_types: tuple[Any, ...]) -> Any:
-        """Returns Numba's type of the result."""
+        """Compile a function from `_jit` for Numba's types, and return the type of its result."""
         raise NotImplementedError
 
-    def _return_type(self, function: Function, dtypes: tuple[Any, ...]) -> Any:
-        compiled = function.compiled(self._jit)
-        return _as_dtype(self._compile(compiled, tuple(map(_as_numba, dtypes))))
+    def _define(self, source: str, **names: Any) -> None:
+        """Add the functions in `source`, which can call earlier ones and read `names`."""
+        self._globals.update(names)
+        defined: dict[str, Any] = {}
+        exec(source, self._globals, defined)
+        for name, function in defined.items():
+            self._globals[name] = vars(self)[name] = self._jit(function)
 
-    def _constant(self, value: Any) -> str:
-        name = f"given_{len(self._scope)}"
-        self._scope[name] = value
+    def _return_type(
+        self, function: Function, argument_types: tuple[ValueType, ...]
+    ) -> ValueType | None:
+        compiled = function.compiled(self._jit)
+        return _from_numba(self._compile(compiled, tuple(map(_to_numba, argument_types))))
+
+    # The rest returns pieces of source.
+
+    def _name_for(self, value: Any) -> str:
+        """A new global, by which the source can refer to `value`."""
+        name = f"given_{len(self._globals)}"
+        self._globals[name] = value
         return name
 
-    def _call(self, function: Function, **expressions: str) -> str:
-        given = {name: text for name, (text, _) in self.binding.scope(function).items()}
-        given |= expressions
-        arguments = (given.get(n) or self._constant(function.default(n)) for n in function.names)
-        listed = ", ".join(arguments)
-        return f"{self._constant(function.compiled(self._jit))}({listed})"
+    def _call(self, function: Function, overrides: dict[str, str] | None = None) -> str:
+        """A call of the program's function. `overrides` replace its scope's expressions."""
+        given = {name: one.expression for name, one in self.binding.scope(function).items()}
+        given |= overrides or {}
+        arguments = [
+            given.get(name) or self._name_for(function.default(name)) for name in function.names
+        ]
+        return f"{self._name_for(function.compiled(self._jit))}({', '.join(arguments)})"
 
-    def _as_message(self, dtypes: Iterable[np.dtype]) -> str:
-        """Casts `result`, which a user's function returned in a message's shape."""
-        part = "result[{}]" if self.binding.is_tuple else "result"
-        return each(f"{dtype}({part.format(at)})" for at, dtype in enumerate(dtypes))
+    def _cast_result(self, dtypes: Iterable[np.dtype]) -> str:
+        """A tuple of these types, from a `result` that has the shape of the user's messages."""
+        field = "result[{}]" if self.binding.message_is_tuple else "result"
+        return tuple_of(f"{dtype}({field.format(k)})" for k, dtype in enumerate(dtypes))
 
-    def _reduction(self) -> dict[str, str]:
-        reduce, totals = self.binding.program.reduce, self.binding.total_types
+    def _reduction_lines(self) -> dict[str, str]:
+        reduce = self.binding.program.reduce
+        dtypes = self.binding.total_types
         if isinstance(reduce, Function):
-            arguments = "a, b" if self.binding.is_tuple else "a[0], b[0]"
-            call = f"{self._constant(reduce.compiled(self._jit))}({arguments})"
-            combine = f"result = {call}; return {self._as_message(totals)}"
+            arguments = "a, b" if self.binding.message_is_tuple else "a[0], b[0]"
+            call = f"{self._name_for(reduce.compiled(self._jit))}({arguments})"
+            combine = f"result = {call}; return {self._cast_result(dtypes)}"
         elif reduce in ("min", "max"):
             operator = _OPERATORS[reduce]
-            test = f"b {operator} a" if len(totals) > 1 else f"b[0] {operator} a[0]"
+            test = f"b {operator} a" if len(dtypes) > 1 else f"b[0] {operator} a[0]"
             combine = f"return b if {test} else a"
         else:
-            parts = (f"{t}(a[{at}] {_OPERATORS[reduce]} b[{at}])" for at, t in enumerate(totals))
-            combine = f"return {each(parts)}"
-        return {"combine": combine, "load_total": _load(totals), "store_total": _store(totals)}
+            operator = _OPERATORS[reduce]
+            fields = (f"{dtype}(a[{k}] {operator} b[{k}])" for k, dtype in enumerate(dtypes))
+            combine = f"return {tuple_of(fields)}"
+        return {"combine": combine, "load_total": _load(dtypes), "store_total": _store(dtypes)}
 
-    def _messages(self) -> dict[str, str]:
-        binding, message = self.binding, self.binding.program.message
+    def _message_lines(self) -> dict[str, str]:
+        binding = self.binding
+        message = binding.program.message
         if binding.sends_messages:
-            send = f"result = {self._call(message)}; return {self._as_message(binding.sent_types)}"
-            parts = (f"{dtype}(sent[{at}])" for at, dtype in enumerate(binding.total_types))
-            receive = f"return {each(parts)}"
+            send = f"result = {self._call(message)}; return {self._cast_result(binding.sent_types)}"
+            fields = (f"{dtype}(sent[{k}])" for k, dtype in enumerate(binding.total_types))
+            receive = f"return {tuple_of(fields)}"
         else:
-            send = f"return {each(f'own[{column}]' for column in binding.sent_columns)}"
+            send = f"return {tuple_of(f'current[{column}]' for column in binding.sent_columns)}"
             names = [binding.vertex_columns[column][0] for column in binding.sent_columns]
-            call = self._call(message, **{name: f"sent[{at}]" for at, name in enumerate(names)})
-            receive = f"result = {call}; return {self._as_message(binding.total_types)}"
-        sent = binding.sent_types
+            call = self._call(message, {name: f"sent[{k}]" for k, name in enumerate(names)})
+            receive = f"result = {call}; return {self._cast_result(binding.total_types)}"
         return {
             "send": send,
             "receive": receive,
-            "load_sent": _load(sent),
-            "store_sent": _store(sent),
+            "load_sent": _load(binding.sent_types),
+            "store_sent": _store(binding.sent_types),
         }
 
-    def _vertex(self) -> dict[str, str]:
-        program, values = self.binding.program, self.binding.value_types
-        columns, fields = range(len(self.binding.vertex_columns)), range(len(values))
-        new = "new[{}]" if len(values) > 1 else "new"
-        differs = "(own[{0}] != old[{0}] and (own[{0}] == own[{0}] or old[{0}] == old[{0}]))"
-        terms = ["changed", *(self._call(function) for _, function in program.sums)]
+    def _vertex_lines(self) -> dict[str, str]:
+        program = self.binding.program
+        value_types = self.binding.value_types
+        columns = range(len(self.binding.vertex_columns))
+        values = range(len(value_types))  # the first of the columns
+
         initial = "pass"
         if program.initial:
-            start = self._as_message(self.binding.total_types)
+            start = self._cast_result(self.binding.total_types)
             initial = f"result = {self._call(program.initial)}; total = combine({start}, total)"
+        new = "new[{}]" if len(values) > 1 else "new"
+        updated = (
+            f"{value_types[k]}({new.format(k)})" if k in values else f"old[{k}]" for k in columns
+        )
+        differs = " or ".join(map(_DIFFERS.format, values))
+        terms = ["changed", *(self._call(function) for _, function in program.sums)]
+        added = (f"partial_sums[{k}] + float64({term})" for k, term in enumerate(terms))
         return {
-            "load_vertex": each(f"data[{at}][vertex]" for at in columns),
-            "store_values": "; ".join(f"data[{at}][vertex] = own[{at}]" for at in fields),
-            "load_sums": each(f"array[at + {slot}]" for slot in range(self.sum_count)),
-            "count": each(f"tally[{slot}] + float64({term})" for slot, term in enumerate(terms)),
-            "stop": f"{self._call(program.stop)} != 0" if program.stop else "False",
+            "load_vertex": tuple_of(f"data[{k}][vertex]" for k in columns),
+            "load_sums": tuple_of(f"array[start + {k}]" for k in range(self.sum_count)),
             "initial": initial,
             "update": self._call(program.update),
-            "own": each(
-                f"{values[at]}({new.format(at)})" if at in fields else f"old[{at}]"
-                for at in columns
-            ),
-            "changed": self._call(program.changed)
-            if program.changed
-            else " or ".join(map(differs.format, fields)),
+            "updated_columns": tuple_of(updated),
+            "changed": self._call(program.changed) if program.changed else differs,
+            "store_values": "; ".join(f"data[{k}][vertex] = current[{k}]" for k in values),
+            "add_to_sums": tuple_of(added),
+            "stop": f"{self._call(program.stop)} != 0" if program.stop else "False",
         }
 
 
-def each(expressions: Iterable[str]) -> str:
+def tuple_of(expressions: Iterable[str]) -> str:
+    """The source of a tuple of these expressions, even if there is only one."""
     return f"({', '.join(expressions)},)"
 
 
 def _load(dtypes: tuple[np.dtype, ...]) -> str:
-    return each(f"arrays[{field}][at]" for field in range(len(dtypes)))
+    return tuple_of(f"arrays[{k}][index]" for k in range(len(dtypes)))
 
 
 def _store(dtypes: tuple[np.dtype, ...]) -> str:
-    return "; ".join(f"arrays[{field}][at] = parts[{field}]" for field in range(len(dtypes)))
+    return "; ".join(f"arrays[{k}][index] = fields[{k}]" for k in range(len(dtypes)))
 
 
-def _as_numba(dtype: Any) -> Any:
-    if isinstance(dtype, tuple):
-        return numba.types.Tuple(list(map(_as_numba, dtype)))
-    return numba.from_dtype(dtype)
+def _to_numba(value_type: ValueType) -> Any:
+    if isinstance(value_type, tuple):
+        return numba.types.Tuple(list(map(_to_numba, value_type)))
+    return numba.from_dtype(value_type)
 
 
-def _as_dtype(returned: Any, nested: bool = False) -> Any:
-    """None unless it is a real number or a flat tuple of them."""
-    returned = numba.types.unliteral(returned)
-    if isinstance(returned, numba.types.BaseTuple) and not nested:
-        parts = tuple(_as_dtype(part, nested=True) for part in returned)
-        return parts if parts and all(part is not None for part in parts) else None
-    is_real = isinstance(returned, numba.types.Integer | numba.types.Float | numba.types.Boolean)
-    return np.dtype(str(returned)) if is_real else None
+def _from_numba(numba_type: Any) -> ValueType | None:
+    """The dtypes of a real number or of a flat tuple of them, or None for any other type."""
+    numba_type = numba.types.unliteral(numba_type)
+    is_tuple = isinstance(numba_type, numba.types.BaseTuple)
+    fields = [numba.types.unliteral(one) for one in (numba_type if is_tuple else [numba_type])]
+    real = numba.types.Integer | numba.types.Float | numba.types.Boolean
+    if not fields or not all(isinstance(field, real) for field in fields):
+        return None
+    dtypes = tuple(np.dtype(str(field)) for field in fields)
+    return dtypes if is_tuple else dtypes[0]

@@ -1,17 +1,36 @@
-"""The layouts and the state that sweep kernels are given."""
+"""The data, the state and the layouts that sweep kernels are given.
 
-from typing import Any, NamedTuple
+In a sweep, each vertex *sends* something along its edges, each edge turns that into a *message*,
+and the messages to a vertex are reduced to its *total*, from which it updates its value. Any of
+these may have several fields, so in kernels they are all tuples, even those of one field.
+"""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from gpugraph.kernels.primitives.types import Number
 from gpugraph.runtime.arrays import Array
 
+# Comes before sweep 0. It only sends the first values, and adds up their sums.
+INITIAL_SWEEP = -1
 
-class Inbox(NamedTuple):
-    """A vertex program's state on one rank. The first two are tuples, with an array per field."""
+Fields: TypeAlias = tuple[Number, ...]  # of one vertex, message or total
+FieldArrays: TypeAlias = tuple[Array, ...]  # an array for each field
+# How many vertices have changed, and then each of the program's own `sums`.
+Sums: TypeAlias = tuple[float, ...]
+# An array for each value, vertex column and edge column, and then the parameters; see `Inputs`.
+FlatData: TypeAlias = tuple[Any, ...]
+# Runs a slice of the sweeps. If the program converges, it returns how many that took in all.
+RunSweeps: TypeAlias = Callable[[slice], int | None]
 
-    sent: Any  # what each vertex shows its neighbours
-    totals: Any  # the reduction of its messages so far
-    sums: Array  # as the last sweep left them
-    changed: Array  # a bitset: of mirrors with a new total, and masters with something new to show
+
+class RankState(NamedTuple):
+    """What a streamed program keeps for all of a rank's vertices, both masters and mirrors."""
+
+    sent: FieldArrays
+    totals: FieldArrays  # of the messages so far in this sweep
+    sums: Array  # over all ranks, as the last sweep left them
+    changed: Array  # a bitset: of mirrors with a new total, and masters with something new to send
     first_master: int
     end_of_masters: int
 
@@ -21,7 +40,7 @@ class LongRows(NamedTuple):
 
     longer_than: int
     first_piece: Array  # per vertex, and one more
-    start: Array
+    start: Array  # per piece: its entries are start:end
     end: Array
 
 
@@ -30,21 +49,21 @@ class Shards(NamedTuple):
 
     size: int
     start: Array
-    target: Array  # uint16, within the shard
+    target: Array  # per entry: uint16, within the shard
 
 
 class Windows(NamedTuple):
-    """The runs of entries, of at most 32 each, whose sources are in each shard."""
+    """Windows start[s]:start[s + 1] are the runs of entries whose sources are in shard s."""
 
-    start: Array  # per shard, and one more
-    first: Array
-    length: Array
+    start: Array
+    first_entry: Array  # per window
+    length: Array  # per window: uint8, at most a warp's width
     source: Array  # per entry: uint16, within its shard
 
 
-class Concatenated(NamedTuple):
-    """The entries whose sources are in each shard, as one list."""
+class ConcatenatedWindows(NamedTuple):
+    """Places start[s]:start[s + 1] of one list hold the entries whose sources are in shard s."""
 
-    start: Array  # per shard, and one more
-    entry: Array
-    source: Array  # per place in the list: uint16, within its shard
+    start: Array
+    entry: Array  # per place
+    source: Array  # per place: uint16, within its shard

@@ -16,27 +16,27 @@ if TYPE_CHECKING:
 
 
 def unite_chunk(device: Device, chunk: Chunk, parent: Array) -> None:
-    """Join the sets of the ends of each edge."""
     _unite(chunk, parent)
 
 
 def flatten(device: Device, parent: Array) -> Array:
-    """The lowest vertex in each vertex's set."""
     return _flattened(parent)
 
 
 @serial
 def _unite(chunk: Chunk, parent: Array) -> None:
     for row in range(len(chunk.indptr) - 1):
-        one = find(parent, np.uint32(chunk.first_row + row))
+        root = find(parent, np.uint32(chunk.first_row + row))
         for entry in range(chunk.indptr[row], chunk.indptr[row + 1]):
-            other = find(parent, chunk.indices[entry])
-            parent[max(one, other)] = one = min(one, other)
+            head_root = find(parent, chunk.indices[entry])
+            lower = min(root, head_root)
+            parent[max(root, head_root)] = lower
+            root = lower
 
 
 @serial
 def _flattened(parent: Array) -> Array:
     root = parent.copy()
-    for vertex in range(len(root)):
+    for vertex in range(len(root)):  # a parent is lower, so it already points at its root
         root[vertex] = root[root[vertex]]
     return root

@@ -17,12 +17,10 @@ if TYPE_CHECKING:
 
 
 def unite_chunk(gpu: Gpu, chunk: Chunk, parent: Array) -> None:
-    """Join the sets of the ends of each edge."""
     gpu.launch_1d(_unite, len(chunk.indices), chunk, parent)
 
 
 def flatten(gpu: Gpu, parent: Array) -> Array:
-    """The lowest vertex in each vertex's set."""
     root = gpu.xp.empty_like(parent)
     gpu.launch_1d(union_find.flatten, len(parent), parent, root)
     return root
@@ -32,6 +30,7 @@ def flatten(gpu: Gpu, parent: Array) -> Array:
 def _unite(chunk: Chunk, parent: Array) -> None:
     entry = u32(cuda.grid(1))
     if entry < len(chunk.indices):
-        tail, head = u32(u32(chunk.first_row) + row_of(chunk.indptr, entry)), chunk.indices[entry]
+        tail = u32(u32(chunk.first_row) + row_of(chunk.indptr, entry))
+        head = chunk.indices[entry]
         if parent[tail] != parent[head]:
             union_find.unite(parent, tail, head)

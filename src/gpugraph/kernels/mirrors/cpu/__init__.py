@@ -1,5 +1,5 @@
 """The CPU launchers of the Protocol in `kernels.mirrors`."""
 
-from gpugraph.kernels.mirrors.cpu.sync import apply, compact, gather, pick, reset
+from gpugraph.kernels.mirrors.cpu.sync import compact, gather, gather_bits, reset, scatter
 
-__all__ = ["apply", "compact", "gather", "pick", "reset"]
+__all__ = ["compact", "gather", "gather_bits", "reset", "scatter"]

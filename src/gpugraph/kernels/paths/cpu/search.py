@@ -1,15 +1,18 @@
-"""Breadth-first search that pulls its wide levels on all cores, and Dijkstra's algorithm."""
+"""Direction-optimising breadth-first search (Beamer et al., SC 2012), and Dijkstra's algorithm.
+
+One thread pushes the narrow levels of a breadth-first search, and all cores pull the wide ones.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import prange
 
 from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
-from gpugraph.kernels.primitives.types import Csr
+from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel, serial
 
@@ -17,28 +20,32 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
     from gpugraph.runtime.progress import Progress
 
-
 EDGES_PER_CALL = 1 << 22  # between looks at Ctrl-C
 PULL_SHARE = 14  # pull once a level has 1/14 of the edges not yet seen, and one for each vertex
+SHORT_ROW = 4  # a row up to this long is copied as so many entries, which needs no loop
 LOOKAHEAD = 1024  # neighbours gathered before any is looked up, so that cache misses overlap
 
 
 def breadth_first(
-    device: Device, rows: Csr, incoming: Csr | None, sources: np.ndarray, bar: Progress
+    device: Device, outgoing: Csr, incoming: Csr | None, sources: np.ndarray, bar: Progress
 ) -> Array:
-    """Without `incoming`, no level is pulled."""
-    n, unseen = len(rows.indptr) - 1, len(rows.indices)
-    depths, queue = np.full(n, -1, np.int32), np.empty(n + 1, np.uint32)
-    depths[sources], queue[: len(sources)] = 0, sources
-    head, tail = 0, len(sources)
-    while head < tail:
-        head, tail, unseen, is_wide = _push(rows, depths, queue, head, tail, unseen, bool(incoming))
+    n = len(outgoing.indptr) - 1
+    depths = np.full(n, -1, np.int32)
+    depths[sources] = 0
+    queue = np.empty(n + 1, np.uint32)  # `_visit_gathered` writes one past the end
+    queue[: len(sources)] = sources
+    start, end = 0, len(sources)  # of the current level, in the queue
+    unseen_edges = len(outgoing.indices)
+    while start < end:
+        start, end, unseen_edges, is_wide = _push(
+            outgoing, depths, queue, start, end, unseen_edges, bool(incoming)
+        )
         if incoming and is_wide:
-            level = depths[queue[head]]
+            level = depths[queue[start]]
             _pull(incoming, depths, level)
             found = np.flatnonzero(depths == level + 1)
-            head, tail = tail, tail + len(found)
-            queue[head:tail] = found
+            start, end = end, end + len(found)
+            queue[start:end] = found
         bar.advance(1)
     return depths
 
@@ -46,62 +53,91 @@ def breadth_first(
 def weighted(
     device: Device, rows: Csr, weights: WeightSummary, sources: np.ndarray, bar: Progress
 ) -> Array:
-    n, size = len(rows.indptr) - 1, len(sources)
+    n = len(rows.indptr) - 1
     distances = np.full(n, np.inf, weights.values.dtype)
-    heap = np.empty(n, distances.dtype), np.empty(n, np.uint32), np.empty(n, np.uint32)
-    distances[sources] = heap[0][:size] = 0
-    heap[1][:size], heap[2][sources] = sources, np.arange(size)
-    while size:
-        size = _settle(rows, weights.values, distances, *heap, size)
+    distances[sources] = 0
+    keys = np.empty(n, distances.dtype)
+    heap = np.empty(n, np.uint32)
+    place = np.empty(n, np.uint32)
+    heap_size = len(sources)
+    keys[:heap_size] = 0
+    heap[:heap_size] = sources
+    place[sources] = np.arange(heap_size)
+    while heap_size:
+        heap_size = _settle(rows, weights.values, distances, keys, heap, place, heap_size)
         bar.advance(1)
     return distances
 
 
 @serial
 def _push(
-    rows: Csr, depths: Array, queue: Array, head: int, tail: int, unseen: int, may_pull: bool
-) -> tuple[Any, Any, int, bool]:
-    """Expand whole levels, until one is wide or enough has been done."""
-    enough, one = unseen - EDGES_PER_CALL, np.uint64(1)
-    first, end, ahead = np.uint64(head), np.uint64(tail), np.empty(LOOKAHEAD + 4, np.uint32)
-    while first < end and unseen > enough:
-        level, edges, waiting = range(first, end), 0, np.uint64(0)
-        for at in level:
-            edges += (rows.indptr[queue[at] + one] + 0) - rows.indptr[queue[at]]
-        unseen -= edges
-        if may_pull and edges >= len(depths) and edges * PULL_SHARE > unseen:
-            return np.int64(first), np.int64(end), unseen, True
-        first, depth = end, np.uint32(depths[queue[first]] + 1)
-        for at in level:
-            start, stop = rows.indptr[queue[at]], rows.indptr[queue[at] + one]
-            if stop - start <= 4 and start + 4 <= len(rows.indices):
-                for step in range(np.uint64(4)):
-                    ahead[waiting + step] = rows.indices[start + step]
-                waiting += stop - start
+    rows: Csr,
+    depths: Array,
+    queue: Array,
+    level_start: int,
+    level_end: int,
+    unseen_edges: int,
+    may_pull: bool,
+) -> tuple[Integer, Integer, int, bool]:
+    """Expand whole levels, until one is wide or about EDGES_PER_CALL edges have been seen.
+
+    Returns the bounds in `queue` of the level that is next, the edges still unseen, and whether
+    that level is wide enough to pull.
+    """
+    unseen_at_pause = unseen_edges - EDGES_PER_CALL
+    one = np.uint64(1)  # a signed 1 would turn these sums into floats
+    start, end = np.uint64(level_start), np.uint64(level_end)
+    gathered = np.empty(LOOKAHEAD + SHORT_ROW, np.uint32)
+    while start < end and unseen_edges > unseen_at_pause:
+        level = range(start, end)
+        level_edges = 0
+        n_gathered = np.uint64(0)
+        for slot in level:
+            level_edges += (rows.indptr[queue[slot] + one] + 0) - rows.indptr[queue[slot]]
+        unseen_edges -= level_edges
+        if may_pull and level_edges >= len(depths) and level_edges * PULL_SHARE > unseen_edges:
+            return np.int64(start), np.int64(end), unseen_edges, True
+        depth = np.uint32(depths[queue[start]] + 1)
+        start = end  # from here on, these bound the next level
+        for slot in level:
+            row_start, row_end = rows.indptr[queue[slot]], rows.indptr[queue[slot] + one]
+            if row_end - row_start <= SHORT_ROW and row_start + SHORT_ROW <= len(rows.indices):
+                for k in range(np.uint64(SHORT_ROW)):
+                    gathered[n_gathered + k] = rows.indices[row_start + k]
+                n_gathered += row_end - row_start
             else:
-                for edge in range(start, stop):
-                    other = rows.indices[edge]
-                    if depths[other] < 0:
-                        depths[other], queue[end] = depth, other
+                for edge in range(row_start, row_end):
+                    head = rows.indices[edge]
+                    if depths[head] < 0:
+                        depths[head] = depth
+                        queue[end] = head
                         end += one
-            if waiting >= LOOKAHEAD or at + one == first:
-                end, waiting = _admit(depths, queue, end, ahead, waiting, depth), np.uint64(0)
-    return np.int64(first), np.int64(end), unseen, False
+            if n_gathered >= LOOKAHEAD or slot + one == start:
+                end = _visit_gathered(depths, queue, end, gathered, n_gathered, depth)
+                n_gathered = np.uint64(0)
+    return np.int64(start), np.int64(end), unseen_edges, False
 
 
 @inline
-def _admit(depths: Array, queue: Array, end: Any, ahead: Array, count: Any, depth: Any) -> Any:
-    """For the neighbours in short rows. Without a branch, which on a mesh is a coin toss."""
-    for at in range(count):
-        other = queue[end] = ahead[at]
-        known = np.uint32(depths[other])
-        depths[other] = min(known, depth)
+def _visit_gathered(
+    depths: Array, queue: Array, end: Integer, gathered: Array, count: Integer, depth: Integer
+) -> Integer:
+    """Queue those of `gathered[:count]` that are unreached, and return the queue's new end.
+
+    There is no branch, because on a mesh it would be a coin toss. As uint32, -1 is the deepest.
+    """
+    for k in range(count):
+        head = gathered[k]
+        queue[end] = head
+        known = np.uint32(depths[head])
+        depths[head] = min(known, depth)
         end += np.uint64(known > depth)
     return end
 
 
 @parallel
-def _pull(incoming: Csr, depths: Array, level: int) -> None:
+def _pull(incoming: Csr, depths: Array, level: Integer) -> None:
+    """Put on the next level each unreached vertex that has an edge from `level`."""
     for vertex in prange(len(depths)):
         if depths[vertex] < 0:
             for edge in range(incoming.indptr[vertex], incoming.indptr[vertex + 1]):
@@ -112,21 +148,29 @@ def _pull(incoming: Csr, depths: Array, level: int) -> None:
 
 @serial
 def _settle(
-    rows: Csr, weights: Array, distances: Array, keys: Array, heap: Array, place: Array, size: int
+    rows: Csr,
+    weights: Array,
+    distances: Array,
+    keys: Array,
+    heap: Array,
+    place: Array,
+    heap_size: int,
 ) -> int:
-    """Take vertices off the heap until enough has been done, and return its size."""
-    done = 0
-    while size and done < EDGES_PER_CALL:
+    """Take vertices off the heap for about EDGES_PER_CALL edges, and return its new size."""
+    edges_done = 0
+    while heap_size and edges_done < EDGES_PER_CALL:
         vertex, distance = heap[0], keys[0]
-        size -= 1
-        sink(keys, heap, place, size)
+        heap_size -= 1
+        sink(keys, heap, place, heap_size)
         start, end = rows.indptr[vertex], rows.indptr[vertex + 1]
-        done += 1 + end - start
+        edges_done += 1 + end - start
         for edge in range(start, end):
-            other, offer = rows.indices[edge], distance + weights[edge]
-            if offer < distances[other]:
-                is_new = distances[other] == np.inf
-                lift(keys, heap, place, size if is_new else np.int64(place[other]), offer, other)
-                distances[other] = offer
-                size += is_new
-    return size
+            head = rows.indices[edge]
+            offer = distance + weights[edge]
+            if offer < distances[head]:
+                is_new = distances[head] == np.inf
+                slot = heap_size if is_new else np.int64(place[head])
+                lift(keys, heap, place, slot, offer, head)
+                distances[head] = offer
+                heap_size += is_new
+    return heap_size

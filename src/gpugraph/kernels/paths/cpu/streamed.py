@@ -1,68 +1,63 @@
-"""Shortest paths, for one chunk of rows at a time."""
+"""Shortest paths, for one chunk of rows at a time: Bellman-Ford, with a queue of pending rows."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.paths.types import Spread
-from gpugraph.kernels.primitives.cpu.bitset import set_bit
-from gpugraph.kernels.primitives.types import Chunk, Integer
+from gpugraph.kernels.paths import offers
+from gpugraph.kernels.paths.types import StreamedSearch
+from gpugraph.kernels.primitives.cpu.bitset import has_bit, set_bit
+from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, serial
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
 EDGES_PER_CALL = 1 << 24  # between looks at Ctrl-C
+
+_offer_along = inline(offers.offer_along)
 
 
 def relax_chunk(
-    device: Device, chunk: Chunk, weights: Array | None, spread: Spread, steps: int
+    device: Device, chunk: Chunk, weights: Array | None, search: StreamedSearch, max_passes: int
 ) -> None:
-    """Relax the edges of the chunk's pending rows, and repeat up to `steps` times in all."""
-    _relax(chunk, weights, spread, steps)
+    _relax(chunk, weights, search, max_passes)
 
 
 @serial
-def _relax(chunk: Chunk, weights: Array | None, spread: Spread, steps: int) -> None:
-    (distance, pending, changed), end = spread, chunk.first_row + len(chunk.indptr) - 1
-    due, count, done = np.empty(end - chunk.first_row, np.int64), 0, 0
-    for word in range(chunk.first_row >> 5, (end + 31) >> 5):
+def _relax(chunk: Chunk, weights: Array | None, search: StreamedSearch, max_passes: int) -> None:
+    distance, pending, changed = search
+    first, end = chunk.first_row, chunk.first_row + len(chunk.indptr) - 1
+    queue = np.empty(end - first, np.int64)
+    n_queued = 0
+    edges_done = 0
+    for word in range(first >> 5, (end + 31) >> 5):
         if pending[word]:
-            for vertex in range(max(32 * word, chunk.first_row), min(32 * word + 32, end)):
-                if _has_bit(pending, vertex):
-                    due[count], count = vertex, count + 1
-    for _ in range(steps):
-        if not count or done > EDGES_PER_CALL:
+            for vertex in range(max(32 * word, first), min(32 * word + 32, end)):
+                if has_bit(pending, vertex):
+                    queue[n_queued] = vertex
+                    n_queued += 1
+
+    for _ in range(max_passes):
+        if not n_queued or edges_done > EDGES_PER_CALL:
             return
-        level, count = due[:count].copy(), 0
-        reached = distance[level]
-        for vertex in level:
-            pending[vertex >> 5] ^= np.uint32(1 << (vertex & 31))
-        for at, vertex in enumerate(level):
-            for entry in range(
-                chunk.indptr[vertex - chunk.first_row], chunk.indptr[vertex - chunk.first_row + 1]
-            ):
-                head, offer = np.int64(chunk.indices[entry]), _further(reached[at], weights, entry)
-                done += 1
+        frontier = queue[:n_queued].copy()
+        n_queued = 0
+        frontier_distance = distance[frontier]
+        for vertex in frontier:
+            pending[vertex >> 5] ^= np.uint32(1 << (vertex & 31))  # clears the bit
+        for place, vertex in enumerate(frontier):
+            for entry in range(chunk.indptr[vertex - first], chunk.indptr[vertex - first + 1]):
+                head = np.int64(chunk.indices[entry])
+                offer = _offer_along(frontier_distance[place], weights, entry)
+                edges_done += 1
                 if offer < distance[head]:
-                    if chunk.first_row <= head < end and not _has_bit(pending, head):
-                        due[count], count = head, count + 1
+                    if first <= head < end and not has_bit(pending, head):
+                        queue[n_queued] = head
+                        n_queued += 1
                     distance[head] = offer
                     set_bit(pending, head)
                     set_bit(changed, head)
-
-
-@inline
-def _has_bit(bits: Array, at: Integer) -> bool:
-    return bits[at >> 5] >> (at & 31) & 1 != 0
-
-
-@inline
-def _further(distance: Any, weights: Array | None, entry: Any) -> Any:
-    if weights is None:
-        return np.uint32(distance + 1)
-    return distance + weights[entry]

@@ -1,160 +1,234 @@
-"""The parts of a round of shortest paths: choosing pending vertices, and relaxing their edges.
+"""The parts of a round of shortest paths: selecting pending vertices, and relaxing their edges.
 
 A distance is held as a key, an integer in the same order, so that lowering it is one native atomic.
-A vertex is pending, a bit in a bitmap, from when its key falls until its edges are relaxed.
+A vertex is pending, a bit in a bitset, from when its key falls until its edges are relaxed. A round
+calls `select_frontier`, waits at a barrier, and then calls `push` and `end_round`.
+
+How `push` works depends on the frontier. A wide one is shared among all warps. With a narrow one,
+each block goes on from its share for many steps, with a queue in shared memory, and atomic minima
+correct whatever it gets wrong. With a thin one, a thread also runs along chains by itself.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.cuda.frontier import Frontier, edge_of, enlist, walk
+from gpugraph.kernels.primitives.cuda.frontier import (
+    FourEdges,
+    Frontier,
+    append_vertices,
+    edge_of,
+    for_each_edge,
+)
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
 from gpugraph.kernels.primitives.cuda.rows import row_among
 from gpugraph.kernels.primitives.cuda.warp import ALL_LANES, WARP, lane, lowest_bit
-from gpugraph.kernels.primitives.types import Csr
+from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 THREADS = 1024
-QUEUE_SLOTS = 2 * THREADS
+QUEUE_SLOTS = 2 * THREADS  # a block has two queues, each with an edge for every thread
 LOCAL_STEPS = 64  # in one round: more save barriers, but follow more paths that prove too long
 LOCAL_ROW = 32  # a longer row waits for the next round, where the whole GPU shares it
-THIN_EDGES = 32  # with so few listed, the GPU has nothing better to do than run along chains
+THIN_EDGES = 32  # with so few in the frontier, the GPU can do no better than to run along chains
 CHAIN_STEPS = 2048  # more save rounds, but overshoot further where two fronts meet
 NO_KEY = 2**63 - 1
-SLOTS = 3  # of a round's report; three reports take turns
-LISTED, LOWEST, WORK = range(SLOTS)  # LOWEST is NO_KEY less the key, so that zero means none
+
+# All blocks add to a round's report. Three reports take turns to be read, added to and cleared.
+REPORTS = 3
+REPORT_SLOTS = 3
+FRONTIER_SIZE = 0  # the frontier's counter
+LOWEST_KEY = 1  # NO_KEY less the lowest pending key, so that 0 means that none is pending
+EXTRA_EDGES = 2  # the edges met beyond those of the frontier
+
+# A block's counters: three queue sizes, which take turns likewise, and then its extra edges.
+BLOCK_COUNTERS = 4
+QUEUE_SIZES = 3
+BLOCK_EXTRA_EDGES = 3
 
 
 class Search(NamedTuple):
+    """The graph and the state of a search, in global memory."""
+
     rows: Csr
-    weights: Array
+    weights: Array  # not read by breadth-first search
     keys: Array
-    pending: Array  # two bitmaps, which take turns
+    pending: Array  # two bitsets: a round empties one, and fills the other for the next round
     frontier: Frontier
     reports: Array
 
 
-class Block(NamedTuple):
-    """In shared memory: two queues of edges that take turns, and the block's report."""
+class BlockMemory(NamedTuple):
+    """A block's shared memory. Each step of `_push_locally` reads one queue and fills the other."""
 
-    edge: Array
-    key: Array
-    sizes: Array
-    report: Array
+    queued_edge: Array
+    queued_key: Array  # of the edge's tail
+    counters: Array
+    report: Array  # the block's part of the round's; only LOWEST_KEY is used
+
+
+# Given an edge and the key of its tail, the key that it offers its head.
+OfferAlong: TypeAlias = Callable[[Search, Integer, Integer], Integer]
 
 
 @device_function
-def plant(search: Search, grid: Grid, sources: Array, unreached: Any) -> None:
+def start_from(search: Search, grid: Grid, sources: Array, unreached: Integer) -> None:
+    """Make the sources pending with a key of 0, and give every other vertex the key `unreached`."""
     for vertex in range(cuda.grid(1), len(search.keys), cuda.gridsize(1)):
         search.keys[u32(vertex)] = unreached
     for word in range(cuda.grid(1), len(search.pending), cuda.gridsize(1)):
         search.pending[u32(word)] = 0
     barrier(grid)
-    for at in range(cuda.grid(1), len(sources), cuda.gridsize(1)):
-        search.keys[sources[at]] = 0
-        _mark(search, u32(0), sources[at])
+    for index in range(cuda.grid(1), len(sources), cuda.gridsize(1)):
+        search.keys[sources[index]] = 0
+        _mark_pending(search, u32(0), sources[index])
     barrier(grid)
 
 
 @device_function
-def report_of(number: int) -> int:
-    return number % 3 * SLOTS
+def report_of(round_number: int) -> int:
+    """Where the round's report starts in `Search.reports`."""
+    return round_number % REPORTS * REPORT_SLOTS
 
 
 @device_function
-def next_bitmap(search: Search, number: int) -> Any:
-    return u32((~number & 1) * (len(search.pending) >> 1))
+def bitset_after(search: Search, round_number: int) -> Integer:
+    """Where the bitset that the round fills starts in `Search.pending`."""
+    return u32((~round_number & 1) * (len(search.pending) >> 1))
 
 
 @device_function
-def choose(search: Search, number: int, limit: Any, listing: bool) -> Any:
-    """List the pending vertices with keys up to `limit`. Return the lowest key of the rest."""
+def select_frontier(search: Search, round_number: int, limit: Integer, appends: bool) -> Integer:
+    """Take the pending vertices with keys up to `limit`, and if `appends`, make them the frontier.
+
+    The others stay pending. Returns the lowest key that this thread saw among those, or NO_KEY.
+    """
     words = u32(len(search.pending) >> 1)
-    now, later, lowest = next_bitmap(search, number + 1), next_bitmap(search, number), i64(NO_KEY)
-    first = u32((cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x) * WARP)
-    while first < words:
-        word, chosen = u32(first + lane()), u32(0)
-        bits = waiting = search.pending[u32(now + word)] if word < words else u32(0)
+    this_bitset = bitset_after(search, round_number + 1)
+    next_bitset = bitset_after(search, round_number)
+    lowest = i64(NO_KEY)
+    first_word = u32((cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x) * WARP)
+    while first_word < words:
+        word = u32(first_word + lane())
+        chosen = u32(0)
+        pending = search.pending[u32(this_bitset + word)] if word < words else u32(0)
+        bits = pending
         while bits:
-            bit, bits = lowest_bit(bits), u32(bits & (bits - 1))
+            bit = lowest_bit(bits)
+            bits = u32(bits & (bits - 1))
             key = search.keys[u32(word * 32 + bit)]
             if key <= limit:
                 chosen = u32(chosen | u32(1 << bit))
             else:
                 lowest = min(lowest, i64(key))
-        if waiting:
-            search.pending[u32(now + word)] = 0
-            search.pending[u32(later + word)] = u32(waiting ^ chosen)
-        if listing:
-            slot = report_of(number) + LISTED
-            enlist(search.frontier, search.reports, slot, search.rows, search.keys, word, chosen)
-        first = u32(first + cuda.gridsize(1))
+        if pending:
+            search.pending[u32(this_bitset + word)] = 0
+            search.pending[u32(next_bitset + word)] = u32(pending ^ chosen)
+        if appends:
+            slot = report_of(round_number) + FRONTIER_SIZE
+            append_vertices(
+                search.frontier, search.reports, slot, search.rows, search.keys, word, chosen
+            )
+        first_word = u32(first_word + cuda.gridsize(1))
     return lowest
 
 
 @device_function
-def is_narrow(edges: Any) -> bool:
-    return edges <= cuda.gridDim.x * (THREADS // 2)
+def is_narrow(n_edges: Integer) -> bool:
+    """Whether a frontier of so many edges would leave at least half of all threads idle."""
+    return n_edges <= cuda.gridDim.x * (THREADS // 2)
 
 
 @device_function
 def push(
-    search: Search, block: Block, extend: Any, number: int, size: Any, limit: Any, lowest: Any
-) -> tuple[Any, Any]:
-    """Relax the listed edges. Return the lowest pending key seen, and further edges relaxed."""
-    count, edges = size
-    later = next_bitmap(search, number)
-    if is_narrow(edges):
-        return _push_locally(search, block, extend, later, count, edges, limit, lowest)
-    return walk(search.frontier, count, edges, _relax_four, (search, extend, later), lowest), u32(0)
+    search: Search,
+    block: BlockMemory,
+    offer_along: OfferAlong,
+    round_number: int,
+    n_vertices: Integer,
+    n_edges: Integer,
+    limit: Integer,
+    lowest: Integer,
+) -> tuple[Integer, Integer]:
+    """Relax the edges of the frontier, whose size is `n_vertices` and `n_edges`.
+
+    Returns the lowest of `lowest` and the keys that this thread made pending, and how many extra
+    edges it relaxed.
+    """
+    next_bitset = bitset_after(search, round_number)
+    if is_narrow(n_edges):
+        return _push_locally(
+            search, block, offer_along, next_bitset, n_vertices, n_edges, limit, lowest
+        )
+    context = search, offer_along, next_bitset
+    return for_each_edge(search.frontier, n_vertices, n_edges, _relax_four, context, lowest), u32(0)
 
 
 @device_function
-def finish(search: Search, grid: Grid, block: Block, number: int, lowest: Any, work: Any) -> Any:
-    """End the round, and return the lowest pending key of all, or NO_KEY."""
+def end_round(
+    search: Search,
+    grid: Grid,
+    block: BlockMemory,
+    round_number: int,
+    lowest: Integer,
+    extra_edges: Integer,
+) -> Integer:
+    """Add each thread's figures to the report. Return the lowest pending key of all, or NO_KEY."""
     for step in (16, 8, 4, 2, 1):
         lowest = min(lowest, cuda.shfl_xor_sync(ALL_LANES, lowest, step))
     if lane() == 0 and lowest != NO_KEY:
-        cuda.atomic.max(block.report, LOWEST, NO_KEY - lowest)
-    if work:
-        cuda.atomic.add(block.sizes, 3, work)
+        cuda.atomic.max(block.report, LOWEST_KEY, NO_KEY - lowest)
+    if extra_edges:
+        cuda.atomic.add(block.counters, BLOCK_EXTRA_EDGES, extra_edges)
     cuda.syncthreads()
+    reports = search.reports
     if cuda.threadIdx.x == 0:
-        cuda.atomic.max(search.reports, report_of(number) + LOWEST, block.report[LOWEST])
-        cuda.atomic.add(search.reports, report_of(number) + WORK, i64(block.sizes[3]))
-        block.report[LOWEST], block.sizes[3] = 0, 0
-    if cuda.grid(1) < SLOTS:
-        search.reports[report_of(number + 1) + cuda.grid(1)] = 0
+        report = report_of(round_number)
+        cuda.atomic.max(reports, report + LOWEST_KEY, block.report[LOWEST_KEY])
+        cuda.atomic.add(reports, report + EXTRA_EDGES, i64(block.counters[BLOCK_EXTRA_EDGES]))
+        clear_block_report(block)
+    if cuda.grid(1) < REPORT_SLOTS:
+        reports[report_of(round_number + 1) + cuda.grid(1)] = 0
     barrier(grid)
-    return NO_KEY - search.reports[report_of(number) + LOWEST]
+    return NO_KEY - reports[report_of(round_number) + LOWEST_KEY]
 
 
 @device_function
-def _mark(search: Search, bitmap: Any, vertex: Any) -> None:
-    cuda.atomic.or_(search.pending, u32(bitmap + (vertex >> 5)), u32(1 << (vertex & 31)))
+def clear_block_report(block: BlockMemory) -> None:
+    block.report[LOWEST_KEY] = 0
+    block.counters[BLOCK_EXTRA_EDGES] = 0
 
 
 @device_function
-def _relax_four(context: Any, lowest: Any, four: Any) -> Any:
-    search, extend, later = context
-    neighbour, keys, (a, b, c, d) = search.rows.indices, search.keys, four
-    heads = neighbour[a[0]], neighbour[b[0]], neighbour[c[0]], neighbour[d[0]]
+def _mark_pending(search: Search, bitset: Integer, vertex: Integer) -> None:
+    cuda.atomic.or_(search.pending, u32(bitset + (vertex >> 5)), u32(1 << (vertex & 31)))
+
+
+@device_function
+def _relax_four(
+    context: tuple[Search, OfferAlong, Integer], lowest: Integer, edges: FourEdges
+) -> Integer:
+    search, offer_along, next_bitset = context
+    indices = search.rows.indices
+    keys = search.keys
+    (a, key_a), (b, key_b), (c, key_c), (d, key_d) = edges
+    heads = indices[a], indices[b], indices[c], indices[d]
     offers = (
-        extend(search, a[0], a[1]),
-        extend(search, b[0], b[1]),
-        extend(search, c[0], c[1]),
-        extend(search, d[0], d[1]),
+        offer_along(search, a, key_a),
+        offer_along(search, b, key_b),
+        offer_along(search, c, key_c),
+        offer_along(search, d, key_d),
     )
     known = keys[heads[0]], keys[heads[1]], keys[heads[2]], keys[heads[3]]
     for k in range(4):
         if offers[k] < known[k]:  # losing the race marks the vertex needlessly, but saves a wait
             cuda.atomic.min(keys, heads[k], offers[k])
-            _mark(search, later, heads[k])
+            _mark_pending(search, next_bitset, heads[k])
             lowest = min(lowest, i64(offers[k]))
     return lowest
 
@@ -162,80 +236,98 @@ def _relax_four(context: Any, lowest: Any, four: Any) -> Any:
 @device_function
 def _push_locally(
     search: Search,
-    block: Block,
-    extend: Any,
-    later: Any,
-    count: Any,
-    edges: Any,
-    limit: Any,
-    lowest: Any,
-) -> tuple[Any, Any]:
-    """Each block follows its share of a narrow frontier on, without waiting for the others."""
-    thread, share = u32(cuda.threadIdx.x), u32(edges // cuda.gridDim.x + 1)
-    number, work = u32(cuda.blockIdx.x * share + thread), u32(0)
-    is_busy = thread < share and number < edges
-    edge, key = u32(0), limit
-    if is_busy:
-        row = row_among(search.frontier.before, count, number)
-        edge, key = edge_of(search.frontier, row, number)
-    if thread < 3:
-        block.sizes[thread] = 0
+    block: BlockMemory,
+    offer_along: OfferAlong,
+    next_bitset: Integer,
+    n_vertices: Integer,
+    n_edges: Integer,
+    limit: Integer,
+    lowest: Integer,
+) -> tuple[Integer, Integer]:
+    """As `push`, but each block goes on from its share of the frontier, without the others.
+
+    In a step, each thread relaxes one edge. If that lowers the head's key, the head's edges join
+    the queue for the next step; if they may not, or do not all fit, the head becomes pending.
+    """
+    thread = u32(cuda.threadIdx.x)
+    per_block = u32(n_edges // cuda.gridDim.x + 1)
+    number = u32(cuda.blockIdx.x * per_block + thread)  # among the frontier's edges
+    extra_edges = u32(0)
+    has_edge = thread < per_block and number < n_edges
+    edge, key = u32(0), limit  # only for their types
+    if has_edge:
+        place = row_among(search.frontier.edges_before, n_vertices, number)
+        edge, key = edge_of(search.frontier, place, number)
+    if thread < QUEUE_SIZES:
+        block.counters[thread] = 0
     cuda.syncthreads()
 
-    step, turn = u32(1), u32(0)
+    step = u32(1)
+    counter = u32(0)  # which holds the size of the queue that this step fills
     while True:
         queue = u32((step & 1) * THREADS)
-        if is_busy:
-            head, key = search.rows.indices[edge], extend(search, edge, key)
-            if edges <= THIN_EDGES and key < search.keys[head]:
-                head, key = _run_along(search, extend, edge, head, key)
+        if has_edge:
+            head = search.rows.indices[edge]
+            key = offer_along(search, edge, key)
+            if n_edges <= THIN_EDGES and key < search.keys[head]:
+                head, key = _follow_chain(search, offer_along, edge, head, key)
             start, end = search.rows.indptr[head], search.rows.indptr[u32(head + 1)]
             if cuda.atomic.min(search.keys, head, key) > key:
-                degree, slot = u32(end - start), u32(THREADS)
+                degree = u32(end - start)
+                slot = u32(THREADS)  # past the queue's end
                 if key <= limit and degree <= LOCAL_ROW and step < LOCAL_STEPS:
-                    slot = u32(cuda.atomic.add(block.sizes, turn, degree))
+                    slot = u32(cuda.atomic.add(block.counters, counter, degree))
                 while start < end and slot < THREADS:
-                    block.edge[u32(queue + slot)], block.key[u32(queue + slot)] = start, key
-                    start, slot = u32(start + 1), u32(slot + 1)
+                    block.queued_edge[u32(queue + slot)] = start
+                    block.queued_key[u32(queue + slot)] = key
+                    start = u32(start + 1)
+                    slot = u32(slot + 1)
                 if start < end:
-                    _mark(search, later, head)
+                    _mark_pending(search, next_bitset, head)
                     lowest = min(lowest, i64(key))
-        after = u32(0) if turn == 2 else u32(turn + 1)
+        next_counter = u32(0) if counter == QUEUE_SIZES - 1 else u32(counter + 1)
         if thread == 0:
-            block.sizes[after] = 0
+            block.counters[next_counter] = 0
         cuda.syncthreads()
-        size = block.sizes[turn]
-        if size == 0:
-            return lowest, work
-        is_busy = thread < size
-        if is_busy:
-            edge, key = block.edge[u32(queue + thread)], block.key[u32(queue + thread)]
-            work = u32(work + 1)
-        step, turn = u32(step + 1), after
+        n_queued = block.counters[counter]
+        if n_queued == 0:
+            return lowest, extra_edges
+        has_edge = thread < n_queued
+        if has_edge:
+            edge = block.queued_edge[u32(queue + thread)]
+            key = block.queued_key[u32(queue + thread)]
+            extra_edges = u32(extra_edges + 1)
+        step = u32(step + 1)
+        counter = next_counter
 
 
 @device_function
-def _run_along(search: Search, extend: Any, edge: Any, head: Any, key: Any) -> tuple[Any, Any]:
+def _follow_chain(
+    search: Search, offer_along: OfferAlong, edge: Integer, head: Integer, key: Integer
+) -> tuple[Integer, Integer]:
     """Pass through vertices that have one way on, without waiting for their atomics.
 
-    Returns the vertex at which the chain ends, and the key to offer it.
+    `edge` offers `key` to `head`. Returns the vertex at which the chain ends, and its offer.
     """
-    (offsets, neighbour), tail = search.rows, head
-    start, end = offsets[head], offsets[u32(head + 1)]
+    indptr, indices = search.rows
+    tail = head  # unless the tail of `edge` is found among the head's neighbours
+    start, end = indptr[head], indptr[u32(head + 1)]
     if u32(end - start) > 2:
         return head, key
-    for at in range(start + 0, end + 0):
-        near = neighbour[u32(at)]
-        tail = near if offsets[near] <= edge < offsets[u32(near + 1)] else tail
+    for entry in range(start + 0, end + 0):
+        neighbour = indices[u32(entry)]
+        tail = neighbour if indptr[neighbour] <= edge < indptr[u32(neighbour + 1)] else tail
     for _ in range(CHAIN_STEPS):
         degree = u32(end - start)
         if degree == 0 or degree > 2:
             break
-        first, last = neighbour[start], neighbour[u32(end - 1)]
+        first, last = indices[start], indices[u32(end - 1)]
+        # There is one way on with two edges of which one leads back, or with one that does not.
         if (first == tail or last == tail) != (degree == 2):
             break
         cuda.atomic.min(search.keys, head, key)
         edge, onward = (u32(end - 1), last) if first == tail else (start, first)
-        tail, head, key = head, onward, extend(search, edge, key)
-        start, end = offsets[head], offsets[u32(head + 1)]
+        tail, head = head, onward
+        key = offer_along(search, edge, key)
+        start, end = indptr[head], indptr[u32(head + 1)]
     return head, key

@@ -1,20 +1,27 @@
-"""Shortest paths, for one chunk of rows at a time."""
+"""Shortest paths, for one chunk of rows at a time: Bellman-Ford, on a frontier of pending rows."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.paths.types import Spread
-from gpugraph.kernels.primitives.cuda import frontier
+from gpugraph.kernels.paths import offers
+from gpugraph.kernels.paths.types import StreamedSearch
 from gpugraph.kernels.primitives.cuda.bitset import set_bit
-from gpugraph.kernels.primitives.cuda.frontier import Frontier, enlist, listed, walk
+from gpugraph.kernels.primitives.cuda.frontier import (
+    FourEdges,
+    Frontier,
+    append_vertices,
+    empty_frontier,
+    for_each_edge,
+    frontier_size,
+)
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import lane
-from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.kernels.primitives.types import Chunk, Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
@@ -22,55 +29,62 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 THREADS = 256
-WORK_PER_BLOCK = 16384  # rows and entries; fewer blocks meet sooner
+WORK_PER_BLOCK = 16384  # rows and entries: fewer blocks pass a barrier sooner
+
+_offer_along = device_function(offers.offer_along)
 
 
-def relax_chunk(gpu: Gpu, chunk: Chunk, weights: Array | None, spread: Spread, steps: int) -> None:
-    """Relax the edges of the chunk's pending rows, and repeat up to `steps` times in all."""
-    rows = len(chunk.indptr) - 1
-    listing = frontier.allocate(gpu, spread.distance[:rows])
-    counters = gpu.xp.zeros(2 + SIGNALS // 2, np.int64)
-    control = counters[:2], counters[2:].view(np.uint32), gpu.stop_flag
-    blocks = (rows + len(chunk.indices)) // WORK_PER_BLOCK + 1
-    gpu.launch_cooperative(
-        _relax, blocks, THREADS, chunk, weights, spread, steps, listing, *control
-    )
+def relax_chunk(
+    gpu: Gpu, chunk: Chunk, weights: Array | None, search: StreamedSearch, max_passes: int
+) -> None:
+    n_rows = len(chunk.indptr) - 1
+    frontier = empty_frontier(gpu, search.distance[:n_rows])
+    zeros = gpu.xp.zeros(2 + SIGNALS // 2, np.int64)  # one allocation for both of these:
+    counters, signals = zeros[:2], zeros[2:].view(np.uint32)
+    blocks = (n_rows + len(chunk.indices)) // WORK_PER_BLOCK + 1
+    arguments = chunk, weights, search, max_passes, frontier, counters, signals, gpu.stop_flag
+    gpu.launch_cooperative(_relax, blocks, THREADS, *arguments)
 
 
 @kernel()
 def _relax(
     chunk: Chunk,
     weights: Array | None,
-    spread: Spread,
-    steps: int,
-    listing: Frontier,
-    sizes: Array,
+    search: StreamedSearch,
+    max_passes: int,
+    frontier: Frontier,
+    counters: Array,
     signals: Array,
     stop: Array,
 ) -> None:
-    grid, count = Grid(signals, stop, cuda.shared.array(1, u32)), len(chunk.indptr) - 1
-    rows, own = Csr(chunk.indptr, chunk.indices), spread.distance[chunk.first_row :]
-    for step in range(steps):
+    """The frontier has two `counters`, so that a pass can clear the one that the next will use."""
+    grid = Grid(signals, stop, cuda.shared.array(1, u32))
+    n_rows = len(chunk.indptr) - 1
+    rows = Csr(chunk.indptr, chunk.indices)
+    row_distance = search.distance[chunk.first_row :]
+    for pass_number in range(max_passes):
         word = cuda.grid(1)
-        while 32 * (word - i64(lane())) < count:
-            chosen = _take(spread.pending, chunk.first_row + 32 * word, min(count - 32 * word, 32))
-            enlist(listing, sizes, step & 1, rows, own, u32(word), chosen)
+        while 32 * (word - i64(lane())) < n_rows:  # the same for the whole warp
+            first_vertex = chunk.first_row + 32 * word
+            chosen = _take_bits(search.pending, first_vertex, min(n_rows - 32 * word, 32))
+            slot = pass_number & 1
+            append_vertices(frontier, counters, slot, rows, row_distance, u32(word), chosen)
             word += cuda.gridsize(1)
         barrier(grid)
-        listed_rows, edges = listed(sizes, step & 1)
-        if not edges:
+        n_vertices, n_edges = frontier_size(counters, pass_number & 1)
+        if not n_edges:
             return
         if cuda.grid(1) == 0:
-            sizes[~step & 1] = 0
-        walk(listing, listed_rows, edges, _relax_four, (chunk, weights, spread), 0)
+            counters[~pass_number & 1] = 0
+        for_each_edge(frontier, n_vertices, n_edges, _relax_four, (chunk, weights, search), 0)
         barrier(grid)
-        if must_stop(grid, step):
+        if must_stop(grid, pass_number):
             return
 
 
 @device_function
-def _take(bits: Array, first: int, count: int) -> Any:
-    """Up to 32 bits from `first` on, which are cleared."""
+def _take_bits(bits: Array, first: int, count: int) -> Integer:
+    """Clear `count` bits from `first` on, at most 32, and return what they were as a word."""
     if count <= 0:
         return u32(0)
     word, shift = first >> 5, first & 31
@@ -82,21 +96,19 @@ def _take(bits: Array, first: int, count: int) -> Any:
 
 
 @device_function
-def _relax_four(context: Any, nothing: int, four: Any) -> int:
-    (chunk, weights, spread), (a, b, c, d) = context, four
-    ends, distance = chunk.indices, spread.distance
-    heads = ends[a[0]], ends[b[0]], ends[c[0]], ends[d[0]]
+def _relax_four(
+    context: tuple[Chunk, Array | None, StreamedSearch], unused: int, edges: FourEdges
+) -> int:
+    chunk, weights, search = context
+    indices = chunk.indices
+    distance = search.distance
+    (a, _), (b, _), (c, _), (d, _) = edges
+    heads = indices[a], indices[b], indices[c], indices[d]
     known = distance[heads[0]], distance[heads[1]], distance[heads[2]], distance[heads[3]]
     for k in range(4):
-        offer = _further(four[k][1], weights, four[k][0])
+        entry, tail_distance = edges[k]
+        offer = _offer_along(tail_distance, weights, entry)
         if offer < known[k] and offer < cuda.atomic.min(distance, heads[k], offer):
-            set_bit(spread.pending, heads[k])
-            set_bit(spread.changed, heads[k])
-    return nothing
-
-
-@device_function
-def _further(distance: Any, weights: Array | None, entry: Any) -> Any:
-    if weights is None:
-        return u32(distance + 1)
-    return distance + weights[entry]
+            set_bit(search.pending, heads[k])
+            set_bit(search.changed, heads[k])
+    return unused

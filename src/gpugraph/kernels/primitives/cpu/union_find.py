@@ -7,6 +7,7 @@ from gpugraph.runtime.jit.cpu import inline
 
 @inline
 def find(parent: Array, vertex: Integer) -> Integer:
+    """The root of the set that holds `vertex`. The path to it is halved on the way."""
     while parent[vertex] != vertex:
         parent[vertex] = parent[parent[vertex]]
         vertex = parent[vertex]

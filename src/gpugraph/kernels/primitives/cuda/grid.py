@@ -1,23 +1,29 @@
-"""For kernels that loop over levels with the whole GPU: a barrier, and sharing out a list."""
+"""For kernels that loop with the whole GPU: a barrier, sharing out a list, and hearing Ctrl-C.
 
-from typing import Any, NamedTuple
+Such a kernel must be started with `launch_cooperative`, so that all its blocks run at once.
+"""
+
+from typing import NamedTuple
 
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
 TILE = 32  # slots in a row that go to one block: more share its cache, fewer balance better
 POLL_LEVELS = 16  # between looks at the stop flag, each of which costs two barriers
-SIGNALS = 2
+SIGNALS = 2  # words: the arrivals at the barrier, and whether the grid is stopping
 _ARRIVED, _STOPPING = range(SIGNALS)
 
 
 class Grid(NamedTuple):
+    """The memory that the functions here work on."""
+
     signals: Array  # SIGNALS uint32 zeros in global memory
-    stop: Array
-    taken: Array  # one uint32 in shared memory
+    stop: Array  # the `stop_flag` of the GPU; any array, if `must_stop` is never called
+    taken: Array  # one uint32 in shared memory: how many slots the block has taken
 
 
 @device_function
@@ -43,7 +49,7 @@ def barrier(grid: Grid) -> None:
 
 
 @device_function
-def take_slots(grid: Grid, count: int) -> Any:
+def take_slots(grid: Grid, count: int) -> Integer:
     """The first of this warp's next `count` slots, counted from 0. `count` must divide TILE.
 
     Blocks take tiles in turn, and within a block each warp takes more when it is ready.
@@ -56,7 +62,8 @@ def take_slots(grid: Grid, count: int) -> Any:
 
 
 @device_function
-def must_stop(grid: Grid, level: Any) -> bool:
+def must_stop(grid: Grid, level: Integer) -> bool:
+    """Whether the host has asked kernels to stop. All threads must call it, and all agree."""
     if level % POLL_LEVELS != POLL_LEVELS - 1:
         return False
     if cuda.grid(1) == 0:

@@ -1,28 +1,22 @@
 """Finding an entry's row, and a column within a row."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives import search
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import device_function
-
-if TYPE_CHECKING:
-    pass
 
 first_from = device_function(search.first_from)
 
 
 @device_function
-def row_among(starts: Array, count: Any, entry: Any) -> Any:
-    """The last of the first `count` rows that starts at or before `entry`."""
-    low, high = u32(0), u32(count)
+def row_among(indptr: Array, n_rows: Integer, entry: Integer) -> Integer:
+    """The last of the first `n_rows` rows that starts at or before `entry`."""
+    low, high = u32(0), u32(n_rows)
     while u32(high - low) > 1:
         middle = u32(u32(low + high) >> 1)
-        if starts[middle] <= entry:
+        if indptr[middle] <= entry:
             low = middle
         else:
             high = middle
@@ -30,12 +24,14 @@ def row_among(starts: Array, count: Any, entry: Any) -> Any:
 
 
 @device_function
-def row_of(offsets: Array, entry: Any) -> Any:
-    return row_among(offsets, len(offsets) - 1, entry)
+def row_of(indptr: Array, entry: Integer) -> Integer:
+    """The row that holds `entry`, by binary search."""
+    return row_among(indptr, len(indptr) - 1, entry)
 
 
 @device_function
-def row_from(offsets: Array, row: Any, entry: Any) -> Any:
-    if entry < offsets[u32(row + 1)]:
+def row_from(indptr: Array, row: Integer, entry: Integer) -> Integer:
+    """The row that holds `entry`, if it is not before `row`. That and the next are tried first."""
+    if entry < indptr[u32(row + 1)]:
         return row
-    return u32(row + 1) if entry < offsets[u32(row + 2)] else row_of(offsets, entry)
+    return u32(row + 1) if entry < indptr[u32(row + 2)] else row_of(indptr, entry)

@@ -1,30 +1,34 @@
 """Union-find without locks. A set's root is its lowest vertex."""
 
-from typing import Any
-
 from numpy import uint32 as u32
 
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 
 @device_function
-def find(parent: Array, vertex: Any) -> Any:
-    """Parents only ever fall, so a stale one still leads into the right set."""
+def find(parent: Array, vertex: Integer) -> Integer:
+    """The root of the set that holds `vertex`. The path to it is shortened on the way.
+
+    Parents only ever fall, so a stale one still leads into the right set.
+    """
     above = parent[vertex]
     while above != vertex:
-        higher = parent[above]
-        if higher != above:
-            parent[vertex] = higher
-        vertex, above = above, higher
+        grandparent = parent[above]
+        if grandparent != above:
+            parent[vertex] = grandparent
+        vertex, above = above, grandparent
     return vertex
 
 
 @device_function
-def unite(parent: Array, one: Any, other: Any) -> None:
+def unite(parent: Array, one: Integer, other: Integer) -> None:
+    """Hang the higher root from the lower. If another thread has moved it first, try again."""
     one, other = find(parent, one), find(parent, other)
     while one != other:
-        high, one = max(one, other), min(one, other)
+        high = max(one, other)
+        one = min(one, other)
         other = cuda.atomic.cas(parent, high, high, one)
         if other == high:
             return
@@ -33,6 +37,7 @@ def unite(parent: Array, one: Any, other: Any) -> None:
 
 @kernel()
 def flatten(parent: Array, root: Array) -> None:
+    """Write each vertex's root to `root`, with a thread for each."""
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
         root[vertex] = find(parent, vertex)

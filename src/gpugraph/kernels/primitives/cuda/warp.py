@@ -1,6 +1,9 @@
-"""Warp idioms. All 32 lanes must make each call together."""
+"""Warp idioms. All 32 lanes must make together each call that votes or shuffles.
 
-from typing import Any
+A team is an aligned run of lanes, whose size is a power of two. A team of WARP lanes is the warp.
+"""
+
+from typing import TypeAlias
 
 from numpy import int32 as i32
 from numpy import uint32 as u32
@@ -12,43 +15,48 @@ from gpugraph.runtime.jit.cuda import cuda, device_function
 WARP = 32
 ALL_LANES = 0xFFFFFFFF
 
+Four: TypeAlias = tuple[Number, Number, Number, Number]
+
 
 @device_function
-def lane() -> Any:
+def lane() -> Integer:
+    """This thread's place in its warp."""
     return u32(cuda.threadIdx.x & (WARP - 1))
 
 
 @device_function
-def ballot(vote: Flag) -> Any:
+def ballot(vote: Flag) -> Integer:
+    """A word in which bit i is the vote of lane i."""
     return u32(cuda.ballot_sync(ALL_LANES, vote))
 
 
 @device_function
-def lowest_bit(bits: Any) -> Any:
+def lowest_bit(bits: Integer) -> Integer:
+    """The place of the lowest set bit of a word that is not 0."""
     return u32(cuda.ffs(u32(bits)) - 1)
 
 
 @device_function
-def warp_any(vote: Flag) -> Any:
+def warp_any(vote: Flag) -> bool:
     return cuda.any_sync(ALL_LANES, vote)
 
 
 @device_function
 def block_any(vote: Flag) -> bool:
-    """A barrier too, so the whole block must call it."""
+    """Whether any thread of the block votes yes. It is a barrier too, so all must call it."""
     return cuda.syncthreads_or(i32(vote)) != 0
 
 
 @device_function
-def from_lane(value: Any, source: Integer) -> Any:
-    """Another lane's unsigned 32-bit value."""
+def from_lane(value: Integer, source: Integer) -> Integer:
+    """The unsigned 32-bit `value` of the lane `source`."""
     return u32(cuda.shfl_sync(ALL_LANES, i32(value), source))
 
 
 @device_function
-def team_sum(value: Number, size: Integer) -> Number:
-    """The sum over each run of `size` lanes, a power of two."""
-    step = u32(size >> 1)
+def team_sum(value: Number, team_size: Integer) -> Number:
+    """The sum of `value` over this lane's team."""
+    step = u32(team_size >> 1)
     while step:
         value += cuda.shfl_xor_sync(ALL_LANES, value, step)
         step = u32(step >> 1)
@@ -56,8 +64,9 @@ def team_sum(value: Number, size: Integer) -> Number:
 
 
 @device_function
-def team_max(value: Any, size: Integer) -> Any:
-    step = u32(size >> 1)
+def team_max(value: Number, team_size: Integer) -> Number:
+    """The largest `value` in this lane's team."""
+    step = u32(team_size >> 1)
     while step:
         value = max(value, cuda.shfl_xor_sync(ALL_LANES, value, step))
         step = u32(step >> 1)
@@ -65,8 +74,9 @@ def team_max(value: Any, size: Integer) -> Any:
 
 
 @device_function
-def team_or(bits: Any, size: Integer) -> Any:
-    step = u32(size >> 1)
+def team_or(bits: Integer, team_size: Integer) -> Integer:
+    """The union of the 32 `bits` over this lane's team."""
+    step = u32(team_size >> 1)
     while step:
         bits = u32(bits | u32(cuda.shfl_xor_sync(ALL_LANES, i32(bits), step)))
         step = u32(step >> 1)
@@ -74,43 +84,47 @@ def team_or(bits: Any, size: Integer) -> Any:
 
 
 @device_function
-def team_ranks(count: Any, size: Integer) -> tuple[Any, Any]:
+def team_ranks(count: Integer, team_size: Integer) -> tuple[Integer, Integer]:
     """The sum of `count` over the team's lower lanes, and over the whole team."""
-    before, total, step = u32(0), u32(count), u32(1)
-    while step < size:
+    before = u32(0)
+    total = u32(count)
+    step = u32(1)
+    while step < team_size:
         other = u32(cuda.shfl_xor_sync(ALL_LANES, i32(total), step))
         before = u32(before + other) if lane() & step else before
-        total, step = u32(total + other), u32(step << 1)
+        total = u32(total + other)
+        step = u32(step << 1)
     return before, total
 
 
 @device_function
-def four_from(values: Array, at: Any, step: Any, end: Any) -> tuple[Any, Any, Any, Any]:
-    """Four loads in flight at once. Those at or past `end` repeat the last value."""
+def four_from(values: Array, start: Integer, step: Integer, end: Integer) -> Four:
+    """Four values, `step` apart, whose loads overlap. Any at or past `end` repeat the last."""
     last = u32(end - 1)
     return (
-        values[at],
-        values[min(u32(at + step), last)],
-        values[min(u32(at + 2 * step), last)],
-        values[min(u32(at + 3 * step), last)],
+        values[start],
+        values[min(u32(start + step), last)],
+        values[min(u32(start + 2 * step), last)],
+        values[min(u32(start + 3 * step), last)],
     )
 
 
 @device_function
-def four_at(values: Array, places: Any) -> tuple[Any, Any, Any, Any]:
+def four_at(values: Array, places: Four) -> Four:
+    """The values at four places, whose loads overlap."""
     return values[places[0]], values[places[1]], values[places[2]], values[places[3]]
 
 
 @device_function
-def add_to(array: Array, at: Any, amount: Any) -> None:
-    """Atomically, unless there is no array or nothing to add. Lanes may call it alone."""
+def add_to(array: Array, index: Integer, amount: Number) -> None:
+    """Add to array[index] atomically, unless the array is None or the amount is 0."""
     if array is not None:  # noqa: SIM102 (Numba prunes only a bare test)
         if amount:
-            cuda.atomic.add(array, at, amount)
+            cuda.atomic.add(array, index, amount)
 
 
 @device_function
-def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
+def warp_reserve(counter: Array, slot: int, count: Integer) -> Integer:
     """Add every lane's `count` to counter[slot] with one atomic; return where this lane's begin."""
     before, total = team_ranks(count, WARP)
     start = u32(0)
@@ -121,7 +135,10 @@ def warp_reserve(counter: Array, slot: int, count: Any) -> Any:
 
 @device_function
 def block_sum(value: float, scratch: Array) -> float:
-    """The block's sum, in its first warp. The whole block must call it."""
+    """The block's sum of `value`, which only its first warp gets. The whole block must call it.
+
+    `scratch` is WARP floats in shared memory.
+    """
     value = team_sum(value, WARP)
     cuda.syncthreads()
     if lane() == 0:

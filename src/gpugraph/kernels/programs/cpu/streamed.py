@@ -1,118 +1,119 @@
-"""A vertex program's sweep in separate steps, so that edges can stream and ranks can talk."""
+"""The separate steps of a streamed sweep. Only the one that reads edges runs on all cores."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.primitives.cpu.bitset import set_bit
 from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.kernels.programs import streamed
 from gpugraph.kernels.programs.cpu.steps import Steps
-from gpugraph.kernels.programs.types import Inbox
+from gpugraph.kernels.programs.types import FieldArrays, FlatData, RankState, Sums
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel, serial
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
-def reduce_by_threads(device: Device, steps: Steps, chunk: Chunk, data: Any, inbox: Inbox) -> None:
-    """Reduce the messages along a chunk of incoming rows."""
-    shares = np.linspace(0, len(chunk.indices), get_num_threads(), endpoint=False)
-    bounds = np.searchsorted(chunk.indptr, shares.astype(np.uint32))
-    # No two threads may share a word of the bitset.
-    bounds = np.maximum((chunk.first_row + bounds & -32) - chunk.first_row, 0)
-    steps.kernel(_by_threads)(chunk, np.append(bounds, len(chunk.indptr) - 1), data, *inbox)
+_record_total = inline(streamed.record_total)
+_combine_received = inline(streamed.combine_received)
+_update_master = inline(streamed.update_master)
 
 
-def fold(device: Device, steps: Steps, totals: Any, vertices: Array, values: Any) -> None:
-    steps.kernel(_fold)(totals, vertices, values)
+def reduce_by_threads(
+    device: Device, steps: Steps, chunk: Chunk, data: FlatData, state: RankState
+) -> None:
+    first_entries = np.linspace(0, len(chunk.indices), get_num_threads(), endpoint=False)
+    first_rows = np.searchsorted(chunk.indptr, first_entries.astype(np.uint32))
+    # No two threads may share a word of the bitset, so each starts at a multiple of 32 vertices.
+    first_rows = np.maximum(((chunk.first_row + first_rows) & -32) - chunk.first_row, 0)
+    bounds = np.append(first_rows, len(chunk.indptr) - 1)
+    steps.kernel(_by_threads)(chunk, bounds, data, *state)
 
 
-def update(
-    device: Device, steps: Steps, data: Any, inbox: Inbox, first: int, is_start: bool
-) -> Array:
-    """Update the masters, which start at `first`, and return their sums.
-
-    At the start, they only show their values.
-    """
-    return np.array(steps.kernel(_update)(data, inbox, first, is_start))
+def combine_totals(
+    device: Device, steps: Steps, totals: FieldArrays, vertices: Array, received: FieldArrays
+) -> None:
+    steps.kernel(_combine_totals)(totals, vertices, received)
 
 
-def is_finished(device: Device, steps: Steps, data: Any, sums: Array) -> bool:
-    return steps.kernel(_judge)(data, sums)
+def update_masters(
+    device: Device, steps: Steps, data: FlatData, state: RankState, is_initial: bool
+) -> np.ndarray:
+    return np.array(steps.kernel(_update_masters)(data, state, is_initial))
 
 
-def _by_threads(steps: Steps) -> Any:
+def is_finished(device: Device, steps: Steps, data: FlatData, sums: Array) -> bool:
+    return steps.kernel(_is_finished)(data, sums)
+
+
+def _by_threads(
+    steps: Steps,
+) -> Callable[[Chunk, Array, FlatData, FieldArrays, FieldArrays, Array, Array, int, int], None]:
     @steps.named
     def by_threads(
         chunk: Chunk,
         bounds: Array,
-        data: Any,
-        sent: Any,
-        totals: Any,
+        data: FlatData,
+        sent: FieldArrays,
+        totals: FieldArrays,
         sums: Array,
         changed: Array,
         first_master: int,
         end_of_masters: int,
     ) -> None:
-        for part in prange(len(bounds) - 1):
-            inbox = Inbox(sent, totals, sums, changed, first_master, end_of_masters)
-            _reduce_rows(steps, chunk, bounds[part], bounds[part + 1], data, inbox)
+        """The `RankState` comes apart, because a parallel loop takes no nested tuples."""
+        for thread in prange(len(bounds) - 1):
+            state = RankState(sent, totals, sums, changed, first_master, end_of_masters)
+            _reduce_rows(steps, chunk, bounds[thread], bounds[thread + 1], data, state)
 
     return parallel(by_threads, cache=steps.binding.program.built_in)
 
 
 @inline
-def _reduce_rows(steps: Steps, chunk: Chunk, first: int, end: int, data: Any, inbox: Inbox) -> None:
-    sums = steps.load_sums(inbox.sums, 0)
+def _reduce_rows(
+    steps: Steps, chunk: Chunk, first: int, end: int, data: FlatData, state: RankState
+) -> None:
+    sums = steps.load_sums(state.sums, 0)
     for row in range(first, end):
         vertex = chunk.first_row + row
-        total = before = steps.load_total(inbox.totals, vertex)
+        total = old_total = steps.load_total(state.totals, vertex)
         for edge in range(np.uint64(chunk.indptr[row]), np.uint64(chunk.indptr[row + 1])):
-            shown = steps.load_sent(inbox.sent, chunk.indices[edge])
-            total = steps.combine(total, steps.receive(data, sums, shown, edge))
-        if total != before:
-            steps.store_total(inbox.totals, vertex, total)
-            if not inbox.first_master <= vertex < inbox.end_of_masters:
-                set_bit(inbox.changed, vertex)
+            sent = steps.load_sent(state.sent, chunk.indices[edge])
+            total = steps.combine(total, steps.receive(data, sums, sent, edge))
+        _record_total(steps, state, vertex, old_total, total)
 
 
-def _fold(steps: Steps) -> Any:
+def _combine_totals(steps: Steps) -> Callable[[FieldArrays, Array, FieldArrays], None]:
     @steps.named
-    def fold(totals: Any, vertices: Array, values: Any) -> None:
-        for at in range(len(vertices)):
-            own, theirs = steps.load_total(totals, vertices[at]), steps.load_total(values, at)
-            steps.store_total(totals, vertices[at], steps.combine(own, theirs))
+    def combine_totals(totals: FieldArrays, vertices: Array, received: FieldArrays) -> None:
+        for index in range(len(vertices)):
+            _combine_received(steps, totals, vertices, received, index)
 
-    return serial(fold, cache=steps.binding.program.built_in)
+    return serial(combine_totals, cache=steps.binding.program.built_in)
 
 
-def _update(steps: Steps) -> Any:
+def _update_masters(steps: Steps) -> Callable[[FlatData, RankState, bool], Sums]:
     @steps.named
-    def update(data: Any, inbox: Inbox, first: int, is_start: bool) -> Any:
-        sums, tally = steps.load_sums(inbox.sums, 0), steps.no_sums
+    def update_masters(data: FlatData, state: RankState, is_initial: bool) -> Sums:
+        sums = steps.load_sums(state.sums, 0)
+        partial_sums = steps.zero_sums
         for master in range(len(data[0])):
-            vertex, old = first + master, steps.load_vertex(data, master)
-            changed, own = True, old
-            if not is_start:
-                total = steps.load_total(inbox.totals, vertex)
-                steps.store_total(inbox.totals, vertex, steps.identity)
-                changed, own = steps.advance(data, sums, master, old, total)
-            if changed:
-                steps.store_sent(inbox.sent, vertex, steps.send(data, own))
-                set_bit(inbox.changed, vertex)
-            tally = steps.count(data, tally, changed, old, own)
-        return tally
+            vertex = state.first_master + master
+            partial_sums = _update_master(
+                steps, data, state, sums, partial_sums, master, vertex, is_initial
+            )
+        return partial_sums
 
-    return serial(update, cache=steps.binding.program.built_in)
+    return serial(update_masters, cache=steps.binding.program.built_in)
 
 
-def _judge(steps: Steps) -> Any:
+def _is_finished(steps: Steps) -> Callable[[FlatData, Array], bool]:
     @steps.named
-    def judge(data: Any, sums: Array) -> bool:
+    def is_finished(data: FlatData, sums: Array) -> bool:
         return steps.is_finished(data, steps.load_sums(sums, 0))
 
-    return serial(judge, cache=steps.binding.program.built_in)
+    return serial(is_finished, cache=steps.binding.program.built_in)

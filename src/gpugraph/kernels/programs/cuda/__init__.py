@@ -1,26 +1,32 @@
 """The CUDA launchers of the Protocols in `kernels.programs`."""
 
-from gpugraph.kernels.programs.cuda.shards import largest_shard, prepare_shards, shard_room
+from gpugraph.kernels.programs.cuda.shards import (
+    concurrent_shards,
+    max_automatic_shard_size,
+    max_shard_size,
+    prepare_shards,
+)
 from gpugraph.kernels.programs.cuda.steps import Steps
 from gpugraph.kernels.programs.cuda.streamed import (
-    fold,
+    combine_totals,
     is_finished,
     reduce_by_shards,
     reduce_by_teams,
-    update,
+    update_masters,
 )
-from gpugraph.kernels.programs.cuda.virtual_warps import most_hot, prepare_teams
+from gpugraph.kernels.programs.cuda.virtual_warps import max_hot_vertices, prepare_teams
 
 __all__ = [
     "Steps",
-    "fold",
+    "combine_totals",
+    "concurrent_shards",
     "is_finished",
-    "largest_shard",
-    "most_hot",
+    "max_automatic_shard_size",
+    "max_hot_vertices",
+    "max_shard_size",
     "prepare_shards",
     "prepare_teams",
     "reduce_by_shards",
     "reduce_by_teams",
-    "shard_room",
-    "update",
+    "update_masters",
 ]

@@ -1,25 +1,41 @@
-"""Sweeps of a vertex program over G-Shards or Concatenated Windows.
+"""Sweeps of a vertex program over G-Shards or Concatenated Windows (Khorasani et al., HPDC 2014).
 
-A block streams one shard, whose entries hold their own copies of what their sources sent, and
+A block reads one shard, whose entries hold their own copies of what their sources sent, and
 reduces it in shared memory. If a vertex changed, the block then refreshes the copies of its
-vertices in all shards. The two methods differ only in that refresh.
+vertices in all shards. The two methods differ only in that refresh. `layouts.shards` builds both.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid
-from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, lane
-from gpugraph.kernels.programs.cuda.steps import SIZE_STEP, Steps
-from gpugraph.kernels.programs.cuda.sweeps import Control, halves, repeat, runner
-from gpugraph.kernels.programs.types import Concatenated, Shards, Windows
+from gpugraph.kernels.primitives.cuda.warp import WARP, Four, block_any, four_at, lane
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
+from gpugraph.kernels.programs.cuda.sweeps import (
+    Control,
+    buffer_offsets,
+    repeat_sweeps,
+    sweep_runner,
+)
+from gpugraph.kernels.programs.types import (
+    INITIAL_SWEEP,
+    ConcatenatedWindows,
+    FieldArrays,
+    Fields,
+    FlatData,
+    RunSweeps,
+    Shards,
+    Sums,
+    Windows,
+)
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
+from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -29,204 +45,274 @@ REGISTERS = 40  # fewer let more blocks wait for memory at once, until they spil
 BLOCKS_AT_ONCE = 2  # on a multiprocessor, given the two above
 
 
-class Layout(NamedTuple):
+class ShardLayout(NamedTuple):
+    """The shards, and the copies that their entries hold."""
+
     shards: Shards
-    windows: Any
-    sent: Any  # per entry
-    behind: Array  # per shard: the half of `sent` that is written next is out of date
+    windows: Any  # `Windows` or `ConcatenatedWindows`; each has kernels of its own
+    sent: FieldArrays  # per entry, in each buffer
+    is_stale: Array  # per shard: the buffer that is written next lacks its last change
 
 
-def largest_shard(gpu: Gpu, steps: Steps) -> int:
-    return gpu.shared_bytes // steps.shared_bytes & -SIZE_STEP
+# `refresh_windows` or `refresh_concatenated`.
+Refresh: TypeAlias = Callable[[Steps, ShardLayout, FieldArrays, Array, Integer, Integer], None]
+# A target, and what a thread has reduced for it but not yet added to the shard's totals.
+Run: TypeAlias = tuple[Integer, Fields]
 
 
-def shard_room(gpu: Gpu, steps: Steps) -> tuple[int, int]:
-    """The largest shard that leaves some shared memory for the cache, and how many run at once."""
-    return largest_shard(gpu, steps) // (BLOCKS_AT_ONCE + 1), BLOCKS_AT_ONCE * gpu.multiprocessors
+def max_shard_size(gpu: Gpu, steps: Steps) -> int:
+    return (gpu.shared_bytes // steps.shard_vertex_bytes) & -SLOT_MULTIPLE
+
+
+def max_automatic_shard_size(gpu: Gpu, steps: Steps) -> int:
+    return max_shard_size(gpu, steps) // (BLOCKS_AT_ONCE + 1)  # the cache gets as much as a block
+
+
+def concurrent_shards(gpu: Gpu) -> int:
+    return BLOCKS_AT_ONCE * gpu.multiprocessors
 
 
 def prepare_shards(
     gpu: Gpu,
     steps: Steps,
     shards: Shards,
-    windows: Windows | Concatenated,
-    threads: int | None,
-    data: Any,
-) -> Callable[[slice], int | None]:
-    count, m = len(shards.start) - 1, len(shards.target)
-    sent = tuple(gpu.xp.empty(steps.halves * m, dtype) for dtype in steps.binding.sent_types)
-    layout = Layout(shards, windows, sent, gpu.xp.empty(count, np.uint8))
-    slots = (shards.size + SIZE_STEP - 1) & -SIZE_STEP
-    shape = count, threads or THREADS, slots * steps.shared_bytes
-    make_kernel = _g_shards if isinstance(windows, Windows) else _concatenated_windows
-    return runner(gpu, steps, make_kernel, shape, layout, data)
+    windows: Windows | ConcatenatedWindows,
+    block_size: int | None,
+    data: FlatData,
+) -> RunSweeps:
+    n_shards, m = len(shards.start) - 1, len(shards.target)
+    sent = tuple(gpu.xp.empty(steps.buffers * m, dtype) for dtype in steps.binding.sent_types)
+    layout = ShardLayout(shards, windows, sent, gpu.xp.empty(n_shards, np.uint8))
+    sweeps = steps.kernel(_g_shards if isinstance(windows, Windows) else _concatenated_windows)
+    threads = block_size or THREADS
+    shared_bytes = steps.shard_bytes(shards.size)
+    return sweep_runner(gpu, steps, sweeps, n_shards, threads, shared_bytes, layout, data)
 
 
-def _g_shards(steps: Steps) -> Any:
+def _g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, Control]:
     @kernel(REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def g_shards(layout: Layout, data: Any, control: Control) -> None:
-        repeat(steps, _gs_sweep, layout, data, control)
+    def g_shards(layout: ShardLayout, data: FlatData, control: Control) -> None:
+        repeat_sweeps(steps, _gs_sweep, layout, data, control)
 
     return g_shards
 
 
-def _concatenated_windows(steps: Steps) -> Any:
+def _concatenated_windows(steps: Steps) -> Kernel[ShardLayout, FlatData, Control]:
     @kernel(REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def concatenated_windows(layout: Layout, data: Any, control: Control) -> None:
-        repeat(steps, _cw_sweep, layout, data, control)
+    def concatenated_windows(layout: ShardLayout, data: FlatData, control: Control) -> None:
+        repeat_sweeps(steps, _cw_sweep, layout, data, control)
 
     return concatenated_windows
 
 
 @device_function
-def _gs_sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    return _sweep(steps, refresh_windows, layout, data, sums, number)
+def _gs_sweep(
+    steps: Steps, grid: Grid, layout: ShardLayout, data: FlatData, sums: Sums, sweep_number: int
+) -> Sums:
+    return _sweep(steps, refresh_windows, layout, data, sums, sweep_number)
 
 
 @device_function
-def _cw_sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    return _sweep(steps, refresh_list, layout, data, sums, number)
+def _cw_sweep(
+    steps: Steps, grid: Grid, layout: ShardLayout, data: FlatData, sums: Sums, sweep_number: int
+) -> Sums:
+    return _sweep(steps, refresh_concatenated, layout, data, sums, sweep_number)
 
 
 @device_function
-def _sweep(steps: Steps, refresh: Any, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    size, (read, write) = u32(layout.shards.size), halves(steps, number, len(layout.shards.target))
-    slots = (layout.shards.size + SIZE_STEP - 1) & -SIZE_STEP
-    totals, shown, is_new, aids = steps.shared_arrays(slots)
-    for slot in range(cuda.threadIdx.x, layout.shards.size, cuda.blockDim.x):
-        steps.store_total(totals, u32(slot), steps.identity)
-        if steps.needs_locks:
-            aids[0][u32(slot)] = 0
-    cuda.syncthreads()
+def _sweep(
+    steps: Steps,
+    refresh: Refresh,
+    layout: ShardLayout,
+    data: FlatData,
+    sums: Sums,
+    sweep_number: int,
+) -> Sums:
+    """Reduce, update and refresh this block's shards, and return this thread's partial sums."""
+    size = u32(layout.shards.size)
+    read_offset, write_offset = buffer_offsets(steps, sweep_number, len(layout.shards.target))
+    totals, sent, is_new, atomic_words = steps.shard_arrays(layout.shards.size)
+    clear_totals(steps, totals, atomic_words, layout.shards.size)
 
-    tally, shard = steps.no_sums, u32(cuda.blockIdx.x)
-    while shard < len(layout.behind):
-        is_behind = steps.halves == 2 and number >= 0 and layout.behind[shard] != 0
-        if number >= 0:
-            stream(steps, layout, data, sums, read, shard, totals, aids)
+    partial_sums = steps.zero_sums
+    shard = u32(cuda.blockIdx.x)
+    has_messages = sweep_number > INITIAL_SWEEP
+    while shard < len(layout.is_stale):
+        is_stale = steps.buffers == 2 and has_messages and layout.is_stale[shard] != 0
+        if has_messages:
+            reduce_shard(steps, layout, data, sums, read_offset, shard, totals, atomic_words)
         cuda.syncthreads()
 
-        first, at, any_changed = u32(shard * size), u32(cuda.threadIdx.x), False
-        count = min(size, u32(len(data[0]) - first))
-        while at < count:
-            old = steps.load_vertex(data, u32(first + at))
-            changed, own = True, old
-            if number >= 0:
-                total = steps.load_total(totals, at)
-                steps.store_total(totals, at, steps.identity)
-                changed, own = steps.advance(data, sums, u32(first + at), old, total)
-            steps.store_sent(shown, at, steps.send(data, own))
-            if steps.halves == 1:
-                is_new[at] = changed
-            tally = steps.count(data, tally, changed, old, own)
+        first = u32(shard * size)
+        slot = u32(cuda.threadIdx.x)
+        any_changed = False
+        n_vertices = min(size, u32(len(data[0]) - first))
+        while slot < n_vertices:
+            old = steps.load_vertex(data, u32(first + slot))
+            changed, current = True, old
+            if has_messages:
+                total = steps.load_total(totals, slot)
+                steps.store_total(totals, slot, steps.identity)
+                changed, current = steps.update_vertex(data, sums, u32(first + slot), old, total)
+            steps.store_sent(sent, slot, steps.send(data, current))
+            if steps.buffers == 1:
+                is_new[slot] = changed
+            partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
             any_changed |= changed
-            at = u32(at + cuda.blockDim.x)
+            slot = u32(slot + cuda.blockDim.x)
 
         any_changed = block_any(any_changed)
-        if any_changed or is_behind:
-            refresh(steps, layout, (shown, is_new), write, shard)
-        if steps.halves == 2 and cuda.threadIdx.x == 0:
-            layout.behind[shard] = any_changed
+        if any_changed or is_stale:
+            refresh(steps, layout, sent, is_new, write_offset, shard)
+        if steps.buffers == 2 and cuda.threadIdx.x == 0:
+            layout.is_stale[shard] = any_changed
         shard = u32(shard + cuda.gridDim.x)
-    return tally
+    return partial_sums
 
 
 @device_function
-def stream(
+def clear_totals(steps: Steps, totals: FieldArrays, atomic_words: FieldArrays, size: int) -> None:
+    """Reset a shard's totals, and open its locks. The whole block must call this."""
+    for slot in range(cuda.threadIdx.x, size, cuda.blockDim.x):
+        steps.store_total(totals, u32(slot), steps.identity)
+        if steps.needs_locks:
+            atomic_words[0][u32(slot)] = 0
+    cuda.syncthreads()
+
+
+@device_function
+def reduce_shard(
     steps: Steps,
-    layout: Layout,
-    data: Any,
-    sums: Any,
-    read: Any,
-    shard: Any,
-    totals: Any,
-    aids: Any,
+    layout: ShardLayout,
+    data: FlatData,
+    sums: Sums,
+    read_offset: Integer,
+    shard: Integer,
+    totals: FieldArrays,
+    atomic_words: FieldArrays,
 ) -> None:
-    """A thread takes four entries in a row and merges those with one target, which spares hubs."""
-    target, end = layout.shards.target, layout.shards.start[u32(shard + 1)]
-    a, last = u32(layout.shards.start[shard] + 4 * cuda.threadIdx.x), u32(end - 1)
-    run = u32(0), steps.identity
+    """Reduce the messages along a shard's entries into its `totals`.
+
+    A thread takes four entries in a row, and merges a run of them with one target before it touches
+    shared memory. That spares a hub most of its atomics.
+    """
+    target = layout.shards.target
+    end = layout.shards.start[u32(shard + 1)]
+    a = u32(layout.shards.start[shard] + 4 * cuda.threadIdx.x)
+    last = u32(end - 1)
+    identity = steps.identity
+    run = u32(0), identity
     while a < end:
         b, c, d = min(u32(a + 1), last), min(u32(a + 2), last), min(u32(a + 3), last)
         targets = u32(target[a]), u32(target[b]), u32(target[c]), u32(target[d])
         messages = (
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read + a)), a),
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read + b)), b),
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read + c)), c),
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read + d)), d),
+            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + a)), a),
+            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + b)), b),
+            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + c)), c),
+            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + d)), d),
         )
-        none = steps.identity
-        run = _extend(steps, totals, aids, run, targets[0], messages[0])
-        run = _extend(steps, totals, aids, run, targets[1], messages[1] if b > a else none)
-        run = _extend(steps, totals, aids, run, targets[2], messages[2] if c > b else none)
-        run = _extend(steps, totals, aids, run, targets[3], messages[3] if d > c else none)
+        shared = totals, atomic_words
+        run = _extend_run(steps, shared, run, targets[0], messages[0])
+        run = _extend_run(steps, shared, run, targets[1], messages[1] if b > a else identity)
+        run = _extend_run(steps, shared, run, targets[2], messages[2] if c > b else identity)
+        run = _extend_run(steps, shared, run, targets[3], messages[3] if d > c else identity)
         a = u32(a + 4 * cuda.blockDim.x)
-    if run[1] != steps.identity:
-        steps.fold(totals, aids, run[0], run[1])
+    run_target, run_total = run
+    if run_total != identity:
+        steps.combine_atomically(totals, atomic_words, run_target, run_total)
 
 
 @device_function
-def _extend(steps: Steps, totals: Any, aids: Any, run: Any, target: Any, message: Any) -> Any:
-    """`run` is a target, and what this thread has reduced for it but not yet folded in."""
-    if target != run[0] and run[1] != steps.identity:
-        steps.fold(totals, aids, run[0], run[1])
-    return target, steps.combine(run[1] if target == run[0] else steps.identity, message)
+def _extend_run(
+    steps: Steps,
+    shared: tuple[FieldArrays, FieldArrays],
+    run: Run,
+    target: Integer,
+    message: Fields,
+) -> Run:
+    """The run with one more message. For a new target, the old run first goes into the totals."""
+    totals, atomic_words = shared
+    run_target, run_total = run
+    if target != run_target and run_total != steps.identity:
+        steps.combine_atomically(totals, atomic_words, run_target, run_total)
+    return target, steps.combine(run_total if target == run_target else steps.identity, message)
 
 
 @device_function
-def refresh_windows(steps: Steps, layout: Layout, shown: Any, write: Any, shard: Any) -> None:
-    """A warp for each window, four at a time."""
-    windows, warps = layout.windows, u32(cuda.blockDim.x // WARP)
-    window, end = (
-        u32(windows.start[shard] + 4 * (cuda.threadIdx.x // WARP)),
-        windows.start[u32(shard + 1)],
-    )
+def refresh_windows(
+    steps: Steps,
+    layout: ShardLayout,
+    sent: FieldArrays,
+    is_new: Array,
+    write_offset: Integer,
+    shard: Integer,
+) -> None:
+    """Copy what the shard's vertices send to their entries. A warp takes four windows at a time."""
+    windows = layout.windows
+    warps = u32(cuda.blockDim.x // WARP)
+    window = u32(windows.start[shard] + 4 * (cuda.threadIdx.x // WARP))
+    end = windows.start[u32(shard + 1)]
     last = u32(end - 1)
     while window < end:
         entries = (
-            _entry(windows, window),
-            _entry(windows, min(u32(window + 1), last)),
-            _entry(windows, min(u32(window + 2), last)),
-            _entry(windows, min(u32(window + 3), last)),
+            _entry_of_lane(windows, window),
+            _entry_of_lane(windows, min(u32(window + 1), last)),
+            _entry_of_lane(windows, min(u32(window + 2), last)),
+            _entry_of_lane(windows, min(u32(window + 3), last)),
         )
-        _copy(steps, layout, shown, write, entries, entries)
+        sources = four_at(windows.source, entries)
+        _copy_four(steps, layout, sent, is_new, write_offset, sources, entries)
         window = u32(window + 4 * warps)
 
 
 @device_function
-def _entry(windows: Windows, window: Any) -> Any:
+def _entry_of_lane(windows: Windows, window: Integer) -> Integer:
     """This lane's entry of a window. Spare lanes repeat the last, which costs nothing."""
-    return u32(windows.first[window] + min(lane(), u32(windows.length[window] - 1)))
+    return u32(windows.first_entry[window] + min(lane(), u32(windows.length[window] - 1)))
 
 
 @device_function
-def refresh_list(steps: Steps, layout: Layout, shown: Any, write: Any, shard: Any) -> None:
-    """A thread for each entry, however short the windows are."""
-    entry, step = layout.windows.entry, u32(cuda.blockDim.x)
-    a, end = (
-        u32(layout.windows.start[shard] + cuda.threadIdx.x),
-        layout.windows.start[u32(shard + 1)],
-    )
+def refresh_concatenated(
+    steps: Steps,
+    layout: ShardLayout,
+    sent: FieldArrays,
+    is_new: Array,
+    write_offset: Integer,
+    shard: Integer,
+) -> None:
+    """As `refresh_windows`, but every thread has an entry, however short the windows are."""
+    windows = layout.windows
+    step = u32(cuda.blockDim.x)
+    place = u32(windows.start[shard] + cuda.threadIdx.x)
+    end = windows.start[u32(shard + 1)]
     last = u32(end - 1)
-    while a < end:
-        b, c, d = (
-            min(u32(a + step), last),
-            min(u32(a + 2 * step), last),
-            min(u32(a + 3 * step), last),
+    while place < end:
+        places = (
+            place,
+            min(u32(place + step), last),
+            min(u32(place + 2 * step), last),
+            min(u32(place + 3 * step), last),
         )
-        _copy(steps, layout, shown, write, (a, b, c, d), (entry[a], entry[b], entry[c], entry[d]))
-        a = u32(a + 4 * step)
+        entries = four_at(windows.entry, places)
+        sources = four_at(windows.source, places)
+        _copy_four(steps, layout, sent, is_new, write_offset, sources, entries)
+        place = u32(place + 4 * step)
 
 
 @device_function
-def _copy(steps: Steps, layout: Layout, shown: Any, write: Any, places: Any, entries: Any) -> None:
-    source = layout.windows.source
-    sources = source[places[0]], source[places[1]], source[places[2]], source[places[3]]
-    sent, is_new = shown
+def _copy_four(
+    steps: Steps,
+    layout: ShardLayout,
+    sent: FieldArrays,
+    is_new: Array,
+    write_offset: Integer,
+    sources: Four,
+    entries: Four,
+) -> None:
+    """Give four entries what their `sources` send. With one buffer, only what is new is copied."""
     for k in range(4):
-        if steps.halves == 2 or is_new[sources[k]]:
-            steps.store_sent(
-                layout.sent, u32(write + entries[k]), steps.load_sent(sent, sources[k])
-            )
+        if steps.buffers == 2 or is_new[sources[k]]:
+            entry = u32(write_offset + entries[k])
+            steps.store_sent(layout.sent, entry, steps.load_sent(sent, sources[k]))

@@ -1,96 +1,132 @@
-"""A vertex program's steps, compiled for a GPU, with those that only a GPU needs."""
+"""A vertex program's steps, compiled for a GPU, with those that only a GPU needs.
+
+The threads of a block reduce messages into a shard's totals all at once. They use a native atomic
+where the reduction has one, compare-and-swap for any other single field, and else a lock.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gpugraph.kernels.primitives.cuda import bitset
 from gpugraph.kernels.primitives.cuda.warp import ALL_LANES
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs import steps
 from gpugraph.kernels.programs.binding import Inputs, Program
-from gpugraph.kernels.programs.steps import each
+from gpugraph.kernels.programs.steps import tuple_of
+from gpugraph.kernels.programs.types import FieldArrays, Fields
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
+SLOT_MULTIPLE = 8  # shared arrays have a multiple of this many slots, so the next one is aligned
+
+# `Steps` declares and describes each of these.
 _SOURCE = """
-def exchange(total, step): return {exchange}
-def shared_arrays(size): return {totals}, {sent}, {changed}, {aids}
-def shared_sent(size): return {hot}
-def fold(totals, aids, at, total):{fold}
+def shuffle_xor(total, lane_mask): return {shuffle_xor}
+def shard_arrays(size):
+    slots = (size + {multiple} - 1) & -{multiple}
+    return {totals}, {sent}, {is_new}, {atomic_words}
+def hot_arrays(slots): return {hot}
+def combine_atomically(totals, atomic_words, slot, total):{combine_atomically}
 """
+
+# The bodies that `combine_atomically` can have.
 _BY_ATOMIC = """
-    cuda.atomic.{operation}(totals[{field}], at, total[{field}])"""
+    cuda.atomic.{operation}(totals[{field}], slot, total[{field}])"""
 # Only integers have a native min and max. Negative floats sort in reverse of their bits.
 _BY_BITS = """
     bits = float{width}(total[0]).view(int{width})
     if bits >= 0:
-        cuda.atomic.{operation}(aids[0], at, bits)
+        cuda.atomic.{operation}(atomic_words[0], slot, bits)
     else:
-        cuda.atomic.{opposite}(aids[1], at, uint{width}(bits))"""
+        cuda.atomic.{opposite}(atomic_words[1], slot, uint{width}(bits))"""
 _BY_SWAP = """
-    seen = aids[0][at]
+    seen = atomic_words[0][slot]
     while True:
         merged = combine((int{width}(seen).view({dtype}),), total)[0].view(int{width})
-        found = seen if merged == seen else cuda.atomic.cas(aids[0], at, seen, merged)
+        found = seen if merged == seen else cuda.atomic.cas(atomic_words[0], slot, seen, merged)
         if found == seen:
             return
         seen = found"""
-# The first field of a tuple's min or max moves only one way, so most messages need no lock.
 _UNDER_LOCK = """
-    waiting = {may_count}
+    waiting = {may_change}
     while waiting:
-        if cuda.atomic.cas(aids[0], at, 0, 1) == 0:
+        if cuda.atomic.cas(atomic_words[0], slot, 0, 1) == 0:
             cuda.threadfence_block()
-            store_total(totals, at, combine(load_total(totals, at), total))
+            store_total(totals, slot, combine(load_total(totals, slot), total))
             cuda.threadfence_block()
-            cuda.atomic.exch(aids[0], at, 0)
+            cuda.atomic.exch(atomic_words[0], slot, 0)
             waiting = False"""
-_MAY_COUNT: dict[Any, str] = {
-    "min": "total[0] <= totals[0][at]",
-    "max": "total[0] >= totals[0][at]",
+# The first field of a tuple's min or max moves only one way, so most messages need no lock.
+_MAY_CHANGE: dict[object, str] = {
+    "min": "total[0] <= totals[0][slot]",
+    "max": "total[0] >= totals[0][slot]",
 }
-_ATOMICS: dict[Any, str] = {"min": "min", "max": "max", "sum": "add", "or": "or_"}
-SIZE_STEP = 8  # shared arrays have a multiple of this many slots, which keeps the next one aligned
+_ATOMICS: dict[object, str] = {"min": "min", "max": "max", "sum": "add", "or": "or_"}
 
 
 class Steps(steps.Steps):
-    """`exchange` shuffles a total. `fold` reduces one into a shard's `shared_arrays`.
+    set_bit = staticmethod(bitset.set_bit)
 
-    Its `aids` are the locks, or else the totals seen as signed and as unsigned integers.
-    """
+    if TYPE_CHECKING:  # these are generated from _SOURCE
+
+        def shuffle_xor(self, total: Fields, lane_mask: Integer) -> Fields:
+            """The `total` of the lane whose number is this one's xor `lane_mask`."""
+
+        def shard_arrays(
+            self, size: Integer
+        ) -> tuple[FieldArrays, FieldArrays, Array, FieldArrays]:
+            """The arrays in shared memory for a shard of `size` vertices.
+
+            They hold the totals, what the vertices send, whether that is new, and the
+            `atomic_words`. Those are the locks if the program `needs_locks`. Otherwise they are the
+            first field of the totals again, viewed as signed and as unsigned integers.
+            """
+
+        def hot_arrays(self, slots: Integer) -> FieldArrays:
+            """The arrays in shared memory for what the first `slots` vertices send."""
+
+        def combine_atomically(
+            self, totals: FieldArrays, atomic_words: FieldArrays, slot: Integer, total: Fields
+        ) -> None:
+            """Reduce `total` into one slot of a shard's totals."""
 
     def __init__(self, program: Program, inputs: Inputs) -> None:
         super().__init__(program, inputs)
-        totals, sent, reduce = self.binding.total_types, self.binding.sent_types, program.reduce
-        self.needs_locks = len(totals) > 1 and reduce not in ("sum", "or")
-        shard, hot = _SharedMemory(), _SharedMemory()
-        arrays = {
-            "totals": each(map(shard.reserve, totals)),
-            "sent": each(map(shard.reserve, sent)),
-            "changed": shard.reserve(np.dtype(np.uint8)),
-            "hot": each(map(hot.reserve, sent)),
-        }
-        width = 8 * totals[0].itemsize
-        aids = each(_shared_array(f"{kind}{width}") for kind in ("int", "uint"))
+        total_types, sent_types = self.binding.total_types, self.binding.sent_types
+        self.needs_locks = len(total_types) > 1 and program.reduce not in ("sum", "or")
+
+        shard = _SharedMemory()
+        totals = tuple_of(map(shard.reserve, total_types))
+        sent = tuple_of(map(shard.reserve, sent_types))
+        is_new = shard.reserve(np.dtype(np.uint8))
         if self.needs_locks:
-            fold = _UNDER_LOCK.format(may_count=_MAY_COUNT.get(reduce, "True"))
-            aids = each([shard.reserve(np.dtype(np.int32))])
-        elif reduce not in _ATOMICS:
-            fold = _BY_SWAP.format(width=width, dtype=totals[0])
-        elif reduce in ("min", "max") and totals[0].kind == "f":
-            opposite = "max" if reduce == "min" else "min"
-            fold = _BY_BITS.format(width=width, operation=reduce, opposite=opposite)
+            atomic_words = [shard.reserve(np.dtype(np.int32))]
         else:
-            fields = range(len(totals))
-            fold = "".join(_BY_ATOMIC.format(operation=_ATOMICS[reduce], field=f) for f in fields)
-        exchange = each(
-            f"{dtype}(cuda.shfl_xor_sync({ALL_LANES}, {dtype.name.lstrip('u')}(total[{at}]), step))"
-            for at, dtype in enumerate(totals)
+            width = 8 * total_types[0].itemsize
+            atomic_words = [_shared_array(f"int{width}"), _shared_array(f"uint{width}")]
+        self.shard_vertex_bytes = shard.slot_bytes
+
+        shuffled = (_shuffled_field(k, dtype) for k, dtype in enumerate(total_types))
+        source = _SOURCE.format(
+            shuffle_xor=tuple_of(shuffled),
+            multiple=SLOT_MULTIPLE,
+            totals=totals,
+            sent=sent,
+            is_new=is_new,
+            atomic_words=tuple_of(atomic_words),
+            hot=tuple_of(map(_SharedMemory().reserve, sent_types)),
+            combine_atomically=self._atomic_body(),
         )
-        source = _SOURCE.format(exchange=exchange, fold=fold, aids=aids, **arrays)
-        self.define(source, cuda=cuda, uint8=np.uint8)
-        self.shared_bytes, self.sent_bytes = shard.bytes_each, hot.bytes_each
+        self._define(source, cuda=cuda, uint8=np.uint8)
+
+    def shard_bytes(self, size: int) -> int:
+        """The shared memory that `shard_arrays(size)` takes."""
+        slots = (size + SLOT_MULTIPLE - 1) & -SLOT_MULTIPLE
+        return slots * self.shard_vertex_bytes
 
     def _jit(self, function: Callable[..., Any]) -> Any:
         return device_function(function)
@@ -98,17 +134,40 @@ class Steps(steps.Steps):
     def _compile(self, function: Any, argument_types: tuple[Any, ...]) -> Any:
         return function.compile_device(argument_types).signature.return_type
 
+    def _atomic_body(self) -> str:
+        reduce = self.binding.program.reduce
+        dtypes = self.binding.total_types
+        width = 8 * dtypes[0].itemsize
+        if self.needs_locks:
+            return _UNDER_LOCK.format(may_change=_MAY_CHANGE.get(reduce, "True"))
+        if reduce not in _ATOMICS:
+            return _BY_SWAP.format(width=width, dtype=dtypes[0])
+        if reduce in ("min", "max") and dtypes[0].kind == "f":
+            opposite = "max" if reduce == "min" else "min"
+            return _BY_BITS.format(width=width, operation=reduce, opposite=opposite)
+        fields = range(len(dtypes))
+        return "".join(_BY_ATOMIC.format(operation=_ATOMICS[reduce], field=k) for k in fields)
+
 
 class _SharedMemory:
-    """Arrays of `size` slots each, one after another."""
+    """Lays out arrays of `slots` items each, one after another, in dynamic shared memory."""
 
-    bytes_each = 0
+    def __init__(self) -> None:
+        self.slot_bytes = 0  # for one item in each of the arrays so far
 
     def reserve(self, dtype: np.dtype) -> str:
-        before, self.bytes_each = self.bytes_each, self.bytes_each + dtype.itemsize
-        return f"{_shared_array(dtype.name)}[size * {before} // {dtype.itemsize}:]"
+        """The source of the next array."""
+        start = f"slots * {self.slot_bytes} // {dtype.itemsize}"
+        self.slot_bytes += dtype.itemsize
+        return f"{_shared_array(dtype.name)}[{start}:]"
+
+
+def _shuffled_field(field: int, dtype: np.dtype) -> str:
+    """The source of one field of `shuffle_xor`. A shuffle takes only signed numbers."""
+    signed = f"{dtype.name.lstrip('u')}(total[{field}])"
+    return f"{dtype}(cuda.shfl_xor_sync({ALL_LANES}, {signed}, lane_mask))"
 
 
 def _shared_array(dtype: str) -> str:
-    """All of a block's dynamic shared memory."""
+    """The source of an array over all of a block's dynamic shared memory."""
     return f"cuda.shared.array(0, {dtype}, alignment=8)"

@@ -1,221 +1,238 @@
-"""A vertex program's sweep in separate steps, so that edges can stream and ranks can talk.
-
-Each chunk's messages are reduced into `Inbox.totals`. Other ranks' totals are folded in, and then
-the masters update.
-"""
+"""The separate steps of a streamed sweep. Chunks are reduced as `shards` and `virtual_warps` do."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.cuda.bitset import set_bit
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum, lane
-from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.kernels.primitives.types import Chunk, Csr, Integer
+from gpugraph.kernels.programs import streamed
 from gpugraph.kernels.programs.cuda import shards, virtual_warps
-from gpugraph.kernels.programs.cuda.steps import SIZE_STEP, Steps
-from gpugraph.kernels.programs.types import Concatenated, Inbox, LongRows, Shards, Windows
+from gpugraph.kernels.programs.cuda.shards import Refresh, ShardLayout
+from gpugraph.kernels.programs.cuda.steps import Steps
+from gpugraph.kernels.programs.cuda.virtual_warps import ReadBuffer, TeamLayout
+from gpugraph.kernels.programs.types import (
+    ConcatenatedWindows,
+    FieldArrays,
+    Fields,
+    FlatData,
+    LongRows,
+    RankState,
+    Shards,
+    Windows,
+)
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
+from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-THREADS = 256
+THREADS = 256  # when updating
 BLOCKS_PER_MULTIPROCESSOR = 8  # when updating; each block adds to the sums atomically
+
+_record_total = device_function(streamed.record_total)
+_combine_received = device_function(streamed.combine_received)
+_update_master = device_function(streamed.update_master)
 
 
 def reduce_by_teams(
     gpu: Gpu,
     steps: Steps,
-    long_rows: LongRows,
-    team: int,
-    threads: int | None,
     chunk: Chunk,
-    data: Any,
-    inbox: Inbox,
+    long_rows: LongRows,
+    team_size: int,
+    block_size: int | None,
+    data: FlatData,
+    state: RankState,
 ) -> None:
-    """Reduce the messages along a chunk of incoming rows, with virtual warps."""
-    pieces, threads = len(long_rows.start), threads or virtual_warps.THREADS
-    totals = tuple(gpu.xp.empty(pieces, dtype) for dtype in steps.binding.total_types)
+    n_pieces = len(long_rows.start)
+    piece_totals = tuple(gpu.xp.empty(n_pieces, dtype) for dtype in steps.binding.total_types)
     rows = Csr(chunk.indptr, chunk.indices)
-    layout = virtual_warps.Layout(rows, long_rows, u32(team), u32(0), inbox.sent, totals)
-    blocks = -(-max(len(chunk.indptr), pieces * WARP) // threads)
-    arguments = layout, u32(chunk.first_row), data, inbox, gpu.xp.zeros(SIGNALS, np.uint32)
+    layout = TeamLayout(rows, long_rows, u32(team_size), u32(0), state.sent, piece_totals)
+    threads = block_size or virtual_warps.THREADS
+    blocks = -(-max(len(chunk.indptr), n_pieces * WARP) // threads)
+    signals = gpu.xp.zeros(SIGNALS, np.uint32)
+    arguments = layout, u32(chunk.first_row), data, state, signals
     gpu.launch_cooperative(steps.kernel(_by_teams), blocks, threads, *arguments)
 
 
 def reduce_by_shards(
     gpu: Gpu,
     steps: Steps,
-    sharded: Shards,
-    windows: Windows | Concatenated,
-    threads: int | None,
-    data: Any,
-    inbox: Inbox,
+    chunk_shards: Shards,
+    windows: Windows | ConcatenatedWindows,
+    block_size: int | None,
+    data: FlatData,
+    state: RankState,
 ) -> None:
-    """Likewise for a chunk that has been laid out in shards."""
-    copies = tuple(gpu.xp.empty(len(sharded.target), t) for t in steps.binding.sent_types)
-    layout = shards.Layout(sharded, windows, copies, inbox.changed)
-    slots = (sharded.size + SIZE_STEP - 1) & -SIZE_STEP
-    shape = len(sharded.start) - 1, threads or shards.THREADS
+    n_shards, m = len(chunk_shards.start) - 1, len(chunk_shards.target)
+    sent = tuple(gpu.xp.empty(m, dtype) for dtype in steps.binding.sent_types)
+    layout = ShardLayout(chunk_shards, windows, sent, is_stale=state.changed)  # which is not read
     make_kernel = _by_g_shards if isinstance(windows, Windows) else _by_concatenated_windows
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     gpu.launch_cooperative(
         steps.kernel(make_kernel),
-        *shape,
+        n_shards,
+        block_size or shards.THREADS,
         layout,
         data,
-        inbox,
+        state,
         signals,
-        shared_bytes=slots * steps.shared_bytes,
+        shared_bytes=steps.shard_bytes(chunk_shards.size),
     )
 
 
-def fold(gpu: Gpu, steps: Steps, totals: Any, vertices: Array, values: Any) -> None:
-    gpu.launch_1d(steps.kernel(_fold), len(vertices), totals, vertices, values)
+def combine_totals(
+    gpu: Gpu, steps: Steps, totals: FieldArrays, vertices: Array, received: FieldArrays
+) -> None:
+    gpu.launch_1d(steps.kernel(_combine_totals), len(vertices), totals, vertices, received)
 
 
-def update(gpu: Gpu, steps: Steps, data: Any, inbox: Inbox, first: int, is_start: bool) -> Array:
-    """Update the masters, which start at `first`, and return their sums on the host.
-
-    At the start, they only show their values.
-    """
-    sums, most = gpu.xp.zeros(steps.sum_count), gpu.multiprocessors * BLOCKS_PER_MULTIPROCESSOR
-    blocks = min(len(data[0]) // THREADS + 1, most)
-    gpu.launch(steps.kernel(_update), blocks, THREADS, data, inbox, u32(first), is_start, sums)
-    return gpu.download(sums)
-
-
-def is_finished(gpu: Gpu, steps: Steps, data: Any, sums: Array) -> bool:
-    verdict = gpu.xp.empty(1, bool)
-    gpu.launch(steps.kernel(_judge), 1, WARP, data, sums, verdict)
-    return bool(gpu.download(verdict)[0])
+def update_masters(
+    gpu: Gpu, steps: Steps, data: FlatData, state: RankState, is_initial: bool
+) -> np.ndarray:
+    new_sums = gpu.xp.zeros(steps.sum_count)
+    blocks = min(len(data[0]) // THREADS + 1, gpu.multiprocessors * BLOCKS_PER_MULTIPROCESSOR)
+    arguments = data, state, u32(state.first_master), is_initial, new_sums
+    gpu.launch(steps.kernel(_update_masters), blocks, THREADS, *arguments)
+    return gpu.download(new_sums)
 
 
-def _by_teams(steps: Steps) -> Any:
+def is_finished(gpu: Gpu, steps: Steps, data: FlatData, sums: Array) -> bool:
+    answer = gpu.xp.empty(1, bool)
+    gpu.launch(steps.kernel(_is_finished), 1, WARP, data, sums, answer)
+    return bool(gpu.download(answer)[0])
+
+
+def _by_teams(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, Array]:
     @kernel(virtual_warps.REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def by_teams(given: Any, first: Any, data: Any, inbox: Inbox, signals: Array) -> None:
-        rows, long_rows, team, _, sent, totals = given  # a constant 0 compiles the hot path away
-        layout = virtual_warps.Layout(rows, long_rows, team, u32(0), sent, totals)
-        grid, n = Grid(signals, signals, cuda.shared.array(1, u32)), u32(len(rows.indptr) - 1)
-        sums, unread = steps.load_sums(inbox.sums, 0), (u32(0), sent)
-        virtual_warps.reduce_long_rows(steps, grid, layout, data, sums, unread)
-        tile = u32(cuda.grid(1) - lane())
-        while tile < n:
-            row = u32(tile + lane())
-            total = virtual_warps.gather(steps, layout, data, sums, unread, min(row, u32(n - 1)))
-            if row < n:
-                _deliver(steps, inbox, u32(first + row), total)
-            tile = u32(tile + cuda.gridsize(1))
+    def by_teams(
+        given: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
+    ) -> None:
+        layout = virtual_warps.without_hot_vertices(given)
+        grid = Grid(signals, signals, cuda.shared.array(1, u32))
+        n_rows = u32(len(layout.rows.indptr) - 1)
+        sums = steps.load_sums(state.sums, 0)
+        buffer = ReadBuffer(u32(0), layout.sent)  # no vertex is hot, so any arrays will do
+        virtual_warps.reduce_long_rows(steps, grid, layout, data, sums, buffer)
+        first = u32(cuda.grid(1) - lane())  # of the warp's 32 rows
+        while first < n_rows:
+            row = u32(first + lane())
+            last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
+            total = virtual_warps.reduce_rows(steps, layout, data, sums, buffer, last_or_own)
+            if row < n_rows:
+                _add_to_total(steps, state, u32(first_vertex + row), total)
+            first = u32(first + cuda.gridsize(1))
 
     return by_teams
 
 
-def _by_g_shards(steps: Steps) -> Any:
+def _by_g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, RankState, Array]:
     @kernel(shards.REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def by_g_shards(layout: Any, data: Any, inbox: Inbox, signals: Array) -> None:
-        _through_shards(steps, shards.refresh_windows, layout, data, inbox, signals)
+    def by_g_shards(layout: ShardLayout, data: FlatData, state: RankState, signals: Array) -> None:
+        _by_shards(steps, shards.refresh_windows, layout, data, state, signals)
 
     return by_g_shards
 
 
-def _by_concatenated_windows(steps: Steps) -> Any:
+def _by_concatenated_windows(steps: Steps) -> Kernel[ShardLayout, FlatData, RankState, Array]:
     @kernel(shards.REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def by_concatenated_windows(layout: Any, data: Any, inbox: Inbox, signals: Array) -> None:
-        _through_shards(steps, shards.refresh_list, layout, data, inbox, signals)
+    def by_concatenated_windows(
+        layout: ShardLayout, data: FlatData, state: RankState, signals: Array
+    ) -> None:
+        _by_shards(steps, shards.refresh_concatenated, layout, data, state, signals)
 
     return by_concatenated_windows
 
 
 @device_function
-def _through_shards(
-    steps: Steps, refresh: Any, layout: Any, data: Any, inbox: Inbox, signals: Array
+def _by_shards(
+    steps: Steps,
+    refresh: Refresh,
+    layout: ShardLayout,
+    data: FlatData,
+    state: RankState,
+    signals: Array,
 ) -> None:
-    """Every shard refreshes its windows, since the copies did not travel with the chunk."""
-    size, count, n = layout.shards.size, len(layout.shards.start) - 1, len(inbox.sent[0])
-    totals, shown, is_new, aids = steps.shared_arrays((size + SIZE_STEP - 1) & -SIZE_STEP)
-    for shard in range(cuda.blockIdx.x, count, cuda.gridDim.x):
-        for at in range(cuda.threadIdx.x, min(size, n - shard * size), cuda.blockDim.x):
-            steps.store_sent(shown, u32(at), steps.load_sent(inbox.sent, u32(shard * size + at)))
-            is_new[u32(at)] = True
+    size = layout.shards.size
+    n_shards = len(layout.shards.start) - 1
+    n = len(state.sent[0])
+    totals, sent, is_new, atomic_words = steps.shard_arrays(size)
+
+    # Every shard refreshes its windows first, since the copies did not travel with the chunk.
+    for shard in range(cuda.blockIdx.x, n_shards, cuda.gridDim.x):
+        for slot in range(cuda.threadIdx.x, min(size, n - shard * size), cuda.blockDim.x):
+            steps.store_sent(sent, u32(slot), steps.load_sent(state.sent, u32(shard * size + slot)))
+            is_new[u32(slot)] = True
         cuda.syncthreads()
-        refresh(steps, layout, (shown, is_new), u32(0), u32(shard))
+        refresh(steps, layout, sent, is_new, u32(0), u32(shard))
         cuda.syncthreads()
     barrier(Grid(signals, signals, cuda.shared.array(1, u32)))
-    sums = steps.load_sums(inbox.sums, 0)
-    for shard in range(cuda.blockIdx.x, count, cuda.gridDim.x):
-        for at in range(cuda.threadIdx.x, size, cuda.blockDim.x):
-            steps.store_total(totals, u32(at), steps.identity)
-            if steps.needs_locks:
-                aids[0][u32(at)] = 0
+
+    sums = steps.load_sums(state.sums, 0)
+    for shard in range(cuda.blockIdx.x, n_shards, cuda.gridDim.x):
+        shards.clear_totals(steps, totals, atomic_words, size)
+        shards.reduce_shard(steps, layout, data, sums, u32(0), u32(shard), totals, atomic_words)
         cuda.syncthreads()
-        shards.stream(steps, layout, data, sums, u32(0), u32(shard), totals, aids)
-        cuda.syncthreads()
-        for at in range(cuda.threadIdx.x, min(size, n - shard * size), cuda.blockDim.x):
-            _deliver(steps, inbox, u32(shard * size + at), steps.load_total(totals, u32(at)))
+        for slot in range(cuda.threadIdx.x, min(size, n - shard * size), cuda.blockDim.x):
+            vertex = u32(shard * size + slot)
+            _add_to_total(steps, state, vertex, steps.load_total(totals, u32(slot)))
 
 
 @device_function
-def _deliver(steps: Steps, inbox: Inbox, vertex: Any, total: Any) -> None:
-    if total != steps.identity:
-        before = steps.load_total(inbox.totals, vertex)
-        total = steps.combine(before, total)
-        if total != before:
-            steps.store_total(inbox.totals, vertex, total)
-            if not inbox.first_master <= vertex < inbox.end_of_masters:
-                set_bit(inbox.changed, vertex)
+def _add_to_total(steps: Steps, state: RankState, vertex: Integer, chunk_total: Fields) -> None:
+    if chunk_total != steps.identity:
+        old_total = steps.load_total(state.totals, vertex)
+        _record_total(steps, state, vertex, old_total, steps.combine(old_total, chunk_total))
 
 
-def _fold(steps: Steps) -> Any:
+def _combine_totals(steps: Steps) -> Kernel[FieldArrays, Array, FieldArrays]:
     @kernel(cache=steps.binding.program.built_in)
     @steps.named
-    def fold(totals: Any, vertices: Array, values: Any) -> None:
-        at = u32(cuda.grid(1))
-        if at < len(vertices):
-            own, theirs = steps.load_total(totals, vertices[at]), steps.load_total(values, at)
-            steps.store_total(totals, vertices[at], steps.combine(own, theirs))
+    def combine_totals(totals: FieldArrays, vertices: Array, received: FieldArrays) -> None:
+        index = u32(cuda.grid(1))
+        if index < len(vertices):
+            _combine_received(steps, totals, vertices, received, index)
 
-    return fold
+    return combine_totals
 
 
-def _update(steps: Steps) -> Any:
+def _update_masters(steps: Steps) -> Kernel[FlatData, RankState, Integer, bool, Array]:
     @kernel(cache=steps.binding.program.built_in)
     @steps.named
-    def update(data: Any, inbox: Inbox, first: Any, is_start: bool, new_sums: Array) -> None:
-        sums, tally, master = steps.load_sums(inbox.sums, 0), steps.no_sums, u32(cuda.grid(1))
+    def update_masters(
+        data: FlatData, state: RankState, first_master: Integer, is_initial: bool, new_sums: Array
+    ) -> None:
+        sums = steps.load_sums(state.sums, 0)
+        partial_sums = steps.zero_sums
+        master = u32(cuda.grid(1))
         while master < len(data[0]):
-            vertex, old = u32(first + master), steps.load_vertex(data, master)
-            changed, own = True, old
-            if not is_start:
-                total = steps.load_total(inbox.totals, vertex)
-                steps.store_total(inbox.totals, vertex, steps.identity)
-                changed, own = steps.advance(data, sums, master, old, total)
-            if changed:
-                steps.store_sent(inbox.sent, vertex, steps.send(data, own))
-                set_bit(inbox.changed, vertex)
-            tally = steps.count(data, tally, changed, old, own)
+            vertex = u32(first_master + master)
+            partial_sums = _update_master(
+                steps, data, state, sums, partial_sums, master, vertex, is_initial
+            )
             master = u32(master + cuda.gridsize(1))
         scratch = cuda.shared.array(WARP, np.float64)
         for slot in range(steps.sum_count):
-            added = block_sum(tally[slot], scratch)
-            if cuda.threadIdx.x == 0 and added != 0:
-                cuda.atomic.add(new_sums, slot, added)
+            block_total = block_sum(partial_sums[slot], scratch)
+            if cuda.threadIdx.x == 0 and block_total != 0:
+                cuda.atomic.add(new_sums, slot, block_total)
 
-    return update
+    return update_masters
 
 
-def _judge(steps: Steps) -> Any:
+def _is_finished(steps: Steps) -> Kernel[FlatData, Array, Array]:
     @kernel(cache=steps.binding.program.built_in)
     @steps.named
-    def judge(data: Any, sums: Array, verdict: Array) -> None:
+    def is_finished(data: FlatData, sums: Array, answer: Array) -> None:
         if cuda.threadIdx.x == 0:
-            verdict[0] = steps.is_finished(data, steps.load_sums(sums, 0))
+            answer[0] = steps.is_finished(data, steps.load_sums(sums, 0))
 
-    return judge
+    return is_finished

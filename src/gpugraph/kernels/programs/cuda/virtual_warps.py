@@ -1,23 +1,36 @@
-"""Sweeps of a vertex program over CSR, in which a team of lanes reduces each row.
+"""Sweeps of a vertex program over CSR, in which a team of lanes, a virtual warp, reduces each row.
 
 A warp takes 32 vertices, and each team works through those of its own lanes. Rows too long for a
-team are reduced first, in pieces, by whole warps (Hong et al., PPoPP 2011).
+team are reduced first, in pieces, by whole warps (Hong et al., PPoPP 2011). If renumbering has put
+the hubs first, each block keeps what those *hot* vertices send in shared memory.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
-from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
-from gpugraph.kernels.primitives.types import Csr
-from gpugraph.kernels.programs.cuda.steps import SIZE_STEP, Steps
-from gpugraph.kernels.programs.cuda.sweeps import Control, halves, repeat, runner
-from gpugraph.kernels.programs.types import LongRows
-from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
+from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, from_lane, lane
+from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
+from gpugraph.kernels.programs.cuda.sweeps import (
+    Control,
+    buffer_offsets,
+    repeat_sweeps,
+    sweep_runner,
+)
+from gpugraph.kernels.programs.types import (
+    INITIAL_SWEEP,
+    FieldArrays,
+    Fields,
+    FlatData,
+    LongRows,
+    RunSweeps,
+    Sums,
+)
+from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -25,21 +38,30 @@ if TYPE_CHECKING:
 THREADS = 256
 REGISTERS = 48  # fewer let more warps wait for memory at once, until they spill
 HOT_THREADS = 1024  # with hot vertices, one block fills a multiprocessor
-HOT_REGISTERS = 64
+HOT_REGISTERS = 64  # as many as such a block can have
 HOT_MEMORY = 0.85  # of shared memory; the rest is cache, which loads in flight also need
 
 
-class Layout(NamedTuple):
+class TeamLayout(NamedTuple):
+    """The incoming edges, how they are shared out, and the arrays that teams work on."""
+
     rows: Csr
     long_rows: LongRows
-    team: Any
-    hot: Any  # this many vertices, the first, are read from shared memory
-    sent: Any  # per vertex
-    piece_totals: Any
+    team_size: Integer
+    hot_vertices: Integer  # how many
+    sent: FieldArrays  # per vertex, in each buffer
+    piece_totals: FieldArrays  # per piece of a long row
 
 
-def most_hot(gpu: Gpu, steps: Steps) -> int:
-    return int(gpu.shared_bytes * HOT_MEMORY) // steps.sent_bytes & -SIZE_STEP
+class ReadBuffer(NamedTuple):
+    """Where a sweep reads what vertices sent."""
+
+    offset: Integer  # in `TeamLayout.sent`
+    hot: FieldArrays  # the hot vertices' copy, in shared memory
+
+
+def max_hot_vertices(gpu: Gpu, steps: Steps) -> int:
+    return (int(gpu.shared_bytes * HOT_MEMORY) // steps.sent_bytes) & -SLOT_MULTIPLE
 
 
 def prepare_teams(
@@ -47,81 +69,95 @@ def prepare_teams(
     steps: Steps,
     rows: Csr,
     long_rows: LongRows,
-    team: int,
-    hot: int,
-    threads: int | None,
-    data: Any,
-) -> Callable[[slice], int | None]:
-    n, pieces = len(rows.indptr) - 1, len(long_rows.start)
-    threads = threads or (HOT_THREADS if hot else THREADS)
-    sent = tuple(gpu.xp.empty(steps.halves * n, dtype) for dtype in steps.binding.sent_types)
-    totals = tuple(gpu.xp.empty(pieces, dtype) for dtype in steps.binding.total_types)
-    shape = -(-max(n, pieces * WARP) // threads), threads, hot * steps.sent_bytes
-    layout = Layout(rows, long_rows, u32(team), u32(hot), sent, totals)
-    return runner(gpu, steps, _with_hot_vertices if hot else _virtual_warps, shape, layout, data)
+    team_size: int,
+    hot_vertices: int,
+    block_size: int | None,
+    data: FlatData,
+) -> RunSweeps:
+    n = len(rows.indptr) - 1
+    n_pieces = len(long_rows.start)
+    sent = tuple(gpu.xp.empty(steps.buffers * n, dtype) for dtype in steps.binding.sent_types)
+    piece_totals = tuple(gpu.xp.empty(n_pieces, dtype) for dtype in steps.binding.total_types)
+    layout = TeamLayout(rows, long_rows, u32(team_size), u32(hot_vertices), sent, piece_totals)
+    sweeps = steps.kernel(_with_hot_vertices if hot_vertices else _virtual_warps)
+    threads = block_size or (HOT_THREADS if hot_vertices else THREADS)
+    blocks = -(-max(n, n_pieces * WARP) // threads)
+    shared_bytes = hot_vertices * steps.sent_bytes
+    return sweep_runner(gpu, steps, sweeps, blocks, threads, shared_bytes, layout, data)
 
 
-def _virtual_warps(steps: Steps) -> Any:
+def _virtual_warps(steps: Steps) -> Kernel[TeamLayout, FlatData, Control]:
     @kernel(REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def virtual_warps(layout: Layout, data: Any, control: Control) -> None:
-        rows, long_rows, team, _, sent, totals = layout  # a constant 0 compiles the hot path away
-        repeat(steps, _sweep, Layout(rows, long_rows, team, u32(0), sent, totals), data, control)
+    def virtual_warps(layout: TeamLayout, data: FlatData, control: Control) -> None:
+        repeat_sweeps(steps, _sweep, without_hot_vertices(layout), data, control)
 
     return virtual_warps
 
 
-def _with_hot_vertices(steps: Steps) -> Any:
+def _with_hot_vertices(steps: Steps) -> Kernel[TeamLayout, FlatData, Control]:
     @kernel(HOT_REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
-    def with_hot_vertices(layout: Layout, data: Any, control: Control) -> None:
-        repeat(steps, _sweep, layout, data, control)
+    def with_hot_vertices(layout: TeamLayout, data: FlatData, control: Control) -> None:
+        repeat_sweeps(steps, _sweep, layout, data, control)
 
     return with_hot_vertices
 
 
 @device_function
-def _sweep(steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, number: int) -> Any:
-    rows, n = layout.rows, u32(len(layout.rows.indptr) - 1)
-    read, write = halves(steps, number, len(rows.indptr) - 1)
-    hot = steps.shared_sent(layout.hot + 0)
-    if number >= 0 and layout.hot:
-        for row in range(cuda.threadIdx.x, min(layout.hot, n) + 0, cuda.blockDim.x):
-            steps.store_sent(hot, u32(row), steps.load_sent(layout.sent, u32(read + row)))
-        cuda.syncthreads()
-    inbox = read, hot
-    if number >= 0:
-        reduce_long_rows(steps, grid, layout, data, sums, inbox)
+def without_hot_vertices(layout: TeamLayout) -> TeamLayout:
+    """The layout with a constant 0 of hot vertices, so that their code is compiled away."""
+    rows, long_rows, team_size, _, sent, piece_totals = layout
+    return TeamLayout(rows, long_rows, team_size, u32(0), sent, piece_totals)
 
-    tally, tile = steps.no_sums, u32(cuda.grid(1) - lane())
-    while tile < n:
-        vertex = min(u32(tile + lane()), u32(n - 1))
+
+@device_function
+def _sweep(
+    steps: Steps, grid: Grid, layout: TeamLayout, data: FlatData, sums: Sums, sweep_number: int
+) -> Sums:
+    """Reduce and update this thread's vertices, and return its partial sums."""
+    n = u32(len(layout.rows.indptr) - 1)
+    read_offset, write_offset = buffer_offsets(steps, sweep_number, len(layout.rows.indptr) - 1)
+    has_messages = sweep_number > INITIAL_SWEEP
+    hot = steps.hot_arrays(layout.hot_vertices + 0)
+    if has_messages and layout.hot_vertices:
+        for row in range(cuda.threadIdx.x, min(layout.hot_vertices, n) + 0, cuda.blockDim.x):
+            steps.store_sent(hot, u32(row), steps.load_sent(layout.sent, u32(read_offset + row)))
+        cuda.syncthreads()
+    buffer = ReadBuffer(read_offset, hot)
+    if has_messages:
+        reduce_long_rows(steps, grid, layout, data, sums, buffer)
+
+    partial_sums = steps.zero_sums
+    first = u32(cuda.grid(1) - lane())  # of the warp's 32 vertices
+    while first < n:
+        vertex = min(u32(first + lane()), u32(n - 1))  # spare lanes must still help their team
         old = steps.load_vertex(data, vertex)
         total = steps.identity
-        if number >= 0:
-            total = gather(steps, layout, data, sums, inbox, vertex)
-        if u32(tile + lane()) < n:
-            changed, own = True, old
-            if number >= 0:
-                changed, own = steps.advance(data, sums, vertex, old, total)
-            if changed or steps.halves == 2:
-                steps.store_sent(layout.sent, u32(write + vertex), steps.send(data, own))
-            tally = steps.count(data, tally, changed, old, own)
-        tile = u32(tile + cuda.gridsize(1))
-    return tally
+        if has_messages:
+            total = reduce_rows(steps, layout, data, sums, buffer, vertex)
+        if u32(first + lane()) < n:
+            changed, current = True, old
+            if has_messages:
+                changed, current = steps.update_vertex(data, sums, vertex, old, total)
+            if changed or steps.buffers == 2:
+                steps.store_sent(layout.sent, u32(write_offset + vertex), steps.send(data, current))
+            partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
+        first = u32(first + cuda.gridsize(1))
+    return partial_sums
 
 
 @device_function
 def reduce_long_rows(
-    steps: Steps, grid: Grid, layout: Layout, data: Any, sums: Any, inbox: Any
+    steps: Steps, grid: Grid, layout: TeamLayout, data: FlatData, sums: Sums, buffer: ReadBuffer
 ) -> None:
-    """Into `piece_totals`, for `gather`. The whole grid must call it."""
+    """Fill `piece_totals` for `reduce_rows`, with a warp to a piece. All threads must call this."""
     long_rows = layout.long_rows
     if len(long_rows.start):
         piece = u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x)
         while piece < len(long_rows.start):
             start, end = long_rows.start[piece], long_rows.end[piece]
-            total = _reduce(steps, layout, data, sums, inbox, start, end, u32(WARP))
+            total = _reduce_edges(steps, layout, data, sums, buffer, start, end, u32(WARP))
             if lane() == 0:
                 steps.store_total(layout.piece_totals, piece, total)
             piece = u32(piece + cuda.gridsize(1) // WARP)
@@ -129,60 +165,83 @@ def reduce_long_rows(
 
 
 @device_function
-def gather(steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, vertex: Any) -> Any:
-    """The reduction of the messages to each lane's vertex."""
-    long_rows, team, total = layout.long_rows, layout.team, steps.identity
-    start, end = layout.rows.indptr[vertex], layout.rows.indptr[u32(vertex + 1)]
+def reduce_rows(
+    steps: Steps, layout: TeamLayout, data: FlatData, sums: Sums, buffer: ReadBuffer, row: Integer
+) -> Fields:
+    """The total of the messages along each lane's `row`. The whole warp must call this."""
+    long_rows = layout.long_rows
+    team_size = layout.team_size
+    total = steps.identity
+    start, end = layout.rows.indptr[row], layout.rows.indptr[u32(row + 1)]
     is_long = u32(end - start) > u32(long_rows.longer_than)
     end = start if is_long else end
-    if team == 1:
-        total = _reduce(steps, layout, data, sums, inbox, start, end, u32(1))
+    if team_size == 1:
+        total = _reduce_edges(steps, layout, data, sums, buffer, start, end, u32(1))
     else:
-        turn = u32(0)
-        while turn < team:
-            owner = u32((lane() & u32(WARP - team)) + turn)
+        member = u32(0)  # the team takes the row of each of its lanes in turn
+        while member < team_size:
+            owner = u32((lane() & u32(WARP - team_size)) + member)
             row_start, row_end = from_lane(start, owner), from_lane(end, owner)
-            found = _reduce(steps, layout, data, sums, inbox, row_start, row_end, team)
+            found = _reduce_edges(steps, layout, data, sums, buffer, row_start, row_end, team_size)
             total = found if owner == lane() else total
-            turn = u32(turn + 1)
+            member = u32(member + 1)
     if is_long:
-        piece, last = long_rows.first_piece[vertex], long_rows.first_piece[u32(vertex + 1)]
-        while piece < last:
+        piece, end_piece = long_rows.first_piece[row], long_rows.first_piece[u32(row + 1)]
+        while piece < end_piece:
             total = steps.combine(total, steps.load_total(layout.piece_totals, piece))
             piece = u32(piece + 1)
     return total
 
 
 @device_function
-def _reduce(
-    steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, start: Any, end: Any, team: Any
-) -> Any:
-    """A team reduces edges start:end."""
-    total, edge = steps.identity, u32(start + (lane() & u32(team - 1)))
+def _reduce_edges(
+    steps: Steps,
+    layout: TeamLayout,
+    data: FlatData,
+    sums: Sums,
+    buffer: ReadBuffer,
+    start: Integer,
+    end: Integer,
+    team_size: Integer,
+) -> Fields:
+    """The total of the messages along the edges start:end, in every lane of the team."""
+    total = steps.identity
+    edge = u32(start + (lane() & u32(team_size - 1)))
     while edge < end:
-        total = steps.combine(total, _four(steps, layout, data, sums, inbox, edge, end, team))
-        edge = u32(edge + 4 * team)
-    step = u32(team >> 1)
-    while step:
-        total = steps.combine(total, steps.exchange(total, step))
-        step = u32(step >> 1)
+        of_four = _reduce_four(steps, layout, data, sums, buffer, edge, end, team_size)
+        total = steps.combine(total, of_four)
+        edge = u32(edge + 4 * team_size)
+    lane_mask = u32(team_size >> 1)
+    while lane_mask:
+        total = steps.combine(total, steps.shuffle_xor(total, lane_mask))
+        lane_mask = u32(lane_mask >> 1)
     return total
 
 
 @device_function
-def _four(
-    steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, a: Any, end: Any, step: Any
-) -> Any:
-    """The reduction of four edges, `step` apart. Loading all, even past the end, overlaps them."""
-    neighbour, last = layout.rows.indices, u32(end - 1)
+def _reduce_four(
+    steps: Steps,
+    layout: TeamLayout,
+    data: FlatData,
+    sums: Sums,
+    buffer: ReadBuffer,
+    a: Integer,
+    end: Integer,
+    step: Integer,
+) -> Fields:
+    """The total of four edges, `step` apart from `a` on, without any at or past `end`.
+
+    Those load the last edge instead, since loads overlap only if no branch comes between them.
+    """
+    last = u32(end - 1)
     b, c, d = u32(a + step), u32(a + 2 * step), u32(a + 3 * step)
     edges = a, min(b, last), min(c, last), min(d, last)
-    sources = neighbour[edges[0]], neighbour[edges[1]], neighbour[edges[2]], neighbour[edges[3]]
+    sources = four_at(layout.rows.indices, edges)
     messages = (
-        _message(steps, layout, data, sums, inbox, sources[0], edges[0]),
-        _message(steps, layout, data, sums, inbox, sources[1], edges[1]),
-        _message(steps, layout, data, sums, inbox, sources[2], edges[2]),
-        _message(steps, layout, data, sums, inbox, sources[3], edges[3]),
+        _message(steps, layout, data, sums, buffer, sources[0], edges[0]),
+        _message(steps, layout, data, sums, buffer, sources[1], edges[1]),
+        _message(steps, layout, data, sums, buffer, sources[2], edges[2]),
+        _message(steps, layout, data, sums, buffer, sources[3], edges[3]),
     )
     total = steps.combine(messages[0], messages[1] if b < end else steps.identity)
     total = steps.combine(total, messages[2] if c < end else steps.identity)
@@ -191,11 +250,16 @@ def _four(
 
 @device_function
 def _message(
-    steps: Steps, layout: Layout, data: Any, sums: Any, inbox: Any, source: Any, edge: Any
-) -> Any:
-    read, hot = inbox
-    if source < layout.hot:
-        sent = steps.load_sent(hot, source)
+    steps: Steps,
+    layout: TeamLayout,
+    data: FlatData,
+    sums: Sums,
+    buffer: ReadBuffer,
+    source: Integer,
+    edge: Integer,
+) -> Fields:
+    if source < layout.hot_vertices:
+        sent = steps.load_sent(buffer.hot, source)
     else:
-        sent = steps.load_sent(layout.sent, u32(read + source))
+        sent = steps.load_sent(layout.sent, u32(buffer.offset + source))
     return steps.receive(data, sums, sent, edge)
