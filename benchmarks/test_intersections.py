@@ -36,7 +36,8 @@ def expected(task, name):
 
 def measure(benchmark, call, task, name, device):
     call()  # compile, lay out
-    answer, right = timed(benchmark, call, f"{task}, {name}, {device}"), expected(task, name)
+    answer = timed(benchmark, call, f"{task}, {name}, {device}")
+    right = expected(task, name)
     if task == "scan":
         assert_scan(answer, vars(right).values())
     else:
@@ -63,18 +64,20 @@ def test_gpu_scan_by_method(benchmark, name, method):
 @pytest.mark.parametrize("name", LARGE + AWKWARD)
 def test_gpu_counting_only(benchmark, name, method):
     """As SCAN-XP was timed: one direction of each edge, with the counts left on the device."""
-    graph, found = as_placed(graph_of(name, "cuda")), []
+    graph = as_placed(graph_of(name, "cuda"))
+    found = []
 
     def count(call):
         oriented = oriented_graph(call)
-        found[:] = oriented, count_by_arc(oriented, method, False)
+        found[:] = oriented, count_by_arc(call, oriented, method)
         call.device.wait()
 
-    run_driver(graph, count)
-    timed(benchmark, lambda: run_driver(graph, count), f"counting, {name}, cuda")
+    run = functools.partial(run_driver, graph, count, progress=False)
+    run()
+    timed(benchmark, run, f"counting, {name}, cuda")
     oriented, counts = found
     assert_same(
-        oriented.on_entries(counts).get().view(np.int32), expected("common_neighbors", name).data
+        oriented.to_entries(counts).get().view(np.int32), expected("common_neighbors", name).data
     )
 
 

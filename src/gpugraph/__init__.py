@@ -12,7 +12,8 @@ from gpugraph.algos.centrality.betweenness import bc, edge_bc
 from gpugraph.algos.centrality.closeness import closeness, harmonic
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
 from gpugraph.algos.components.weak import connected_components
-from gpugraph.algos.intersections.scan import ScanIndex, scan
+from gpugraph.algos.intersections.scan import scan
+from gpugraph.algos.intersections.scan_index import ScanIndex
 from gpugraph.algos.intersections.triangles import (
     clustering,
     common_neighbors,

@@ -107,7 +107,7 @@ CASES = {
 
 @pytest.fixture
 def case(request, tune, renumbering):
-    """With the layouts that only a large graph would get."""
+    """The case of that title, tuned to build the layouts that only a large graph would get."""
     tune("algos.communities.multilevel.MAX_RUNS", 1)
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
     tune("algos.centrality.search_graph._should_lay_out", lambda *_: True)
@@ -118,8 +118,11 @@ class Tripwire:
     """Counts each entry to and return from the library's functions, and raises at one of them."""
 
     def __init__(self, error=None, at=None):
-        self._error, self._at, self._passed = error, at, 0
-        self.first_visits, self.is_tripped = {}, False
+        self._error = error
+        self._at = at
+        self._passed = 0
+        self.first_visits = {}
+        self.is_tripped = False
 
     @contextmanager
     def set(self):
@@ -150,8 +153,10 @@ class FailingPool:
     """CuPy's pool, but it counts allocations, and refuses those whose numbers are in `refused`."""
 
     def __init__(self, cupy):
-        self._pool, self._error = cupy.get_default_memory_pool(), cupy.cuda.memory.OutOfMemoryError
-        self.asked, self._refused = 0, range(0)
+        self._pool = cupy.get_default_memory_pool()
+        self._error = cupy.cuda.memory.OutOfMemoryError
+        self._refused = range(0)
+        self.asked = 0
 
     def __getattr__(self, name):
         return getattr(self._pool, name)
@@ -165,7 +170,8 @@ class FailingPool:
 
     @contextmanager
     def refusing(self, refused):
-        self.asked, self._refused = 0, refused
+        self._refused = refused
+        self.asked = 0
         try:
             yield
         finally:
@@ -173,13 +179,13 @@ class FailingPool:
 
 
 def spread(points, device):
-    """A few of them, clear of the two ends, which are the same in every call."""
+    """A few of the points, clear of the two ends, which are the same in every call."""
     places = np.unique((np.arange(POINTS[device]) + 0.5) * len(points) // POINTS[device])
     return [points[int(place)] for place in places]
 
 
 def subjects(case, device, expected):
-    """Makers of one whose layouts are yet to be built, and of one that has been through it all."""
+    """Functions that give a subject: one with no layouts yet, and one that every call reuses."""
     used = case.fresh(device)
     for _ in range(2):  # compiles too, and BFS takes another way from its second call on
         assert_alike(case.call(used), expected, case.tolerance)
@@ -188,13 +194,18 @@ def subjects(case, device, expected):
 
 def cut_short(case, device, error):
     """Raises `error` at points spread through the call. Says of each if the caller heard it."""
-    expected, lock, heard = case.call(case.fresh("cpu")), choose(device).locked(), []
+    expected = case.call(case.fresh("cpu"))
+    lock = choose(device).locked()
+    heard = []
     for make in subjects(case, device, expected):
-        subject, survey = make(), Tripwire()
+        subject = make()
+        survey = Tripwire()
         with survey.set():
             case.call(subject)
         for at in spread(list(survey.first_visits.values()), device):
-            subject, wire, answer = make(), Tripwire(error, at), None
+            subject = make()
+            wire = Tripwire(error, at)
+            answer = None
             with suppress(error), wire.set():
                 answer = case.call(subject)
             if answer is not None:
@@ -220,7 +231,8 @@ def test_after_the_host_runs_out_of_memory(case):
 def test_after_the_gpu_runs_out_of_memory(case, gpu, monkeypatch):
     import cupy
 
-    pool, expected = FailingPool(cupy), case.call(case.fresh("cpu"))
+    pool = FailingPool(cupy)
+    expected = case.call(case.fresh("cpu"))
     monkeypatch.setattr(cupy, "get_default_memory_pool", lambda: pool)
     # One refusal costs the layouts, two send the edges to the host, and any more end the call.
     refusals = cycle([1, 2, sys.maxsize])
@@ -238,17 +250,18 @@ def test_after_the_gpu_runs_out_of_memory(case, gpu, monkeypatch):
 
 @pytest.mark.parametrize(("shortages", "moves"), [(1, False), (math.inf, True)])
 def test_an_index_moves_to_the_host_only_if_it_must(shortages, moves, device, monkeypatch, caplog):
-    def result(*arguments, original=scan._result, **options):
+    def cluster(*arguments, original=scan.cluster, **options):
         tries.append(None)
         if len(tries) <= shortages:
             raise MemoryError
         return original(*arguments, **options)
 
-    kept, tries = index(device), []
-    expected = kept.cluster(0.4, 3)
-    monkeypatch.setattr(scan, "_result", result)
+    subject = index(device)
+    tries = []
+    expected = subject.cluster(0.4, 3)
+    monkeypatch.setattr(scan, "cluster", cluster)
     with caplog.at_level("INFO", "gpugraph"):
-        assert_alike(kept.cluster(0.4, 3), expected)
+        assert_alike(subject.cluster(0.4, 3), expected)
     assert ("moving the index to the host" in caplog.text) == moves
 
 
@@ -274,6 +287,7 @@ def test_ctrl_c_is_heard_inside_a_sorts_allocator(gpu):
     device = choose(gpu)
     with device.active():
         keys = device.xp.arange(100_000)[::-1].copy()
-    pool, device._pool = device._pool, Interrupted()
+    pool = device._pool
+    device._pool = Interrupted()
     with pytest.raises(KeyboardInterrupt), device.active():
         keys.sort()

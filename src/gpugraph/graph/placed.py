@@ -148,11 +148,12 @@ class PlacedGraph:
 
     def keep_upload(self, chunks: MatrixChunks) -> None:
         """If the checks uploaded the whole matrix, use that copy for the calls too."""
-        if (whole := chunks.whole) and self.may_be_resident():
-            columns = whole.columns.astype(np.int32, copy=False)
-            self._on_device = DeviceGraph(self.device, whole.offsets, columns, self.directed)
+        if chunks.whole and self.may_be_resident():
+            whole, weights = chunks.whole
+            indices = whole.indices.astype(np.int32, copy=False)
+            self._on_device = DeviceGraph(self.device, whole.indptr, indices, self.directed)
             if self.device.memory is None:  # a budget is better spent on what the call needs
-                self._device_weights = Weights(whole.weights)
+                self._device_weights = Weights(weights)
 
     def drop_layouts(self) -> None:
         """Give back the device memory of everything that can be built again."""

@@ -1,4 +1,4 @@
-"""An undirected graph with each edge kept once, pointing at the end that is more of a hub.
+"""An undirected graph with each edge kept once, as an arc towards the end of higher degree.
 
 Hubs are renumbered first, the largest lowest, and an arc leads to its lower-numbered end. No row
 is then much longer than the square root of the number of entries, however large the hubs are.
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from gpugraph.kernels.intersections import counting_kernels
-from gpugraph.kernels.intersections.types import HUB_DEGREE, PIECE_ARRIVALS, Arcs, Arrivals, Lists
+from gpugraph.kernels.intersections.types import ARCS_PER_PIECE, HUB_DEGREE, Arcs, InArcs, Lists
 from gpugraph.layouts import locality
 from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
 from gpugraph.layouts.sorting import stable_order
@@ -20,64 +20,79 @@ from gpugraph.runtime.arrays import Array
 CLASS_SHIFT = 21  # leaves a float32's exponent and two bits: four classes to each doubling
 
 
-class Oriented:
-    """Vertex v here is row `row[v]` of the graph, and row r is vertex `vertex[r]`.
+class OrientedGraph:
+    """The arcs, and the layouts that are made from them at first use.
 
-    Vertices of like degree keep their order, and with it their locality. `is_local` first looks
-    for an order that has more.
+    A *row* is one of the given graph's, and a *vertex* is its number here. With `for_locality`, the
+    rows are first put in an order in which neighbours lie close together.
     """
 
-    def __init__(self, pattern: DeviceGraph, is_local: bool) -> None:
-        self.device, self.n, self._rows = pattern.device, pattern.n, pattern.outgoing
-        xp, steps = self.device.xp, counting_kernels(self.device)
-        degree = steps.degrees(self.device, self._rows)
-        rank = -(degree.astype(np.float32).view(np.int32) >> CLASS_SHIFT) * (degree >= HUB_DEGREE)
-        if is_local:
-            order = locality.by_shape(pattern)
-            self.row = order[stable_order(self.device, rank[order])].astype(np.int32)
-        else:
-            self.row = stable_order(self.device, rank)
-        self.vertex = xp.empty(self.n, np.int32)
-        self.vertex[self.row] = xp.arange(self.n, dtype=np.int32)
+    def __init__(self, graph: DeviceGraph, for_locality: bool) -> None:
+        self.device = device = graph.device
+        self.n = graph.n
+        self._rows = graph.outgoing
+        kernels = counting_kernels(device)
+        degree = kernels.degrees(device, self._rows)
+        self.row_of_vertex = _hubs_first(graph, degree, for_locality)
+        self.vertex_of_row = device.xp.empty(self.n, np.int32)
+        self.vertex_of_row[self.row_of_vertex] = device.xp.arange(self.n, dtype=np.int32)
 
-        start, head, tail = steps.orient(self.device, self._rows, self.vertex)
-        self.arcs = Arcs(start, head, tail, degree.take(self.row))
-        self._directed = DeviceGraph(self.device, start, head, True)
-        self.m, self.hubs = len(head), self.count_from(HUB_DEGREE)
+        indptr, head, tail = kernels.orient(device, self._rows, self.vertex_of_row)
+        self.arcs = Arcs(indptr, head, tail, degree.take(self.row_of_vertex))
+        self._directed = DeviceGraph(device, indptr, head, True)
+        self.m = len(head)
+        self.n_hubs = self.count_vertices(HUB_DEGREE)
         lengths = self._directed.degrees().astype(np.int64)
-        self.wedges = int((lengths * (lengths - 1)).sum()) // 2  # pairs of arcs with one tail
-        self.top_degree = int(degree.max()) if self.m else 0
+        self.n_wedges = int((lengths * (lengths - 1)).sum()) // 2  # pairs of arcs with one tail
+        self.max_degree = int(degree.max()) if self.m else 0
         self.longest_row = int(lengths.max()) if self.m else 0
-        self._arrivals: dict[int, tuple[Arrivals, int]] = {}
+        self._in_arcs: dict[int, tuple[InArcs, int]] = {}
 
-    def count_from(self, degree: int) -> int:
-        """How many vertices have this degree or more. For a hub's power of two, they come first."""
-        return int(self.device.xp.count_nonzero(self.arcs.degree >= degree))
+    def count_vertices(self, min_degree: int) -> int:
+        """How many have this degree or more. They come first if it is a hub's power of two."""
+        return int(self.device.xp.count_nonzero(self.arcs.degree >= min_degree))
 
     @cached_property
     def lists(self) -> Lists:
-        start, neighbour = self._rows
-        return Lists(start.take(self.row), start[1:].take(self.row), neighbour)
+        indptr, indices = self._rows
+        return Lists(indptr.take(self.row_of_vertex), indptr[1:].take(self.row_of_vertex), indices)
 
-    def arrivals(self, most_pieces: int) -> tuple[Arrivals, int]:
-        """With up to `most_pieces` for a vertex. Also how many pieces belong to hubs."""
-        if most_pieces not in self._arrivals:
-            xp, by_head = self.device.xp, self._by_head
-            counts = (self.arcs.degree.view(np.int32) - self._directed.degrees()).astype(np.int64)
-            pieces = xp.minimum((counts + PIECE_ARRIVALS - 1) // PIECE_ARRIVALS, most_pieces)
-            first, owner, rank = number_pieces(self.device, pieces)
-            start = xp.full(len(owner) + 1, self.m, np.uint32)
-            start[:-1] = (xp.cumsum(counts) - counts)[owner] + counts[owner] * rank // pieces[owner]
-            arrivals = Arrivals(start, owner.view(np.uint32), *by_head)
-            self._arrivals[most_pieces] = arrivals, int(first[self.hubs])
-        return self._arrivals[most_pieces]
+    def in_arcs(self, max_pieces: int) -> tuple[InArcs, int]:
+        """The arcs by head, in up to `max_pieces` for each, and how many pieces are the hubs'."""
+        if max_pieces not in self._in_arcs:
+            self._in_arcs[max_pieces] = self._cut_into_pieces(max_pieces)
+        return self._in_arcs[max_pieces]
 
-    def on_entries(self, values: Array) -> Array:
-        """From a value for each arc, one for each entry of the graph; 0 for a loop."""
-        spread = counting_kernels(self.device).spread
-        return spread(self.device, self._rows, self.vertex, self.arcs, values)
+    def to_entries(self, values: Array) -> Array:
+        """A value for each entry of the given graph, from one for each arc; 0 for a loop."""
+        kernels = counting_kernels(self.device)
+        return kernels.to_entries(self.device, self._rows, self.vertex_of_row, self.arcs, values)
 
     @cached_property
     def _by_head(self) -> tuple[Array, Array]:
-        arcs = self._directed.incoming_origin()
-        return self.arcs.tail.take(arcs), arcs.view(np.uint32)
+        """The tails and positions of the arcs, in order of their heads."""
+        positions = self._directed.incoming_origin()
+        return self.arcs.tail.take(positions), positions.view(np.uint32)
+
+    def _cut_into_pieces(self, max_pieces: int) -> tuple[InArcs, int]:
+        xp = self.device.xp
+        tails, positions = self._by_head
+        in_degree = (self.arcs.degree.view(np.int32) - self._directed.degrees()).astype(np.int64)
+        pieces = xp.minimum((in_degree + ARCS_PER_PIECE - 1) // ARCS_PER_PIECE, max_pieces)
+        first_piece, head, rank = number_pieces(self.device, pieces)
+        indptr = xp.full(len(head) + 1, self.m, np.uint32)
+        head_start = (xp.cumsum(in_degree) - in_degree)[head]
+        indptr[:-1] = head_start + in_degree[head] * rank // pieces[head]
+        return InArcs(indptr, head.view(np.uint32), tails, positions), int(first_piece[self.n_hubs])
+
+
+def _hubs_first(graph: DeviceGraph, degree: Array, for_locality: bool) -> Array:
+    """The rows in their new order, as int32: hubs by falling class of degree, and then the rest.
+
+    Rows of one class keep their order, and with it their locality.
+    """
+    keys = -(degree.astype(np.float32).view(np.int32) >> CLASS_SHIFT) * (degree >= HUB_DEGREE)
+    if not for_locality:
+        return stable_order(graph.device, keys)
+    order = locality.by_shape(graph)
+    return order[stable_order(graph.device, keys[order])].astype(np.int32)

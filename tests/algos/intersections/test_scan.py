@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos.intersections import scan as driver
+from gpugraph.algos.intersections import scan, scan_index
 from gpugraph.kernels.intersections.similarity import reaches
 from tests import reference
 from tests.reference import COUNTING_METHODS, SetScan, assert_same, assert_scan, matrix_of
@@ -32,7 +32,8 @@ def generated(name):
 @every_method
 @given(matrix=clustered_matrices(), eps=likely_eps, mu=st.integers(2, 7))
 def test_random_graphs(matrix, eps, mu, method, device, rounds):
-    graph, expected = gg.Graph(matrix, device=device), SetScan(matrix)(eps, mu)
+    graph = gg.Graph(matrix, device=device)
+    expected = SetScan(matrix)(eps, mu)
     assert_scan(gg.scan(graph, eps, mu, method=method), expected)
     assert_scan(gg.ScanIndex(graph, method=method).cluster(eps, mu), expected)
 
@@ -148,26 +149,28 @@ def test_awkward_shapes(method, device):
 
 @every_method
 def test_settled_intersections_are_skipped(method, device, monkeypatch):
-    counted, count_by_arc = [], driver.count_by_arc
+    counted = []
+    count_by_arc = scan.count_by_arc
 
-    def spy(graph, method, progress, wanted):
+    def spy(call, graph, method, wanted):
         counted.append(int((wanted.end - np.minimum(wanted.first, wanted.end)).sum()))
-        return count_by_arc(graph, method, progress, wanted)
+        return count_by_arc(call, graph, method, wanted)
 
-    monkeypatch.setattr(driver, "count_by_arc", spy)
-    for matrix, mu, most in [
+    monkeypatch.setattr(scan, "count_by_arc", spy)
+    for matrix, mu, max_arcs in [
         (reference.two_hubs(1000), 2, 1),  # by the ratio of degrees
         (reference.grid(20), 6, 0),  # no vertex can be a core
         (reference.clique(900), 3, 2 * 900),  # by earlier results
     ]:
         counted.clear()
         gg.scan(matrix, 0.5, mu, method=method, device=device)
-        assert sum(counted) <= most
+        assert sum(counted) <= max_arcs
 
 
 @given(matrix=clustered_matrices(), mu=st.integers(2, 5))
 def test_sweep(matrix, mu, device):
-    values, theirs = [0.8, 0.5, 0.65], nx.from_scipy_sparse_array(matrix)
+    values = [0.8, 0.5, 0.65]
+    theirs = nx.from_scipy_sparse_array(matrix)
     swept = gg.ScanIndex(matrix, device=device).sweep(iter(values), mu)
     assert swept.eps.tolist() == values
     for at, eps in enumerate(values):
@@ -184,7 +187,8 @@ def test_an_index_counts_once_and_outlives_dropped_layouts(device, monkeypatch):
     graph = gg.Graph(matrix, device=device)
     index = gg.ScanIndex(graph)
     graph._placed.drop_layouts()
-    monkeypatch.delattr(driver, "count_by_arc")
+    for module in (scan, scan_index):
+        monkeypatch.delattr(module, "count_by_arc")
     for eps, mu in [(0.3, 5), (0.5, 3), (0.3, 5)]:
         assert_scan(index.cluster(eps, mu), define(eps, mu))
     assert_same(index.sweep(np.array([]), 2).n_hubs, np.zeros(0, np.int64))

@@ -30,7 +30,7 @@ every_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 @functools.cache
 def generated(name):
-    """With loops at a third of the vertices, and the answer from SciPy's matrix product."""
+    """A graph with loops at a third of its vertices, and its counts and triangles by SciPy."""
     plain = graphs.build(name).astype(bool).astype(np.int32)
     loops = np.arange(0, plain.shape[0], 3)
     matrix = plain + reference.from_arcs(loops, loops, plain.shape[0])
@@ -51,7 +51,8 @@ def test_common_neighbours_of_random_graphs(matrix, method, device):
 
 @given(matrix=clustered_matrices())
 def test_triangles_and_coefficients_of_random_graphs(matrix, device):
-    graph, theirs = gg.Graph(matrix, device=device), nx.from_scipy_sparse_array(matrix)
+    graph = gg.Graph(matrix, device=device)
+    theirs = nx.from_scipy_sparse_array(matrix)
     assert_same(gg.triangles(graph), np.array(list(nx.triangles(theirs).values()), np.int64))
     assert_close(gg.clustering(graph), list(nx.clustering(theirs).values()))
 
@@ -70,7 +71,7 @@ def test_small_batches_and_pieces(method, device, tune):
     tune("runtime.progress.BATCH_SECONDS", 1e-3)
     tune("runtime.tuning.GPU_EDGES_PER_MULTIPROCESSOR_SECOND", 1e5)
     tune("runtime.tuning.CPU_EDGES_PER_THREAD_SECOND", 1e6)
-    tune("layouts.oriented.PIECE_ARRIVALS", 7)
+    tune("layouts.oriented.ARCS_PER_PIECE", 7)
     matrix, counts, triangles = generated("kron11")
     assert_same(gg.common_neighbors(matrix, method=method, device=device).data, counts)
     assert_same(gg.triangles(matrix, device=device), triangles.astype(np.int64))
@@ -107,7 +108,8 @@ def test_a_triangles_edge_and_a_lone_edge_are_fully_similar(device):
 @every_method
 @pytest.mark.parametrize("dense", reference.TINY.values(), ids=reference.TINY)
 def test_tiny_graphs(dense, method, device):
-    graph, n = gg.Graph(dense, device=device), len(dense)
+    graph = gg.Graph(dense, device=device)
+    n = len(dense)
     assert_same(gg.triangles(graph), np.zeros(n, np.int64))
     assert_same(gg.clustering(graph), np.zeros(n))
     for call in (gg.common_neighbors, gg.similarity):
@@ -156,7 +158,8 @@ def test_weights_and_storage_do_not_matter(device):
 def test_changing_a_result_leaves_the_graph_alone(device):
     matrix = sp.csr_array(matrix_of(mixed_graph()))
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-    graph, before = gg.Graph(matrix, device=device), matrix.copy()
+    graph = gg.Graph(matrix, device=device)
+    before = matrix.copy()
     gg.common_neighbors(graph).eliminate_zeros()
     assert_same(matrix.indices, before.indices)
     assert_same(gg.common_neighbors(graph).data, reference.common_neighbours(before))

@@ -19,15 +19,16 @@ every_method = pytest.mark.parametrize("method", COUNTING_METHODS)
 def small_tables(tune):
     for module in ("layouts.oriented", "kernels.intersections.cuda.triangles"):
         tune(f"{module}.HUB_DEGREE", 8)
-    tune("layouts.oriented.PIECE_ARRIVALS", 9)
-    for name, value in {"THREADS": 32, "HUB_THREADS": 64, "TABLE_WORDS": 1, "TALLIES": 4}.items():
+    tune("layouts.oriented.ARCS_PER_PIECE", 9)
+    sizes = {"THREADS": 32, "HUB_THREADS": 64, "TABLE_WORDS": 1, "TABLE_COUNTS": 4}
+    for name, value in sizes.items():
         tune(f"kernels.intersections.cuda.triangles.{name}", value)
     tune("kernels.intersections.cuda.merge.THREADS", 32)
-    tune("kernels.intersections.cuda.merge.GIANT_DEGREE", 32)
-    tune("kernels.intersections.cuda.merge.GIANT_PARTS", 3)
+    tune("kernels.intersections.cuda.merge.SPLIT_DEGREE", 32)
+    tune("kernels.intersections.cuda.merge.SPLIT_PARTS", 3)
     tune("kernels.intersections.cuda.bitmap.LONG_LIST", 32)
-    tune("kernels.intersections.cuda.bitmap.HUB_SHAPE", bitmap.Shape(64, 8, 2))
-    tune("kernels.intersections.cuda.bitmap.SMALL_SHAPE", bitmap.Shape(32, 4, 2))
+    tune("kernels.intersections.cuda.bitmap.HUB_SHAPE", bitmap.BlockShape(64, 8, 2))
+    tune("kernels.intersections.cuda.bitmap.SMALL_SHAPE", bitmap.BlockShape(32, 4, 2))
 
 
 def hubs_and_cliques():

@@ -9,8 +9,8 @@ import numpy as np
 
 from gpugraph.algos.centrality.reduction import ReducedGraph
 from gpugraph.kernels.csr import csr_kernels
-from gpugraph.kernels.csr.types import NO_EDGE, WeightedChunk
 from gpugraph.kernels.paths import path_kernels
+from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.weights import Weights
@@ -57,9 +57,9 @@ def with_lengths(graph: DeviceGraph, weights: Weights, has_loops: bool) -> Weigh
     device = graph.device
     lengths = weights.values
     if not graph.directed:  # the two weights of an edge may differ by rounding
-        indptr, indices = (array.view(np.int32) for array in graph.outgoing)
-        matrix = WeightedChunk(0, 0, indptr, indices, lengths)
-        if csr_kernels(device).first_unmirrored(device, matrix, matrix, 0.0) != NO_EDGE:
+        chunk = Chunk(0, *(array.view(np.int32) for array in graph.outgoing))
+        entry = csr_kernels(device).first_unmirrored(device, chunk, lengths, chunk, lengths, 0.0)
+        if entry is not None:
             lengths = device.xp.minimum(lengths, lengths[graph.incoming_origin()])
     weighted = WeightedGraph(graph, lengths)
     return weighted.filtered(device.xp.not_equal(*weighted.arcs())) if has_loops else weighted

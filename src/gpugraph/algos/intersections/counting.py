@@ -1,4 +1,4 @@
-"""Counting common neighbours on the arcs of an oriented graph, by any method."""
+"""Counting common neighbours on the arcs of a resident graph, once its edges are oriented."""
 
 from __future__ import annotations
 
@@ -13,14 +13,13 @@ from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.intersections.types import Job, Wanted
 from gpugraph.layouts import locality
-from gpugraph.layouts.oriented import Oriented
+from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.choice import Devices
-from gpugraph.runtime.device import Device
-from gpugraph.runtime.progress import Progress, batches
+from gpugraph.runtime.progress import batches
 
 METHODS = ("auto", "merge", "bitmap")
-_WORST_SECONDS = 3  # for a batch, by guesses that together are several times too high
+_MAX_BATCH_SECONDS = 3  # by guesses that together are several times too high
 
 _log = logging.getLogger("gpugraph")
 
@@ -39,57 +38,63 @@ def checked_graph(
     return as_undirected(graph, directed, device, needed_by)
 
 
-def oriented_graph(call: Call) -> Oriented:
+def oriented_graph(call: Call) -> OrientedGraph:
+    """The call's graph with its edges oriented, which is kept as one of its layouts."""
     graph = call.device_graph
     may_renumber = call.may_renumber and call.device.tuning.renumbers_for_counting
-    return graph.layout(Oriented, may_renumber and graph.layout(locality.gains_by_renumbering))
+    return graph.layout(OrientedGraph, may_renumber and graph.layout(locality.gains_by_renumbering))
 
 
 def count_by_arc(
-    graph: Oriented, method: str, progress: bool | None, wanted: Wanted | None = None
+    call: Call, graph: OrientedGraph, method: str, wanted: Wanted | None = None
 ) -> Array:
     """The common neighbours of each arc's ends, as uint32. Arcs not `wanted` may get too few."""
-    device, counts = graph.device, graph.device.xp.zeros(graph.m, np.uint32)
+    counts = call.xp.zeros(graph.m, np.uint32)
     if method == "auto":
         _log_choice(graph)
-    if graph.m:
-        wanted = wanted or Wanted(graph.arcs.indptr[:-1], graph.arcs.indptr[1:])
-        kernels = counting_kernels(device)
-        plan = {
-            "auto": kernels.count_by_triangles,
-            "merge": kernels.count_by_merge,
-            "bitmap": kernels.count_by_bitmap,
-        }[method]
-        _run(device, plan(device, graph, wanted, counts), progress)
+    if not graph.m:
+        return counts
+    wanted = wanted or Wanted(graph.arcs.indptr[:-1], graph.arcs.indptr[1:])
+    kernels = counting_kernels(call.device)
+    if method == "merge":
+        jobs = kernels.count_by_merge(call.device, graph, wanted, counts)
+    elif method == "bitmap":
+        jobs = kernels.count_by_bitmap(call.device, graph, wanted, counts)
+    else:
+        jobs = kernels.count_by_triangles(call.device, graph, wanted, counts)
+    _run_in_batches(call, jobs)
     return counts
 
 
-def count_by_vertex(graph: Oriented, progress: bool | None) -> Array:
+def count_by_vertex(call: Call, graph: OrientedGraph) -> Array:
     """The triangles at each vertex, as int64."""
-    device, totals = graph.device, graph.device.xp.zeros(graph.n, np.int64)
+    totals = call.xp.zeros(graph.n, np.int64)
     _log_choice(graph)
     if graph.m:
-        _run(device, counting_kernels(device).count_at_vertices(device, graph, totals), progress)
+        kernels = counting_kernels(call.device)
+        _run_in_batches(call, kernels.count_at_vertices(call.device, graph, totals))
     return totals
 
 
-def _log_choice(graph: Oriented) -> None:
+def _log_choice(graph: OrientedGraph) -> None:
     _log.info(
         "intersections: each triangle once, since edges oriented towards the %d hubs leave only "
         "%d pairs to try",
-        graph.hubs,
-        graph.wedges,
+        graph.n_hubs,
+        graph.n_wedges,
     )
 
 
-def _run(device: Device, jobs: list[Job], progress: bool | None) -> None:
-    with Progress(sum(len(job.items) for job in jobs), "piece", progress) as bar:
-        for items, visits_each, run, is_heaviest_first in jobs:
-            seconds_each = visits_each / device.tuning.edges_per_second
-            most = len(items) if is_heaviest_first else _WORST_SECONDS / seconds_each
-            for part in batches(len(items), seconds_each, 1, most):
-                batch = items[part]
-                run(batch.start, batch.stop)
-                if batch != items:  # a job that is short enough for one batch need not be timed
-                    device.wait()
+def _run_in_batches(call: Call, jobs: list[Job]) -> None:
+    """Do the jobs. Their kernels have no stop flag, so Ctrl-C is heard only between batches."""
+    with call.progress(sum(len(job.items) for job in jobs), "piece") as bar:
+        for job in jobs:
+            n_items = len(job.items)
+            seconds_per_item = job.visits_per_item / call.device.tuning.edges_per_second
+            max_items = n_items if job.is_heaviest_first else _MAX_BATCH_SECONDS / seconds_per_item
+            for part in batches(n_items, seconds_per_item, 1, max_items):
+                batch = job.items[part]
+                job.run(batch.start, batch.stop)
+                if batch != job.items:  # a job that is short enough for one batch need not be timed
+                    call.device.wait()
                 bar.advance(len(batch))

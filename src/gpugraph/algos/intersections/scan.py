@@ -8,42 +8,35 @@ from __future__ import annotations
 
 import logging
 import numbers
-from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.intersections import streamed as counting
-from gpugraph.algos.intersections import streamed_scan as scan_parts
+from gpugraph.algos.intersections import streamed, streamed_scan
 from gpugraph.algos.intersections.counting import checked_graph, count_by_arc, oriented_graph
 from gpugraph.algos.intersections.scan_results import (
     Clusters,
+    Roles,
     Summary,
-    Sweep,
     from_roles,
-    summarised,
+    summarise,
 )
-from gpugraph.algos.runner import Answer, run_driver
+from gpugraph.algos.runner import run_driver
 from gpugraph.graph.arguments import check_whole_number
-from gpugraph.graph.coerce import GraphLike, as_placed, wrap
+from gpugraph.graph.coerce import GraphLike
 from gpugraph.graph.collective import collective
-from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.intersections import scan_kernels
 from gpugraph.kernels.intersections.similarity import EPS_SCALE
-from gpugraph.kernels.intersections.types import Wanted
-from gpugraph.layouts.chunks import HostArray
-from gpugraph.layouts.oriented import Oriented
-from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.kernels.intersections.types import Thresholds, Wanted
+from gpugraph.layouts.oriented import OrientedGraph
+from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.choice import Devices
 
-__all__ = ["ScanIndex", "scan"]
+__all__ = ["scan"]
 
 # Wedges per arc and unit of mu. With fewer, a trial round costs more than it can save.
 _DENSE_WEDGES = {"auto": 50, "merge": 3, "bitmap": 3}
-
 
 _log = logging.getLogger("gpugraph")
 
@@ -87,227 +80,108 @@ def scan(
     >>> found.labels.tolist(), found.hubs.nonzero()[0].tolist()
     ([0, 0, 0, -1, 1, 1, 1], [3])
     """
-    parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
-
+    thresholds = Thresholds(checked_eps("eps", eps), checked_mu(mu))
     placed = checked_graph("SCAN", graph, method, progress, directed, device)
 
-    def driver(call: Call) -> Clusters:
-        if call.streamed:
-            count = partial(counting.counted, call, method=method, eps=parts)
-            return from_roles(call.device, *scan_parts.roles(call, count, parts, mu)[:3])
+    def resident_driver(call: Call) -> Clusters:
         oriented = oriented_graph(call)
-        return _result(oriented, _enough_counts(oriented, parts, mu, method, progress), parts, mu)
+        counts = _count_what_matters(call, oriented, thresholds, method)
+        return cluster(call, oriented, counts, thresholds)
 
-    return run_driver(placed, driver, driver, kind=("SCAN", method), progress=progress)
+    def streamed_driver(call: Call) -> Clusters:
+        def count(degree: Array) -> streamed.CountedChunks:
+            return streamed.count_chunks(call, degree, method, thresholds.scaled_eps)
 
+        return streamed_scan.cluster(call, count, thresholds)
 
-class ScanIndex:
-    """Every edge's common neighbours, counted once and kept, for SCAN to reuse.
-
-    The arguments are those of `common_neighbors`.
-
-    Examples
-    --------
-    >>> import gpugraph as gg
-    >>> graph = gg.Graph.from_edges([0, 0, 1, 2, 3, 4, 4, 5], [1, 2, 2, 3, 4, 5, 6, 6])
-    >>> index = gg.ScanIndex(graph)
-    >>> index.sweep([0.5, 0.7, 0.9], mu=3).n_clusters.tolist()
-    [1, 2, 0]
-    >>> index.cluster(0.7, mu=3)
-    <gpugraph SCAN result: 2 clusters, 6 cores, 1 hubs, 0 outliers>
-    """
-
-    @collective
-    def __init__(
-        self,
-        graph: GraphLike,
-        *,
-        method: str = "auto",
-        progress: bool | None = None,
-        directed: bool | None = None,
-        device: Devices = None,
-    ) -> None:
-        self._start(
-            checked_graph("SCAN", graph, method, progress, directed, device), method, progress
-        )
-
-        def driver(call: Call) -> None:
-            self._on_host_counts(call) if call.streamed else self._resident_counts(call)
-
-        self._run(driver)
-
-    @collective
-    def cluster(self, eps: float, mu: int) -> Clusters:
-        """The result of ``scan(graph, eps, mu)``, without counting again.
-
-        Examples
-        --------
-        >>> import gpugraph as gg
-        >>> index = gg.ScanIndex(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3]))
-        >>> index.cluster(0.8, mu=3).labels.tolist()
-        [0, 0, 0, -1]
-        """
-        parts, mu = _checked_eps("eps", eps), _checked_mu(mu)
-
-        def driver(call: Call) -> Clusters:
-            if call.streamed:
-                return from_roles(call.device, *self._streamed_roles(call, parts, mu, False)[:3])
-            return _result(*self._resident_counts(call), parts, mu)
-
-        return self._run(driver)
-
-    @collective
-    def sweep(self, eps_values: Iterable[float], mu: int) -> Sweep:
-        """A summary of the clustering for each of `eps_values`, to choose among them.
-
-        Returns
-        -------
-        result
-            Arrays in the order given: ``eps``, ``n_clusters``, ``n_hubs``, ``n_outliers`` and
-            ``modularity``. Modularity is unweighted, with each hub and outlier a group of one.
-
-        Examples
-        --------
-        >>> import gpugraph as gg
-        >>> index = gg.ScanIndex(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3]))
-        >>> index.sweep([0.5, 0.8, 0.9], mu=3).n_outliers.tolist()
-        [0, 1, 4]
-        """
-        if isinstance(eps_values, str) or not np.iterable(eps_values):
-            raise TypeError(f"eps_values={eps_values!r} must be a list of numbers, such as [0.5]")
-        given, mu = list(to_host(eps_values)), _checked_mu(mu)
-        checked = [_checked_eps(f"eps_values[{at}]", eps) for at, eps in enumerate(given)]
-
-        def driver(call: Call) -> Sweep:
-            tallies, scores = np.zeros((3, len(given)), np.int64), np.zeros(len(given))
-            with call.progress(len(given), "eps") as bar:
-                for at, parts in enumerate(checked):
-                    *tallies[:, at], scores[at] = self._summary(call, parts, mu)
-                    bar.advance(1)
-            return Sweep(np.array(given, float), tallies[0], tallies[1], tallies[2], scores)
-
-        return self._run(driver)
-
-    def __repr__(self) -> str:
-        return f"<gpugraph.ScanIndex of {wrap(self._graph)!r}>"
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The counts are left out, like a graph's layouts, and are made again at first use."""
-        return {"_graph": wrap(self._graph), "_method": self._method, "_progress": self._progress}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._start(as_placed(state["_graph"]), state.get("_method", "auto"), state["_progress"])
-
-    def _start(self, graph: PlacedGraph, method: str, progress: bool | None) -> None:
-        self._graph = graph
-        self._comm = graph.comm  # for `collective`
-        self._method = method
-        self._progress = progress
-        self._resident: tuple[Oriented, Array] | None = None  # the arcs, and their counts
-        self._on_host: HostArray | None = None
-
-    def _run(self, driver: Callable[[Call], Answer]) -> Answer:
-        """The driver's answer. Counts that have moved to the host stay there."""
-        resident = driver if self._on_host is None else None
-        kind = "ScanIndex", self._method
-        return run_driver(self._graph, resident, driver, kind=kind, progress=self._progress)
-
-    def _resident_counts(self, call: Call) -> tuple[Oriented, Array]:
-        if self._resident is None:
-            oriented = oriented_graph(call)
-            self._resident = oriented, count_by_arc(oriented, self._method, self._progress)
-        return self._resident
-
-    def _on_host_counts(self, call: Call) -> HostArray:
-        if self._resident is not None:
-            _log.info("SCAN: moving the index to the host")
-            self._resident = None
-        counts = self._on_host
-        is_known_to_all = all(call.comm.allgather(counts is not None))
-        if counts is None or not is_known_to_all:
-            counts = HostArray(counting.below_diagonal(call, self._method), np.uint32)
-            self._on_host = counts
-        return counts
-
-    def _streamed_roles(self, call: Call, eps: int, mu: int, wants_cut: bool) -> tuple[Any, ...]:
-        counts = self._on_host_counts(call)
-        return scan_parts.roles(call, lambda _: scan_parts.stored(call, counts), eps, mu, wants_cut)
-
-    def _summary(self, call: Call, eps: int, mu: int) -> Summary:
-        if not call.streamed:
-            return _summary(*self._resident_counts(call), eps, mu)
-        clusters, _, hubs, cut = self._streamed_roles(call, eps, mu, True)
-        clusters, hubs = map(call.device.download, (clusters, hubs))
-        degree, rows = call.host_graph.simple_degrees.values, np.arange(len(clusters))
-        return summarised(
-            np, clusters, hubs, rows, degree, call.host_graph.out_degrees() - degree, cut
-        )
+    kind = "SCAN", method
+    return run_driver(placed, resident_driver, streamed_driver, kind=kind, progress=progress)
 
 
-def _checked_eps(name: str, eps: Any) -> int:
-    """In parts of EPS_SCALE."""
+def checked_eps(name: str, eps: float) -> int:
+    """`eps` times EPS_SCALE, rounded. An error calls it `name`."""
     if isinstance(eps, bool) or not isinstance(eps, numbers.Real):
         raise TypeError(f"{name}={eps!r} must be a number above 0 and at most 1")
-    if eps <= 0 or not eps < 2 or (parts := round(Fraction(float(eps)) * EPS_SCALE)) > EPS_SCALE:
-        raise ValueError(f"{name}={eps} must be above 0 and at most 1")
-    return parts
+    if 0 < eps < 2:  # leaves out NaN and the huge, but not what rounds down to 1
+        scaled_eps = round(Fraction(float(eps)) * EPS_SCALE)
+        if scaled_eps <= EPS_SCALE:
+            return scaled_eps
+    raise ValueError(f"{name}={eps} must be above 0 and at most 1")
 
 
-def _checked_mu(mu: Any) -> int:
+def checked_mu(mu: int) -> int:
+    """`mu` as an int that kernels can take."""
     check_whole_number("mu", mu, 2)
     return min(int(mu), 2**31)  # more than any neighbourhood holds
 
 
-def _enough_counts(graph: Oriented, eps: int, mu: int, method: str, progress: bool | None) -> Array:
-    """Counts that are never too high, and are exact wherever that can change the result."""
-    device, arcs, xp = graph.device, graph.arcs, graph.device.xp
-    steps, end = scan_kernels(device), arcs.indptr[1:]
-    first = steps.first_possible(device, arcs, eps, mu)
-    if graph.wedges <= _DENSE_WEDGES[method] * mu * graph.m:
-        return count_by_arc(graph, method, progress, Wanted(first, end))
+def cluster(call: Call, graph: OrientedGraph, counts: Array, thresholds: Thresholds) -> Clusters:
+    """SCAN's result on the device, from the arcs' common neighbours."""
+    by_row = [array.take(graph.vertex_of_row) for array in _roles(call, graph, counts, thresholds)]
+    return from_roles(call.xp, Roles(*by_row))
 
-    # A few arcs of each row often prove it a core and join it to its cluster.
+
+def summary(call: Call, graph: OrientedGraph, counts: Array, thresholds: Thresholds) -> Summary:
+    """SCAN's result in figures, from the arcs' common neighbours."""
+    arcs, row = graph.arcs, graph.row_of_vertex
+    clusters, _, is_hub = _roles(call, graph, counts, thresholds)
+    groups = call.xp.where(clusters < 0, row, clusters)
+    n_cut = int((groups.take(arcs.tail) != groups.take(arcs.head)).sum())
+    loops = graph.lists.end - graph.lists.start - arcs.degree
+    return summarise(call.xp, clusters, is_hub, row, arcs.degree, loops, n_cut)
+
+
+def _roles(call: Call, graph: OrientedGraph, counts: Array, thresholds: Thresholds) -> Roles:
+    """The role of each vertex of the oriented graph."""
+    device, arcs = call.device, graph.arcs
+    kernels = scan_kernels(device)
+    classified = kernels.classify(device, arcs, counts, thresholds)
+    clusters = kernels.cluster(device, arcs, classified, graph.row_of_vertex)
+    is_hub = kernels.find_hubs(device, arcs.tail, arcs.head, clusters)
+    return Roles(clusters, classified.is_core, is_hub)
+
+
+def _count_what_matters(
+    call: Call, graph: OrientedGraph, thresholds: Thresholds, method: str
+) -> Array:
+    """Counts that are never too high, and are exact wherever that can change the result."""
+    xp = call.xp
+    mu = thresholds.mu
+    start, end = graph.arcs.indptr[:-1], graph.arcs.indptr[1:]
+    first = scan_kernels(call.device).first_possible(call.device, graph.arcs, thresholds)
+    if graph.n_wedges <= _DENSE_WEDGES[method] * mu * graph.m:
+        return count_by_arc(call, graph, method, Wanted(first, end))
+
+    # A trial of the last few arcs of a row often proves it a core, and joins it to its cluster.
     _log.info("SCAN: %d arcs of each vertex first, to skip those that they settle", mu - 1)
-    tried = end - xp.minimum(end - first, mu - 1)
-    by_pairs = "merge" if method == "auto" else method
-    counts = count_by_arc(graph, by_pairs, progress, Wanted(tried, end))
-    unsettled = xp.append(_unsettled(graph, counts, tried, eps, mu), graph.m).astype(np.uint32)
+    first_tried = end - xp.minimum(end - first, mu - 1)
+    trial_method = "merge" if method == "auto" else method  # which can count single arcs
+    counts = count_by_arc(call, graph, trial_method, Wanted(first_tried, end))
+    unsettled = _unsettled_arcs(call, graph, counts, first_tried, thresholds)
+    unsettled = xp.append(unsettled, graph.m).astype(np.uint32)  # so that each search finds one
     if len(unsettled) == 1:
         return counts
-    first = unsettled.take(xp.searchsorted(unsettled, arcs.indptr[:-1]))
-    return xp.maximum(counts, count_by_arc(graph, method, progress, Wanted(first, tried)))
+    first = unsettled.take(xp.searchsorted(unsettled, start))
+    return xp.maximum(counts, count_by_arc(call, graph, method, Wanted(first, first_tried)))
 
 
-def _unsettled(graph: Oriented, counts: Array, tried: Array, eps: int, mu: int) -> Array:
-    """The arcs before `tried` that may be similar, may touch a core, and may change a cluster."""
-    device, arcs, xp = graph.device, graph.arcs, graph.device.xp
-    steps = scan_kernels(device)
-    is_open = xp.arange(graph.m, dtype=np.uint32) < tried.take(arcs.tail)
-    most = xp.minimum(arcs.degree.take(arcs.tail), arcs.degree.take(arcs.head)) - 1
-    at_best = steps.judge(device, arcs, xp.where(is_open, most, counts), eps, mu)
-    is_open &= at_best.similar & (at_best.cores.take(arcs.tail) | at_best.cores.take(arcs.head))
-    del most, at_best
-    at_worst = steps.judge(device, arcs, counts, eps, mu)
-    sure = xp.where(at_worst.cores, steps.cluster(device, arcs, at_worst, graph.row), ~graph.row)
-    return xp.flatnonzero(is_open & (sure.take(arcs.tail) != sure.take(arcs.head)))
+def _unsettled_arcs(
+    call: Call, graph: OrientedGraph, counts: Array, first_tried: Array, thresholds: Thresholds
+) -> Array:
+    """The untried arcs that may be similar, may touch a core, and may change a cluster."""
+    device, xp = call.device, call.xp
+    kernels = scan_kernels(device)
+    arcs, row = graph.arcs, graph.row_of_vertex
+    is_open = xp.arange(graph.m, dtype=np.uint32) < first_tried.take(arcs.tail)
 
+    # At best, an untried arc has as many common neighbours as its ends' degrees allow.
+    max_common = xp.minimum(arcs.degree.take(arcs.tail), arcs.degree.take(arcs.head)) - 1
+    best = kernels.classify(device, arcs, xp.where(is_open, max_common, counts), thresholds)
+    is_open &= best.is_similar & (best.is_core.take(arcs.tail) | best.is_core.take(arcs.head))
+    del max_common, best
 
-def _roles(graph: Oriented, counts: Array, eps: int, mu: int) -> tuple[Array, Array, Array]:
-    """For each vertex: its cluster's first row or -1, whether it is a core, and whether a hub."""
-    device, steps = graph.device, scan_kernels(graph.device)
-    judged = steps.judge(device, graph.arcs, counts, eps, mu)
-    clusters = steps.cluster(device, graph.arcs, judged, graph.row)
-    return clusters, judged.cores, steps.bridges(device, graph.arcs, clusters)
-
-
-def _result(graph: Oriented, counts: Array, eps: int, mu: int) -> Clusters:
-    roles = [part.take(graph.vertex) for part in _roles(graph, counts, eps, mu)]
-    return from_roles(graph.device, *roles)
-
-
-def _summary(graph: Oriented, counts: Array, eps: int, mu: int) -> Summary:
-    xp, arcs, (clusters, _, hubs) = graph.device.xp, graph.arcs, _roles(graph, counts, eps, mu)
-    groups = xp.where(clusters < 0, graph.row, clusters)
-    cut = int((groups.take(arcs.tail) != groups.take(arcs.head)).sum())
-    loops = graph.lists.end - graph.lists.begin - arcs.degree
-    return summarised(xp, clusters, hubs, graph.row, arcs.degree, loops, cut)
+    # At worst it has none. If both its ends are cores of one cluster even so, it changes nothing.
+    # Each other vertex gets a negative group of its own.
+    worst = kernels.classify(device, arcs, counts, thresholds)
+    groups = xp.where(worst.is_core, kernels.cluster(device, arcs, worst, row), ~row)
+    return xp.flatnonzero(is_open & (groups.take(arcs.tail) != groups.take(arcs.head)))

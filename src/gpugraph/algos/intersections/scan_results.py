@@ -3,20 +3,36 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpugraph.algos.labels import numbered
-from gpugraph.graph import html as html
+from gpugraph.graph import html
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.device import Device
 
-Summary = tuple[int, int, int, float]  # clusters, hubs, outliers and modularity
+
+class Roles(NamedTuple):
+    """What SCAN finds for each vertex."""
+
+    clusters: Array  # the first row of its cluster, or -1
+    is_core: Array
+    is_hub: Array
+
+
+class Summary(NamedTuple):
+    """One clustering's figures in a `Sweep`."""
+
+    n_clusters: int
+    n_hubs: int
+    n_outliers: int
+    modularity: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clusters:
+    """The result of `scan`: each row's cluster or -1, and masks of three of the roles."""
+
     labels: np.ndarray
     cores: np.ndarray
     hubs: np.ndarray
@@ -41,6 +57,8 @@ class Clusters:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
+    """The result of `ScanIndex.sweep`: the figures of the clustering at each `eps`."""
+
     eps: np.ndarray
     n_clusters: np.ndarray
     n_hubs: np.ndarray
@@ -63,22 +81,37 @@ class Sweep:
         return html.card("gpugraph SCAN sweep", facts)
 
 
-def from_roles(device: Device, clusters: Array, cores: Array, hubs: Array) -> Clusters:
-    """`clusters` holds the first row of each row's cluster, or -1."""
-    is_outside = clusters < 0
-    labels = device.xp.where(is_outside, clusters, numbered(device.xp, clusters))
-    return Clusters(labels, cores, hubs, is_outside ^ hubs)
+def from_roles(xp: Any, roles: Roles) -> Clusters:
+    """The result for the rows' roles, with the clusters numbered from 0."""
+    is_outside = roles.clusters < 0
+    labels = xp.where(is_outside, roles.clusters, numbered(xp, roles.clusters))
+    return Clusters(labels, roles.is_core, roles.is_hub, is_outside ^ roles.is_hub)
 
 
-def summarised(
-    xp: Any, clusters: Array, hubs: Array, row: Array, degree: Array, loops: Array, cut: int
-) -> Summary:
-    """Modularity is unweighted. As in NetworkX, a loop is one edge and adds 2 to a degree."""
-    n_clusters, n_hubs, outside = (
-        int(mask.sum()) for mask in (clusters == row, hubs, clusters < 0)
+def from_summaries(eps_values: list[float], summaries: list[Summary]) -> Sweep:
+    return Sweep(
+        eps=np.array(eps_values, np.float64),
+        n_clusters=np.array([one.n_clusters for one in summaries], np.int64),
+        n_hubs=np.array([one.n_hubs for one in summaries], np.int64),
+        n_outliers=np.array([one.n_outliers for one in summaries], np.int64),
+        modularity=np.array([one.modularity for one in summaries], np.float64),
     )
+
+
+def summarise(
+    xp: Any, clusters: Array, is_hub: Array, row: Array, degree: Array, loops: Array, n_cut: int
+) -> Summary:
+    """The figures of a clustering, in which `n_cut` edges are not within a cluster.
+
+    The arrays have a value for each vertex, in any one order. `degree` leaves out the `loops`. As
+    in NetworkX, a loop is one edge, and adds 2 to the degree that modularity takes.
+    """
+    n_clusters = int((clusters == row).sum())
+    n_hubs = int(is_hub.sum())
+    n_outside = int((clusters < 0).sum())
+    n_edges = int(degree.sum()) // 2 + int(loops.sum())
     modularity = 0.0
-    if edges := int(degree.sum()) // 2 + int(loops.sum()):
+    if n_edges:
         volumes = xp.bincount(xp.where(clusters < 0, row, clusters), degree + 2.0 * loops)
-        modularity = 1 - cut / edges - float((volumes * volumes).sum()) / (2 * edges) ** 2
-    return n_clusters, n_hubs, outside - n_hubs, modularity
+        modularity = 1 - n_cut / n_edges - float((volumes * volumes).sum()) / (2 * n_edges) ** 2
+    return Summary(n_clusters, n_hubs, n_outside - n_hubs, modularity)

@@ -1,115 +1,161 @@
-"""Common neighbours of a graph in parts, by SCAN-XP's ranges (Che et al.).
+"""Common neighbours of a streamed graph, by SCAN-XP's ranges (Che et al.).
 
-Ranks take ranges of rows with like work. A rank holds as many of its rows as fit, while the rows
-before them stream past, and counts each edge at its higher end.
+Ranks take ranges of rows with like work. As in a block nested-loop join, a rank *holds* as many of
+its rows as fit while the rows before them *pass* in chunks. It counts each edge at its higher end.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
 from gpugraph.kernels.intersections import counting_kernels
-from gpugraph.kernels.intersections.types import Pair
+from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.layouts.chunks import MAX_CHUNK_ENTRIES, ChunkStream
+from gpugraph.layouts.chunks import MAX_CHUNK_ENTRIES, ChunkStream, HostCsr
 from gpugraph.layouts.host_graph import HostGraph, as_scipy
 from gpugraph.layouts.partitions import even_bounds
-from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.arrays import Array, itemsize
 
-SAMPLED_ENTRIES = 1 << 20  # from which the work is estimated
-PASSING_SHARE = 0.25  # of the room; the rest holds rows, and the more it does, the fewer passes
-BITMAP_SHARE = 0.4
-HELD_BYTES = 8  # per entry: its column and its count
+SAMPLED_ENTRIES = 1 << 20  # from which the work is estimated; more balance the ranks better
+PASSING_SHARE = 0.25  # of the memory; the rest holds rows, and the more it does, the fewer passes
+BITMAP_SHARE = 0.4  # of the memory, at most; more bitmaps keep more threads busy
+HELD_ROW_DIVISOR = 8  # a held chunk has at most 1/8 of the rank's rows, plus one for each 8 entries
 
-Counted = Iterator[
-    tuple[Chunk, Array]
-]  # chunks, and the counts of their entries below the diagonal
+HELD_ENTRY_BYTES = itemsize(np.uint32, np.uint32)  # its column and its count
+INDPTR_BYTES = itemsize(np.uint32)  # per row
+COUNTING_VERTEX_BYTES = itemsize(np.uint32) + INDPTR_BYTES  # its degree, and the stream's indptr
 
-
-def work_bounds(host: HostGraph, parts: int) -> list[int]:
-    """An edge costs about as much as its shorter list."""
-    if parts == 1 or not host.m:
-        return [0] * parts + [host.n]
-    entries, degrees = np.arange(0, host.m, host.m // SAMPLED_ENTRIES + 1), host.out_degrees()
-    tails, heads = host.rows.indptr.searchsorted(entries, "right") - 1, host.csr.indices[entries]
-    costs = 1 + np.minimum(degrees[tails], degrees[heads]) * (heads < tails)
-    return even_bounds(np.append(0, np.cumsum(np.bincount(tails, costs, host.n))), parts)
+# Chunks, each with the counts of its entries below the diagonal.
+CountedChunks: TypeAlias = Iterator[tuple[Chunk, Array]]
+# A similarity, from edges' common neighbours and the degrees of their two ends.
+Measure: TypeAlias = Callable[[Array, Array, Array], Array]
 
 
-def own_rows(call: Call) -> range:
-    return call.own(call.host_graph.layout(work_bounds, call.comm.size))
-
-
-def counted(call: Call, degree: Array, method: str, eps: int = 0) -> Counted:
-    """This rank's rows. With `eps`, only the edges that could be so similar are counted."""
-    device, rows, span = call.device, call.host_graph.rows, own_rows(call)
-    if not rows.count(span):
-        return
-    steps, room, pool = counting_kernels(device), call.room(), None
-    if method == "bitmap":
-        pool = steps.bitmaps(device, rows.n, int(room * BITMAP_SHARE))
-        room -= pool.nbytes
-    room -= 4 * span.stop + 4 * len(span) // 8  # offsets
-    # What the held rows cannot use keeps passing ones on the device.
-    for_held = min(int(room * (1 - PASSING_SHARE)), HELD_BYTES * rows.count(span))
-    size = rows.chunk_entries(device, for_held, HELD_BYTES, MAX_CHUNK_ENTRIES)
-    for_feed = room - HELD_BYTES * size + 4 * span.stop
-    stream = ChunkStream(device, rows, for_feed, span=range(span.stop), is_reread=True)
-    with call.progress(len(span), "row") as bar:
-        for own in rows.cut(span, size, len(span) // 8 + size // 8 + 1):
-            held = Chunk(own.start, stream.offsets(own), rows.indices.on(device, rows.entries(own)))
-            counts = device.xp.zeros(len(held.indices), np.uint32)
-            before = [at for at, other in enumerate(stream.ranges) if other.start < own.start]
-            if len(counts):
-                steps.count_pair(device, Pair(held, held, counts, degree, eps), method, pool)
-                for chunk, _ in stream.chunks(before):
-                    end = min(chunk.first_row + len(chunk.indptr) - 1, own.start)
-                    if entries := rows.count(range(chunk.first_row, end)):
-                        start = chunk.indptr[: end - chunk.first_row + 1]
-                        chunk = Chunk(chunk.first_row, start, chunk.indices[:entries])
-                        steps.count_pair(
-                            device, Pair(held, chunk, counts, degree, eps), method, pool
-                        )
-                yield held, counts
-            bar.advance(len(own))
-            del held, counts
-
-
-def below_diagonal(call: Call, method: str) -> np.ndarray:
-    """On the host: each entry's count, or 0 above the diagonal."""
-    call.require(8 * call.host_graph.n)
-    rows, span = call.host_graph.rows, own_rows(call)
-    own, base = np.empty(rows.count(span), np.uint32), rows.indptr[span.start]
-    for chunk, counts in counted(call, call.host_graph.simple_degrees.on(call.device), method):
-        call.device.download_to(own[rows.indptr[chunk.first_row] - base :][: len(counts)], counts)
+def triangles(call: Call) -> np.ndarray:
+    """On the host: the triangles at each vertex, as int64."""
+    device, host = call.device, call.host_graph
+    call.require((COUNTING_VERTEX_BYTES + itemsize(np.int64)) * host.n)
+    twice = call.xp.zeros(host.n, np.int64)  # two of a vertex's edges are in each of its triangles
+    for chunk, counts in count_chunks(call, host.simple_degrees.on(device), "auto"):
+        counting_kernels(device).add_to_ends(device, chunk, counts, twice)
         del chunk, counts
-    return call.comm.allgather_array(own)
+    return call.comm.allreduce(device.download(twice)) // 2
 
 
-def on_pattern(call: Call, method: str, measure: Callable[..., np.ndarray] | None) -> sp.csr_array:
-    """The counts, or a `measure` of them and of the two degrees."""
-    host, counts = call.host_graph, below_diagonal(call, method).view(np.int32)
+def per_entry(call: Call, method: str, measure: Measure | None) -> sp.csr_array:
+    """On the host: each entry's common neighbours, or a `measure` of them."""
+    host = call.host_graph
+    counts = counts_below_diagonal(call, method).view(np.int32)
     matrix = as_scipy(host.rows.indptr.copy(), host.csr.indices.copy(), counts)
     counts += matrix.tocsc().data  # the pattern is symmetric, so these are the mirror entries
     if measure is not None:
-        matrix.data, degree = np.empty(host.m), host.simple_degrees.values.astype(np.float64)
+        matrix.data = np.empty(host.m)
+        degree = host.simple_degrees.values.astype(np.float64)
         for rows, entries in host.blocks():
             tails, heads = host.tails(rows), matrix.indices[entries]
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"):  # a vertex with only a loop has degree 0
                 values = measure(counts[entries], degree[tails], degree[heads])
             matrix.data[entries] = np.where(tails == heads, 0, values)
     return matrix
 
 
-def triangles(call: Call) -> np.ndarray:
-    device, host = call.device, call.host_graph
-    call.require(16 * host.n)
-    twice = device.xp.zeros(host.n, np.int64)
-    for chunk, counts in counted(call, host.simple_degrees.on(device), "auto"):
-        counting_kernels(device).credit(device, chunk, counts, twice)
+def counts_below_diagonal(call: Call, method: str) -> np.ndarray:
+    """On the host: each entry's count as uint32, or 0 if it is not below the diagonal."""
+    host = call.host_graph
+    call.require(COUNTING_VERTEX_BYTES * host.n)
+    span = own_rows(call)
+    own_counts = np.empty(host.rows.count(span), np.uint32)
+    for chunk, counts in count_chunks(call, host.simple_degrees.on(call.device), method):
+        start = host.rows.count(range(span.start, chunk.first_row))
+        call.device.download_to(own_counts[start : start + len(counts)], counts)
         del chunk, counts
-    return call.comm.allreduce(device.download(twice)) // 2
+    return call.comm.allgather_array(own_counts)
+
+
+def own_rows(call: Call) -> range:
+    """The rows whose entries this rank counts."""
+    return call.own(call.host_graph.layout(_work_bounds, call.comm.size))
+
+
+def count_chunks(call: Call, degree: Array, method: str, scaled_eps: int = 0) -> CountedChunks:
+    """Count this rank's rows, leaving at 0 the edges that could not be as similar as `scaled_eps`.
+
+    The caller must let go of each chunk and its counts before it asks for the next.
+    """
+    device = call.device
+    rows = call.host_graph.rows
+    span = own_rows(call)
+    if not rows.count(span):
+        return
+    free_bytes = call.room()
+    pool = None
+    if method == "bitmap":
+        pool = counting_kernels(device).bitmap_pool(device, rows.n, int(free_bytes * BITMAP_SHARE))
+        free_bytes -= pool.nbytes
+    held_ranges, stream = _divide_memory(call, span, free_bytes)
+    with call.progress(len(span), "row") as bar:
+        for held_rows in held_ranges:
+            held = Chunk(
+                held_rows.start,
+                stream.offsets(held_rows),
+                rows.indices.on(device, rows.entries(held_rows)),
+            )
+            counts = call.xp.zeros(len(held.indices), np.uint32)
+            if len(counts):
+                _count_pair(call, ChunkPair(held, held, counts, degree, scaled_eps), method, pool)
+                for passing in _chunks_before(stream, rows, held_rows.start):
+                    _count_pair(
+                        call, ChunkPair(held, passing, counts, degree, scaled_eps), method, pool
+                    )
+                yield held, counts
+            bar.advance(len(held_rows))
+            del held, counts
+
+
+def _count_pair(call: Call, pair: ChunkPair, method: str, pool: Array | None) -> None:
+    kernels = counting_kernels(call.device)
+    if pool is None:
+        kernels.count_pair_by_merge(call.device, pair, warps_only=method == "merge")
+    else:
+        kernels.count_pair_by_bitmap(call.device, pair, pool)
+
+
+def _divide_memory(call: Call, span: range, free_bytes: int) -> tuple[list[range], ChunkStream]:
+    """The ranges of `span` to hold in turn, and a stream of all the rows up to its end."""
+    rows = call.host_graph.rows
+    stream_indptr_bytes = INDPTR_BYTES * span.stop
+    held_indptr_bytes = INDPTR_BYTES * len(span) // HELD_ROW_DIVISOR
+    entries_bytes = free_bytes - stream_indptr_bytes - held_indptr_bytes
+    held_bytes = min(int(entries_bytes * (1 - PASSING_SHARE)), HELD_ENTRY_BYTES * rows.count(span))
+    max_entries = rows.chunk_entries(call.device, held_bytes, HELD_ENTRY_BYTES, MAX_CHUNK_ENTRIES)
+    max_rows = len(span) // HELD_ROW_DIVISOR + max_entries // HELD_ROW_DIVISOR + 1
+    # What the held rows cannot use keeps passing ones on the device.
+    stream_bytes = entries_bytes - HELD_ENTRY_BYTES * max_entries + stream_indptr_bytes
+    stream = ChunkStream(call.device, rows, stream_bytes, span=range(span.stop), is_reread=True)
+    return rows.cut(span, max_entries, max_rows), stream
+
+
+def _chunks_before(stream: ChunkStream, rows: HostCsr, end_row: int) -> Iterator[Chunk]:
+    """The stream's chunks, cut short at `end_row`, but for those that then have no entries."""
+    wanted = [at for at, chunk_rows in enumerate(stream.ranges) if chunk_rows.start < end_row]
+    for chunk, _ in stream.chunks(wanted):
+        n_rows = min(len(chunk.indptr) - 1, end_row - chunk.first_row)
+        if n_entries := rows.count(range(chunk.first_row, chunk.first_row + n_rows)):
+            yield Chunk(chunk.first_row, chunk.indptr[: n_rows + 1], chunk.indices[:n_entries])
+
+
+def _work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
+    """Where each rank's rows begin, and the last one's end. An edge costs its shorter list."""
+    if n_ranks == 1 or not host.m:
+        return [0] * n_ranks + [host.n]
+    sample = np.arange(0, host.m, host.m // SAMPLED_ENTRIES + 1)
+    tails = host.rows.indptr.searchsorted(sample, "right") - 1
+    heads = host.csr.indices[sample]
+    degrees = host.out_degrees()
+    costs = 1 + np.minimum(degrees[tails], degrees[heads]) * (heads < tails)
+    return even_bounds(np.append(0, np.cumsum(np.bincount(tails, costs, host.n))), n_ranks)

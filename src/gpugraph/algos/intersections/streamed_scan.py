@@ -1,140 +1,201 @@
-"""SCAN on a graph in parts.
+"""SCAN on a streamed graph.
 
 The similar edges are listed on the host as they are counted. Once the cores are known, the list
 streams back to join them. Each rank then tells the others its clusters, in one edge for a vertex.
+A last pass over the rows finds the hubs.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.intersections.streamed import Counted, own_rows
+from gpugraph.algos.intersections.scan_results import (
+    Clusters,
+    Roles,
+    Summary,
+    from_roles,
+    summarise,
+)
+from gpugraph.algos.intersections.streamed import CountedChunks, own_rows
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.intersections import scan_kernels
-from gpugraph.kernels.intersections.similarity import NO_CLAIM
-from gpugraph.kernels.intersections.types import Arcs, Clustering
+from gpugraph.kernels.intersections.similarity import CORE_MASK, NO_CLAIM
+from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
 from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.layouts.chunks import SLOT_ENTRIES, ChunkStream, HostArray, Scratch, tails_of
-from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import ALWAYS_PINNED, PREFETCH_SLOTS, HostBuffer
 
-VERTEX_BYTES = 24  # at the least
-BLOCK_EDGES = ALWAYS_PINNED // 12  # of the list
-PIECE_VERTICES = 1 << 20  # bounds the scratch of steps that take several arrays
+# At the least: a vertex's degree, parent, claim, root and cluster.
+VERTEX_BYTES = itemsize(np.uint32, np.uint32, np.int64, np.int32, np.int32)
+HUB_VERTEX_BYTES = itemsize(np.int32, np.bool_)  # in `find_hubs`: a cluster seen, and the answer
+HUB_ENTRY_BYTES = itemsize(np.uint32)  # its tail
+CUT_MARGIN_BYTES = 8  # per entry, for masks and for what remains of the chunk before
+CUT_ENTRY_BYTES = itemsize(np.int32, np.int32) + CUT_MARGIN_BYTES  # the clusters of its two ends
+EDGE_BYTES = EDGE_WORDS * itemsize(np.uint32)  # in the list of similar edges
+
+BLOCK_EDGES = ALWAYS_PINNED // EDGE_BYTES  # the list grows by pinned blocks, which kernels write to
+# Borders take their roots a slice at a time. Larger slices take more scratch, but fewer launches.
+MIN_SLICE_VERTICES = 1 << 10
+MAX_SLICE_VERTICES = 1 << 20
+
+# From the degrees on the device: this rank's chunks with their counts, be they new or stored.
+CountSource: TypeAlias = Callable[[Array], CountedChunks]
 
 
-def stored(call: Call, counts: HostArray) -> Counted:
+def cluster(call: Call, source: CountSource, thresholds: Thresholds) -> Clusters:
+    """SCAN's result, on the device."""
+    roles, _ = _find_roles(call, source, thresholds, wants_cut=False)
+    return from_roles(call.xp, roles)
+
+
+def summary(call: Call, source: CountSource, thresholds: Thresholds) -> Summary:
+    """SCAN's result in figures. They are worked out on the host, which has the memory for it."""
+    host = call.host_graph
+    roles, n_cut = _find_roles(call, source, thresholds, wants_cut=True)
+    clusters = call.device.download(roles.clusters)
+    is_hub = call.device.download(roles.is_hub)
+    degree = host.simple_degrees.values
+    loops = host.out_degrees() - degree
+    return summarise(np, clusters, is_hub, np.arange(host.n), degree, loops, n_cut)
+
+
+def stored_chunks(call: Call, counts: HostArray) -> CountedChunks:
     """This rank's rows, with counts that were made before."""
     stream = ChunkStream(call.device, call.host_graph.rows, call.room(), [counts], own_rows(call))
-    return ((chunk, own) for chunk, (own,) in stream.chunks())
+    return ((chunk, chunk_counts) for chunk, (chunk_counts,) in stream.chunks())
 
 
-def roles(
-    call: Call, count: Callable[[Array], Counted], eps: int, mu: int, wants_cut: bool = False
-) -> tuple[Array, Array, Array, int]:
-    """Each vertex's cluster's first row or -1, whether it is a core, and whether a hub.
-
-    If wanted, also how many edges are not within a cluster. `count` takes the degrees.
-    """
+def _find_roles(
+    call: Call, source: CountSource, thresholds: Thresholds, wants_cut: bool
+) -> tuple[Roles, int]:
+    """Each row's role and, if wanted, how many edges are not within a cluster."""
     call.require(VERTEX_BYTES * call.host_graph.n)
-    state = _joined(call, count, eps, mu)
-    cores, clusters = state.cores, _first_rows(call, state)
+    state = _join_all(call, source, thresholds)
+    is_core = state.is_core
+    clusters = _name_clusters(call, state)
     del state
-    return clusters, cores, *_hubs_and_cut(call, clusters, wants_cut)
+    is_hub, n_cut = _find_hubs_and_cut(call, clusters, wants_cut)
+    return Roles(clusters, is_core, is_hub), n_cut
 
 
-def _joined(call: Call, count: Callable[[Array], Counted], eps: int, mu: int) -> Clustering:
-    device, comm, xp = call.device, call.comm, call.device.xp
-    degree, members = (
-        call.host_graph.simple_degrees.on(device),
-        xp.ones(call.host_graph.n, np.uint32),
-    )
-    similar = _list_similar(call, count(degree), (degree, eps, mu), members)
-    if comm.size > 1:
-        members[:] = device.upload(comm.allreduce(device.download(members) - 1) + 1)
-    cores, parent = members >= mu, members
-    parent[:] = xp.arange(len(parent), dtype=np.uint32)
-    state = Clustering(degree, cores, parent, xp.full(len(parent), NO_CLAIM, np.int64))
-    _join(call, [HostBuffer(block, True) for block in similar], state)
-    if comm.size > 1:
-        summaries = comm.allgather(_summary(call, state))
-        del summaries[comm.rank]
-        _join(call, [HostBuffer(edges, False) for edges in summaries], state)
+def _join_all(call: Call, source: CountSource, thresholds: Thresholds) -> JoinState:
+    """The cores, united along every rank's similar edges, and the borders' claims on them."""
+    xp = call.xp
+    n = call.host_graph.n
+    degree = call.host_graph.simple_degrees.on(call.device)
+    members = xp.ones(n, np.uint32)  # of each neighbourhood, that are similar: at first, itself
+    similar = _list_similar(call, source(degree), degree, thresholds, members)
+    if call.comm.size > 1:
+        call.allreduce(members)
+        members -= np.uint32(call.comm.size - 1)  # every rank has counted the vertex itself
+    is_core = members >= thresholds.mu
+    parent = members  # its memory is free again
+    parent[:] = xp.arange(n, dtype=np.uint32)
+    state = JoinState(degree, is_core, parent, xp.full(n, NO_CLAIM, np.int64))
+    _join(call, [HostBuffer(edges, is_pinned=True) for edges in similar], state)
+    if call.comm.size > 1:
+        forests = call.comm.allgather(_spanning_edges(call, state))
+        del forests[call.comm.rank]
+        _join(call, [HostBuffer(edges, is_pinned=False) for edges in forests], state)
     return state
 
 
-def _first_rows(call: Call, state: Clustering) -> Array:
-    """A border takes its core's root. A vertex without a cluster is its own, which has no first."""
-    xp, first, claim = call.device.xp, state.parent, state.claim.view(np.uint32)[::2]
-    root = component_kernels(call.device).flatten(call.device, state.parent)
-    first.fill(NOBODY)
-    step = max(min(PIECE_VERTICES, len(root) // 4), 1024)
-    for start in range(0, len(root), step):
-        own, core = root[start : start + step], claim[start : start + step]
-        rows = xp.arange(start, start + len(own), dtype=np.uint32)
-        own[:] = root.take(xp.where(core == NOBODY, rows, core))
-        xp.minimum.at(first, own, xp.where(state.cores.take(own), rows, np.uint32(NOBODY)))
-    return first.view(np.int32).take(root)
-
-
-def _hubs_and_cut(call: Call, clusters: Array, wants_cut: bool) -> tuple[Array, int]:
-    device, n = call.device, call.host_graph.n
-    is_hub, cut, scratch = device.xp.zeros(n, bool), 0, Scratch(20 if wants_cut else 4)
-    stream = ChunkStream(
-        device, call.host_graph.rows, call.room(5 * n), (), own_rows(call), scratch
-    )
-    for chunk, _ in stream.chunks():
-        arcs = Arcs(chunk.indptr, chunk.indices, tails_of(device, chunk), chunk.indptr)
-        is_hub |= scan_kernels(device).bridges(device, arcs, clusters)
-        if wants_cut:
-            own = clusters.take(arcs.tail)
-            is_cut = (arcs.head < arcs.tail) & ((own < 0) | (own != clusters.take(arcs.head)))
-            cut += int(is_cut.sum())
-        del arcs
-    if call.comm.size > 1:
-        is_hub = device.upload(call.comm.allreduce(device.download(is_hub)))
-    return is_hub, sum(call.comm.allgather(cut))
-
-
 def _list_similar(
-    call: Call, counted: Counted, rule: tuple[Array, int, int], members: Array
+    call: Call, counted: CountedChunks, degree: Array, thresholds: Thresholds, members: Array
 ) -> list[np.ndarray]:
-    device, steps = call.device, scan_kernels(call.device)
-    size, listed = min(BLOCK_EDGES, call.host_graph.m), list[np.ndarray]()
-    free = np.empty(0, np.uint32)
+    """This rank's similar edges, in runs of pinned host memory. They are added to `members`."""
+    device = call.device
+    kernels = scan_kernels(device)
+    block_edges = min(BLOCK_EDGES, call.host_graph.m)
+    runs = []
+    free = np.empty(0, np.uint32)  # what is left of the last block
     for chunk, counts in counted:
-        done = 0
-        while done < len(counts):
-            if len(free) // 3 < min(len(counts) - done, size // 4 + 1):
-                free = device.host_array(3 * size, np.uint32)
-            run = slice(done, min(done + len(free) // 3, len(counts)))
-            found = steps.list_similar(
-                device, chunk, counts, run, rule, members, device.mapped(free)
+        start = 0
+        while start < len(counts):
+            # A launch takes no more entries than could be listed, so a small remnant is given up.
+            if len(free) // EDGE_WORDS < min(len(counts) - start, block_edges // 4 + 1):
+                free = device.host_array(EDGE_WORDS * block_edges, np.uint32)
+            entries = slice(start, min(start + len(free) // EDGE_WORDS, len(counts)))
+            n_edges = kernels.list_similar(
+                device, chunk, counts, entries, degree, thresholds, members, device.mapped(free)
             )
-            listed.append(free[: 3 * found])
-            free, done = free[3 * found :], run.stop
+            runs.append(free[: EDGE_WORDS * n_edges])
+            free = free[EDGE_WORDS * n_edges :]
+            start = entries.stop
         del chunk, counts
-    return listed
+    return runs
 
 
-def _join(call: Call, lists: list[HostBuffer], state: Clustering) -> None:
-    device, longest = call.device, max((len(edges.values) for edges in lists), default=0)
-    step = 3 * max(min(call.room() // (12 * PREFETCH_SLOTS), SLOT_ENTRIES // 3, longest // 3), 1)
-    prefetch_ring = device.prefetch_ring([np.dtype(np.uint32)], step)
-    for edges in lists:
-        size = len(edges.values)
-        runs = [slice(start, min(start + step, size)) for start in range(0, size, step)]
-        for (some,) in prefetch_ring.carry([edges], runs):
-            scan_kernels(device).join(device, some, state)
+def _join(call: Call, edge_lists: list[HostBuffer], state: JoinState) -> None:
+    """Stream lists of similar edges to the device, and join along them."""
+    device = call.device
+    longest_words = max((len(edges.values) for edges in edge_lists), default=0)
+    slot_edges = min(
+        call.room() // (EDGE_BYTES * PREFETCH_SLOTS),
+        SLOT_ENTRIES // EDGE_WORDS,
+        longest_words // EDGE_WORDS,
+    )
+    slot_words = EDGE_WORDS * max(slot_edges, 1)
+    ring = device.prefetch_ring([np.dtype(np.uint32)], slot_words)
+    for edges in edge_lists:
+        end = len(edges.values)
+        runs = [slice(start, min(start + slot_words, end)) for start in range(0, end, slot_words)]
+        for (on_device,) in ring.carry([edges], runs):
+            scan_kernels(device).join(device, on_device, state)
 
 
-def _summary(call: Call, state: Clustering) -> np.ndarray:
-    """On the host: an edge from each core to its root, and from each border to its best core."""
-    root = component_kernels(call.device).flatten(call.device, state.parent)
-    root, claim = call.device.download(root), call.device.download(state.claim)
-    is_border, vertices = claim != NO_CLAIM, np.arange(len(root))
-    edges = np.stack([vertices, np.where(is_border, claim & 0xFFFFFFFF, root), claim >> 32], 1)
+def _spanning_edges(call: Call, state: JoinState) -> np.ndarray:
+    """On the host: an edge from each core to its root, and from each border to its closest core."""
+    device = call.device
+    root = device.download(component_kernels(device).flatten(device, state.parent))
+    claim = device.download(state.claim)
+    is_border = claim != NO_CLAIM
+    vertices = np.arange(len(root))
+    edges = np.stack([vertices, np.where(is_border, claim & CORE_MASK, root), claim >> 32], axis=1)
     return edges[is_border | (root != vertices)].astype(np.uint32).ravel()
+
+
+def _name_clusters(call: Call, state: JoinState) -> Array:
+    """The first row of each row's cluster, or -1. It overwrites `state.parent`.
+
+    A border takes its core's root. A vertex without a cluster is its own root, with no first row.
+    """
+    xp = call.xp
+    root = component_kernels(call.device).flatten(call.device, state.parent)
+    claimed_core = state.claim.view(np.uint32)[::2]  # the low words, which are NOBODY if unclaimed
+    first_row = state.parent
+    first_row.fill(NOBODY)
+    step = max(min(MAX_SLICE_VERTICES, len(root) // 4), MIN_SLICE_VERTICES)
+    for start in range(0, len(root), step):
+        roots, cores = root[start : start + step], claimed_core[start : start + step]
+        rows = xp.arange(start, start + len(roots), dtype=np.uint32)
+        roots[:] = root.take(xp.where(cores == NOBODY, rows, cores))
+        xp.minimum.at(
+            first_row, roots, xp.where(state.is_core.take(roots), rows, np.uint32(NOBODY))
+        )
+    return first_row.view(np.int32).take(root)  # NOBODY becomes -1
+
+
+def _find_hubs_and_cut(call: Call, clusters: Array, wants_cut: bool) -> tuple[Array, int]:
+    """Which rows are hubs and, if wanted, how many edges are not within a cluster."""
+    device, host = call.device, call.host_graph
+    is_hub = call.xp.zeros(host.n, bool)
+    n_cut = 0
+    scratch = Scratch(HUB_ENTRY_BYTES + (CUT_ENTRY_BYTES if wants_cut else 0))
+    stream_bytes = call.room(HUB_VERTEX_BYTES * host.n)
+    stream = ChunkStream(device, host.rows, stream_bytes, (), own_rows(call), scratch)
+    for chunk, _ in stream.chunks():
+        # A chunk has whole rows, so it alone can show that one of them is a hub.
+        tails, heads = tails_of(device, chunk), chunk.indices
+        is_hub |= scan_kernels(device).find_hubs(device, tails, heads, clusters)
+        if wants_cut:
+            of_tail = clusters.take(tails)
+            is_cut = (heads < tails) & ((of_tail < 0) | (of_tail != clusters.take(heads)))
+            n_cut += int(is_cut.sum())
+        del tails, heads
+    return call.allreduce(is_hub), sum(call.comm.allgather(n_cut))

@@ -19,23 +19,24 @@ from gpugraph.algos.intersections.counting import (
     count_by_vertex,
     oriented_graph,
 )
+from gpugraph.algos.intersections.streamed import Measure
 from gpugraph.algos.runner import PerEntry, run_driver
 from gpugraph.graph.arguments import check_choice
 from gpugraph.graph.coerce import GraphLike
 from gpugraph.graph.collective import collective
 from gpugraph.graph.placed import PlacedGraph
-from gpugraph.layouts.oriented import Oriented
+from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.choice import Devices
 
 __all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
 
-# From the common neighbours and the degrees of the two ends, as floats.
-MEASURES: dict[str, Callable[[Array, Array, Array], Array]] = {
-    "jaccard": lambda common, one, other: common / (one + other - common),
-    "cosine": lambda common, one, other: common / np.sqrt(one * other),
-    "overlap": lambda common, one, other: common / np.minimum(one, other),
-    "scan": lambda common, one, other: (common + 2) / np.sqrt((one + 1) * (other + 1)),
+# The degrees `a` and `b` are floats. NumPy passes CuPy's arrays on to CuPy.
+MEASURES: dict[str, Measure] = {
+    "jaccard": lambda common, a, b: common / (a + b - common),
+    "cosine": lambda common, a, b: common / np.sqrt(a * b),
+    "overlap": lambda common, a, b: common / np.minimum(a, b),
+    "scan": lambda common, a, b: (common + 2) / np.sqrt((a + 1) * (b + 1)),
 }
 
 
@@ -179,36 +180,38 @@ def _per_row(
 ) -> np.ndarray:
     """What `finish` makes of the vertices' triangles and degrees."""
 
-    def driver(call: Call) -> Array:
-        if call.streamed:
-            return finish(streamed.triangles(call), call.host_graph.simple_degrees.values)
+    def resident_driver(call: Call) -> Array:
         oriented = oriented_graph(call)
-        values = finish(count_by_vertex(oriented, progress), oriented.arcs.degree)
-        return values.take(oriented.vertex)
+        by_vertex = finish(count_by_vertex(call, oriented), oriented.arcs.degree)
+        return by_vertex.take(oriented.vertex_of_row)
 
-    return run_driver(graph, driver, driver, kind=name, progress=progress)
+    def streamed_driver(call: Call) -> np.ndarray:
+        return finish(streamed.triangles(call), call.host_graph.simple_degrees.values)
+
+    return run_driver(graph, resident_driver, streamed_driver, kind=name, progress=progress)
 
 
 def _per_entry(
-    graph: PlacedGraph,
-    name: str,
-    method: str,
-    progress: bool | None,
-    measure: Callable[..., Array] | None,
+    graph: PlacedGraph, name: str, method: str, progress: bool | None, measure: Measure | None
 ) -> sp.csr_array:
-    """The counts of common neighbours, or a `measure` of them."""
+    """Each entry's common neighbours, or a `measure` of them."""
 
-    def by_arc(oriented: Oriented) -> Array:
-        arcs, common = oriented.arcs, count_by_arc(oriented, method, progress)
-        if measure is None:
-            return common.view(np.int32)
-        degree = arcs.degree.astype(np.float64)
-        return measure(common, degree.take(arcs.tail), degree.take(arcs.head))
-
-    def driver(call: Call) -> PerEntry | sp.csr_array:
-        if call.streamed:
-            return streamed.on_pattern(call, method, measure)
+    def resident_driver(call: Call) -> PerEntry:
         oriented = oriented_graph(call)
-        return PerEntry(call.device_graph.outgoing, oriented.on_entries(by_arc(oriented)))
+        by_arc = _per_arc(call, oriented, method, measure)
+        return PerEntry(call.device_graph.outgoing, oriented.to_entries(by_arc))
 
-    return run_driver(graph, driver, driver, kind=(name, method), progress=progress)
+    def streamed_driver(call: Call) -> sp.csr_array:
+        return streamed.per_entry(call, method, measure)
+
+    kind = name, method
+    return run_driver(graph, resident_driver, streamed_driver, kind=kind, progress=progress)
+
+
+def _per_arc(call: Call, graph: OrientedGraph, method: str, measure: Measure | None) -> Array:
+    """Each arc's common neighbours as int32, or a `measure` of them."""
+    common = count_by_arc(call, graph, method)
+    if measure is None:
+        return common.view(np.int32)
+    degree = graph.arcs.degree.astype(np.float64)
+    return measure(common, degree.take(graph.arcs.tail), degree.take(graph.arcs.head))

@@ -1,12 +1,11 @@
-"""Kernels that check a matrix's entries, and build CSR from them."""
+"""Kernels that check a matrix's entries, and convert between CSR and a list of edges."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, cast
 
-import numpy as np
-
-from gpugraph.kernels.csr.types import WeightedChunk
+from gpugraph.kernels.csr.types import MergedRows, Report
+from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -15,16 +14,32 @@ if TYPE_CHECKING:
 
 
 class CsrKernels(Protocol[OnDevice]):
-    def check(self, device: OnDevice, /, chunk: WeightedChunk, n: int) -> np.ndarray:
-        """The first bad column, NaN weight and out-of-order entry, and the number of loops."""
+    """Chunks have signed arrays here, since an unchecked column may be negative.
+
+    Positions count from the first entry of `chunk`.
+    """
+
+    def check(self, device: OnDevice, /, chunk: Chunk, weights: Array, n: int) -> Report:
+        """The faults and loops in some rows of a matrix that has `n` columns."""
 
     def first_unmirrored(
-        self, device: OnDevice, /, chunk: WeightedChunk, other: WeightedChunk, tolerance: float
-    ) -> int:
-        """The first entry of `chunk` that points into `other` and has no mirror there."""
+        self,
+        device: OnDevice,
+        /,
+        chunk: Chunk,
+        weights: Array,
+        other: Chunk,
+        other_weights: Array,
+        tolerance: float,
+    ) -> int | None:
+        """The position of the first entry of `chunk` whose mirror is missing from `other`, if any.
+
+        The mirror of (u, v) is (v, u), with the same weight to within a relative `tolerance`. Only
+        entries whose column is a row of `other` count. Both chunks must have passed `check`.
+        """
 
     def tails(self, device: OnDevice, /, offsets: Array, count: int) -> Array:
-        """The row of each of the `count` entries."""
+        """The row of each of the `count` entries, as int32. `offsets` is an int32 indptr."""
 
     def merge_runs(
         self, device: OnDevice, /, weights: Array, bounds: Array, rule: int
@@ -33,12 +48,12 @@ class CsrKernels(Protocol[OnDevice]):
 
 
 class BucketSort(Protocol):
-    """Runs on the host's cores."""
+    """The sort that builds large graphs on the host's cores."""
 
     def merge_edges(
         self, tails: Array, heads: Array, weights: Array, n: int, both_ways: bool, rule: int
-    ) -> tuple[Array, Array, Array, tuple[int, int] | None]:
-        """The rows' lengths, columns and weights, and an edge whose repeats differed in weight."""
+    ) -> MergedRows:
+        """All `n` rows of a graph with at least one edge. `both_ways` adds each edge's mirror."""
 
 
 def csr_kernels(device: Device) -> CsrKernels[Device]:

@@ -1,18 +1,19 @@
 """Scalar logic about a matrix's entries, compiled for both devices."""
 
-from typing import Any
-
 from gpugraph.kernels.csr.types import MIN, SUM
+from gpugraph.kernels.primitives.types import Number
 from gpugraph.runtime.arrays import Array
 
 
 def is_close(one: float, other: float, tolerance: float) -> bool:
+    """Whether two weights differ by at most `tolerance`, relative to the smaller."""
     return one == other or abs(one - other) <= tolerance * min(abs(one), abs(other))
 
 
-def merge_run(weights: Array, start: int, end: int, rule: int) -> tuple[Any, bool]:
+def merge_run(weights: Array, start: int, end: int, rule: int) -> tuple[Number, bool]:
     """The weight that replaces weights[start:end], and whether those differed."""
-    merged, differed = weights[start], False
+    merged = weights[start]
+    differed = False
     for entry in range(start + 1, end):
         weight = weights[entry]
         differed |= weight != weights[start]

@@ -4,16 +4,28 @@ from typing import NamedTuple
 
 from gpugraph.runtime.arrays import Array
 
-NO_EDGE = 2**62  # in a report: nothing was found
-BAD_COLUMN, NAN_WEIGHT, UNSORTED, LOOPS = range(4)  # the slots of a chunk's check report
-MIN, MAX, SUM = range(3)  # how repeated edges merge
+MIN, MAX, SUM = range(3)  # the rules by which repeated edges merge
+NO_ENTRY = 2**62  # in kernels: above every position, so that the minimum of several ignores it
 
 
-class WeightedChunk(NamedTuple):
-    """Consecutive rows of a CSR matrix, whose entries start at `base` in the whole."""
+class Report(NamedTuple):
+    """Where in a chunk each kind of fault first occurs, if at all, and how many loops it has."""
 
-    first_row: int
-    base: int
-    offsets: Array  # int32, from 0
-    columns: Array
+    bad_column: int | None  # out of range
+    nan_weight: int | None
+    unsorted: int | None  # a column that is not above the one before it in its row
+    loops: int
+
+
+class MergedRows(NamedTuple):
+    """Consecutive sorted rows, with one entry for each distinct edge."""
+
+    degrees: Array
+    indices: Array
     weights: Array
+    conflict: tuple[int, int] | None  # the first edge whose repeats had different weights
+
+
+def entry_or_none(position: int) -> int | None:
+    """The position that a kernel reported, or None for NO_ENTRY."""
+    return None if position == NO_ENTRY else int(position)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from gpugraph.kernels.intersections.types import (
     Arcs,
-    Clustering,
+    ChunkPair,
+    Classified,
     Job,
-    Judged,
+    JoinState,
     Orientation,
-    Pair,
+    Thresholds,
     Wanted,
 )
 from gpugraph.kernels.primitives.types import Chunk, Csr
@@ -22,14 +23,18 @@ if TYPE_CHECKING:
 
 
 class CountingKernels(Protocol[OnDevice]):
+    """`rows` is a symmetric matrix. Counts are uint32 and totals int64, and both start at 0."""
+
     def degrees(self, device: OnDevice, /, rows: Csr) -> Array:
         """Each row's length, without its loop."""
 
-    def orient(self, device: OnDevice, /, rows: Csr, vertex: Array) -> tuple[Array, Array, Array]:
-        """The indptr, heads and tails of `Arcs`, with row r renumbered as vertex[r]."""
+    def orient(
+        self, device: OnDevice, /, rows: Csr, vertex_of_row: Array
+    ) -> tuple[Array, Array, Array]:
+        """The indptr, heads and tails of the `Arcs` of the renumbered graph."""
 
-    def spread(
-        self, device: OnDevice, /, rows: Csr, vertex: Array, arcs: Arcs, values: Array
+    def to_entries(
+        self, device: OnDevice, /, rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array
     ) -> Array:
         """A value for each entry of `rows`, from one for each arc; 0 for a loop."""
 
@@ -41,40 +46,54 @@ class CountingKernels(Protocol[OnDevice]):
     def count_by_merge(
         self, device: OnDevice, /, graph: Orientation, wanted: Wanted, counts: Array
     ) -> list[Job]:
-        """Jobs that do so by merging the whole lists of an arc's ends."""
+        """Jobs that do so by merging the lists of an arc's ends."""
 
     def count_by_bitmap(
         self, device: OnDevice, /, graph: Orientation, wanted: Wanted, counts: Array
     ) -> list[Job]:
-        """Jobs that do so by marking one end's list in a bitmap."""
+        """Jobs that do so by probing a bitmap of the head's list with the tail's list."""
 
     def count_at_vertices(
         self, device: OnDevice, /, graph: Orientation, totals: Array
     ) -> list[Job]:
         """Jobs that fill `totals` with each vertex's triangles."""
 
-    def bitmaps(self, device: OnDevice, /, n: int, room: int) -> Array:
-        """A pool of bitmaps of `n` bits each for `count_pair`, within `room` bytes."""
+    # The rest is for a streamed graph.
 
-    def count_pair(self, device: OnDevice, /, pair: Pair, method: str, pool: Array | None) -> None:
-        """Count the common neighbours of the edges between two chunks."""
+    def count_pair_by_merge(self, device: OnDevice, /, pair: ChunkPair, warps_only: bool) -> None:
+        """Fill in `pair.counts` for the edges between the two chunks, by merging lists.
 
-    def credit(self, device: OnDevice, /, chunk: Chunk, counts: Array, totals: Array) -> None:
+        With `warps_only`, a GPU gives a whole warp to even the shortest, as SCAN-XP does.
+        """
+
+    def count_pair_by_bitmap(self, device: OnDevice, /, pair: ChunkPair, pool: Array) -> None:
+        """Do so with the bitmaps of `pool`, which are left clear."""
+
+    def bitmap_pool(self, device: OnDevice, /, n: int, max_bytes: int) -> Array:
+        """As many clear bitmaps of `n` bits as are useful and fit, but at least one."""
+
+    def add_to_ends(self, device: OnDevice, /, chunk: Chunk, counts: Array, totals: Array) -> None:
         """Add each entry's count to the totals of both its ends."""
 
 
 class ScanKernels(Protocol[OnDevice]):
-    def first_possible(self, device: OnDevice, /, arcs: Arcs, eps: int, mu: int) -> Array:
-        """Each row's first arc whose degrees would let it be similar and touch a core."""
+    """A cluster is named by its first row in the given graph, as int32, and no cluster by -1."""
 
-    def judge(self, device: OnDevice, /, arcs: Arcs, counts: Array, eps: int, mu: int) -> Judged:
+    def first_possible(self, device: OnDevice, /, arcs: Arcs, thresholds: Thresholds) -> Array:
+        """Each row's first arc whose degrees let it be similar and touch a core, or its end."""
+
+    def classify(
+        self, device: OnDevice, /, arcs: Arcs, counts: Array, thresholds: Thresholds
+    ) -> Classified:
         """Which arcs are similar, and which vertices are cores."""
 
-    def cluster(self, device: OnDevice, /, arcs: Arcs, judged: Judged, row: Array) -> Array:
-        """The first row of each vertex's cluster, or -1."""
+    def cluster(self, device: OnDevice, /, arcs: Arcs, classified: Classified, row: Array) -> Array:
+        """Each vertex's cluster. `row` holds each vertex's row in the given graph."""
 
-    def bridges(self, device: OnDevice, /, arcs: Arcs, clusters: Array) -> Array:
-        """Whether each vertex is a hub: outside the clusters, and beside two of them."""
+    def find_hubs(self, device: OnDevice, /, tails: Array, heads: Array, clusters: Array) -> Array:
+        """Whether each vertex is outside the clusters, and joined to two of them by these edges."""
+
+    # The rest is for a streamed graph.
 
     def list_similar(
         self,
@@ -82,15 +101,19 @@ class ScanKernels(Protocol[OnDevice]):
         /,
         chunk: Chunk,
         counts: Array,
-        run: slice,
-        rule: tuple[Array, int, int],
+        entries: slice,
+        degree: Array,
+        thresholds: Thresholds,
         members: Array,
-        listed: Array,
+        edges: Array,
     ) -> int:
-        """Write the similar edges among the entries `run` to `listed`, and return how many."""
+        """List the similar `entries` that lie below the diagonal in `edges`, and return how many.
 
-    def join(self, device: OnDevice, /, edges: Array, state: Clustering) -> None:
-        """Unite the cores that listed edges join, and let borders claim their best cores."""
+        Each takes EDGE_WORDS, and adds 1 to the `members` of both its ends, at least up to mu.
+        """
+
+    def join(self, device: OnDevice, /, edges: Array, state: JoinState) -> None:
+        """Unite the cores that such edges join, and let borders claim their closest cores."""
 
 
 def counting_kernels(device: Device) -> CountingKernels[Device]:

@@ -1,4 +1,8 @@
-"""What the kernels that intersect neighbour lists are given, and what they return."""
+"""What the kernels that intersect neighbour lists are given, and what they return.
+
+An *arc* is an edge of the oriented graph, which leads from its tail to its head. A vertex's *row*
+there holds only the arcs from it, whereas its *list* holds all its neighbours.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -7,7 +11,8 @@ from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
 
 HUB_DEGREE = 128  # a power of two; lists below it are short enough for one thread to merge
-PIECE_ARRIVALS = 512  # arcs into a hub that share one table of its neighbours
+ARCS_PER_PIECE = 512  # more share one table of a hub's neighbours, fewer balance better
+EDGE_WORDS = 3  # uint32 in a list of similar edges: the two ends, and their common neighbours
 
 
 class Arcs(NamedTuple):
@@ -19,19 +24,22 @@ class Arcs(NamedTuple):
     degree: Array  # in the undirected graph, without loops
 
 
-class Arrivals(NamedTuple):
-    """Arcs by head, then tail. Piece p holds start[p]:start[p + 1], which all lead to owner[p]."""
+class InArcs(NamedTuple):
+    """The arcs by head, then tail, in pieces. All of indptr[p]:indptr[p + 1] lead to head[p]."""
 
-    start: Array
-    owner: Array
+    indptr: Array
+    head: Array  # per piece
     tail: Array
-    arc: Array
+    arc: Array  # its position in `Arcs`
 
 
 class Lists(NamedTuple):
-    """All v's neighbours are neighbour[begin[v]:end[v]], by their given rows, a loop included."""
+    """All the neighbours of v are indices[start[v]:end[v]], which may include a loop.
 
-    begin: Array
+    `indices` is the given graph's own array, so it is sorted but not renumbered.
+    """
+
+    start: Array
     end: Array
     indices: Array
 
@@ -43,54 +51,70 @@ class Wanted(NamedTuple):
     end: Array
 
 
-class Judged(NamedTuple):
-    """What one eps and mu make of the arcs' common neighbours."""
-
-    counts: Array
-    similar: Array  # bool, per arc
-    cores: Array  # bool, per vertex
-
-
-class Pair(NamedTuple):
-    """Two chunks of an undirected graph, to count the common neighbours of edges between them."""
-
-    held: Chunk
-    passing: Chunk
-    counts: Array  # uint32, per held entry; only those below the diagonal are filled
-    degree: Array  # per vertex, without loops
-    eps: int  # edges whose degrees keep them from being this similar are left at 0
-
-
-class Clustering(NamedTuple):
-    """SCAN's state while the similar edges stream past."""
-
-    degree: Array
-    cores: Array
-    parent: Array  # among cores, for union-find
-    claim: Array  # int64: a border's common neighbours with its best core, above that core
-
-
 class Job(NamedTuple):
     """Work that may be done a range of items at a time, by `run(first, end)`."""
 
     items: range
-    visits_each: float  # a high guess, which sizes the first batch
+    visits_per_item: float  # of edges: a high guess, which sizes the first batch
     run: Callable[[int, int], None]
     is_heaviest_first: bool = True  # if not, quick batches say nothing about the later ones
 
 
 class Orientation(Protocol):
-    """What an intersection may ask of a graph; see `layouts.oriented.Oriented`."""
+    """What a launcher may ask of a graph; see `layouts.oriented.OrientedGraph`."""
 
     n: int
     m: int
-    hubs: int
-    wedges: int
-    top_degree: int
+    n_hubs: int
+    max_degree: int
     longest_row: int
     arcs: Arcs
 
     @property
     def lists(self) -> Lists: ...
-    def count_from(self, degree: int) -> int: ...
-    def arrivals(self, most_pieces: int) -> tuple[Arrivals, int]: ...
+    def count_vertices(self, min_degree: int) -> int: ...
+    def in_arcs(self, max_pieces: int) -> tuple[InArcs, int]: ...
+
+
+class ChunkPair(NamedTuple):
+    """Two chunks of an undirected graph, to count the common neighbours of edges between them.
+
+    They are one and the same, or else all the `passing` rows come before the `held` ones. An edge's
+    count is stored in the row of its higher end, so only the held chunk needs counts.
+    """
+
+    held: Chunk
+    passing: Chunk
+    counts: Array  # uint32, per held entry; only those below the diagonal are filled
+    degree: Array  # per vertex, without loops
+    scaled_eps: int  # edges whose degrees keep them from being this similar are left at 0
+
+    def both_ways(self) -> list[tuple[Chunk, Chunk]]:
+        """The chunks in both orders, or just once if they are the same."""
+        if self.held.first_row == self.passing.first_row:
+            return [(self.held, self.passing)]
+        return [(self.held, self.passing), (self.passing, self.held)]
+
+
+class Thresholds(NamedTuple):
+    """SCAN's two parameters."""
+
+    scaled_eps: int  # eps times `similarity.EPS_SCALE`, a whole number so that ties are exact
+    mu: int
+
+
+class Classified(NamedTuple):
+    """The arcs' common neighbours, and what SCAN's thresholds make of them."""
+
+    counts: Array
+    is_similar: Array  # per arc
+    is_core: Array  # per vertex
+
+
+class JoinState(NamedTuple):
+    """What SCAN knows of each vertex while the similar edges stream past."""
+
+    degree: Array
+    is_core: Array
+    parent: Array  # among cores, for union-find
+    claim: Array  # int64: a border's best core so far, as `similarity.pack_claim` gives it

@@ -1,4 +1,7 @@
-"""Checking, expanding and merging CSR entries."""
+"""Checking a matrix's entries, and its symmetry.
+
+Most matrices are sound, so faults are first only counted, in loops that the compiler can vectorise.
+"""
 
 from __future__ import annotations
 
@@ -7,145 +10,162 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import get_num_threads, prange
+from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
-from gpugraph.kernels.csr.types import NO_EDGE, WeightedChunk
+from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
 from gpugraph.kernels.primitives.cpu.rows import first_from
-from gpugraph.kernels.primitives.types import Integer
+from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, parallel, serial
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
 _is_close = inline(entries.is_close)
-_merge_run = serial(entries.merge_run)
 
 
-def check(device: Device, chunk: WeightedChunk, n: int) -> np.ndarray:
-    """The first bad column, NaN weight and out-of-order entry, and the number of loops."""
-    faults, loops = _screen(chunk, n)
-    return np.array(_check(chunk, n) if faults else (NO_EDGE, NO_EDGE, NO_EDGE, loops))
+def check(device: Device, chunk: Chunk, weights: Array, n: int) -> Report:
+    n_faults, loops = _count_faults(chunk, weights, n)
+    if not n_faults:
+        return Report(None, None, None, loops)
+    bad_column, nan_weight, unsorted, loops = _find_faults(chunk, weights, n)
+    return Report(
+        entry_or_none(bad_column), entry_or_none(nan_weight), entry_or_none(unsorted), loops
+    )
 
 
 def first_unmirrored(
-    device: Device, chunk: WeightedChunk, other: WeightedChunk, tolerance: float
-) -> int:
-    """The first entry of `chunk` that points into the rows of `other` and has no mirror there."""
-    shares = np.linspace(0, len(other.columns), get_num_threads() + 1)
-    bounds = np.append(np.searchsorted(other.offsets, shares[:-1]), len(other.offsets) - 1)
-    return _unmirrored_in_parts(chunk, other, tolerance, bounds, other.offsets.copy())
-
-
-def tails(device: Device, offsets: Array, count: int) -> Array:
-    """The row of each of the `count` entries."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-
-
-def merge_runs(device: Device, weights: Array, bounds: Array, rule: int) -> tuple[Array, Array]:
-    """One weight for each run between `bounds`, and whether the run's weights differed."""
-    count = len(bounds) - 1
-    merged, differed = np.empty(count, weights.dtype), np.empty(count, bool)
-    _merge_runs(weights, bounds, rule, merged, differed)
-    return merged, differed
+    device: Device,
+    chunk: Chunk,
+    weights: Array,
+    other: Chunk,
+    other_weights: Array,
+    tolerance: float,
+) -> int | None:
+    # Each thread looks for mirrors in its own rows of `other`, which hold equally many entries.
+    first_entries = np.linspace(0, len(other.indices), get_num_threads() + 1)[:-1]
+    bounds = np.append(np.searchsorted(other.indptr, first_entries), len(other.indptr) - 1)
+    cursors = other.indptr.copy()
+    first = _find_unmirrored(chunk, weights, other, other_weights, tolerance, bounds, cursors)
+    return entry_or_none(first)
 
 
 @parallel
-def _screen(chunk: WeightedChunk, n: int) -> tuple[int, int]:
-    """Counts faults and loops several times as fast as `_check` finds them."""
-    columns, weights = chunk.columns, chunk.weights
-    earlier, later = columns[:-1], columns[1:]
-    bad_entries, falls, falls_between_rows, loops = 0, 0, 0, 0
-    for entry in prange(len(columns)):
-        bad_entries += (columns[entry] < 0) | (columns[entry] >= n) | math.isnan(weights[entry])
+def _count_faults(chunk: Chunk, weights: Array, n: int) -> tuple[int, int]:
+    """The numbers of faults and of loops, several times as fast as `_find_faults`.
+
+    A descent is a column that is not above the one before. Only those within a row are faults.
+    """
+    indices = chunk.indices
+    earlier, later = indices[:-1], indices[1:]
+    bad_entries = descents = descents_between_rows = loops = 0
+    for entry in prange(len(indices)):
+        bad_entries += (indices[entry] < 0) | (indices[entry] >= n) | math.isnan(weights[entry])
     for entry in prange(len(later)):
-        falls += earlier[entry] >= later[entry]
-    for row in prange(len(chunk.offsets) - 1):
-        found = _screen_row(chunk, np.int64(row))
-        falls_between_rows += found[0]
-        loops += found[1]
-    return bad_entries + falls - falls_between_rows, loops
+        descents += earlier[entry] >= later[entry]
+    for row in prange(len(chunk.indptr) - 1):
+        starts_with_descent, row_loops = _count_in_row(chunk, np.int64(row))
+        descents_between_rows += starts_with_descent
+        loops += row_loops
+    return bad_entries + descents - descents_between_rows, loops
 
 
 @inline
-def _screen_row(chunk: WeightedChunk, row: Integer) -> tuple[bool, int]:
-    columns, start, end, loops = chunk.columns, chunk.offsets[row], chunk.offsets[row + 1], 0
+def _count_in_row(chunk: Chunk, row: Integer) -> tuple[bool, int]:
+    """Whether the row starts with a descent, and how many loops it has."""
+    indices = chunk.indices
+    start, end = chunk.indptr[row], chunk.indptr[row + 1]
+    loops = 0
     for entry in range(np.uint32(start), np.uint32(end)):
-        loops += columns[entry] == chunk.first_row + row
-    return 0 < start < end and columns[start - 1] >= columns[start], loops
+        loops += indices[entry] == chunk.first_row + row
+    return 0 < start < end and indices[start - 1] >= indices[start], loops
 
 
 @parallel
-def _check(chunk: WeightedChunk, n: int) -> tuple[int, int, int, int]:
-    bad_column, nan_weight, unsorted, loops = NO_EDGE, NO_EDGE, NO_EDGE, 0
-    for row in prange(len(chunk.offsets) - 1):
-        found = _check_row(chunk, np.int64(row), n)
-        bad_column = min(bad_column, found[0])
-        nan_weight = min(nan_weight, found[1])
-        unsorted = min(unsorted, found[2])
-        loops += found[3]
+def _find_faults(chunk: Chunk, weights: Array, n: int) -> tuple[int, int, int, int]:
+    """The fields of a `Report`, with NO_ENTRY for None."""
+    bad_column = nan_weight = unsorted = NO_ENTRY
+    loops = 0
+    for row in prange(len(chunk.indptr) - 1):
+        in_row = _find_in_row(chunk, weights, np.int64(row), n)
+        bad_column = min(bad_column, in_row[0])
+        nan_weight = min(nan_weight, in_row[1])
+        unsorted = min(unsorted, in_row[2])
+        loops += in_row[3]
     return bad_column, nan_weight, unsorted, loops
 
 
 @serial
-def _check_row(chunk: WeightedChunk, row: Integer, n: int) -> tuple[int, int, int, int]:
-    bad_column, nan_weight, unsorted, loops = NO_EDGE, NO_EDGE, NO_EDGE, 0
-    start = chunk.offsets[row]
-    for entry in range(chunk.offsets[row + 1] - 1, start - 1, -1):
-        column = chunk.columns[entry]
+def _find_in_row(chunk: Chunk, weights: Array, row: Integer, n: int) -> tuple[int, int, int, int]:
+    """The same for one row. It is read backwards, so that the first fault of each kind remains."""
+    bad_column = nan_weight = unsorted = NO_ENTRY
+    loops = 0
+    start = chunk.indptr[row]
+    for entry in range(chunk.indptr[row + 1] - 1, start - 1, -1):
+        column = chunk.indices[entry]
         if not 0 <= column < n:
-            bad_column = chunk.base + entry
-        if math.isnan(chunk.weights[entry]):
-            nan_weight = chunk.base + entry
-        if entry > start and chunk.columns[entry - 1] >= column:
-            unsorted = chunk.base + entry
+            bad_column = entry
+        if math.isnan(weights[entry]):
+            nan_weight = entry
+        if entry > start and chunk.indices[entry - 1] >= column:
+            unsorted = entry
         loops += column == chunk.first_row + row
     return bad_column, nan_weight, unsorted, loops
 
 
 @parallel
-def _unmirrored_in_parts(
-    chunk: WeightedChunk, other: WeightedChunk, tolerance: float, bounds: Array, cursors: Array
+def _find_unmirrored(
+    chunk: Chunk,
+    weights: Array,
+    other: Chunk,
+    other_weights: Array,
+    tolerance: float,
+    bounds: Array,
+    cursors: Array,
 ) -> int:
-    first = NO_EDGE
-    for part in prange(len(bounds) - 1):
-        low, high = other.first_row + bounds[part], other.first_row + bounds[part + 1]
-        first = min(first, _unmirrored(chunk, other, tolerance, low, high, cursors))
+    first = NO_ENTRY
+    for thread in prange(len(bounds) - 1):
+        low, high = other.first_row + bounds[thread], other.first_row + bounds[thread + 1]
+        found = _find_in_columns(
+            chunk, weights, other, other_weights, tolerance, low, high, cursors
+        )
+        first = min(first, found)
     return first
 
 
 @serial
-def _unmirrored(
-    chunk: WeightedChunk,
-    other: WeightedChunk,
+def _find_in_columns(
+    chunk: Chunk,
+    weights: Array,
+    other: Chunk,
+    other_weights: Array,
     tolerance: float,
     low: int,
     high: int,
     cursors: Array,
 ) -> int:
-    """For columns low:high. Mirrors are met in the order of their rows, so a cursor finds each."""
-    for at in range(len(chunk.offsets) - 1):
-        row, start, end = chunk.first_row + at, chunk.offsets[at], chunk.offsets[at + 1]
-        if start == end or chunk.columns[start] >= high or chunk.columns[end - 1] < low:
+    """The first unmirrored entry in the columns low:high, or NO_ENTRY.
+
+    A row of `other` is asked for its entries in order, so a cursor finds each without a search.
+    """
+    for local_row in range(len(chunk.indptr) - 1):
+        row = chunk.first_row + local_row
+        start, end = chunk.indptr[local_row], chunk.indptr[local_row + 1]
+        if start == end or chunk.indices[start] >= high or chunk.indices[end - 1] < low:
             continue
-        for entry in range(first_from(chunk.columns, start, end, low), end):
-            column = chunk.columns[np.uint64(entry)]
+        for entry in range(first_from(chunk.indices, start, end, low), end):
+            column = chunk.indices[u64(entry)]
             if column >= high:
                 break
-            there = np.uint64(column - other.first_row)
-            mirror, last = np.uint64(cursors[there]), np.uint64(other.offsets[there + np.uint64(1)])
-            while mirror < last and other.columns[mirror] < row:
-                mirror += np.uint64(1)
-            if mirror == last or other.columns[mirror] != row:
-                return chunk.base + entry
-            if not _is_close(other.weights[mirror], chunk.weights[np.uint64(entry)], tolerance):
-                return chunk.base + entry
-            cursors[there] = mirror + np.uint64(1)
-    return NO_EDGE
-
-
-@parallel
-def _merge_runs(weights: Array, bounds: Array, rule: int, merged: Array, differed: Array) -> None:
-    for run in prange(len(merged)):
-        merged[run], differed[run] = _merge_run(weights, bounds[run], bounds[run + 1], rule)
+            other_row = u64(column - other.first_row)
+            mirror = u64(cursors[other_row])
+            other_end = u64(other.indptr[other_row + u64(1)])
+            while mirror < other_end and other.indices[mirror] < row:
+                mirror += u64(1)
+            if mirror == other_end or other.indices[mirror] != row:
+                return entry
+            if not _is_close(other_weights[mirror], weights[u64(entry)], tolerance):
+                return entry
+            cursors[other_row] = mirror + u64(1)
+    return NO_ENTRY

@@ -1,4 +1,8 @@
-"""Sorting many edges into rows. They are dealt into buckets of rows that then sort within cache."""
+"""Sorting many edges into rows on the host's cores, and merging the repeated ones.
+
+A counting sort scatters the edges into buckets of consecutive rows. Each bucket is then radix
+sorted by one thread, within its cache. Both sorts are stable, so repeats add up in the order given.
+"""
 
 from typing import NamedTuple
 
@@ -6,71 +10,103 @@ import numpy as np
 from numba import get_num_threads
 
 from gpugraph.kernels.csr import entries
-from gpugraph.kernels.csr.types import SUM
+from gpugraph.kernels.csr.types import SUM, MergedRows
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import on_cores, shares, threaded, uncounted
 
-BUCKET_BITS = 9  # more buckets are smaller, but dealing then writes to more pages at once
-DIGIT_BITS = 11  # a pass's counts must stay in the first-level cache
+BUCKET_BITS = 9  # more buckets are smaller, but scattering then writes to more pages at once
+DIGIT_BITS = 11  # more mean fewer passes, but a pass's counts must stay in the first-level cache
+
+_NO_CONFLICT = -1
+_N_ENTRIES, _CONFLICT = range(2)  # the columns of `_Output.outcomes`
 
 _merge_run = uncounted(entries.merge_run)
 
 
 class _Entries(NamedTuple):
     keys: Array  # a tail, and then a head in `head_bits` bits
-    weights: Array  # empty if they need not travel
+    weights: Array  # empty if all are the same, and so need not be sorted
 
 
-class _Merged(NamedTuple):
+class _Output(NamedTuple):
+    """A bucket's merged entries begin where the bucket does, so repeats leave gaps."""
+
     degrees: Array
-    columns: Array  # each bucket's, from where the bucket starts
+    indices: Array
     weights: Array
-    outcomes: Array  # of each bucket: its entries, and the first key whose weights differed, or -1
+    outcomes: Array  # per bucket: how many entries remain, and the first key whose weights differed
 
 
 def merge_edges(
     tails: Array, heads: Array, weights: Array, n: int, both_ways: bool, rule: int
-) -> tuple[Array, Array, Array, tuple[int, int] | None]:
-    """Degrees, columns, weights, and the first edge whose repeats differed. The sort is stable."""
+) -> MergedRows:
     head_bits = (n - 1).bit_length()
-    row_bits, parts = max(head_bits - BUCKET_BITS, 0), shares(len(tails), get_num_threads())
-    counts = np.zeros((len(parts), ((n - 1) >> row_bits) + 1), np.int64)
-    ends = [(tails[part], heads[part], both_ways, row_bits) for part in parts]
-    on_cores(lambda part: _count(*ends[part], counts[part]), len(parts))
-    cursors = np.ascontiguousarray(np.cumsum(counts.T).reshape(-1, len(parts)).T - counts)
+    row_bits = max(head_bits - BUCKET_BITS, 0)  # a bucket holds 2**row_bits rows
+    n_buckets = ((n - 1) >> row_bits) + 1
+    n_threads = get_num_threads()
+    own_edges = shares(len(tails), n_threads)
+    counts = np.zeros((n_threads, n_buckets), np.int64)
+
+    def count(thread: int) -> None:
+        own = own_edges[thread]
+        _count(tails[own], heads[own], both_ways, row_bits, counts[thread])
+
+    on_cores(count, n_threads)
+    # Where each thread writes in each bucket: after the threads before it.
+    cursors = np.ascontiguousarray(np.cumsum(counts.T).reshape(-1, n_threads).T - counts)
     bounds = np.append(cursors[0], counts.sum())
 
-    is_even = rule != SUM and (weights == weights[0]).all()
-    values, columns = np.empty(bounds[-1], weights.dtype), np.empty(bounds[-1], np.int32)
-    # Even weights are written after their bucket is merged, so until then their room is free.
-    can_share = is_even and values.itemsize == 8
-    keys = values.view(np.int64) if can_share else np.empty(bounds[-1], np.int64)
-    dealt = _Entries(keys, values[:0] if is_even else values)
-    on_cores(
-        lambda part: _deal(*ends[part], head_bits, weights[parts[part]], cursors[part], dealt),
-        len(parts),
+    is_uniform = rule != SUM and (weights == weights[0]).all()
+    output = _Output(
+        degrees=np.zeros(n, np.int64),
+        indices=np.empty(bounds[-1], np.int32),
+        weights=np.empty(bounds[-1], weights.dtype),
+        outcomes=np.empty((n_buckets, 2), np.int64),
     )
-    degrees, outcomes = np.zeros(n, np.int64), np.empty((len(bounds) - 1, 2), np.int64)
-    merged, bits = _Merged(degrees, columns, values, outcomes), (row_bits, head_bits)
+    # Uniform weights are written after their bucket is merged, so until then keys can lie there.
+    can_overlay = is_uniform and weights.itemsize == np.dtype(np.int64).itemsize
+    keys = output.weights.view(np.int64) if can_overlay else np.empty(bounds[-1], np.int64)
+    bucketed = _Entries(keys, output.weights[:0] if is_uniform else output.weights)
 
-    def merge_buckets(part: int) -> None:
-        buckets = np.arange(part, len(outcomes), len(parts))  # hubs tend to be neighbours
-        room = np.diff(bounds)[buckets].max(initial=0)
-        spare = _Entries(*(np.empty_like(array[:room]) for array in dealt))
+    def scatter(thread: int) -> None:
+        own = own_edges[thread]
+        edges = tails[own], heads[own], weights[own]
+        _scatter(*edges, both_ways, row_bits, head_bits, cursors[thread], bucketed)
+
+    def merge_buckets(thread: int) -> None:
+        buckets = np.arange(thread, n_buckets, n_threads)  # large buckets tend to be neighbours
+        largest = np.diff(bounds)[buckets].max(initial=0)
+        spare = _Entries(*(np.empty_like(array[:largest]) for array in bucketed))
         digits = np.empty(2**DIGIT_BITS + 1, np.uint64)
-        _merge_buckets(dealt, bounds, buckets, *bits, rule, weights[0], spare, digits, merged)
+        _merge_buckets(
+            bucketed, bounds, buckets, row_bits, head_bits, rule, weights[0], spare, digits, output
+        )
 
-    on_cores(merge_buckets, len(parts))
+    on_cores(scatter, n_threads)
+    on_cores(merge_buckets, n_threads)
+    indices, merged_weights = _close_gaps(output, bounds, is_uniform)
+    return MergedRows(output.degrees, indices, merged_weights, _first_conflict(output, head_bits))
+
+
+def _close_gaps(output: _Output, bounds: Array, is_uniform: bool) -> tuple[Array, Array]:
+    """The indices and weights of all the buckets, moved up to lie end to end."""
+    indices, weights = output.indices, output.weights
+    lengths = output.outcomes[:, _N_ENTRIES]
     filled = 0
-    for start, kept in zip(bounds.tolist(), outcomes[:, 0].tolist(), strict=False):
-        for array in (columns,) if is_even else (columns, values):
-            array[filled : filled + kept] = array[start : start + kept]
-        filled += kept
-    differing = (divmod(key, 1 << head_bits) for key in outcomes[:, 1].tolist() if key >= 0)
-    conflict = next(differing, None)
-    if 3 * filled < 2 * len(columns):  # a view would keep the room that the repeats took
-        columns, values = columns[:filled].copy(), values[:filled].copy()
-    return degrees, columns[:filled], values[:filled], conflict
+    for start, length in zip(bounds[:-1].tolist(), lengths.tolist(), strict=True):
+        for array in (indices,) if is_uniform else (indices, weights):
+            array[filled : filled + length] = array[start : start + length]
+        filled += length
+    if 3 * filled < 2 * len(indices):  # a view would keep the memory that the repeats took
+        return indices[:filled].copy(), weights[:filled].copy()
+    return indices[:filled], weights[:filled]
+
+
+def _first_conflict(output: _Output, head_bits: int) -> tuple[int, int] | None:
+    for key in output.outcomes[:, _CONFLICT].tolist():
+        if key != _NO_CONFLICT:
+            return divmod(key, 1 << head_bits)
+    return None
 
 
 @threaded
@@ -81,58 +117,64 @@ def _count(tails: Array, heads: Array, both_ways: bool, row_bits: int, counts: A
 
 
 @threaded
-def _deal(
+def _scatter(
     tails: Array,
     heads: Array,
+    weights: Array,
     both_ways: bool,
     row_bits: int,
     head_bits: int,
-    weights: Array,
     cursors: Array,
-    dealt: _Entries,
+    bucketed: _Entries,
 ) -> None:
-    keys, values = dealt
+    """Append each edge to its tail's bucket, and then perhaps its mirror."""
     for edge in range(len(tails)):
         tail, head = np.int64(tails[edge]), np.int64(heads[edge])
         for _ in range(1 + (both_ways & (tail != head))):
             bucket = np.uint64(tail >> row_bits)
             at = np.uint64(cursors[bucket])
             cursors[bucket] += 1
-            keys[at] = tail << head_bits | head
-            if len(values):
-                values[at] = weights[edge]
+            bucketed.keys[at] = tail << head_bits | head
+            if len(bucketed.weights):
+                bucketed.weights[at] = weights[edge]
             tail, head = head, tail
 
 
 @threaded
 def _merge_buckets(
-    dealt: _Entries,
+    bucketed: _Entries,
     bounds: Array,
     buckets: Array,
     row_bits: int,
     head_bits: int,
     rule: int,
-    even_weight: float,
+    uniform_weight: float,
     spare: _Entries,
     digits: Array,
-    merged: _Merged,
+    output: _Output,
 ) -> None:
+    """Sort and merge each of `buckets`. A sort's passes alternate between a bucket and `spare`."""
     for at in range(len(buckets)):
-        first, end = bounds[buckets[at]], bounds[buckets[at] + 1]
-        ordered = _Entries(dealt.keys[first:end], dealt.weights[first:end])
-        other = _Entries(spare.keys[: end - first], spare.weights[: end - first])
+        bucket = buckets[at]
+        start, end = bounds[bucket], bounds[bucket + 1]
+        source = _Entries(bucketed.keys[start:end], bucketed.weights[start:end])
+        target = _Entries(spare.keys[: end - start], spare.weights[: end - start])
         for shift in range(0, row_bits + head_bits, DIGIT_BITS):
-            _sort_by_digit(ordered, shift, digits, other)
-            ordered, other = other, ordered
-        outcome = _merge(ordered, first, head_bits, rule, merged)
-        for entry in range(first, first if len(dealt.weights) else end):
-            merged.weights[entry] = even_weight
-        merged.outcomes[buckets[at], 0], merged.outcomes[buckets[at], 1] = outcome
+            _sort_by_digit(source, shift, digits, target)
+            source, target = target, source
+        n_entries, conflict = _merge_repeats(source, start, head_bits, rule, output)
+        if not len(bucketed.weights):
+            for entry in range(start, end):
+                output.weights[entry] = uniform_weight
+        output.outcomes[bucket, _N_ENTRIES] = n_entries
+        output.outcomes[bucket, _CONFLICT] = conflict
 
 
 @uncounted
-def _sort_by_digit(given: _Entries, shift: int, cursors: Array, ordered: _Entries) -> None:
-    (keys, weights), (new_keys, new_weights), mask = given, ordered, 2**DIGIT_BITS - 1
+def _sort_by_digit(source: _Entries, shift: int, cursors: Array, target: _Entries) -> None:
+    """One pass of a radix sort: a counting sort by the DIGIT_BITS bits above `shift`."""
+    keys, weights = source
+    mask = 2**DIGIT_BITS - 1
     for digit in range(len(cursors)):
         cursors[digit] = 0
     for entry in range(len(keys)):
@@ -140,26 +182,33 @@ def _sort_by_digit(given: _Entries, shift: int, cursors: Array, ordered: _Entrie
     for digit in range(mask):
         cursors[digit + 1] += cursors[digit]
     for entry in range(len(keys)):
-        digit = keys[entry] >> shift & mask
+        key = keys[entry]
+        digit = key >> shift & mask
         at = cursors[digit]
-        cursors[digit], new_keys[at] = at + np.uint64(1), keys[entry]
+        cursors[digit] = at + np.uint64(1)
+        target.keys[at] = key
         if len(weights):
-            new_weights[at] = weights[entry]
+            target.weights[at] = weights[entry]
 
 
 @uncounted
-def _merge(
-    ordered: _Entries, first: int, head_bits: int, rule: int, merged: _Merged
+def _merge_repeats(
+    ordered: _Entries, first: int, head_bits: int, rule: int, output: _Output
 ) -> tuple[int, int]:
-    (keys, weights), filled, conflict, start = ordered, first, -1, 0
+    """Write an entry for each run of equal keys, from `first` on, and return the outcome."""
+    keys, weights = ordered
+    filled = first
+    conflict = _NO_CONFLICT
+    start = 0
     for end in range(1, len(keys) + 1):
         key = keys[end - 1]
         if end < len(keys) and keys[end] == key:
             continue
         if len(weights):
-            merged.weights[filled], differed = _merge_run(weights, start, end, rule)
-            conflict = key if differed and conflict < 0 else conflict
-        merged.columns[filled] = key & ((1 << head_bits) - 1)
-        merged.degrees[key >> head_bits] += 1
-        filled, start = filled + 1, end
+            output.weights[filled], differed = _merge_run(weights, start, end, rule)
+            conflict = key if differed and conflict == _NO_CONFLICT else conflict
+        output.indices[filled] = key & ((1 << head_bits) - 1)
+        output.degrees[key >> head_bits] += 1
+        filled += 1
+        start = end
     return filled - first, conflict

@@ -1,39 +1,39 @@
-"""Intersecting whole lists by marking one vertex's neighbours in a bitmap, one to a thread."""
+"""Intersecting lists by marking one vertex's neighbours in a bitmap. Each thread has its own."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.intersections.cpu.merge import is_wanted, loops_at
-from gpugraph.kernels.intersections.types import Arcs, Arrivals, Job, Lists, Orientation, Wanted
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.intersections.cpu.shared import neighbours
+from gpugraph.kernels.intersections.types import Arcs, InArcs, Job, Lists, Orientation, Wanted
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cpu import parallel, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
-MAX_PIECES = 8  # for one hub: each piece has to mark all its neighbours again
+MAX_PIECES = 8  # for one hub: more balance better, but each marks all its neighbours again
 
 
 def count_by_bitmap(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
-    """Jobs that add each wanted arc's common neighbours to `counts`."""
-    arrivals, words = graph.arrivals(MAX_PIECES)[0], -(-graph.n // 32)
-    threads = device.count_that_fit(4 * words, get_num_threads(), "a bitmap")
+    in_arcs, _ = graph.in_arcs(MAX_PIECES)
+    words = -(-graph.n // 32)
+    threads = device.count_that_fit(words * itemsize(np.uint32), get_num_threads(), "a bitmap")
     pool = np.zeros((threads, words), np.uint32)
-    run = partial(_probe_pieces, graph.arcs, graph.lists, arrivals, wanted, pool, counts)
-    return [Job(range(len(arrivals.owner)), min(graph.top_degree**2, graph.m), run)]
+    run = partial(_probe_pieces, graph.arcs, graph.lists, in_arcs, wanted, pool, counts)
+    return [Job(range(len(in_arcs.head)), min(graph.max_degree**2, graph.m), run)]
 
 
 @parallel
 def _probe_pieces(
     arcs: Arcs,
     lists: Lists,
-    arrivals: Arrivals,
+    in_arcs: InArcs,
     wanted: Wanted,
     pool: Array,
     counts: Array,
@@ -43,33 +43,33 @@ def _probe_pieces(
     for thread in prange(len(pool)):
         bitmap = pool[thread]
         for piece in range(first + np.int64(thread), end, len(pool)):
-            v = arrivals.owner[piece]
-            mark(lists.indices, lists.begin[v], lists.end[v], bitmap)
-            for at in range(arrivals.start[piece], arrivals.start[piece + 1]):
-                u, arc = arrivals.tail[at], arrivals.arc[at]
-                if is_wanted(wanted, u, arc):
-                    loops = loops_at(arcs, lists, u) + loops_at(arcs, lists, v)
-                    found = count_marked(lists.indices, lists.begin[u], lists.end[u], bitmap)
+            v = in_arcs.head[piece]
+            mark(lists.indices, lists.start[v], lists.end[v], bitmap)
+            for at in range(in_arcs.indptr[piece], in_arcs.indptr[piece + 1]):
+                u, arc = in_arcs.tail[at], in_arcs.arc[at]
+                if neighbours.is_wanted(wanted, u, arc):
+                    loops = neighbours.loops_at_arc(arcs, lists, u, v)
+                    found = count_marked(lists.indices, lists.start[u], lists.end[u], bitmap)
                     counts[arc] += found - np.int64(loops)
-            unmark(lists.indices, lists.begin[v], lists.end[v], bitmap)
+            unmark(lists.indices, lists.start[v], lists.end[v], bitmap)
 
 
 @uncounted
-def mark(values: Array, start: Any, end: Any, bitmap: Array) -> None:
-    for at in range(start, end):
-        bitmap[values[at] >> 5] |= 1 << (values[at] & 31)
+def mark(indices: Array, start: Integer, end: Integer, bitmap: Array) -> None:
+    for entry in range(start, end):
+        bitmap[indices[entry] >> 5] |= 1 << (indices[entry] & 31)
 
 
 @uncounted
-def unmark(values: Array, start: Any, end: Any, bitmap: Array) -> None:
-    """Clears whole words, since nothing else is marked."""
-    for at in range(start, end):
-        bitmap[values[at] >> 5] = 0
+def unmark(indices: Array, start: Integer, end: Integer, bitmap: Array) -> None:
+    """Undo `mark`. Whole words are cleared, since nothing else is marked."""
+    for entry in range(start, end):
+        bitmap[indices[entry] >> 5] = 0
 
 
 @uncounted
-def count_marked(values: Array, start: Any, end: Any, bitmap: Array) -> int:
+def count_marked(indices: Array, start: Integer, end: Integer, bitmap: Array) -> int:
     found = 0
-    for at in range(start, end):
-        found += bitmap[values[at] >> 5] >> (values[at] & 31) & 1 != 0
+    for entry in range(start, end):
+        found += bitmap[indices[entry] >> 5] >> (indices[entry] & 31) & 1 != 0
     return found

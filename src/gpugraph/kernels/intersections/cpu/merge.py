@@ -1,4 +1,4 @@
-"""Intersecting the whole lists of an arc's two ends, by merging or, if very unequal, searching."""
+"""Intersecting the lists of an arc's two ends, by merging or, if very unequal, by searching."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.intersections import lists as scalars
-from gpugraph.kernels.intersections.cpu.triangles import hand_size
+from gpugraph.kernels.intersections.cpu.shared import neighbours
+from gpugraph.kernels.intersections.cpu.triangles import block_size
 from gpugraph.kernels.intersections.types import Arcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.runtime.arrays import Array
@@ -18,49 +18,47 @@ from gpugraph.runtime.jit.cpu import inline, parallel
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
-UNEQUAL = 16  # times as long, from which a search is quicker
-
-is_wanted = inline(scalars.is_wanted)
-loops_at = inline(scalars.loops_at)
+SEARCH_RATIO = 16  # if one list is so many times as long, searching it is quicker than merging
 
 
 def count_by_merge(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
-    """Jobs that add each wanted arc's common neighbours to `counts`."""
     run = partial(_intersect, graph.arcs, graph.lists, wanted, counts, get_num_threads())
-    return [Job(range(graph.m), graph.top_degree, run)]
+    return [Job(range(graph.m), graph.max_degree, run)]
 
 
 @parallel
 def _intersect(
     arcs: Arcs, lists: Lists, wanted: Wanted, counts: Array, threads: int, first: int, end: int
 ) -> None:
-    size = hand_size(end - first, threads)
+    step = block_size(end - first, threads)
     for thread in prange(threads):
-        for hand in range(first + np.int64(thread) * size, end, threads * size):
-            for arc in range(hand, min(hand + size, end)):
+        for block in range(first + np.int64(thread) * step, end, threads * step):
+            for arc in range(block, min(block + step, end)):
                 u, v = arcs.tail[arc], arcs.head[arc]
-                if is_wanted(wanted, u, arc):
-                    loops = loops_at(arcs, lists, u) + loops_at(arcs, lists, v)
-                    counts[arc] += _common(lists, u, v) - np.int64(loops)
+                if neighbours.is_wanted(wanted, u, arc):
+                    loops = neighbours.loops_at_arc(arcs, lists, u, v)
+                    counts[arc] += _common_to(lists, u, v) - np.int64(loops)
 
 
 @inline
-def _common(lists: Lists, u: int, v: int) -> int:
-    values, begin, end = lists.indices, lists.begin, lists.end
-    return common(values, begin[u] + 0, end[u] + 0, values, begin[v] + 0, end[v] + 0)
+def _common_to(lists: Lists, u: int, v: int) -> int:
+    start, end, indices = lists.start, lists.end, lists.indices
+    # Adding 0 widens a uint32 to the int64 that the positions become as they advance.
+    return count_common(indices, start[u] + 0, end[u] + 0, indices, start[v] + 0, end[v] + 0)
 
 
 @inline
-def common(ones: Array, a: int, a_end: int, others: Array, b: int, b_end: int) -> int:
-    """Of two sorted lists, the shorter first."""
+def count_common(ones: Array, a: int, a_end: int, others: Array, b: int, b_end: int) -> int:
+    """How many values the sorted ones[a:a_end] and others[b:b_end] share. The shorter is first."""
     found = 0
-    if b_end - b >= UNEQUAL * (a_end - a):
+    if b_end - b >= SEARCH_RATIO * (a_end - a):
         for sought in ones[a:a_end]:
             b = first_from(others, b, b_end, sought)
             found += b < b_end and others[b] == sought
         return found
     while a < a_end and b < b_end:
         one, other = ones[np.uint64(a)], others[np.uint64(b)]
-        found, a, b = found + (one == other), a + (one <= other), b + (other <= one)
+        found += one == other
+        a += one <= other
+        b += other <= one
     return found

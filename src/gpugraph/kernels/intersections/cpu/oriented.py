@@ -16,32 +16,29 @@ from gpugraph.runtime.jit.cpu import inline, parallel
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
 SHORT_ROW = 32  # sorted by insertion, which is quickest for a row that is nearly in order
 
 
 def degrees(device: Device, rows: Csr) -> Array:
-    """Without loops."""
     degree = np.diff(rows.indptr)
     _discount_loops(rows, degree)
     return degree
 
 
-def orient(device: Device, rows: Csr, vertex: Array) -> tuple[Array, Array, Array]:
-    """The start, head and tail of `Arcs`, where row r has become vertex[r]."""
-    start = np.zeros(len(rows.indptr), np.uint32)
-    _count_arcs(rows, vertex, start[1:])
-    np.cumsum(start, out=start)
-    head, tail = np.empty(start[-1], np.uint32), np.empty(start[-1], np.uint32)
-    _fill_arcs(rows, vertex, start, head, tail)
-    return start, head, tail
+def orient(device: Device, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array, Array]:
+    indptr = np.zeros(len(rows.indptr), np.uint32)
+    _count_arcs(rows, vertex_of_row, indptr[1:])
+    np.cumsum(indptr, out=indptr)
+    head = np.empty(indptr[-1], np.uint32)
+    tail = np.empty(indptr[-1], np.uint32)
+    _fill_arcs(rows, vertex_of_row, indptr, head, tail)
+    return indptr, head, tail
 
 
-def spread(device: Device, rows: Csr, vertex: Array, arcs: Arcs, values: Array) -> Array:
-    """Each entry's value is that of its arc, and a loop's is 0."""
-    entries = np.zeros(len(rows.indices), values.dtype)
-    _spread(rows, vertex, arcs, values, entries)
-    return entries
+def to_entries(device: Device, rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array) -> Array:
+    by_entry = np.zeros(len(rows.indices), values.dtype)
+    _to_entries(rows, vertex_of_row, arcs, values, by_entry)
+    return by_entry
 
 
 @parallel
@@ -52,50 +49,58 @@ def _discount_loops(rows: Csr, degree: Array) -> None:
 
 
 @parallel
-def _count_arcs(rows: Csr, vertex: Array, lengths: Array) -> None:
-    for row in prange(len(vertex)):
-        lengths[vertex[row]] = _lower_neighbours(rows, vertex, row)
+def _count_arcs(rows: Csr, vertex_of_row: Array, lengths: Array) -> None:
+    for row in prange(len(vertex_of_row)):
+        lengths[vertex_of_row[row]] = _count_lower_neighbours(rows, vertex_of_row, row)
 
 
 @inline
-def _lower_neighbours(rows: Csr, vertex: Array, row: int) -> int:
+def _count_lower_neighbours(rows: Csr, vertex_of_row: Array, row: int) -> int:
     count = 0
     for entry in range(rows.indptr[row], rows.indptr[row + 1]):
-        count += vertex[rows.indices[entry]] < vertex[row]
+        count += vertex_of_row[rows.indices[entry]] < vertex_of_row[row]
     return count
 
 
 @parallel
-def _fill_arcs(rows: Csr, vertex: Array, start: Array, head: Array, tail: Array) -> None:
-    for row in prange(len(vertex)):
-        mine = vertex[row]
-        _fill_row(rows, vertex, row, head[start[mine] : start[mine + 1]])
-        for arc in range(start[mine], start[mine + 1]):
-            tail[arc] = mine
+def _fill_arcs(rows: Csr, vertex_of_row: Array, indptr: Array, head: Array, tail: Array) -> None:
+    for row in prange(len(vertex_of_row)):
+        vertex = vertex_of_row[row]
+        _fill_heads(rows, vertex_of_row, row, head[indptr[vertex] : indptr[vertex + 1]])
+        for arc in range(indptr[vertex], indptr[vertex + 1]):
+            tail[arc] = vertex
 
 
 @inline
-def _fill_row(rows: Csr, vertex: Array, row: int, heads: Array) -> None:
-    filled, entry = 0, rows.indptr[row] + 0
-    while filled < len(heads):
-        heads[filled] = other = vertex[rows.indices[entry]]
-        filled, entry = filled + (other < vertex[row]), entry + 1
+def _fill_heads(rows: Csr, vertex_of_row: Array, row: int, heads: Array) -> None:
+    """Fill `heads` with the row's lower neighbours, in order."""
+    filled = 0
+    entry = rows.indptr[row] + 0
+    while filled < len(heads):  # a higher neighbour is written too, and then overwritten
+        head = vertex_of_row[rows.indices[entry]]
+        heads[filled] = head
+        filled += head < vertex_of_row[row]
+        entry += 1
     if len(heads) > SHORT_ROW:
         heads.sort()
         return
     for end in range(1, len(heads)):
-        at, other = end, heads[end]
-        while at and heads[at - 1] > other:
-            heads[at], at = heads[at - 1], at - 1
-        heads[at] = other
+        head = heads[end]
+        at = end
+        while at and heads[at - 1] > head:
+            heads[at] = heads[at - 1]
+            at -= 1
+        heads[at] = head
 
 
 @parallel
-def _spread(rows: Csr, vertex: Array, arcs: Arcs, values: Array, entries: Array) -> None:
-    for row in prange(len(vertex)):
+def _to_entries(
+    rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array, by_entry: Array
+) -> None:
+    for row in prange(len(vertex_of_row)):
         for entry in range(rows.indptr[row], rows.indptr[row + 1]):
-            one, other = vertex[row], vertex[rows.indices[entry]]
-            tail, head = max(one, other), min(one, other)
+            u, v = vertex_of_row[row], vertex_of_row[rows.indices[entry]]
+            tail, head = max(u, v), min(u, v)
             if tail != head:
                 arc = first_from(arcs.head, arcs.indptr[tail], arcs.indptr[tail + 1], head)
-                entries[entry] = values[arc]
+                by_entry[entry] = values[arc]

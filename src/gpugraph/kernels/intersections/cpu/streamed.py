@@ -1,4 +1,7 @@
-"""Common neighbours of the edges between two chunks, by merging or by a bitmap to each thread."""
+"""Common neighbours of the edges between two chunks, by merging or by a bitmap for each thread.
+
+Each edge is counted from the end with the longer list, which is then marked once for all its edges.
+"""
 
 from __future__ import annotations
 
@@ -8,108 +11,110 @@ import numpy as np
 from numba import get_num_threads, prange
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections import pairs
-from gpugraph.kernels.intersections.cpu import scan
 from gpugraph.kernels.intersections.cpu.bitmap import count_marked, mark, unmark
-from gpugraph.kernels.intersections.cpu.merge import common
-from gpugraph.kernels.intersections.types import Pair
+from gpugraph.kernels.intersections.cpu.merge import count_common
+from gpugraph.kernels.intersections.cpu.shared import neighbours, similarity
+from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.kernels.primitives.types import Chunk, Integer
-from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
-from gpugraph.runtime.jit.shared import compiled
+from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.jit.cpu import parallel, serial
 from gpugraph.runtime.progress import batches
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
-ROWS_PER_CALL = 1 << 16  # at most, since quick rows say nothing of the later ones
-ROW_VISITS = 1e4  # a guess, which sizes the first batch
-
-rules = compiled(pairs, uncounted)
+MAX_BATCH_ROWS = 1 << 16  # since quick rows say nothing of the later ones
+VISITS_PER_ROW = 1e4  # a guess, which sizes the first batch
 
 
-def bitmaps(device: Device, n: int, room: int) -> Array:
+def count_pair_by_merge(device: Device, pair: ChunkPair, warps_only: bool) -> None:
+    _count_pair(device, pair, np.empty((get_num_threads(), 0), np.uint32))
+
+
+def count_pair_by_bitmap(device: Device, pair: ChunkPair, pool: Array) -> None:
+    _count_pair(device, pair, pool)
+
+
+def bitmap_pool(device: Device, n: int, max_bytes: int) -> Array:
     words = -(-n // 32)
-    return np.zeros((max(min(room // (4 * words), get_num_threads()), 1), words), np.uint32)
+    count = min(max_bytes // (words * itemsize(np.uint32)), get_num_threads())
+    return np.zeros((max(count, 1), words), np.uint32)
 
 
-def count_pair(device: Device, pair: Pair, method: str, pool: Array | None) -> None:
-    held, passing, counts, degree, eps = pair
-    pool = np.empty((get_num_threads(), 0), np.uint32) if pool is None else pool
-    for own, other in [(held, passing), (passing, held)][
-        : 1 + (held.first_row != passing.first_row)
-    ]:
-        seconds = ROW_VISITS / device.tuning.edges_per_second
-        for rows in batches(len(own.indptr) - 1, seconds, 1, ROWS_PER_CALL):
-            _count(own, other, own is held, counts, degree, eps, pool, rows.start, rows.stop)
+def add_to_ends(device: Device, chunk: Chunk, counts: Array, totals: Array) -> None:
+    _add_to_ends(chunk, counts, totals)
 
 
-def credit(device: Device, chunk: Chunk, counts: Array, totals: Array) -> None:
-    """Add each entry's count to both its ends."""
-    _credit(chunk, counts, totals)
+def _count_pair(device: Device, pair: ChunkPair, pool: Array) -> None:
+    """A thread runs for each bitmap of `pool`. If those have no words, the threads merge."""
+    held, _, counts, degree, scaled_eps = pair
+    seconds_per_row = VISITS_PER_ROW / device.tuning.edges_per_second
+    for own, other in pair.both_ways():
+        for rows in batches(len(own.indptr) - 1, seconds_per_row, 1, MAX_BATCH_ROWS):
+            _count(own, other, own is held, counts, degree, scaled_eps, pool, rows.start, rows.stop)
 
 
 @parallel
 def _count(
     own: Chunk,
     other: Chunk,
-    is_held: bool,
+    is_own_held: bool,
     counts: Array,
     degree: Array,
-    eps: int,
+    scaled_eps: int,
     pool: Array,
     first: int,
     end: int,
 ) -> None:
+    """A parallel loop takes no nested tuples, so the `ChunkPair` comes field by field."""
     for thread in prange(len(pool)):
         rows = first + np.int64(thread), end, len(pool)
-        _count_rows(own, other, is_held, counts, degree, eps, pool[thread], rows)
+        _count_rows(own, other, is_own_held, counts, degree, scaled_eps, pool[thread], rows)
 
 
 @serial
 def _count_rows(
     own: Chunk,
     other: Chunk,
-    is_held: bool,
+    is_own_held: bool,
     counts: Array,
     degree: Array,
-    eps: int,
+    scaled_eps: int,
     bitmap: Array,
     rows: tuple[Integer, int, int],
 ) -> None:
-    """A row takes its edges to shorter rows. Without a bitmap, it merges."""
-    pair = (
-        Pair(own, other, counts, degree, eps) if is_held else Pair(other, own, counts, degree, eps)
-    )
+    """Count the edges from range(*rows) of `own` to the vertices of `other` that they outrank."""
+    held, passing = (own, other) if is_own_held else (other, own)
+    pair = ChunkPair(held, passing, counts, degree, scaled_eps)
     for row in range(*rows):
-        vertex, start, end = u32(own.first_row + row), own.indptr[row] + 0, own.indptr[row + 1] + 0
-        first, is_marked = first_from(own.indices, start, end, other.first_row), False
-        for entry in range(first, end):
-            far = own.indices[entry]
-            if not rules.holds(other, far):
+        u = u32(own.first_row + row)
+        start, end = own.indptr[row] + 0, own.indptr[row + 1] + 0
+        is_marked = False
+        for entry in range(first_from(own.indices, start, end, other.first_row), end):
+            v = own.indices[entry]
+            if not neighbours.holds(other, v):
                 break
-            if not (rules.outranks(pair, vertex, far) and scan.rules.may_matter(pair, vertex, far)):
+            if not (neighbours.outranks(pair, u, v) and similarity.may_be_similar(pair, u, v)):
                 continue
-            a, a_end = rules.list_of(other, far)
+            v_start, v_end = neighbours.list_of(other, v)
             if len(bitmap):
                 if not is_marked:
                     mark(own.indices, start, end, bitmap)
                     is_marked = True
-                found = count_marked(other.indices, a, a_end, bitmap)
+                found = count_marked(other.indices, v_start, v_end, bitmap)
             else:
-                found = common(other.indices, a + 0, a_end + 0, own.indices, start, end)
-            high, low = max(vertex, far), min(vertex, far)
-            a, a_end = rules.list_of(pair.held, high)
-            at = first_from(pair.held.indices, a, a_end, low)
-            counts[at] = found - np.int64(rules.loops_in(pair, high, low))
+                found = count_common(other.indices, v_start + 0, v_end + 0, own.indices, start, end)
+            high, low = max(u, v), min(u, v)
+            high_start, high_end = neighbours.list_of(pair.held, high)
+            held_entry = first_from(pair.held.indices, high_start, high_end, low)
+            counts[held_entry] = found - np.int64(neighbours.loops_at_edge(pair, high, low))
         if is_marked:
             unmark(own.indices, start, end, bitmap)
 
 
 @serial
-def _credit(chunk: Chunk, counts: Array, totals: Array) -> None:
+def _add_to_ends(chunk: Chunk, counts: Array, totals: Array) -> None:
     for row in range(len(chunk.indptr) - 1):
         for entry in range(chunk.indptr[row], chunk.indptr[row + 1]):
             totals[chunk.first_row + row] += counts[entry]

@@ -1,4 +1,4 @@
-"""SCAN's steps for a graph in parts: listing the similar edges, and joining clusters along them."""
+"""SCAN's steps for a streamed graph: listing the similar edges, and joining clusters along them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.intersections.cpu.scan import rules
-from gpugraph.kernels.intersections.types import Clustering
+from gpugraph.kernels.intersections.cpu.shared import similarity
+from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
 from gpugraph.kernels.primitives.cpu.union_find import find
 from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime.arrays import Array
@@ -21,16 +21,17 @@ def list_similar(
     device: Device,
     chunk: Chunk,
     counts: Array,
-    run: slice,
-    rule: tuple[Array, int, int],
+    entries: slice,
+    degree: Array,
+    thresholds: Thresholds,
     members: Array,
-    listed: Array,
+    edges: Array,
 ) -> int:
-    """List the similar entries in `run` that lie below the diagonal, and return how many."""
-    return _list_similar(chunk, counts, run.start, run.stop, *rule[:2], members, listed)
+    first, end = entries.start, entries.stop
+    return _list_similar(chunk, counts, first, end, degree, thresholds.scaled_eps, members, edges)
 
 
-def join(device: Device, edges: Array, state: Clustering) -> None:
+def join(device: Device, edges: Array, state: JoinState) -> None:
     _join(edges, state)
 
 
@@ -41,32 +42,34 @@ def _list_similar(
     first: Integer,
     end: int,
     degree: Array,
-    eps: int,
+    scaled_eps: int,
     members: Array,
-    listed: Array,
+    edges: Array,
 ) -> int:
-    row, at = np.searchsorted(chunk.indptr, first, side="right") - 1, 0
+    row = np.searchsorted(chunk.indptr, first, side="right") - 1
+    at = 0
     for entry in range(first, end):
         while chunk.indptr[row + 1] <= entry:
             row += 1
         high, low = chunk.first_row + row, chunk.indices[entry]
-        if low < high and rules.is_similar(degree, high, low, counts[entry], eps):
-            listed[at], listed[at + 1], listed[at + 2], at = high, low, counts[entry], at + 3
+        if low < high and similarity.is_similar(degree, high, low, counts[entry], scaled_eps):
+            edges[at], edges[at + 1], edges[at + 2] = high, low, counts[entry]
+            at += EDGE_WORDS
             members[high] += 1
             members[low] += 1
-    return at // 3
+    return at // EDGE_WORDS
 
 
 @serial
-def _join(edges: Array, state: Clustering) -> None:
-    cores = state.cores
-    for at in range(0, len(edges), 3):
+def _join(edges: Array, state: JoinState) -> None:
+    is_core = state.is_core
+    for at in range(0, len(edges), EDGE_WORDS):
         u, v = edges[at], edges[at + 1]
-        if cores[u] and cores[v]:
+        if is_core[u] and is_core[v]:
             u, v = find(state.parent, u), find(state.parent, v)
             state.parent[max(u, v)] = min(u, v)
-        elif cores[u] or cores[v]:
-            core, border = (u, v) if cores[u] else (v, u)
-            claim = rules.claim_of(core, edges[at + 2])
-            if rules.is_closer(state, claim, state.claim[border]):
+        elif is_core[u] or is_core[v]:
+            core, border = (u, v) if is_core[u] else (v, u)
+            claim = similarity.pack_claim(core, edges[at + 2])
+            if similarity.is_better_claim(state.degree, claim, state.claim[border]):
                 state.claim[border] = claim

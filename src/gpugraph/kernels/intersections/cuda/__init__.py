@@ -2,27 +2,33 @@
 
 from gpugraph.kernels.intersections.cuda.bitmap import count_by_bitmap
 from gpugraph.kernels.intersections.cuda.merge import count_by_merge
-from gpugraph.kernels.intersections.cuda.oriented import degrees, orient, spread
-from gpugraph.kernels.intersections.cuda.scan import bridges, cluster, first_possible, judge
-from gpugraph.kernels.intersections.cuda.streamed import bitmaps, count_pair, credit
+from gpugraph.kernels.intersections.cuda.oriented import degrees, orient, to_entries
+from gpugraph.kernels.intersections.cuda.scan import classify, cluster, find_hubs, first_possible
+from gpugraph.kernels.intersections.cuda.streamed import (
+    add_to_ends,
+    bitmap_pool,
+    count_pair_by_bitmap,
+    count_pair_by_merge,
+)
 from gpugraph.kernels.intersections.cuda.streamed_scan import join, list_similar
 from gpugraph.kernels.intersections.cuda.triangles import count_at_vertices, count_by_triangles
 
 __all__ = [
-    "bitmaps",
-    "bridges",
+    "add_to_ends",
+    "bitmap_pool",
+    "classify",
     "cluster",
     "count_at_vertices",
     "count_by_bitmap",
     "count_by_merge",
     "count_by_triangles",
-    "count_pair",
-    "credit",
+    "count_pair_by_bitmap",
+    "count_pair_by_merge",
     "degrees",
+    "find_hubs",
     "first_possible",
     "join",
-    "judge",
     "list_similar",
     "orient",
-    "spread",
+    "to_entries",
 ]

@@ -1,4 +1,7 @@
-"""From the entries of a symmetric matrix to the arcs of an oriented graph, and back."""
+"""From the entries of a symmetric matrix to the arcs of an oriented graph, and back.
+
+The entries below the diagonal name each edge once. They are renumbered, and sorted as 64-bit keys.
+"""
 
 from __future__ import annotations
 
@@ -17,39 +20,40 @@ if TYPE_CHECKING:
 
 
 def degrees(gpu: Gpu, rows: Csr) -> Array:
-    """Without loops."""
-    return _split(gpu, rows)[1]
+    return _row_lengths(gpu, rows)[1]
 
 
-def orient(gpu: Gpu, rows: Csr, vertex: Array) -> tuple[Array, Array, Array]:
-    """The start, head and tail of `Arcs`, where row r has become vertex[r]."""
-    xp, before = gpu.xp, gpu.xp.zeros(len(rows.indptr), np.int32)
-    before[1:] = xp.cumsum(_split(gpu, rows)[0])
-    keys = xp.empty(int(before[-1]), np.int64)
-    gpu.launch_1d(_pack_edges, len(keys), rows, vertex, before, keys)
+def orient(gpu: Gpu, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array, Array]:
+    xp = gpu.xp
+    lower_indptr = xp.zeros(len(rows.indptr), np.int32)  # of the entries below the diagonal
+    lower_indptr[1:] = xp.cumsum(_row_lengths(gpu, rows)[0])
+    keys = xp.empty(int(lower_indptr[-1]), np.int64)
+    gpu.launch_1d(_pack_edges, len(keys), rows, vertex_of_row, lower_indptr, keys)
     keys.sort()
-    start = xp.searchsorted(keys, xp.arange(len(before), dtype=np.int64) << 32).astype(np.uint32)
+    indptr = xp.searchsorted(keys, xp.arange(len(rows.indptr), dtype=np.int64) << 32)
+    indptr = indptr.astype(np.uint32)
     head = keys.astype(np.uint32)
     keys >>= 32
-    return start, head, keys.astype(np.uint32)
+    return indptr, head, keys.astype(np.uint32)
 
 
-def spread(gpu: Gpu, rows: Csr, vertex: Array, arcs: Arcs, values: Array) -> Array:
-    """Each entry's value is that of its arc, and a loop's is 0."""
-    entries = gpu.xp.empty(len(rows.indices), values.dtype)
-    gpu.launch_1d(_spread, len(entries), rows, vertex, arcs, values, entries)
-    return entries
+def to_entries(gpu: Gpu, rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array) -> Array:
+    by_entry = gpu.xp.empty(len(rows.indices), values.dtype)
+    gpu.launch_1d(_to_entries, len(by_entry), rows, vertex_of_row, arcs, values, by_entry)
+    return by_entry
 
 
-def _split(gpu: Gpu, rows: Csr) -> tuple[Array, Array]:
-    """Each row's entries below the diagonal, and off it."""
-    below, degree = (gpu.xp.empty(len(rows.indptr) - 1, np.uint32) for _ in range(2))
-    gpu.launch_1d(_split_rows, len(below), rows, below, degree)
+def _row_lengths(gpu: Gpu, rows: Csr) -> tuple[Array, Array]:
+    """How many of each row's entries are below the diagonal, and how many are off it."""
+    n = len(rows.indptr) - 1
+    below = gpu.xp.empty(n, np.uint32)
+    degree = gpu.xp.empty(n, np.uint32)
+    gpu.launch_1d(_measure_rows, n, rows, below, degree)
     return below, degree
 
 
 @kernel()
-def _split_rows(rows: Csr, below: Array, degree: Array) -> None:
+def _measure_rows(rows: Csr, below: Array, degree: Array) -> None:
     row = cuda.grid(1)
     if row < len(below):
         start, end = rows.indptr[row] + 0, rows.indptr[row + 1] + 0
@@ -59,22 +63,25 @@ def _split_rows(rows: Csr, below: Array, degree: Array) -> None:
 
 
 @kernel()
-def _pack_edges(rows: Csr, vertex: Array, before: Array, keys: Array) -> None:
+def _pack_edges(rows: Csr, vertex_of_row: Array, lower_indptr: Array, keys: Array) -> None:
     edge = cuda.grid(1)
     if edge < len(keys):
-        row = row_of(before, edge)
-        one, other = vertex[row], vertex[rows.indices[rows.indptr[row] + edge - before[row]]]
-        keys[edge] = np.int64(max(one, other)) << 32 | min(one, other)
+        row = row_of(lower_indptr, edge)
+        u = vertex_of_row[row]
+        v = vertex_of_row[rows.indices[rows.indptr[row] + edge - lower_indptr[row]]]
+        keys[edge] = np.int64(max(u, v)) << 32 | min(u, v)
 
 
 @kernel()
-def _spread(rows: Csr, vertex: Array, arcs: Arcs, values: Array, entries: Array) -> None:
+def _to_entries(
+    rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array, by_entry: Array
+) -> None:
     entry = cuda.grid(1)
-    if entry < len(entries):
-        one, other = vertex[row_of(rows.indptr, entry)], vertex[rows.indices[entry]]
-        tail, head = max(one, other), min(one, other)
+    if entry < len(by_entry):
+        u, v = vertex_of_row[row_of(rows.indptr, entry)], vertex_of_row[rows.indices[entry]]
+        tail, head = max(u, v), min(u, v)
         if tail == head:
-            entries[entry] = 0
+            by_entry[entry] = 0
         else:
             arc = first_from(arcs.head, arcs.indptr[tail], arcs.indptr[tail + 1], head)
-            entries[entry] = values[arc]
+            by_entry[entry] = values[arc]

@@ -1,20 +1,16 @@
-"""Common neighbours of the edges between two chunks, by merging or by a bitmap.
-
-The chunks are one and the same, or else all `passing` rows come before the `held` ones. An edge's
-count is stored at its entry in the higher row, so counts are needed for the held chunk alone.
-"""
+"""Common neighbours of the edges between two chunks, by merging or by a bitmap for each block."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections import pairs
-from gpugraph.kernels.intersections.cuda import merge, scan
-from gpugraph.kernels.intersections.types import Pair
+from gpugraph.kernels.intersections.cuda.merge import lane_common, warp_common
+from gpugraph.kernels.intersections.cuda.shared import neighbours, similarity
+from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.cuda.rows import first_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
@@ -25,156 +21,174 @@ from gpugraph.kernels.primitives.cuda.warp import (
     lowest_bit,
     team_ranks,
 )
-from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Chunk, Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
-from gpugraph.runtime.jit.shared import compiled
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-THREADS, PROBING_THREADS = 128, 512
-SHORT_LISTS = 128  # entries in both: "auto" leaves so few to one lane, and a warp does 32 at once
-BITMAPS_PER_MULTIPROCESSOR = 4
-
-rules = compiled(pairs, device_function)
-
-
-def bitmaps(gpu: Gpu, n: int, room: int) -> Array:
-    words = -(-n // 32)
-    count = min(room // (4 * words), n // WARP, gpu.multiprocessors * BITMAPS_PER_MULTIPROCESSOR)
-    return gpu.xp.zeros((max(count, 1), words), np.uint32)
+THREADS = 128  # of a block that merges
+PROBING_THREADS = 512  # of a block that has a bitmap
+SHORT_LISTS = 128  # entries in both: one lane merges so few, and so a warp does 32 pairs at once
+BITMAPS_PER_MULTIPROCESSOR = 4  # as many blocks of PROBING_THREADS as run at once
 
 
-def count_pair(gpu: Gpu, pair: Pair, method: str, pool: Array | None) -> None:
-    held, passing = pair.held, pair.passing
-    if pool is None:
-        blocks, short = -(-len(passing.indices) // THREADS), SHORT_LISTS * (method == "auto")
-        gpu.launch(_merge_lists, blocks, THREADS, pair, short, gpu.stop_flag)
-        return
-    for marked, probed in [(held, passing), (passing, held)][
-        : 1 + (held.first_row != passing.first_row)
-    ]:
+def count_pair_by_merge(gpu: Gpu, pair: ChunkPair, warps_only: bool) -> None:
+    blocks = -(-len(pair.passing.indices) // THREADS)
+    gpu.launch(_merge_lists, blocks, THREADS, pair, 0 if warps_only else SHORT_LISTS, gpu.stop_flag)
+
+
+def count_pair_by_bitmap(gpu: Gpu, pair: ChunkPair, pool: Array) -> None:
+    for marked, probed in pair.both_ways():
         blocks = min(len(pool), len(marked.indptr) // WARP + 1)
         gpu.launch(_probe_lists, blocks, PROBING_THREADS, pair, marked, probed, pool, gpu.stop_flag)
 
 
-def credit(gpu: Gpu, chunk: Chunk, counts: Array, totals: Array) -> None:
-    """Add each entry's count to both its ends."""
-    gpu.launch_1d(_credit, len(counts), chunk, counts, totals)
+def bitmap_pool(gpu: Gpu, n: int, max_bytes: int) -> Array:
+    words = -(-n // 32)
+    useful = min(n // WARP, gpu.multiprocessors * BITMAPS_PER_MULTIPROCESSOR)
+    count = min(max_bytes // (words * itemsize(np.uint32)), useful)
+    return gpu.xp.zeros((max(count, 1), words), np.uint32)
+
+
+def add_to_ends(gpu: Gpu, chunk: Chunk, counts: Array, totals: Array) -> None:
+    gpu.launch_1d(_add_to_ends, len(counts), chunk, counts, totals)
 
 
 @device_function
-def _store(pair: Pair, high: Any, low: Any, found: Any) -> None:
-    common = u32(found - rules.loops_in(pair, high, low))
+def _store(pair: ChunkPair, high: Integer, low: Integer, found: Integer) -> None:
+    """Store the count of the edge between `high` and `low`, whose lists had `found` matches."""
+    common = u32(found - neighbours.loops_at_edge(pair, high, low))
     if common:
-        start, end = rules.list_of(pair.held, high)
+        start, end = neighbours.list_of(pair.held, high)
         pair.counts[first_from(pair.held.indices, start, end, low)] = common
 
 
 @kernel()
-def _merge_lists(pair: Pair, short: int, stop: Array) -> None:
-    """Each lane prepares one passing entry. The warp then does those with long lists in turn."""
-    held, passing, warps = pair.held, pair.passing, u32(cuda.gridsize(1) >> 5)
+def _merge_lists(pair: ChunkPair, short_lists: int, stop: Array) -> None:
+    """A lane takes one passing entry. It merges short lists, and the warp does the rest in turn."""
+    held, passing = pair.held, pair.passing
+    warps = u32(cuda.gridsize(1) >> 5)
     entry = u32(u32(lane() * warps) + u32(cuda.grid(1) >> 5))  # no warp gets all of a hub's
-    ones, others = held.indices, passing.indices
-    high, low, a, a_end, b, b_end, found = u32(0), u32(0), u32(0), u32(0), u32(0), u32(0), u32(0)
-    is_mine = entry < len(others) and rules.holds(held, others[entry])
-    if is_mine:
-        high, low = others[entry], u32(u32(passing.first_row) + row_of(passing.indptr, entry))
-        is_mine = low < high and scan.rules.may_matter(pair, high, low)
-    if is_mine:
-        (a, a_end), (b, b_end) = rules.list_of(held, high), rules.list_of(passing, low)
-    is_long = i64(u32(a_end - a)) + i64(u32(b_end - b)) > short
+    high, low = u32(0), u32(0)
+    a, a_end = u32(0), u32(0)
+    b, b_end = u32(0), u32(0)
+    found = u32(0)
+    has_edge = entry < len(passing.indices) and neighbours.holds(held, passing.indices[entry])
+    if has_edge:
+        high = passing.indices[entry]
+        low = u32(u32(passing.first_row) + row_of(passing.indptr, entry))
+        has_edge = low < high and similarity.may_be_similar(pair, high, low)
+    if has_edge:
+        a, a_end = neighbours.list_of(held, high)
+        b, b_end = neighbours.list_of(passing, low)
+    is_long = i64(u32(a_end - a)) + i64(u32(b_end - b)) > short_lists
     if not is_long:
-        found = rules.merged(ones, a, a_end, others, b, b_end)
-    turns = ballot(is_long)
-    if turns and ballot(stop[0] != 0):
+        found = lane_common(held.indices, a, a_end, passing.indices, b, b_end)
+    waiting = ballot(is_long)
+    if waiting and ballot(stop[0] != 0):
         return
-    while turns:
-        turn, turns = lowest_bit(turns), u32(turns & (turns - 1))
-        i, i_end = from_lane(a, turn), from_lane(a_end, turn)
-        j, j_end = from_lane(b, turn), from_lane(b_end, turn)
+    while waiting:
+        leader = lowest_bit(waiting)
+        waiting = u32(waiting & (waiting - 1))
+        i, i_end = from_lane(a, leader), from_lane(a_end, leader)
+        j, j_end = from_lane(b, leader), from_lane(b_end, leader)
         if u32(i_end - i) <= u32(j_end - j):
-            total = merge.common(ones, i, i_end, others, j, j_end)
+            total = warp_common(held.indices, i, i_end, passing.indices, j, j_end)
         else:
-            total = merge.common(others, j, j_end, ones, i, i_end)
-        found = total if lane() == turn else found
-    if is_mine:
+            total = warp_common(passing.indices, j, j_end, held.indices, i, i_end)
+        found = total if lane() == leader else found
+    if has_edge:
         _store(pair, high, low, found)
 
 
 @kernel()
-def _probe_lists(pair: Pair, marked: Chunk, probed: Chunk, pool: Array, stop: Array) -> None:
-    """A block marks a row, and its warps probe the lists of its neighbours that are shorter."""
-    bitmap, tile, rows = pool[cuda.blockIdx.x], cuda.blockIdx.x * WARP, len(marked.indptr) - 1
-    while tile < rows and not block_any(stop[0] != 0):
-        first, last = u32(0), u32(0)  # every warp finds the same
-        if tile + i64(lane()) < rows:
-            start, end = rules.list_of(marked, u32(marked.first_row + tile + i64(lane())))
-            first = u32(first_from(marked.indices, start, end, probed.first_row))
+def _probe_lists(pair: ChunkPair, marked: Chunk, probed: Chunk, pool: Array, stop: Array) -> None:
+    """A block takes 32 rows of `marked` at a time, and does those with edges into `probed`."""
+    bitmap = pool[cuda.blockIdx.x]
+    base = cuda.blockIdx.x * WARP
+    n_rows = len(marked.indptr) - 1
+    while base < n_rows and not block_any(stop[0] != 0):
+        # Each lane finds one row's entries that lead into `probed`. Every warp finds the same.
+        start, end = u32(0), u32(0)
+        if base + i64(lane()) < n_rows:
+            own_vertex = u32(marked.first_row + base + i64(lane()))
+            row_start, row_end = neighbours.list_of(marked, own_vertex)
+            start = u32(first_from(marked.indices, row_start, row_end, probed.first_row))
             past = probed.first_row + len(probed.indptr) - 1
-            last = u32(first_from(marked.indices, first, end, past))
-        turns = ballot(first < last)
-        while turns:
-            turn, turns = lowest_bit(turns), u32(turns & (turns - 1))
-            vertex = u32(marked.first_row + tile + i64(turn))
-            entries = from_lane(first, turn), from_lane(last, turn)
-            _probe_row(pair, marked, probed, bitmap, vertex, entries)
-        tile += cuda.gridDim.x * WARP
+            end = u32(first_from(marked.indices, start, row_end, past))
+        waiting = ballot(start < end)
+        while waiting:
+            leader = lowest_bit(waiting)
+            waiting = u32(waiting & (waiting - 1))
+            u = u32(marked.first_row + base + i64(leader))
+            u_start, u_end = from_lane(start, leader), from_lane(end, leader)
+            _probe_row(pair, marked, probed, bitmap, u, u_start, u_end)
+        base += cuda.gridDim.x * WARP
 
 
 @device_function
 def _probe_row(
-    pair: Pair, marked: Chunk, probed: Chunk, bitmap: Array, vertex: Any, entries: Any
+    pair: ChunkPair,
+    marked: Chunk,
+    probed: Chunk,
+    bitmap: Array,
+    u: Integer,
+    start: Integer,
+    end: Integer,
 ) -> None:
-    (first, last), thread, threads = entries, u32(cuda.threadIdx.x), u32(cuda.blockDim.x)
+    """Count for u's entries start:end. The block marks u's list; a warp probes a shorter one."""
+    thread, threads = u32(cuda.threadIdx.x), u32(cuda.blockDim.x)
     has_work = False
-    for entry in range(u32(first + thread), last, threads):
-        has_work |= _is_to_probe(pair, vertex, marked.indices[entry])
+    for entry in range(u32(start + thread), end, threads):
+        has_work |= _is_to_probe(pair, u, marked.indices[entry])
     if block_any(has_work):
-        _mark(marked, vertex, bitmap, True)
-        for entry in range(u32(first + u32(thread >> 5)), last, u32(threads >> 5)):
-            other = marked.indices[entry]
-            if _is_to_probe(pair, vertex, other):
-                found = _count_marked(probed, other, bitmap)
+        _mark(marked, u, bitmap, True)
+        for entry in range(u32(start + u32(thread >> 5)), end, u32(threads >> 5)):
+            v = marked.indices[entry]
+            if _is_to_probe(pair, u, v):
+                found = _count_marked(probed, v, bitmap)
                 if lane() == 0:
-                    _store(pair, max(vertex, other), min(vertex, other), found)
-        _mark(marked, vertex, bitmap, False)
+                    _store(pair, max(u, v), min(u, v), found)
+        _mark(marked, u, bitmap, False)
 
 
 @device_function
-def _is_to_probe(pair: Pair, vertex: Any, other: Any) -> bool:
-    return rules.outranks(pair, vertex, other) and scan.rules.may_matter(pair, vertex, other)
+def _is_to_probe(pair: ChunkPair, u: Integer, v: Integer) -> bool:
+    return neighbours.outranks(pair, u, v) and similarity.may_be_similar(pair, u, v)
 
 
 @device_function
-def _mark(chunk: Chunk, vertex: Any, bitmap: Array, is_set: bool) -> None:
-    start, end = rules.list_of(chunk, vertex)
+def _mark(chunk: Chunk, vertex: Integer, bitmap: Array, is_set: bool) -> None:
+    """Set the bits of the vertex's neighbours, or else clear their words, with the whole block."""
+    start, end = neighbours.list_of(chunk, vertex)
     cuda.syncthreads()
     for entry in range(u32(start + u32(cuda.threadIdx.x)), end, u32(cuda.blockDim.x)):
-        other = chunk.indices[entry]
+        neighbour = chunk.indices[entry]
         if is_set:
-            cuda.atomic.or_(bitmap, u32(other >> 5), u32(1 << (other & 31)))
+            cuda.atomic.or_(bitmap, u32(neighbour >> 5), u32(1 << (neighbour & 31)))
         else:
-            bitmap[other >> 5] = 0
+            bitmap[neighbour >> 5] = 0
     cuda.syncthreads()
 
 
 @device_function
-def _count_marked(chunk: Chunk, vertex: Any, bitmap: Array) -> Any:
-    (start, end), found = rules.list_of(chunk, vertex), u32(0)
+def _count_marked(chunk: Chunk, vertex: Integer, bitmap: Array) -> Integer:
+    """How many of the vertex's neighbours are marked. The whole warp must call it."""
+    start, end = neighbours.list_of(chunk, vertex)
+    found = u32(0)
     for entry in range(u32(start + lane()), end, u32(WARP)):
-        other = chunk.indices[entry]
-        found = u32(found + u32(bitmap[other >> 5] >> (other & 31) & 1))
-    return team_ranks(found, WARP)[1]
+        neighbour = chunk.indices[entry]
+        found = u32(found + u32(bitmap[neighbour >> 5] >> (neighbour & 31) & 1))
+    _, total = team_ranks(found, WARP)
+    return total
 
 
 @kernel()
-def _credit(chunk: Chunk, counts: Array, totals: Array) -> None:
+def _add_to_ends(chunk: Chunk, counts: Array, totals: Array) -> None:
     entry = u32(cuda.grid(1))
     if entry < len(counts) and counts[entry]:
-        cuda.atomic.add(
-            totals, u32(u32(chunk.first_row) + row_of(chunk.indptr, entry)), counts[entry]
-        )
+        tail = u32(u32(chunk.first_row) + row_of(chunk.indptr, entry))
+        cuda.atomic.add(totals, tail, counts[entry])
         cuda.atomic.add(totals, chunk.indices[entry], counts[entry])

@@ -1,6 +1,7 @@
-"""SCAN's steps for a graph in parts: listing the similar edges, and joining clusters along them.
+"""SCAN's steps for a streamed graph: listing the similar edges, and joining clusters along them.
 
-A listed edge is three uint32: its two ends and their common neighbours.
+The list lies in the host's memory. So a block first gathers its edges in shared memory, and then
+writes them across the bus in one run.
 """
 
 from __future__ import annotations
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections.cuda.scan import rules
-from gpugraph.kernels.intersections.types import Clustering
+from gpugraph.kernels.intersections.cuda.shared import similarity
+from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
 from gpugraph.kernels.primitives.cuda.rows import row_of
 from gpugraph.kernels.primitives.cuda.union_find import unite
 from gpugraph.kernels.primitives.types import Chunk
@@ -22,31 +23,31 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 THREADS = 256
-PER_THREAD = 4  # entries. The list lies on the host, so a block writes its share in one run
-WORDS = 3 * PER_THREAD * THREADS
+ENTRIES_PER_THREAD = 4  # more make a block's run longer, but take more shared memory
+BLOCK_WORDS = EDGE_WORDS * ENTRIES_PER_THREAD * THREADS
+_LENGTH, _START = range(2)  # of a block's run in the list, in edges
 
 
 def list_similar(
     gpu: Gpu,
     chunk: Chunk,
     counts: Array,
-    run: slice,
-    rule: tuple[Array, int, int],
+    entries: slice,
+    degree: Array,
+    thresholds: Thresholds,
     members: Array,
-    listed: Array,
+    edges: Array,
 ) -> int:
-    """List the similar entries in `run` that lie below the diagonal, and return how many.
-
-    `rule` holds the degrees, eps and mu. Both ends gain `members`, at least up to mu.
-    """
-    size, blocks = gpu.xp.zeros(1, np.uint32), -(-(run.stop - run.start) // (PER_THREAD * THREADS))
-    arguments = chunk, counts, run.start, run.stop, rule, members, listed, size
-    gpu.launch(_list_similar, blocks, THREADS, *arguments)
-    return int(gpu.download(size)[0])
+    n_edges = gpu.xp.zeros(1, np.uint32)
+    first, end = entries.start, entries.stop
+    blocks = -(-(end - first) // (ENTRIES_PER_THREAD * THREADS))
+    inputs = chunk, counts, first, end, degree, thresholds
+    gpu.launch(_list_similar, blocks, THREADS, *inputs, members, edges, n_edges)
+    return int(gpu.download(n_edges)[0])
 
 
-def join(gpu: Gpu, edges: Array, state: Clustering) -> None:
-    gpu.launch_1d(_join, len(edges) // 3, edges, state)
+def join(gpu: Gpu, edges: Array, state: JoinState) -> None:
+    gpu.launch_1d(_join, len(edges) // EDGE_WORDS, edges, state)
 
 
 @kernel()
@@ -55,49 +56,55 @@ def _list_similar(
     counts: Array,
     first: int,
     end: int,
-    rule: tuple[Array, int, int],
+    degree: Array,
+    thresholds: Thresholds,
     members: Array,
-    listed: Array,
-    size: Array,
+    edges: Array,
+    n_edges: Array,
 ) -> None:
-    found, place, (degree, eps, mu) = cuda.shared.array(WORDS, u32), cuda.shared.array(2, u32), rule
+    gathered = cuda.shared.array(BLOCK_WORDS, u32)
+    run = cuda.shared.array(2, u32)
+    scaled_eps, mu = thresholds
     if cuda.threadIdx.x == 0:
-        place[0] = 0
+        run[_LENGTH] = 0
     cuda.syncthreads()
-    for k in range(PER_THREAD):
-        entry = first + (cuda.blockIdx.x * PER_THREAD + k) * THREADS + cuda.threadIdx.x
+    for k in range(ENTRIES_PER_THREAD):
+        entry = first + (cuda.blockIdx.x * ENTRIES_PER_THREAD + k) * THREADS + cuda.threadIdx.x
+        # A column past the chunk's rows is above the diagonal, so its row need not be found.
         if entry < end and chunk.indices[entry] < chunk.first_row + len(chunk.indptr) - 1:
-            high, low = (
-                u32(u32(chunk.first_row) + row_of(chunk.indptr, u32(entry))),
-                chunk.indices[entry],
-            )
-            if low < high and rules.is_similar(degree, high, low, counts[entry], eps):
-                at = u32(3 * cuda.atomic.add(place, 0, 1))
-                found[at], found[u32(at + 1)], found[u32(at + 2)] = high, low, counts[entry]
+            high = u32(u32(chunk.first_row) + row_of(chunk.indptr, u32(entry)))
+            low = chunk.indices[entry]
+            if low < high and similarity.is_similar(degree, high, low, counts[entry], scaled_eps):
+                at = u32(EDGE_WORDS * cuda.atomic.add(run, _LENGTH, 1))
+                common = counts[entry]
+                gathered[at], gathered[u32(at + 1)], gathered[u32(at + 2)] = high, low, common
                 for vertex in high, low:
-                    if members[vertex] < mu:  # spares a hub most of its atomics
+                    if members[vertex] < mu:  # spares most atomics at high degree
                         cuda.atomic.add(members, vertex, 1)
     cuda.syncthreads()
-    if cuda.threadIdx.x == 0 and place[0]:
-        place[1] = cuda.atomic.add(size, 0, place[0])
+    if cuda.threadIdx.x == 0 and run[_LENGTH]:
+        run[_START] = cuda.atomic.add(n_edges, 0, run[_LENGTH])
     cuda.syncthreads()
-    for word in range(cuda.threadIdx.x, 3 * place[0], THREADS):
-        listed[u32(3 * place[1] + word)] = found[word]
+    for word in range(cuda.threadIdx.x, EDGE_WORDS * run[_LENGTH], THREADS):
+        edges[u32(EDGE_WORDS * run[_START] + word)] = gathered[word]
 
 
 @kernel()
-def _join(edges: Array, state: Clustering) -> None:
-    at = 3 * cuda.grid(1)
+def _join(edges: Array, state: JoinState) -> None:
+    at = EDGE_WORDS * cuda.grid(1)
     if at >= len(edges):
         return
-    u, v, cores = edges[at], edges[at + 1], state.cores
-    if cores[u] and cores[v]:
+    u, v = edges[at], edges[at + 1]
+    is_core = state.is_core
+    if is_core[u] and is_core[v]:
         if state.parent[u] != state.parent[v]:
             unite(state.parent, u, v)
-    elif cores[u] or cores[v]:
-        border, claim = v if cores[u] else u, rules.claim_of(u if cores[u] else v, edges[at + 2])
+    elif is_core[u] or is_core[v]:
+        border = v if is_core[u] else u
+        core = u if is_core[u] else v
+        claim = similarity.pack_claim(core, edges[at + 2])
         best = state.claim[border]
-        while rules.is_closer(state, claim, best):
+        while similarity.is_better_claim(state.degree, claim, best):
             found = cuda.atomic.cas(state.claim, border, best, claim)
             if found == best:
                 return

@@ -7,222 +7,249 @@ point at it. Otherwise both rows are short, and one thread merges them.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.intersections.types import (
+    ARCS_PER_PIECE,
     HUB_DEGREE,
-    PIECE_ARRIVALS,
     Arcs,
-    Arrivals,
+    InArcs,
     Job,
     Orientation,
     Wanted,
 )
 from gpugraph.kernels.primitives.cuda.rows import first_from
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_from, lane, team_ranks
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-THREADS = 256
-HUB_THREADS = 256
+THREADS = 256  # of a block that merges rows
+HUB_THREADS = 256  # of a block that looks rows up in a hub's table
 TEAM = 8  # lanes to a row: fewer waste less on short rows, more read memory in longer runs
-TABLE_WORDS = 2048  # of 32 vertices each; a larger table leaves room for fewer blocks
-TALLIES = 2048  # of a hub's arcs, that are counted in shared memory
-TILE = THREADS + HUB_DEGREE  # a block's arcs, and the rest of the row that the first one is in
+TABLE_WORDS = 2048  # of 32 vertices each; a larger table lets fewer blocks run at once
+TABLE_COUNTS = 2048  # a hub's first so many arcs are counted in shared memory, at the same price
+WINDOW = THREADS + HUB_DEGREE  # a block's arcs, and the rest of the row that the first one is in
 
 
-class Credit(NamedTuple):
+class Totals(NamedTuple):
+    """Where triangles are added up."""
+
     is_by_arc: bool
-    totals: Array  # per arc, or else per vertex
+    values: Array  # per arc, or else per vertex
     first_wanted: Array  # as in `Wanted`
 
 
 class Table(NamedTuple):
-    """A hub's row, start:end, as bits counted from its `lowest` vertex."""
+    """A hub's row, start:end, as a bitset in shared memory that begins at its `lowest` head.
 
-    start: Any
-    end: Any
-    lowest: Any
+    A head's *rank* is its place in the row.
+    """
+
+    start: Integer
+    end: Integer
+    lowest: Integer
     bits: Array
-    rank: Array  # in the row, of each word's lowest bit
-    found: Array  # triangles, by rank
+    rank: Array  # of each word's lowest bit
+    counts: Array  # triangles, by rank
 
 
 def count_by_triangles(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
-    """Jobs that add each arc's triangles to `counts`."""
-    return _jobs(gpu, graph, Credit(True, counts, wanted.first))
+    return _jobs(gpu, graph, Totals(True, counts, wanted.first))
 
 
 def count_at_vertices(gpu: Gpu, graph: Orientation, totals: Array) -> list[Job]:
-    """Jobs that add each vertex's triangles to `totals`."""
-    return _jobs(gpu, graph, Credit(False, totals, graph.arcs.indptr))
+    return _jobs(gpu, graph, Totals(False, totals, graph.arcs.indptr))
 
 
-def _jobs(gpu: Gpu, graph: Orientation, credit: Credit) -> list[Job]:
+def _jobs(gpu: Gpu, graph: Orientation, totals: Totals) -> list[Job]:
     def merge(first: int, end: int) -> None:
         blocks = -(-(end - first) // THREADS)
-        gpu.launch(_merge_rows, blocks, THREADS, graph.arcs, graph.hubs, first, end, credit)
+        gpu.launch(_merge_rows, blocks, THREADS, graph.arcs, graph.n_hubs, first, end, totals)
 
     jobs = [Job(range(graph.m), HUB_DEGREE, merge)]
-    if graph.hubs:
-        arrivals, pieces = graph.arrivals(graph.n)
+    if graph.n_hubs:
+        in_arcs, n_hub_pieces = graph.in_arcs(max_pieces=graph.n)
 
         def look_up(first: int, end: int) -> None:
-            gpu.launch(_look_up_rows, end - first, HUB_THREADS, graph.arcs, arrivals, first, credit)
+            gpu.launch(_look_up_rows, end - first, HUB_THREADS, graph.arcs, in_arcs, first, totals)
 
-        jobs.append(Job(range(pieces), PIECE_ARRIVALS * graph.longest_row, look_up, False))
+        visits = ARCS_PER_PIECE * graph.longest_row
+        jobs.append(Job(range(n_hub_pieces), visits, look_up, is_heaviest_first=False))
     return jobs
 
 
 @device_function
-def _wants_row(credit: Credit, arcs: Arcs, vertex: Any) -> bool:
-    return credit.first_wanted[vertex] < arcs.indptr[u32(vertex + 1)]
+def _wants_row(totals: Totals, arcs: Arcs, vertex: Integer) -> bool:
+    """Whether any arc from the vertex is wanted."""
+    return totals.first_wanted[vertex] < arcs.indptr[u32(vertex + 1)]
 
 
 @device_function
-def _credit(credit: Credit, arc: Any, vertex: Any, count: Any) -> None:
+def _credit(totals: Totals, arc: Integer, vertex: Integer, count: Integer) -> None:
+    """Add `count` to the total of the arc, or else to that of the vertex."""
     if count:
-        cuda.atomic.add(credit.totals, arc if credit.is_by_arc else vertex, count)
+        cuda.atomic.add(totals.values, arc if totals.is_by_arc else vertex, count)
 
 
 @kernel()
-def _merge_rows(arcs: Arcs, hubs: int, first: int, end: int, credit: Credit) -> None:
-    """Triangles are first tallied on their tail's arcs, which are in or just before the block's."""
-    found, of_tail = cuda.shared.array(TILE, np.uint32), cuda.shared.array(TILE, np.uint32)
-    slots = u32(cuda.threadIdx.x), u32(cuda.threadIdx.x + THREADS)
-    found[slots[0]] = of_tail[slots[0]] = 0
+def _merge_rows(arcs: Arcs, n_hubs: int, first: int, end: int, totals: Totals) -> None:
+    """A thread takes one of the arcs first:end, u → v, unless v is a hub.
+
+    Both arcs from u lie in the block's window, so they are first counted in shared memory. So is u
+    itself, in the slot of its first arc.
+    """
+    of_arc = cuda.shared.array(WINDOW, np.uint32)
+    of_tail = cuda.shared.array(WINDOW, np.uint32)
+    slot, extra_slot = u32(cuda.threadIdx.x), u32(cuda.threadIdx.x + THREADS)
+    of_arc[slot] = of_tail[slot] = 0
     if cuda.threadIdx.x < HUB_DEGREE:
-        found[slots[1]] = of_tail[slots[1]] = 0
+        of_arc[extra_slot] = of_tail[extra_slot] = 0
     cuda.syncthreads()
-    base = u32(max(first + cuda.blockIdx.x * THREADS - HUB_DEGREE, 0))
+    base = u32(max(first + cuda.blockIdx.x * THREADS - HUB_DEGREE, 0))  # the window's first arc
     arc = u32(first + cuda.grid(1))
-    if arc < end and arcs.head[arc] >= hubs:
+    if arc < end and arcs.head[arc] >= n_hubs:
         u, v = arcs.tail[arc], arcs.head[arc]
-        start, theirs, their_end = arcs.indptr[u], arcs.indptr[v], arcs.indptr[u32(v + 1)]
-        mine, count = start, u32(0)
-        if not credit.is_by_arc or arc >= credit.first_wanted[u] or _wants_row(credit, arcs, v):
-            while (mine < arc) & (theirs < their_end):
-                one, other = arcs.head[mine], arcs.head[theirs]
+        u_start = arcs.indptr[u]
+        v_arc, v_end = arcs.indptr[v], arcs.indptr[u32(v + 1)]
+        u_arc = u_start
+        count = u32(0)
+        if not totals.is_by_arc or arc >= totals.first_wanted[u] or _wants_row(totals, arcs, v):
+            while (u_arc < arc) & (v_arc < v_end):
+                one, other = arcs.head[u_arc], arcs.head[v_arc]
                 if one == other:
                     count = u32(count + 1)
-                    cuda.atomic.add(found, u32(mine - base), 1)
-                    if credit.is_by_arc:
-                        cuda.atomic.add(credit.totals, theirs, 1)
-                mine, theirs = u32(mine + u32(one <= other)), u32(theirs + u32(other <= one))
+                    cuda.atomic.add(of_arc, u32(u_arc - base), 1)
+                    if totals.is_by_arc:
+                        cuda.atomic.add(totals.values, v_arc, 1)
+                u_arc = u32(u_arc + u32(one <= other))
+                v_arc = u32(v_arc + u32(other <= one))
         if count:
-            cuda.atomic.add(found, u32(arc - base), count)
-            if not credit.is_by_arc:
-                cuda.atomic.add(of_tail, u32(start - base), count)
+            cuda.atomic.add(of_arc, u32(arc - base), count)
+            if not totals.is_by_arc:
+                cuda.atomic.add(of_tail, u32(u_start - base), count)
     cuda.syncthreads()
-    _hand_in(arcs, credit, u32(base + slots[0]), found[slots[0]], of_tail[slots[0]])
+    _flush(arcs, totals, u32(base + slot), of_arc[slot], of_tail[slot])
     if cuda.threadIdx.x < HUB_DEGREE:
-        _hand_in(arcs, credit, u32(base + slots[1]), found[slots[1]], of_tail[slots[1]])
+        _flush(arcs, totals, u32(base + extra_slot), of_arc[extra_slot], of_tail[extra_slot])
 
 
 @device_function
-def _hand_in(arcs: Arcs, credit: Credit, arc: Any, of_arc: Any, of_tail: Any) -> None:
+def _flush(arcs: Arcs, totals: Totals, arc: Integer, of_arc: Integer, of_tail: Integer) -> None:
+    """Add one slot of the window to the totals."""
     if of_arc:
-        _credit(credit, arc, arcs.head[arc], of_arc)
+        _credit(totals, arc, arcs.head[arc], of_arc)
     if of_tail:
-        cuda.atomic.add(credit.totals, arcs.tail[arc], of_tail)
+        cuda.atomic.add(totals.values, arcs.tail[arc], of_tail)
 
 
 @kernel(max_registers=32)
-def _look_up_rows(arcs: Arcs, arrivals: Arrivals, first: int, credit: Credit) -> None:
+def _look_up_rows(arcs: Arcs, in_arcs: InArcs, first: int, totals: Totals) -> None:
+    """A block takes one piece of the arcs into a hub, and each team one of those arcs at a time."""
     piece = u32(first + cuda.blockIdx.x)
-    hub = arrivals.owner[piece]
+    hub = in_arcs.head[piece]
     if arcs.indptr[hub] == arcs.indptr[u32(hub + 1)]:
         return
-    table = _tabulate(arcs, hub)
-    wants_hub, of_hub = _wants_row(credit, arcs, hub), u32(0)
-    end = arrivals.start[u32(piece + 1)]
-    turn = u32(arrivals.start[piece] + cuda.threadIdx.x // WARP * (WARP // TEAM))
-    while turn < end:
-        mine = u32(turn + lane() // TEAM)
-        tail, arc, count = u32(0), u32(0), u32(0)
-        if mine < end:
-            tail, arc = arrivals.tail[mine], arrivals.arc[mine]
-            start, wanted = arcs.indptr[tail], credit.first_wanted[tail]
-            if wants_hub | (arc >= wanted):
-                credited = wanted if credit.is_by_arc else arc
-                count = _look_up(arcs, table, start, arc, credit, credited)
-        of_hub, count = u32(of_hub + count), team_ranks(count, TEAM)[1]
+    table = _build_table(arcs, hub)
+    wants_hub = _wants_row(totals, arcs, hub)
+    of_hub = u32(0)
+    end = in_arcs.indptr[u32(piece + 1)]
+    warp_at = u32(in_arcs.indptr[piece] + cuda.threadIdx.x // WARP * (WARP // TEAM))
+    while warp_at < end:
+        at = u32(warp_at + lane() // TEAM)
+        tail, arc = u32(0), u32(0)
+        count = u32(0)
+        if at < end:
+            tail, arc = in_arcs.tail[at], in_arcs.arc[at]
+            start = arcs.indptr[tail]
+            first_wanted = totals.first_wanted[tail]
+            if wants_hub | (arc >= first_wanted):
+                first_credited = first_wanted if totals.is_by_arc else arc
+                count = _look_up(arcs, table, start, arc, totals, first_credited)
+        of_hub = u32(of_hub + count)
+        _, count = team_ranks(count, TEAM)
         if lane() % TEAM == 0:
-            _credit(credit, arc, tail, count)
-        turn = u32(turn + HUB_THREADS // TEAM)
-    if not credit.is_by_arc:
-        of_hub = team_ranks(of_hub, WARP)[1]
+            _credit(totals, arc, tail, count)
+        warp_at = u32(warp_at + HUB_THREADS // TEAM)
+    if not totals.is_by_arc:
+        _, of_hub = team_ranks(of_hub, WARP)
         if lane() == 0 and of_hub:
-            cuda.atomic.add(credit.totals, hub, of_hub)
+            cuda.atomic.add(totals.values, hub, of_hub)
     cuda.syncthreads()
     rank = u32(cuda.threadIdx.x)
-    while rank < min(u32(table.end - table.start), u32(TALLIES)):
+    while rank < min(u32(table.end - table.start), u32(TABLE_COUNTS)):
         arc = u32(table.start + rank)
-        _credit(credit, arc, arcs.head[arc], table.found[rank])
+        _credit(totals, arc, arcs.head[arc], table.counts[rank])
         rank = u32(rank + HUB_THREADS)
 
 
 @device_function
-def _tabulate(arcs: Arcs, hub: Any) -> Table:
+def _build_table(arcs: Arcs, hub: Integer) -> Table:
+    """The table of a row that is not empty. The whole block must call it."""
     start, end = arcs.indptr[hub], arcs.indptr[u32(hub + 1)]
-    lowest, bits = arcs.head[start], cuda.shared.array(TABLE_WORDS, np.uint32)
-    rank, found = cuda.shared.array(TABLE_WORDS, np.uint16), cuda.shared.array(TALLIES, np.uint32)
+    lowest = arcs.head[start]
+    bits = cuda.shared.array(TABLE_WORDS, np.uint32)
+    word_rank = cuda.shared.array(TABLE_WORDS, np.uint16)
+    counts = cuda.shared.array(TABLE_COUNTS, np.uint32)
     word = u32(cuda.threadIdx.x)
     while word <= min(u32(u32(hub - lowest) >> 5), u32(TABLE_WORDS - 1)):
-        bits[word], word = 0, u32(word + HUB_THREADS)
+        bits[word] = 0
+        word = u32(word + HUB_THREADS)
     cuda.syncthreads()
-    slot = u32(cuda.threadIdx.x)
-    while slot < u32(end - start):
-        bit = u32(arcs.head[u32(start + slot)] - lowest)
+    rank = u32(cuda.threadIdx.x)
+    while rank < u32(end - start):
+        bit = u32(arcs.head[u32(start + rank)] - lowest)
         word = u32(bit >> 5)
         if word < TABLE_WORDS:
             cuda.atomic.or_(bits, word, u32(1 << (bit & 31)))
-            if slot == 0 or u32(arcs.head[u32(start + slot - 1)] - lowest) >> 5 != word:
-                rank[word] = slot
-        if slot < TALLIES:
-            found[slot] = 0
-        slot = u32(slot + HUB_THREADS)
+            if rank == 0 or u32(arcs.head[u32(start + rank - 1)] - lowest) >> 5 != word:
+                word_rank[word] = rank
+        if rank < TABLE_COUNTS:
+            counts[rank] = 0
+        rank = u32(rank + HUB_THREADS)
     cuda.syncthreads()
-    return Table(start, end, lowest, bits, rank, found)
+    return Table(start, end, lowest, bits, word_rank, counts)
 
 
 @device_function
-def _look_up(arcs: Arcs, table: Table, start: Any, end: Any, credit: Credit, credited: Any) -> Any:
-    """How many of this lane's share of the arcs start:end close a triangle.
+def _look_up(
+    arcs: Arcs, table: Table, start: Integer, end: Integer, totals: Totals, first_credited: Integer
+) -> Integer:
+    """How many of this lane's share of the arcs start:end lead to a vertex in the table.
 
-    Those from `credited` on are credited with it.
+    Each such triangle is credited to the hub's arc, and from `first_credited` on to this one too.
     """
-    at, count = u32(start + lane() % TEAM), u32(0)
-    while at < end:
-        heads = four_from(arcs.head, at, TEAM, end)
+    arc = u32(start + lane() % TEAM)
+    count = u32(0)
+    while arc < end:
+        heads = four_from(arcs.head, arc, TEAM, end)
         for k in range(4):
             rank = _rank_in(arcs, table, heads[k])
-            if (rank != NOBODY) & (at < end):
+            if (rank != NOBODY) & (arc < end):
                 count = u32(count + 1)
-                if rank < TALLIES:
-                    cuda.atomic.add(table.found, rank, 1)
+                if rank < TABLE_COUNTS:
+                    cuda.atomic.add(table.counts, rank, 1)
                 else:
-                    _credit(credit, u32(table.start + rank), heads[k], u32(1))
-                if at >= credited:
-                    cuda.atomic.add(credit.totals, at, 1)
-            at = u32(at + TEAM)
+                    _credit(totals, u32(table.start + rank), heads[k], u32(1))
+                if arc >= first_credited:
+                    cuda.atomic.add(totals.values, arc, 1)
+            arc = u32(arc + TEAM)
     return count
 
 
 @device_function
-def _rank_in(arcs: Arcs, table: Table, vertex: Any) -> Any:
-    """Where a vertex below the hub is in its row, or NOBODY."""
+def _rank_in(arcs: Arcs, table: Table, vertex: Integer) -> Integer:
+    """The rank of a vertex below the hub, or NOBODY. One beyond the bitset is searched for."""
     bit = u32(vertex - table.lowest)
     if bit < 32 * TABLE_WORDS:
         word = u32(bit >> 5)
-        up_to = u32(table.bits[word] << u32(~bit & 31))
+        up_to = u32(table.bits[word] << u32(~bit & 31))  # its bit at the top, over those before it
         return u32(table.rank[word] + u32(cuda.popc(up_to)) - 1) if up_to >> 31 else u32(NOBODY)
     if vertex > table.lowest:
         arc = u32(first_from(arcs.head, table.start, table.end, vertex))

@@ -1,0 +1,35 @@
+"""Between CSR and a sorted list of edges: listing each entry's row, and merging repeated edges."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numba import prange
+
+from gpugraph.kernels.csr import entries
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.jit.cpu import parallel, serial
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
+_merge_run = serial(entries.merge_run)
+
+
+def tails(device: Device, offsets: Array, count: int) -> Array:
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def merge_runs(device: Device, weights: Array, bounds: Array, rule: int) -> tuple[Array, Array]:
+    n_runs = len(bounds) - 1
+    merged = np.empty(n_runs, weights.dtype)
+    differed = np.empty(n_runs, bool)
+    _merge_runs(weights, bounds, rule, merged, differed)
+    return merged, differed
+
+
+@parallel
+def _merge_runs(weights: Array, bounds: Array, rule: int, merged: Array, differed: Array) -> None:
+    for run in prange(len(merged)):
+        merged[run], differed[run] = _merge_run(weights, bounds[run], bounds[run + 1], rule)
