@@ -51,13 +51,14 @@ def test_gpu_memory(benchmark, name, task):
     import cupy
 
     graph = gg.Graph(matrix_of(name), device="cuda", memory=cupy.cuda.runtime.memGetInfo()[0])
-    pool, sizes = graph._placed.device._pool, []
+    pool = graph._placed.device._pool
+    used_bytes = []
 
     class Watch(cupy.cuda.MemoryHook):
         def malloc_postprocess(self, **_):
-            sizes.append(pool.used_bytes())
+            used_bytes.append(pool.used_bytes())
 
     with Watch():
         benchmark.pedantic(getattr(gg, task), (graph,))
-    benchmark.extra_info["bytes_per_entry"] = peak = max(sizes) / matrix_of(name).nnz
+    benchmark.extra_info["bytes_per_entry"] = peak = max(used_bytes) / matrix_of(name).nnz
     assert peak < BYTES_PER_ENTRY

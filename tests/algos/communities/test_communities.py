@@ -17,7 +17,7 @@ from scipy.sparse import csgraph
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos.communities.multilevel import Search
+from gpugraph.algos.communities.multilevel import Optimizer
 from gpugraph.runtime.arrays import to_host
 from tests import reference
 from tests.reference import (
@@ -100,7 +100,7 @@ def test_weights_decide_unless_ignored(find, device):
 
 @pytest.mark.parametrize("batches", [1, 2, None, 300])
 @pytest.mark.parametrize(
-    ("graph", "least"),
+    ("graph", "min_modularity"),
     [
         (nx.path_graph(2), 0),
         (nx.cycle_graph(30), 0.58),
@@ -111,11 +111,11 @@ def test_weights_decide_unless_ignored(find, device):
     ],
     ids=["edge", "cycle", "grid", "star", "bipartite", "clique"],
 )
-def test_neighbours_do_not_swap_for_ever(graph, least, batches, find, device, one_run):
+def test_neighbours_do_not_swap_for_ever(graph, min_modularity, batches, find, device, one_run):
     options = {"method": "sort", "batches": batches} if batches else {}
     for seed in range(3):
         found = checked(find, matrix_of(graph), seed=seed, tol=0, device=device, **options)
-        assert found.modularity >= least - 1e-12
+        assert found.modularity >= min_modularity - 1e-12
 
 
 def test_any_form_of_matrix_gives_the_same_answer(find, device):
@@ -191,7 +191,8 @@ def test_every_method_and_device_agrees(name, weighted, find, device, one_run):
 
 def test_twenty_runs_on_a_million_edges_agree(find, gpu):
     matrix = randomly_weighted(graphs.build("social17"))
-    graph, expected = gg.Graph(matrix, device=gpu), find(matrix, device="cpu")
+    graph = gg.Graph(matrix, device=gpu)
+    expected = find(matrix, device="cpu")
     assert graph.n_edges > 10**6
     for _ in range(20):
         assert_same_levels(find(graph), expected)
@@ -225,7 +226,8 @@ def test_the_size_of_ranges_does_not_matter(find, method, device, tune, one_run)
 
 
 def test_the_number_of_threads_does_not_matter(find, one_run):
-    matrix, threads = graphs.build("social13"), numba.get_num_threads()
+    matrix = graphs.build("social13")
+    threads = numba.get_num_threads()
     expected = find(matrix, device="cpu")
     numba.set_num_threads(1)
     try:
@@ -278,12 +280,16 @@ def test_leiden_splits_initial_communities(device):
 
 @every_method
 def test_refinement_makes_connected_parts_of_each_community(method, device, monkeypatch, one_run):
-    refine, sizes = Search._refined, []
+    refine = Optimizer._refined
+    sizes = []
 
-    def spy(search, level, parents):
-        parts = refine(search, level, parents)
-        part, parent, start, head = map(to_host, (parts.label, parents.label, *level[:2]))
-        tail, count = np.repeat(np.arange(len(part)), np.diff(start)), len(parts.volume)
+    def spy(optimizer, level, parents):
+        parts = refine(optimizer, level, parents)
+        part = to_host(parts.label)
+        parent = to_host(parents.label)
+        tail = np.repeat(np.arange(level.n), np.diff(to_host(level.arrays.indptr)))
+        head = to_host(level.arrays.indices)
+        count = len(parts.volume)
         inner = part[tail] == part[head]
         within = reference.from_arcs(tail[inner], head[inner], len(part))
         assert csgraph.connected_components(within)[0] == count
@@ -291,7 +297,7 @@ def test_refinement_makes_connected_parts_of_each_community(method, device, monk
         sizes.append((len(parents.volume), count, len(part)))
         return parts
 
-    monkeypatch.setattr(Search, "_refined", spy)
+    monkeypatch.setattr(Optimizer, "_refined", spy)
     gg.leiden(graphs.build("social12"), method=method, device=device)
     communities, parts, vertices = sizes[0]
     assert 2 * communities < parts < vertices / 2
@@ -299,7 +305,7 @@ def test_refinement_makes_connected_parts_of_each_community(method, device, monk
 
 def test_max_levels_stops_early(find, device):
     matrix = graphs.build("road12")
-    results = [checked(find, matrix, max_levels=most, device=device) for most in (1, 2, 3, None)]
+    results = [checked(find, matrix, max_levels=limit, device=device) for limit in (1, 2, 3, None)]
     assert [len(found.levels) for found in results[:3]] == [1, 2, 3]
     assert np.all(np.diff([found.modularity for found in results]) > 0)
 

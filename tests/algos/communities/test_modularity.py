@@ -37,7 +37,8 @@ def test_against_networkx(matrix, weighted, resolution, data, device):
     labels = np.array(data.draw(st.lists(st.integers(-2, 4), min_size=n, max_size=n)))
     groups = [{row} for row in np.flatnonzero(labels < 0)]
     groups += [set(np.flatnonzero(labels == label)) for label in range(5)]
-    graph, key = nx.from_scipy_sparse_array(matrix), "weight" if weighted else None
+    graph = nx.from_scipy_sparse_array(matrix)
+    key = "weight" if weighted else None
     expected = nx.community.modularity(graph, groups, key, resolution) if graph.size(key) else 0
     found = gg.modularity(matrix, labels, weighted=weighted, resolution=resolution, device=device)
     assert isinstance(found, float)

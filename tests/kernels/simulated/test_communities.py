@@ -42,12 +42,12 @@ def assert_like_the_cpu(find, matrix, weighted=True, resolution=1.0, **options):
     assert_same_levels(found, find(matrix, device="cpu", **options))
 
 
-both_searches = pytest.mark.parametrize(
+both_algorithms = pytest.mark.parametrize(
     ("find", "weighted"), [(gg.louvain, False), (gg.leiden, True)]
 )
 
 
-@both_searches
+@both_algorithms
 def test_rows_sorted_by_warps(find, weighted, tune):
     graph = nx.ring_of_cliques(9, 4)
     graph.add_edges_from((3, other) for other in range(35))  # longer than a warp, with a loop
@@ -56,7 +56,7 @@ def test_rows_sorted_by_warps(find, weighted, tune):
     assert_like_the_cpu(find, matrix, weighted, method="sort", batches=2, max_levels=2)
 
 
-@both_searches
+@both_algorithms
 def test_every_size_of_team(find, weighted, tune):
     tune("kernels.communities.cuda.shared_hash.MAX_PER_THREAD", 1)
     tune("kernels.communities.cuda.worklist.ENTRIES_PER_LANE", 1)

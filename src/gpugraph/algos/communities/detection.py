@@ -4,8 +4,10 @@
 
 where m is the total weight. As in NetworkX, a loop counts once in m and twice in a degree.
 
-Vertices move in seeded batches, as in Nido (Chou and Ghosh, PACT 2022). Weights are summed as
-integers, and so one seed gives the same labels in every run and on every device.
+On each level, vertices move to the neighbouring community that gains most, in passes, and then each
+community is contracted to a vertex. A pass deals the vertices into seeded batches, as in Nido (Chou
+and Ghosh, PACT 2022), and all in a batch choose before any moves. Weights are summed as integers,
+so one seed gives the same labels in every run and on every device.
 """
 
 from __future__ import annotations
@@ -18,14 +20,13 @@ from typing import Any
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.levels import Finest, resident
-from gpugraph.algos.communities.multilevel import Search, nested_levels
+from gpugraph.algos.communities.levels import QuantizedGraph, resident_graph
+from gpugraph.algos.communities.multilevel import Optimizer, nested_levels
 from gpugraph.algos.communities.objective import Objective, checked_labels
 from gpugraph.algos.communities.result import Communities
-from gpugraph.algos.communities.streamed import spilled
+from gpugraph.algos.communities.streamed import streamed_graph
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import unequal_weights
-from gpugraph.graph import html as html
 from gpugraph.graph.arguments import (
     check_choice,
     check_flag,
@@ -79,8 +80,9 @@ def louvain(
     max_levels : int, optional
         Stop after moving vertices on this many levels, of which the graph itself is the first.
     tol : float
-        A sweep over the vertices that adds no more modularity than this is its level's last. Such a
-        level is the last too, if its vertices each started alone.
+        A level ends with the first pass over its vertices that adds no more modularity than this.
+        If a whole level starts from single vertices and adds no more than this, no coarser level
+        is made.
     method : {"auto", "sort"}
         How a vertex adds up its edges by community: in a hash table, or by sorting as Nido does.
     batches : int, optional
@@ -106,7 +108,8 @@ def louvain(
     >>> found.labels.tolist(), round(found.modularity, 4)
     ([0, 0, 0, 1, 1, 1], 0.3571)
     """
-    return _communities("Louvain", **locals())
+    options = weighted, resolution, seed, initial, max_levels, tol, method, batches, progress
+    return _communities("Louvain", graph, *options, directed, device)
 
 
 @collective
@@ -136,7 +139,8 @@ def leiden(
     >>> gg.leiden(graph, resolution=0.1)
     <gpugraph communities: 1 among 6 vertices, modularity 0.9>
     """
-    return _communities("Leiden", **locals())
+    options = weighted, resolution, seed, initial, max_levels, tol, method, batches, progress
+    return _communities("Leiden", graph, *options, directed, device)
 
 
 @collective
@@ -172,8 +176,8 @@ def modularity(
         return 0.0
 
     def driver(call: Call) -> float:
-        finest = _finest(call, weighted, "modularity")
-        return Objective(finest, resolution).score_given(labels).modularity
+        objective = Objective(_quantized_graph(call, weighted, "modularity"), resolution)
+        return objective.score_given(labels).modularity
 
     return run_driver(placed, driver, driver, kind=("modularity", weighted))
 
@@ -193,37 +197,40 @@ def _communities(
     directed: bool | None,
     device: Devices,
 ) -> Communities:
+    """The body of `louvain` and `leiden`, which differ only in `name`."""
     check_flag("weighted", weighted)
     check_progress(progress)
-    resolution, tol = checked_number("resolution", resolution), checked_number("tol", tol)
+    resolution = checked_number("resolution", resolution)
+    tol = checked_number("tol", tol)
     check_whole_number("seed", seed)
     if max_levels is not None:
         check_whole_number("max_levels", max_levels, 1)
     check_choice("method", method, METHODS)
-    turns = _checked_batches(batches, method)
+    n_batches = _checked_batches(batches, method)
     placed = as_undirected(graph, directed, device, name)
     if initial is not None:
         initial = checked_labels("initial", initial, placed.n_vertices)
     if not placed.n_vertices:
-        return Communities(nobody := np.zeros(0, np.int32), 0.0, [nobody])
+        no_labels = np.zeros(0, np.int32)
+        return Communities(no_labels, 0.0, [no_labels])
 
     def driver(call: Call) -> tuple[float, Iterable[Array]]:
-        objective = Objective(_finest(call, weighted, name), resolution)
+        objective = Objective(_quantized_graph(call, weighted, name), resolution)
         how = "sorting" if method == "sort" else "hash tables, which are faster than sorting"
         _log.info("%s: adding up edges by %s", name, how)
         with call.progress(None, "level") as bar:
-            search = Search(
+            optimizer = Optimizer(
                 objective,
                 refines=name == "Leiden",
-                method=method,
-                batches=turns,
+                by_sorting=method == "sort",
+                batches=n_batches,
                 tol=tol,
                 max_levels=max_levels,
                 salts=random.Random(int(seed)),
                 bar=bar,
             )
-            best = search.best_run(initial)
-        return best.communities.modularity, nested_levels(search.device, best)
+            best = optimizer.best_run(initial)
+        return best.communities.modularity, nested_levels(call.device, best)
 
     score, (labels, *finer) = run_driver(
         placed, driver, driver, kind=(name, weighted), progress=progress
@@ -231,9 +238,11 @@ def _communities(
     return Communities(labels, score, [*finer, labels])
 
 
-def _finest(call: Call, weighted: bool, needed_by: str) -> Finest:
+def _quantized_graph(call: Call, weighted: bool, needed_by: str) -> QuantizedGraph:
     weights = unequal_weights(call, needed_by) if weighted else None
-    return spilled(call, weights) if call.streamed else call.device_graph.layout(resident, weights)
+    if call.streamed:
+        return streamed_graph(call, weights)
+    return call.device_graph.layout(resident_graph, weights)
 
 
 def _checked_batches(batches: int | None, method: str) -> int:

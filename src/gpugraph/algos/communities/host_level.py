@@ -1,4 +1,4 @@
-"""A level of communities whose edges are on the host, and fetching any of its rows."""
+"""A level whose edges are on the host, and two ways to read it: in chunks, or by chosen rows."""
 
 from __future__ import annotations
 
@@ -8,100 +8,127 @@ from typing import NamedTuple
 import numpy as np
 
 from gpugraph.kernels.communities import community_kernels
-from gpugraph.kernels.communities.types import Level, Stored
-from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.kernels.communities.types import Level
+from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
 from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, full_height
-from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 
-KEPT_SHARE = 0.5  # of the room: if a rank's rows need no more, they stay on its device
+RESIDENT_SHARE = 0.5  # of the budget: if a rank's rows need no more, they stay on its device
+CHUNK_ENTRY_BYTES = itemsize(np.float32, np.uint32)  # a rounded weight, and `inner_edges`' index
+FETCHER_VERTEX_BYTES = itemsize(np.int64, np.uint32)  # the stored and the fetched rows' indptr
 
 
 class HostLevel(NamedTuple):
-    """As `Level`. With `rounds`, each weight is turned into float32 units as it arrives."""
+    """A `Level` with its edges on the host. Its degrees are on the device."""
 
     rows: HostCsr
-    weight: HostArray | None
-    degree: Array  # on the device
+    weights: HostArray | None
+    degree: Array
     shift: int = 0
-    rounds: bool = False
-
-    @property
-    def indices(self) -> np.ndarray:
-        return self.rows.indices.values
+    rounds_weights: bool = False  # to float32 units, as they arrive on the device
 
     @property
     def columns(self) -> list[HostArray]:
-        return [self.rows.indices, *filter(None, [self.weight])]
+        """The indices, and then the weights if there are any."""
+        return [self.rows.indices] if self.weights is None else [self.rows.indices, self.weights]
 
-    def on_device(self, device: Device, start: Array, neighbour: Array, *weight: Array) -> Level:
-        values = weight[0] if weight else device.xp.empty(0, np.float32)
-        level = Level(start, neighbour, values, self.degree, self.rows.longest, self.shift)
-        if not self.rounds:
+    @property
+    def entry_bytes(self) -> int:
+        return itemsize(*(column.dtype for column in self.columns))
+
+    def on_device(
+        self, device: Device, indptr: Array, indices: Array, weights: Array | None = None
+    ) -> Level:
+        """The `Level` for some of this level's edges, which have reached the device."""
+        edges = _weighted_csr(device, indptr, indices, weights)
+        level = Level(*edges, self.degree, self.rows.longest, self.shift)
+        if not self.rounds_weights:
             return level
-        values = community_kernels(device).rounded_weights(device, level)
-        return level._replace(weight=values, shift=0)
+        rounded = community_kernels(device).rounded_weights(device, level)
+        return level._replace(weights=rounded, shift=0)
 
-    def chunks(self, device: Device, span: range, room: int) -> Iterator[tuple[Chunk, Level]]:
-        """Each chunk of the rows `span`, and a level that has only its edges."""
-        stream = ChunkStream(device, self.rows, room, self.columns[1:], span, Scratch(8))
-        for chunk, weight in stream.chunks():
+    def chunks(
+        self, device: Device, span: range, budget_bytes: int
+    ) -> Iterator[tuple[Chunk, Level]]:
+        """Each chunk of the rows `span`, and a level with all the vertices but only its edges."""
+        scratch = Scratch(CHUNK_ENTRY_BYTES)
+        stream = ChunkStream(device, self.rows, budget_bytes, self.columns[1:], span, scratch)
+        for chunk, weights in stream.chunks():
             if len(chunk.indices):
-                start = full_height(device, chunk, self.rows.n)
-                yield chunk, self.on_device(device, start, chunk.indices, *weight)
-                del start
+                indptr = full_height(device, chunk, self.rows.n)
+                yield chunk, self.on_device(device, indptr, chunk.indices, *weights)
+                del indptr
+
+    def range_entries(self, device: Device, budget_bytes: int, entry_bytes: int, limit: int) -> int:
+        """The size at which to cut fetched rows into ranges, if each entry takes `entry_bytes`."""
+        entries = self.rows.chunk_entries(device, budget_bytes, entry_bytes, limit)
+        return entries - self.rows.longest // 2  # a range's last row may overrun it
 
 
 class Fetcher:
-    """Gathers rows from among those `span`: from the device, from pinned memory, or on the host.
+    """Gathers any of the rows `span` onto the device.
 
-    A batch's rows are scattered, so a kernel reads just those across the bus.
+    If they fit, they all stay on the device. Otherwise a kernel reads just the wanted ones across
+    the bus, from pinned memory. If they are too many to pin, the host gathers them.
     """
 
-    def __init__(self, device: Device, level: HostLevel, span: range, room: int) -> None:
-        self._device, self._level, rows = device, level, level.rows
-        self.indptr, self._start = rows.offsets.on(device), device.xp.empty(rows.n + 1, np.uint32)
-        run, self._stored = rows.entries(span), None
-        size = rows.count(span) * sum(column.dtype.itemsize for column in level.columns)
-        if size <= KEPT_SHARE * room:
-            arrays = [column.on(device, run) for column in level.columns]
-            self._stored = self._as_stored(self.indptr, run.start, *arrays)
+    def __init__(self, device: Device, level: HostLevel, span: range, budget_bytes: int) -> None:
+        self._device = device
+        self._level = level
+        self._indptr = level.rows.offsets.on(device)
+        self._fetched_indptr = device.xp.empty(level.rows.n + 1, np.uint32)
+        self._stored: WeightedCsr | None = None  # where a kernel can read the rows, if anywhere
+        self._base = 0  # the level's entry with which `_stored` begins
+        if level.rows.count(span) * level.entry_bytes <= RESIDENT_SHARE * budget_bytes:
+            entries = level.rows.entries(span)
+            columns = [column.on(device, entries) for column in level.columns]
+            self._stored = _weighted_csr(device, self._indptr, *columns)
+            self._base = entries.start
             return
         sources = [column.source(device, is_reused=True) for column in level.columns]
         if all(source.is_pinned for source in sources):
-            arrays = [device.mapped(source.values) for source in sources]
-            self._stored = self._as_stored(self.indptr, 0, *arrays)
+            columns = [device.mapped(source.values) for source in sources]
+            self._stored = _weighted_csr(device, self._indptr, *columns)
 
-    def before(self, vertices: Array) -> Array:
-        """The entries before each of these rows, and one more, as int64."""
-        before = self._device.xp.zeros(len(vertices) + 1, np.int64)
-        self.indptr[1:].take(vertices, out=before[1:])
-        before[1:] -= self.indptr.take(vertices)
-        return self._device.xp.cumsum(before, out=before)
+    def offsets_of(self, vertices: Array) -> Array:
+        """Where each of these rows would start if they lay end to end, and one more, as int64."""
+        offsets = self._device.xp.zeros(len(vertices) + 1, np.int64)
+        self._indptr[1:].take(vertices, out=offsets[1:])
+        offsets[1:] -= self._indptr.take(vertices)
+        return self._device.xp.cumsum(offsets, out=offsets)
 
     def fetch(
-        self, vertices: Array, before: Array, entries: int, parent: Array
+        self, vertices: Array, offsets: Array, entries: int, parent: Array
     ) -> tuple[Level, Array]:
-        """A level that holds these rows, end to end, and int32 `before` from 0.
+        """A level that holds just these rows, end to end, and their `offsets` as int32 from 0.
 
-        If `vertices` ascend, the level's offsets are right for them. Unless `parent` is empty,
-        edges between its groups become loops.
+        If `vertices` ascend, the level's indptr is right for them until the next fetch. Unless
+        `parent` is empty, edges between parents become loops.
         """
-        device, stored = self._device, self._stored or self._gathered(vertices)
-        before, *arrays = community_kernels(device).fetch_rows(
-            device, stored, vertices, before, entries, parent, self._start
+        device = self._device
+        stored = self._gathered_on_host(vertices) if self._stored is None else self._stored
+        offsets, indices, weights = community_kernels(device).fetch_rows(
+            device, stored, self._base, vertices, offsets, entries, parent, self._fetched_indptr
         )
-        return self._level.on_device(device, self._start, *arrays), before
+        return self._level.on_device(device, self._fetched_indptr, indices, weights), offsets
 
-    def _gathered(self, listed: Array) -> Stored:
-        device, indptr = self._device, self._level.rows.indptr
-        vertices = device.download(listed)
-        lengths = indptr[1:][vertices] - indptr[vertices]
-        places = np.repeat(indptr[vertices] - (np.cumsum(lengths) - lengths), lengths)
-        places += np.arange(len(places))
-        arrays = [device.upload(one.values[places], one.dtype) for one in self._level.columns]
-        return self._as_stored(self.indptr[:0], 0, *arrays)
+    def _gathered_on_host(self, vertices: Array) -> WeightedCsr:
+        """These rows on the device, end to end, with an empty indptr to say so."""
+        device = self._device
+        indptr = self._level.rows.indptr
+        rows = device.download(vertices)
+        lengths = indptr[1:][rows] - indptr[rows]
+        entries = np.repeat(indptr[rows] - (np.cumsum(lengths) - lengths), lengths)
+        entries += np.arange(len(entries))
+        columns = [device.upload(one.values[entries], one.dtype) for one in self._level.columns]
+        return _weighted_csr(device, self._indptr[:0], *columns)
 
-    def _as_stored(self, indptr: Array, base: int, neighbour: Array, *weight: Array) -> Stored:
-        values = weight[0] if weight else self._device.xp.empty(0, np.float32)
-        return Stored(indptr, base, neighbour, values)
+
+def _weighted_csr(
+    device: Device, indptr: Array, indices: Array, weights: Array | None = None
+) -> WeightedCsr:
+    """The rows as kernels take them, with an empty array if there are no weights."""
+    if weights is None:
+        weights = device.xp.empty(0, np.float32)
+    return WeightedCsr(indptr, indices, weights)

@@ -1,14 +1,18 @@
-"""A graph with weights in whole units, from which community detection starts."""
+"""The levels of community detection: the graph itself, and then its contractions.
+
+`AnyLevel` is all that the algorithm asks of a level, so it is written once for levels that are on
+the device and for those that are streamed.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
 from gpugraph.kernels.communities import community_kernels
-from gpugraph.kernels.communities.types import Level, Moves, Partition, Plan
+from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts.device_graph import DeviceGraph
@@ -18,86 +22,137 @@ from gpugraph.runtime.device import Device
 
 TOTAL_BITS = 60  # the degrees add up to about 2**TOTAL_BITS units
 MIN_TOTAL_BITS = 54  # with fewer, a few heavy edges have left the others too coarse a unit
+LOW_MEMORY_SCRATCH = 2  # for contraction, in entries for each of the level's own
 
 
-def singles(device: Device, level: Level) -> Partition:
-    return Partition(device.xp.arange(len(level.degree), dtype=np.uint32), level.degree)
+class AnyLevel(Protocol):
+    """A level, and every step that reads its edges. Arrays of vertices are on the device."""
+
+    device: Device
+    n: int
+    m: int  # entries
+    degree: Array
+
+    def with_degrees(self, shift: int) -> AnyLevel:
+        """This level with its degrees added up, if a weight of 1 is 2**shift units."""
+
+    def rounded(self) -> AnyLevel:
+        """This level with float32 weights and no shift, as moving and contracting need."""
+
+    def renumber_and_score(
+        self, groups: Partition, total_degree: int
+    ) -> tuple[Partition, int, int]:
+        """The groups renumbered, their cut and their squared shares, as the kernel gives them."""
+
+    def within(self, label: Array) -> tuple[AnyLevel, Array]:
+        """The level on which to refine these groups, and each vertex's link to its own."""
+
+    def roots_within(self, label: Array) -> Array:
+        """The lowest vertex that each can reach within its group, as uint32."""
+
+    def move_vertices(self, state: MoveState, plan: Plan, by_sorting: bool) -> None:
+        """Run passes of moves, which change `state`, until one gains little."""
+
+    def contracted(self, groups: Partition, scratch_entries: int) -> AnyLevel:
+        """The next level, which has a vertex for each group."""
 
 
-class Passes:
-    """Every step that reads a level's edges, for a `Level` that is on the device."""
+class ResidentLevel(AnyLevel):
+    """A level that is all on the device. With `low_memory`, its scratch shrinks as it does."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, arrays: Level, low_memory: bool = False) -> None:
         self.device = device
+        self.arrays = arrays
+        self.n = len(arrays.indptr) - 1
+        self.m = len(arrays.indices)
+        self.degree = arrays.degree
+        self._low_memory = low_memory
         self._kernels = community_kernels(device)
 
-    def degrees(self, level: Any) -> Array:
-        return self._kernels.degrees(self.device, level)
+    def with_degrees(self, shift: int) -> ResidentLevel:
+        shifted = self.arrays._replace(shift=shift)
+        return self._with(shifted._replace(degree=self._kernels.degrees(self.device, shifted)))
 
-    def rounded(self, level: Any) -> Any:
-        """With float32 weights and no shift, like every contracted level."""
-        weight = self._kernels.rounded_weights(self.device, level)
-        return level._replace(weight=weight, shift=0)
+    def rounded(self) -> ResidentLevel:
+        weights = self._kernels.rounded_weights(self.device, self.arrays)
+        return self._with(self.arrays._replace(weights=weights, shift=0))
 
-    def survey(self, level: Any, given: Partition, total: int) -> tuple[Partition, int, int]:
-        """The groups, renumbered; and unless `total` is 0, their cut and their squared shares."""
-        return self._kernels.survey(self.device, level, given, total)
+    def renumber_and_score(
+        self, groups: Partition, total_degree: int
+    ) -> tuple[Partition, int, int]:
+        return self._kernels.renumber_and_score(self.device, self.arrays, groups, total_degree)
 
-    def inside(self, level: Any, label: Array) -> tuple[Any, Array]:
-        """The level without edges between groups, and each vertex's units within its own."""
-        inner, links = self._kernels.inside(self.device, level, label)
-        return level._replace(indices=inner), links
+    def within(self, label: Array) -> tuple[ResidentLevel, Array]:
+        indices, links = self._kernels.inner_edges(self.device, self.arrays, label)
+        return self._with(self.arrays._replace(indices=indices)), links
 
-    def roots_inside(self, level: Any, label: Array) -> Array:
-        """The lowest vertex that each can reach within its group."""
-        rows = Csr(level.indptr, self.inside(level, label)[0].indices)
+    def roots_within(self, label: Array) -> Array:
+        indices = self._kernels.inner_edges(self.device, self.arrays, label)[0]
+        rows = Csr(self.arrays.indptr, indices)
         return component_kernels(self.device).roots(self.device, rows, False).view(np.uint32)
 
-    def settle(self, method: str, level: Any, moves: Moves, plan: Plan) -> None:
-        kernels = self._kernels
-        settle = kernels.settle_by_sorting if method == "sort" else kernels.settle_by_hashing
-        settle(self.device, level, moves, plan)
+    def move_vertices(self, state: MoveState, plan: Plan, by_sorting: bool) -> None:
+        move = self._kernels.move_by_sorting if by_sorting else self._kernels.move_by_hashing
+        move(self.device, self.arrays, state, plan)
 
-    def contract(self, level: Any, groups: Partition, room: int) -> Any:
-        return self._kernels.contract_level(self.device, level, *groups, room)
+    def contracted(self, groups: Partition, scratch_entries: int) -> ResidentLevel:
+        if self._low_memory:
+            scratch_entries = min(scratch_entries, LOW_MEMORY_SCRATCH * self.m)
+        coarse = self._kernels.contract_level(self.device, self.arrays, groups, scratch_entries)
+        return self._with(coarse)
+
+    def _with(self, arrays: Level) -> ResidentLevel:
+        return ResidentLevel(self.device, arrays, self._low_memory)
 
 
-class Finest:
-    """`exact` holds the graph's own weights, and `total` is the sum of its degrees."""
+class QuantizedGraph:
+    """The first level, with a unit of weight so small that the total nearly fills an int64.
 
-    def __init__(self, passes: Passes, level: Any, n: int, weights: Weights | None) -> None:
-        self.passes, self.device, self.n, self.m = passes, passes.device, n, len(level.indices)
+    Vertices move on `rounded`. Final scores come from `exact`, with the graph's own weights.
+    """
+
+    def __init__(self, level: AnyLevel, weights: Weights | None) -> None:
+        self.device = level.device
         # Python 3.11's cached_property has one lock for all objects, which would deadlock ranks.
-        self._rounded: Any = None
-        self._sums: tuple[int, int] | None = None
+        self._rounded: AnyLevel | None = None
+        self._singleton_sums: tuple[int, int] | None = None
         if weights is None:
-            self._weigh(level)
+            self._quantize(level, shift=0)
             return
-        shift = TOTAL_BITS - self.m.bit_length() - math.frexp(weights.most)[1]
-        self._weigh(level._replace(shift=shift))
-        if 0 < (bits := self.total.bit_length()) < MIN_TOTAL_BITS:
-            self._weigh(self.exact._replace(shift=shift + TOTAL_BITS - bits))
+        # The first guess takes every edge to be as heavy as the heaviest.
+        shift = TOTAL_BITS - level.m.bit_length() - math.frexp(weights.most)[1]
+        self._quantize(level, shift)
+        if 0 < (bits := self.total_degree.bit_length()) < MIN_TOTAL_BITS:
+            self._quantize(level, shift + TOTAL_BITS - bits)
 
     @property
-    def rounded(self) -> Any:
-        self._rounded = self._rounded or self.passes.rounded(self.exact)
+    def rounded(self) -> AnyLevel:
+        if self._rounded is None:
+            self._rounded = self.exact.rounded()
         return self._rounded
 
     @property
-    def sums_when_alone(self) -> tuple[int, int]:
+    def singleton_sums(self) -> tuple[int, int]:
         """The cut and the squared shares, if each vertex is a group of one."""
-        if self._sums is None:
-            alone = singles(self.device, self.exact)
-            self._sums = self.passes.survey(self.exact, alone, self.total)[1:]
-        return self._sums
+        if self._singleton_sums is None:
+            groups = singletons(self.exact)
+            self._singleton_sums = self.exact.renumber_and_score(groups, self.total_degree)[1:]
+        return self._singleton_sums
 
-    def _weigh(self, level: Any) -> None:
-        degree = self.passes.degrees(level)
-        self.exact, self.total = level._replace(degree=degree), int(degree.sum())
+    def _quantize(self, level: AnyLevel, shift: int) -> None:
+        self.exact = level.with_degrees(shift)
+        self.total_degree = int(self.exact.degree.sum())
 
 
-def resident(pattern: DeviceGraph, weights: Weights | None) -> Finest:
-    weight, degree = (pattern.device.xp.empty(0, dtype) for dtype in (np.float32, np.int64))
-    weight = weight if weights is None else weights.values
-    level = Level(*pattern.outgoing, weight, degree, int(pattern.degrees().max()))
-    return Finest(Passes(pattern.device), level, pattern.n, weights)
+def resident_graph(graph: DeviceGraph, weights: Weights | None) -> QuantizedGraph:
+    """A layout of the device's graph, which later calls reuse."""
+    xp = graph.device.xp
+    values = xp.empty(0, np.float32) if weights is None else weights.values
+    no_degrees = xp.empty(0, np.int64)
+    arrays = Level(*graph.outgoing, values, no_degrees, longest_row=int(graph.degrees().max()))
+    return QuantizedGraph(ResidentLevel(graph.device, arrays), weights)
+
+
+def singletons(level: AnyLevel) -> Partition:
+    """Each vertex in a group of its own."""
+    return Partition(level.device.xp.arange(level.n, dtype=np.uint32), level.degree)

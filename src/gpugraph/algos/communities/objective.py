@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph.algos.communities.levels import Finest, singles
+from gpugraph.algos.communities.levels import AnyLevel, QuantizedGraph, singletons
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.gains import SQUARE_BITS
-from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.communities.types import Partition
 from gpugraph.runtime.arrays import Array, to_host
 
 
 class Scored(NamedTuple):
-    label: Array  # uint32, from 0 in order of each group's first vertex
+    """A `Partition` whose groups are numbered from 0 by first vertex, and its modularity."""
+
+    label: Array
     volume: Array
     modularity: float
 
@@ -29,30 +31,36 @@ class Scored(NamedTuple):
 class Objective:
     """Modularity at one resolution, on any level of one graph."""
 
-    finest: Finest
+    graph: QuantizedGraph
     resolution: float
 
-    def score(self, level: Level, given: Partition) -> Scored:
-        return self._scored(*self.finest.passes.survey(level, given, self.finest.total))
+    def score(self, level: AnyLevel, groups: Partition) -> Scored:
+        """The groups of a level's vertices, renumbered and scored."""
+        return self._scored(*level.renumber_and_score(groups, self.graph.total_degree))
 
-    def score_singles(self) -> Scored:
-        finest = self.finest
-        return self._scored(singles(finest.device, finest.exact), *finest.sums_when_alone)
+    def score_singletons(self) -> Scored:
+        """Each of the graph's vertices in a group of its own."""
+        return self._scored(singletons(self.graph.exact), *self.graph.singleton_sums)
 
     def score_labels(self, label: Array, bound: int) -> Scored:
-        """Exactly, from the graph's own weights. The labels are uint32 and below `bound`."""
-        device, level = self.finest.device, self.finest.exact
-        volume = community_kernels(device).totals(device, label, bound, level.degree)
+        """Groups of the graph's vertices, scored by its exact weights.
+
+        The labels are uint32, on the device, and below `bound`.
+        """
+        device = self.graph.device
+        level = self.graph.exact
+        volume = community_kernels(device).sum_by_label(device, label, bound, level.degree)
         return self.score(level, Partition(label, volume))
 
     def score_given(self, labels: np.ndarray) -> Scored:
-        """From what `checked_labels` returned."""
-        return self.score_labels(self.finest.device.upload(labels), 2 * self.finest.n)
+        """A user's groups, as `checked_labels` returned them."""
+        return self.score_labels(self.graph.device.upload(labels), 2 * len(labels))
 
-    def _scored(self, groups: Partition, cut: int, squares: int) -> Scored:
-        total = self.finest.total
-        inside, expected = (total - cut) / max(total, 1), squares / 2**SQUARE_BITS
-        return Scored(groups.label, groups.volume, inside - self.resolution * expected)
+    def _scored(self, groups: Partition, cut: int, squared_shares: int) -> Scored:
+        total_degree = self.graph.total_degree
+        inner_share = (total_degree - cut) / max(total_degree, 1)
+        expected_share = squared_shares / 2**SQUARE_BITS
+        return Scored(groups.label, groups.volume, inner_share - self.resolution * expected_share)
 
 
 def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
@@ -65,7 +73,7 @@ def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
         raise ValueError(
             f"{name} has shape {labels.shape}, but the graph has {n} rows; give one label for each"
         )
-    if len(missing := np.flatnonzero(labels != labels)):
+    if len(missing := np.flatnonzero(labels != labels)):  # finds NaN among objects too
         raise ValueError(f"{name}[{missing[0]}] is NaN; use -1 for a vertex that has no group")
     if labels.dtype == object and all(isinstance(label, numbers.Real) for label in labels):
         labels = np.array(labels.tolist())

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpugraph.graph import html as html
+from gpugraph.graph import html
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Communities:
+    """Each row's community, their modularity, and nested labellings that end with `labels`."""
+
     labels: np.ndarray
     modularity: float
     levels: list[np.ndarray]

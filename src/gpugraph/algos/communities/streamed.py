@@ -1,121 +1,147 @@
-"""Louvain's and Leiden's passes over a level whose edges are on the host, as in Nido.
+"""Louvain's and Leiden's steps on a level whose edges are on the host, as in Nido.
 
 Every rank holds all vertices' labels and reads only its own range of rows. The sums are integers,
-so neither the ranks nor the chunks can change them.
+so neither the ranks nor the chunks can change them. Once a level is small enough, it moves to the
+device.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities import streamed_contraction as contraction
-from gpugraph.algos.communities import streamed_moves as moves
-from gpugraph.algos.communities.host_level import HostLevel
-from gpugraph.algos.communities.levels import Finest, Passes
-from gpugraph.kernels.communities.types import Level, Moves, Partition, Plan
+from gpugraph.algos.communities import streamed_contraction, streamed_moves
+from gpugraph.algos.communities.host_level import FETCHER_VERTEX_BYTES, HostLevel
+from gpugraph.algos.communities.levels import AnyLevel, QuantizedGraph, ResidentLevel
+from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.layouts.weights import Weights
-from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.arrays import Array, itemsize
 
-VERTEX_BYTES = 48  # at the least
-PASS_BYTES = 16  # per vertex, in a pass over chunks
-RESIDENT_BYTES = 64, 96  # per entry and per vertex: a level, those after it, and their scratch
-MAX_COPIED_ENTRIES = 1 << 22  # with several ranks, each finishes a level this small by itself
-MAX_RESIDENT_ENTRIES = 1 << 30
+MIN_VERTEX_BYTES = (
+    itemsize(np.int64, np.uint32)  # a degree, and the label that a level starts from
+    + itemsize(np.uint32, np.int64)  # the label and the volume that moves change
+    + itemsize(np.uint32, np.int64)  # a place in a pass's list, and its offset
+    + FETCHER_VERTEX_BYTES
+)
+# While chunks stream: the indptr of one chunk's level and of the next, and the sums from one.
+CHUNK_VERTEX_BYTES = itemsize(np.uint32, np.uint32, np.int64)
+LEVEL_ENTRY_BYTES = itemsize(np.uint32, np.float32)  # an index and a weight
+LEVEL_VERTEX_BYTES = itemsize(np.uint32, np.int64)  # an offset and a degree
+RESIDENT_MARGIN = 8  # times a level's own bytes, for the levels after it and all their scratch
+MAX_RESIDENT_ENTRIES = 1 << 30  # the resident kernels count entries in 32 bits
+MAX_REPLICATED_ENTRIES = 1 << 22  # with several ranks, each finishes a level this small by itself
 
 
-def spilled(call: Call, weights: Weights | None) -> Finest:
-    host = call.host_graph
-    call.require(VERTEX_BYTES * host.n)
-    weight = None if weights is None else host.weight
-    level = HostLevel(host.rows, weight, call.device.xp.empty(0, np.int64))
-    return Finest(PassesInParts(call), level, host.n, weights)
+def streamed_graph(call: Call, weights: Weights | None) -> QuantizedGraph:
+    graph = call.host_graph
+    call.require(MIN_VERTEX_BYTES * graph.n)
+    no_degrees = call.xp.empty(0, np.int64)
+    host = HostLevel(graph.rows, None if weights is None else graph.weight, no_degrees)
+    return QuantizedGraph(StreamedLevel(call, host), weights)
 
 
-class PassesInParts(Passes):
-    """A coarse level that is small enough moves to the device, where the plain passes serve."""
+class StreamedLevel(AnyLevel):
+    """One rank's view of a level whose edges are on the host. All ranks make each call together."""
 
-    def __init__(self, call: Call) -> None:
-        super().__init__(call.device)
-        self._call, self._comm = call, call.comm
+    def __init__(self, call: Call, host: HostLevel) -> None:
+        self.device = call.device
+        self.n = host.rows.n
+        self.m = host.rows.m
+        self.degree = host.degree
+        self._call = call
+        self._host = host
+        self._kernels = community_kernels(call.device)
 
-    def degrees(self, level: Any) -> Array:
-        return self._by_vertex(level, super().degrees)
+    def with_degrees(self, shift: int) -> StreamedLevel:
+        shifted = StreamedLevel(self._call, self._host._replace(shift=shift))
+        degree = shifted._sums_by_vertex(lambda rows: self._kernels.degrees(self.device, rows))
+        return StreamedLevel(self._call, shifted._host._replace(degree=degree))
 
-    def rounded(self, level: Any) -> Any:
-        return level._replace(rounds=level.weight is not None)
+    def rounded(self) -> StreamedLevel:
+        has_weights = self._host.weights is not None
+        return StreamedLevel(self._call, self._host._replace(rounds_weights=has_weights))
 
-    def survey(self, level: Any, given: Partition, total: int) -> tuple[Partition, int, int]:
-        if isinstance(level, Level):
-            return super().survey(level, given, total)
-        groups, _, squares = super().survey(self._edgeless(level), given, total)
-        cut, cut_of = 0, self._kernels.cut
-        for _, own in self._chunks(level) if total else ():
-            cut += cut_of(self.device, own, groups.label)
-        return groups, sum(self._comm.allgather(int(cut))), squares
+    def renumber_and_score(
+        self, groups: Partition, total_degree: int
+    ) -> tuple[Partition, int, int]:
+        groups, _, squared_shares = self._kernels.renumber_and_score(
+            self.device, self._without_edges(), groups, total_degree
+        )
+        cut = 0
+        if total_degree:
+            for _, rows in self._own_chunks():
+                cut += self._kernels.cut(self.device, rows, groups.label)
+        return groups, sum(self._call.comm.allgather(int(cut))), squared_shares
 
-    def inside(self, level: Any, label: Array) -> tuple[Any, Array]:
-        """A spilled level drops those edges as its rows are fetched."""
-        whole = super().inside
-        if isinstance(level, Level):
-            return whole(level, label)
-        return level, self._by_vertex(level, lambda own: whole(own, label)[1])
+    def within(self, label: Array) -> tuple[StreamedLevel, Array]:
+        """The same level serves, because refinement drops the other edges as it fetches rows."""
 
-    def roots_inside(self, level: Any, label: Array) -> Array:
-        device, steps = self.device, component_kernels(self.device)
-        parent = device.xp.arange(len(label), dtype=np.uint32)
-        for chunk, own in self._chunks(level):
-            inner = super().inside(own, label)[0].indices
-            steps.unite_chunk(device, chunk._replace(indices=inner), parent)
-            del inner
-        if self._comm.size > 1:
-            one_each = device.xp.arange(len(label) + 1, dtype=np.uint32)
-            for roots in self._comm.allgather(device.download(steps.flatten(device, parent))):
-                steps.unite_chunk(device, Chunk(0, one_each, device.upload(roots)), parent)
-        return steps.flatten(device, parent)
+        def links_of(rows: Level) -> Array:
+            return self._kernels.inner_edges(self.device, rows, label)[1]
 
-    def settle(self, method: str, level: Any, state: Moves, plan: Plan) -> None:
-        if isinstance(level, Level):
-            return super().settle(method, level, state, plan)
-        nothing = self.device.xp.empty(0, np.uint32)
-        edgeless = level.on_device(self.device, nothing, nothing)
-        kernels = self._kernels
-        make_steps = kernels.sorting_steps if method == "sort" else kernels.hashing_steps
-        steps = make_steps(self.device, edgeless, state, plan)
-        return moves.settle(self._call, level, state, plan, steps)
+        return self, self._sums_by_vertex(links_of)
 
-    def contract(self, level: Any, groups: Partition, room: int) -> Any:
-        if isinstance(level, Level):
-            return super().contract(level, groups, min(room, 2 * len(level.indices)))
-        device, coarse = self.device, contraction.contract(self._call, level, groups)
-        rows, (entry_bytes, vertex_bytes) = coarse.rows, RESIDENT_BYTES
-        most = MAX_RESIDENT_ENTRIES if self._comm.size == 1 else MAX_COPIED_ENTRIES
-        fits = rows.m <= most and entry_bytes * rows.m + vertex_bytes * rows.n <= self._call.room()
-        if not all(self._comm.allgather(fits)):
-            return coarse
-        arrays = [device.upload(column.values).copy() for column in coarse.columns]
-        return coarse.on_device(device, rows.low_offsets.on(device), *arrays)
+    def roots_within(self, label: Array) -> Array:
+        device = self.device
+        union_find = component_kernels(device)
+        forest = device.xp.arange(self.n, dtype=np.uint32)
+        for chunk, rows in self._own_chunks():
+            indices = self._kernels.inner_edges(device, rows, label)[0]
+            union_find.unite_chunk(device, chunk._replace(indices=indices), forest)
+            del indices
+        comm = self._call.comm
+        if comm.size > 1:
+            # A rank's roots are a graph with one edge from each vertex.
+            indptr = device.xp.arange(self.n + 1, dtype=np.uint32)
+            for roots in comm.allgather(device.download(union_find.flatten(device, forest))):
+                union_find.unite_chunk(device, Chunk(0, indptr, device.upload(roots)), forest)
+        return union_find.flatten(device, forest)
 
-    def _edgeless(self, level: HostLevel) -> Level:
-        start = self.device.xp.zeros(level.rows.n + 1, np.uint32)
-        return level.on_device(self.device, start, start[:0])
+    def move_vertices(self, state: MoveState, plan: Plan, by_sorting: bool) -> None:
+        empty = self.device.xp.empty(0, np.uint32)
+        no_rows = self._host.on_device(self.device, empty, empty)
+        bind = self._kernels.sorting_kernels if by_sorting else self._kernels.hashing_kernels
+        kernels = bind(self.device, no_rows, state, plan)
+        streamed_moves.move_vertices(self._call, self._host, state, plan, kernels)
 
-    def _chunks(self, level: HostLevel) -> Iterator[tuple[Chunk, Level]]:
+    def contracted(self, groups: Partition, scratch_entries: int) -> AnyLevel:
+        """The next level, resident if it fits. The call's budget sizes the scratch here."""
         call = self._call
-        span = call.own(call.bounds(level.rows))
-        return level.chunks(self.device, span, call.room(PASS_BYTES * level.rows.n))
+        device = self.device
+        coarse = streamed_contraction.contract(call, self._host, groups)
+        rows = coarse.rows
+        max_entries = MAX_RESIDENT_ENTRIES if call.comm.size == 1 else MAX_REPLICATED_ENTRIES
+        level_bytes = LEVEL_ENTRY_BYTES * rows.m + LEVEL_VERTEX_BYTES * rows.n
+        fits = rows.m <= max_entries and RESIDENT_MARGIN * level_bytes <= call.room()
+        if not all(call.comm.allgather(fits)):
+            return StreamedLevel(call, coarse)
+        columns = [device.upload(column.values).copy() for column in coarse.columns]
+        arrays = coarse.on_device(device, rows.low_offsets.on(device), *columns)
+        return ResidentLevel(device, arrays, low_memory=True)
 
-    def _by_vertex(self, level: HostLevel, sums_of: Any) -> Array:
-        device, sums = self.device, self.device.xp.zeros(level.rows.n, np.int64)
-        for chunk, own in self._chunks(level):
-            rows = slice(chunk.first_row, chunk.first_row + len(chunk.indptr) - 1)
-            sums[rows] = sums_of(own)[rows]
-        if self._comm.size > 1:
-            span = self._call.own(self._call.bounds(level.rows))
-            sums[:] = device.upload(self._call.allgather(sums[span.start : span.stop]))
+    def _without_edges(self) -> Level:
+        indptr = self.device.xp.zeros(self.n + 1, np.uint32)
+        return self._host.on_device(self.device, indptr, indptr[:0])
+
+    def _own_rows(self) -> range:
+        return self._call.own(self._call.bounds(self._host.rows))
+
+    def _own_chunks(self) -> Iterator[tuple[Chunk, Level]]:
+        budget_bytes = self._call.room(CHUNK_VERTEX_BYTES * self.n)
+        return self._host.chunks(self.device, self._own_rows(), budget_bytes)
+
+    def _sums_by_vertex(self, sums_of: Callable[[Level], Array]) -> Array:
+        """Every vertex's int64 sum, each from `sums_of` the chunk that has its row."""
+        sums = self.device.xp.zeros(self.n, np.int64)
+        for chunk, rows in self._own_chunks():
+            vertices = slice(chunk.first_row, chunk.first_row + len(chunk.indptr) - 1)
+            sums[vertices] = sums_of(rows)[vertices]
+        if self._call.comm.size > 1:
+            own = self._own_rows()
+            sums[:] = self.device.upload(self._call.allgather(sums[own.start : own.stop]))
         return sums

@@ -1,112 +1,149 @@
 """Contracting a level whose edges are on the host, by sorting a few groups' edges at a time.
 
-A group may have more edges than fit, so its sums so far are carried into the next sort. Ranks
-take ranges of groups, and every rank ends with the whole coarse level on its host.
+An edge's key is the pair of groups that it joins. A group may have more edges than fit, so its sums
+so far are carried into the next sort. Ranks take ranges of groups, and every rank ends with the
+whole coarse level on its host.
 """
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.host_level import Fetcher, HostLevel
+from gpugraph.algos.communities.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
 from gpugraph.kernels.communities import batched, gains
 from gpugraph.kernels.communities.types import Level, Partition
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.layouts.chunks import HostArray, HostCsr
 from gpugraph.layouts.sorting import packed, stable_order
-from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.device import Device
+from gpugraph.runtime.arrays import Array, itemsize
 
-ENTRY_BYTES = 64  # the rows, their keys and links, and the sort's own copies
-VERTEX_BYTES = 32  # to find the rows, and list them by group
-MAX_ENTRIES = 1 << 25  # in one sort
+ENTRY_BYTES = (
+    itemsize(np.uint32, np.float32)  # the fetched index and weight
+    + itemsize(np.int64, np.int64)  # its key and its link
+    + batched.ARGSORT_BYTES
+    + itemsize(np.int64)  # the key once sorted
+)
+# Besides the fetcher's: a member's offset, the start of its row, and its group.
+VERTEX_BYTES = FETCHER_VERTEX_BYTES + itemsize(np.int64, np.int64, np.uint32)
+MAX_SORTED_ENTRIES = 1 << 25  # at once, which bounds the wait for Ctrl-C
 
 
 def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
     """The graph of the groups, without loops."""
-    device, xp, count = call.device, call.device.xp, len(groups.volume)
+    device = call.device
+    xp = call.xp
+    n_groups = len(groups.volume)
     members = stable_order(device, groups.label).view(np.uint32)
     fetcher = Fetcher(device, level, range(level.rows.n), call.room(VERTEX_BYTES * level.rows.n))
-    members, before = _own_members(call, groups.label, members, fetcher.before(members))
-    exponent = xp.frexp(groups.volume.astype(np.float64))[1]
-    scale = xp.ldexp(1.0, gains.sum_bits(count) - 2 - exponent).astype(np.float32)
-    del exponent
+    members, offsets = _own_members(call, groups.label, members, fetcher.offsets_of(members))
+    scale = _contraction_scales(call, groups.volume)
+    entries = int(offsets[-1] - offsets[0])
+    row_lengths = xp.zeros(n_groups, np.int32)
 
-    entries, lengths = int(before[-1] - before[0]), xp.zeros(count, np.int32)
-    room = level.rows.chunk_entries(device, call.room(), ENTRY_BYTES, MAX_ENTRIES)
-    pieces = batched.cut(device, before, entries, room - level.rows.longest // 2)
-    firsts = groups.label.take(members.take(xp.array([low for low, *_ in pieces], np.int64)))
-    firsts = [*firsts.tolist(), count]
-    most, filled = min(entries, count * count), 0
-    neighbour, weight = device.host_array(most, np.uint32), device.host_array(most, np.float32)
-    keys, links = xp.empty((2, 0), np.int64)
-    for (low, high, size), first, end in zip(pieces, firsts, firsts[1:], strict=False):
+    max_entries = level.range_entries(device, call.room(), ENTRY_BYTES, MAX_SORTED_ENTRIES)
+    ranges = batched.cut_into_ranges(device, offsets, entries, max_entries)
+    # A range completes the groups from its own first one to just before the next range's.
+    first_places = [span.first for span in ranges]
+    first_groups = groups.label.take(members.take(xp.array(first_places, np.int64))).tolist()
+    completed = pairwise([*first_groups, n_groups])
+
+    capacity = min(entries, n_groups * n_groups)
+    indices = device.host_array(capacity, np.uint32)
+    weights = device.host_array(capacity, np.float32)
+    filled = 0
+    keys, links = xp.empty((2, 0), np.int64)  # what is carried from one sort into the next
+    for span, (first_group, end_group) in zip(ranges, completed, strict=True):
         call.comm.check_abort()
-        vertices = members[low:high]
-        found = fetcher.fetch(vertices, before[low : high + 1], size, vertices[:0])
-        found = _between(device, *found, groups.label, vertices, scale)
-        keys, links = (xp.concatenate(both) for both in zip((keys, links), found, strict=True))
-        del found
-        keys, links = _summed(device, keys, links)
-        starts = xp.searchsorted(keys, xp.arange(first, end + 1, dtype=np.int64) << 32)
-        lengths[first:end], done = xp.diff(starts), int(starts[-1])
-        device.download_to(neighbour[filled : filled + done], keys[:done].astype(np.uint32))
-        sums = links[:done].astype(np.float32) / scale.take(keys[:done] >> 32)
-        device.download_to(weight[filled : filled + done], sums)
-        keys, links, filled = keys[done:].copy(), links[done:].copy(), filled + done
-        del sums, starts
+        vertices = members[span.first : span.end]
+        range_offsets = offsets[span.first : span.end + 1]
+        fetched = fetcher.fetch(vertices, range_offsets, span.entries, parent=vertices[:0])
+        new_keys, new_links = _edges_between_groups(call, *fetched, vertices, groups.label, scale)
+        del fetched
+        keys = xp.concatenate((keys, new_keys))
+        links = xp.concatenate((links, new_links))
+        del new_keys, new_links
+        keys, links = _sum_by_key(call, keys, links)
 
-    indptr = np.append(0, np.cumsum(call.comm.allreduce(device.download(lengths)), dtype=np.int64))
-    rows = HostCsr(indptr, *_joined(call, neighbour, filled))
-    weight, is_pinned = _joined(call, weight, filled)
-    return HostLevel(rows, HostArray(weight, np.float32, is_pinned), groups.volume)
+        indptr = xp.searchsorted(keys, xp.arange(first_group, end_group + 1, dtype=np.int64) << 32)
+        row_lengths[first_group:end_group] = xp.diff(indptr)
+        done = int(indptr[-1])
+        device.download_to(indices[filled : filled + done], keys[:done].astype(np.uint32))
+        unscaled = links[:done].astype(np.float32) / scale.take(keys[:done] >> 32)
+        device.download_to(weights[filled : filled + done], unscaled)
+        filled += done
+        keys = keys[done:].copy()
+        links = links[done:].copy()
+        del unscaled, indptr
+
+    all_lengths = call.comm.allreduce(device.download(row_lengths))
+    indptr = np.append(0, np.cumsum(all_lengths, dtype=np.int64))
+    rows = HostCsr(indptr, *_allgather_pinned(call, indices, filled))
+    weights, is_pinned = _allgather_pinned(call, weights, filled)
+    return HostLevel(rows, HostArray(weights, np.float32, is_pinned), groups.volume)
 
 
-def _own_members(call: Call, label: Array, members: Array, before: Array) -> tuple[Array, Array]:
-    """Whole groups, with this rank's share of the entries."""
-    xp, comm = call.device.xp, call.comm
-    if comm.size == 1:
-        return members, before
-    marks = xp.arange(comm.size) * (int(before[-1]) // comm.size)
+def _own_members(call: Call, label: Array, members: Array, offsets: Array) -> tuple[Array, Array]:
+    """This rank's part of `members` and `offsets`: whole groups, with its share of the entries."""
+    xp = call.xp
+    ranks = call.comm.size
+    if ranks == 1:
+        return members, offsets
+    marks = xp.arange(ranks) * (int(offsets[-1]) // ranks)
     group = label.take(members)
-    firsts = group.take(xp.searchsorted(before[:-1], marks).clip(0, len(members) - 1))
-    own = call.own([*xp.searchsorted(group, firsts).tolist(), len(members)])
-    return members[own.start : own.stop], before[own.start : own.stop + 1]
+    first_groups = group.take(xp.searchsorted(offsets[:-1], marks).clip(0, len(members) - 1))
+    own = call.own([*xp.searchsorted(group, first_groups).tolist(), len(members)])
+    return members[own.start : own.stop], offsets[own.start : own.stop + 1]
 
 
-def _between(
-    device: Device, rows: Level, before: Array, label: Array, vertices: Array, scale: Array
+def _contraction_scales(call: Call, volume: Array) -> Array:
+    """`gains.contraction_scale` for every group, so that the sums are those of a resident level."""
+    bits = gains.sum_bits(len(volume)) - gains.HEADROOM_BITS
+    exponent = call.xp.frexp(volume.astype(np.float64))[1]
+    return call.xp.ldexp(1.0, bits - exponent).astype(np.float32)
+
+
+def _edges_between_groups(
+    call: Call, rows: Level, offsets: Array, vertices: Array, label: Array, scale: Array
 ) -> tuple[Array, Array]:
-    """For each entry that joins two groups: the pair, and its units in the first one's scale."""
-    xp, tails = device.xp, csr_kernels(device).tails
-    own = label.take(vertices).take(tails(device, before, len(rows.indices)))
-    other, links = label.take(rows.indices), scale.take(own)
-    if len(rows.weight):
-        links *= rows.weight
-    kept = xp.flatnonzero((own != other) & (links > 0))
-    return packed(own.take(kept), other.take(kept)), xp.ceil(links.take(kept)).astype(np.int64)
+    """For each entry that joins two groups: its key, and its weight in the first group's scale."""
+    xp = call.xp
+    tails = csr_kernels(call.device).tails
+    tail_group = label.take(vertices).take(tails(call.device, offsets, len(rows.indices)))
+    head_group = label.take(rows.indices)
+    links = scale.take(tail_group)
+    if len(rows.weights):
+        links *= rows.weights
+    between = xp.flatnonzero((tail_group != head_group) & (links > 0))
+    keys = packed(tail_group.take(between), head_group.take(between))
+    return keys, xp.ceil(links.take(between)).astype(np.int64)
 
 
-def _summed(device: Device, keys: Array, links: Array) -> tuple[Array, Array]:
+def _sum_by_key(call: Call, keys: Array, links: Array) -> tuple[Array, Array]:
+    """The distinct keys in order, and the sum of the links of each."""
     if not len(keys):
         return keys, links
-    xp, order = device.xp, device.xp.argsort(keys)
-    keys, links = keys.take(order), xp.cumsum(links.take(order))
+    xp = call.xp
+    order = xp.argsort(keys)
+    keys = keys.take(order)
+    running = xp.cumsum(links.take(order))
     del order
     is_last = xp.ones(len(keys), bool)
     is_last[:-1] = keys[1:] != keys[:-1]
     lasts = xp.flatnonzero(is_last)
-    keys, running = keys.take(lasts), links.take(lasts)
-    links = running.copy()
-    links[1:] -= running[:-1]
-    return keys, links
+    keys = keys.take(lasts)
+    running = running.take(lasts)
+    sums = running.copy()
+    sums[1:] -= running[:-1]
+    return keys, sums
 
 
-def _joined(call: Call, own: np.ndarray, filled: int) -> tuple[np.ndarray, bool]:
-    """All ranks' values, and whether they are pinned."""
+def _allgather_pinned(call: Call, values: np.ndarray, filled: int) -> tuple[np.ndarray, bool]:
+    """All ranks' values[:filled], end to end, and whether that memory could be pinned."""
     if call.comm.size > 1:
-        parts = call.comm.allgather(own[:filled])
+        parts = call.comm.allgather(values[:filled])
         filled = sum(map(len, parts))
-        own = np.concatenate(parts, out=call.device.host_array(filled, own.dtype))
-    return own[:filled], call.device.may_pin(own.nbytes)
+        values = np.concatenate(parts, out=call.device.host_array(filled, values.dtype))
+    return values[:filled], call.device.may_pin(values.nbytes)

@@ -1,96 +1,136 @@
-"""Sweeps of moves over a level whose edges are on the host.
+"""Passes of moves over a level whose edges are on the host.
 
-In each batch a rank decides for its own vertices. It tells the others its moves, from which they
-work out the communities' new weights, and which of their vertices it has woken.
+In each batch a rank fetches the rows of its own vertices, and decides for them. It tells the other
+ranks its moves, from which they work out the communities' new volumes, and which of their vertices
+it has activated.
 """
 
 from __future__ import annotations
 
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.host_level import Fetcher, HostLevel
+from gpugraph.algos.communities.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
 from gpugraph.distributed import messages
 from gpugraph.kernels.communities import batched, gains
-from gpugraph.kernels.communities.types import Moves, Plan, Proposals
-from gpugraph.kernels.primitives.types import NOBODY
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.communities.batched import MoveKernels, Span
+from gpugraph.kernels.communities.types import MoveState, Plan, Proposals
+from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.comm import Message
 
-LIST_BYTES = 44  # per vertex: to find its row, and to list it for a sweep
-PROPOSAL_BYTES = 32  # per vertex of a batch
-FETCHED_BYTES = 4  # per entry, besides its columns: its weight once rounded
+# For each vertex, to list the active ones.
+LIST_BYTES = (
+    2 * itemsize(np.int64)  # its key, and the sort's copy
+    + itemsize(np.uint32, np.uint32, np.int64)  # the vertex, its batch and its offset
+)
+# For each vertex of a batch.
+PROPOSAL_BYTES = (
+    itemsize(np.uint32, np.uint32)  # its target, and its link to that
+    + itemsize(np.int64, np.int64)  # its own link, and its best offer
+    + 2 * itemsize(np.int32)  # its offset as fetched, and a copy
+)
+# For each vertex, to tell other ranks of activations: its number, and its place in a message.
+ACTIVATION_BYTES = itemsize(np.uint32, np.uint32)
 
 
-def settle(call: Call, level: HostLevel, moves: Moves, plan: Plan, steps: batched.Steps) -> None:
+def move_vertices(
+    call: Call, level: HostLevel, state: MoveState, plan: Plan, kernels: MoveKernels
+) -> None:
+    """Run all the level's passes. Every rank ends with the same labels and volumes."""
     bounds = call.bounds(level.rows)
     own = call.own(bounds)
-    moves.woken[: own.start] = moves.woken[own.stop :] = 0
-    fetcher = Fetcher(call.device, level, own, call.room(LIST_BYTES * level.rows.n))
-    batched.repeat(plan, partial(_sweep, call, level, moves, steps, fetcher, bounds))
+    _keep_own(state.active, own)
+    vertex_bytes = (FETCHER_VERTEX_BYTES + LIST_BYTES) * level.rows.n
+    fetcher = Fetcher(call.device, level, own, call.room(vertex_bytes))
+    batched.until_converged(
+        plan, lambda number: _run_pass(call, level, state, kernels, fetcher, bounds, number)
+    )
 
 
-def _sweep(
+def _run_pass(
     call: Call,
     level: HostLevel,
-    moves: Moves,
-    steps: batched.Steps,
+    state: MoveState,
+    kernels: MoveKernels,
     fetcher: Fetcher,
     bounds: list[int],
-    sweep: int,
+    pass_number: int,
 ) -> int:
-    xp, comm, (vertices, batches) = call.device.xp, call.comm, steps.list_woken(sweep)
-    before, spans = fetcher.before(vertices), {}
-    if len(vertices):
-        spans = {one[0]: one[1:] for one in batched.spans_of(call.device, batches, before)}
-    del batches
-    longest = max((end - first for first, end, _ in spans.values()), default=0)
-    each = sum(column.dtype.itemsize for column in level.columns) + FETCHED_BYTES * level.rounds
-    room = call.room(PROPOSAL_BYTES * longest * comm.size + (comm.size > 1) * 8 * level.rows.n)
-    most = call.device.tuning.max_move_entries
-    room = level.rows.chunk_entries(call.device, room, each + steps.entry_bytes, most)
-    room -= level.rows.longest // 2  # a range's last row may overrun it
-    gain = 0
-    for batch in sorted(set().union(*comm.allgather(set(spans)))):
-        first, end, entries = spans.get(batch, (0, 0, 0))
-        listed = Proposals(vertices[first:end], *xp.empty((2, end - first), np.uint32))
-        own = before[first : end + 1]
-        for low, high, size in batched.cut(call.device, own, entries, room):
-            part = Proposals(*(column[low:high] for column in listed))
-            rows, offsets = fetcher.fetch(part.vertex, own[low : high + 1], size, moves.parent)
-            gain += steps.propose(rows, sweep, batch, part, offsets)
-            del rows, offsets
-        if comm.size > 1:
-            if not len(moves.parent):  # in refinement, a vertex wakes only itself
-                _share_alarms(call, moves.woken, bounds, gains.alarm(gains.Turn(0, 0, batch)))
-            for theirs in _share_moves(call, listed, len(moves.parent) > 0):
-                steps.commit(sweep, batch, theirs)
-        steps.commit(sweep, batch, listed)
-    return sum(comm.allgather(int(gain)))
+    """One pass, and the gain of all ranks' moves."""
+    vertices, batch_numbers = kernels.list_active(pass_number)
+    offsets = fetcher.offsets_of(vertices)
+    own_batches = batched.batch_spans(call.device, batch_numbers, offsets) if len(vertices) else {}
+    del batch_numbers
+    largest_batch = max((span.end - span.first for span in own_batches.values()), default=0)
+    max_entries = _range_entries(call, level, kernels, largest_batch)
+    # A rank takes part in every batch in which any rank has vertices.
+    numbers = sorted(set().union(*call.comm.allgather(set(own_batches))))
+    batches = {number: own_batches.get(number, Span(0, 0, 0)) for number in numbers}
+
+    def propose(batch_number: int, proposals: Proposals, offsets: Array, entries: int) -> Integer:
+        rows, offsets = fetcher.fetch(proposals.vertex, offsets, entries, state.parent)
+        return kernels.propose(rows, pass_number, batch_number, proposals, offsets)
+
+    def commit(batch_number: int, proposals: Proposals) -> None:
+        if call.comm.size > 1:
+            is_refining = gains.is_refining(state)
+            if not is_refining:  # there, a vertex activates only itself
+                _exchange_activations(call, state.active, bounds, gains.stamp_of(batch_number))
+            for theirs in _exchange_moves(call, proposals, with_links=is_refining):
+                kernels.commit(pass_number, batch_number, theirs)
+        kernels.commit(pass_number, batch_number, proposals)
+
+    gain = batched.run_batches(
+        call.device, vertices, offsets, batches, max_entries, propose, commit
+    )
+    return sum(call.comm.allgather(gain))
 
 
-def _share_alarms(call: Call, woken: Array, bounds: list[int], alarm: int) -> None:
-    device, own = call.device, call.own(bounds)
-    changed, outgoing = messages.as_bitset(device, woken == alarm), []
-    for other, (first, end) in enumerate(pairwise(bounds)):
-        theirs = device.xp.arange(first, first if other == call.comm.rank else end, dtype=np.uint32)
-        outgoing.append(messages.pack(device, changed, theirs, [])[0])
-    woken[: own.start] = woken[own.stop :] = 0
-    ours = device.xp.arange(own.start, own.stop, dtype=np.uint32)
+def _range_entries(call: Call, level: HostLevel, kernels: MoveKernels, largest_batch: int) -> int:
+    """How many entries to fetch at a time, beside the scratch for a batch of so many vertices."""
+    vertex_bytes = PROPOSAL_BYTES * largest_batch * call.comm.size
+    if call.comm.size > 1:
+        vertex_bytes += ACTIVATION_BYTES * level.rows.n
+    entry_bytes = level.entry_bytes + kernels.entry_bytes
+    if level.rounds_weights:
+        entry_bytes += itemsize(np.float32)
+    limit = call.device.tuning.max_move_entries
+    return level.range_entries(call.device, call.room(vertex_bytes), entry_bytes, limit)
+
+
+def _keep_own(active: Array, own: range) -> None:
+    """Deactivate the vertices of other ranks."""
+    active[: own.start] = active[own.stop :] = 0
+
+
+def _exchange_activations(call: Call, active: Array, bounds: list[int], stamp: int) -> None:
+    """Pass each vertex that has this batch's stamp to the rank that owns it."""
+    device = call.device
+    activated = messages.as_bitset(device, active == stamp)
+    outgoing = []
+    for rank, (first, end) in enumerate(pairwise(bounds)):
+        theirs = call.xp.arange(first, first if rank == call.comm.rank else end, dtype=np.uint32)
+        outgoing.append(messages.pack(device, activated, theirs, [])[0])
+    own = call.own(bounds)
+    _keep_own(active, own)
+    ours = call.xp.arange(own.start, own.stop, dtype=np.uint32)
     for message in call.comm.exchange(device, outgoing):
         if message.items:
-            woken[messages.unpack(device, message, ours, [])[0]] = alarm
+            active[messages.unpack(device, message, ours, [])[0]] = stamp
 
 
-def _share_moves(call: Call, listed: Proposals, with_links: bool) -> list[Proposals]:
-    device, comm = call.device, call.comm
-    moved = device.xp.flatnonzero(listed.target != NOBODY)
-    news = device.xp.concatenate([column.take(moved) for column in listed[: 2 + with_links]])
-    outgoing = [Message(len(moved), news.view(np.uint8))] * comm.size
-    outgoing[comm.rank] = messages.nothing(device)
-    heard = [one for one in comm.exchange(device, outgoing) if one.items]
-    columns = (one.payload.view(np.uint32).reshape(-1, one.items) for one in heard)
-    return [Proposals(each[0], each[1], each[-1]) for each in columns]
+def _exchange_moves(call: Call, proposals: Proposals, with_links: bool) -> list[Proposals]:
+    """Send this rank's moves to all the others, and return theirs."""
+    comm = call.comm
+    moved = call.xp.flatnonzero(proposals.target != NOBODY)
+    columns = proposals if with_links else (proposals.vertex, proposals.target)
+    payload = call.xp.concatenate([column.take(moved) for column in columns])
+    outgoing = [Message(len(moved), payload.view(np.uint8))] * comm.size
+    outgoing[comm.rank] = messages.nothing(call.device)
+    incoming = [message for message in comm.exchange(call.device, outgoing) if message.items]
+    tables = (message.payload.view(np.uint32).reshape(-1, message.items) for message in incoming)
+    # Without links, the targets stand in for them, and are never read as such.
+    return [Proposals(table[0], table[1], table[-1]) for table in tables]

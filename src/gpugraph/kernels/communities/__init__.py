@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, cast
 
-from gpugraph.kernels.communities.batched import Steps
-from gpugraph.kernels.communities.types import Level, Moves, Partition, Plan, Stored
+from gpugraph.kernels.communities.batched import MoveKernels
+from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan
+from gpugraph.kernels.primitives.types import Integer, WeightedCsr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -14,69 +15,99 @@ if TYPE_CHECKING:
 
 
 class CommunityKernels(Protocol[OnDevice]):
+    """Moving and contracting take only levels whose weights are float32, with no shift."""
+
     def degrees(self, device: OnDevice, /, level: Level) -> Array:
-        """Each vertex's weighted degree, in int64 units."""
+        """Each vertex's weighted degree in int64 units, in which a loop counts twice."""
 
     def rounded_weights(self, device: OnDevice, /, level: Level) -> Array:
-        """Each entry's units, as float32."""
+        """Each entry's units as float32; or an empty array, if the level has no weights."""
 
-    def inside(self, device: OnDevice, /, level: Level, label: Array) -> tuple[Array, Array]:
-        """The indices, with edges between groups as loops, and each vertex's units inside."""
+    def inner_edges(self, device: OnDevice, /, level: Level, label: Array) -> tuple[Array, Array]:
+        """New indices, and each vertex's link to the rest of its group, in int64 units.
 
-    def totals(self, device: OnDevice, /, label: Array, count: int, values: Array) -> Array:
-        """The sum of `values` for each of `count` labels."""
+        In those indices, an entry that leaves its group or weighs nothing has become a loop.
+        """
 
-    def survey(
-        self, device: OnDevice, /, level: Level, given: Partition, total: int
+    def sum_by_label(self, device: OnDevice, /, label: Array, bound: int, values: Array) -> Array:
+        """The sum of the int64 `values` for each label below `bound`."""
+
+    def renumber_and_score(
+        self, device: OnDevice, /, level: Level, groups: Partition, total_degree: int
     ) -> tuple[Partition, int, int]:
-        """The groups, renumbered; and unless `total` is 0, their cut and their squared shares."""
+        """The groups, numbered from 0 by first vertex; their `cut`; and their squared shares.
 
-    def cut(self, device: OnDevice, /, level: Level, label: Array) -> Array:
+        The last is the sum of `gains.squared_share`. If `total_degree` is 0, so are both sums.
+        """
+
+    def cut(self, device: OnDevice, /, level: Level, label: Array) -> Integer:
         """The units of the entries that join different groups, as a scalar on the device."""
 
-    def pair_up(
-        self, device: OnDevice, /, label: Array, bound: int, also: Array
+    def number_pairs(
+        self, device: OnDevice, /, label: Array, bound: int, second_label: Array
     ) -> tuple[Array, Array, Array]:
-        """A number for each item's pair of labels, and the two labels of each such number."""
+        """A number for each item's pair of labels, and then the two labels of each number.
 
-    def starting_moves(
-        self, device: OnDevice, /, level: Level, start: Partition, offset: int
-    ) -> tuple[Array, ...]:
-        """The first three fields of `Moves`, with the labels of `start` raised by `offset`."""
+        Pairs are numbered from 0 by their first items. `label` is below `bound`.
+        """
 
-    def settle_by_hashing(
-        self, device: OnDevice, /, level: Level, moves: Moves, plan: Plan
+    def starting_state(
+        self, device: OnDevice, /, degree: Array, groups: Partition, homes: int
+    ) -> tuple[Array, Array, Array]:
+        """New `label`, `volume` and `active` arrays for a `MoveState`.
+
+        Its communities are `homes` empty ones and then `groups`. Vertices of degree 0 are inactive.
+        """
+
+    def move_by_hashing(
+        self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
     ) -> None:
-        """Move vertices until a pass gains little, adding up their edges in hash tables."""
+        """Move vertices until a pass gains little, adding up their links in hash tables."""
 
-    def settle_by_sorting(
-        self, device: OnDevice, /, level: Level, moves: Moves, plan: Plan
+    def move_by_sorting(
+        self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
     ) -> None:
-        """Make the same moves, adding up edges by sorting."""
+        """Make the same moves, adding up links by sorting."""
 
-    def hashing_steps(self, device: OnDevice, /, level: Level, moves: Moves, plan: Plan) -> Steps:
-        """The steps of `settle_by_hashing`, for a driver that brings the rows itself."""
+    def hashing_kernels(
+        self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
+    ) -> MoveKernels:
+        """The steps of `move_by_hashing`, for a driver that brings the rows itself.
 
-    def sorting_steps(self, device: OnDevice, /, level: Level, moves: Moves, plan: Plan) -> Steps:
-        """The steps of `settle_by_sorting`, likewise."""
+        Of `level`, only the degrees and `longest_row` are read.
+        """
+
+    def sorting_kernels(
+        self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
+    ) -> MoveKernels:
+        """The steps of `move_by_sorting`, likewise."""
 
     def contract_level(
-        self, device: OnDevice, /, level: Level, group: Array, volume: Array, room: int
+        self, device: OnDevice, /, level: Level, groups: Partition, scratch_entries: int
     ) -> Level:
-        """The graph of the groups, without loops, built in scratch for `room` entries."""
+        """The graph of the groups, without loops, built about `scratch_entries` at a time."""
 
     def fetch_rows(
         self,
         device: OnDevice,
         /,
-        stored: Stored,
+        stored: WeightedCsr,
+        base: int,
         vertices: Array,
-        before: Array,
+        offsets: Array,
         entries: int,
         parent: Array,
-        start: Array,
+        indptr: Array,
     ) -> tuple[Array, Array, Array]:
-        """`before` from 0, and the indices and weights of the rows `vertices`, end to end."""
+        """The rows `vertices`, end to end: `offsets` as int32 from 0, the indices and the weights.
+
+        Row v starts at stored.indptr[v] - base; but if that indptr is empty, `stored` has just
+        these rows, end to end. `offsets` has the entries before each row and one more, and spans
+        `entries`. Unless `parent` is empty, edges between parents become loops.
+
+        The bounds of each row v are also written to indptr[v] and indptr[v + 1]. They are right
+        only if `vertices` ascend.
+        """
 
 
 def community_kernels(device: Device) -> CommunityKernels[Device]:

@@ -1,96 +1,143 @@
-"""Sweeps of moves, driven from the host a range of vertices at a time. For both devices.
+"""Passes of moves, driven from the host a range of vertices at a time. For both devices.
 
+A pass deals the active vertices into batches, and a batch is cut into ranges to bound scratch.
 Nothing that a vertex reads changes until its whole batch has decided, so neither the size of the
 ranges nor their order can change the answer.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from gpugraph.kernels.communities import gains
 from gpugraph.kernels.communities.types import Level, Plan, Proposals
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array, itemsize
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
 MAX_RANGE_ENTRIES = 1 << 24  # between looks at Ctrl-C
-MIN_RANGE_ENTRIES = 1 << 14
-RANGES = 6  # a range holds no more than this share of the entries, which bounds its scratch
+MIN_RANGE_ENTRIES = 1 << 14  # with fewer, starting a kernel costs more than its work
+RANGES_PER_LEVEL = 6  # more would take less scratch, but cut batches that one range could hold
+# For each int64 key: its place in the order, a copy of the key, and the sort's buffers for both.
+ARGSORT_BYTES = 2 * itemsize(np.int64, np.int64)
+
+# (level, pass number, batch number, proposals, offsets of their rows) -> the gain, on the device
+Propose: TypeAlias = Callable[[Level, int, int, Proposals, Array], Integer]
 
 
-class Steps(NamedTuple):
-    """One device's way to do each step."""
+class MoveKernels(NamedTuple):
+    """The steps of a pass, for one device, method, `MoveState` and `Plan`."""
 
-    # (sweep) -> the woken vertices by batch, and the batch of each. Clears `woken`.
-    list_woken: Callable[[int], tuple[Array, Array]]
-    # (level, sweep, batch, proposals, entries before each and one more) -> their worth, on the
-    # device. The level need hold only those rows.
-    propose: Callable[[Level, int, int, Proposals, Array], Array]
+    # (pass number) -> the active vertices in order of batch, and the batch of each. It clears
+    # `active`.
+    list_active: Callable[[int], tuple[Array, Array]]
+    # It fills in the proposals' targets. Its level need hold only their rows.
+    propose: Propose
+    # (pass number, batch number, proposals). It makes their moves.
     commit: Callable[[int, int, Proposals], None]
     entry_bytes: int  # of scratch, in `propose`
 
 
-def settle(device: Device, level: Level, plan: Plan, steps: Steps) -> None:
-    repeat(plan, partial(_sweep, device, level, steps))
+class Span(NamedTuple):
+    """Places first:end in a list of vertices, and how many entries their rows have."""
+
+    first: int
+    end: int
+    entries: int
 
 
-def repeat(plan: Plan, sweep: Callable[[int], int]) -> None:
-    """Until a sweep, which returns its gain, gains little."""
-    all_gains = 0
-    for number in range(gains.MAX_SWEEPS):
-        gain = sweep(number)
-        all_gains += gain
-        if gains.has_settled(plan, gain, all_gains):
+def move_vertices(device: Device, level: Level, plan: Plan, kernels: MoveKernels) -> None:
+    """Run all the passes over a level that is on the device."""
+    until_converged(plan, lambda pass_number: _run_pass(device, level, kernels, pass_number))
+
+
+def until_converged(plan: Plan, run_pass: Callable[[int], int]) -> None:
+    """Call `run_pass` with 0, 1, 2 and so on, until the gain that it returns is small."""
+    total_gain = 0
+    for pass_number in range(gains.MAX_PASSES):
+        gain = run_pass(pass_number)
+        total_gain += gain
+        if gains.has_converged(plan, gain, total_gain):
             return
 
 
-def _sweep(device: Device, level: Level, steps: Steps, sweep: int) -> int:
-    xp, (vertices, batches) = device.xp, steps.list_woken(sweep)
+def _run_pass(device: Device, level: Level, kernels: MoveKernels, pass_number: int) -> int:
+    xp = device.xp
+    vertices, batch_numbers = kernels.list_active(pass_number)
     if not len(vertices):
         return 0
-    before = xp.zeros(len(vertices) + 1, np.int32)
-    xp.cumsum(xp.diff(level.indptr.view(np.int32)).take(vertices), dtype=np.int32, out=before[1:])
-    spans = spans_of(device, batches, before)
-    del batches
-    room = min(MAX_RANGE_ENTRIES, max(len(level.indices) // RANGES, MIN_RANGE_ENTRIES))
+    offsets = xp.zeros(len(vertices) + 1, np.int32)
+    xp.cumsum(xp.diff(level.indptr.view(np.int32)).take(vertices), dtype=np.int32, out=offsets[1:])
+    batches = batch_spans(device, batch_numbers, offsets)
+    del batch_numbers
+    max_entries = max(len(level.indices) // RANGES_PER_LEVEL, MIN_RANGE_ENTRIES)
+    max_entries = min(max_entries, MAX_RANGE_ENTRIES)
+
+    def propose(batch_number: int, proposals: Proposals, offsets: Array, entries: int) -> Integer:
+        return kernels.propose(level, pass_number, batch_number, proposals, offsets)
+
+    def commit(batch_number: int, proposals: Proposals) -> None:
+        kernels.commit(pass_number, batch_number, proposals)
+
+    return run_batches(device, vertices, offsets, batches, max_entries, propose, commit)
+
+
+def run_batches(
+    device: Device,
+    vertices: Array,
+    offsets: Array,
+    batches: dict[int, Span],
+    max_entries: int,
+    propose: Callable[[int, Proposals, Array, int], Integer],
+    commit: Callable[[int, Proposals], None],
+) -> int:
+    """For each batch, `propose` for each of its ranges and then `commit`. Returns the gain."""
     gain = 0
-    for batch, first, end, entries in spans:
-        listed = Proposals(vertices[first:end], *xp.empty((2, end - first), np.uint32))
-        own = before[first : end + 1]
-        for low, high, _ in cut(device, own, entries, room):
-            part = Proposals(*(column[low:high] for column in listed))
-            gain += steps.propose(level, sweep, batch, part, own[low : high + 1])
-        steps.commit(sweep, batch, listed)
+    for batch_number, batch in batches.items():
+        choices = device.xp.empty((2, batch.end - batch.first), np.uint32)
+        proposals = Proposals(vertices[batch.first : batch.end], *choices)
+        batch_offsets = offsets[batch.first : batch.end + 1]
+        for first, end, entries in cut_into_ranges(
+            device, batch_offsets, batch.entries, max_entries
+        ):
+            in_range = Proposals(*(column[first:end] for column in proposals))
+            gain += propose(batch_number, in_range, batch_offsets[first : end + 1], entries)
+        commit(batch_number, proposals)
     return int(gain)
 
 
-def spans_of(device: Device, batches: Array, before: Array) -> Iterator[tuple[int, int, int, int]]:
-    """Each batch that has vertices: its number, its place in the list, and its count of entries."""
+def batch_spans(device: Device, batch_numbers: Array, offsets: Array) -> dict[int, Span]:
+    """Where each batch that has vertices lies in a list, which is sorted by batch and not empty."""
     xp = device.xp
-    is_bound = xp.ones(len(before), bool)
-    is_bound[1:-1] = batches[1:] != batches[:-1]
+    is_bound = xp.ones(len(offsets), bool)
+    is_bound[1:-1] = batch_numbers[1:] != batch_numbers[:-1]
     bounds = xp.flatnonzero(is_bound)
-    columns = batches[bounds[:-1]], bounds[:-1], bounds[1:], xp.diff(before[bounds])
-    return zip(*(column.tolist() for column in columns), strict=True)
+    columns = batch_numbers[bounds[:-1]], bounds[:-1], bounds[1:], xp.diff(offsets[bounds])
+    table = zip(*(column.tolist() for column in columns), strict=True)
+    return {number: Span(first, end, entries) for number, first, end, entries in table}
 
 
-def cut(device: Device, before: Array, entries: int, room: int) -> list[tuple[int, int, int]]:
-    """Ranges of rows, and their entries: up to `room`, not counting each one's last row."""
-    xp, count = device.xp, len(before) - 1
-    if entries <= room:
-        return [(0, count, entries)] if count else []
-    marks = xp.arange(0, entries + room, room, dtype=np.int64) + before[0]
-    cuts = xp.searchsorted(before[:-1], marks)
-    cuts[-1] = count
-    places = zip(*xp.stack([cuts, before.take(cuts)]).tolist(), strict=True)
+def cut_into_ranges(device: Device, offsets: Array, entries: int, max_entries: int) -> list[Span]:
+    """Ranges of rows with up to `max_entries` each, not counting each one's last row.
+
+    `entries` is offsets[-1] - offsets[0], which the caller knows without waiting for the device.
+    """
+    xp = device.xp
+    rows = len(offsets) - 1
+    if entries <= max_entries:
+        return [Span(0, rows, entries)] if rows else []
+    marks = xp.arange(0, entries + max_entries, max_entries, dtype=np.int64) + offsets[0]
+    cuts = xp.searchsorted(offsets[:-1], marks)
+    cuts[-1] = rows
+    bounds = zip(*xp.stack([cuts, offsets.take(cuts)]).tolist(), strict=True)
     return [
-        (low, high, end - start) for (low, start), (high, end) in pairwise(places) if low < high
+        Span(first, end, end_offset - first_offset)
+        for (first, first_offset), (end, end_offset) in pairwise(bounds)
+        if first < end
     ]

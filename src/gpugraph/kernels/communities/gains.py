@@ -1,193 +1,231 @@
 """When a vertex moves, and where to. Scalar logic, compiled for both devices.
 
-Joining community c gains link(v, c) - resolution * degree(v) * volume(c) / total degree. A vertex
-counts in its own scale, in which its degree is just under 2**ROW_BITS, so links add up in 32 bits.
+    gain of joining c  =  link(v, c) - penalty
+    penalty            =  resolution * degree(v) * volume(c) / total degree
+
+A vertex counts in its own scale, in which its degree is just under 2**ROW_BITS, so links add up in
+32 bits. Each neighbouring community makes it an offer, an int64 with the gain in the high half, so
+the best community is a plain maximum.
+
 No rounded product feeds a floating-point sum, so a compiler that fuses the two changes nothing.
 """
 
 from math import ceil, frexp, ldexp
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from numpy import float32 as f32
 from numpy import float64 as f64
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.types import Level, Moves, Plan
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.communities.types import Level, MoveState, Plan
+from gpugraph.kernels.primitives.hashing import GOLDEN, GOLDEN_INVERSE, below, scrambled
+from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer, Number
 from gpugraph.runtime.arrays import Array
 
-ROW_BITS = 30
-SQUARE_BITS = 62
+ROW_BITS = 30  # a row's links still fit 32 bits when each has been rounded up
+SQUARE_BITS = 62  # squared shares add up to at most 1, which must fit an int64
+HEADROOM_BITS = 2  # in contraction's sums, likewise for rounding up
 MAX_PENALTY = 2.0**31  # more than any link
 BATCHES = 8  # more waste fewer moves, but each costs a GPU two barriers
-MAX_SWEEPS = 32
-SWEEPS_PER_DOUBLING = 4  # slow sweeps mean vertices that undo each other, which more batches cure
+MAX_PASSES = 32  # over one level; later ones would gain too little to repay their time
+# Slow convergence means that neighbours undo each other's moves, which more batches cure.
+PASSES_PER_DOUBLING = 4
 MAX_DOUBLINGS = 2
-GOLDEN = 0x9E3779B1
-GOLDEN_INVERSE = pow(GOLDEN, -1, 2**32)
 
 
-class Turn(NamedTuple):
-    """One batch of one sweep."""
+class Batch(NamedTuple):
+    """One batch of one pass. Its vertices all choose before any of them moves."""
 
-    salt: Any
-    batches: Any
-    batch: Any
+    salt: Integer  # the pass's own
+    per_pass: Integer  # how many batches the pass has
+    number: Integer
 
 
 class Mover(NamedTuple):
-    vertex: Any
-    own: Any  # its community
-    scale: Any
-    rate: Any  # the penalty for each unit of volume that it joins
-    own_penalty: Any
+    """A vertex that is choosing its community."""
+
+    vertex: Integer
+    community: Integer  # where it is
+    scale: Number  # from units of weight to its own scale
+    penalty_rate: Number  # for each unit of volume that it joins
+    own_penalty: Integer  # for the rest of its community
 
 
-def scrambled(value: Any) -> Any:
-    value = u32(u32(value) * u32(GOLDEN))
-    value = u32(u32(value ^ u32(value >> 16)) * u32(0x85EBCA6B))
-    return u32(u32(value ^ u32(value >> 13)) * u32(0xC2B2AE35))
+class Decision(NamedTuple):
+    """A vertex's choice. With a gain but no target, it waits and chooses again in the next pass."""
+
+    target: Integer  # a community, or NOBODY
+    link: Integer  # to the target, in the vertex's own scale
+    gain: Integer  # of modularity, in the plan's fixed point
 
 
-def below(hashed: Any, count: Any) -> Any:
-    """From 0 to `count`, by the high bits of a 32-bit hash. `count` is under 2**31."""
-    return u32(i64(hashed) * i64(count) >> 32)
+# Passes and batches
 
 
-def pair_slot(label: Any, also: Any, slots: Any) -> Any:
-    return below(scrambled(u32(scrambled(label) ^ also)), slots)
+def batch_at(plan: Plan, pass_number: int, batch_number: int) -> Batch:
+    salt = scrambled(u32(plan.salt + pass_number))
+    per_pass = plan.batches << min(pass_number // PASSES_PER_DOUBLING, MAX_DOUBLINGS)
+    return Batch(salt, u32(per_pass), u32(batch_number))
 
 
-def are_alike(label: Array, also: Array, one: Any, other: Any) -> bool:
-    return label[one] == label[other] and also[one] == also[other]
+def batch_number_of(batch: Batch, vertex: Integer) -> Integer:
+    """The vertex's batch, in the pass to which `batch` belongs."""
+    return below(scrambled(u32(vertex ^ batch.salt)), batch.per_pass)
 
 
-def batches_in(plan: Plan, sweep: int) -> int:
-    return plan.batches << min(sweep // SWEEPS_PER_DOUBLING, MAX_DOUBLINGS)
+def stamp_of(batch_number: Integer) -> Integer:
+    """What a batch writes to `active`.
+
+    Once a vertex has chosen, any stamp but its own batch's is cleared, as it has seen those moves.
+    """
+    return u32(batch_number % 255 + 1)
 
 
-def turn_of(plan: Plan, sweep: int, batch: int) -> Turn:
-    return Turn(scrambled(u32(plan.salt + sweep)), u32(batches_in(plan, sweep)), u32(batch))
+def has_converged(plan: Plan, gain: Integer, total_gain: Integer) -> Flag:
+    """Whether a pass with this gain is the level's last. `total_gain` includes it."""
+    return gain <= plan.min_gain or gain * plan.patience < total_gain
 
 
-def batch_of(turn: Turn, vertex: Any) -> Any:
-    return below(scrambled(u32(vertex ^ turn.salt)), turn.batches)
+# Weights
 
 
-def alarm(turn: Turn) -> Any:
-    """What this batch writes to `woken`. A vertex has already seen the moves of earlier ones."""
-    return u32(turn.batch % 255 + 1)
+def units(level: Level, entry: Integer) -> Integer:
+    """The entry's weight, in whole units."""
+    if not len(level.weights):
+        return i64(1)
+    return i64(ceil(ldexp(f64(level.weights[entry]), level.shift)))
 
 
-def has_settled(plan: Plan, gain: int, all_gains: int) -> bool:
-    return gain <= plan.least_gain or gain * plan.patience < all_gains
-
-
-def scale_for(degree: Any, bits: int) -> Any:
+def scale_for(degree: Integer, bits: int) -> Number:
     """The power of two that brings `degree` just under 2**bits."""
     return f32(ldexp(1.0, bits - frexp(f64(degree))[1]))
 
 
-def scaled_weight(level: Level, entry: Any, scale: Any) -> Any:
-    """Rounded up, so that no edge is lost."""
-    return ceil(level.weight[entry] * scale if len(level.weight) else scale)
+def scaled_weight(level: Level, entry: Integer, scale: Number) -> Integer:
+    """The entry's weight times `scale`, rounded up so that no edge is lost. The shift must be 0."""
+    return ceil(level.weights[entry] * scale if len(level.weights) else scale)
 
 
-def units(level: Level, entry: Any) -> Any:
-    if not len(level.weight):
-        return i64(1)
-    return i64(ceil(ldexp(f64(level.weight[entry]), level.shift)))
+# Choosing a community
 
 
-def penalty(rate: Any, volume: Any) -> Any:
+def penalty(rate: Number, volume: Integer) -> Integer:
     return i64(u32(min(f32(rate * f32(volume)), f32(MAX_PENALTY))))
 
 
-def mover_at(level: Level, moves: Moves, plan: Plan, vertex: Any) -> Mover:
-    degree, own = level.degree[vertex], moves.label[vertex]
+def mover_at(level: Level, state: MoveState, plan: Plan, vertex: Integer) -> Mover:
+    degree = level.degree[vertex]
+    community = state.label[vertex]
     scale = scale_for(degree, ROW_BITS)
-    rate = f32(min(f64(degree) * f64(scale) * plan.pressure, MAX_PENALTY))
-    return Mover(vertex, own, scale, rate, penalty(rate, moves.volume[own] - degree))
+    rate = f32(min(f64(degree) * f64(scale) * plan.resolution_per_unit, MAX_PENALTY))
+    return Mover(vertex, community, scale, rate, penalty(rate, state.volume[community] - degree))
 
 
-def is_refining(moves: Moves) -> bool:
-    return len(moves.parent) > 0
+def is_refining(state: MoveState) -> bool:
+    return len(state.parent) > 0
 
 
-def is_alone(level: Level, moves: Moves, vertex: Any) -> bool:
-    return moves.label[vertex] == vertex and moves.volume[vertex] == level.degree[vertex]
+def is_alone(level: Level, state: MoveState, vertex: Integer) -> Flag:
+    """Whether the vertex is at home, and nobody has joined it."""
+    return state.label[vertex] == vertex and state.volume[vertex] == level.degree[vertex]
 
 
-def is_well_connected(moves: Moves, plan: Plan, community: Any) -> Any:
+def is_well_connected(state: MoveState, plan: Plan, community: Integer) -> Flag:
     """Whether parting `community` from its parent would not raise modularity."""
-    volume = moves.volume[community]
-    rest = moves.parent_volume[moves.parent[community]] - volume
-    return f64(moves.to_parent[community]) >= plan.pressure * f64(volume) * f64(rest)
+    volume = state.volume[community]
+    rest = state.parent_volume[state.parent[community]] - volume
+    return f64(state.parent_link[community]) >= plan.resolution_per_unit * f64(volume) * f64(rest)
 
 
-def may_move(level: Level, moves: Moves, plan: Plan, vertex: Any) -> bool:
-    if not is_refining(moves):
+def may_move(level: Level, state: MoveState, plan: Plan, vertex: Integer) -> Flag:
+    """Any vertex may, but in refinement only one that is alone and well connected."""
+    if not is_refining(state):
         return True
-    return is_alone(level, moves, vertex) and is_well_connected(moves, plan, vertex)
+    return is_alone(level, state, vertex) and is_well_connected(state, plan, vertex)
 
 
-def staying_gain(mover: Mover, own_link: Any) -> Any:
+def staying_gain(mover: Mover, own_link: Integer) -> Integer:
+    """The gain of the mover's own community, which an offer must beat."""
     return i64(own_link) - mover.own_penalty
 
 
-def offer_of(turn: Turn, mover: Mover, community: Any, link: Any, volume: Any) -> Any:
-    """A positive gain above a shuffled community, which breaks ties; or 0 if there is no gain."""
-    gain = i64(link) - penalty(mover.rate, volume)
-    return gain << 32 | i64(u32(u32(community ^ turn.salt) * u32(GOLDEN))) if gain > 0 else i64(0)
+def offer_of(
+    batch: Batch, mover: Mover, community: Integer, link: Integer, volume: Integer
+) -> Integer:
+    """The gain, above a reversible hash of the community that breaks ties; or 0 for no gain."""
+    gain = i64(link) - penalty(mover.penalty_rate, volume)
+    return gain << 32 | i64(u32(u32(community ^ batch.salt) * u32(GOLDEN))) if gain > 0 else i64(0)
+
+
+def no_move() -> Decision:
+    return Decision(u32(NOBODY), u32(0), i64(0))
 
 
 def decide(
-    level: Level, moves: Moves, plan: Plan, turn: Turn, mover: Mover, own_link: Any, offer: Any
-) -> tuple[Any, Any, Any]:
-    """The target, the link to it, and the move's worth. A move with no target must wait."""
-    vertex, gain, stay = mover.vertex, offer >> 32, staying_gain(mover, own_link)
-    if gain <= stay or (offer == 0 and moves.volume[vertex] != 0):
-        return u32(NOBODY), u32(0), i64(0)
-    worth = i64(f64(gain - stay) / f64(mover.scale) * plan.worth) + 1
+    level: Level,
+    state: MoveState,
+    plan: Plan,
+    batch: Batch,
+    mover: Mover,
+    own_link: Integer,
+    offer: Integer,
+) -> Decision:
+    """Whether to take the best offer or, if there is none, to leave for an empty home."""
+    vertex = mover.vertex
+    offered = offer >> 32
+    staying = staying_gain(mover, own_link)
+    if offered <= staying or (offer == 0 and state.volume[vertex] != 0):
+        return no_move()
+    gain = i64(f64(offered - staying) / f64(mover.scale) * plan.modularity_per_unit) + 1
     if offer == 0:
-        return u32(vertex), u32(0), worth
-    target = u32(u32(u32(offer & 0xFFFFFFFF) * u32(GOLDEN_INVERSE)) ^ turn.salt)
-    if is_refining(moves) and not is_well_connected(moves, plan, target):
-        return u32(NOBODY), u32(0), i64(0)
-    if could_leave(level, moves, turn, vertex, target):
-        return u32(NOBODY), u32(0), worth
-    return target, u32(gain + penalty(mover.rate, moves.volume[target])), worth
+        return Decision(u32(vertex), u32(0), gain)
+    target = u32(u32(u32(offer & 0xFFFFFFFF) * u32(GOLDEN_INVERSE)) ^ batch.salt)
+    if is_refining(state) and not is_well_connected(state, plan, target):
+        return no_move()
+    if must_wait(level, state, batch, vertex, target):
+        return Decision(u32(NOBODY), u32(0), gain)
+    return Decision(target, u32(offered + penalty(mover.penalty_rate, state.volume[target])), gain)
 
 
-def could_leave(level: Level, moves: Moves, turn: Turn, vertex: Any, target: Any) -> bool:
-    """Whether to wait, because the target is one vertex that may move in this same batch.
+def must_wait(
+    level: Level, state: MoveState, batch: Batch, vertex: Integer, target: Integer
+) -> Flag:
+    """Whether to wait, because the target is one vertex that may leave in this same batch.
 
     Of two lone vertices the lower waits, so they do not swap. In refinement both do, since a
     community must never lose the vertex that holds it together.
     """
-    if batch_of(turn, target) != turn.batch or target >= len(moves.label):
+    if batch_number_of(batch, target) != batch.number or target >= len(state.label):
         return False
-    gives_way = is_refining(moves) or (vertex < target and is_alone(level, moves, vertex))
-    return gives_way and is_alone(level, moves, target)
+    gives_way = is_refining(state) or (vertex < target and is_alone(level, state, vertex))
+    return gives_way and is_alone(level, state, target)
 
 
-def added_to_parent(level: Level, moves: Moves, vertex: Any, link: Any) -> Any:
-    """In refinement: how a vertex changes `to_parent` for the community that it joins."""
+def parent_link_change(level: Level, state: MoveState, vertex: Integer, link: Integer) -> Integer:
+    """In refinement: what a vertex adds to the `parent_link` of the community that it joins."""
     scale = scale_for(level.degree[vertex], ROW_BITS)
-    return moves.to_parent[vertex] - 2 * i64(f64(link) / f64(scale))
+    return state.parent_link[vertex] - 2 * i64(f64(link) / f64(scale))
 
 
-def squared_share(volume: Any, total: int) -> Any:
-    """In units of 2**-SQUARE_BITS: whole, so that every device adds them up alike."""
-    share = f64(volume) / f64(total)
+# Numbering, scoring and contracting groups
+
+
+def have_same_pair(label: Array, second_label: Array, item: Integer, other: Integer) -> Flag:
+    return label[item] == label[other] and second_label[item] == second_label[other]
+
+
+def squared_share(volume: Integer, total_degree: int) -> Integer:
+    """(volume / total_degree)**2 in whole units of 2**-SQUARE_BITS, which add up exactly."""
+    share = f64(volume) / f64(total_degree)
     return i64(share * share * 2.0**SQUARE_BITS)
 
 
 def sum_bits(groups: int) -> int:
-    """In contraction, the bits that a group's number leaves free in a positive int64."""
+    """The bits that a group's number leaves free for a sum, in a positive int64."""
     return 63 - frexp(f64(groups))[1]
 
 
-def contraction_scale(volume: Any, bits: int) -> Any:
-    return scale_for(volume, bits - 2)  # leaves room for rounding up
+def contraction_scale(volume: Integer, bits: int) -> Number:
+    """The scale in which all the links of a group with this volume fit in so many bits."""
+    return scale_for(volume, bits - HEADROOM_BITS)

@@ -1,4 +1,8 @@
-"""What the kernels that find communities are given."""
+"""The named tuples that the community kernels take.
+
+A vertex's link to a community is the weight of its edges to that community. A community's volume is
+the sum of its vertices' degrees. A group is a community or, in Leiden, a refined part of one.
+"""
 
 from typing import NamedTuple
 
@@ -6,59 +10,53 @@ from gpugraph.runtime.arrays import Array
 
 
 class Level(NamedTuple):
-    """A graph whose weights count in whole units, so that sums do not depend on their order."""
+    """The graph, or a contraction of it. Weights count in whole units, so sums are exact."""
 
     indptr: Array
     indices: Array  # in any order within a row
-    weight: Array  # floats, or empty if all are 1. An entry weighs ceil(weight * 2**shift) units
+    weights: Array  # floats, or empty if all are 1. An entry weighs ceil(weight * 2**shift) units
     degree: Array  # int64 units, with twice those of any edges within the vertex
     longest_row: int
     shift: int = 0
 
 
-class Stored(NamedTuple):
-    """Where a kernel can read a level's rows: row v starts at indptr[v] - base.
+class Partition(NamedTuple):
+    """A level's vertices in groups."""
 
-    If `indptr` is empty, the rows that are wanted lie end to end.
+    label: Array  # uint32, per vertex
+    volume: Array  # int64, per group
+
+
+class MoveState(NamedTuple):
+    """What changes as a level's vertices move.
+
+    Community v is vertex v's home, where it goes to be alone. It may be empty.
     """
 
-    indptr: Array  # int64
-    base: int
-    indices: Array
-    weight: Array
-
-
-class Partition(NamedTuple):
-    label: Array  # uint32
-    volume: Array  # int64, per label: the sum of its degrees
-
-
-class Moves(NamedTuple):
-    """Where the vertices of a level are. Community v is vertex v's home, and may be empty."""
-
-    label: Array  # uint32
-    volume: Array  # int64, per community: the sum of its degrees
-    woken: Array  # uint8: not 0 if the vertex is due in the next sweep
-    # Only in Leiden's refinement, whose level has no edges between parents; otherwise empty.
-    parent: Array
-    parent_volume: Array
-    to_parent: Array  # int64, per community: its links to the rest of its parent
+    label: Array  # uint32, per vertex
+    volume: Array  # int64, per community
+    active: Array  # uint8, per vertex: not 0 if it is to choose again in the next pass
+    # Leiden's refinement divides each community, called the parent, into new ones. Its level has no
+    # edges between parents. Outside refinement these three are empty.
+    parent: Array  # uint32, per vertex
+    parent_volume: Array  # int64, per parent
+    parent_link: Array  # int64, per community: its link to the rest of its parent
 
 
 class Plan(NamedTuple):
-    """The rules for one level's sweeps."""
+    """What is fixed for all the passes over one level. Passes count modularity in fixed point."""
 
-    pressure: float  # resolution / total degree
-    worth: float  # what one unit of gain adds to a sweep's sum
-    least_gain: int  # a sweep that sums to no more is the last
-    patience: int  # so is one that sums to this many times less than all so far
-    batches: int
-    salt: int
+    resolution_per_unit: float  # resolution / total degree
+    modularity_per_unit: float  # turns a gain in units of weight into that fixed point
+    min_gain: int  # a pass that gains no more is the last
+    patience: int  # so is one that gains under 1 / patience of what all passes have gained
+    batches: int  # in each of the first passes
+    salt: int  # for the hashes that deal vertices into batches and break ties
 
 
 class Proposals(NamedTuple):
-    """What listed vertices have decided. All uint32."""
+    """A list of vertices, and the moves that they have chosen but not yet made. All uint32."""
 
     vertex: Array
-    target: Array  # NOBODY to stay
-    link: Array  # to the target, in the vertex's own scale
+    target: Array  # a community, or NOBODY to stay
+    link: Array  # to the target, in the vertex's own scale. Only refinement reads it

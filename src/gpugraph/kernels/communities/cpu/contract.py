@@ -3,120 +3,138 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numba import prange
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cpu import thread_hash as tally
-from gpugraph.kernels.communities.cpu.thread_hash import Tallies, rules
-from gpugraph.kernels.communities.types import Level
+from gpugraph.kernels.communities.cpu.compiled import gains
+from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.primitives.cpu import thread_hash
+from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
+from gpugraph.kernels.primitives.cpu.thread_hash import ThreadTables
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
 ENTRIES_PER_CALL = 1 << 24  # between looks at Ctrl-C
 
 
 class Members(NamedTuple):
-    vertex: Array  # by group
-    first: Array  # per group, and one more
-    entries_before: Array  # likewise
+    """Group g has the vertices vertex[first[g]:first[g + 1]]."""
+
+    vertex: Array
+    first: Array
+    offsets: Array  # the entries of all earlier groups' members; per group, and one more
 
 
-def contract_level(device: Device, level: Level, group: Array, volume: Array, room: int) -> Level:
-    """The graph of the groups, without loops. Scratch is for about `room` entries at once."""
-    count, members = len(volume), _members(level, group, len(volume))
-    before = members.entries_before
-    tallies = tally.allocate(device, min(int(np.diff(before).max()), count))
-    marks = np.arange(0, before[-1] + 1, min(room, ENTRIES_PER_CALL))
-    length, parts = np.zeros(count, np.int64), []
-    for first, end in pairwise([*np.unique(np.searchsorted(before[:-1], marks)), count]):
-        # Each row has room for all its members' entries. Pages that stay unused cost nothing.
-        loose = [np.empty(before[end] - before[first], dtype) for dtype in (u32, np.float32)]
-        _merge_in_parallel(level, group, volume, members, tallies, first, end, length, *loose)
-        parts.append(_packed(before[first:end] - before[first], length[first:end], *loose))
-    neighbour, weight = map(np.concatenate, zip(*parts, strict=True))
-    start = np.append(0, np.cumsum(length)).astype(u32)
-    return Level(start, neighbour, weight, volume, int(length.max()))
+def contract_level(device: Device, level: Level, groups: Partition, scratch_entries: int) -> Level:
+    label, volume = groups
+    n_groups = len(volume)
+    members = _list_members(level, label, n_groups)
+    offsets = members.offsets
+    tables = thread_hash.allocate(device, min(int(np.diff(offsets).max()), n_groups))
+    marks = np.arange(0, offsets[-1] + 1, min(scratch_entries, ENTRIES_PER_CALL))
+    lengths = np.zeros(n_groups, np.int64)
+    parts = []
+    for first, end in pairwise([*np.unique(np.searchsorted(offsets[:-1], marks)), n_groups]):
+        # Each row has space for all its members' entries. Pages that stay unused cost nothing.
+        indices = np.empty(offsets[end] - offsets[first], np.uint32)
+        weights = np.empty(len(indices), np.float32)
+        _merge_rows(level, label, volume, members, tables, first, end, lengths, indices, weights)
+        starts = offsets[first:end] - offsets[first]
+        parts.append(_without_gaps(starts, lengths[first:end], indices, weights))
+    indices, weights = map(np.concatenate, zip(*parts, strict=True))
+    indptr = np.append(0, np.cumsum(lengths)).astype(np.uint32)
+    return Level(indptr, indices, weights, volume, int(lengths.max()))
 
 
 @serial
-def _members(level: Level, group: Array, count: int) -> Members:
-    first, before = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
-    for vertex in range(len(group)):
-        first[group[vertex] + 1] += 1
-        before[group[vertex] + 1] += u32(level.indptr[vertex + 1] - level.indptr[vertex])
-    first, vertices = np.cumsum(first), np.empty(len(group), u32)
+def _list_members(level: Level, label: Array, n_groups: int) -> Members:
+    """A counting sort of the vertices by group."""
+    sizes = np.zeros(n_groups + 1, np.int64)
+    entries = np.zeros(n_groups + 1, np.int64)
+    for vertex in range(len(label)):
+        sizes[label[vertex] + 1] += 1
+        entries[label[vertex] + 1] += u32(level.indptr[vertex + 1] - level.indptr[vertex])
+    first = np.cumsum(sizes)
+    vertices = np.empty(len(label), u32)
     place = first.copy()
-    for vertex in range(len(group)):
-        vertices[place[group[vertex]]] = vertex
-        place[group[vertex]] += 1
-    return Members(vertices, first, np.cumsum(before))
+    for vertex in range(len(label)):
+        vertices[place[label[vertex]]] = vertex
+        place[label[vertex]] += 1
+    return Members(vertices, first, np.cumsum(entries))
 
 
 @parallel
-def _merge_in_parallel(
+def _merge_rows(
     level: Level,
-    group: Array,
+    label: Array,
     volume: Array,
     members: Members,
-    tallies: Tallies,
+    tables: ThreadTables,
     first: int,
     end: int,
-    length: Array,
-    neighbour: Array,
-    weight: Array,
+    lengths: Array,
+    indices: Array,
+    weights: Array,
 ) -> None:
-    before, threads = members.entries_before[first : end + 1], len(tallies.key)
+    """Write the rows of groups first:end, with gaps between them, and their `lengths`."""
+    offsets = members.offsets[first : end + 1]
+    threads = len(tables.key)
     for thread in prange(threads):
-        low, high = tally.share_of(before, thread, threads)
+        low, high = rows_of_thread(offsets, thread, threads)
         for k in range(low, high):
-            own, at = u32(first + k), before[k] - before[0]
-            length[own] = _merge(
-                level, group, volume, members, tallies, u32(thread), own, neighbour, weight, at
+            group = u32(first + k)
+            start = offsets[k] - offsets[0]
+            lengths[group] = _merge_row(
+                level, label, volume, members, tables, u32(thread), group, indices, weights, start
             )
 
 
 @uncounted
-def _merge(
+def _merge_row(
     level: Level,
-    group: Array,
+    label: Array,
     volume: Array,
     members: Members,
-    tallies: Tallies,
-    thread: Any,
-    own: Any,
-    neighbour: Array,
-    weight: Array,
-    at: int,
-) -> Any:
-    """Write group `own`'s row from `at`, and return its length."""
-    scale = rules.contraction_scale(volume[own], rules.sum_bits(len(volume)))
-    entries = members.entries_before[own + 1] - members.entries_before[own]
-    slots, count = tally.slots_for(tallies, entries), u32(0)
-    for place in range(members.first[own], members.first[own + 1]):
+    tables: ThreadTables,
+    thread: Integer,
+    group: Integer,
+    indices: Array,
+    weights: Array,
+    start: int,
+) -> Integer:
+    """Write the group's row from `start`, and return its length."""
+    scale = gains.contraction_scale(volume[group], gains.sum_bits(len(volume)))
+    slots = thread_hash.slots_for(tables, members.offsets[group + 1] - members.offsets[group])
+    length = u32(0)
+    for place in range(members.first[group], members.first[group + 1]):
         vertex = members.vertex[place]
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
-            other = group[level.indices[entry]]
-            link = rules.scaled_weight(level, entry, scale)
-            if other != own and link:
-                count = tally.add(tallies, thread, slots, count, other, link)
-    for number in range(count):
-        neighbour[at + number], total = tally.take(tallies, thread, number)
-        weight[at + number] = np.float32(total) / scale
-    return count
+            other = label[level.indices[entry]]
+            link = gains.scaled_weight(level, entry, scale)
+            if other != group and link:
+                length = thread_hash.add(tables, thread, slots, length, other, link)
+    for k in range(length):
+        other, total = thread_hash.take(tables, thread, k)
+        indices[start + k] = other
+        weights[start + k] = np.float32(total) / scale
+    return length
 
 
 @serial
-def _packed(start: Array, length: Array, neighbour: Array, weight: Array) -> tuple[Array, Array]:
+def _without_gaps(
+    starts: Array, lengths: Array, indices: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Copies of the indices and the weights, with the rows end to end. It overwrites both."""
     at = 0
-    for row in range(len(start)):
-        for entry in range(start[row], start[row] + length[row]):
-            neighbour[at], weight[at] = neighbour[entry], weight[entry]
+    for row in range(len(starts)):
+        for entry in range(starts[row], starts[row] + lengths[row]):
+            indices[at], weights[at] = indices[entry], weights[entry]
             at += 1
-    return neighbour[:at].copy(), weight[:at].copy()
+    return indices[:at].copy(), weights[:at].copy()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.communities.types import Stored
+from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
 
@@ -16,29 +16,37 @@ if TYPE_CHECKING:
 
 def fetch_rows(
     device: Device,
-    stored: Stored,
+    stored: WeightedCsr,
+    base: int,
     vertices: Array,
-    before: Array,
+    offsets: Array,
     entries: int,
     parent: Array,
-    start: Array,
+    indptr: Array,
 ) -> tuple[Array, Array, Array]:
-    """`before` from 0, and the rows' neighbours and weights. See `Fetcher.fetch`."""
-    offsets, neighbour = (before - before[0]).astype(np.int32), np.empty(entries, np.uint32)
-    weight = np.empty(entries if len(stored.weight) else 0, stored.weight.dtype)
-    start[vertices], start[1:][vertices] = offsets[:-1], offsets[1:]
-    _fetch(stored, vertices, offsets, parent, neighbour, weight)
-    return offsets, neighbour, weight
+    offsets = (offsets - offsets[0]).astype(np.int32)
+    indices = np.empty(entries, np.uint32)
+    weights = np.empty(entries if len(stored.weights) else 0, stored.weights.dtype)
+    indptr[vertices] = offsets[:-1]
+    indptr[1:][vertices] = offsets[1:]
+    _fetch(stored, base, vertices, offsets, parent, indices, weights)
+    return offsets, indices, weights
 
 
 @serial
 def _fetch(
-    stored: Stored, vertices: Array, offsets: Array, parent: Array, neighbour: Array, weight: Array
+    stored: WeightedCsr,
+    base: int,
+    vertices: Array,
+    offsets: Array,
+    parent: Array,
+    indices: Array,
+    weights: Array,
 ) -> None:
     for row, vertex in enumerate(vertices):
-        shift = stored.indptr[vertex] - stored.base - offsets[row] if len(stored.indptr) else 0
+        shift = stored.indptr[vertex] - base - offsets[row] if len(stored.indptr) else 0
         for at in range(offsets[row], offsets[row + 1]):
             head = stored.indices[at + shift]
-            neighbour[at] = vertex if len(parent) and parent[head] != parent[vertex] else head
-            if len(weight):
-                weight[at] = stored.weight[at + shift]
+            indices[at] = vertex if len(parent) and parent[head] != parent[vertex] else head
+            if len(weights):
+                weights[at] = stored.weights[at + shift]

@@ -5,83 +5,102 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numba import prange
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cpu import links
-from gpugraph.kernels.communities.cpu.thread_hash import rules
+from gpugraph.kernels.communities.cpu.compiled import gains
 from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.primitives.cpu.compiled import hashing
 from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.cpu import parallel, serial
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-def totals(device: Device, label: Array, count: int, values: Array) -> Array:
-    """The sum of int64 `values` in each of `count` groups."""
-    return _totals(label, count, values)
+def sum_by_label(device: Device, label: Array, bound: int, values: Array) -> Array:
+    return _sum_by_label(label, bound, values)
 
 
-def survey(
-    device: Device, level: Level, given: Partition, total: int
+def renumber_and_score(
+    device: Device, level: Level, groups: Partition, total_degree: int
 ) -> tuple[Partition, int, int]:
-    """The groups, renumbered; and unless `total` is 0, their cut and their `squared_share`s."""
-    label, member = _number(given.label, len(given.volume), given.label, 0)
-    groups = Partition(label, given.volume[given.label[member]])
-    if not total:
-        return groups, 0, 0
-    return groups, links.cut(level, label), _squares(groups.volume, total)
+    label, first_member = _number(groups.label, len(groups.volume), groups.label, 0)
+    renumbered = Partition(label, groups.volume[groups.label[first_member]])
+    if not total_degree:
+        return renumbered, 0, 0
+    return renumbered, _cut(level, label), _squared_shares(renumbered.volume, total_degree)
 
 
 def cut(device: Device, level: Level, label: Array) -> int:
-    """The units of the entries between groups."""
-    return links.cut(level, label)
+    return _cut(level, label)
 
 
-def pair_up(device: Device, label: Array, bound: int, also: Array) -> tuple[Array, Array, Array]:
-    """Numbers for the distinct pairs of `label`, below `bound`, and `also`; and each one's pair."""
-    number, member = _number(label, bound, also, min(2 * len(label), 2**31 - 1))
-    return number, label[member], also[member]
+def number_pairs(
+    device: Device, label: Array, bound: int, second_label: Array
+) -> tuple[Array, Array, Array]:
+    number, first_item = _number(label, bound, second_label, min(2 * len(label), 2**31 - 1))
+    return number, label[first_item], second_label[first_item]
 
 
-def starting_moves(
-    device: Device, level: Level, start: Partition, offset: int
-) -> tuple[Array, ...]:
-    """The labels, volumes and `woken` of `Moves`, with `offset` empty communities first."""
-    volume = np.concatenate([np.zeros(offset, np.int64), start.volume])
-    return start.label + u32(offset), volume, (level.degree > 0).view(np.uint8)
+def starting_state(
+    device: Device, degree: Array, groups: Partition, homes: int
+) -> tuple[Array, Array, Array]:
+    volume = np.concatenate([np.zeros(homes, np.int64), groups.volume])
+    return groups.label + u32(homes), volume, (degree > 0).view(np.uint8)
 
 
 @serial
-def _number(label: Array, bound: int, also: Array, slots: int) -> tuple[Array, Array]:
-    """Each item's number, and each number's first item."""
-    number, member, count = np.empty(len(label), u32), np.empty(len(label), np.int64), 0
-    direct, hashed = np.full(bound, NOBODY, u32), np.full(slots, NOBODY, u32)
+def _number(label: Array, bound: int, second_label: Array, slots: int) -> tuple[Array, Array]:
+    """Each item's number, and each number's first item. With no `slots`, only `label` counts.
+
+    Most items have the same pair as the first with their label. Only the others need a hash table.
+    """
+    number = np.empty(len(label), u32)
+    first_item = np.empty(len(label), np.int64)
+    by_label = np.full(bound, NOBODY, u32)
+    by_pair: Array = np.full(slots, NOBODY, u32)
+    count = 0
     for item in range(len(label)):
-        first = direct[label[item]] = min(direct[label[item]], u32(item))
-        if slots and also[first] != also[item]:
-            slot = rules.pair_slot(label[item], also[item], slots)
-            while hashed[slot] != NOBODY and not rules.are_alike(label, also, hashed[slot], item):
-                slot = u32(slot + 1) if u32(slot + 1) < slots else u32(0)
-            first = hashed[slot] = min(hashed[slot], u32(item))
-        member[count], number[item] = item, count  # as if it were first, which spares a branch
+        first = by_label[label[item]] = min(by_label[label[item]], u32(item))
+        if slots and second_label[first] != second_label[item]:
+            slot = hashing.first_slot_of_pair(label[item], second_label[item], slots)
+            while by_pair[slot] != NOBODY:
+                if gains.have_same_pair(label, second_label, by_pair[slot], item):
+                    break
+                slot = hashing.next_slot(slot, slots)
+            first = by_pair[slot] = min(by_pair[slot], u32(item))
+        # Treating every item as a first one, and then correcting that, spares a branch.
+        first_item[count] = item
+        number[item] = count
         number[item] = number[first]
         count += first == item
-    return number, member[:count]
+    return number, first_item[:count]
 
 
 @serial
-def _totals(label: Array, count: int, values: Array) -> Array:
-    sums = np.zeros(count, np.int64)
+def _sum_by_label(label: Array, bound: int, values: Array) -> Array:
+    sums = np.zeros(bound, np.int64)
     for item in range(len(label)):
         sums[label[item]] += values[item]
     return sums
 
 
+@parallel
+def _cut(level: Level, label: Array) -> int:
+    total = 0
+    for vertex in prange(len(label)):
+        of_row = 0
+        for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
+            of_row += gains.units(level, entry) * (label[level.indices[entry]] != label[vertex])
+        total += of_row
+    return total
+
+
 @serial
-def _squares(volumes: Array, total: int) -> int:
-    squares = 0
+def _squared_shares(volumes: Array, total_degree: int) -> int:
+    total = 0
     for volume in volumes:
-        squares += rules.squared_share(volume, total)
-    return squares
+        total += gains.squared_share(volume, total_degree)
+    return total

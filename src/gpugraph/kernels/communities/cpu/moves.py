@@ -1,165 +1,190 @@
-"""Moving vertices between communities. Threads decide for ranges of a batch, then one commits."""
+"""Moving vertices between communities, with a hash table for each thread.
+
+Threads choose for their shares of a batch, and then one thread makes all the moves.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
-from gpugraph.kernels.communities.cpu import thread_hash as tally
-from gpugraph.kernels.communities.cpu.thread_hash import Tallies, rules
-from gpugraph.kernels.communities.gains import Mover, Turn
-from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.communities.batched import MoveKernels, Propose
+from gpugraph.kernels.communities.cpu.compiled import gains
+from gpugraph.kernels.communities.gains import Batch, Decision, Mover
+from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
+from gpugraph.kernels.primitives.cpu import thread_hash
+from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
+from gpugraph.kernels.primitives.cpu.thread_hash import ThreadTables
+from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-
-PARALLEL_ENTRIES = 2000  # for fewer, waking the threads takes longer than the work
-
-
-def settle_by_hashing(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
-    """Sweep until the moves gain little."""
-    batched.settle(device, level, plan, hashing_steps(device, level, moves, plan))
+MIN_PARALLEL_ENTRIES = 2000  # for fewer, waking the threads takes longer than the work
 
 
-def hashing_steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
-    """`level` need hold no edges."""
-    tallies = tally.allocate(device, level.longest_row)
-    return steps_with(partial(_propose, moves, plan, tallies), level, moves, plan)
+def move_by_hashing(device: Device, level: Level, state: MoveState, plan: Plan) -> None:
+    batched.move_vertices(device, level, plan, hashing_kernels(device, level, state, plan))
 
 
-def steps_with(
-    propose: Callable[..., int], level: Level, moves: Moves, plan: Plan
-) -> batched.Steps:
-    list_woken, commit = partial(_list_woken, moves, plan), partial(_commit, level, moves, plan)
-    return batched.Steps(list_woken, propose, commit, 0)
+def hashing_kernels(device: Device, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
+    tables = thread_hash.allocate(device, level.longest_row)
+    return kernels_with(lambda *work: _propose(state, plan, tables, *work), level, state, plan)
+
+
+def kernels_with(propose: Propose, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
+    """One method's `propose`, with the steps that both methods share."""
+    return MoveKernels(
+        list_active=lambda pass_number: _list_active(state, plan, pass_number),
+        propose=propose,
+        commit=lambda _, batch_number, proposals: _commit(level, state, batch_number, proposals),
+        entry_bytes=0,
+    )
 
 
 @uncounted
 def record(
     level: Level,
-    moves: Moves,
-    plan: Plan,
-    turn: Turn,
-    mover: Mover,
-    choices: tuple[int, int],
-    listed: Proposals,
-    at: Any,
-) -> int:
-    """Decide from the own link and the best offer, wake the neighbours; return the worth."""
-    target, link, worth = rules.decide(level, moves, plan, turn, mover, choices[0], choices[1])
-    listed.target[at], listed.link[at], alarm = target, link, rules.alarm(turn)
-    if worth and target == NOBODY:
-        moves.woken[mover.vertex] = alarm
-    elif worth and not rules.is_refining(moves):
-        for entry in range(level.indptr[mover.vertex], level.indptr[u32(mover.vertex + 1)]):
-            moves.woken[level.indices[entry]] = alarm
-    return worth
+    state: MoveState,
+    batch: Batch,
+    proposals: Proposals,
+    at: Integer,
+    vertex: Integer,
+    decision: Decision,
+) -> None:
+    """Write down the decision. Activate the vertex if it waits, and its neighbours if it moves."""
+    stamp = gains.stamp_of(batch.number)
+    proposals.target[at] = decision.target
+    proposals.link[at] = decision.link
+    if decision.gain and decision.target == NOBODY:
+        state.active[vertex] = stamp
+    elif decision.gain and not gains.is_refining(state):
+        for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
+            state.active[level.indices[entry]] = stamp
 
 
 @serial
-def _list_woken(moves: Moves, plan: Plan, sweep: int) -> tuple[Array, Array]:
-    turn, woken = rules.turn_of(plan, sweep, 0), np.flatnonzero(moves.woken)
-    place = np.zeros(turn.batches + 1, np.int64)
-    for vertex in woken:
-        place[rules.batch_of(turn, u32(vertex)) + 1] += 1
-    for batch in range(len(place) - 1):
-        place[batch + 1] += place[batch]
-    vertices, batches = np.empty(len(woken), u32), np.empty(len(woken), u32)
-    for vertex in woken:
-        batch = rules.batch_of(turn, u32(vertex))
-        vertices[place[batch]], batches[place[batch]], moves.woken[vertex] = vertex, batch, 0
-        place[batch] += 1
-    return vertices, batches
+def _list_active(state: MoveState, plan: Plan, pass_number: int) -> tuple[Array, Array]:
+    """A counting sort of the active vertices by batch."""
+    first_batch = gains.batch_at(plan, pass_number, 0)
+    active = np.flatnonzero(state.active)
+    place = np.zeros(first_batch.per_pass + 1, np.int64)
+    for vertex in active:
+        place[gains.batch_number_of(first_batch, u32(vertex)) + 1] += 1
+    for number in range(len(place) - 1):
+        place[number + 1] += place[number]
+    vertices = np.empty(len(active), u32)
+    batch_numbers = np.empty(len(active), u32)
+    for vertex in active:
+        number = gains.batch_number_of(first_batch, u32(vertex))
+        vertices[place[number]] = vertex
+        batch_numbers[place[number]] = number
+        state.active[vertex] = 0
+        place[number] += 1
+    return vertices, batch_numbers
 
 
 @parallel
 def _propose(
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    tallies: Tallies,
+    tables: ThreadTables,
     level: Level,
-    sweep: int,
-    batch: int,
-    listed: Proposals,
-    before: Array,
+    pass_number: int,
+    batch_number: int,
+    proposals: Proposals,
+    offsets: Array,
 ) -> int:
-    if before[-1] - before[0] < PARALLEL_ENTRIES:
-        everything = u32(0), u32(len(listed.vertex))
-        return _propose_some(level, moves, plan, tallies, u32(0), sweep, batch, listed, everything)
-    threads, gain = len(tallies.key), 0
+    if offsets[-1] - offsets[0] < MIN_PARALLEL_ENTRIES:
+        everything = u32(0), u32(len(proposals.vertex))
+        return _propose_share(
+            level, state, plan, tables, u32(0), pass_number, batch_number, proposals, everything
+        )
+    threads = len(tables.key)
+    gain = 0
     for thread in prange(threads):
-        share = tally.share_of(before, thread, threads)
-        gain += _propose_some(level, moves, plan, tallies, u32(thread), sweep, batch, listed, share)
+        share = rows_of_thread(offsets, thread, threads)
+        gain += _propose_share(
+            level, state, plan, tables, u32(thread), pass_number, batch_number, proposals, share
+        )
     return gain
 
 
 @uncounted
-def _propose_some(
+def _propose_share(
     level: Level,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    tallies: Tallies,
-    thread: Any,
-    sweep: int,
-    batch: int,
-    listed: Proposals,
-    share: tuple[Any, Any],
+    tables: ThreadTables,
+    thread: Integer,
+    pass_number: int,
+    batch_number: int,
+    proposals: Proposals,
+    share: tuple[Integer, Integer],
 ) -> int:
-    turn, gain = rules.turn_of(plan, sweep, batch), 0
+    batch = gains.batch_at(plan, pass_number, batch_number)
+    gain = 0
     for at in range(share[0], share[1]):
-        vertex, listed.target[at] = listed.vertex[at], NOBODY
-        if rules.may_move(level, moves, plan, vertex):
-            mover = rules.mover_at(level, moves, plan, vertex)
-            choices = _choices(level, moves, turn, mover, tallies, thread)
-            gain += record(level, moves, plan, turn, mover, choices, listed, at)
+        vertex = proposals.vertex[at]
+        proposals.target[at] = NOBODY
+        if gains.may_move(level, state, plan, vertex):
+            mover = gains.mover_at(level, state, plan, vertex)
+            own_link, offer = _weigh_communities(level, state, batch, mover, tables, thread)
+            decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
+            record(level, state, batch, proposals, at, vertex, decision)
+            gain += decision.gain
     return gain
 
 
 @uncounted
-def _choices(
-    level: Level, moves: Moves, turn: Turn, mover: Mover, tallies: Tallies, thread: Any
+def _weigh_communities(
+    level: Level,
+    state: MoveState,
+    batch: Batch,
+    mover: Mover,
+    tables: ThreadTables,
+    thread: Integer,
 ) -> tuple[int, int]:
     """The link to the mover's own community, and the best offer from another."""
     start, end = level.indptr[mover.vertex], level.indptr[u32(mover.vertex + 1)]
-    slots, count, own_link = tally.slots_for(tallies, u32(end - start)), u32(0), 0
+    slots = thread_hash.slots_for(tables, u32(end - start))
+    count = u32(0)
+    own_link = 0
     for entry in range(start, end):
         neighbour = level.indices[entry]
-        community, link = moves.label[neighbour], rules.scaled_weight(level, entry, mover.scale)
-        if community == mover.own:
+        community = state.label[neighbour]
+        link = gains.scaled_weight(level, entry, mover.scale)
+        if community == mover.community:
             own_link += link if neighbour != mover.vertex else 0
         elif link:
-            count = tally.add(tallies, thread, slots, count, community, link)
-    best, stay = 0, rules.staying_gain(mover, own_link)
-    for number in range(count):
-        community, link = tally.take(tallies, thread, number)
-        if link > stay:  # spares most looks at a volume
-            best = max(best, rules.offer_of(turn, mover, community, link, moves.volume[community]))
+            count = thread_hash.add(tables, thread, slots, count, community, link)
+    staying = gains.staying_gain(mover, own_link)
+    best = 0
+    for k in range(count):
+        community, link = thread_hash.take(tables, thread, k)
+        if link > staying:  # no smaller link can win, which spares most looks at a volume
+            best = max(best, gains.offer_of(batch, mover, community, link, state.volume[community]))
     return own_link, best
 
 
 @serial
-def _commit(
-    level: Level, moves: Moves, plan: Plan, sweep: int, batch: int, listed: Proposals
-) -> None:
-    alarm = rules.alarm(rules.turn_of(plan, sweep, batch))
-    for at in range(len(listed.vertex)):
-        vertex, target = listed.vertex[at], listed.target[at]
-        if moves.woken[vertex] != alarm:
-            moves.woken[vertex] = 0
+def _commit(level: Level, state: MoveState, batch_number: int, proposals: Proposals) -> None:
+    stamp = gains.stamp_of(u32(batch_number))
+    for at in range(len(proposals.vertex)):
+        vertex = proposals.vertex[at]
+        target = proposals.target[at]
+        if state.active[vertex] != stamp:
+            state.active[vertex] = 0
         if target != NOBODY:
-            moves.volume[moves.label[vertex]] -= level.degree[vertex]
-            moves.volume[target] += level.degree[vertex]
-            moves.label[vertex] = target
-            if rules.is_refining(moves):
-                added = rules.added_to_parent(level, moves, vertex, listed.link[at])
-                moves.to_parent[target] += added
+            state.volume[state.label[vertex]] -= level.degree[vertex]
+            state.volume[target] += level.degree[vertex]
+            state.label[vertex] = target
+            if gains.is_refining(state):
+                change = gains.parent_link_change(level, state, vertex, proposals.link[at])
+                state.parent_link[target] += change

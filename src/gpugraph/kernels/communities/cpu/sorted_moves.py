@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import get_num_threads, prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
-from gpugraph.kernels.communities.cpu.moves import record, steps_with
-from gpugraph.kernels.communities.cpu.thread_hash import rules, share_of
-from gpugraph.kernels.communities.gains import Mover, Turn
-from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.communities.batched import MoveKernels
+from gpugraph.kernels.communities.cpu.compiled import gains
+from gpugraph.kernels.communities.cpu.moves import kernels_with, record
+from gpugraph.kernels.communities.gains import Batch, Mover
+from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
+from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
+from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
 
@@ -22,78 +23,82 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-def settle_by_sorting(device: Device, level: Level, moves: Moves, plan: Plan) -> None:
-    """Sweep until the moves gain little."""
-    batched.settle(device, level, plan, sorting_steps(device, level, moves, plan))
+def move_by_sorting(device: Device, level: Level, state: MoveState, plan: Plan) -> None:
+    batched.move_vertices(device, level, plan, sorting_kernels(device, level, state, plan))
 
 
-def sorting_steps(device: Device, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
-    """`level` need hold no edges."""
-    return steps_with(partial(_propose, moves, plan, get_num_threads()), level, moves, plan)
+def sorting_kernels(device: Device, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
+    threads = get_num_threads()
+    return kernels_with(lambda *work: _propose(state, plan, threads, *work), level, state, plan)
 
 
 @parallel
 def _propose(
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
     threads: int,
     level: Level,
-    sweep: int,
-    batch: int,
-    listed: Proposals,
-    before: Array,
+    pass_number: int,
+    batch_number: int,
+    proposals: Proposals,
+    offsets: Array,
 ) -> int:
     gain = 0
     for thread in prange(threads):
-        share = share_of(before, thread, threads)
-        gain += _propose_some(level, moves, plan, sweep, batch, listed, share)
+        share = rows_of_thread(offsets, thread, threads)
+        gain += _propose_share(level, state, plan, pass_number, batch_number, proposals, share)
     return gain
 
 
 @serial
-def _propose_some(
+def _propose_share(
     level: Level,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    sweep: int,
-    batch: int,
-    listed: Proposals,
-    share: tuple[Any, Any],
+    pass_number: int,
+    batch_number: int,
+    proposals: Proposals,
+    share: tuple[Integer, Integer],
 ) -> int:
-    turn, gain = rules.turn_of(plan, sweep, batch), 0
+    batch = gains.batch_at(plan, pass_number, batch_number)
+    gain = 0
     for at in range(share[0], share[1]):
-        vertex, listed.target[at] = listed.vertex[at], NOBODY
-        if rules.may_move(level, moves, plan, vertex):
-            mover = rules.mover_at(level, moves, plan, vertex)
-            edges = np.empty(u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex]), np.int64)
-            _pack(level, moves, mover, edges)
-            edges.sort()
-            choices = _choices(moves, turn, mover, edges)
-            gain += record(level, moves, plan, turn, mover, choices, listed, at)
+        vertex = proposals.vertex[at]
+        proposals.target[at] = NOBODY
+        if gains.may_move(level, state, plan, vertex):
+            mover = gains.mover_at(level, state, plan, vertex)
+            keys = np.empty(u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex]), np.int64)
+            _fill_keys(level, state, mover, keys)
+            keys.sort()
+            own_link, offer = _weigh_runs(state, batch, mover, keys)
+            decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
+            record(level, state, batch, proposals, at, vertex, decision)
+            gain += decision.gain
     return gain
 
 
 @uncounted
-def _pack(level: Level, moves: Moves, mover: Mover, edges: Array) -> None:
-    """Each edge as its far end's community above its weight."""
-    for k in range(len(edges)):
+def _fill_keys(level: Level, state: MoveState, mover: Mover, keys: Array) -> None:
+    """An entry's key is its neighbour's community, above its weight. A loop weighs nothing."""
+    for k in range(len(keys)):
         entry = u32(level.indptr[mover.vertex] + k)
-        neighbour, link = level.indices[entry], rules.scaled_weight(level, entry, mover.scale)
-        edges[k] = np.int64(moves.label[neighbour]) << 32 | link * (neighbour != mover.vertex)
+        neighbour = level.indices[entry]
+        weight = gains.scaled_weight(level, entry, mover.scale)
+        keys[k] = np.int64(state.label[neighbour]) << 32 | weight * (neighbour != mover.vertex)
 
 
 @uncounted
-def _choices(moves: Moves, turn: Turn, mover: Mover, edges: Array) -> tuple[int, int]:
+def _weigh_runs(state: MoveState, batch: Batch, mover: Mover, keys: Array) -> tuple[int, int]:
     """The link to the mover's own community, and the best offer from another."""
-    own_link, best, link = 0, 0, 0
-    for k in range(len(edges)):
-        community = u32(edges[k] >> 32)
-        link += edges[k] & 0xFFFFFFFF
-        if k + 1 < len(edges) and u32(edges[k + 1] >> 32) == community:
+    own_link = best = link = 0
+    for k in range(len(keys)):
+        community = u32(keys[k] >> 32)
+        link += keys[k] & 0xFFFFFFFF
+        if k + 1 < len(keys) and u32(keys[k + 1] >> 32) == community:
             continue
-        if community == mover.own:
+        if community == mover.community:
             own_link = link
         else:
-            best = max(best, rules.offer_of(turn, mover, community, link, moves.volume[community]))
+            best = max(best, gains.offer_of(batch, mover, community, link, state.volume[community]))
         link = 0
     return own_link, best

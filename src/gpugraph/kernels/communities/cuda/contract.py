@@ -1,23 +1,23 @@
 """Contraction: each group becomes a vertex, and its edges add up in a hash table of its own.
 
 The tables lie end to end, so packing their full slots gives the rows. They are built for a range of
-groups at a time, as many as memory allows.
+groups at a time, as many as memory allows. Their sizes count in quads, of four slots each.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities import gains
-from gpugraph.kernels.communities.cuda import keyed_sums
-from gpugraph.kernels.communities.cuda.entries import four_entries, over_entries
-from gpugraph.kernels.communities.cuda.keyed_sums import add_runs, key_in, rules, sum_in
-from gpugraph.kernels.communities.types import Level
+from gpugraph.kernels.communities.cuda.compiled import gains
+from gpugraph.kernels.communities.cuda.entries import Four, four_entries, over_entries
+from gpugraph.kernels.communities.gains import sum_bits
+from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.primitives.cuda import keyed_sums
 from gpugraph.kernels.primitives.cuda.cooperative import (
     Shared,
     Stage,
@@ -29,129 +29,155 @@ from gpugraph.kernels.primitives.cuda.cooperative import (
 from gpugraph.kernels.primitives.cuda.grid import barrier
 from gpugraph.kernels.primitives.cuda.rows import row_among, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_max
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-MAX_SLOTS = 1 << 30  # in one range
-SLOT_BYTES = 32  # the slot, the entry that it may become, and room for those of other ranges
-END, ENTRIES, LONGEST_ROW, SLOTS = range(4)  # in a range's report
+MAX_SLOTS = 1 << 30  # in one range, so that slots are counted in 32 bits
+ENTRY_DTYPES = np.uint32, np.float32  # an index and a weight
+SLOT_BYTES = itemsize(np.int64, *ENTRY_DTYPES)  # a slot, and the entry that it may become
+BUDGET_MARGIN = 2  # a range takes half of what is spare, and leaves the rest to the others' rows
+# A range's report: the group after its last, the entries so far, the longest row, and its slots.
+END, ENTRIES, LONGEST_ROW, SLOTS = range(4)
 
 
 class Tables(NamedTuple):
-    """Group g has slots 4 * start[g] : 4 * start[g + 1], counted from those of group `first`."""
+    """Group g has quads start[g]:start[g + 1], and `slots` begins with those of group `first`."""
 
     first: int
     start: Array
     slots: Array
-    length: Array  # each group's full slots, and one more
+    length: Array  # each group's count of full slots, and one more
     volume: Array
     sum_bits: int
 
 
-def contract_level(gpu: Gpu, level: Level, group: Array, volume: Array, room: int) -> Level:
-    """The graph of the groups, without loops. Scratch is for about `room` entries at once."""
-    xp, count, m = gpu.xp, len(volume), len(level.indices)
-    room = min(room, min(m, count * count) * 5 // 4 + 3 * count + 3, MAX_SLOTS)
-    if gpu.memory is not None:
-        room = min(room, gpu.spare_bytes() // SLOT_BYTES)
-    room = max(room, 2 * min(count, m) + 4) & ~3  # any one group fits
-    start, length, taken = xp.zeros((3, count + 1), np.uint32)
-    offsets, first, packed, parts = xp.empty(count + 1, np.uint32), 0, 0, []
-    tables = Tables(0, start, xp.empty(room, np.int64), length, volume, gains.sum_bits(count))
-    while first < count:
-        tables = tables._replace(first=first)
-        report = together(gpu, _fill, m + len(group), level, group, tables, offsets)
-        first, entries, longest, slots = report
-        parts.append([xp.empty(entries - packed, dtype) for dtype in (np.uint32, np.float32)])
-        gpu.launch_1d(_pack, slots // 4, tables, slots, offsets, taken, *parts[-1])
-        packed = entries
+def contract_level(gpu: Gpu, level: Level, groups: Partition, scratch_entries: int) -> Level:
+    xp = gpu.xp
+    label, volume = groups
+    n_groups = len(volume)
+    capacity = _count_slots(gpu, len(level.indices), n_groups, scratch_entries)
+    start, length, written = xp.zeros((3, n_groups + 1), np.uint32)
+    indptr = xp.empty(n_groups + 1, np.uint32)
+    tables = Tables(0, start, xp.empty(capacity, np.int64), length, volume, sum_bits(n_groups))
+    work = len(level.indices) + len(label)
+    parts = []
+    packed_entries = 0
+    while tables.first < n_groups:
+        end, entries, longest_row, slots = together(gpu, _fill, work, level, label, tables, indptr)
+        parts.append([xp.empty(entries - packed_entries, dtype) for dtype in ENTRY_DTYPES])
+        gpu.launch_1d(_pack, slots // 4, tables, slots, indptr, written, parts[-1][0], parts[-1][1])
+        packed_entries = entries
+        tables = tables._replace(first=end)
     del tables
     if len(parts) > 1:
         parts = [[xp.concatenate(column) for column in zip(*parts, strict=True)]]
-    ((neighbour, weight),) = parts
-    return Level(offsets, neighbour, weight, volume, longest)
+    indices, weights = parts[0]
+    return Level(indptr, indices, weights, volume, longest_row)
+
+
+def _count_slots(gpu: Gpu, m: int, n_groups: int, scratch_entries: int) -> int:
+    """How many slots to allocate: whole quads, and enough for any one group."""
+    for_all_groups = min(m, n_groups * n_groups) * 5 // 4 + 3 * n_groups + 3  # see `_size_tables`
+    for_one_group = 2 * min(n_groups, m) + 4
+    slots = min(scratch_entries, for_all_groups, MAX_SLOTS)
+    if gpu.memory is not None:
+        slots = min(slots, gpu.spare_bytes() // (BUDGET_MARGIN * SLOT_BYTES))
+    return max(slots, for_one_group) // 4 * 4
 
 
 @kernel(max_registers=40)
-def _fill(level: Level, group: Array, tables: Tables, offsets: Array, shared: Shared) -> None:
+def _fill(level: Level, label: Array, tables: Tables, indptr: Array, shared: Shared) -> None:
     """Fill the tables of as many groups as fit, and work out where their rows will start."""
-    stage, start = stage_of(shared), tables.start
+    stage = stage_of(shared)
+    start = tables.start
     if tables.first == 0:
-        _lay_out(level, group, start, stage)
+        _size_tables(level, label, start, stage)
     base = start[tables.first]
     end = row_among(start, len(start), i64(base) + len(tables.slots) // 4)
     slots = 4 * i64(u32(start[end] - base))
     for slot in each(slots):
         tables.slots[slot] = 0
     barrier(stage.grid)
-    over_entries(level, _add_edges, (group, tables, end))
+    over_entries(level, _add_four_edges, (label, tables, end))
     barrier(stage.grid)
     longest = u32(0)
-    for row in each(len(offsets)):
-        offsets[row], longest = tables.length[row], max(longest, tables.length[row])
+    for group in each(len(indptr)):
+        length = tables.length[group]
+        longest = max(longest, length)
+        indptr[group] = length
     longest = team_max(i64(longest), WARP)
     if lane() == 0 and longest > shared.report[LONGEST_ROW]:
         cuda.atomic.max(shared.report, LONGEST_ROW, longest)
-    scan(stage, offsets)
+    scan(stage, indptr)
     if cuda.grid(1) == 0:
-        shared.report[END], shared.report[ENTRIES], shared.report[SLOTS] = end, offsets[end], slots
+        entries = indptr[end]
+        shared.report[END] = end
+        shared.report[ENTRIES] = entries
+        shared.report[SLOTS] = slots
 
 
 @device_function
-def _lay_out(level: Level, group: Array, start: Array, stage: Stage) -> None:
-    """Give each group a table of which at least a fifth stays empty."""
-    for vertex in each(len(group)):
+def _size_tables(level: Level, label: Array, start: Array, stage: Stage) -> None:
+    """Set `start`, from zeros, so that at least about a fifth of each table stays empty."""
+    for vertex in each(len(label)):
         length = u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex])
         if length:
-            cuda.atomic.add(start, group[vertex], length)
+            cuda.atomic.add(start, label[vertex], length)
     barrier(stage.grid)
-    for row in each(len(start)):
-        keys = min(start[row] + 0, len(start) - 1)
-        start[row] = min(keys + (keys >> 2) + 3, 2**31 - 1) >> 2
+    for group in each(len(start)):
+        max_keys = min(start[group] + 0, len(start) - 1)  # its entries, or the number of groups
+        start[group] = min(max_keys + (max_keys >> 2) + 3, 2**31 - 1) >> 2
     scan(stage, start)
 
 
 @device_function
-def _add_edges(level: Level, context: Any, first: Any) -> int:
-    (group, tables, end), (entries, tails) = context, four_entries(level, first)
-    own = four_at(group, tails)
-    if max(own) < tables.first or min(own) >= end:
+def _add_four_edges(level: Level, context: tuple[Array, Tables, Integer], first: Integer) -> int:
+    """A visitor for `over_entries`, which has nothing to sum."""
+    label, tables, end = context
+    entries, tails = four_entries(level, first)
+    tail_groups = four_at(label, tails)
+    if max(tail_groups) < tables.first or min(tail_groups) >= end:
         return 0
-    other = four_at(group, four_at(level.indices, entries))
-    four = entries, own, other
-    added = (
-        _add_edge(level, tables, end, four, 0),
-        _add_edge(level, tables, end, four, 1),
-        _add_edge(level, tables, end, four, 2),
-        _add_edge(level, tables, end, four, 3),
+    head_groups = four_at(label, four_at(level.indices, entries))
+    edges = entries, tail_groups, head_groups
+    new_keys = (
+        _add_edge(level, tables, end, edges, 0),
+        _add_edge(level, tables, end, edges, 1),
+        _add_edge(level, tables, end, edges, 2),
+        _add_edge(level, tables, end, edges, 3),
     )
-    add_runs(tables.length, own, added)
+    keyed_sums.add_runs(tables.length, tail_groups, new_keys)
     return 0
 
 
 @device_function
-def _add_edge(level: Level, tables: Tables, end: Any, four: Any, k: int) -> Any:
-    """1 if this is the first edge between its two groups."""
-    entries, own, other = four
-    row = own[k]
-    if row == other[k] or not tables.first <= row < end or u32(entries[0] + k) != entries[k]:
+def _add_edge(
+    level: Level, tables: Tables, end: Integer, edges: tuple[Four, Four, Four], k: int
+) -> Integer:
+    """Add the k-th edge, unless it is a repeat. Returns 1 if it is the first between its groups."""
+    entries, tail_groups, head_groups = edges
+    group = tail_groups[k]
+    other = head_groups[k]
+    if group == other or not tables.first <= group < end or u32(entries[0] + k) != entries[k]:
         return u32(0)
-    scale = rules.contraction_scale(tables.volume[row], tables.sum_bits)
-    link = i64(rules.scaled_weight(level, entries[k], scale))
+    scale = gains.contraction_scale(tables.volume[group], tables.sum_bits)
+    link = i64(gains.scaled_weight(level, entries[k], scale))
     if link == 0:
         return u32(0)
-    first = u32(4 * u32(tables.start[row] - tables.start[tables.first]))
-    slots = u32(4 * u32(tables.start[u32(row + 1)] - tables.start[row]))
-    return u32(keyed_sums.add(tables.slots, first, slots, other[k], link, tables.sum_bits))
+    first = u32(4 * u32(tables.start[group] - tables.start[tables.first]))
+    slots = u32(4 * u32(tables.start[u32(group + 1)] - tables.start[group]))
+    return u32(keyed_sums.add(tables.slots, first, slots, other, link, tables.sum_bits))
 
 
 @kernel()
 def _pack(
-    tables: Tables, slots: int, offsets: Array, taken: Array, neighbour: Array, weight: Array
+    tables: Tables, slots: int, indptr: Array, written: Array, indices: Array, weights: Array
 ) -> None:
+    """Each thread appends the full slots of one quad to their group's row."""
     quad = u32(cuda.grid(1))
     if quad >= slots // 4:
         return
@@ -159,11 +185,11 @@ def _pack(
     full = u32(i64(held[0] != 0) + i64(held[1] != 0) + i64(held[2] != 0) + i64(held[3] != 0))
     if full == 0:
         return
-    row = row_of(tables.start, u32(tables.start[tables.first] + quad))
-    at = u32(u32(offsets[row] - offsets[tables.first]) + cuda.atomic.add(taken, row, full))
-    scale = rules.contraction_scale(tables.volume[row], tables.sum_bits)
+    group = row_of(tables.start, u32(tables.start[tables.first] + quad))
+    at = u32(u32(indptr[group] - indptr[tables.first]) + cuda.atomic.add(written, group, full))
+    scale = gains.contraction_scale(tables.volume[group], tables.sum_bits)
     for k in range(4):
         if held[k] != 0:
-            neighbour[at] = key_in(held[k], tables.sum_bits)
-            weight[at] = f32(sum_in(held[k], tables.sum_bits)) / scale
+            indices[at] = keyed_sums.key_in(held[k], tables.sum_bits)
+            weights[at] = f32(keyed_sums.sum_in(held[k], tables.sum_bits)) / scale
             at = u32(at + 1)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.types import Stored
 from gpugraph.kernels.primitives.cuda.rows import row_of
+from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
@@ -18,40 +18,48 @@ if TYPE_CHECKING:
 
 def fetch_rows(
     gpu: Gpu,
-    stored: Stored,
+    stored: WeightedCsr,
+    base: int,
     vertices: Array,
-    before: Array,
+    offsets: Array,
     entries: int,
     parent: Array,
-    start: Array,
+    indptr: Array,
 ) -> tuple[Array, Array, Array]:
-    """`before` from 0, and the rows' neighbours and weights. See `Fetcher.fetch`."""
-    xp, weights = gpu.xp, entries if len(stored.weight) else 0
-    found = (
-        xp.empty(len(before), np.int32),
-        xp.empty(entries, np.uint32),
-        xp.empty(weights, stored.weight.dtype),
+    fetched = WeightedCsr(
+        gpu.xp.empty(len(offsets), np.int32),
+        gpu.xp.empty(entries, np.uint32),
+        gpu.xp.empty(entries if len(stored.weights) else 0, stored.weights.dtype),
     )
-    gpu.launch_1d(_fetch, max(entries, len(before)), stored, vertices, before, parent, start, found)
-    return found
+    threads = max(entries, len(offsets))
+    gpu.launch_1d(_fetch, threads, stored, base, vertices, offsets, parent, indptr, fetched)
+    return fetched
 
 
 @kernel()
 def _fetch(
-    stored: Stored, vertices: Array, before: Array, parent: Array, start: Array, found: Any
+    stored: WeightedCsr,
+    base: int,
+    vertices: Array,
+    offsets: Array,
+    parent: Array,
+    indptr: Array,
+    fetched: WeightedCsr,
 ) -> None:
-    (offsets, neighbour, weight), at, first = found, cuda.grid(1), before[0]
-    if at < len(before):
-        offsets[at] = before[at] - first
+    at = cuda.grid(1)
+    first = offsets[0]
+    if at < len(offsets):
+        fetched.indptr[at] = offsets[at] - first
     if at < len(vertices):
         vertex = vertices[at]
-        start[vertex], start[u32(vertex + 1)] = before[at] - first, before[at + 1] - first
-    if at < len(neighbour):
-        row, entry = row_of(before, first + at), at
+        indptr[vertex], indptr[u32(vertex + 1)] = offsets[at] - first, offsets[at + 1] - first
+    if at < len(fetched.indices):
+        row = row_of(offsets, first + at)
         vertex = vertices[row]
+        entry = at
         if len(stored.indptr):
-            entry = stored.indptr[vertex] - stored.base + (first + at - before[row])
+            entry = stored.indptr[vertex] - base + (first + at - offsets[row])
         head = stored.indices[entry]
-        if len(weight):
-            weight[at] = stored.weight[entry]
-        neighbour[at] = vertex if len(parent) and parent[head] != parent[vertex] else head
+        if len(fetched.weights):
+            fetched.weights[at] = stored.weights[entry]
+        fetched.indices[at] = vertex if len(parent) and parent[head] != parent[vertex] else head

@@ -1,17 +1,17 @@
-"""Numbering groups of vertices by their first members, and scoring them."""
+"""Numbering groups of vertices by their first members, and scoring them, in one launch."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cuda.entries import four_entries, over_entries
-from gpugraph.kernels.communities.cuda.keyed_sums import add_runs, rules
-from gpugraph.kernels.communities.cuda.links import four_units
+from gpugraph.kernels.communities.cuda.compiled import gains
+from gpugraph.kernels.communities.cuda.entries import four_entries, four_units, over_entries
 from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.primitives.cuda.compiled import hashing
 from gpugraph.kernels.primitives.cuda.cooperative import (
     Shared,
     Stage,
@@ -21,8 +21,9 @@ from gpugraph.kernels.primitives.cuda.cooperative import (
     together,
 )
 from gpugraph.kernels.primitives.cuda.grid import barrier
+from gpugraph.kernels.primitives.cuda.keyed_sums import add_runs
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_sum
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
@@ -30,64 +31,75 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 SMALL_LEVEL = 1 << 16  # vertices; for fewer, giving back spare memory is not worth a launch
-COUNT, CUT, SQUARES = range(3)  # in a report
+CUT_ENTRIES_PER_THREAD = 16  # more need fewer atomics, but leave fewer threads to hide the loads
+COUNT, CUT, SQUARED_SHARES = range(3)  # in a report
 
 
 class Numbering(NamedTuple):
-    direct: Array  # the first item with each label
-    hashed: Array  # the first item of each other pair; empty if there are no pairs
-    number: Array  # per item: at first, its group's first item
+    """The scratch and the result of numbering items by their labels, or pairs of labels.
+
+    Most items have the same pair as the first with their label. Only the others need a hash table.
+    """
+
+    by_label: Array  # the first item with each label
+    by_pair: Array  # a hash table of the first item with each other pair; empty without pairs
+    number: Array  # per item: the first item of its group, until `_assign_number`
     rank: Array  # per item, and one more: how many groups start before it
 
 
-def totals(gpu: Gpu, label: Array, count: int, values: Array) -> Array:
-    """The sum of int64 `values` in each of `count` groups."""
-    sums = gpu.xp.zeros(count, np.int64)
-    gpu.launch_1d(_add_totals, -(-len(label) // 4), label, values, sums)
+def sum_by_label(gpu: Gpu, label: Array, bound: int, values: Array) -> Array:
+    sums = gpu.xp.zeros(bound, np.int64)
+    gpu.launch_1d(_sum_by_label, -(-len(label) // 4), label, values, sums)
     return sums
 
 
-def survey(gpu: Gpu, level: Level, given: Partition, total: int) -> tuple[Partition, int, int]:
-    """The groups, renumbered; and unless `total` is 0, their cut and their `squared_share`s."""
-    n = len(given.label)
-    numbering, volume = _allocate(gpu, n, len(given.volume), 0), gpu.xp.empty(n, np.int64)
+def renumber_and_score(
+    gpu: Gpu, level: Level, groups: Partition, total_degree: int
+) -> tuple[Partition, int, int]:
+    n = len(groups.label)
+    numbering = _allocate(gpu, n, len(groups.volume), slots=0)
+    volume = gpu.xp.empty(n, np.int64)
     work = n + len(level.indices)
-    report = together(gpu, _survey, work, level, given, total, numbering, volume)
+    arguments = level, groups, total_degree, numbering, volume
+    report = together(gpu, _renumber_and_score, work, *arguments)
     volume = volume[: report[COUNT]]
-    volume = volume.copy() if n > SMALL_LEVEL else volume
-    return Partition(numbering.number, volume), report[CUT], report[SQUARES]
+    if n > SMALL_LEVEL:
+        volume = volume.copy()
+    return Partition(numbering.number, volume), report[CUT], report[SQUARED_SHARES]
 
 
-def cut(gpu: Gpu, level: Level, label: Array) -> Array:
-    """The units of the entries between groups."""
+def cut(gpu: Gpu, level: Level, label: Array) -> Integer:
     total = gpu.xp.zeros(1, np.int64)
-    gpu.launch_1d(_add_cut, -(-len(level.indices) // 16), level, label, total)
+    gpu.launch_1d(_add_cut, -(-len(level.indices) // CUT_ENTRIES_PER_THREAD), level, label, total)
     return total[0]
 
 
-def pair_up(gpu: Gpu, label: Array, bound: int, also: Array) -> tuple[Array, Array, Array]:
-    """Numbers for the distinct pairs of `label`, below `bound`, and `also`; and each one's pair."""
+def number_pairs(
+    gpu: Gpu, label: Array, bound: int, second_label: Array
+) -> tuple[Array, Array, Array]:
     n = len(label)
-    numbering = _allocate(gpu, n, bound, min(2 * n, 2**31 - 1))
-    pairs = gpu.xp.empty_like(label), gpu.xp.empty_like(also)
-    count = together(gpu, _pair_up, n, label, also, numbering, pairs)[COUNT]
+    numbering = _allocate(gpu, n, bound, slots=min(2 * n, 2**31 - 1))
+    pairs = gpu.xp.empty_like(label), gpu.xp.empty_like(second_label)
+    count = together(gpu, _number_pairs, n, label, second_label, numbering, pairs)[COUNT]
     return numbering.number, pairs[0][:count], pairs[1][:count]
 
 
-def starting_moves(gpu: Gpu, level: Level, start: Partition, offset: int) -> tuple[Array, ...]:
-    """The labels, volumes and `woken` of `Moves`, with `offset` empty communities first."""
-    xp, n, communities = gpu.xp, len(start.label), offset + len(start.volume)
-    arrays = xp.empty(n, np.uint32), xp.empty(communities, np.int64), xp.empty(n, np.uint8)
-    gpu.launch_1d(_start_moves, communities, level.degree, start, offset, *arrays)
-    return arrays
+def starting_state(
+    gpu: Gpu, degree: Array, groups: Partition, homes: int
+) -> tuple[Array, Array, Array]:
+    label = gpu.xp.empty(len(groups.label), np.uint32)
+    volume = gpu.xp.empty(homes + len(groups.volume), np.int64)
+    active = gpu.xp.empty(len(groups.label), np.uint8)
+    gpu.launch_1d(_fill_state, len(volume), degree, groups, homes, label, volume, active)
+    return label, volume, active
 
 
 def _allocate(gpu: Gpu, n: int, bound: int, slots: int) -> Numbering:
-    return Numbering(*(gpu.xp.empty(size, np.uint32) for size in (bound, slots, n, n + 1)))
+    return Numbering(*(gpu.xp.empty(length, np.uint32) for length in (bound, slots, n, n + 1)))
 
 
 @kernel()
-def _add_totals(label: Array, values: Array, sums: Array) -> None:
+def _sum_by_label(label: Array, values: Array, sums: Array) -> None:
     first = u32(4 * cuda.grid(1))
     if first < len(label):
         end = u32(len(label))
@@ -97,33 +109,44 @@ def _add_totals(label: Array, values: Array, sums: Array) -> None:
 
 
 @kernel()
-def _start_moves(
-    degree: Array, start: Partition, offset: int, label: Array, volume: Array, woken: Array
+def _fill_state(
+    degree: Array, groups: Partition, homes: int, label: Array, volume: Array, active: Array
 ) -> None:
     at = cuda.grid(1)
     if at < len(volume):
-        volume[at] = start.volume[at - offset] if at >= offset else 0
+        volume[at] = groups.volume[at - homes] if at >= homes else 0
     if at < len(label):
-        label[at], woken[at] = start.label[at] + offset, degree[at] > 0
+        community = groups.label[at] + homes
+        has_edges = degree[at] > 0
+        label[at] = community
+        active[at] = has_edges
 
 
 @kernel(max_registers=40)
-def _survey(
-    level: Level, given: Partition, total: int, numbering: Numbering, volume: Array, shared: Shared
+def _renumber_and_score(
+    level: Level,
+    groups: Partition,
+    total_degree: int,
+    numbering: Numbering,
+    volume: Array,
+    shared: Shared,
 ) -> None:
-    _number(stage_of(shared), given.label, given.label, numbering, shared)
-    cut, squares = i64(0), i64(0)
-    for vertex in each(len(given.label)):
-        if _finish(numbering, vertex):
-            own = volume[numbering.number[vertex]] = given.volume[given.label[vertex]]
-            squares += rules.squared_share(own, total) if total else 0
-    if total:
-        cut = over_entries(level, _cut_of_four, given.label)
-    cut, squares = team_sum(cut, WARP), team_sum(squares, WARP)
+    _rank_first_items(stage_of(shared), groups.label, groups.label, numbering, shared)
+    cut = i64(0)
+    squared_shares = i64(0)
+    for vertex in each(len(groups.label)):
+        if _assign_number(numbering, vertex):
+            group_volume = groups.volume[groups.label[vertex]]
+            volume[numbering.number[vertex]] = group_volume
+            squared_shares += gains.squared_share(group_volume, total_degree) if total_degree else 0
+    if total_degree:
+        cut = over_entries(level, _cut_of_four, groups.label)
+    cut = team_sum(cut, WARP)
+    squared_shares = team_sum(squared_shares, WARP)
     if lane() == 0 and cut:
         cuda.atomic.add(shared.report, CUT, cut)
-    if lane() == 0 and squares:
-        cuda.atomic.add(shared.report, SQUARES, squares)
+    if lane() == 0 and squared_shares:
+        cuda.atomic.add(shared.report, SQUARED_SHARES, squared_shares)
 
 
 @kernel(max_registers=40)
@@ -134,47 +157,60 @@ def _add_cut(level: Level, label: Array, total: Array) -> None:
 
 
 @device_function
-def _cut_of_four(level: Level, label: Array, first: Any) -> Any:
+def _cut_of_four(level: Level, label: Array, first: Integer) -> Integer:
     entries, tails = four_entries(level, first)
-    own, other = four_at(label, tails), four_at(label, four_at(level.indices, entries))
-    units, cut = four_units(level, entries), i64(0)
+    tail_groups = four_at(label, tails)
+    head_groups = four_at(label, four_at(level.indices, entries))
+    units = four_units(level, entries)
+    cut = i64(0)
     for k in range(4):
-        cut += units[k] if own[k] != other[k] else 0
+        cut += units[k] if tail_groups[k] != head_groups[k] else 0
     return cut
 
 
 @kernel(max_registers=32)
-def _pair_up(label: Array, also: Array, numbering: Numbering, pairs: Any, shared: Shared) -> None:
-    _number(stage_of(shared), label, also, numbering, shared)
+def _number_pairs(
+    label: Array,
+    second_label: Array,
+    numbering: Numbering,
+    pairs: tuple[Array, Array],
+    shared: Shared,
+) -> None:
+    _rank_first_items(stage_of(shared), label, second_label, numbering, shared)
     for item in each(len(label)):
-        if _finish(numbering, item):
+        if _assign_number(numbering, item):
             number = numbering.number[item]
-            pairs[0][number], pairs[1][number] = label[item], also[item]
+            pairs[0][number], pairs[1][number] = label[item], second_label[item]
 
 
 @device_function
-def _number(stage: Stage, label: Array, also: Array, numbering: Numbering, shared: Shared) -> None:
-    """All but the last step, which is `_finish`."""
-    direct, hashed, first, rank = numbering
-    for slot in each(len(direct)):
-        direct[slot] = NOBODY
-    for slot in each(len(hashed)):
-        hashed[slot] = NOBODY
+def _rank_first_items(
+    stage: Stage, label: Array, second_label: Array, numbering: Numbering, shared: Shared
+) -> None:
+    """Find the first item of each item's group, rank those, and report how many there are."""
+    by_label, by_pair, first_item, rank = numbering
+    for slot in each(len(by_label)):
+        by_label[slot] = NOBODY
+    for slot in each(len(by_pair)):
+        by_pair[slot] = NOBODY
     barrier(stage.grid)
     for item in each(len(label)):
-        if item < direct[label[item]]:
-            cuda.atomic.min(direct, label[item], u32(item))
+        if item < by_label[label[item]]:
+            cuda.atomic.min(by_label, label[item], u32(item))
     barrier(stage.grid)
-    if len(hashed):  # only items that differ from the first with their label need it
+    if len(by_pair):
         for item in each(len(label)):
-            if also[direct[label[item]]] != also[item]:
-                cuda.atomic.min(hashed, _slot_of(label, also, hashed, u32(item)), u32(item))
+            if second_label[by_label[label[item]]] != second_label[item]:
+                pair_slot = _slot_of_pair(label, second_label, by_pair, u32(item))
+                cuda.atomic.min(by_pair, pair_slot, u32(item))
         barrier(stage.grid)
     for item in each(len(label)):
-        found = direct[label[item]]
-        if len(hashed) and also[found] != also[item]:
-            found = hashed[_slot_of(label, also, hashed, u32(item))]
-        first[item], rank[item] = found, found == item
+        first = by_label[label[item]]
+        if len(by_pair) and second_label[first] != second_label[item]:
+            first = by_pair[_slot_of_pair(label, second_label, by_pair, u32(item))]
+        is_first = first == item
+        first_item[item] = first
+        rank[item] = is_first
     if cuda.grid(1) == 0:
         rank[len(label)] = 0
     scan(stage, rank)
@@ -183,19 +219,19 @@ def _number(stage: Stage, label: Array, also: Array, numbering: Numbering, share
 
 
 @device_function
-def _finish(numbering: Numbering, item: Any) -> bool:
-    """Give the item its group's number, and say whether it is the first there."""
+def _assign_number(numbering: Numbering, item: Integer) -> Flag:
+    """Give the item its group's number, and say whether it is the group's first."""
     first = numbering.number[item]
     numbering.number[item] = numbering.rank[first]
     return first == item
 
 
 @device_function
-def _slot_of(label: Array, also: Array, hashed: Array, item: Any) -> Any:
-    """The slot of this item's pair, which is claimed if it has none."""
-    slot = rules.pair_slot(label[item], also[item], len(hashed))
+def _slot_of_pair(label: Array, second_label: Array, by_pair: Array, item: Integer) -> Integer:
+    """The slot of this item's pair. If the pair has none, the item claims one."""
+    slot = hashing.first_slot_of_pair(label[item], second_label[item], len(by_pair))
     while True:
-        other = cuda.atomic.cas(hashed, slot, u32(NOBODY), item)
-        if other == NOBODY or rules.are_alike(label, also, other, item):
+        other = cuda.atomic.cas(by_pair, slot, u32(NOBODY), item)
+        if other == NOBODY or gains.have_same_pair(label, second_label, other, item):
             return slot
-        slot = u32(slot + 1) if u32(slot + 1) < len(hashed) else u32(0)
+        slot = hashing.next_slot(slot, len(by_pair))

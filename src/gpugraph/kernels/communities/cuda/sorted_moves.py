@@ -1,8 +1,10 @@
-"""Nido's update: edges are sorted by their far end's community, and the runs are summed."""
+"""Nido's update: edges are sorted by their far end's community, and the runs are summed.
+
+The host drives the passes, and CuPy sorts all the edges of a range of vertices at once.
+"""
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,174 +12,201 @@ from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
+from gpugraph.kernels.communities.batched import MoveKernels
 from gpugraph.kernels.communities.cuda import sorted_rows
-from gpugraph.kernels.communities.cuda.keyed_sums import rules
+from gpugraph.kernels.communities.cuda.compiled import gains
 from gpugraph.kernels.communities.cuda.proposals import commit, record
-from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
+from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.rows import first_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
-from gpugraph.kernels.primitives.types import NOBODY
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-ENTRY_BYTES = 64  # keys, links, their order, and the sort's own copies
+ENTRY_BYTES = (
+    2 * itemsize(np.int64, np.uint32)  # a key and a weight, before and after sorting
+    + batched.ARGSORT_BYTES
+    + itemsize(np.int64)  # the running total
+)
 
 
-class Batch(NamedTuple):
-    sweep: int
+class BatchId(NamedTuple):
+    pass_number: int
     number: int
 
 
-def settle_by_sorting(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
-    """Sweep until the moves gain little."""
+def move_by_sorting(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
     if sorted_rows.suits(gpu, level, plan):
-        sorted_rows.settle(gpu, level, moves, plan)
+        sorted_rows.move_vertices(gpu, level, state, plan)
     else:
-        batched.settle(gpu, level, plan, sorting_steps(gpu, level, moves, plan))
+        batched.move_vertices(gpu, level, plan, sorting_kernels(gpu, level, state, plan))
 
 
-def sorting_steps(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> batched.Steps:
-    """`level` need hold no edges."""
+def sorting_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
+    def commit_batch(pass_number: int, batch_number: int, proposals: Proposals) -> None:
+        batch_id = BatchId(pass_number, batch_number)
+        gpu.launch_1d(_commit, len(proposals.vertex), level, state, plan, batch_id, proposals)
 
-    def commit_all(sweep: int, batch: int, listed: Proposals) -> None:
-        gpu.launch_1d(_commit, len(listed.vertex), level, moves, plan, Batch(sweep, batch), listed)
+    return MoveKernels(
+        list_active=lambda pass_number: _list_active(gpu, state, plan, pass_number),
+        propose=lambda *work: _propose(gpu, state, plan, *work),
+        commit=commit_batch,
+        entry_bytes=ENTRY_BYTES,
+    )
 
-    list_woken = partial(_list_woken, gpu, moves, plan)
-    return batched.Steps(list_woken, partial(_propose, gpu, moves, plan), commit_all, ENTRY_BYTES)
 
-
-def _list_woken(gpu: Gpu, moves: Moves, plan: Plan, sweep: int) -> tuple[Array, Array]:
-    keys = gpu.xp.flatnonzero(moves.woken)
-    moves.woken.fill(0)
-    gpu.launch_1d(_add_batches, len(keys), plan, sweep, keys)
+def _list_active(gpu: Gpu, state: MoveState, plan: Plan, pass_number: int) -> tuple[Array, Array]:
+    """It sorts int64 keys that have the batch in the high half, and the vertex in the low."""
+    keys = gpu.xp.flatnonzero(state.active)
+    state.active.fill(0)
+    gpu.launch_1d(_add_batch_numbers, len(keys), plan, pass_number, keys)
     keys.sort()
     return keys.astype(np.uint32), keys.view(np.uint32)[1::2].copy()
 
 
 def _propose(
     gpu: Gpu,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
     level: Level,
-    sweep: int,
-    number: int,
-    listed: Proposals,
-    before: Array,
-) -> Array:
-    xp, count, before = gpu.xp, len(listed.vertex), before - before[0]
-    entries, state = int(before[-1]), (level, moves, plan, Batch(sweep, number), listed)
-    keys, links = xp.empty(entries, np.int64), xp.empty(entries, np.uint32)
-    gpu.launch_1d(_list_edges, entries, level, moves, plan, listed, before, keys, links)
+    pass_number: int,
+    batch_number: int,
+    proposals: Proposals,
+    offsets: Array,
+) -> Integer:
+    xp = gpu.xp
+    count = len(proposals.vertex)
+    offsets = offsets - offsets[0]
+    entries = int(offsets[-1])
+    keys = xp.empty(entries, np.int64)
+    weights = xp.empty(entries, np.uint32)
+    gpu.launch_1d(_list_edges, entries, level, state, plan, proposals, offsets, keys, weights)
     order = xp.argsort(keys)
     keys = keys.take(order)
-    links = xp.cumsum(links.take(order), dtype=np.int64)
-    own_link, best, worth = (xp.zeros(size, np.int64) for size in (count, count, 1))
-    gpu.launch_1d(_offer_runs, entries, *state, before, keys, links, own_link, best)
-    gpu.launch_1d(_decide, count, *state, own_link, best, worth)
-    if not len(moves.parent):
-        gpu.launch_1d(_wake, entries, *state, before)
-    return worth[0]
+    running = xp.cumsum(weights.take(order), dtype=np.int64)
+    del weights
+    own_link = xp.zeros(count, np.int64)
+    best_offer = xp.zeros(count, np.int64)
+    gain = xp.zeros(1, np.int64)
+    context = level, state, plan, BatchId(pass_number, batch_number), proposals
+    gpu.launch_1d(_weigh_runs, entries, *context, offsets, keys, running, own_link, best_offer)
+    gpu.launch_1d(_decide, count, *context, own_link, best_offer, gain)
+    if not len(state.parent):
+        gpu.launch_1d(_activate_neighbours, entries, *context, offsets)
+    return gain[0]
 
 
 @kernel()
-def _add_batches(plan: Plan, sweep: int, vertices: Array) -> None:
+def _add_batch_numbers(plan: Plan, pass_number: int, keys: Array) -> None:
     at = cuda.grid(1)
-    if at < len(vertices):
-        batch = rules.batch_of(rules.turn_of(plan, sweep, 0), u32(vertices[at]))
-        vertices[at] |= i64(batch) << 32
+    if at < len(keys):
+        number = gains.batch_number_of(gains.batch_at(plan, pass_number, 0), u32(keys[at]))
+        keys[at] |= i64(number) << 32
 
 
 @kernel()
 def _list_edges(
     level: Level,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    listed: Proposals,
-    before: Array,
+    proposals: Proposals,
+    offsets: Array,
     keys: Array,
-    links: Array,
+    weights: Array,
 ) -> None:
     """A key is the vertex's place in the list, above the neighbour's community."""
     edge = cuda.grid(1)
     if edge < len(keys):
-        at = row_of(before, edge)
-        vertex = listed.vertex[at]
-        entry = u32(level.indptr[vertex] + (edge - before[at]))
-        neighbour, scale = level.indices[entry], rules.mover_at(level, moves, plan, vertex).scale
-        keys[edge] = i64(at) << 32 | i64(moves.label[neighbour])
-        links[edge] = rules.scaled_weight(level, entry, scale) if neighbour != vertex else 0
+        at = row_of(offsets, edge)
+        vertex = proposals.vertex[at]
+        entry = u32(level.indptr[vertex] + (edge - offsets[at]))
+        neighbour = level.indices[entry]
+        scale = gains.mover_at(level, state, plan, vertex).scale
+        keys[edge] = i64(at) << 32 | i64(state.label[neighbour])
+        weights[edge] = gains.scaled_weight(level, entry, scale) if neighbour != vertex else 0
 
 
 @kernel()
-def _offer_runs(
+def _weigh_runs(
     level: Level,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    batch: Batch,
-    listed: Proposals,
-    before: Array,
+    batch_id: BatchId,
+    proposals: Proposals,
+    offsets: Array,
     keys: Array,
     running: Array,
     own_link: Array,
-    best: Array,
+    best_offer: Array,
 ) -> None:
-    """The last edge of each run works out its sum from the `running` totals."""
+    """The last edge in each run of equal keys works out its link from the `running` totals."""
     edge = cuda.grid(1)
     if edge >= len(keys) or (edge + 1 < len(keys) and keys[edge + 1] == keys[edge]):
         return
-    at, community = u32(keys[edge] >> 32), u32(keys[edge] & 0xFFFFFFFF)
-    first = first_from(keys, before[at], edge, keys[edge])
+    at = u32(keys[edge] >> 32)
+    community = u32(keys[edge] & 0xFFFFFFFF)
+    first = first_from(keys, offsets[at], edge, keys[edge])
     link = running[edge] - (running[first - 1] if first else 0)
-    mover = rules.mover_at(level, moves, plan, listed.vertex[at])
-    if community == mover.own:
+    mover = gains.mover_at(level, state, plan, proposals.vertex[at])
+    if community == mover.community:
         own_link[at] = link
         return
-    turn = rules.turn_of(plan, batch.sweep, batch.number)
-    offer = rules.offer_of(turn, mover, community, link, moves.volume[community])
-    if offer > best[at]:
-        cuda.atomic.max(best, at, offer)
+    batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
+    offer = gains.offer_of(batch, mover, community, link, state.volume[community])
+    if offer > best_offer[at]:
+        cuda.atomic.max(best_offer, at, offer)
 
 
 @kernel()
 def _decide(
     level: Level,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    batch: Batch,
-    listed: Proposals,
+    batch_id: BatchId,
+    proposals: Proposals,
     own_link: Array,
-    best: Array,
-    worth: Array,
+    best_offer: Array,
+    range_gain: Array,
 ) -> None:
-    at, turn = cuda.grid(1), rules.turn_of(plan, batch.sweep, batch.number)
-    decision = u32(NOBODY), u32(0), i64(0)
-    if at < len(best):
-        if rules.may_move(level, moves, plan, listed.vertex[at]):
-            mover = rules.mover_at(level, moves, plan, listed.vertex[at])
-            decision = rules.decide(level, moves, plan, turn, mover, own_link[at], best[at])
-        record(moves, turn, listed, at, decision)
-    gain = team_sum(decision[2], WARP)
+    at = cuda.grid(1)
+    batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
+    decision = gains.no_move()
+    if at < len(best_offer):
+        if gains.may_move(level, state, plan, proposals.vertex[at]):
+            mover = gains.mover_at(level, state, plan, proposals.vertex[at])
+            decision = gains.decide(level, state, plan, batch, mover, own_link[at], best_offer[at])
+        record(state, batch, proposals, at, decision)
+    gain = team_sum(decision.gain, WARP)
     if lane() == 0 and gain:
-        cuda.atomic.add(worth, 0, gain)
+        cuda.atomic.add(range_gain, 0, gain)
 
 
 @kernel()
-def _wake(
-    level: Level, moves: Moves, plan: Plan, batch: Batch, listed: Proposals, before: Array
+def _activate_neighbours(
+    level: Level,
+    state: MoveState,
+    plan: Plan,
+    batch_id: BatchId,
+    proposals: Proposals,
+    offsets: Array,
 ) -> None:
     edge = cuda.grid(1)
-    if edge < before[len(before) - 1]:
-        at = row_of(before, edge)
-        if listed.target[at] != NOBODY:
-            neighbour = level.indices[u32(level.indptr[listed.vertex[at]] + (edge - before[at]))]
-            moves.woken[neighbour] = rules.alarm(rules.turn_of(plan, batch.sweep, batch.number))
+    if edge < offsets[len(offsets) - 1]:
+        at = row_of(offsets, edge)
+        if proposals.target[at] != NOBODY:
+            entry = u32(level.indptr[proposals.vertex[at]] + (edge - offsets[at]))
+            neighbour = level.indices[entry]
+            state.active[neighbour] = gains.stamp_of(u32(batch_id.number))
 
 
 @kernel()
-def _commit(level: Level, moves: Moves, plan: Plan, batch: Batch, listed: Proposals) -> None:
+def _commit(
+    level: Level, state: MoveState, plan: Plan, batch_id: BatchId, proposals: Proposals
+) -> None:
     at = cuda.grid(1)
-    if at < len(listed.vertex):
-        commit(level, moves, rules.turn_of(plan, batch.sweep, batch.number), listed, at)
+    if at < len(proposals.vertex):
+        batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
+        commit(level, state, batch, proposals, at)

@@ -1,141 +1,176 @@
 """Nido's update on a small level, where launches would cost more than the work.
 
-One launch runs every sweep. A warp sorts a row by community in shared memory, and sums the runs.
+One launch runs every pass. A warp sorts a row by community in shared memory, and sums the runs.
+There is no worklist: vertex v has place v in the proposals.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cuda.keyed_sums import rules
-from gpugraph.kernels.communities.cuda.proposals import commit, record, wake
-from gpugraph.kernels.communities.gains import BATCHES, MAX_SWEEPS, Mover, Turn
-from gpugraph.kernels.communities.types import Level, Moves, Plan, Proposals
+from gpugraph.kernels.communities.cuda.compiled import gains
+from gpugraph.kernels.communities.cuda.proposals import activate_neighbours, commit, record
+from gpugraph.kernels.communities.gains import BATCHES, MAX_PASSES, Batch, Decision, Mover
+from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, lane, lowest_bit, team_max, team_sum
-from gpugraph.kernels.primitives.types import NOBODY
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-THREADS = 256
+THREADS = 256  # at most; a block has fewer warps if their rows would not fit in shared memory
 MAX_VERTICES = 1 << 15  # every batch looks at them all
-LONGEST_ROW = 2048  # whose keys, for all of a block's warps, must fit in shared memory
+MAX_ROW_LENGTH = 2048  # whose keys, for all of a block's warps, must fit in shared memory
 VERTICES_PER_BLOCK = 16  # more leave warps several rows in a batch, and fewer slow the barriers
+KEY_BYTES = itemsize(np.int64)
 
 
 def suits(gpu: Gpu, level: Level, plan: Plan) -> bool:
+    """Whether the level is small enough, and a pass's batches fit the bits of a uint32."""
     is_small = len(level.degree) <= MAX_VERTICES and plan.batches <= BATCHES
-    return is_small and level.longest_row <= min(LONGEST_ROW, gpu.shared_bytes // 8)
+    return is_small and level.longest_row <= min(MAX_ROW_LENGTH, gpu.shared_bytes // KEY_BYTES)
 
 
-def settle(gpu: Gpu, level: Level, moves: Moves, plan: Plan) -> None:
-    """Sweep until the moves gain little."""
-    xp, n, room = gpu.xp, len(level.degree), max(level.longest_row, 1)
-    listed = Proposals(*xp.empty((3, n), np.uint32))
-    counters, gains = xp.zeros(SIGNALS + MAX_SWEEPS, np.uint32), xp.zeros(MAX_SWEEPS, i64)
-    warps = min(THREADS // WARP, gpu.shared_bytes // (8 * room))
+def move_vertices(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
+    """`move_by_sorting`, for a level that this method `suits`."""
+    xp = gpu.xp
+    n = len(level.degree)
+    proposals = Proposals(*xp.empty((3, n), np.uint32))
+    counters = xp.zeros(SIGNALS + MAX_PASSES, np.uint32)
+    pass_gains = xp.zeros(MAX_PASSES, np.int64)
+    batch_numbers = xp.empty(n, np.uint32)
+    row_bytes = KEY_BYTES * max(level.longest_row, 1)
+    warps = min(THREADS // WARP, gpu.shared_bytes // row_bytes)
     shape = n // VERTICES_PER_BLOCK + 1, warps * WARP
-    scratch = listed, xp.empty(n, np.uint32), counters[SIGNALS:], gains, counters, gpu.stop_flag
+    scratch = proposals, batch_numbers, counters[SIGNALS:], pass_gains, counters, gpu.stop_flag
     gpu.launch_cooperative(
-        _settle, *shape, level, moves, plan, *scratch, shared_bytes=warps * 8 * room
+        _run_passes, *shape, level, state, plan, *scratch, shared_bytes=warps * row_bytes
     )
 
 
 @kernel()
-def _settle(
+def _run_passes(
     level: Level,
-    moves: Moves,
+    state: MoveState,
     plan: Plan,
-    listed: Proposals,
-    due_in: Array,
-    in_use: Array,
-    gains: Array,
+    proposals: Proposals,
+    batch_numbers: Array,
+    batch_masks: Array,
+    pass_gains: Array,
     signals: Array,
     stop: Array,
 ) -> None:
-    """`due_in` has each vertex's batch, and `in_use` a bit for each batch of each sweep."""
-    grid, all_gains = Grid(signals, stop, cuda.shared.array(1, u32)), i64(0)
-    for sweep in range(MAX_SWEEPS):
-        first_turn = rules.turn_of(plan, sweep, 0)
-        for vertex in each(len(due_in)):
-            listed.vertex[vertex], due_in[vertex] = vertex, NOBODY
-            if moves.woken[vertex]:
-                moves.woken[vertex], due_in[vertex] = 0, rules.batch_of(first_turn, vertex)
-                cuda.atomic.or_(in_use, sweep, u32(u32(1) << due_in[vertex]))
+    """`batch_numbers` has each vertex's batch, or NOBODY if it is not active.
+
+    A pass's mask in `batch_masks` has a bit for each of its batches that has vertices.
+    """
+    grid = Grid(signals, stop, cuda.shared.array(1, u32))
+    total_gain = i64(0)
+    for pass_number in range(MAX_PASSES):
+        first_batch = gains.batch_at(plan, pass_number, 0)
+        for vertex in each(len(batch_numbers)):
+            proposals.vertex[vertex] = vertex
+            batch_numbers[vertex] = NOBODY
+            if state.active[vertex]:
+                number = gains.batch_number_of(first_batch, vertex)
+                state.active[vertex] = 0
+                batch_numbers[vertex] = number
+                cuda.atomic.or_(batch_masks, pass_number, u32(u32(1) << batch_numbers[vertex]))
         barrier(grid)
-        if sweep:  # the last sweep's gain needed that barrier too
-            all_gains += gains[sweep - 1]
-            if rules.has_settled(plan, gains[sweep - 1], all_gains) or must_stop(grid, sweep):
+        if pass_number:  # the gain of the pass before needed that barrier too
+            last_gain = pass_gains[pass_number - 1]
+            total_gain += last_gain
+            if gains.has_converged(plan, last_gain, total_gain) or must_stop(grid, pass_number):
                 return
-        gain, batches = i64(0), in_use[sweep]
-        while batches:
-            turn = Turn(first_turn.salt, first_turn.batches, lowest_bit(batches))
-            gain += _propose_batch(level, moves, plan, turn, listed, due_in)
+        gain = i64(0)
+        batches_left = batch_masks[pass_number]
+        while batches_left:
+            batch = Batch(first_batch.salt, first_batch.per_pass, lowest_bit(batches_left))
+            gain += _propose_batch(level, state, plan, batch, proposals, batch_numbers)
             barrier(grid)
-            for vertex in each(len(due_in)):
-                if due_in[vertex] == turn.batch:
-                    commit(level, moves, turn, listed, vertex)
+            for vertex in each(len(batch_numbers)):
+                if batch_numbers[vertex] == batch.number:
+                    commit(level, state, batch, proposals, vertex)
             barrier(grid)
-            batches = u32(batches & u32(batches - 1))
+            batches_left = u32(batches_left & u32(batches_left - 1))
         if lane() == 0 and gain:
-            cuda.atomic.add(gains, sweep, gain)
+            cuda.atomic.add(pass_gains, pass_number, gain)
 
 
 @device_function
 def _propose_batch(
-    level: Level, moves: Moves, plan: Plan, turn: Turn, listed: Proposals, due_in: Array
-) -> Any:
-    first, warps, gain = cuda.grid(1) // WARP, cuda.gridsize(1) // WARP, i64(0)
-    while first < len(due_in):
-        mine = first + lane() * warps
-        waiting = ballot(mine < len(due_in) and due_in[mine] == turn.batch)
+    level: Level,
+    state: MoveState,
+    plan: Plan,
+    batch: Batch,
+    proposals: Proposals,
+    batch_numbers: Array,
+) -> Integer:
+    """A warp looks at 32 vertices at once, and takes those of this batch in turn.
+
+    Every lane returns the warp's gain.
+    """
+    first = cuda.grid(1) // WARP
+    warps = cuda.gridsize(1) // WARP
+    gain = i64(0)
+    while first < len(batch_numbers):
+        candidate = first + lane() * warps
+        waiting = ballot(
+            candidate < len(batch_numbers) and batch_numbers[candidate] == batch.number
+        )
         while waiting:
             vertex = u32(first + lowest_bit(waiting) * warps)
-            decision = u32(NOBODY), u32(0), i64(0)
-            if rules.may_move(level, moves, plan, vertex):
-                decision = _decide(level, moves, plan, turn, vertex)
+            decision = gains.no_move()
+            if gains.may_move(level, state, plan, vertex):
+                decision = _decide(level, state, plan, batch, vertex)
             if lane() == 0:
-                record(moves, turn, listed, vertex, decision)
-            gain, waiting = gain + decision[2], u32(waiting & u32(waiting - 1))
+                record(state, batch, proposals, vertex, decision)
+            gain += decision.gain
+            waiting = u32(waiting & u32(waiting - 1))
         first += WARP * warps
     return gain
 
 
 @device_function
-def _decide(level: Level, moves: Moves, plan: Plan, turn: Turn, vertex: Any) -> Any:
-    """A key is a neighbour's community, above the link to it."""
-    mover, start = rules.mover_at(level, moves, plan, vertex), level.indptr[vertex]
-    length, own = u32(level.indptr[u32(vertex + 1)] - start), cuda.threadIdx.x // WARP
-    keys = cuda.shared.array(0, i64)[u32(own * level.longest_row) :]
+def _decide(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: Integer) -> Decision:
+    """An entry's key is its neighbour's community, above its weight. A loop weighs nothing."""
+    mover = gains.mover_at(level, state, plan, vertex)
+    start = level.indptr[vertex]
+    length = u32(level.indptr[u32(vertex + 1)] - start)
+    warp = cuda.threadIdx.x // WARP
+    keys = cuda.shared.array(0, i64)[u32(warp * level.longest_row) :]
     for at in range(lane() + 0, length + 0, WARP):
-        neighbour, link = level.indices[start + at], i64(0)
+        neighbour = level.indices[start + at]
+        weight = i64(0)
         if neighbour != vertex:
-            link = i64(rules.scaled_weight(level, start + at, mover.scale))
-        keys[at] = i64(moves.label[neighbour]) << 32 | link
+            weight = i64(gains.scaled_weight(level, start + at, mover.scale))
+        keys[at] = i64(state.label[neighbour]) << 32 | weight
     _sort(keys, length)
-    own_link, offer = _weigh_runs(moves, turn, mover, keys, length)
-    decision = rules.decide(level, moves, plan, turn, mover, own_link, offer)
-    if decision[0] != NOBODY:
-        wake(level, moves, turn, u32(start + lane()), u32(WARP), u32(start + length))
+    own_link, offer = _weigh_runs(state, batch, mover, keys, length)
+    decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
+    if decision.target != NOBODY:
+        entry = u32(start + lane())
+        activate_neighbours(level, state, batch, entry, u32(WARP), u32(start + length))
     return decision
 
 
 @device_function
-def _sort(keys: Array, length: Any) -> None:
+def _sort(keys: Array, length: Integer) -> None:
     """A bitonic network whose comparators all point one way, so that it needs no padding."""
-    size = u32(1)
+    run = u32(1)  # the length of the runs that are sorted
     cuda.syncwarp()
-    while size < length:
-        size = u32(2 * size)
-        step, flip = u32(size >> 1), u32(size - 1)
+    while run < length:
+        run = u32(2 * run)
+        step = u32(run >> 1)
+        flip = u32(run - 1)  # a merge first compares each key with its mirror image
         while step:
             pair = lane()
             while pair < u32(length + step) >> 1:
@@ -149,17 +184,22 @@ def _sort(keys: Array, length: Any) -> None:
 
 
 @device_function
-def _weigh_runs(moves: Moves, turn: Turn, mover: Mover, keys: Array, length: Any) -> Any:
-    """The link to the mover's own community, and the best offer of the others."""
+def _weigh_runs(
+    state: MoveState, batch: Batch, mover: Mover, keys: Array, length: Integer
+) -> tuple[Integer, Integer]:
+    """The link to the mover's own community, and the best offer from another."""
     own_link = offer = i64(0)
     for first in range(lane() + 0, length + 0, WARP):
-        community, link, at = keys[first] >> 32, i64(0), first
-        if u32(community) == mover.own:
+        community = keys[first] >> 32
+        link = i64(0)
+        at = first
+        if u32(community) == mover.community:
             own_link += keys[first] & 0xFFFFFFFF
-        elif first == 0 or keys[first - 1] >> 32 != community:
+        elif first == 0 or keys[first - 1] >> 32 != community:  # this lane has a run's first key
             while at < length and keys[at] >> 32 == community:
-                link, at = link + (keys[at] & 0xFFFFFFFF), at + 1
-            volume = moves.volume[u32(community)]
-            offer = max(offer, rules.offer_of(turn, mover, u32(community), link, volume))
+                link += keys[at] & 0xFFFFFFFF
+                at += 1
+            volume = state.volume[u32(community)]
+            offer = max(offer, gains.offer_of(batch, mover, u32(community), link, volume))
     cuda.syncwarp()
     return team_sum(own_link, WARP), team_max(offer, WARP)

@@ -1,22 +1,26 @@
-"""Sums by key in global memory. A slot is an int64 with the key above the sum, or 0 if empty."""
+"""Sums by key in global memory, to which any threads may add at once.
 
-from typing import Any
+A hash table's slot is one int64, with the key above the low `sum_bits` bits and the sum in them. So
+one atomic claims a slot and starts its sum. An empty slot is 0.
+"""
+
+from collections.abc import Sequence
 
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities import gains
+from gpugraph.kernels.primitives.cuda.compiled import hashing
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
-from gpugraph.runtime.jit.shared import compiled
-
-rules = compiled(gains, device_function)
 
 
 @device_function
-def add(table: Array, first: Any, slots: Any, key: Any, amount: Any, sum_bits: int) -> bool:
+def add(
+    table: Array, first: Integer, slots: Integer, key: Integer, amount: Integer, sum_bits: int
+) -> bool:
     """Add a positive `amount` in table[first:first + slots]; return whether the key was new."""
-    slot = rules.below(u32(key * u32(gains.GOLDEN)), slots)
+    slot = hashing.first_slot(key, slots)
     while True:
         at = i64(first) + i64(slot)
         held = table[at]
@@ -27,22 +31,22 @@ def add(table: Array, first: Any, slots: Any, key: Any, amount: Any, sum_bits: i
         if key_in(held, sum_bits) == key:
             cuda.atomic.add(table, at, i64(amount))
             return False
-        slot = u32(slot + 1) if u32(slot + 1) < slots else u32(0)
+        slot = hashing.next_slot(slot, slots)
 
 
 @device_function
-def key_in(held: Any, sum_bits: int) -> Any:
+def key_in(held: Integer, sum_bits: int) -> Integer:
     return u32(held >> sum_bits & 0xFFFFFFFF)
 
 
 @device_function
-def sum_in(held: Any, sum_bits: int) -> Any:
+def sum_in(held: Integer, sum_bits: int) -> Integer:
     return held & ((i64(1) << sum_bits) - 1)
 
 
 @device_function
-def add_runs(totals: Array, keys: Any, amounts: Any) -> None:
-    """totals[keys[k]] += amounts[k] for four of each, with one atomic for each run of a key."""
+def add_runs(totals: Array, keys: Sequence[Integer], amounts: Sequence[Integer]) -> None:
+    """totals[keys[k]] += amounts[k] for k in range(4), with one atomic for each run of a key."""
     total = amounts[0]
     for k in range(1, 4):
         if keys[k] != keys[k - 1]:

@@ -1,0 +1,39 @@
+"""Hashes of 32-bit integers, for hash tables and seeded choices. Compiled for both devices.
+
+They use only integer arithmetic, so every device gets the same bits.
+"""
+
+from numpy import int64 as i64
+from numpy import uint32 as u32
+
+from gpugraph.kernels.primitives.types import Integer
+
+GOLDEN = 0x9E3779B1  # about 2**32 / the golden ratio: Knuth's multiplicative hash
+GOLDEN_INVERSE = pow(GOLDEN, -1, 2**32)  # multiplying by it undoes that hash
+
+
+def scrambled(value: Integer) -> Integer:
+    """A uint32 whose high bits look random, even for consecutive values."""
+    value = u32(u32(value) * u32(GOLDEN))
+    value = u32(u32(value ^ u32(value >> 16)) * u32(0x85EBCA6B))
+    return u32(u32(value ^ u32(value >> 13)) * u32(0xC2B2AE35))
+
+
+def below(hashed: Integer, count: Integer) -> Integer:
+    """A number in range(count), from the high bits of a 32-bit hash. `count` is under 2**31."""
+    return u32(i64(hashed) * i64(count) >> 32)
+
+
+def first_slot(key: Integer, slots: Integer) -> Integer:
+    """Where to start looking for `key` in a table of so many slots."""
+    return below(u32(key * u32(GOLDEN)), slots)
+
+
+def first_slot_of_pair(key: Integer, other_key: Integer, slots: Integer) -> Integer:
+    """Where to start looking for a pair of keys."""
+    return below(scrambled(u32(scrambled(key) ^ other_key)), slots)
+
+
+def next_slot(slot: Integer, slots: Integer) -> Integer:
+    """Where to look next: linear probing, which wraps round."""
+    return u32(slot + 1) if u32(slot + 1) < slots else u32(0)
