@@ -22,29 +22,29 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos.communities import multilevel as multilevel
+from gpugraph.algos.communities import multilevel
 from gpugraph.runtime import tuning
 from tests.calls import (
     BRIEF,
     CALLS,
     NAMED_METHODS,
     NEED_A_VERTEX,
-    SEARCHES,
+    ROWS,
     TOLERANCES,
     UNDIRECTED,
     assert_alike,
 )
 
 USUAL_TRIVIAL_WORK = tuning.GPU_TRIVIAL_WORK
-SMALL, LARGE = 300, 4000  # the most vertices of most graphs, and of the rest
-LARGE_SHARE = 0.03
+SMALL_VERTICES = 300  # most graphs have fewer
+LARGE_VERTICES = 4000  # the others have fewer than this
+LARGE_SHARE = 0.03  # of the graphs
 MAX_MISMATCHES = 50  # after a fault on the device, every call fails
-WEIGHTED = {"pagerank", "predecessors", "louvain", "leiden", "modularity", *SEARCHES}
 
 LEAK_GRAPH = "ring15"  # a value for each row takes 128 KiB or more, so results come back pinned
 WARM_UP_CALLS = 20
 # Pools take another block now and then. One lost result in each of 1,000 calls is 125 MiB.
-ALLOWED_GROWTH = {"used": 0, "pooled": 16 << 20, "pinned": 16 << 20, "host": 64 << 20}
+ALLOWED_GROWTH_BYTES = {"used": 0, "pooled": 16 << 20, "pinned": 16 << 20, "host": 64 << 20}
 
 
 def planted(n, seed):
@@ -82,11 +82,16 @@ WEIGHTS = {
 
 def random_matrix(random):
     """A matrix, and a few words about it."""
-    shape, kind = (str(random.choice(list(choices))) for choices in (SHAPES, WEIGHTS))
+    shape = str(random.choice(list(SHAPES)))
+    kind = str(random.choice(list(WEIGHTS)))
     is_large, is_directed, is_looped, is_shuffled = random.random(4) < (LARGE_SHARE, 0.3, 0.3, 0.5)
-    n = int(random.integers(SMALL, LARGE) if is_large else SMALL * random.random() ** 2)
+    if is_large:
+        n = int(random.integers(SMALL_VERTICES, LARGE_VERTICES))
+    else:
+        n = int(SMALL_VERTICES * random.random() ** 2)
     network = SHAPES[shape](n, int(random.integers(2**31))) if n else nx.Graph()
-    n, network = len(network), nx.convert_node_labels_to_integers(network)
+    network = nx.convert_node_labels_to_integers(network)
+    n = len(network)
     if is_looped:
         network.add_edges_from((v, v) for v in np.flatnonzero(random.random(n) < 0.2).tolist())
     edges = np.array(network.edges, np.int32).reshape(-1, 2)
@@ -103,29 +108,32 @@ def random_matrix(random):
 
 def questions(graph, random):
     """Calls, as a name and options. With each come the methods that must give its answer."""
-    is_small = graph.n_vertices <= SMALL
+    is_small = graph.n_vertices <= SMALL_VERTICES
     for name in CALLS:
-        if (graph.directed and name in UNDIRECTED) or (
-            not graph.n_vertices and name in NEED_A_VERTEX
-        ):
+        if graph.directed and name in UNDIRECTED:
             continue
+        if not graph.n_vertices and name in NEED_A_VERTEX:
+            continue
+        parameters = ROWS[name].parameters
         methods = NAMED_METHODS.get(name, [])
-        for options in [{"weighted": False}, {"weighted": True}] if name in WEIGHTED else [{}]:
+        weightings = [{"weighted": False}, {"weighted": True}]
+        for options in weightings if "weighted" in parameters else [{}]:
             if name == "pagerank":
                 yield name, options | {"tol": 1e-10}, []
                 options |= {"tol": 0, "max_iter": 8}
             elif name == "widest":  # one type of weight, since programs compile in every process
                 options["edge_data"] = {"weight": graph.to_scipy().data.astype(float)}
-            elif name in ("bc", "edge_bc"):
+            elif "k" in parameters:
                 options["k"] = graph.n_vertices if is_small else 8
-            elif name in ("closeness", "harmonic"):
+            elif "cutoff" in parameters:
                 options["cutoff"] = None if is_small else 4
-            elif name in ("louvain", "leiden"):
+            elif "seed" in parameters:
                 options["seed"] = int(random.integers(100))
             yield name, options, methods
 
 
 def outcome(call, *arguments, **options):
+    """The call's result, or the error that it raised."""
     try:
         return call(*arguments, **options)
     except Exception as error:
@@ -143,7 +151,8 @@ def mismatch(found, expected, tolerance):
 
 def compare(matrix, device, random):
     """For each call on this matrix: what it was, and its mismatch or None."""
-    reference, graph = gg.Graph(matrix, device="cpu"), outcome(gg.Graph, matrix, device=device)
+    reference = gg.Graph(matrix, device="cpu")
+    graph = outcome(gg.Graph, matrix, device=device)
     if isinstance(graph, Exception):
         yield "Graph", mismatch(graph, reference, 0)
         return
@@ -162,8 +171,10 @@ def compare(matrix, device, random):
 
 
 def agree(options):
+    """Compare the device with the CPU on random graphs. Returns the number of mismatches."""
     numba.set_num_threads(1)  # the other cores are for the other shards
-    began, (done, calls, mismatches) = time.perf_counter(), (0, 0, 0)
+    began = time.perf_counter()
+    done = calls = mismatches = 0
     for seed in range(options.seed, options.seed + options.graphs)[options.shard]:
         if time.perf_counter() - began > options.seconds or mismatches >= MAX_MISMATCHES:
             break
@@ -181,6 +192,7 @@ def agree(options):
 
 
 def host_meter():
+    """The bytes that this process holds in the host's memory."""
     gc.collect()
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return {"host": pages * os.sysconf("SC_PAGE_SIZE")}
@@ -196,20 +208,24 @@ def gpu_meter():
         return cupy.cuda.PinnedMemoryPointer(memory, 0)
 
     def read():
-        host, (free, total) = host_meter(), cupy.cuda.runtime.memGetInfo()
+        host = host_meter()
+        free, total = cupy.cuda.runtime.memGetInfo()
         sizes = {"used": pool.used_bytes(), "pooled": pool.total_bytes(), "driver": total - free}
         return sizes | {"pinned": sum(pinned)} | host
 
-    pool, pinned = cupy.get_default_memory_pool(), []
+    pool = cupy.get_default_memory_pool()
+    pinned = []
     # CuPy's own pool of pinned memory does not say how much it holds.
     cupy.cuda.set_pinned_memory_allocator(cupy.cuda.PinnedMemoryPool(pin).malloc)
     return read
 
 
 def leaks(options):
+    """Repeat each call, and compare memory before and after. Returns how many grew."""
     os.environ["GPUGRAPH_DEVICE"] = options.device  # for the calls on a bare matrix
     meter = host_meter if options.device == "cpu" else gpu_meter()
-    matrix, grown = graphs.build(LEAK_GRAPH), 0
+    matrix = graphs.build(LEAK_GRAPH)
+    grown = 0
     for name in options.functions[options.shard]:
         call = partial(CALLS[name], **BRIEF.get(name, {}))
         for kind, subject in (("Graph", gg.Graph(matrix)), ("matrix", matrix)):
@@ -220,7 +236,9 @@ def leaks(options):
                 readings.append(meter())
             before, after = readings
             growth = [
-                key for key in after if after[key] - before[key] > ALLOWED_GROWTH.get(key, math.inf)
+                key
+                for key in after
+                if after[key] - before[key] > ALLOWED_GROWTH_BYTES.get(key, math.inf)
             ]
             sizes = ", ".join(f"{key} {before[key] >> 10} > {after[key] >> 10}" for key in after)
             verdict = f"GREW in {', '.join(growth)}" if growth else "flat"
@@ -230,6 +248,7 @@ def leaks(options):
 
 
 def shard(text):
+    """From "i/k", the slice that takes every k-th item, starting at i."""
     number, count = map(int, text.split("/"))
     if not 0 <= number < count:
         raise ValueError(text)

@@ -19,57 +19,59 @@ import scipy.sparse as sp
 import gpugraph as gg
 from benchmarks import graphs
 from benchmarks.timing import median_seconds, seconds
+from gpugraph.algos import catalog
 from tests import reference
 
 SLACK = 1.2  # auto may take this many times as long as the best named method
-SMALL_VERTICES, SMALL_SECONDS = 1500, 0.05  # no call on such a graph may take longer
+SMALL_VERTICES = 1500
+SMALL_SECONDS = 0.05  # no call on a graph of up to SMALL_VERTICES may take longer
 HOPELESS = 3  # a method whose second call takes this many times auto's is not timed again
-CASE_SECONDS = 0.02
+CASE_SECONDS = 0.02  # for how long each call is repeated
 
-SEARCHES = {"work-efficient": 2**23, "hybrid": 2**17, "edge-parallel": 2**17}
-SWEEPS = dict.fromkeys(["gs", "cw", "vwc"], 2**25)
-COUNTS = dict.fromkeys(["merge", "bitmap"], 2**25)
+# The most entries on which each named method is worth waiting for.
+MAX_ENTRIES = {"work-efficient": 2**23, "hybrid": 2**17, "edge-parallel": 2**17, "sort": 2**16}
+USUAL_MAX_ENTRIES = 2**25
+ROWS = {row.function: row for row in catalog.ALGORITHMS}
 
 
 class Task(NamedTuple):
-    call: Callable[..., Any]  # of the graph and a vertex of the highest degree
-    methods: dict[str, int]  # each with the most entries that it is worth waiting for
-    most_vertices: int = 2**31
-    takes_directed: bool = True
+    function: Callable[..., Any]
+    arguments: dict[str, Any]
+    max_vertices: int = 2**31
+
+    def call(self, graph: Any, root: int, **options: Any) -> Any:
+        """Call the function. `root` is the source, if it takes one."""
+        arguments = self.arguments | options
+        if "k" in arguments:
+            n = graph.n_vertices if isinstance(graph, gg.Graph) else graph.shape[0]
+            arguments["k"] = min(arguments["k"], n)
+        if self.function in TAKE_A_SOURCE:
+            arguments["source"] = root
+        return self.function(graph, **arguments)
 
 
-def from_sources(function: Callable[..., Any], k: int, **fixed: Any) -> Callable[..., Any]:
-    def call(graph: Any, _: int, **options: Any) -> Any:
-        n = graph.n_vertices if isinstance(graph, gg.Graph) else graph.shape[0]
-        return function(graph, k=min(k, n), **fixed, **options)
-
-    return call
-
-
-def on_whole(function: Callable[..., Any], **fixed: Any) -> Callable[..., Any]:
-    return lambda graph, _, **options: function(graph, **fixed, **options)
-
-
+TAKE_A_SOURCE = {function for function, row in ROWS.items() if "source" in row.parameters}
 TASKS = {
-    "bc": Task(from_sources(gg.bc, 1024), SEARCHES, 2**20),
-    "bc_few": Task(from_sources(gg.bc, 8), SEARCHES),
-    "bc_weighted": Task(from_sources(gg.bc, 256, weighted=True), SEARCHES, 2**18),
-    "edge_bc": Task(from_sources(gg.edge_bc, 512), SEARCHES, 2**18),
-    "closeness": Task(on_whole(gg.closeness), {}, 2**15),
-    "bfs": Task(gg.bfs, SWEEPS),
-    "sssp": Task(gg.sssp, SWEEPS),
+    "bc": Task(gg.bc, {"k": 1024}, max_vertices=2**20),
+    "bc_few": Task(gg.bc, {"k": 8}),
+    "bc_weighted": Task(gg.bc, {"k": 256, "weighted": True}, max_vertices=2**18),
+    "edge_bc": Task(gg.edge_bc, {"k": 512}, max_vertices=2**18),
+    "closeness": Task(gg.closeness, {}, max_vertices=2**15),
+    "bfs": Task(gg.bfs, {}),
+    "sssp": Task(gg.sssp, {}),
     "predecessors": Task(gg.predecessors, {}),
-    "pagerank": Task(on_whole(gg.pagerank, tol=0, max_iter=20), SWEEPS),
-    "components": Task(on_whole(gg.connected_components), SWEEPS),
-    "triangles": Task(on_whole(gg.triangles), {}, takes_directed=False),
-    "common": Task(on_whole(gg.common_neighbors), COUNTS, 2**20, False),
-    "scan": Task(on_whole(gg.scan, eps=0.3, mu=5), COUNTS, takes_directed=False),
-    "louvain": Task(on_whole(gg.louvain), {"sort": 2**16}, takes_directed=False),
-    "leiden": Task(on_whole(gg.leiden), {"sort": 2**16}, takes_directed=False),
+    "pagerank": Task(gg.pagerank, {"tol": 0, "max_iter": 20}),
+    "components": Task(gg.connected_components, {}),
+    "triangles": Task(gg.triangles, {}),
+    "common": Task(gg.common_neighbors, {}, max_vertices=2**20),
+    "scan": Task(gg.scan, {"eps": 0.3, "mu": 5}),
+    "louvain": Task(gg.louvain, {}),
+    "leiden": Task(gg.leiden, {}),
 }
 
 
 def subjects(options: argparse.Namespace) -> Iterator[tuple[str, sp.csr_array]]:
+    """Each graph to time, with its title."""
     for path in options.files:
         with warnings.catch_warnings(action="ignore"):
             matrix = gg.read(path, duplicates="min").to_scipy()
@@ -87,15 +89,17 @@ def subjects(options: argparse.Namespace) -> Iterator[tuple[str, sp.csr_array]]:
 
 def survey(name: str, matrix: sp.csr_array, tasks: list[str]) -> Iterator[tuple[str, list[str]]]:
     """For each task, a line of figures and what is amiss with them."""
-    graph, root = gg.Graph(matrix, device="cuda"), graphs.root(matrix)
+    graph = gg.Graph(matrix, device="cuda")
+    root = graphs.root(matrix)
     for title in tasks:
         task = TASKS[title]
-        if graph.n_vertices > task.most_vertices or graph.directed > task.takes_directed:
+        row = ROWS[task.function]
+        if graph.n_vertices > task.max_vertices or (graph.directed and row.needs_undirected):
             continue
         call = functools.partial(task.call, graph, root)
         times = {"auto": warm_seconds(call)}
-        for method, most_entries in task.methods.items():
-            if matrix.nnz <= most_entries:
+        for method in row.methods[1:]:
+            if matrix.nnz <= MAX_ENTRIES.get(method, USUAL_MAX_ENTRIES):
                 named = functools.partial(call, method=method)
                 times[method] = warm_seconds(named, HOPELESS * times["auto"])
         if times["auto"] > SLACK * min(times.values()):  # the first to be timed meets cold caches
@@ -109,6 +113,7 @@ def survey(name: str, matrix: sp.csr_array, tasks: list[str]) -> Iterator[tuple[
 
 
 def warm_seconds(call: Callable[[], Any], hopeless: float = float("inf")) -> float:
+    """The time of a call after the first. One that takes over `hopeless` is not repeated."""
     call()
     second = seconds(call)
     return second if second > hopeless else min(second, median_seconds(call, CASE_SECONDS))
@@ -127,7 +132,8 @@ def main() -> None:
     for name, matrix in subjects(options):
         for line, faults in survey(name, matrix, options.tasks):
             print(line, *faults, flush=True)
-            cases, amiss = cases + 1, amiss + bool(faults)
+            cases += 1
+            amiss += bool(faults)
     print(f"{cases} cases, in milliseconds; {amiss} amiss")
 
 

@@ -1,4 +1,7 @@
-"""A call of every public function, for comparing any way of running it with the plainest."""
+"""A call of every algorithm in the catalog, for comparing any way of running it with the plainest.
+
+Each call takes a graph, and any options to pass on.
+"""
 
 import dataclasses
 import functools
@@ -8,6 +11,7 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import graphs
+from gpugraph.algos import catalog
 from tests import reference
 
 _WIDEST = gg.VertexProgram(
@@ -49,56 +53,71 @@ def indexed(graph, **options):
     return index.cluster(0.4, 3), index.sweep([0.2, 0.6], 2)
 
 
-def modularity(graph, **options):
-    return gg.modularity(graph, np.arange(size(graph)) // 5, **options)
+# From the graph, the value for an argument of this name in any function that requires it.
+_REQUIRED = {
+    "source": ends,
+    "labels": lambda graph: np.arange(size(graph)) // 5,
+    "eps": lambda graph: 0.3,
+    "mu": lambda graph: 3,
+}
+# Algorithms that take more than a plain call.
+_BESPOKE = {gg.run: {"widest": widest, "walks": walks}, gg.ScanIndex: {"index": indexed}}
+# Seeded shuffles of the calls depend on this order. Any others follow, in the catalog's.
+_ORDER = """
+    bfs sssp components pagerank widest walks predecessors common_neighbors similarity triangles
+    clustering scan index louvain leiden modularity bc edge_bc closeness harmonic
+"""
 
 
-def sources(graph):
-    return {"k": min(size(graph), 40), "seed": 1}
+def _arguments_for(parameters):
+    """For each argument that a function is to be given, how to get it from the graph."""
+    required = [name for name, one in parameters.items() if one.default is one.empty]
+    arguments = {name: _REQUIRED[name] for name in required[1:]}  # after the graph
+    # Whole searches from every vertex would take too long.
+    if "k" in parameters:
+        arguments |= {"k": lambda graph: min(size(graph), 40), "seed": lambda graph: 1}
+    elif "cutoff" in parameters:
+        arguments["cutoff"] = lambda graph: 3
+    if "endpoints" in parameters:
+        arguments["endpoints"] = lambda graph: True
+    return arguments
 
 
-TRAVERSALS = {
-    "bfs": lambda graph, **options: gg.bfs(graph, ends(graph), **options),
-    "sssp": lambda graph, **options: gg.sssp(graph, ends(graph), **options),
-    "components": gg.connected_components,
-    "pagerank": gg.pagerank,
-    "widest": widest,
-    "walks": walks,
-    "predecessors": lambda graph, **options: gg.predecessors(graph, ends(graph), **options),
+def calls_of(algorithm):
+    """The algorithm's calls, by name. One that needs only the graph is the function itself."""
+    if algorithm.function in _BESPOKE:
+        return _BESPOKE[algorithm.function]
+    arguments = _arguments_for(algorithm.parameters)
+
+    def call(graph, **options):
+        values = {name: value_for(graph) for name, value_for in arguments.items()}
+        return algorithm.function(graph, **values | options)
+
+    return {algorithm.command.name.replace("-", "_"): call if arguments else algorithm.function}
+
+
+def _calls_where(is_wanted):
+    return {name: call for name, call in CALLS.items() if is_wanted(ROWS[name])}
+
+
+# The catalog's row for each call.
+ROWS = dict.fromkeys(_ORDER.split()) | {
+    name: row for row in catalog.ALGORITHMS for name in calls_of(row)
 }
-UNDIRECTED = {
-    "common_neighbors": gg.common_neighbors,
-    "similarity": gg.similarity,
-    "triangles": gg.triangles,
-    "clustering": gg.clustering,
-    "scan": lambda graph, **options: gg.scan(graph, 0.3, 3, **options),
-    "index": indexed,
-    "louvain": gg.louvain,
-    "leiden": gg.leiden,
-    "modularity": modularity,
+CALLS = {name: calls_of(row)[name] for name, row in ROWS.items()}
+STREAMED = _calls_where(lambda row: row.streams)
+UNDIRECTED = _calls_where(lambda row: row.needs_undirected)
+TRAVERSALS = _calls_where(lambda row: row.streams and not row.needs_undirected)
+SEARCHES = _calls_where(lambda row: "cutoff" in row.parameters)  # from many sources
+NEED_A_VERTEX = {"widest", *_calls_where(lambda row: {"source", "k"} & set(row.parameters))}
+NAMED_METHODS = {name: list(row.methods[1:]) for name, row in ROWS.items() if row.methods}
+TOLERANCES = {name: row.tolerance for name, row in ROWS.items() if row.tolerance}
+# Options for calls that are made very often.
+BRIEF = {
+    name: {"max_levels": 2, "tol": 0.1}
+    for name, row in ROWS.items()
+    if "max_levels" in row.parameters
 }
-SEARCHES = {
-    "bc": lambda graph, **options: gg.bc(graph, endpoints=True, **sources(graph) | options),
-    "edge_bc": lambda graph, **options: gg.edge_bc(graph, **sources(graph) | options),
-    "closeness": functools.partial(gg.closeness, cutoff=3),
-    "harmonic": functools.partial(gg.harmonic, cutoff=3),
-}
-STREAMED = TRAVERSALS | UNDIRECTED
-CALLS = STREAMED | SEARCHES
-NEED_A_VERTEX = {"bfs", "sssp", "predecessors", "widest", "bc", "edge_bc"}
-NAMED_METHODS = {
-    name: methods[1:]
-    for methods, names in (
-        (reference.SWEEP_METHODS, ["bfs", "sssp", "components", "pagerank", "widest", "walks"]),
-        (reference.COUNTING_METHODS, ["common_neighbors", "similarity", "scan", "index"]),
-        (reference.COMMUNITY_METHODS, ["louvain", "leiden"]),
-        (reference.METHODS, ["bc", "edge_bc"]),
-    )
-    for name in names
-}
-# For calls that are made very often.
-BRIEF = {name: {"max_levels": 2, "tol": 0.1} for name in ("louvain", "leiden")}
-TOLERANCES = {"pagerank": 1e-6} | dict.fromkeys(SEARCHES, 1e-9)
 
 
 def assert_alike(found, expected, tolerance=0):

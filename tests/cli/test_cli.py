@@ -7,10 +7,14 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from gpugraph.algos import catalog
 from gpugraph.cli import main
-from gpugraph.cli.commands import COMMANDS
+from gpugraph.cli.options import OPTIONS
+
+WITH_COMMANDS = [row for row in catalog.ALGORITHMS if row.command]
 
 
 @pytest.fixture(autouse=True)
@@ -234,7 +238,7 @@ def test_communities(folder, name, device, capsys):
     assert "resolution=-1.0 must be finite and at least 0" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", [command.name for command in COMMANDS])
+@pytest.mark.parametrize("name", [row.command.name for row in WITH_COMMANDS])
 def test_the_example_in_each_help_runs_by_the_same_conventions(folder, name, capsys, monkeypatch):
     with pytest.raises(SystemExit):
         main([name, "--help"])
@@ -312,3 +316,33 @@ def test_a_closed_pipe_is_quiet(monkeypatch):
     result = subprocess.run(command, input=b"a,b\n", stdout=pipe, stderr=subprocess.PIPE)
     os.close(pipe)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_every_argument_has_a_flag_unless_it_is_only_for_python():
+    common = {"graph", "directed", "device", "progress"}
+    only_for_python = {"block_size", "shard_size", "virtual_warp", "initial"}
+    arguments = {name for row in WITH_COMMANDS for name in row.parameters}
+    assert arguments - common - only_for_python == set(OPTIONS)
+
+
+def test_one_row_in_the_catalog_makes_a_subcommand(capsys, monkeypatch):
+    def degree(graph, *, direction="both", normalized=True, progress=None):
+        matrix = graph.to_scipy()
+        degrees = {"out": matrix.sum(axis=1), "in": matrix.sum(axis=0)}
+        degrees["both"] = degrees["out"] + degrees["in"]
+        return degrees[direction] / (np.max(degrees[direction]) if normalized else 1)
+
+    command = catalog.Command("degree", "count edges", "--top 2", catalog.Kind.PER_VERTEX, "degree")
+    row = catalog.Algorithm(degree, command, choices={"direction": ("out", "in", "both")})
+    monkeypatch.setattr(catalog, "ALGORITHMS", (row,))
+
+    def printed(flags):
+        assert main(["degree", "path.csv", "--directed", "--top", "1", *flags.split()]) == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    assert printed("") == "id degree bo 1"
+    assert printed("--no-normalized") == "id degree bo 2"
+    assert printed("--direction out") == "id degree ann 1"
+    with pytest.raises(SystemExit):
+        printed("--direction up")
+    assert "invalid choice: 'up'" in capsys.readouterr().err

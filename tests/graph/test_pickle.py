@@ -109,7 +109,7 @@ def test_pickles_name_only_these_classes():
     assert classes_named(stored) == {
         "graph.Graph",
         "algos.communities.result.Communities",
-        "algos.intersections.scan.ScanIndex",
+        "algos.intersections.scan_index.ScanIndex",
         "algos.intersections.scan_results.Clusters",
         "algos.intersections.scan_results.Sweep",
         "algos.programs.result.Result",

@@ -10,6 +10,7 @@ MAX_LETTERS = 40  # of one item
 
 
 def card(title: str, facts: dict[str, object]) -> str:
+    """An HTML table with a row for each fact."""
     rows = "".join(
         f'<tr><th>{escape(name)}</th><td style="text-align: left">{escape(str(value))}</td></tr>'
         for name, value in facts.items()
@@ -20,11 +21,15 @@ def card(title: str, facts: dict[str, object]) -> str:
 
 
 def first_few(values: np.ndarray | Sequence[object]) -> str:
-    shown = map(str, values[:MAX_SHOWN])
-    cut = [text if len(text) <= MAX_LETTERS else text[:MAX_LETTERS] + "…" for text in shown]
-    return ", ".join(cut + ["…"] * (len(values) > MAX_SHOWN))
+    """The first values as one short line of text."""
+    texts = map(str, values[:MAX_SHOWN])
+    shown = [text if len(text) <= MAX_LETTERS else text[:MAX_LETTERS] + "…" for text in texts]
+    if len(values) > MAX_SHOWN:
+        shown.append("…")
+    return ", ".join(shown)
 
 
 def largest_groups(labels: np.ndarray) -> str:
+    """The sizes of the largest groups, as text. A negative label is no group."""
     sizes = np.sort(np.bincount(labels[labels >= 0]))[::-1]
     return first_few([f"{size:,}" for size in sizes[: MAX_SHOWN + 1]])

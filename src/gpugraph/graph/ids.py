@@ -14,6 +14,8 @@ import numpy as np
 from gpugraph.runtime.arrays import to_host
 
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")  # so "007" and "+7" stay distinct from 7
+_MAX_EXACT_INTEGER = 2**53  # in a float64
+_UNKNOWN = -1  # the row of an id that is not the graph's, until that is reported
 
 
 def as_ids(values: Any, name: str) -> np.ndarray:
@@ -28,7 +30,7 @@ def as_ids(values: Any, name: str) -> np.ndarray:
     if array.ndim != 1:
         raise ValueError(f"{name} must be 1-D, not of shape {array.shape}")
     if array.dtype.kind not in "iuf":
-        array = _narrowed(array.astype(object))
+        array = _as_numbers_if_all_are(array.astype(object))
     if array.dtype.kind == "f":
         missing = np.flatnonzero(np.isnan(array)).tolist()
     elif array.dtype == object and set(map(type, array)) != {str}:
@@ -43,20 +45,20 @@ def as_ids(values: Any, name: str) -> np.ndarray:
 def number_by_id(ends: list[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:
     """The distinct ids in order, and the rows that each array of `ends` names."""
     ids = np.concatenate(_comparable(ends))
-    found: np.ndarray
+    rows: np.ndarray
     if ids.dtype == object:
-        rows = dict.fromkeys(ids.tolist(), 0)
-        rows = {value: row for row, value in enumerate(_ordered(list(rows)))}
-        distinct = np.fromiter(rows, object, len(rows))
-        found = np.fromiter(map(rows.__getitem__, ids), np.int32, len(ids))
+        unordered = list(dict.fromkeys(ids.tolist()))
+        row_of = {value: row for row, value in enumerate(_ordered(unordered))}
+        distinct = np.fromiter(row_of, object, len(row_of))
+        rows = np.fromiter(map(row_of.__getitem__, ids), np.int32, len(ids))
     elif len(ids) and ids.dtype.kind in "iu" and ids.min() >= 0 and ids.max() <= 2 * len(ids):
         present = np.zeros(int(ids.max()) + 1, bool)  # many times faster than sorting
         present[ids] = True
         distinct = np.flatnonzero(present).astype(ids.dtype)
-        found = (np.cumsum(present, dtype=np.int32) - 1)[ids]
+        rows = (np.cumsum(present, dtype=np.int32) - 1)[ids]
     else:
-        distinct, found = np.unique(ids, return_inverse=True)
-    return distinct, np.split(found, np.cumsum([len(part) for part in ends])[:-1])
+        distinct, rows = np.unique(ids, return_inverse=True)
+    return distinct, np.split(rows, np.cumsum([len(part) for part in ends])[:-1])
 
 
 class Ids:
@@ -68,6 +70,7 @@ class Ids:
 
     @classmethod
     def given(cls, values: Any) -> Ids:
+        """The ids that a user gave as `ids=`, checked."""
         ids = cls(as_ids(values, "ids"))
         rows = ids.rows(ids.values, "ids")
         if len(repeats := np.flatnonzero(rows != np.arange(len(rows)))):
@@ -75,18 +78,21 @@ class Ids:
         return ids
 
     def rows(self, wanted: np.ndarray, name: str) -> np.ndarray:
+        """The row of each wanted id. `name` is the argument that an error blames."""
         known, wanted = _comparable([self.values, wanted])
         if known.dtype == object or not len(known):
-            rows = np.array([self._row_by_id.get(one, -1) for one in wanted.tolist()], np.int64)
+            rows = np.array(
+                [self._row_by_id.get(one, _UNKNOWN) for one in wanted.tolist()], np.int64
+            )
         else:
             place = np.searchsorted(known[self._order], wanted)
             rows = self._order[np.minimum(place, len(known) - 1)]
-            rows[known[rows] != wanted] = -1
-        for at in np.flatnonzero(rows < 0) if wanted.dtype == object else ():
+            rows[known[rows] != wanted] = _UNKNOWN
+        for at in np.flatnonzero(rows == _UNKNOWN) if wanted.dtype == object else ():
             if isinstance(wanted[at], str):  # Unicode has two ways to write an accent
                 spellings = (unicodedata.normalize(form, wanted[at]) for form in ("NFC", "NFD"))
-                rows[at] = max(self._row_by_id.get(one, -1) for one in spellings)
-        if len(unknown := np.flatnonzero(rows < 0)):
+                rows[at] = max(self._row_by_id.get(one, _UNKNOWN) for one in spellings)
+        if len(unknown := np.flatnonzero(rows == _UNKNOWN)):
             example = f", which look like {self.values.item(0)!r}" if len(known) else ""
             raise ValueError(
                 f"{name} holds {wanted.item(unknown[0])!r}, which is not among the graph's "
@@ -103,7 +109,7 @@ class Ids:
         return {value: row for row, value in enumerate(self.values.tolist())}
 
 
-def _narrowed(array: np.ndarray) -> np.ndarray:
+def _as_numbers_if_all_are(array: np.ndarray) -> np.ndarray:
     types = set(map(type, array))
     if all(issubclass(kind, numbers.Integral) for kind in types):
         try:
@@ -121,8 +127,9 @@ def _is_missing(value: Any) -> bool:
 def _comparable(arrays: list[np.ndarray]) -> list[np.ndarray]:
     """The arrays in one dtype that keeps every id exact."""
     common = np.result_type(*arrays)
-    whole = [array for array in arrays if array.dtype.kind in "iu" and len(array)]
-    if common.kind == "f" and any(max(int(a.max()), -int(a.min())) > 2**53 for a in whole):
+    integers = [array for array in arrays if array.dtype.kind in "iu" and len(array)]
+    magnitudes = (max(int(array.max()), -int(array.min())) for array in integers)
+    if common.kind == "f" and any(magnitude > _MAX_EXACT_INTEGER for magnitude in magnitudes):
         common = np.dtype(object)
     elif common.kind == "f" and all(array.dtype.kind in "iu" for array in arrays):
         common = np.dtype(np.int64)
@@ -130,6 +137,7 @@ def _comparable(arrays: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def _ordered(ids: list[Any]) -> list[Any]:
+    """The ids sorted, by value if all are integers written as text."""
     if all(isinstance(one, str) and PLAIN_INTEGER.fullmatch(one) for one in ids):
         return sorted(ids, key=Decimal)  # int refuses thousands of digits
     try:

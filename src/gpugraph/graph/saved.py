@@ -24,16 +24,21 @@ from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.runtime.arrays import to_host
 from gpugraph.runtime.libraries import failing_as
 
-HEADER, FORMAT, VERSION = "graph.json", "gpugraph", 1
+HEADER = "graph.json"
+FORMAT = "gpugraph"
+VERSION = 1
 _OWN_FILE = re.compile(r"(indptr|indices|weights|ids|header)-[0-9a-f]{12}\.(npy|tmp)")
 
 
 def save(graph: GraphData, folder: Path) -> None:
+    """Write the graph into the folder, replacing any that was saved there."""
     arrays = dict(zip(WeightedCsr._fields, map(to_host, graph.csr), strict=True))
     ids = None if graph.given_ids is None else graph.given_ids.values
     token = secrets.token_hex(6)
     if ids is not None and ids.dtype == object:
-        arrays["ids"] = np.frombuffer(json.dumps(ids.tolist(), default=_plain).encode(), np.uint8)
+        arrays["ids"] = np.frombuffer(
+            json.dumps(ids.tolist(), default=_json_number).encode(), np.uint8
+        )
     elif ids is not None:
         arrays["ids"] = ids
     files = {name: f"{name}-{token}.npy" for name in arrays}
@@ -49,10 +54,11 @@ def save(graph: GraphData, folder: Path) -> None:
         "files": files,
     }
     if (folder / HEADER).exists():
-        _header(folder)  # anything else by that name is not ours to replace
-    is_new, draft = not folder.exists(), folder / f"header-{token}.tmp"
+        _read_header(folder)  # anything else by that name is not ours to replace
+    is_new = not folder.exists()
+    draft = folder / f"header-{token}.tmp"
     folder.mkdir(parents=True, exist_ok=True)
-    with _alone_in(folder):
+    with _locked(folder):
         try:
             for name, array in arrays.items():
                 with _durable(folder / files[name]) as file:
@@ -61,39 +67,45 @@ def save(graph: GraphData, folder: Path) -> None:
                 file.write(json.dumps(header, indent=1).encode() + b"\n")
             draft.replace(folder / HEADER)
         finally:
-            _tidy(folder, is_new)
+            _remove_stale_files(folder, is_new)
 
 
 def load(folder: Path) -> GraphData:
     """The graph, mapped. Only the arrays' sizes are checked here: see `PlacedGraph.verify`."""
-    header = _header(folder)
+    header = _read_header(folder)
     with failing_as(f"{folder} is damaged", "save the graph again", unless=OSError):
-        n, m, files = int(header["vertices"]), int(header["entries"]), header["files"]
+        n, m = int(header["vertices"]), int(header["entries"])
+        files = header["files"]
         arrays = {name: _mapped(folder, file) for name, file in files.items()}
-        for name, size, kinds in (
+        for name, length, kinds in (
             ("indptr", n + 1, "iu"),
             ("indices", m, "iu"),
             ("weights", m, "biuf"),
         ):
-            if arrays[name].shape != (size,) or arrays[name].dtype.kind not in kinds:
-                raise ValueError(f"{files[name]} does not hold the {size:,} numbers that it should")
+            if arrays[name].shape != (length,) or arrays[name].dtype.kind not in kinds:
+                raise ValueError(
+                    f"{files[name]} does not hold the {length:,} numbers that it should"
+                )
         ids = arrays.get("ids")
         if header["ids_are_json"]:
-            ids = as_ids(map(_hashable, json.loads(arrays["ids"].tobytes())), "ids")
+            ids = as_ids(map(_lists_to_tuples, json.loads(arrays["ids"].tobytes())), "ids")
         if not 0 <= n <= MAX_VERTICES or (ids is not None and ids.shape != (n,)):
             raise ValueError(f"it does not have {n:,} vertices")
         if ids is not None and not _are_distinct(ids):
             raise ValueError("its ids are not distinct numbers, strings or tuples")
+        # `index` raises for anything that is not a row.
         conflict = header["conflict"] and tuple(map(range(n).index, header["conflict"]))
-        facts = bool(header["directed"]), int(header["loops"]), conflict
+        directed = bool(header["directed"])
+        loops = int(header["loops"])
     csr = WeightedCsr(*(arrays[name] for name in WeightedCsr._fields))
-    return GraphData(csr, None if ids is None else Ids(ids), *facts)
+    return GraphData(csr, None if ids is None else Ids(ids), directed, loops, conflict)
 
 
-def _header(folder: Path) -> dict[str, Any]:
-    path, header = folder / HEADER, None
+def _read_header(folder: Path) -> dict[str, Any]:
+    path = folder / HEADER
     if not path.exists():
         raise ValueError(f"{folder} is a folder without a {HEADER}; name a file, or a saved graph")
+    header = None
     with suppress(ValueError, RecursionError):
         header = json.loads(path.read_bytes())
     if not isinstance(header, dict) or header.get("format") != FORMAT:
@@ -121,28 +133,30 @@ def _are_distinct(ids: np.ndarray) -> bool:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Saves take turns where the system has locks, since each removes the files of others."""
+def _locked(folder: Path) -> Iterator[None]:
+    """Lock the folder, where the system can, since each save removes the files of others."""
     with ExitStack() as held:
         with suppress(ImportError, OSError):
             import fcntl
 
-            held.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            handle = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, handle)
             fcntl.flock(handle, fcntl.LOCK_EX)
         yield
 
 
 @contextmanager
 def _durable(path: Path) -> Iterator[IO[bytes]]:
+    """A file to write, which is on the disk once the context ends."""
     with path.open("wb") as file:
         yield file
         file.flush()
         os.fsync(file.fileno())
 
 
-def _tidy(folder: Path, is_new: bool) -> None:
+def _remove_stale_files(folder: Path, is_new: bool) -> None:
     """Remove our files that the header does not name: an older graph's, or a failed save's."""
-    named = _header(folder).get("files", {}).values() if (folder / HEADER).exists() else ()
+    named = _read_header(folder).get("files", {}).values() if (folder / HEADER).exists() else ()
     for path in folder.iterdir():
         if _OWN_FILE.fullmatch(path.name) and path.name not in named:
             with suppress(PermissionError):  # Windows keeps a file while it is mapped
@@ -151,7 +165,8 @@ def _tidy(folder: Path, is_new: bool) -> None:
         folder.rmdir()
 
 
-def _plain(value: Any) -> Any:
+def _json_number(value: Any) -> Any:
+    """A NumPy number as Python's, for an id that `json` cannot write by itself."""
     if isinstance(value, np.number | np.bool_):
         return value.item()
     raise TypeError(
@@ -159,5 +174,5 @@ def _plain(value: Any) -> Any:
     )
 
 
-def _hashable(value: Any) -> Any:
-    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+def _lists_to_tuples(value: Any) -> Any:
+    return tuple(map(_lists_to_tuples, value)) if isinstance(value, list) else value

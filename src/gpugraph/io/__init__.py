@@ -2,57 +2,23 @@
 
 from __future__ import annotations
 
-import importlib
 import logging
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from gpugraph.graph import Graph, build, saved
 from gpugraph.graph.arguments import check_choice, check_duplicates, check_flag
 from gpugraph.graph.coerce import wrap
 from gpugraph.graph.collective import collective
-from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.placed import PlacedGraph, Placement
 from gpugraph.io.reading import Reading
-from gpugraph.io.source import contents
-from gpugraph.io.text import as_utf8
 from gpugraph.runtime.choice import Devices
 
 __all__ = ["read"]
 
-
-class _Format(NamedTuple):
-    parser: str  # imported when it is needed, since pandas and NetworkX take a while
-    suffixes: str
-    options: str
-    is_text: bool = True
-
-
-_LINES = "encoding delimiter comments skip_rows"
-_TABLE = _Format("formats.edge_list.parse", "", f"{_LINES} header source target weight decimal")
-FORMATS = {
-    "edgelist": _TABLE,
-    "csv": _TABLE,
-    "tsv": _TABLE,
-    "adjlist": _Format("formats.adjacency.parse", ".adjlist", _LINES),
-    "mtx": _Format("formats.matrix_market.parse", ".mtx .mm", "encoding"),
-    "metis": _Format("formats.metis.parse", ".graph .metis", "encoding"),
-    "dimacs": _Format("formats.dimacs.parse", ".gr", "encoding"),
-    "npz": _Format("formats.npz.parse", ".npz", "", False),
-    "parquet": _Format("formats.parquet.parse", ".parquet .pq", "source target weight", False),
-    "gml": _Format("formats.gml.parse", ".gml", "encoding weight label"),
-    "graphml": _Format("formats.graphml.parse", ".graphml", "encoding weight label", False),
-}
-_OTHER_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "use Graph.from_pandas(pandas.read_excel(path))"),
-    **dict.fromkeys((".gexf", ".net", ".dot"), "load it with NetworkX, then Graph.from_networkx"),
-    ".json": "load it with pandas or NetworkX, then Graph.from_pandas or Graph.from_networkx",
-    ".npy": "load it with NumPy, then Graph or Graph.from_edges",
-}
-_MESSAGE_END = 400  # letters kept from each end of a long one
+_MESSAGE_END_LETTERS = 400  # kept from each end of a long message
 
 
 @collective
@@ -151,42 +117,47 @@ def read_graph(
     placement: Placement,
 ) -> tuple[Graph, str]:
     """The graph, and a phrase that says how the file was understood."""
+    from gpugraph.io import formats  # the parsers would slow every `import gpugraph`
+
     check_flag("directed", directed, optional=True)
     check_duplicates(duplicates)
     if format is not None:
-        check_choice("format", format, FORMATS)
+        check_choice("format", format, formats.FORMATS)
     file = path if hasattr(path, "read") else Path(path).expanduser()
     if isinstance(file, Path) and file.is_dir():
         if format is not None or reading != Reading():
             raise ValueError(f"{file} is a folder, to which format=, header= and such do not apply")
-        graph, what = _saved(file, directed, duplicates, placement), "a saved graph"
+        graph = _load_saved(file, directed, duplicates, placement)
+        description = "a saved graph"
     else:
         try:
-            listing = _parse(file, format, reading)
+            listing = formats.parse(file, format, reading)
         except ValueError as error:
             raise ValueError(f"{_name(file)}: {_one_line(str(error))}") from None
         if reading.weight is None:
             listing = listing._replace(weights=None)
         graph = build.from_listing(listing, directed, duplicates, placement)
-        what = listing.description
-    return wrap(graph), f"{what}, {'directed' if graph.directed else 'undirected'}"
+        description = listing.description
+    return wrap(graph), f"{description}, {'directed' if graph.directed else 'undirected'}"
 
 
 def _name(path: Any) -> str:
+    """What messages call a path or an open file."""
     return str(getattr(path, "name", "the input") if hasattr(path, "read") else path)
 
 
 def _one_line(message: str) -> str:
-    """It may quote the file, in which a field can have any length and hold terminal codes."""
+    """A message made short and printable. It may quote a field of any length, or terminal codes."""
     line = " ".join(message.split())
-    if len(line) > 2 * _MESSAGE_END:
-        line = f"{line[:_MESSAGE_END]} ... {line[-_MESSAGE_END:]}"
+    if len(line) > 2 * _MESSAGE_END_LETTERS:
+        line = f"{line[:_MESSAGE_END_LETTERS]} ... {line[-_MESSAGE_END_LETTERS:]}"
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
 
 
-def _saved(
+def _load_saved(
     folder: Path, directed: bool | None, duplicates: str | None, placement: Placement
 ) -> PlacedGraph:
+    """The graph in a folder, mapped; or, if it is to lose its directions, built again."""
     data = saved.load(folder)
     graph = PlacedGraph(data, placement.choose(), unverified=str(folder))
     if directed is False and data.directed:
@@ -202,29 +173,3 @@ def _saved(
     elif directed:
         graph.data = replace(data, directed=True)
     return graph
-
-
-def _parse(file: Any, format: str | None, reading: Reading) -> Listing:
-    data, suffix = contents(file, reading.encoding)
-    if format is None and suffix in _OTHER_FORMATS:
-        raise ValueError(f"{suffix} files are not supported; {_OTHER_FORMATS[suffix]}")
-    by_name = next((k for k, v in FORMATS.items() if suffix in v.suffixes.split()), "edgelist")
-    if FORMATS[format or by_name].is_text:
-        data = as_utf8(data, reading.encoding)
-        format = format or _by_banner(data[:65536], by_name)
-    chosen = FORMATS[format or by_name]
-    reading.allow_only(chosen.options, f"the format {format or by_name!r}")
-    module, parser = chosen.parser.rsplit(".", 1)
-    return getattr(importlib.import_module(f"{__name__}.{module}"), parser)(data, reading)
-
-
-def _by_banner(start: bytes, by_name: str) -> str:
-    if re.match(rb"(?i)\s*+%++MatrixMarket", start):
-        return "mtx"
-    if re.search(rb"(?m)^p (sp|edges?|col) \d+ \d+", start):
-        return "dimacs"
-    if by_name == "edgelist" and re.search(rb"<graphml[\s>]", start):
-        return "graphml"
-    if by_name == "edgelist" and re.search(rb"(?m)^graph\s*+\[", start):
-        return "gml"
-    return by_name

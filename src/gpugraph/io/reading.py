@@ -1,8 +1,9 @@
-"""The arguments of `read` that say how to take a file."""
+"""The arguments of `read` that say how to interpret a file."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 
 from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
@@ -41,9 +42,10 @@ class Reading(ColumnChoice):
         except LookupError:
             raise ValueError(f"encoding={self.encoding!r} is unknown; try 'cp1252'") from None
 
-    def allow_only(self, allowed: str, what: str) -> None:
+    def allow_only(self, allowed: Collection[str], format: str) -> None:
+        """Raise if an option was given that this format has no use for."""
         for option in fields(self):
             value = getattr(self, option.name)
             is_given = option.init and value is not None and value != option.default
-            if is_given and option.name not in allowed.split():
-                raise ValueError(f"{option.name}={value!r} does not apply to {what}")
+            if is_given and option.name not in allowed:
+                raise ValueError(f"{option.name}={value!r} does not apply to {format}")

@@ -1,4 +1,4 @@
-"""Results as CSV, with a row for each vertex or edge."""
+"""Results as CSV, with a row for each vertex or edge: writing them, and reading labels back."""
 
 from __future__ import annotations
 
@@ -20,11 +20,13 @@ from gpugraph.io.tables.survey import delimiter_of, first_lines
 from gpugraph.io.text import as_utf8
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-(\d*\.)?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
-_SPLITS = re.compile(r"[;\t\r]")
+# Where a spreadsheet splits at these, the rest of an unquoted id would be a cell of its own.
+_SEPARATORS = re.compile(r"[;\t\r]")
+_MAX_LABEL_DIGITS = 18  # so that it fits an int64
 
 
 def write_scores(path: Path, columns: dict[str, np.ndarray]) -> None:
-    """The file appears whole or not at all."""
+    """Write the columns as a CSV file, which appears whole or not at all."""
     if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
         _write(path, columns)
         return
@@ -47,9 +49,9 @@ def write_csv(file: IO[bytes], columns: dict[str, np.ndarray]) -> None:
         column.tolist() if column.dtype.kind in "iuf" else list(map(_as_text, column.tolist()))
         for column in columns.values()
     ]
-    # Where a spreadsheet splits at these, the rest of an unquoted id would be a cell of its own.
     texts = (cell for column in cells if column and isinstance(column[0], str) for cell in column)
-    quoting: Any = csv.QUOTE_NONNUMERIC if any(map(_SPLITS.search, texts)) else csv.QUOTE_MINIMAL
+    has_separator = any(map(_SEPARATORS.search, texts))
+    quoting: Any = csv.QUOTE_NONNUMERIC if has_separator else csv.QUOTE_MINIMAL
     writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n", quoting=quoting)
     writer.writerow(columns)
     writer.writerows(zip(*cells, strict=True))
@@ -64,7 +66,8 @@ def read_labels(path: Path, ids: np.ndarray) -> np.ndarray:
         dialect = Dialect(reading.delimiter or (delimiter_of(head) if head else ","), "")
         label_of: dict[str, str] = {}
         for line, (name, *rest) in records(lines_of(data, 0, 1), dialect):
-            if any(rest[:1]) and label_of.setdefault(name, rest[0]) != rest[0]:
+            label = rest[0] if rest else ""
+            if label and label_of.setdefault(name, label) != label:
                 raise ValueError(f"line {line} gives {name!r} a second label")
         labels = [label_of.get(str(one), label_of.get(_as_text(one))) for one in ids.tolist()]
         if None in labels:
@@ -72,12 +75,13 @@ def read_labels(path: Path, ids: np.ndarray) -> np.ndarray:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     are_numbers = all(
-        PLAIN_INTEGER.fullmatch(label) and len(label) < 19 for label in map(str, labels)
+        PLAIN_INTEGER.fullmatch(label) and len(label) <= _MAX_LABEL_DIGITS
+        for label in map(str, labels)
     )
     return np.array(labels, str).astype(int if are_numbers else str)
 
 
 def _as_text(value: Any) -> str:
-    """An apostrophe keeps a spreadsheet from running an id as a formula."""
+    """The value as text. An apostrophe keeps a spreadsheet from running it as a formula."""
     text = str(value)
     return f"'{text}" if _FORMULA.match(text) else text

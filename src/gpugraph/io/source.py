@@ -17,8 +17,9 @@ from typing import Any
 from gpugraph.runtime.libraries import failing_as, optional
 
 # A few bytes can unpack to gigabytes. Only what is nearly all repeats comes near these.
-FREE_BYTES, MAX_GROWTH = 2**24, 10_000
-_PIECE_BYTES = 2**20
+ALWAYS_ALLOWED_BYTES = 2**24
+MAX_GROWTH = 10_000  # unpacked bytes for each packed one, beyond those
+_PIECE_BYTES = 2**20  # unpacked between checks of the growth
 # What systems and data collections pack beside a graph. The last two are KONECT's.
 _CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.[^./]|readme|licen[cs]e|meta\.|ent\.)")
 _SIGNATURES = {".gz": rb"\x1f\x8b", ".bz2": rb"BZh\d1AY", ".xz": rb"\xfd7zXZ|\]\0\0\x80"}
@@ -33,50 +34,59 @@ def contents(file: Any, encoding: str | None) -> tuple[bytes, str]:
     with failing_as("it cannot be read", unless=OSError):
         data = file.read()
     suffix = PurePath(re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower())).suffix
-    return data.encode(encoding or "utf-8") if isinstance(data, str) else data, suffix
+    if isinstance(data, str):
+        data = data.encode(encoding or "utf-8")
+    return data, suffix
 
 
-def check_growth(size: int, packed: int) -> None:
-    if size > FREE_BYTES + MAX_GROWTH * packed:
+def check_growth(unpacked_bytes: int, packed_bytes: int) -> None:
+    """Raise if a file has grown implausibly in unpacking."""
+    if unpacked_bytes > ALWAYS_ALLOWED_BYTES + MAX_GROWTH * packed_bytes:
         raise ValueError(
-            f"its {packed:,} bytes grow to over {MAX_GROWTH:,} times as many; if they should, "
-            "unpack them yourself"
+            f"its {packed_bytes:,} bytes grow to over {MAX_GROWTH:,} times as many; if they "
+            "should, unpack them yourself"
         )
 
 
-def unzipped(archive: zipfile.ZipFile, name: str, packed: int) -> bytes:
+def unzipped(archive: zipfile.ZipFile, name: str, packed_bytes: int) -> bytes:
+    """The bytes of one member of the archive, whose growth is checked as they come."""
     member = copy.copy(archive.getinfo(name))
     if member.compress_type != zipfile.ZIP_BZIP2:
-        return _drained(archive.open(member), packed)
+        return _read_all(archive.open(member), packed_bytes)
     # zipfile would unpack this in one step, however large. It has a checksum of its own.
-    member.compress_type, member.file_size = zipfile.ZIP_STORED, member.compress_size
+    member.compress_type = zipfile.ZIP_STORED
+    member.file_size = member.compress_size
     del member.CRC
     with archive.open(member) as stream:
-        return _drained(bz2.open(stream), packed)
+        return _read_all(bz2.open(stream), packed_bytes)
 
 
 def _unpacked(data: bytes, name: str) -> tuple[bytes, str]:
-    path, packed = PurePath(re.sub(r"\.tgz$", ".tar.gz", name.lower())), len(data)
+    """The bytes without compression or an archive round them, and their own suffix."""
+    path = PurePath(re.sub(r"\.tgz$", ".tar.gz", name.lower()))
+    packed_bytes = len(data)
     if path.suffix in _COMPRESSIONS:
-        data, path = _decompressed(data, path.suffix, packed), PurePath(path.stem)
+        data = _decompressed(data, path.suffix, packed_bytes)
+        path = PurePath(path.stem)
     if path.suffix in _ARCHIVES:
         with failing_as(f"this {path.suffix[1:]} file cannot be unpacked"):
-            data, member = _ARCHIVES[path.suffix](data, packed)
+            data, member = _ARCHIVES[path.suffix](data, packed_bytes)
         path = PurePath(member.lower() if PurePath(member).suffix else path.stem)
     return data, path.suffix
 
 
-def _decompressed(data: bytes, suffix: str, packed: int) -> bytes:
+def _decompressed(data: bytes, suffix: str, packed_bytes: int) -> bytes:
     kind, opener = _COMPRESSIONS[suffix]
     with failing_as(f"this {kind} file cannot be unpacked"):
-        return _drained(opener(io.BytesIO(data)), packed)
+        return _read_all(opener(io.BytesIO(data)), packed_bytes)
 
 
-def _drained(stream: Any, packed: int) -> bytes:
+def _read_all(stream: Any, packed_bytes: int) -> bytes:
+    """All the stream's bytes, unless they grow too many."""
     whole = io.BytesIO()
     with stream:
         while whole.write(stream.read(_PIECE_BYTES)):
-            check_growth(whole.tell(), packed)
+            check_growth(whole.tell(), packed_bytes)
     return whole.getvalue()
 
 
@@ -85,19 +95,21 @@ def _open_zstd(stream: io.BytesIO) -> Any:
     return arrow.CompressedInputStream(arrow.BufferReader(stream.getvalue()), "zstd")
 
 
-def _from_zip(data: bytes, packed: int) -> tuple[bytes, str]:
+def _from_zip(data: bytes, packed_bytes: int) -> tuple[bytes, str]:
+    """The bytes and the name of the member that holds the graph."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        name = _the_graph([file.filename for file in archive.infolist() if not file.is_dir()])
-        return unzipped(archive, name, packed), name
+        name = _graph_member([file.filename for file in archive.infolist() if not file.is_dir()])
+        return unzipped(archive, name, packed_bytes), name
 
 
-def _from_tar(data: bytes, packed: int) -> tuple[bytes, str]:
+def _from_tar(data: bytes, packed_bytes: int) -> tuple[bytes, str]:
+    """The bytes and the name of the member that holds the graph."""
     for suffix, signature in _SIGNATURES.items():  # a .tar may be compressed and not say so
         if re.match(signature, data):
-            data = _decompressed(data, suffix, packed)
+            data = _decompressed(data, suffix, packed_bytes)
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        name = _the_graph([file.name for file in _members(archive) if file.isfile()])
-        return _drained(archive.extractfile(name), packed), name
+        name = _graph_member([file.name for file in _members(archive) if file.isfile()])
+        return _read_all(archive.extractfile(name), packed_bytes), name
 
 
 def _members(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
@@ -107,7 +119,8 @@ def _members(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
         yield member
 
 
-def _the_graph(names: list[str]) -> str:
+def _graph_member(names: list[str]) -> str:
+    """The one name in an archive that can be the graph's."""
     names = [name for name in names if not _CLUTTER.search(name)] or names
     if len(names) != 1:
         raise ValueError(f"it holds {len(names)} files {names[:5]}; unpack the one with the graph")

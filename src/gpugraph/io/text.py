@@ -2,7 +2,7 @@
 
 
 def as_utf8(data: bytes, encoding: str | None) -> bytes:
-    """Without a byte-order mark, and with a line end after the last line."""
+    """The text in UTF-8, without a byte-order mark, and with a line feed at its end."""
     if encoding or not data.isascii():
         try:
             data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
@@ -14,10 +14,12 @@ def as_utf8(data: bytes, encoding: str | None) -> bytes:
 
 
 def with_line_feeds(data: bytes) -> bytes:
+    """The text with a line feed for each CRLF or CR."""
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def line_at(data: bytes, offset: int) -> int:
+    """The number, from 1, of the line that holds this byte."""
     return data.count(b"\n", 0, offset) + 1
 
 

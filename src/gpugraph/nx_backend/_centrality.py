@@ -8,20 +8,22 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted, Weighted
-from gpugraph.nx_backend._offers import Given, offer, share
+from gpugraph.nx_backend._offers import Arguments, offer, share_of_nodes
 from gpugraph.nx_backend._paths import distances
 
 
-def _searches(given: Given) -> float:
-    return 3 * (given["k"] or len(given["G"]))  # counting paths, and adding them up again
+def _betweenness_passes(arguments: Arguments) -> float:
+    return 3 * (arguments["k"] or len(arguments["G"]))  # counting paths, and adding them up again
 
 
-def _bad_sample(given: Given) -> str | None:
-    is_fine = given["k"] is None or (isinstance(given["k"], int | np.integer) and given["k"] > 0)
+def _if_bad_k(arguments: Arguments) -> str | None:
+    is_fine = arguments["k"] is None or (
+        isinstance(arguments["k"], int | np.integer) and arguments["k"] > 0
+    )
     return None if is_fine else "k must be a positive integer"
 
 
-@offer(_searches, _bad_sample)
+@offer(_betweenness_passes, _if_bad_k)
 def betweenness_centrality(
     G: Converted,
     k: int | None = None,
@@ -30,19 +32,19 @@ def betweenness_centrality(
     endpoints: bool = False,
     seed: Any = None,
 ) -> dict[Any, float]:
-    n, graph = len(G.nodes), _with_lengths(G, weight).graph
+    n = len(G.nodes)
+    graph = _with_lengths(G, weight).graph
     sources = None if k is None or k == n else seed.sample(range(n), k)
-    scores = G.call(
-        gg.bc, graph, endpoints=bool(endpoints), **_options(normalized, weight, sources)
-    )
-    if sources is not None:
-        heard = np.full(n, float(len(sources)))
-        heard[sources] -= not endpoints  # no path from a source passes through it
-        scores *= (n - (not endpoints)) / np.maximum(heard, 1)
+    options = _betweenness_options(normalized, weight, sources)
+    scores = G.call(gg.bc, graph, endpoints=bool(endpoints), **options)
+    if sources is not None:  # scale up the sample as NetworkX does
+        counted_sources = np.full(n, float(len(sources)))
+        counted_sources[sources] -= not endpoints  # no path from a source passes through it
+        scores *= (n - (not endpoints)) / np.maximum(counted_sources, 1)
     return G.by_node(scores)
 
 
-@offer(_searches, _bad_sample)
+@offer(_betweenness_passes, _if_bad_k)
 def edge_betweenness_centrality(
     G: Converted,
     k: int | None = None,
@@ -50,11 +52,13 @@ def edge_betweenness_centrality(
     weight: Any = None,
     seed: Any = None,
 ) -> dict[Any, float]:
-    n, (graph, weights), (tails, heads) = len(G.nodes), _with_lengths(G, weight), G.arcs
+    n = len(G.nodes)
+    graph, weights = _with_lengths(G, weight)
+    tails, heads = G.arcs
     sources = None if k is None else seed.sample(range(n), k)
     if not len(tails):
         return {}
-    matrix = G.call(gg.edge_bc, graph, **_options(normalized, weight, sources))
+    matrix = G.call(gg.edge_bc, graph, **_betweenness_options(normalized, weight, sources))
     scores = matrix[tails, heads] * (n / (k or n))
     if G.network.is_multigraph():  # the shortest of parallel edges share the score
         is_shortest = (
@@ -64,30 +68,30 @@ def edge_betweenness_centrality(
         scores *= is_shortest / np.bincount(pair, is_shortest)[pair]
     if not graph.directed:  # NetworkX lists an edge from the end that it meets first
         _, first, position = np.unique(tails, return_index=True, return_inverse=True)
-        met = np.zeros(n, int)
-        met[tails] = first[position]
-        scores = scores[met[tails] <= met[heads]]
+        first_arc = np.zeros(n, int)
+        first_arc[tails] = first[position]
+        scores = scores[first_arc[tails] <= first_arc[heads]]
     return dict(zip(G.network.edges, scores.tolist(), strict=True))
 
 
 def _with_lengths(G: Converted, weight: Any) -> Weighted:
-    """Declines before a sample is drawn, so that NetworkX still finds the seed unused."""
+    """The graph with valid lengths. It declines before a sample is drawn, to spare the seed."""
     weighted = G.weighted(weight)
-    if (
-        weighted.weights is not None
-        and not ((weighted.weights > 0) & (weighted.weights < np.inf)).all()
-    ):
+    lengths = weighted.weights
+    if lengths is not None and not ((lengths > 0) & (lengths < np.inf)).all():
         raise NotImplementedError("betweenness needs positive, finite weights")
     return weighted
 
 
-def _options(normalized: bool, weight: Any, sources: list[int] | None) -> dict[str, Any]:
-    """NetworkX's paths tie only if their lengths are the same float."""
+def _betweenness_options(
+    normalized: bool, weight: Any, sources: list[int] | None
+) -> dict[str, Any]:
+    """Our arguments for NetworkX's, whose paths tie only if their lengths are the same float."""
     metric = {} if weight is None else {"weighted": True, "tie_tol": 0}
     return {"normalized": bool(normalized), "sources": sources, **metric}
 
 
-@offer(lambda given: len(given["G"]) if given["u"] is None else 1)
+@offer(lambda arguments: len(arguments["G"]) if arguments["u"] is None else 1)
 def closeness_centrality(
     G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True
 ) -> Any:
@@ -95,11 +99,19 @@ def closeness_centrality(
         options = {"weighted": distance is not None, "wf_improved": bool(wf_improved)}
         return G.by_node(G.call(gg.closeness, G.weighted(distance).graph, **options))
     _, lengths = distances(G, G.weighted(distance, reverse=True), G.rows([u]))
-    others, total = len(lengths) - 1, float(lengths.sum())
-    return others / total * (others / (len(G.nodes) - 1) if wf_improved else 1) if total else 0.0
+    others = len(lengths) - 1
+    total = float(lengths.sum())
+    if not total:
+        return 0.0
+    return others / total * (others / (len(G.nodes) - 1) if wf_improved else 1)
 
 
-@offer(lambda given: len(given["G"]) * min(share(given, "nbunch"), share(given, "sources")))
+def _harmonic_passes(arguments: Arguments) -> float:
+    shares = share_of_nodes(arguments, "nbunch"), share_of_nodes(arguments, "sources")
+    return len(arguments["G"]) * min(shares)
+
+
+@offer(_harmonic_passes)
 def harmonic_centrality(
     G: Converted, nbunch: Any = None, distance: Any = None, sources: Any = None
 ) -> dict[Any, float]:
@@ -109,27 +121,31 @@ def harmonic_centrality(
     weighted = G.weighted(distance)
     if weighted.weights is not None and (weighted.weights < 0).any():  # before iterators are spent
         raise NotImplementedError("gpugraph takes no negative weights")
-    ends, starts = (G.rows({*G.network.nbunch_iter(nodes)}) for nodes in (nbunch, sources))
-    scores, is_start = np.zeros(len(G.nodes)), np.isin(np.arange(len(G.nodes)), starts)
-    if is_backwards := len(ends) < len(starts):
+    targets = G.rows(set(G.network.nbunch_iter(nbunch)))
+    origins = G.rows(set(G.network.nbunch_iter(sources)))
+    is_origin = np.isin(np.arange(len(G.nodes)), origins)
+    scores = np.zeros(len(G.nodes))
+    is_backwards = len(targets) < len(origins)  # search from whichever are fewer
+    if is_backwards:
         weighted = G.weighted(distance, reverse=True)
-    for row in ends if is_backwards else starts:
+    for row in targets if is_backwards else origins:
         reached, lengths = distances(G, weighted, [row])
-        reached, nearness = reached[lengths > 0], 1 / lengths[lengths > 0]
+        reached = reached[lengths > 0]
+        nearness = 1 / lengths[lengths > 0]
         if is_backwards:
-            scores[row] = nearness[is_start[reached]].sum()
+            scores[row] = nearness[is_origin[reached]].sum()
         else:
             scores[reached] += nearness
-    return {G.nodes[row]: scores.item(row) for row in ends}
+    return {G.nodes[row]: scores.item(row) for row in targets}
 
 
-def _own_start(given: Given) -> str | None:
-    if given["nstart"] is not None or given["dangling"] is not None:
+def _if_unsupported_options(arguments: Arguments) -> str | None:
+    if arguments["nstart"] is not None or arguments["dangling"] is not None:
         return "PageRank starts from the uniform vector, and dangling mass follows personalization"
-    return None if given["tol"] > 0 else "tol must be positive"
+    return None if arguments["tol"] > 0 else "tol must be positive"
 
 
-@offer(lambda _: 10, _own_start)  # NetworkX's time goes into building a matrix
+@offer(lambda _: 10, _if_unsupported_options)  # NetworkX's time goes into building a matrix
 def pagerank(
     G: Converted,
     alpha: float = 0.85,

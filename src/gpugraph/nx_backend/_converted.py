@@ -15,27 +15,31 @@ from gpugraph.graph.convert.networkx import arcs_of, attributes_of
 
 
 class Weighted(NamedTuple):
+    """A `Graph` made with one choice of weights."""
+
     graph: Graph
     weights: np.ndarray | None  # of each arc, as NetworkX holds them
 
     @property
-    def is_whole(self) -> bool:
+    def has_integer_weights(self) -> bool:
         return self.weights is None or self.weights.dtype.kind != "f"
 
 
 class Converted:
+    """What NetworkX holds as this back end's graph. Its nodes are the rows, in their order."""
+
     __networkx_backend__ = "gpugraph"
 
     def __init__(self, network: Any) -> None:
         self.network = network
-        self._made: dict[Hashable, Weighted] = {}
+        self._graphs: dict[Hashable, Weighted] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """NetworkX caches this on its graph, which must stay fit to pickle and to copy."""
+        """Pickle as None. NetworkX caches this on its graph, which must still pickle and copy."""
         return type(None), ()
 
     def current(self) -> Converted:
-        """A view's cache is not emptied when the graph beneath it changes."""
+        """This, or a new one for a view, whose cache outlives changes to the graph beneath."""
         return Converted(self.network) if hasattr(self.network, "_graph") else self
 
     @cached_property
@@ -50,30 +54,38 @@ class Converted:
     def arcs(self) -> tuple[np.ndarray, np.ndarray]:
         return arcs_of(self.network, self.row_of)
 
-    def weighted(self, weight: Hashable, parallel: str = "min", reverse: bool = False) -> Weighted:
-        """Weights are read anew at each call, because NetworkX cannot tell when they change."""
-        weights, is_directed = self._weights(weight), self.network.is_directed()
-        parallel = parallel if self.network.is_multigraph() else "min"
-        key = weight, parallel, reverse and is_directed
-        made = self._made.get(key)
-        if made is None or np.any(made.weights != weights):
-            tails, heads = self.arcs[:: -1 if reverse else 1]
+    def weighted(
+        self, weight: Hashable, duplicates: str = "min", reverse: bool = False
+    ) -> Weighted:
+        """The graph with this attribute as its weights, and parallel edges merged by `duplicates`.
+
+        Weights are read anew at each call, because NetworkX cannot tell when they change.
+        """
+        weights = self._weights(weight)
+        is_directed = self.network.is_directed()
+        duplicates = duplicates if self.network.is_multigraph() else "min"
+        key = weight, duplicates, reverse and is_directed
+        cached = self._graphs.get(key)
+        if cached is None or np.any(cached.weights != weights):
+            tails, heads = self.arcs
+            if reverse:
+                tails, heads = heads, tails
             once = slice(None) if is_directed else tails <= heads
             graph = Graph.from_edges(
                 tails[once],
                 heads[once],
                 None if weights is None else weights[once],
                 directed=is_directed,
-                duplicates=parallel,
+                duplicates=duplicates,
                 ids=np.arange(len(self.nodes)),
             )
         else:
-            graph = made.graph
-        self._made[key] = Weighted(graph, weights)
-        return self._made[key]
+            graph = cached.graph
+        self._graphs[key] = Weighted(graph, weights)
+        return self._graphs[key]
 
     def call(self, function: Callable[..., Any], graph: Graph, *args: Any, **options: Any) -> Any:
-        """What gpugraph refuses, such as a negative weight, is left to NetworkX."""
+        """The function's result. What it refuses, such as negative weights, falls to NetworkX."""
         try:
             return function(graph, *args, **options)
         except (ValueError, TypeError) as error:
@@ -84,6 +96,7 @@ class Converted:
     def rows(
         self, nodes: Iterable[Hashable], missing: str = "Node {} not found in graph"
     ) -> list[int]:
+        """The rows of these nodes. `missing` is NetworkX's message for one that is not there."""
         nodes = list(nodes)
         for node in nodes:
             if node not in self.network:
@@ -99,12 +112,14 @@ class Converted:
         return {node: values.item(self.row_of[node]) for node in self.network.nbunch_iter(nodes)}
 
     def groups(self, labels: np.ndarray) -> list[set[Hashable]]:
+        """The set of nodes with each label."""
         groups: list[set[Hashable]] = [set() for _ in range(labels.max(initial=-1) + 1)]
         for node, label in zip(self.nodes, labels.tolist(), strict=True):
             groups[label].add(node)
         return groups
 
     def _weights(self, weight: Hashable) -> np.ndarray | None:
+        """Each arc's value of the attribute, or 1 where it has none."""
         if weight is None:
             return None
         values = [data.get(weight, 1) for data in attributes_of(self.network)]

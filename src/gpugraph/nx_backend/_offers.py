@@ -10,23 +10,26 @@ from typing import Any, NamedTuple, TypeVar
 MIN_WORK = 200_000  # some tens of milliseconds, which a call's fixed costs would eat up
 CONVERSION_PASSES = 4  # over the graph, to convert it and to put the answer in a dict
 
-Given = dict[str, Any]  # a call's arguments by name
+Arguments = dict[str, Any]  # a call's arguments by name
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Offer(NamedTuple):
     function: Callable[..., Any]
     signature: inspect.Signature
-    passes: Callable[[Given], float]  # that NetworkX would make over the whole graph
-    objection: Callable[[Given], str | None]
+    passes: Callable[[Arguments], float]  # that NetworkX would make over the whole graph
+    objection: Callable[[Arguments], str | None]  # why a call is declined, if it is
 
 
 OFFERS: dict[str, Offer] = {}
 
 
 def offer(
-    passes: Callable[[Given], float], objection: Callable[[Given], str | None] = lambda _: None
+    passes: Callable[[Arguments], float],
+    objection: Callable[[Arguments], str | None] = lambda _: None,
 ) -> Callable[[Function], Function]:
+    """Offer the decorated function to NetworkX, whose name and arguments it has."""
+
     def register(function: Function) -> Function:
         OFFERS[function.__name__] = Offer(function, inspect.signature(function), passes, objection)
         return function
@@ -34,23 +37,32 @@ def offer(
     return register
 
 
-def is_worthwhile(offered: Offer, given: Given) -> bool:
-    """A search or two never repays a conversion. A loop of them does, so forgone work adds up."""
-    network, passes = given["G"], offered.passes(given)
+def is_worthwhile(offered: Offer, arguments: Arguments) -> bool:
+    """Whether a call repays converting the graph.
+
+    A search or two never does. A loop of them does, so the passes of declined calls add up.
+    """
+    network = arguments["G"]
+    passes = offered.passes(arguments)
     if not passes:
         return False
     cache = getattr(network, "__networkx_cache__", None)  # emptied when the graph changes
     notes = {} if cache is None else cache.setdefault("gpugraph", {})
     if "size" not in notes:
-        notes["size"] = len(network) + sum(len(around) for _, around in network.adjacency())
+        notes["size"] = len(network) + sum(len(neighbors) for _, neighbors in network.adjacency())
     notes["passes"] = notes.get("passes", 0) + passes
     return passes * notes["size"] >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
 
 
-def share(given: Given, name: str) -> float:
+def share_of_nodes(arguments: Arguments, name: str) -> float:
     """How much of the graph an argument such as `nodes` asks about, without consuming it."""
-    network, nodes = given["G"], given.get(name)
+    network = arguments["G"]
+    nodes = arguments.get(name)
     if nodes is None:
         return 1
     count = len(nodes) if hasattr(nodes, "__len__") and nodes not in network else 1
     return count / max(len(network), 1)
+
+
+def if_directed(arguments: Arguments) -> str | None:
+    return "the graph must be undirected" if arguments["G"].is_directed() else None

@@ -16,8 +16,9 @@ from gpugraph.runtime.arrays import to_host
 SKEW = 30  # the highest score over the median, from which a linear scale shows one bar or colour
 
 
-def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.0)) -> Axes:
-    return ax or plt.subplots(figsize=size, layout="constrained")[1]
+def axes(ax: Axes | None, figsize: tuple[float, float] = (6.4, 4.0)) -> Axes:
+    """The given axes, or else those of a new figure."""
+    return ax or plt.subplots(figsize=figsize, layout="constrained")[1]
 
 
 def as_scores(scores: Any) -> np.ndarray:
@@ -28,6 +29,7 @@ def as_scores(scores: Any) -> np.ndarray:
 
 
 def is_skewed(values: np.ndarray) -> bool:
+    """Whether a few values dwarf the rest, and none is negative."""
     positive = values[values > 0]
     return bool(len(positive) and values.min() >= 0 and values.max() > SKEW * np.median(positive))
 
@@ -66,26 +68,27 @@ def distribution(
     values = as_scores(scores.tocoo().data if sp.issparse(scores) else scores)
     finite = values[np.isfinite(values)]
     is_log = is_skewed(finite) if log is None else log
-    shown, ax = finite[finite > 0] if is_log else finite, axes(ax)
+    shown = finite[finite > 0] if is_log else finite
+    ax = axes(ax)
     low, high = (shown.min(), shown.max()) if len(shown) else (1, 1)
     are_whole = (shown == shown.round()).all()
     if is_log:
-        edges = np.geomspace(low / 1.001, (high + are_whole) * 1.001, bins + 1)
-        edges = np.unique(edges.round()) - 0.5 if are_whole else edges
+        bounds = np.geomspace(low / 1.001, (high + are_whole) * 1.001, bins + 1)
+        bounds = np.unique(bounds.round()) - 0.5 if are_whole else bounds
         ax.set_xscale("log")
     elif are_whole and high - low < 2**40:  # each bar takes equally many integers
         step = np.ceil((high - low + 1) / bins)
-        edges = low - 0.5 + step * np.arange((high - low) // step + 2)
+        bounds = low - 0.5 + step * np.arange((high - low) // step + 2)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     else:
         margin = 1e-9 * max(abs(low), abs(high))
-        edges = np.linspace(low - margin, high + margin, bins + 1)
-    counts = np.histogram(shown, edges)[0]
+        bounds = np.linspace(low - margin, high + margin, bins + 1)
+    counts = np.histogram(shown, bounds)[0]
     if is_log and counts.max(initial=0) > SKEW:
         ax.set_yscale("log")
     else:
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.bar(edges[:-1], counts, np.diff(edges), align="edge", edgecolor="white", linewidth=0.5)
+    ax.bar(bounds[:-1], counts, np.diff(bounds), align="edge", edgecolor="white", linewidth=0.5)
     left_out = {"not finite": len(values) - len(finite), "zero or less": len(finite) - len(shown)}
     if notes := [f"{count:,} {kind}" for kind, count in left_out.items() if count]:
         ax.set_title(f"not shown: {', '.join(notes)}", loc="right", fontsize="small")
@@ -107,8 +110,10 @@ def sweep(result: Any, *, ax: Axes | None = None) -> Axes:
     """
     if not hasattr(result, "n_outliers"):
         raise TypeError(f"result must come from ScanIndex.sweep, not be a {type(result)}")
-    order, ax = np.argsort(result.eps), axes(ax)
-    eps, counts = result.eps[order], ax.twinx()
+    order = np.argsort(result.eps)
+    eps = result.eps[order]
+    ax = axes(ax)
+    counts = ax.twinx()
     lines = ax.plot(eps, result.modularity[order], "o-", color="black", ms=4, label="modularity")
     for name, dashes in (("clusters", "-"), ("hubs", "--"), ("outliers", ":")):
         lines += counts.plot(eps, getattr(result, f"n_{name}")[order], dashes, label=name)
@@ -121,6 +126,6 @@ def sweep(result: Any, *, ax: Axes | None = None) -> Axes:
     counts.set_yscale("symlog", linthresh=1, linscale=0.3)
     counts.set_ylim(bottom=0)
     counts.yaxis.set_major_formatter("{x:,.0f}")
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "columnspacing": 1}
-    ax.legend(handles=lines, ncols=len(lines), frameon=False, fontsize="small", **place)
+    legend_style = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "columnspacing": 1}
+    ax.legend(handles=lines, ncols=len(lines), frameon=False, fontsize="small", **legend_style)
     return ax

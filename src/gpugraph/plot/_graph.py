@@ -23,12 +23,15 @@ from gpugraph.plot._summary import Dots, summarised
 from gpugraph.runtime.arrays import to_host
 from gpugraph.runtime.choice import Devices
 
-MAX_LAID_OUT, MAX_PLACED = 2_000, 200_000  # vertices drawn singly, without and with coordinates
-LAYOUT_LIMIT = 10_000  # a layout of so many takes several GB
+# By default, a graph with more vertices than these gets a dot for each group.
+MAX_DOTS_WITHOUT_POS = 2_000
+MAX_DOTS_WITH_POS = 200_000
+MAX_LAYOUT_VERTICES = 10_000  # a layout of so many takes several GB
 MAX_EDGES = 200_000  # beyond this they are a grey wash, which a sample gives as well
-MAX_IN_LEGEND, MAX_LETTERS = 12, 24
+MAX_IN_LEGEND = 12
+MAX_LETTERS = 24  # of a name or a label
 _GREY = (0.8, 0.8, 0.8)
-_PAIRS = mpl.colormaps["tab20"](np.arange(20))[:, :3]
+_PAIRS = mpl.colormaps["tab20"](np.arange(20))[:, :3]  # a dark and a light shade of each hue
 _PALETTE = np.delete(np.concatenate([_PAIRS[::2], _PAIRS[1::2]]), [7, 17], axis=0)  # no greys
 
 
@@ -77,37 +80,40 @@ def graph(
     ['bo']
     """
     graph = as_graph(graph, directed, device)
-    limit = (MAX_LAID_OUT if pos is None else MAX_PLACED) if max_vertices is None else max_vertices
-    check_whole_number("max_vertices", limit, least=0)
+    if max_vertices is None:
+        max_vertices = MAX_DOTS_WITHOUT_POS if pos is None else MAX_DOTS_WITH_POS
+    check_whole_number("max_vertices", max_vertices, least=0)
     check_whole_number("top", top or 0, least=0)
-    if pos is None and LAYOUT_LIMIT < graph.n_vertices <= limit:
+    if pos is None and MAX_LAYOUT_VERTICES < graph.n_vertices <= max_vertices:
         raise ValueError(
-            f"a layout takes up to {LAYOUT_LIMIT:,} vertices; lower max_vertices= or give pos="
+            f"a layout takes up to {MAX_LAYOUT_VERTICES:,} vertices; lower max_vertices= or "
+            "give pos="
         )
     if labels is None and hasattr(scores, "labels"):
         scores, labels = None, scores
     scores = None if scores is None else _per_row("scores", as_scores(scores), graph)
-    kinds, codes = (None, None) if labels is None else _coded(labels, graph)
-    links = graph.to_scipy()
-    links.data[:] = 1
-    dots = Dots(links, None if pos is None else _places(pos, graph), scores, codes)
-    if graph.n_vertices > limit:
+    distinct_labels, codes = (None, None) if labels is None else _label_codes(labels, graph)
+    edges = graph.to_scipy()
+    edges.data[:] = 1
+    dots = Dots(edges, None if pos is None else _positions(pos, graph), scores, codes)
+    if graph.n_vertices > max_vertices:
         dots = summarised(graph, dots)
-    places = layout(dots.links) if dots.places is None else dots.places
+    positions = layout(dots.edges) if dots.positions is None else dots.positions
 
     ax = axes(ax, (7.5, 6))
     ax.set_axis_off()
     ax.set_aspect("equal", "datalim")
     if dots.caption:
         ax.set_title(dots.caption, fontsize="medium")
-    if len(places):
-        _draw_links(ax, dots, places)
-        _draw_dots(ax, dots, places, kinds, name)
-        _draw_names(ax, dots, places, graph.ids, top)
+    if len(positions):
+        _draw_edges(ax, dots, positions)
+        _draw_dots(ax, dots, positions, distinct_labels, name)
+        _draw_names(ax, dots, positions, graph.ids, top)
     return ax
 
 
 def _per_row(name: str, values: np.ndarray, graph: Graph) -> np.ndarray:
+    """The values, once it is checked that each vertex has one."""
     if values.shape[:1] != (graph.n_vertices,):
         raise ValueError(
             f"{name} has shape {values.shape}, but there are {graph.n_vertices:,} vertices"
@@ -115,45 +121,52 @@ def _per_row(name: str, values: np.ndarray, graph: Graph) -> np.ndarray:
     return values
 
 
-def _coded(labels: Any, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+def _label_codes(labels: Any, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     """The distinct labels, commonest first, and each row's position among them, or -1."""
     values = _per_row("labels", np.asarray(to_host(getattr(labels, "labels", labels))), graph)
     values = values if values.dtype.kind in "biuf" else values.astype(str)
     is_grouped = values >= 0 if values.dtype.kind in "if" else np.ones(len(values), bool)
-    kinds, found, sizes = np.unique(values[is_grouped], return_inverse=True, return_counts=True)
-    order, codes = np.argsort(-sizes, kind="stable"), np.full(len(values), -1)
+    distinct_labels, found, sizes = np.unique(
+        values[is_grouped], return_inverse=True, return_counts=True
+    )
+    order = np.argsort(-sizes, kind="stable")
+    codes = np.full(len(values), -1)
     codes[is_grouped] = np.argsort(order)[found]
-    return kinds[order], codes
+    return distinct_labels[order], codes
 
 
-def _places(pos: Any, graph: Graph) -> np.ndarray:
+def _positions(pos: Any, graph: Graph) -> np.ndarray:
+    """The coordinates that `pos` gives, checked and in row order."""
     if isinstance(pos, Mapping):
         if missing := [one for one in graph.ids.tolist() if one not in pos]:
             raise ValueError(f"pos has no coordinates for {missing[0]!r}")
         pos = [pos[one] for one in graph.ids.tolist()] or np.zeros((0, 2))
-    places = _per_row("pos", np.asarray(to_host(pos), float), graph)
-    if places.shape[1:] != (2,) or not np.isfinite(places).all():
+    positions = _per_row("pos", np.asarray(to_host(pos), float), graph)
+    if positions.shape[1:] != (2,) or not np.isfinite(positions).all():
         raise ValueError(
-            f"pos, of shape {places.shape}, must hold two finite numbers for each vertex"
+            f"pos, of shape {positions.shape}, must hold two finite numbers for each vertex"
         )
-    return places
+    return positions
 
 
-def _draw_links(ax: Axes, dots: Dots, places: np.ndarray) -> None:
-    links = sp.triu(dots.links + dots.links.T, 1, "coo")
-    shown = slice(None, None, links.nnz // MAX_EDGES + 1)
-    segments = np.stack([places[links.row[shown]], places[links.col[shown]]], axis=1)
+def _draw_edges(ax: Axes, dots: Dots, positions: np.ndarray) -> None:
+    edges = sp.triu(dots.edges + dots.edges.T, 1, "coo")
+    shown = slice(None, None, edges.nnz // MAX_EDGES + 1)
+    segments = np.stack([positions[edges.row[shown]], positions[edges.col[shown]]], axis=1)
     widths = np.clip(15 / np.sqrt(len(segments) + 1), 0.2, 1)
     if dots.sizes is not None:
-        widths = 0.3 + 5 * np.sqrt(links.data / links.data.max(initial=1))
+        widths = 0.3 + 5 * np.sqrt(edges.data / edges.data.max(initial=1))
     style = {"colors": "0.55", "alpha": 0.5, "rasterized": len(segments) > 5000}
     ax.add_collection(LineCollection(segments, linewidths=widths, zorder=1, **style))
-    if len(segments) < links.nnz:
-        ax.set_title(f"{len(segments):,} of {links.nnz:,} edges shown", fontsize="medium")
+    if len(segments) < edges.nnz:
+        ax.set_title(f"{len(segments):,} of {edges.nnz:,} edges shown", fontsize="medium")
 
 
-def _draw_dots(ax: Axes, dots: Dots, places: np.ndarray, kinds: Any, name: str | None) -> None:
-    n, order = len(places), np.arange(len(places))
+def _draw_dots(
+    ax: Axes, dots: Dots, positions: np.ndarray, distinct_labels: Any, name: str | None
+) -> None:
+    n = len(positions)
+    order = np.arange(n)  # of drawing, so that later dots lie on top
     areas = np.full(n, np.clip(8000 / n, min(3, 1e5 / n), 160))
     style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5 * (n < 1000)}
     if dots.scores is not None:
@@ -161,41 +174,51 @@ def _draw_dots(ax: Axes, dots: Dots, places: np.ndarray, kinds: Any, name: str |
         span = (known.min(), known.max()) if len(known) else (0, 1)
         norm = PowerNorm(0.4, *span) if is_skewed(known) else Normalize(*span)
         shades = np.nan_to_num(np.asarray(norm(dots.scores)), nan=0, posinf=0, neginf=0)
-        areas, order = areas * (0.5 + 3 * shades), np.argsort(shades, kind="stable")
+        areas = areas * (0.5 + 3 * shades)
+        order = np.argsort(shades, kind="stable")
         colours = mpl.colormaps["viridis"].with_extremes(bad=_GREY)
         style |= {"cmap": colours, "norm": norm, "plotnonfinite": True}
     if dots.sizes is not None:
-        areas, order = 15 + 1200 * dots.sizes / dots.sizes.max(), np.arange(n)
+        areas = 15 + 1200 * dots.sizes / dots.sizes.max()
+        order = np.arange(n)
     if dots.codes is not None:
         style = {key: style[key] for key in ("edgecolors", "linewidths")}
         style["c"] = np.where(dots.codes[:, None] < 0, _GREY, _PALETTE[dots.codes % len(_PALETTE)])
-        _draw_legend(ax, kinds, bool((dots.codes < 0).any()), name)
+        _draw_legend(ax, distinct_labels, bool((dots.codes < 0).any()), name)
     elif dots.scores is not None:
         style["c"] = dots.scores
     if "c" in style:
         style["c"] = style["c"][order]
-    drawn = ax.scatter(*places[order].T, areas[order], zorder=2, rasterized=n > 5000, **style)
+    drawn = ax.scatter(*positions[order].T, areas[order], zorder=2, rasterized=n > 5000, **style)
     if dots.codes is None and dots.scores is not None:
         title = ("" if dots.sizes is None else "mean ") + (name or "score")
         ax.figure.colorbar(drawn, ax=ax, shrink=0.6).set_label(title, parse_math=False)
 
 
-def _draw_legend(ax: Axes, kinds: np.ndarray, has_strays: bool, name: str | None) -> None:
-    entries = list(zip(map(_short, kinds[:MAX_IN_LEGEND].tolist()), _PALETTE, strict=False))
-    if len(kinds) > MAX_IN_LEGEND:
-        entries.append((f"and {len(kinds) - MAX_IN_LEGEND:,} more", "none"))
-    entries += [("none", _GREY)] * has_strays
+def _draw_legend(
+    ax: Axes, distinct_labels: np.ndarray, has_unlabelled: bool, name: str | None
+) -> None:
+    entries = list(
+        zip(map(_short, distinct_labels[:MAX_IN_LEGEND].tolist()), _PALETTE, strict=False)
+    )
+    if len(distinct_labels) > MAX_IN_LEGEND:
+        entries.append((f"and {len(distinct_labels) - MAX_IN_LEGEND:,} more", "none"))
+    if has_unlabelled:
+        entries.append(("none", _GREY))
     handles = [Line2D([], [], marker="o", ls="", color=colour) for _, colour in entries]
-    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
-    legend = ax.legend(handles, [text for text, _ in entries], title=name, **place)
+    legend_style = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
+    legend = ax.legend(handles, [text for text, _ in entries], title=name, **legend_style)
     for text in *legend.get_texts(), legend.get_title():
         text.set_parse_math(False)
 
 
-def _draw_names(ax: Axes, dots: Dots, places: np.ndarray, ids: np.ndarray, top: int | None) -> None:
-    ranks = dots.sizes, dots.scores, np.diff(dots.links.indptr)
+def _draw_names(
+    ax: Axes, dots: Dots, positions: np.ndarray, ids: np.ndarray, top: int | None
+) -> None:
+    """Name the highest dots. Unless `top` asks for them, names that would overlap are left out."""
+    ranks = dots.sizes, dots.scores, np.diff(dots.edges.indptr)
     rank = np.nan_to_num(next(one for one in ranks if one is not None), posinf=0)
-    count = (len(places) if len(places) <= 40 else 8) if top is None else top
+    count = (len(positions) if len(positions) <= 40 else 8) if top is None else top
     style = {
         "fontsize": "small",
         "ha": "center",
@@ -203,15 +226,16 @@ def _draw_names(ax: Axes, dots: Dots, places: np.ndarray, ids: np.ndarray, top: 
         "textcoords": "offset points",
     }
     halo = [withStroke(linewidth=2.5, foreground="white")]
-    # About the size of a letter, in the graph's units.
-    letter, taken = np.ptp(places, axis=0).max() * np.array([0.009, 0.03]), np.zeros((0, 3))
+    # About half the width of a letter, and its height, in the graph's units.
+    half_width, height = np.ptp(positions, axis=0).max() * np.array([0.009, 0.03])
+    placed = np.zeros((0, 3))  # the x, y and length of each name so far
     for dot in np.argsort(-rank, kind="stable")[:count]:
-        text = _short(ids.item(dot if dots.members is None else dots.members[dot]))
-        across, down = np.abs(taken[:, :2] - places[dot]).T
-        collides = (across < letter[0] * (taken[:, 2] + len(text))) & (down < letter[1])
+        text = _short(ids.item(dot if dots.representatives is None else dots.representatives[dot]))
+        across, down = np.abs(placed[:, :2] - positions[dot]).T
+        collides = (across < half_width * (placed[:, 2] + len(text))) & (down < height)
         if top is not None or not collides.any():
-            ax.annotate(text, places[dot], (0, 7), path_effects=halo, **style)
-            taken = np.vstack([taken, (*places[dot], len(text))])
+            ax.annotate(text, positions[dot], (0, 7), path_effects=halo, **style)
+            placed = np.vstack([placed, (*positions[dot], len(text))])
 
 
 def _short(name: object) -> str:

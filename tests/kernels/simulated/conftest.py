@@ -61,12 +61,3 @@ def small_grids(tune):
         "kernels.programs.cuda.virtual_warps.THREADS": 32,
     }.items():
         tune(name, value)
-
-
-@pytest.fixture
-def bit_parallel(dense_share, tune):
-    """A small graph runs bit-parallel, with hubs in pieces and `dense_share` for its levels."""
-    tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
-    tune("layouts.device_graph.PIECE_LENGTH", 5)
-    tune("kernels.centrality.cuda.bit_parallel.DENSE_SHARE", dense_share)
-    tune("kernels.centrality.cuda.bit_parallel.STEEP_DENSE_SHARE", dense_share)

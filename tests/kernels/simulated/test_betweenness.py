@@ -1,4 +1,4 @@
-"""The CUDA kernels of betweenness, through their real driver, on graphs small enough to simulate."""
+"""The CUDA kernels of betweenness, through their driver, on graphs small enough to simulate."""
 
 import logging
 

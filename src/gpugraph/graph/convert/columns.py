@@ -13,10 +13,14 @@ from gpugraph.graph.convert.numbers import is_number
 Column = str | int | None  # by name or by position
 Sample = list[list[str]]  # rows, each as wide as the names
 
-SAMPLE_LINES, MAX_TITLE_LINES, MAX_ROW_LIKE_TITLE_LINES = 100, 20, 3
+SAMPLE_LINES = 100  # from which a table is judged
+MAX_TITLE_LINES = 20
+MAX_ROW_LIKE_TITLE_LINES = 3  # more lines that look like rows are taken for rows
 
-_TAIL, _HEAD = "source|src|from|tail|start|origin", "target|dst|dest|destination|to|head|end"
-_TAIL_NAME, _HEAD_NAME = (re.compile(rf"({role})(node)?(id)?") for role in (_TAIL, _HEAD))
+_TAIL = "source|src|from|tail|start|origin"
+_HEAD = "target|dst|dest|destination|to|head|end"
+_TAIL_NAME = re.compile(rf"({_TAIL})(node)?(id)?")
+_HEAD_NAME = re.compile(rf"({_HEAD})(node)?(id)?")
 _NOT_A_PLACE = re.compile(r"time|date|year|lat|lon|lng|type|port$|^(at|x|y)$")
 _ROW_NUMBERS = re.compile(r"|unnamed0|id|index|no|row|edge|edgeid")
 WEIGHT = re.compile(r"(?i)\W*(edge[\W_]?)?weights?(\W*|[^\w(]*\(.*\))")
@@ -51,30 +55,31 @@ class ColumnChoice:
                 raise TypeError(f"{name}={value!r} must be a column's name, or its position from 0")
 
     def warn(self, origin: str = "") -> None:
+        """Give a warning for each doubt, at the line that called the public function."""
         for doubt in self.doubts:
             warnings.warn(origin + doubt, stacklevel=4)
 
 
-def plain(name: str) -> str:
+def normalise_name(name: str) -> str:
+    """The name in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def named_ends(names: list[str]) -> list[tuple[int, int]]:
-    """Pairs such as Source and Target, or else such as from_stop and to_stop."""
-    words = list(map(plain, names))
-    tails, heads = (
-        [at for at, word in enumerate(words) if pattern.fullmatch(word)]
-        for pattern in (_TAIL_NAME, _HEAD_NAME)
-    )
+    """The pairs of columns named like Source and Target, or else like from_stop and to_stop."""
+    words = list(map(normalise_name, names))
+    tails = [at for at, word in enumerate(words) if _TAIL_NAME.fullmatch(word)]
+    heads = [at for at, word in enumerate(words) if _HEAD_NAME.fullmatch(word)]
     if tails and heads:
         return [(tails[0], heads[0])]
-    tail_of, head_of = (_qualified(names, role) for role in (_TAIL, _HEAD))
+    tail_of = _qualified_names(names, _TAIL)
+    head_of = _qualified_names(names, _HEAD)
     return [(at, head_of[noun]) for noun, at in tail_of.items() if noun in head_of]
 
 
 def find_ends(names: list[str], sample: Sample, choice: ColumnChoice) -> tuple[int, int]:
-    """`names` are blank if the table has no header."""
-    chosen = [pick(names, option, getattr(choice, option)) for option in ("source", "target")]
+    """The columns of the tails and of the heads. `names` are blank if there is no header."""
+    chosen = [pick(names, "source", choice.source), pick(names, "target", choice.target)]
     if chosen[0] is not None and chosen[0] == chosen[1]:
         raise ValueError(f"source= and target= both name {title(names, chosen[0])}")
     pairs = named_ends(names)
@@ -84,8 +89,9 @@ def find_ends(names: list[str], sample: Sample, choice: ColumnChoice) -> tuple[i
             f"others could hold them; {_SAY_ENDS}"
         )
     taken = {*chosen, None if choice.weight is True else pick(names, "weight", choice.weight)}
-    taken |= {0} if has_row_numbers(names, sample) else set()
-    taken |= {
+    if has_row_numbers(names, sample):
+        taken.add(0)
+    taken |= {  # empty columns, as in a spreadsheet's margin
         at
         for at in range(len(names) - 2)
         if sample and not any(row[at] for row in sample) and not names[at]
@@ -111,35 +117,43 @@ def find_ends(names: list[str], sample: Sample, choice: ColumnChoice) -> tuple[i
 
 
 def has_row_numbers(names: list[str], sample: Sample) -> bool:
-    """pandas and R save theirs as a first column, without a name."""
+    """Whether the first column numbers the rows. pandas and R save one, without a name."""
     if len(names) < 3:
         return False
-    if names[1] and plain(names[0]) in ("", "unnamed0"):
+    if names[1] and normalise_name(names[0]) in ("", "unnamed0"):
         return True
-    return _pair_up(sample, 1, 2) and _counts_rows(names, sample)
+    return _share_names(sample, 1, 2) and _counts_rows(names, sample)
 
 
 def find_weight(
     names: list[str], ends: tuple[int, int], sample: Sample, choice: ColumnChoice
 ) -> int | None:
+    """The column of the weights, if any: as asked, else by its name, else after the ends."""
     if choice.weight is not True:
         return pick(names, "weight", choice.weight)
-    others = [at for at in range(has_row_numbers(names, sample), len(names)) if at not in ends]
+    first = 1 if has_row_numbers(names, sample) else 0
+    others = [at for at in range(first, len(names)) if at not in ends]
     if named := [at for at in others if WEIGHT.fullmatch(names[at])]:
         return named[0]
     numeric = [
         at
         for at in others
-        if not _NEVER_WEIGHTS.fullmatch(plain(names[at])) and any(is_number(r[at]) for r in sample)
+        if not _NEVER_WEIGHTS.fullmatch(normalise_name(names[at]))
+        and any(is_number(row[at]) for row in sample)
     ]
     if not numeric:
         return None
-    dated = [at for at in numeric if _holds_dates(plain(names[at]), [row[at] for row in sample])]
-    at, is_next = numeric[0], numeric[0] == others[0] > max(ends)
-    column, word, what = [row[at] for row in sample], plain(names[at]), title(names, at)
+    dated = [
+        at for at in numeric if _holds_dates(normalise_name(names[at]), [row[at] for row in sample])
+    ]
+    at = numeric[0]
+    follows_ends = at == others[0] and at > max(ends)
+    column = [row[at] for row in sample]
+    word = normalise_name(names[at])
+    what = title(names, at)
     if at in dated:
-        doubt, is_next = f"{what} looks like timestamps, so it was not read as weights", False
-    elif not is_next:
+        doubt = f"{what} looks like timestamps, so it was not read as weights"
+    elif not follows_ends:
         doubt = f"{what} holds numbers, but was not read as weights"
     elif not word and len(column) > 1 and all(map(_YEAR.fullmatch, column)):
         doubt = f"{what} could hold years, but was read as weights"
@@ -148,14 +162,14 @@ def find_weight(
     else:
         return at
     choice.doubts.append(f"{doubt}; {_SAY_WHICH}")
-    return at if is_next else None
+    return at if follows_ends and at not in dated else None
 
 
 def find_direction(names: list[str], sample: Sample) -> int | None:
     """Gephi's column that says of each edge whether it is directed."""
-    at = next((at for at, name in enumerate(names) if plain(name) == "type"), None)
-    says = set() if at is None else {row[at].lower() for row in sample} - {""}
-    return at if says and says <= {"directed", "undirected"} else None
+    at = next((at for at, name in enumerate(names) if normalise_name(name) == "type"), None)
+    values = set() if at is None else {row[at].lower() for row in sample} - {""}
+    return at if values and values <= {"directed", "undirected"} else None
 
 
 def pick(names: list[str], option: str, wanted: Any) -> int | None:
@@ -176,16 +190,18 @@ def pick(names: list[str], option: str, wanted: Any) -> int | None:
 
 
 def matching(names: list[str], wanted: str) -> list[int]:
+    """The columns with exactly this name, or else with it in another letter case."""
     alike = [at for at, name in enumerate(names) if name.casefold() == wanted.strip().casefold()]
     return [at for at in alike if names[at] == wanted] or alike
 
 
 def title(names: list[str], at: int) -> str:
+    """What messages call a column."""
     return f"column {names[at]!r}" if names[at] else f"the column at position {at}"
 
 
-def _qualified(names: list[str], role: str) -> dict[str, int]:
-    """For names such as from_stop or stopFrom: the noun, and where it is."""
+def _qualified_names(names: list[str], role: str) -> dict[str, int]:
+    """For each name such as from_stop or stopFrom, its noun ("stop") and its column."""
     found: dict[str, int] = {}
     for at, name in enumerate(names):
         words = re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
@@ -196,22 +212,25 @@ def _qualified(names: list[str], role: str) -> dict[str, int]:
 
 
 def _holds_dates(word: str, column: list[str]) -> bool:
-    may = re.fullmatch(r"\d*|t|when|.*time", word)  # "time" is as often a journey's
-    return bool(_DATES.fullmatch(word) or (may and all(map(_TIMESTAMP.fullmatch, column))))
+    """Whether a column holds dates, by its normalised name and its first values."""
+    is_vague = re.fullmatch(r"\d*|t|when|.*time", word)  # "time" is as often a journey's
+    return bool(_DATES.fullmatch(word) or (is_vague and all(map(_TIMESTAMP.fullmatch, column))))
 
 
-def _pair_up(sample: Sample, *columns: int) -> bool:
-    """Two columns of names that share some are the ends, rather than an end and its kind."""
-    ones, others = ({row[at] for row in sample} - {""} for at in columns)
+def _share_names(sample: Sample, first: int, second: int) -> bool:
+    """Whether two columns share names, as the ends do, but an end and its kind do not."""
+    ones, others = ({row[at] for row in sample} - {""} for at in (first, second))
     return bool(ones & others) and not all(map(is_number, ones | others))
 
 
 def _ends_come_later(sample: Sample, first: int, second: int, third: int) -> bool:
+    """Whether the second and third columns look more like the ends than the first two do."""
     are_apart = {row[first] for row in sample}.isdisjoint(row[second] for row in sample)
-    return are_apart and _pair_up(sample, second, third)
+    return are_apart and _share_names(sample, second, third)
 
 
 def _counts_rows(names: list[str], sample: Sample) -> bool:
+    """Whether the first column counts up from 0 or 1, under a name that suits row numbers."""
     numbers = [row[0] for row in sample]
-    counts = any(numbers == [str(k + one) for k in range(len(numbers))] for one in (0, 1))
-    return counts and len(sample) > 1 and bool(_ROW_NUMBERS.fullmatch(plain(names[0])))
+    counts = any(numbers == [str(start + k) for k in range(len(numbers))] for start in (0, 1))
+    return counts and len(sample) > 1 and bool(_ROW_NUMBERS.fullmatch(normalise_name(names[0])))

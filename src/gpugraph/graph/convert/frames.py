@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from gpugraph.graph.convert import columns as _columns
+from gpugraph.graph.convert import columns
 from gpugraph.graph.convert.columns import SAMPLE_LINES, ColumnChoice
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.ids import Ids, as_ids, number_by_id
@@ -17,6 +17,7 @@ from gpugraph.runtime.arrays import to_host
 
 
 def listing_of(frame: Any, choice: ColumnChoice, ids: Any = None) -> Listing:
+    """The edges in a DataFrame. `ids`, if given, are the vertices in row order."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame of edges, not {type(frame)}")
     if len(frame.columns) < 2 and any(frame.index.names):
@@ -26,12 +27,12 @@ def listing_of(frame: Any, choice: ColumnChoice, ids: Any = None) -> Listing:
     for option in ("source", "target", "weight"):  # an integer label comes before a position
         if type(wanted := getattr(choice, option)) is int and wanted in list(frame.columns):
             setattr(choice, option, str(wanted))
-    ends = _columns.find_ends(names, sample, choice)
-    weight = _columns.find_weight(names, ends, sample, choice)
+    ends = columns.find_ends(names, sample, choice)
+    weight = columns.find_weight(names, ends, sample, choice)
     for at in ends if weight is None else (*ends, weight):
         if (missing := frame.iloc[:, at].isna()).any():
             row = frame.index[missing.argmax()]
-            raise ValueError(f"row {row} has no value in {_columns.title(names, at)}")
+            raise ValueError(f"row {row} has no value in {columns.title(names, at)}")
 
     codes, distinct = zip(*(_factorized(frame.iloc[:, at]) for at in ends), strict=True)
     if ids is None:
@@ -42,34 +43,39 @@ def listing_of(frame: Any, choice: ColumnChoice, ids: Any = None) -> Listing:
         rows = [given.rows(values, names[at]) for values, at in zip(distinct, ends, strict=True)]
     tails, heads = (row[code] for row, code in zip(rows, codes, strict=True))
     weights = None if weight is None else _weights(frame.iloc[:, weight])
-    chosen = "" if weight is None else f" with weights from {_columns.title(names, weight)}"
+    chosen = "" if weight is None else f" with weights from {columns.title(names, weight)}"
     listing = Listing(f"a table{chosen}", "edges", ids, tails, heads, weights)
-    if (column := _columns.find_direction(names, sample)) is None:
+    if (column := columns.find_direction(names, sample)) is None:
         return listing
     kinds = frame.iloc[:, column].astype(str).str.lower()
     return listing.with_directions((kinds == "undirected").to_numpy(bool))
 
 
-def to_frame(graph: PlacedGraph, columns: dict[str, Any]) -> pd.DataFrame:
+def to_frame(graph: PlacedGraph, results: dict[str, Any]) -> pd.DataFrame:
+    """A column for each result, with a row for each vertex; or for each edge, if any is sparse."""
     ids = pd.Index(graph.data.ids.values, name="id", tupleize_cols=False)
-    if not any(map(sp.issparse, columns.values())):
-        return pd.DataFrame({k: _by_row(k, v, ids) for k, v in columns.items()}, index=ids)
+    if not any(map(sp.issparse, results.values())):
+        cells = {name: _by_row(name, values, ids) for name, values in results.items()}
+        return pd.DataFrame(cells, index=ids)
     graph.verify()
     edges = graph.data.to_scipy().tocoo()
-    listed = graph.directed | (edges.row <= edges.col)
-    ends = edges.row[listed], edges.col[listed]
-    for name, values in columns.items():
+    once = graph.directed | (edges.row <= edges.col)  # an undirected edge is stored both ways
+    ends = edges.row[once], edges.col[once]
+    for name, values in results.items():
         if not sp.issparse(values) or values.shape != edges.shape:
             raise ValueError(
                 f"{name} must be a sparse matrix of shape {edges.shape}; make one frame for the "
                 "edges and another for the vertices"
             )
-    cells = {k: sp.csr_array(v)[ends] if edges.nnz else v.data[:0] for k, v in columns.items()}
+    cells = {
+        name: sp.csr_array(values)[ends] if edges.nnz else values.data[:0]
+        for name, values in results.items()
+    }
     return pd.DataFrame(cells, pd.MultiIndex([ids, ids], ends, names=["source", "target"]))
 
 
 def _by_row(name: str, values: Any, ids: pd.Index) -> Any:
-    """A dict, or a Series with an index of its own, goes by id."""
+    """The values in row order. A dict, or a Series with an index of its own, goes by id."""
     if isinstance(values, dict):
         values = pd.Series(list(values.values()), pd.Index(list(values), tupleize_cols=False))
     if isinstance(values, pd.Series) and not values.index.equals(pd.RangeIndex(len(ids))):
@@ -90,7 +96,7 @@ def _as_text(value: Any) -> str:
 
 
 def _factorized(column: pd.Series) -> tuple[Any, np.ndarray]:
-    """Positions in an array of ids. Only what is not a number is worth making distinct first."""
+    """An index into an array of ids, and that array. Numbers are not worth making distinct."""
     if column.dtype.kind in "iuf":
         return slice(None), as_ids(column, str(column.name))
     codes, distinct = pd.factorize(column)

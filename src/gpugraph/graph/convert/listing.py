@@ -16,16 +16,16 @@ class Listing(NamedTuple):
     "arcs": directed, unless they turn out to be symmetric.
     """
 
-    description: str
+    description: str  # of the source, for messages
     kind: Kind
     ids: np.ndarray
     tails: np.ndarray
     heads: np.ndarray
     weights: np.ndarray | None
-    duplicates: str | None = None
+    duplicates: str | None = None  # how repeated edges merge, unless the user says
 
     def with_directions(self, both_ways: np.ndarray | bool) -> Listing:
-        """Where only some edges are undirected, each of those becomes two arcs."""
+        """The listing, given which edges are undirected. In a mixture, those become two arcs."""
         if np.all(both_ways):
             return self
         if not np.any(both_ways):

@@ -15,7 +15,7 @@ from gpugraph.layouts.edges import Edges, merge
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.device import Device
 
-MAX_VERTICES = 2**31 - 1
+MAX_VERTICES = 2**31 - 1  # rows are int32
 
 
 def checked_shape(matrix: Any) -> tuple[Any, int]:
@@ -45,11 +45,11 @@ def check_real(dtype: np.dtype, what: str) -> None:
 
 
 def without_weights(matrix: Any, device: Device) -> Any:
-    """For a call that ignores weights: CSR with the same entries, which may upload sooner."""
+    """A CSR matrix with the same entries but stand-in weights, which may upload sooner."""
     check_real(matrix.dtype, "the matrix")
-    pattern = copy.copy(matrix)
-    pattern.data = device.stand_in_weights(matrix.data)
-    return pattern
+    unweighted = copy.copy(matrix)
+    unweighted.data = device.stand_in_weights(matrix.data)
+    return unweighted
 
 
 def canonical(
@@ -58,19 +58,19 @@ def canonical(
     """Checked CSR with sorted rows, its chunks, and whether repeated entries were added up."""
     if device.kind == "cpu" and (is_on_gpu(matrix) or _is_cupy_sparse(matrix)):
         matrix = matrix.get()
-    layout = matrix.format if _is_sparse(matrix) else "dense"
-    if layout in ("csr", "csc"):
-        csr = _compressed(matrix.indptr, matrix.indices, matrix.data, n)
+    format = matrix.format if _is_sparse(matrix) else "dense"
+    if format in ("csr", "csc"):
+        csr = _checked_csr(matrix.indptr, matrix.indices, matrix.data, n)
         chunks = MatrixChunks(device, csr)
-        findings = chunks.check(transposed=layout == "csc")
-        if findings.canonical and layout == "csr":
+        findings = chunks.check(transposed=format == "csc")
+        if findings.canonical and format == "csr":
             return csr, chunks, findings, False
         edges = edges_of(csr, chunks)
         del chunks
-        if layout == "csc":
+        if format == "csc":
             edges = Edges(edges.heads, edges.tails, edges.weights)
     else:
-        edges = _dense_entries(matrix) if layout == "dense" else _coordinates(matrix, n)
+        edges = _dense_entries(matrix) if format == "dense" else _sparse_entries(matrix, n)
     csr = merge(device, edges, n, "max" if matrix.dtype.kind == "b" else "sum").csr
     if matrix.dtype == np.float16:  # exact, and keeps the tolerance that suits such weights
         csr = csr._replace(weights=csr.weights.astype(np.float16))
@@ -81,7 +81,7 @@ def canonical(
 def verify(device: Device, csr: WeightedCsr, directed: bool, loops: int, origin: str) -> None:
     """Raise unless a saved graph's arrays are what its header says."""
     try:
-        if len(_compressed(*csr, csr.n).indices) != len(csr.indices):
+        if len(_checked_csr(*csr, csr.n).indices) != len(csr.indices):
             raise ValueError("its indptr ends before its indices do")
         chunks = MatrixChunks(device, csr)
         if chunks.check() != (True, loops):
@@ -94,9 +94,10 @@ def verify(device: Device, csr: WeightedCsr, directed: bool, loops: int, origin:
 
 
 def edges_of(csr: WeightedCsr, chunks: MatrixChunks) -> Edges:
-    tails = (
-        chunks.tails() if is_on_gpu(csr.indices) else map(chunks.device.download, chunks.tails())
-    )
+    """The matrix's entries as a list of edges, on the host or the GPU as its indices are."""
+    tails = chunks.tails()
+    if not is_on_gpu(csr.indices):
+        tails = map(chunks.device.download, tails)
     return Edges(np.concatenate(list(tails)), csr.indices, csr.weights)
 
 
@@ -109,7 +110,8 @@ def _is_cupy_sparse(matrix: Any) -> bool:
     return module is not None and module.issparse(matrix)
 
 
-def _compressed(indptr: Array, indices: Array, weights: Array, n: int) -> WeightedCsr:
+def _checked_csr(indptr: Array, indices: Array, weights: Array, n: int) -> WeightedCsr:
+    """The arrays cut to the entries in use, once their types, lengths and `indptr` are checked."""
     _check_indices(indptr=indptr, indices=indices)
     if len(indptr) != n + 1:
         raise ValueError(f"the matrix's indptr has {len(indptr)} values; it needs {n + 1}")
@@ -143,9 +145,10 @@ def _dense_entries(matrix: Any) -> Edges:
     return Edges(tails, heads, matrix[tails, heads])
 
 
-def _coordinates(matrix: Any, n: int) -> Edges:
+def _sparse_entries(matrix: Any, n: int) -> Edges:
+    """The checked entries of a sparse matrix that is neither CSR nor CSC."""
     if matrix.format == "bsr":  # SciPy would expand a damaged one without checking
-        _compressed(matrix.indptr, matrix.indices, matrix.data, n // matrix.blocksize[0])
+        _checked_csr(matrix.indptr, matrix.indices, matrix.data, n // matrix.blocksize[0])
     if matrix.format != "coo":
         matrix = matrix.tocoo()
     edges = Edges(matrix.row, matrix.col, matrix.data)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # such as 1,250 and 1.250
 _FORM = r"[-+]?(\d*|[1-9]\d{0,2}([%s '\u2019\xa0\u202f]\d{3})+)([%s]\d*)?([eE][-+]?\d+)?"
-_WRITTEN_WITH = {mark: re.compile(_FORM % (thousands, mark)) for mark, thousands in (".,", ",.")}
+# By decimal mark. The other mark may then set off thousands.
+_WRITTEN_WITH = {".": re.compile(_FORM % (",", ".")), ",": re.compile(_FORM % (".", ","))}
 
 
 def is_number(field: str) -> bool:
@@ -18,7 +20,7 @@ def is_number(field: str) -> bool:
 
 
 def decimal_marks(fields: Iterable[str]) -> set[str]:
-    """Those that some field cannot be read without."""
+    """The decimal marks that some field cannot be read without."""
     fitting = ([mark for mark in ".," if _value(field, mark) is not None] for field in fields)
     return {marks[0] for marks in fitting if len(marks) == 1}
 
@@ -26,25 +28,28 @@ def decimal_marks(fields: Iterable[str]) -> set[str]:
 def to_weights(
     fields: list[str], lines: Sequence[int], decimal: str | None, likely: set[str]
 ) -> np.ndarray:
-    """Unless `decimal` says, 1,250 and 1.250 are fractions only if the `likely` marks allow."""
+    """The fields as floats. `lines` are their line numbers, for errors.
+
+    Unless `decimal` says, 1,250 and 1.250 are fractions only if the `likely` marks allow.
+    """
     if decimal != "," and "," not in likely:
         with suppress(ValueError):
             if not np.isnan(weights := np.array(fields, object).astype(float)).any():
                 return weights
-    likely = likely | decimal_marks(fields) or {"."}
+    likely = (likely | decimal_marks(fields)) or {"."}
     return np.array(
         [_weight(field, line, decimal, likely) for field, line in zip(fields, lines, strict=True)]
     )
 
 
 def _weight(field: str, line: int, decimal: str | None, likely: set[str]) -> float:
-    if decimal is None and _EITHER_WAY.fullmatch(field) and likely != {field[-4]}:
+    if decimal is None and _AMBIGUOUS.fullmatch(field) and likely != {field[-4]}:
         raise ValueError(
             f"line {line}: the weight {field!r} could be a fraction or have a thousands mark; say "
             "which with decimal='.' or ',' (--decimal)"
         )
     for mark in decimal or (",." if "," in field else ".,"):
-        if (value := _value(field, mark)) is not None and value == value:
+        if (value := _value(field, mark)) is not None and not math.isnan(value):
             return value
     problem = f"{field[:60]!r}, not a number" if field else "missing"
     raise ValueError(
@@ -53,6 +58,7 @@ def _weight(field: str, line: int, decimal: str | None, likely: set[str]) -> flo
 
 
 def _value(field: str, mark: str) -> float | None:
+    """The field's value if `mark` is the decimal mark, or None if it is then no number."""
     if _WRITTEN_WITH[mark].fullmatch(field):
         field = re.sub(rf"[^-+\deE{mark}]", "", field).replace(",", ".")
     elif "." in field or "_" in field:  # Python would take 1_2 for 12

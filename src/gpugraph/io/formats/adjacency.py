@@ -2,17 +2,17 @@
 
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.io.reading import Reading
-from gpugraph.io.tables import survey as _survey
+from gpugraph.io.tables import survey
 from gpugraph.io.tables.records import Dialect, lines_of, records
 from gpugraph.io.tables.spellings import ids_of
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
-    head, _ = _survey.first_lines(data, reading)
+    head, _ = survey.first_lines(data, reading)
     if not head:
         raise ValueError("it lists no vertices")
     longest = max(head, key=lambda line: len(line.text))
-    dialect = Dialect(reading.delimiter or _survey.delimiter_of([longest]), reading.comments)
+    dialect = Dialect(reading.delimiter or survey.delimiter_of([longest]), reading.comments)
     code_of: dict[str, int] = {}
     tails: list[int] = []
     heads: list[int] = []

@@ -8,7 +8,8 @@ from gpugraph.graph.convert.listing import Kind, Listing
 from gpugraph.io.formats.limits import check_declared_vertices
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables.records import SPACES, Dialect, records
-from gpugraph.io.tables.rows import Table, read_rows
+from gpugraph.io.tables.rows import read_rows
+from gpugraph.io.tables.table import Table
 from gpugraph.io.text import line_at, with_line_feeds
 
 _PROBLEM = re.compile(
@@ -21,12 +22,23 @@ def parse(data: bytes, reading: Reading) -> Listing:
     first = re.search(rb"(?m)^[ \t]*+[^c\n]", data)
     if not first or not (problem := _PROBLEM.match(data, first.start())):
         raise ValueError("the first line after the comments must be 'p sp vertices arcs'")
-    n, m, start, has_arcs = int(problem[2]), int(problem[3]), problem.end(), problem[1] == b"sp"
+    has_arcs = problem[1] == b"sp"
+    n, m = int(problem[2]), int(problem[3])
     form = "a tail head length" if has_arcs else "e vertex vertex"
-    layout = len(form.split()), (1, 2), 3 if has_arcs else None, ".", set[str](), True
-    table = Table(start, line_at(data, start), Dialect(SPACES, "c"), *layout)
+    table = Table(
+        start=problem.end(),
+        first_line=line_at(data, problem.end()),
+        dialect=Dialect(SPACES, comments="c"),
+        width=len(form.split()),
+        ends=(1, 2),
+        weight=3 if has_arcs else None,
+        decimal=".",
+        likely_decimals=set(),
+        has_integer_ids=True,
+    )
     rows = read_rows(data, table)
-    count, ids = len(rows.tails), rows.ids
+    count = len(rows.tails)
+    ids = rows.ids
     are_vertices = ids.dtype != object and ((ids >= 1) & (ids <= min(n, 2**62))).all()
     if not are_vertices or data.count(f"\n{form[:2]}".encode()) != count:
         _check_lines(data, table, form, n)
@@ -36,10 +48,12 @@ def parse(data: bytes, reading: Reading) -> Listing:
     check_declared_vertices(n, count)
     tails, heads = (ends if len(ids) == n else ids[ends] - 1 for ends in (rows.tails, rows.heads))
     kind: Kind = "directed" if has_arcs else "edges"
-    return Listing("DIMACS", kind, np.arange(1, n + 1), tails, heads, rows.weights, "min")
+    all_ids = np.arange(1, n + 1)
+    return Listing("DIMACS", kind, all_ids, tails, heads, rows.weights, duplicates="min")
 
 
 def _check_lines(data: bytes, table: Table, form: str, n: int) -> None:
+    """Raise at the first line that is not of this form, or that names no vertex of 1 to n."""
     for line, (letter, *ends) in records(table.lines(data), table.dialect):
         if letter != form[0]:
             raise ValueError(f"line {line} must be {form!r}")

@@ -14,7 +14,9 @@ from gpugraph.runtime.libraries import failing_as, optional
 
 def parse(data: bytes, reading: Reading) -> Listing:
     nx = optional("networkx", "reading GraphML")
-    text = as_utf8(data, reading.encoding).decode() if reading.encoding else None  # else XML says
+    # Unless an encoding is given, the XML declares its own.
+    text = as_utf8(data, reading.encoding).decode() if reading.encoding else None
     with failing_as("it is not valid GraphML"):
         network = nx.read_graphml(io.StringIO(text) if text else io.BytesIO(data))
-    return with_labels(listing_of(network, reading.weight, "GraphML"), network, reading, None)
+    listing = listing_of(network, reading.weight, "GraphML")
+    return with_labels(listing, network, reading, usual=None)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from gpugraph.graph.convert.matrices import MAX_VERTICES
 
 # A few bytes can declare any number of vertices, and each takes memory. These allow for real files.
-FREE_VERTICES, VERTICES_PER_ENTRY = 2**24, 100
+ALWAYS_ALLOWED_VERTICES = 2**24
+VERTICES_PER_ENTRY = 100  # beyond those
 
 
 def check_declared_vertices(n: int, entries: int) -> None:
-    limit = min(FREE_VERTICES + VERTICES_PER_ENTRY * entries, MAX_VERTICES)
+    limit = min(ALWAYS_ALLOWED_VERTICES + VERTICES_PER_ENTRY * entries, MAX_VERTICES)
     if n > limit:
         raise ValueError(
             f"it declares {n:,} vertices, but the limit for a file of {entries:,} entries is "

@@ -5,28 +5,21 @@ import re
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.io import mminfo, mmread
 
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.io.formats.limits import check_declared_vertices
 from gpugraph.io.reading import Reading
 from gpugraph.io.text import line_at, with_line_feeds
 
+_BANNER = b"%%MatrixMarket"
 _INTEGER = re.compile(rb"(?i)(?<=\s)(unsigned-)?integer(?=\s)")
 _CONTENT = re.compile(rb"(?m)^[ \t]*+([^%\n])")  # the start of a line that is no comment
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
-    data = with_line_feeds(data)
-    first = re.match(rb"(\s*)(.*)", data)
-    assert first
-    if first[2].lower().split()[:1] != [b"%%matrixmarket"]:
-        banner = first[2].decode()[:60]
-        raise ValueError(f"line 1 must start with '%%MatrixMarket', but is {banner!r}")
-    # SciPy would cut an "integer" of 1.5 down to 1. Blank lines move, to keep the line numbers.
-    usual = b"%%MatrixMarket" + _INTEGER.sub(b"real", first[2].lstrip()[14:])
-    if usual != first[0]:
-        data = usual + b"\n" * first[1].count(b"\n") + data[first.end() :]
+    from scipy.io import mminfo, mmread  # slow to import
+
+    data = _with_usual_banner(with_line_feeds(data))
     sizes = _CONTENT.search(data)
     if sizes and (comma := data.find(b",", sizes.start())) >= 0:  # SciPy would read 1,5 as 1
         raise ValueError(f"line {line_at(data, comma)} has a comma; use spaces and decimal points")
@@ -48,12 +41,29 @@ def parse(data: bytes, reading: Reading) -> Listing:
     if len(bad := np.flatnonzero(np.isnan(matrix.data))):
         entry = f"({matrix.row[bad[0]] + 1}, {matrix.col[bad[0]] + 1})"
         raise ValueError(f"entry {entry} is NaN; remove it or give a number")
-    description, ids = f"Matrix Market ({layout} {symmetry})", np.arange(1, n + 1)
+    description = f"Matrix Market ({layout} {symmetry})"
+    ids = np.arange(1, n + 1)
     return Listing(description, "arcs", ids, matrix.row, matrix.col, matrix.data)
 
 
+def _with_usual_banner(data: bytes) -> bytes:
+    """The text with its banner first, and spelt as SciPy needs it."""
+    first = re.match(rb"(\s*)(.*)", data)
+    assert first
+    blanks, banner = first.groups()
+    if banner.lower().split()[:1] != [_BANNER.lower()]:
+        raise ValueError(
+            f"line 1 must start with '%%MatrixMarket', but is {banner.decode()[:60]!r}"
+        )
+    # SciPy would cut an "integer" of 1.5 down to 1. Blank lines move, to keep the line numbers.
+    usual = _BANNER + _INTEGER.sub(b"real", banner.lstrip()[len(_BANNER) :])
+    if usual == first[0]:
+        return data
+    return usual + b"\n" * blanks.count(b"\n") + data[first.end() :]
+
+
 def _check_array(n: int, symmetry: str, count: int) -> None:
-    """Given half a matrix, SciPy takes missing values for zeros, and can write past its end."""
+    """Raise unless all values are there. SciPy takes missing ones for 0, and can overrun."""
     below = n * (n - 1) // 2
     needed = {"general": n * n, "skew-symmetric": below}.get(symmetry, below + n)
     if count != needed:

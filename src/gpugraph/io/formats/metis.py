@@ -24,7 +24,8 @@ def parse(data: bytes, reading: Reading) -> Listing:
     header, body, n_lines = _split(data)
     n, m = int(header[1]), int(header[2])
     has_size, has_vertex_weights, has_weights = map(int, (header[3] or b"").decode().zfill(3))
-    skip, step = has_size + has_vertex_weights * int(header[4] or 1), 1 + has_weights
+    vertex_fields = has_size + has_vertex_weights * int(header[4] or 1)  # before the neighbours
+    edge_fields = 1 + has_weights
     if n > 2 * n_lines + _TRIMMED_LINES:
         raise ValueError(
             f"the header declares {n:,} vertices, each with a line, but {n_lines:,} follow; "
@@ -36,12 +37,13 @@ def parse(data: bytes, reading: Reading) -> Listing:
             "one; for an edge list, pass format='edgelist'"
         )
 
-    fields, counts = _fields(body, skip)
-    if len(odd := np.flatnonzero(counts % step)):
+    fields, counts = _fields(body, vertex_fields)
+    if len(odd := np.flatnonzero(counts % edge_fields)):
         raise ValueError(f"line {body[odd[0]].number}: a neighbour lacks its weight")
     vertices = np.array([line.vertex for line in body], np.int32)
-    tails = np.repeat(vertices, counts // step)
-    heads, weights = fields[::step], fields[1::2] if has_weights else None
+    tails = np.repeat(vertices, counts // edge_fields)
+    heads = fields[::edge_fields]
+    weights = fields[1::2] if has_weights else None
     if len(bad := np.flatnonzero((heads < 1) | (heads > n) | (heads != np.floor(heads)))):
         line = body[vertices.searchsorted(tails[bad[0]])].number
         raise ValueError(f"line {line}: vertex {heads[bad[0]]:.15g} is not one of 1 to {n}")
@@ -70,7 +72,8 @@ def _split(data: bytes) -> tuple[re.Match[bytes], list[_Line], int]:
     number, text = next(((number, text) for number, text in lines if text.strip()), (1, b""))
     if not (header := _HEADER.fullmatch(text)):
         raise ValueError(f"line {number} must be a METIS header, 'vertices edges [format]'")
-    body, count = [], 0
+    body = []
+    count = 0
     for count, (number, text) in enumerate(lines, 1):
         if text.strip():
             body.append(_Line(count - 1, number, text))
@@ -93,13 +96,16 @@ def _fields(body: list[_Line], skip: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _unmirrored(tails: np.ndarray, heads: np.ndarray, weights: np.ndarray | None) -> int | None:
-    keys, mirrors = (a.astype(np.int64) << 32 | b for a, b in ((tails, heads), (heads, tails)))
+    """The position of an arc whose opposite is missing or has another weight, if there is one."""
+    keys = tails.astype(np.int64) << 32 | heads
+    mirrors = heads.astype(np.int64) << 32 | tails
     if weights is None and np.array_equal(np.sort(keys), np.sort(mirrors)):
         return None
     weights = np.ones(len(keys)) if weights is None else weights
-    one, other = np.lexsort((weights, keys)), np.lexsort((weights, mirrors))
-    differs = (keys[one] != mirrors[other]) | (weights[one] != weights[other])
+    by_key = np.lexsort((weights, keys))
+    by_mirror = np.lexsort((weights, mirrors))
+    differs = (keys[by_key] != mirrors[by_mirror]) | (weights[by_key] != weights[by_mirror])
     if not differs.any():
         return None
-    first, second = one[differs.argmax()], other[differs.argmax()]
+    first, second = by_key[differs.argmax()], by_mirror[differs.argmax()]
     return first if keys[first] <= mirrors[second] else second

@@ -13,8 +13,9 @@ from gpugraph.io.tables.spellings import ids_of
 
 
 def with_labels(listing: Listing, network: Any, reading: Reading, usual: str | None) -> Listing:
-    """By the attribute asked for, else by the `usual` one if it can serve, else by id."""
-    names, label = list(network), reading.label or usual
+    """The listing, named by the attribute asked for, else by `usual` if it serves, else by id."""
+    names = list(network)
+    label = reading.label or usual
     if label not in (None, "id"):
         labels = [data.get(label) for data in network.nodes.values()]
         given = [str(one) for one in labels if one is not None]

@@ -14,8 +14,8 @@ from gpugraph.io.reading import Reading
 from gpugraph.io.source import unzipped
 from gpugraph.runtime.libraries import failing_as
 
-_MAX_SHRINKING = 1040  # that deflate can achieve
-_INTEGERS = "shape", "indices", "indptr", "row", "col", "coords", "offsets"
+_MAX_COMPRESSION = 1040  # the best ratio that deflate can achieve
+_INTEGER_ARRAYS = "shape", "indices", "indptr", "row", "col", "coords", "offsets"
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
@@ -30,7 +30,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
 
 
 def _check_headers(data: bytes) -> None:
-    """NumPy allocates what an array's header asks for before it reads the array."""
+    """Raise if an array's header is false, since NumPy allocates what it asks for unread."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "format.npy" not in archive.namelist():
             raise ValueError(f"it holds {', '.join(archive.namelist()[:5])}")
@@ -41,8 +41,10 @@ def _check_headers(data: bytes) -> None:
                 major, _ = np.lib.format.read_magic(file)
                 read_header = getattr(np.lib.format, f"read_array_header_{min(major, 2)}_0")
                 shape, _, dtype = read_header(file)
-            size = math.prod(shape) * dtype.itemsize
-            if size > min(member.file_size, _MAX_SHRINKING * len(data)):
-                raise ValueError(f"{member.filename} declares {size:,} bytes but is too short")
-            if member.filename.removesuffix(".npy") in _INTEGERS and dtype.kind not in "iu":
+            declared_bytes = math.prod(shape) * dtype.itemsize
+            if declared_bytes > min(member.file_size, _MAX_COMPRESSION * len(data)):
+                raise ValueError(
+                    f"{member.filename} declares {declared_bytes:,} bytes but is too short"
+                )
+            if member.filename.removesuffix(".npy") in _INTEGER_ARRAYS and dtype.kind not in "iu":
                 raise ValueError(f"{member.filename} holds {dtype}, not integers")

@@ -1,4 +1,8 @@
-"""Giving rows to the ids that the scanner found. Lines that are not edges get any row."""
+"""Giving rows to the ids that the scanner found. Lines that are not edges get any row.
+
+Integers in a narrow range are marked in an array. Other ids go into hash tables, one for each
+thread, which are then merged. An id's code is its number within one such table or range.
+"""
 
 from __future__ import annotations
 
@@ -12,14 +16,15 @@ from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import on_cores, shares, threaded, uncounted
 
 MAX_PARTS = 4  # for each end. A part has its own table, and one core merges their contents
-_BATCH = 64  # keys whose slots are fetched from memory together
+_BATCH_KEYS = 64  # keys whose slots are fetched from memory together
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
-_KEY, _ONE, _TWO, _CODE = range(4)  # a slot: an id's key, its first two words, and its code + 1
+# A slot holds an id's key, its first two words of eight bytes, and its code + 1 (0 if it is free).
+_KEY, _WORD_0, _WORD_1, _CODE = range(4)
 
 
 class _Text(NamedTuple):
-    """Where names lie. If it is empty, a key is the id itself."""
+    """The text in which names lie. If it is empty, a key is the id itself."""
 
     letters: Array
     words: Array  # the eight bytes from each offset
@@ -34,12 +39,14 @@ class _Text(NamedTuple):
 def number_integers(keys: Array, states: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and the row of each key."""
     parts = [(end, part) for end in (0, 1) for part in shares(len(states), get_num_threads())]
-    ranges = on_cores(lambda at: _range(keys[parts[at]], states[parts[at][1]]), len(parts))
-    low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
+    ranges = on_cores(lambda at: _min_and_max(keys[parts[at]], states[parts[at][1]]), len(parts))
+    low = min(low for low, _ in ranges)
+    high = max(high for _, high in ranges)
     if not 0 <= high - low <= keys.size:
         slots, codes = _distinct(_Text.of(b""), keys, states)
         return slots[:, _KEY].copy(), codes
-    present, codes = np.zeros(high - low + 1, bool), np.empty(keys.shape, np.int32)
+    present = np.zeros(high - low + 1, bool)
+    codes = np.empty(keys.shape, np.int32)
     on_cores(
         lambda at: _mark(keys[parts[at]], states[parts[at][1]], low, present, codes[parts[at]]),
         len(parts),
@@ -51,7 +58,8 @@ def number_integers(keys: Array, states: Array) -> tuple[Array, Array]:
 
 def number_names(data: bytes, keys: Array, states: Array) -> tuple[list[str], Array]:
     """The distinct names, in order of their first 16 bytes, and the position of each key's."""
-    slots, codes = _distinct(text := _Text.of(data), keys, states)
+    text = _Text.of(data)
+    slots, codes = _distinct(text, keys, states)
     spans = slots[:, _KEY].copy()
     joined = np.full(np.sum((spans & (2**LENGTH_BITS - 1)) + 1), ord("\n"), np.uint8)
     _join(text, spans, joined)
@@ -59,33 +67,43 @@ def number_names(data: bytes, keys: Array, states: Array) -> tuple[list[str], Ar
 
 
 def renumber(codes: Array, row_of: Array) -> None:
-    flat, parts = codes.reshape(-1), shares(codes.size, get_num_threads())
+    """Replace each code by its row, in place."""
+    flat = codes.reshape(-1)
+    parts = shares(codes.size, get_num_threads())
     if not np.array_equal(row_of, np.arange(len(row_of))):
         on_cores(lambda at: _renumber(flat[parts[at]], row_of), len(parts))
 
 
 def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
     """A slot for each distinct id, in order, and the position of each key's id among them."""
-    codes, count = np.zeros(keys.shape, np.int32), min(max(get_num_threads() // 2, 1), MAX_PARTS)
+    codes = np.zeros(keys.shape, np.int32)
+    count = min(max(get_num_threads() // 2, 1), MAX_PARTS)
     parts = [(end, part) for end in (0, 1) for part in shares(len(states), count)]
     tables = on_cores(
-        lambda at: _table(text, keys[parts[at]], states[parts[at][1]], codes[parts[at]]), len(parts)
+        lambda at: _hash_table(text, keys[parts[at]], states[parts[at][1]], codes[parts[at]]),
+        len(parts),
     )
-    found = on_cores(lambda at: _taken(tables[at]), len(parts))
-    slots, sizes = np.concatenate(found), list(map(len, found))
-    merged, table = np.empty(len(slots), np.int32), tables[0]
-    table = _table(text, slots[:, _KEY].copy(), np.full(len(slots), EDGE, np.uint8), merged, table)
-    distinct = _taken(table)
+    found = on_cores(lambda at: _occupied(tables[at]), len(parts))
+    slots = np.concatenate(found)
+    sizes = list(map(len, found))
+    merged = np.empty(len(slots), np.int32)
+    table = tables[0]  # the others are merged into it
+    table = _hash_table(
+        text, slots[:, _KEY].copy(), np.full(len(slots), EDGE, np.uint8), merged, table
+    )
+    distinct = _occupied(table)
     if len(text.letters):
         order = np.lexsort(
-            [distinct[:, word].view(">u8").astype(np.uint64) for word in (_TWO, _ONE)]
+            [distinct[:, word].view(">u8").astype(np.uint64) for word in (_WORD_1, _WORD_0)]
         )
     else:
         order = np.argsort(distinct[:, _KEY])
-    distinct, rank = distinct.take(order, axis=0), np.empty(len(order), np.int32)
+    distinct = distinct.take(order, axis=0)
+    rank = np.empty(len(order), np.int32)
     rank[distinct[:, _CODE] - 1] = np.arange(len(order))
     splits = np.cumsum(sizes)[:-1]
-    own_codes, rows = np.split(slots[:, _CODE] - 1, splits), np.split(rank[merged], splits)
+    own_codes = np.split(slots[:, _CODE] - 1, splits)
+    rows = np.split(rank[merged], splits)
 
     def finish(at: int) -> None:
         row_of = np.zeros(sizes[at] + 1, np.int32)
@@ -96,30 +114,35 @@ def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
     return distinct, codes
 
 
-def _table(text: _Text, keys: Array, states: Array, codes: Array, slots: Any = None) -> Array:
-    """A hash table of the ids, perhaps begun, which numbers them as they first appear."""
+def _hash_table(
+    text: _Text, keys: Array, states: Array, codes: Array, slots: Array | None = None
+) -> Array:
+    """A hash table that numbers the ids as they first appear: a new one, or `slots` extended."""
     slots = _free_slots(1024) if slots is None else slots
-    done, count, batch = 0, int(np.count_nonzero(slots[:, _CODE])), np.zeros((_BATCH, 4), np.int64)
+    done = 0
+    count = int(np.count_nonzero(slots[:, _CODE]))
+    batch = np.zeros((_BATCH_KEYS, 4), np.int64)  # for each key: two words, a hash, and a prefetch
     while True:
         done, count = _insert(text, keys, states, done, count, batch, slots, codes)
         if done == len(keys):
             return slots
-        slots, smaller = _free_slots(2 * len(slots)), slots
-        _move(text, smaller, slots)
+        smaller = slots
+        slots = _free_slots(2 * len(smaller))
+        _rehash(text, smaller, slots)
 
 
 def _free_slots(count: int) -> Array:
-    """Aligned, so that no slot lies across two cache lines."""
+    """An empty table, aligned so that no slot lies across two cache lines."""
     words = np.zeros(4 * count + 8, np.int64)
     return words[-words.ctypes.data % 64 // 8 :][: 4 * count].reshape(count, 4)
 
 
-def _taken(slots: Array) -> Array:
+def _occupied(slots: Array) -> Array:
     return slots.compress(slots[:, _CODE] > 0, axis=0)
 
 
 @threaded
-def _range(keys: Array, states: Array) -> tuple[int, int]:
+def _min_and_max(keys: Array, states: Array) -> tuple[int, int]:
     low, high = 2**63 - 1, 1 - 2**63
     for line in range(len(keys)):
         if states[line] == EDGE:
@@ -129,6 +152,7 @@ def _range(keys: Array, states: Array) -> tuple[int, int]:
 
 @threaded
 def _mark(keys: Array, states: Array, low: int, present: Array, codes: Array) -> None:
+    """Give each key its offset from `low` as its code, and mark that code as present."""
     for line in range(len(keys)):
         codes[line] = code = np.uint32(keys[line] - low if states[line] == EDGE else 0)
         if not present[code]:  # a needless store would take the line from the other cores
@@ -152,43 +176,48 @@ def _insert(
     slots: Array,
     codes: Array,
 ) -> tuple[int, int]:
-    """Until the keys end or the table is over half full. Returns the new `done` and `count`."""
-    while done < len(keys) and 5 * (count + _BATCH) < 3 * len(slots):
-        size = min(_BATCH, len(keys) - done)
-        for at in range(size):
+    """Insert keys until they end or the table is 3/5 full. Returns the new `done` and `count`."""
+    while done < len(keys) and 5 * (count + _BATCH_KEYS) < 3 * len(slots):
+        batch_length = min(_BATCH_KEYS, len(keys) - done)
+        for at in range(batch_length):
             key = keys[done + at] if states[done + at] == EDGE else 0
             start, length = _span(text, key)
-            one = _word(text, start, length) if len(text.letters) else key
-            two = _word(text, start + 8, length - 8)
-            batch[at, 0], batch[at, 1], batch[at, 2] = one, two, _hash(text, key, one, two)
-        for at in range(size):
+            word_0 = _word(text, start, length) if len(text.letters) else key
+            word_1 = _word(text, start + 8, length - 8)
+            hashed = _hash(text, key, word_0, word_1)
+            batch[at, 0], batch[at, 1] = word_0, word_1
+            batch[at, 2] = hashed
+        for at in range(batch_length):
             batch[at, 3] = slots[np.uint64(batch[at, 2] & (len(slots) - 1)), _CODE]
-        for at in range(size):
+        for at in range(batch_length):
             if states[done + at] == EDGE:
-                key, one, two = keys[done + at], batch[at, 0], batch[at, 1]
-                slot = _find(text, slots, key, one, two, batch[at, 2])
+                key = keys[done + at]
+                word_0, word_1 = batch[at, 0], batch[at, 1]
+                slot = _find(text, slots, key, word_0, word_1, batch[at, 2])
                 if not slots[slot, _CODE]:
                     count += 1
-                    slots[slot, _KEY], slots[slot, _CODE] = key, count
-                    slots[slot, _ONE], slots[slot, _TWO] = one, two
+                    slots[slot, _KEY] = key
+                    slots[slot, _CODE] = count
+                    slots[slot, _WORD_0], slots[slot, _WORD_1] = word_0, word_1
                 codes[done + at] = slots[slot, _CODE] - 1
-        done += size
+        done += batch_length
     return done, count
 
 
 @threaded
-def _move(text: _Text, slots: Array, larger: Array) -> None:
+def _rehash(text: _Text, slots: Array, larger: Array) -> None:
     for slot in range(len(slots)):
         if slots[slot, _CODE]:
-            key, one, two = slots[slot, _KEY], slots[slot, _ONE], slots[slot, _TWO]
-            place = _find(text, larger, key, one, two, _hash(text, key, one, two))
+            key = slots[slot, _KEY]
+            word_0, word_1 = slots[slot, _WORD_0], slots[slot, _WORD_1]
+            place = _find(text, larger, key, word_0, word_1, _hash(text, key, word_0, word_1))
             for at in range(4):
                 larger[place, at] = slots[slot, at]
 
 
 @threaded
 def _join(text: _Text, keys: Array, joined: Array) -> None:
-    """Leaves one byte after each name."""
+    """Copy the names end to end into `joined`, leaving one byte after each."""
     filled = 0
     for at in range(len(keys)):
         start, length = _span(text, keys[at])
@@ -199,23 +228,26 @@ def _join(text: _Text, keys: Array, joined: Array) -> None:
 
 @uncounted
 def _span(text: _Text, key: int) -> tuple[int, int]:
+    """Where a name starts, and its length. An integer has neither."""
     return (key >> LENGTH_BITS, key & (2**LENGTH_BITS - 1)) if len(text.letters) else (0, 0)
 
 
 @uncounted
 def _word(text: _Text, start: int, length: int) -> Any:
-    """Up to eight bytes, the first one lowest."""
+    """Up to eight bytes of the text as one integer, the first byte lowest."""
     within = min(start, len(text.words) - 1)
     word = text.words[np.uint64(within)] >> np.uint64(8 * (start - within) & 63)
     return np.int64(word & _LOW_BYTES[np.uint64(min(max(length, 0), 8))])
 
 
 @uncounted
-def _hash(text: _Text, key: int, one: int, two: int) -> Any:
+def _hash(text: _Text, key: int, word_0: int, word_1: int) -> Any:
     start, length = _span(text, key)
-    mixed, at = _mixed(_mixed(np.uint64(0), one), two), 16
+    mixed = _mixed(_mixed(np.uint64(0), word_0), word_1)
+    at = 16
     while at < length:
-        mixed, at = _mixed(mixed, _word(text, start + at, length - at)), at + 8
+        mixed = _mixed(mixed, _word(text, start + at, length - at))
+        at += 8
     return np.int64(_mixed(mixed, at))
 
 
@@ -226,17 +258,18 @@ def _mixed(state: Any, word: int) -> Any:
 
 
 @uncounted
-def _find(text: _Text, slots: Array, key: int, one: int, two: int, place: int) -> Any:
+def _find(text: _Text, slots: Array, key: int, word_0: int, word_1: int, place: int) -> Any:
     """The slot that holds this id, or the free one that should."""
     start, length = _span(text, key)
     while True:
         slot = np.uint64(place & (len(slots) - 1))
         if not slots[slot, _CODE]:
             return slot
-        if (slots[slot, _ONE] == one) & (slots[slot, _TWO] == two):
+        if (slots[slot, _WORD_0] == word_0) & (slots[slot, _WORD_1] == word_1):
             if length < 16:  # no name holds a zero byte, so the words say where it ends
                 return slot
-            (other, other_length), at = _span(text, slots[slot, _KEY]), 16
+            other, other_length = _span(text, slots[slot, _KEY])
+            at = 16
             while at < length == other_length:
                 if _word(text, start + at, length - at) != _word(text, other + at, length - at):
                     break

@@ -19,14 +19,15 @@ Lines = Iterable[tuple[int, str]]  # numbered, and each ending in a line feed
 
 class Dialect(NamedTuple):
     delimiter: str
-    comments: str
+    comments: str  # the characters that start one
 
 
-class Unclosed(ValueError):
+class UnclosedQuote(ValueError):
     """A quote that its line does not close, and the following lines do not either."""
 
 
 def lines_of(data: bytes, start: int, first_line: int) -> Lines:
+    """The lines from the byte `start` on, numbered from `first_line`."""
     stream = io.BytesIO(data)
     stream.seek(start)
     return enumerate(io.TextIOWrapper(stream, "utf-8"), first_line)
@@ -40,10 +41,14 @@ def records(
     lines: Lines,
     dialect: Dialect,
     comments: list[tuple[int, str]] | None = None,
-    joins: bool = True,
+    multiline: bool = True,
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, and its line. With `joins`, a quoted field may span lines."""
-    lines, (delimiter, marks) = iter(lines), dialect
+    """The line number and the fields of each row that is not blank.
+
+    Comment lines are appended to `comments`. If `multiline`, a quoted field may span lines.
+    """
+    lines = iter(lines)
+    delimiter, marks = dialect
     for number, line in lines:
         if is_comment(line, marks):
             if comments is not None:
@@ -53,14 +58,14 @@ def records(
             line = _uncommented(line, delimiter)
         fields = split(line, delimiter, number)
         if '"' in line and fields and fields[-1].endswith("\n"):
-            more = (text for _, text in lines) if joins else ()
-            fields = _joined(itertools.chain([line], more), delimiter, number)
+            more = (text for _, text in lines) if multiline else ()
+            fields = _split_multiline(itertools.chain([line], more), delimiter, number)
         if any(fields := [field.strip() for field in fields]):
             yield number, fields
 
 
 def split(line: str, delimiter: str, number: int) -> list[str]:
-    """The last field keeps the line feed if it opens a quote that it does not close."""
+    """The line's fields. The last keeps the line feed if it opens a quote and leaves it open."""
     if delimiter == SPACES:
         line = line.replace("\t", " ").strip(" \n") + "\n"
     if '"' in line:
@@ -72,16 +77,18 @@ def split(line: str, delimiter: str, number: int) -> list[str]:
     return list(filter(None, fields)) if delimiter == SPACES else fields
 
 
-def _joined(lines: Iterable[str], delimiter: str, number: int) -> list[str]:
+def _split_multiline(lines: Iterable[str], delimiter: str, number: int) -> list[str]:
+    """The fields of a row that goes on into the following lines."""
     try:
         return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
-        raise Unclosed(f"line {number} opens a quote that is not closed") from None
+        raise UnclosedQuote(f"line {number} opens a quote that is not closed") from None
 
 
 def _uncommented(line: str, delimiter: str) -> str:
-    if kept := _AFTER_NUMBERS.fullmatch(line[:-1]):
-        return kept[1] + "\n"
+    """The line without any comment at its end."""
+    if numbers := _AFTER_NUMBERS.fullmatch(line[:-1]):
+        return numbers[1] + "\n"
     if delimiter == SPACES and (comment := _AFTER_WORDS.search(line, line.rfind('"') + 1)):
         return line[: comment.start()] + "\n"
     return line

@@ -1,0 +1,206 @@
+"""Every algorithm, declared once.
+
+A row gives a function its subcommand, and its place in the soak and in each test that runs every
+function. It holds only what the function's signature cannot say: arguments and their defaults are
+read from there.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
+
+from gpugraph.algos.centrality import searches
+from gpugraph.algos.centrality.betweenness import bc, edge_bc
+from gpugraph.algos.centrality.closeness import DIRECTIONS, closeness, harmonic
+from gpugraph.algos.communities import detection
+from gpugraph.algos.communities.detection import leiden, louvain, modularity
+from gpugraph.algos.components.weak import connected_components
+from gpugraph.algos.intersections import counting
+from gpugraph.algos.intersections.scan import scan
+from gpugraph.algos.intersections.scan_index import ScanIndex
+from gpugraph.algos.intersections.triangles import (
+    MEASURES,
+    clustering,
+    common_neighbors,
+    similarity,
+    triangles,
+)
+from gpugraph.algos.paths.single_source import bfs, predecessors, sssp
+from gpugraph.algos.programs import engines
+from gpugraph.algos.programs.vertex_program import run
+from gpugraph.algos.ranking.pagerank import pagerank
+from gpugraph.layouts.edges import RULES
+from gpugraph.layouts.partitions import BALANCES, PARTITIONS
+
+# The words that these arguments of `Graph` take, which every subcommand offers.
+GRAPH_CHOICES = {"duplicates": tuple(RULES), "partition": PARTITIONS, "balance": BALANCES}
+
+
+class Kind(Enum):
+    """What a result is, which decides how a subcommand prints it."""
+
+    PER_VERTEX = auto()  # a score for each row
+    PER_EDGE = auto()  # a sparse matrix with a score for each edge
+    SCALAR = auto()
+    DISTANCES = auto()  # for each row; negative or infinite if it is not reached
+    PREDECESSORS = auto()  # a row for each row, or -1
+    TRIANGLES = auto()  # a count for each row, so that each triangle is counted three times
+    LABELS = auto()  # a group for each row
+    COMMUNITIES = auto()  # labels and their modularity
+    SCAN_CLUSTERS = auto()
+    SCAN_SWEEP = auto()
+
+
+@dataclass(frozen=True)
+class Command:
+    """An algorithm's subcommand."""
+
+    name: str
+    purpose: str
+    example: str  # of its options
+    result: Kind
+    columns: str  # the CSV's header, after the columns that name a vertex or an edge
+    _: KW_ONLY
+    aliases: tuple[str, ...] = ()
+    help: Mapping[str, str] = field(default_factory=dict)  # by argument, where the usual won't do
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    function: Callable[..., object]  # its first argument is the graph
+    command: Command | None
+    _: KW_ONLY
+    methods: tuple[str, ...] = ()  # what `method=` takes, "auto" first
+    choices: Mapping[str, Collection[str]] = field(default_factory=dict)  # likewise, by argument
+    needs_undirected: bool = False
+    streams: bool = True  # whether it runs on a graph whose edges do not fit on the device
+    tolerance: float = 0  # the relative difference that rounding may make between two runs
+
+    @property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.function).parameters
+
+
+_SAMPLE_HELP = {"seed": "fixes the sample (default: {default})"}
+_DIRECTION_HELP = {"direction": "of the distances (default: {default})"}
+_GAIN_HELP = {"tol": "gain in modularity at which to stop (default: {default})"}
+
+# In the order of `gpugraph --help`. The formatter would give every field a line of its own.
+# fmt: off
+ALGORITHMS = (
+    Algorithm(
+        bc,
+        Command("bc", "rank vertices by betweenness", "--normalized --top 20",
+                Kind.PER_VERTEX, "betweenness", help=_SAMPLE_HELP),
+        methods=searches.METHODS, streams=False, tolerance=1e-9,
+    ),
+    Algorithm(
+        edge_bc,
+        Command("edge-bc", "rank edges by betweenness", "--weighted -o edges.csv",
+                Kind.PER_EDGE, "betweenness", help=_SAMPLE_HELP),
+        methods=searches.METHODS, streams=False, tolerance=1e-9,
+    ),
+    Algorithm(
+        closeness,
+        Command("closeness", "rank by closeness", "--cutoff 3",
+                Kind.PER_VERTEX, "closeness", help=_DIRECTION_HELP),
+        choices={"direction": DIRECTIONS}, streams=False, tolerance=1e-9,
+    ),
+    Algorithm(
+        harmonic,
+        Command("harmonic", "rank by harmonic centrality", "--top 20",
+                Kind.PER_VERTEX, "harmonic", help=_DIRECTION_HELP),
+        choices={"direction": DIRECTIONS}, streams=False, tolerance=1e-9,
+    ),
+    Algorithm(
+        pagerank,
+        Command("pagerank", "rank by PageRank", "--directed --personalization ann",
+                Kind.PER_VERTEX, "pagerank"),
+        methods=engines.METHODS, tolerance=1e-6,
+    ),
+    Algorithm(
+        bfs,
+        Command("bfs", "count the edges from a source", "--source ann",
+                Kind.DISTANCES, "depth"),
+        methods=engines.METHODS,
+    ),
+    Algorithm(
+        sssp,
+        Command("sssp", "add up weights from a source", "--source ann bo",
+                Kind.DISTANCES, "distance"),
+        methods=engines.METHODS,
+    ),
+    Algorithm(
+        predecessors,
+        Command("predecessors", "find the vertex before each on a shortest path",
+                "--source ann -o tree.csv",
+                Kind.PREDECESSORS, "predecessor", help={"weighted": "count edges, not weights"}),
+    ),
+    Algorithm(
+        connected_components,
+        Command("components", "find the connected components", "-o components.csv",
+                Kind.LABELS, "component", aliases=("connected-components",)),
+        methods=engines.METHODS,
+    ),
+    Algorithm(run, command=None, methods=engines.METHODS),
+    Algorithm(
+        triangles,
+        Command("triangles", "count the triangles at each vertex", "--top 20",
+                Kind.TRIANGLES, "triangles"),
+        needs_undirected=True,
+    ),
+    Algorithm(
+        clustering,
+        Command("clustering", "rank by clustering coefficient", "-o clustering.csv",
+                Kind.PER_VERTEX, "clustering"),
+        needs_undirected=True,
+    ),
+    Algorithm(
+        common_neighbors,
+        Command("common-neighbors", "count the triangles at each edge", "--top 20",
+                Kind.PER_EDGE, "common_neighbors"),
+        methods=counting.METHODS, needs_undirected=True,
+    ),
+    Algorithm(
+        similarity,
+        Command("similarity", "rank edges by how alike their ends' neighbours are",
+                "--measure cosine",
+                Kind.PER_EDGE, "similarity"),
+        methods=counting.METHODS, choices={"measure": MEASURES}, needs_undirected=True,
+    ),
+    Algorithm(
+        scan,
+        Command("scan", "find clusters, hubs and outliers", "--eps 0.5 --mu 3 -o roles.csv",
+                Kind.SCAN_CLUSTERS, "cluster,role"),
+        methods=counting.METHODS, needs_undirected=True,
+    ),
+    Algorithm(
+        ScanIndex,
+        Command("scan-sweep", "rank values of SCAN's eps by modularity", "--eps 0.3 0.5 0.7 --mu 3",
+                Kind.SCAN_SWEEP, "modularity,clusters,hubs,outliers"),
+        methods=counting.METHODS, needs_undirected=True,
+    ),
+    Algorithm(
+        louvain,
+        Command("louvain", "find communities of high modularity", "--resolution 2 -o labels.csv",
+                Kind.COMMUNITIES, "community", help=_GAIN_HELP),
+        methods=detection.METHODS, needs_undirected=True,
+    ),
+    Algorithm(
+        leiden,
+        Command("leiden", "find connected communities of high modularity",
+                "--resolution 2 -o labels.csv",
+                Kind.COMMUNITIES, "community", help=_GAIN_HELP),
+        methods=detection.METHODS, needs_undirected=True,
+    ),
+    Algorithm(
+        modularity,
+        Command("modularity", "score given communities", "--labels labels.csv",
+                Kind.SCALAR, "modularity"),
+        needs_undirected=True,
+    ),
+)
+# fmt: on

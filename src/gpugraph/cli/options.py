@@ -1,0 +1,161 @@
+"""The flags for an algorithm's own arguments, and the call that they describe.
+
+An argument gets a flag if `OPTIONS` has its name. The function's signature says what the default
+is, or that there is none, and the catalog says which words it takes.
+"""
+
+from __future__ import annotations
+
+import inspect
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpugraph import Graph, ScanIndex
+from gpugraph.algos.catalog import Algorithm
+from gpugraph.io.scores import read_labels
+
+
+class Option(NamedTuple):
+    help: str = ""  # in which {default} stands for the default
+    type: type | None = None
+    metavar: str | None = None
+    flags: str = ""  # by default the argument's name, with hyphens
+    nargs: str | None = None
+    off_help: str = ""  # for the flag that turns it off, where the default is True
+    convert: Callable[[Graph, Any], Any] | None = None  # from the flag's value to the argument
+
+
+def _rows(graph: Graph, names: list[str]) -> np.ndarray:
+    """The rows of these ids. The shell gives text, whatever type the ids have."""
+    if graph.ids.dtype.kind in "iu":
+        ids = [int(name) if name.removeprefix("-").isdecimal() else name for name in names]
+    else:
+        by_text = {
+            str(one).removesuffix(".0"): one
+            for one in graph.ids.tolist()
+            if not isinstance(one, str)
+        }
+        ids = [by_text.get(name.removesuffix(".0"), name) for name in names]
+    return graph.index(list(dict.fromkeys(ids)))
+
+
+def _equal_shares(graph: Graph, names: list[str]) -> dict[int, int]:
+    return dict.fromkeys(_rows(graph, names), 1)
+
+
+def _labels(graph: Graph, path: Path) -> np.ndarray:
+    return read_labels(path, graph.ids)
+
+
+def _vertices(help: str, flags: str = "", convert: Callable[[Graph, Any], Any] = _rows) -> Option:
+    return Option(help, metavar="ID", flags=flags, nargs="+", convert=convert)
+
+
+# By the argument's name, in the order of each subcommand's help.
+OPTIONS = {
+    "source": _vertices("where paths start; of several, the nearest", "--source --sources"),
+    "labels": Option(
+        "a table of id and label, such as leiden -o writes", Path, "CSV", convert=_labels
+    ),
+    "alpha": Option("the chance of following an edge (default: {default})", float),
+    "resolution": Option("higher gives more communities (default: {default})", float),
+    "weighted": Option(
+        "take the weights as lengths, not count hops", off_help="treat all edges alike"
+    ),
+    "cutoff": Option("ignore longer paths", float, "LENGTH"),
+    "direction": Option("of the edges to follow (default: {default})"),
+    "wf_improved": Option(off_help="do not scale by the share of vertices within reach"),
+    "tie_tol": Option("lengths within this share tie (default: {default})", float, "SHARE"),
+    "normalized": Option("divide by the number of pairs"),
+    "sources": _vertices("only these sources' share", "--sources --source"),
+    "k": Option("estimate from K sampled sources", int, flags="-k --k"),
+    "seed": Option("the same seed gives the same answer (default: {default})", int),
+    "personalization": _vertices("restart only at these vertices", convert=_equal_shares),
+    "max_levels": Option("stop after N levels", int, "N"),
+    "tol": Option("total change at which to stop (default: {default})", float),
+    "max_iter": Option("default: {default}", int, "N"),
+    "measure": Option("default: {default}"),
+    "eps": Option("the least similarity of a similar edge, up to 1", float),
+    "mu": Option("similar neighbours of a core, counting itself", int),
+    "method": Option(),
+    "batches": Option("for --method sort (default: 8)", int, "N"),
+    "endpoints": Option("count a path for its ends too"),
+}
+
+
+def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str, str]) -> None:
+    """Add a flag for each of the algorithm's arguments. `help` replaces the usual texts."""
+    parameters = inspect.signature(_function_of(algorithm)).parameters
+    choices = {"method": algorithm.methods, **algorithm.choices}
+    for name, option in OPTIONS.items():
+        if name not in parameters:
+            continue
+        default = parameters[name].default
+        text = help.get(name, option.off_help if default is True else option.help)
+        parser.add_argument(
+            *_flags(name, option, default),
+            dest=name,
+            help=text.format(default=_as_written(default)),
+            **_takes(option, default, choices.get(name)),
+        )
+
+
+def call(algorithm: Algorithm, graph: Graph, given: Namespace) -> Any:
+    """The algorithm's result, with the arguments that the flags give."""
+    function = _function_of(algorithm)
+    parameters = inspect.signature(function).parameters
+    arguments = {"progress": given.progress} if "progress" in parameters else {}
+    for name, option in OPTIONS.items():
+        if name in parameters and (value := getattr(given, name)) is not None:
+            arguments[name] = option.convert(graph, value) if option.convert else value
+    return function(graph, **arguments)
+
+
+def _flags(name: str, option: Option, default: object) -> list[str]:
+    word = name.replace("_", "-")
+    if default is True:
+        return ["--unweighted" if name == "weighted" else f"--no-{word}"]
+    return option.flags.split() or [f"--{word}"]
+
+
+def _takes(option: Option, default: object, choices: Collection[str] | None) -> dict[str, Any]:
+    """The settings of argparse that say what follows the flag."""
+    if isinstance(default, bool):
+        return {"action": "store_false" if default else "store_true"}
+    is_required = default is inspect.Parameter.empty
+    return {
+        "type": option.type,
+        "metavar": option.metavar,
+        "choices": choices,
+        "nargs": "+" if isinstance(default, list) else option.nargs,
+        "required": is_required,
+        "default": None if is_required else default,
+    }
+
+
+def _as_written(default: object) -> str:
+    """A default as people write it: 1 and 1e-6, not 1.0 and 1e-06."""
+    return f"{default:g}".replace("e-0", "e-") if isinstance(default, float) else str(default)
+
+
+def _function_of(algorithm: Algorithm) -> Callable[..., object]:
+    return _scan_sweep if algorithm.function is ScanIndex else algorithm.function
+
+
+_TENTHS = [tenths / 10 for tenths in range(1, 10)]
+
+
+def _scan_sweep(
+    graph: Graph,
+    *,
+    eps: list[float] = _TENTHS,
+    mu: int,
+    method: str = "auto",
+    progress: bool | None = None,
+) -> object:
+    """Build an index and sweep it, since a subcommand is one call."""
+    return ScanIndex(graph, method=method, progress=progress).sweep(eps, mu)

@@ -1,0 +1,49 @@
+"""NetworkX's triangles and clustering coefficients."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import gpugraph as gg
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._offers import Arguments, if_directed, offer, share_of_nodes
+
+
+def _triangle_passes(arguments: Arguments) -> float:
+    share = share_of_nodes(arguments, "nodes")
+    # For a few nodes, NetworkX looks only at their neighbours.
+    return 20 * share if share > 0.01 else 0
+
+
+def _if_not_simple(arguments: Arguments) -> str | None:
+    if arguments["G"].is_multigraph() or arguments.get("weight") is not None:
+        return "triangles are counted without weights or parallel edges"
+    return if_directed(arguments)
+
+
+@offer(_triangle_passes, _if_not_simple)
+def triangles(G: Converted, nodes: Any = None) -> Any:
+    return G.by_node(gg.triangles(G.weighted(None).graph), nodes)
+
+
+@offer(_triangle_passes, _if_not_simple)
+def clustering(G: Converted, nodes: Any = None, weight: Any = None) -> Any:
+    return G.by_node(gg.clustering(G.weighted(None).graph), nodes)
+
+
+@offer(_triangle_passes, _if_not_simple)
+def average_clustering(
+    G: Converted, nodes: Any = None, weight: Any = None, count_zeros: bool = True
+) -> float:
+    values = [value for value in clustering(G, nodes).values() if value or count_zeros]
+    return sum(values) / len(values)
+
+
+@offer(_triangle_passes, _if_not_simple)
+def transitivity(G: Converted) -> float:
+    tails, heads = G.arcs
+    degrees = np.bincount(tails[tails != heads])
+    closed = 2 * int(gg.triangles(G.weighted(None).graph).sum())
+    return closed / int(degrees @ (degrees - 1)) if closed else 0
