@@ -1,4 +1,4 @@
-"""Graphs in parts: streaming, the least memory, traffic between ranks, and over 2³¹ edges.
+"""Large graphs: streaming, the least memory, traffic between ranks, and over 2³¹ edges.
 
 pytest benchmarks/test_scale.py -s --benchmark-disable
 """

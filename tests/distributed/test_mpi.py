@@ -1,4 +1,4 @@
-"""Real processes under mpiexec. The checks that they make are in `ranks.py`."""
+"""Real processes under mpiexec. The checks that they make are in `mpi_jobs.py`."""
 
 import os
 import shutil

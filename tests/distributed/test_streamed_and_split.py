@@ -47,7 +47,7 @@ def one_run(tune):
 def streaming(tune):
     """Even one rank leaves the edges on the host, and takes the smallest chunks."""
     tune("graph.placed.PlacedGraph.may_be_resident", lambda graph: graph.device.memory is None)
-    tune("algos.call.ROOM_SHARE", 0)
+    tune("algos.call.EDGE_SHARE", 0)
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,9 @@ from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import Progress
 
-# The share of spare memory that streamed edges may take. The rest may lie in scraps.
-ROOM_SHARE = 0.85
-LOW_MEMORY_ROOM_SHARE = 0.3
+# The share of spare memory that streamed edges may take. The rest may be fragmented.
+EDGE_SHARE = 0.85
+LOW_MEMORY_EDGE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Call:
         """Refuse the call at once if not even its vertex data fits."""
         self.device.count_that_fit(vertex_bytes, 1, "the vertex data, at the least,")
 
-    def room(self, besides: int = 0) -> int:
+    def edge_budget(self, besides: int = 0) -> int:
         """The bytes that edges may take now, if `besides` bytes are yet to be allocated."""
-        share = LOW_MEMORY_ROOM_SHARE if self.low_memory else ROOM_SHARE
+        share = LOW_MEMORY_EDGE_SHARE if self.low_memory else EDGE_SHARE
         return max(int((self.device.spare_bytes() - besides) * share), 0)

@@ -173,7 +173,7 @@ class Mirrors:
         is_mirror = is_selected.copy()
         is_mirror[part.masters] = False
         mirrors = np.flatnonzero(is_mirror).astype(np.uint32)
-        mirrors_by_rank = np.split(mirrors, mirrors.searchsorted(part.first_of[1:-1]))
+        mirrors_by_rank = np.split(mirrors, mirrors.searchsorted(part.local_bounds[1:-1]))
         is_mirrored = np.zeros(part.bounds[-1], bool)  # by row of the whole graph
         is_mirrored[part.vertices[mirrors]] = True
         bitsets = [np.packbits(is_mirrored[first:end]) for first, end in pairwise(part.bounds)]

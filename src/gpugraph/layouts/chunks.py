@@ -1,4 +1,4 @@
-"""Rows that stay on the host, and feeding them to a device a chunk at a time."""
+"""Rows that stay on the host, and streaming them to a device a chunk at a time."""
 
 from __future__ import annotations
 
@@ -12,12 +12,16 @@ from numpy.typing import DTypeLike
 
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import PREFETCH_SLOTS, Device, HostBuffer
 
 MAX_CHUNK_ENTRIES = 1 << 27  # bounds a launch, and keeps offsets within 32 bits
-SLOT_ENTRIES = 1 << 22  # enough to hide a launch behind a copy; more would leave less room to keep
-VERTICES_PER_ENTRY = 8  # of the smallest chunk. Some passes take a step for each vertex in each
+# Entries in a streamed chunk: enough to hide a launch behind a copy. More would displace rows that
+# could stay resident.
+SLOT_ENTRIES = 1 << 22
+# Some passes visit every vertex for each chunk, so a chunk has an entry for so many vertices.
+MAX_VERTICES_PER_ENTRY = 8
+MAX_ROW_SCRATCH_SHARE = 0.25  # of a stream's budget; the entries get the rest
 PASSES_BEFORE_PINNING = 2  # pinning costs as much as many passes, so a column must show reuse
 
 
@@ -25,70 +29,81 @@ class HostArray:
     """A host array that the device reads as `dtype`. One that is read often gets a pinned copy."""
 
     def __init__(self, values: np.ndarray, dtype: DTypeLike, is_pinned: bool = False) -> None:
-        self.dtype, self._passes = np.dtype(dtype), 0
-        is_same = values.dtype == np.int32 and self.dtype == np.uint32
-        self._source = HostBuffer(values.view(np.uint32) if is_same else values, is_pinned)
+        self.dtype = np.dtype(dtype)
+        self._passes = 0
+        if values.dtype == np.int32 and self.dtype == np.uint32:
+            values = values.view(np.uint32)
+        self._source = HostBuffer(values, is_pinned)
 
     @property
     def values(self) -> np.ndarray:
         return self._source.values
 
     def source(self, device: Device, is_reused: bool = False) -> HostBuffer:
-        """For one pass."""
+        """The buffer that one pass over the array copies from. `is_reused` pins it at once."""
         self._passes += 1
-        is_due = is_reused or self._passes > PASSES_BEFORE_PINNING
-        size = len(self.values) * self.dtype.itemsize
-        if is_due and not self._source.is_pinned and device.may_pin(size):
+        should_pin = is_reused or self._passes > PASSES_BEFORE_PINNING
+        n_bytes = len(self.values) * self.dtype.itemsize
+        if should_pin and not self._source.is_pinned and device.may_pin(n_bytes):
             pinned = device.host_array(len(self.values), self.dtype, is_lasting=True)
             pinned[:] = self.values
             self._source = HostBuffer(pinned, True)
         return self._source
 
     def on(self, device: Device, run: slice = slice(None)) -> Array:
+        """`values[run]` on the device."""
         return device.upload_run(self.source(device), run, self.dtype)
 
 
 class HostCsr:
     """CSR of any size, with 64-bit offsets."""
 
-    def __init__(self, indptr: np.ndarray, neighbour: np.ndarray, is_pinned: bool = False) -> None:
+    def __init__(self, indptr: np.ndarray, indices: np.ndarray, is_pinned: bool = False) -> None:
         self.indptr = np.ascontiguousarray(indptr, np.int64)
-        self.indices = HostArray(neighbour, np.uint32, is_pinned)
-        self.n, self.m = len(indptr) - 1, len(neighbour)
+        self.indices = HostArray(indices, np.uint32, is_pinned)
+        self.n = len(indptr) - 1
+        self.m = len(indices)
 
     @cached_property
-    def longest(self) -> int:
+    def longest_row(self) -> int:
         return int(np.diff(self.indptr).max(initial=0))
 
     @cached_property
     def offsets(self) -> HostArray:
+        """`indptr`, ready for a device to read."""
         return HostArray(self.indptr, np.int64)
 
     @cached_property
     def low_offsets(self) -> HostArray:
-        """Differences of these, which wrap, are exact within a chunk."""
+        """The low 32 bits of `indptr`. They wrap, but differences within a chunk are exact."""
         return HostArray(self.indptr.astype(np.uint32), np.uint32)
 
     def entries(self, rows: range) -> slice:
+        """Where the entries of these rows lie in `indices`."""
         return slice(int(self.indptr[rows.start]), int(self.indptr[rows.stop]))
 
     def count(self, rows: range) -> int:
+        """The number of entries in these rows."""
         return int(self.indptr[rows.stop] - self.indptr[rows.start])
 
-    def cut(self, rows: range, most_entries: int, most_rows: int) -> list[range]:
-        """`most_entries` must hold the longest row."""
-        ranges, first = [], rows.start
+    def cut(self, rows: range, max_entries: int, max_rows: int) -> list[range]:
+        """`rows` as consecutive ranges within both limits. The longest row must be within them."""
+        ranges = []
+        first = rows.start
         while first < rows.stop:
-            end = self.indptr.searchsorted(self.indptr[first] + most_entries, side="right") - 1
-            ranges.append(range(first, min(int(end), first + most_rows, rows.stop)))
+            end = self.indptr.searchsorted(self.indptr[first] + max_entries, side="right") - 1
+            ranges.append(range(first, min(int(end), first + max_rows, rows.stop)))
             first = ranges[-1].stop
         return ranges
 
-    def chunk_entries(self, device: Device, room: int, entry_bytes: int, most: int) -> int:
-        """How many entries a chunk may have in `room` bytes, or a MemoryError if too few."""
-        fewest = max(self.longest, min(self.m, self.n // VERTICES_PER_ENTRY, most), 1)
-        device.count_that_fit(fewest * entry_bytes, 1, "the vertex data with a few rows")
-        return max(fewest, min(room // entry_bytes, most))
+    def chunk_entries(
+        self, device: Device, budget_bytes: int, entry_bytes: int, max_entries: int
+    ) -> int:
+        """How many entries a chunk may have within the budget, or a MemoryError if too few."""
+        worthwhile = min(self.m, self.n // MAX_VERTICES_PER_ENTRY, max_entries)
+        min_entries = max(self.longest_row, worthwhile, 1)
+        device.count_that_fit(min_entries * entry_bytes, 1, "the vertex data with a few rows")
+        return max(min_entries, min(budget_bytes // entry_bytes, max_entries))
 
 
 class Scratch(NamedTuple):
@@ -99,46 +114,49 @@ class Scratch(NamedTuple):
 
 
 class ChunkStream:
-    """The rows `span`, and `columns` of their entries, in chunks that fit in `room` bytes.
+    """The rows `span`, and `columns` of their entries, in chunks that fit in `budget_bytes`.
 
-    If they will be read again, as many chunks as fit stay on the device. The others stream.
+    If they will be read again, as many of the last rows as fit stay resident on the device, and
+    only the others stream. `ranges` has the rows of each chunk, in order.
     """
 
     def __init__(
         self,
         device: Device,
         rows: HostCsr,
-        room: int,
+        budget_bytes: int,
         columns: Sequence[HostArray] = (),
         span: range | None = None,
         scratch: Scratch | None = None,
         is_reread: bool = False,
     ) -> None:
-        self._device, self._rows, self._columns = device, rows, [rows.indices, *columns]
-        self._span = span = range(rows.n) if span is None else span
-        self._low = rows.low_offsets.on(device, slice(span.start, span.stop + 1))
-        per_entry, per_row = scratch or Scratch()
-        for_rows = min(len(span) * (4 + per_row), max(room // 4, len(span)))
-        room, most_rows = room - self._low.nbytes - for_rows, max(for_rows // (4 + per_row), 1)
-        entries, each = rows.count(span), sum(column.dtype.itemsize for column in self._columns)
+        span = range(rows.n) if span is None else span
+        scratch = scratch or Scratch()
+        self._device = device
+        self._rows = rows
+        self._span = span
+        self._columns = [rows.indices, *columns]
+        self._low_offsets = rows.low_offsets.on(device, slice(span.start, span.stop + 1))
 
-        size, kept = max(min(entries, MAX_CHUNK_ENTRIES), rows.longest), entries
-        if not is_reread or entries * each + size * per_entry > room:
-            most = min(max(SLOT_ENTRIES, rows.n), MAX_CHUNK_ENTRIES, entries)
-            size = rows.chunk_entries(device, room, PREFETCH_SLOTS * each + per_entry, most)
-            kept = (room - size * (PREFETCH_SLOTS * each + per_entry)) // each if is_reread else -1
-        split = int(rows.indptr.searchsorted(rows.indptr[span.stop] - kept))
-        split = min(max(split, span.start), span.stop)
-        self.ranges = rows.cut(range(span.start, split), size, most_rows)
-        self._streamed, kept_size = len(self.ranges), size if per_entry else MAX_CHUNK_ENTRIES
-        self.ranges += rows.cut(range(split, span.stop), max(kept_size, size), most_rows)
-        self._ring = device.prefetch_ring(
-            [c.dtype for c in self._columns], size if self._streamed else 0
-        )
-        self._kept: list[Array] = []
-        if split < span.stop:
-            run = rows.entries(range(split, span.stop))
-            self._kept, self._base = [one.on(device, run) for one in self._columns], run.start
+        row_bytes = itemsize(np.uint32) + scratch.per_row  # each chunk gets offsets of its own
+        row_budget = max(int(budget_bytes * MAX_ROW_SCRATCH_SHARE), len(span))
+        row_budget = min(row_budget, len(span) * row_bytes)
+        max_rows = max(row_budget // row_bytes, 1)
+        entry_budget = budget_bytes - self._low_offsets.nbytes - row_budget
+        max_entries, resident_rows = self._divide(entry_budget, scratch.per_entry, is_reread)
+
+        # A resident chunk needs no slot, so only its scratch can limit its size.
+        max_resident = max_entries if scratch.per_entry else max(max_entries, MAX_CHUNK_ENTRIES)
+        streamed = rows.cut(range(span.start, resident_rows.start), max_entries, max_rows)
+        self.ranges = streamed + rows.cut(resident_rows, max_resident, max_rows)
+        self._n_streamed = len(streamed)
+
+        dtypes = [column.dtype for column in self._columns]
+        self._ring = device.prefetch_ring(dtypes, max_entries if streamed else 0)
+        self._resident_entries = rows.entries(resident_rows)
+        self._resident: list[Array] = []
+        if resident_rows:
+            self._resident = [column.on(device, self._resident_entries) for column in self._columns]
 
     def chunks(self, wanted: Iterable[int] | None = None) -> Iterator[tuple[Chunk, list[Array]]]:
         """Each chunk and its columns, which may be overwritten once the next is asked for.
@@ -146,18 +164,38 @@ class ChunkStream:
         `wanted` holds places in `ranges`. The chunks come in no fixed order.
         """
         chosen = list(range(len(self.ranges)) if wanted is None else wanted)
-        streamed = self._stream([self.ranges[at] for at in chosen if at < self._streamed])
-        yield from islice(streamed, 1)  # so the bus is busy during the chunks that are kept
-        for rows in (self.ranges[at] for at in chosen if at >= self._streamed):
-            run = self._rows.entries(rows)
-            run = slice(run.start - self._base, run.stop - self._base)
-            yield self._chunk(rows, [array[run] for array in self._kept])
+        streamed = self._stream([self.ranges[at] for at in chosen if at < self._n_streamed])
+        yield from islice(streamed, 1)  # so the bus is busy during the resident chunks
+        base = self._resident_entries.start
+        for rows in (self.ranges[at] for at in chosen if at >= self._n_streamed):
+            entries = self._rows.entries(rows)
+            run = slice(entries.start - base, entries.stop - base)
+            yield self._chunk(rows, [array[run] for array in self._resident])
         yield from streamed
 
     def offsets(self, rows: range) -> Array:
-        """From 0."""
-        low = self._low[rows.start - self._span.start : rows.stop + 1 - self._span.start]
-        return low - np.uint32(int(self._rows.indptr[rows.start]) % 2**32)
+        """The `indptr` of a chunk with these rows, on the device. It starts at 0."""
+        first = rows.start - self._span.start
+        low_offsets = self._low_offsets[first : first + len(rows) + 1]
+        return low_offsets - np.uint32(int(self._rows.indptr[rows.start]) % 2**32)
+
+    def _divide(self, budget_bytes: int, scratch_bytes: int, is_reread: bool) -> tuple[int, range]:
+        """The most entries in a chunk, and the rows that stay resident beside the ring's slots."""
+        rows, span = self._rows, self._span
+        n_entries = rows.count(span)
+        entry_bytes = itemsize(*(column.dtype for column in self._columns))
+        max_entries = max(min(n_entries, MAX_CHUNK_ENTRIES), rows.longest_row)
+        if is_reread and n_entries * entry_bytes + max_entries * scratch_bytes <= budget_bytes:
+            return max_entries, span
+
+        streamed_entry_bytes = PREFETCH_SLOTS * entry_bytes + scratch_bytes
+        useful = min(max(SLOT_ENTRIES, rows.n), MAX_CHUNK_ENTRIES, n_entries)
+        max_entries = rows.chunk_entries(self._device, budget_bytes, streamed_entry_bytes, useful)
+        if not is_reread:
+            return max_entries, range(span.stop, span.stop)
+        n_resident = (budget_bytes - max_entries * streamed_entry_bytes) // entry_bytes
+        first_resident = int(rows.indptr.searchsorted(rows.indptr[span.stop] - n_resident))
+        return max_entries, range(min(max(first_resident, span.start), span.stop), span.stop)
 
     def _stream(self, ranges: list[range]) -> Iterator[tuple[Chunk, list[Array]]]:
         if ranges:
@@ -167,7 +205,8 @@ class ChunkStream:
                 yield self._chunk(rows, arrays)
 
     def _chunk(self, rows: range, arrays: list[Array]) -> tuple[Chunk, list[Array]]:
-        return Chunk(rows.start, self.offsets(rows), arrays[0]), arrays[1:]
+        indices, *columns = arrays
+        return Chunk(rows.start, self.offsets(rows), indices), columns
 
 
 def tails_of(device: Device, chunk: Chunk) -> Array:
@@ -178,12 +217,11 @@ def tails_of(device: Device, chunk: Chunk) -> Array:
     return tails.view(np.uint32)
 
 
-def full_height(device: Device, chunk: Chunk, n: int) -> Array:
-    """Offsets of all `n` rows, of which those outside the chunk are empty."""
-    start, end = device.xp.empty(n + 1, np.uint32), chunk.first_row + len(chunk.indptr)
-    start[: chunk.first_row], start[chunk.first_row : end], start[end:] = (
-        0,
-        chunk.indptr,
-        len(chunk.indices),
-    )
-    return start
+def padded_indptr(device: Device, chunk: Chunk, n: int) -> Array:
+    """The offsets of all `n` rows, of which those outside the chunk are empty."""
+    indptr = device.xp.empty(n + 1, np.uint32)
+    end = chunk.first_row + len(chunk.indptr)
+    indptr[: chunk.first_row] = 0
+    indptr[chunk.first_row : end] = chunk.indptr
+    indptr[end:] = len(chunk.indices)
+    return indptr

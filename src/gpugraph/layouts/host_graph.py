@@ -1,4 +1,4 @@
-"""A whole graph on the host, for work in parts, and the layouts made from it."""
+"""A whole graph on the host, for streamed calls, and the layouts made from it."""
 
 from __future__ import annotations
 
@@ -21,15 +21,17 @@ BLOCK_ENTRIES = 1 << 24  # bounds NumPy's temporary arrays
 
 
 class HostGraph:
-    """Each layout is built at first use, and kept. Ranks that are threads share it."""
+    """A graph of any size, with its cached layouts. Ranks that are threads share one."""
 
-    def __init__(self, csr: WeightedCsr, directed: bool, loops: int = 0) -> None:
+    def __init__(self, csr: WeightedCsr, directed: bool, n_loops: int = 0) -> None:
         self.csr = WeightedCsr(*map(np.asarray, map(to_host, csr)))
-        self.directed, self._loops = directed, loops
+        self.directed = directed
+        self._n_loops = n_loops
         self.rows = HostCsr(self.csr.indptr, self.csr.indices)
-        self.n, self.m = self.rows.n, self.rows.m
+        self.n = self.rows.n
+        self.m = self.rows.m
         self.weights = Weights(self.csr.weights)
-        self.weight = HostArray(self.csr.weights, weight_type(self.csr.weights.dtype))
+        self.weight_column = HostArray(self.csr.weights, weight_type(self.csr.weights.dtype))
         self._layouts: dict[Hashable, Any] = {}
 
     @classmethod
@@ -37,18 +39,20 @@ class HostGraph:
         return cls(WeightedCsr(matrix.indptr, matrix.indices, matrix.data), directed)
 
     def layout(self, build: Callable[..., Layout], *arguments: Hashable) -> Layout:
-        """As for `DeviceGraph`."""
+        """`build(self, *arguments)`, which is computed at first use and kept."""
         key = build, *arguments
         if key not in self._layouts:
             self._layouts[key] = build(self, *arguments)
         return self._layouts[key]
 
     def blocks(self) -> list[tuple[range, slice]]:
-        """Runs of whole rows, and their entries."""
-        ranges = self.rows.cut(range(self.n), max(BLOCK_ENTRIES, self.rows.longest), BLOCK_ENTRIES)
+        """Ranges of rows, each with its entries, that are small enough for NumPy to work on."""
+        max_entries = max(BLOCK_ENTRIES, self.rows.longest_row)
+        ranges = self.rows.cut(range(self.n), max_entries, BLOCK_ENTRIES)
         return [(rows, self.rows.entries(rows)) for rows in ranges]
 
     def tails(self, rows: range) -> np.ndarray:
+        """The row of each entry in `rows`."""
         lengths = np.diff(self.rows.indptr[rows.start : rows.stop + 1])
         return np.repeat(np.arange(rows.start, rows.stop), lengths)
 
@@ -58,21 +62,23 @@ class HostGraph:
     def in_degrees(self) -> np.ndarray:
         if not self.directed:
             return self.out_degrees()
-        degrees, step = np.zeros(self.n, np.int64), max(BLOCK_ENTRIES, self.n)
+        degrees = np.zeros(self.n, np.int64)
+        step = max(BLOCK_ENTRIES, self.n)
         for start in range(0, self.m, step):
             heads = self.csr.indices[start : start + step].astype(np.intp)
             degrees += np.bincount(heads, minlength=self.n)
         return degrees
 
     def symmetrised(self) -> HostGraph:
+        """The undirected graph with an edge wherever this one has an arc."""
         matrix = self._pattern()
         return HostGraph.of(matrix + matrix.T, False)
 
     @cached_property
     def simple_degrees(self) -> HostArray:
-        """Without loops."""
+        """Each vertex's degree, not counting its loop."""
         degrees = self.out_degrees()
-        if self._loops:
+        if self._n_loops:
             degrees -= self._pattern().diagonal()
         return HostArray(degrees.astype(np.uint32), np.uint32)
 
@@ -82,6 +88,7 @@ class HostGraph:
 
 def as_scipy(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> sp.csr_array:
     """A square matrix that shares these arrays where their types allow."""
-    index_type, n = np.int32 if len(indices) <= MAX_ENTRIES else np.int64, len(indptr) - 1
+    n = len(indptr) - 1
+    index_type = np.int32 if len(indices) <= MAX_ENTRIES else np.int64
     arrays = values, indices.astype(index_type, copy=False), indptr.astype(index_type, copy=False)
     return sp.csr_array(arrays, shape=(n, n))

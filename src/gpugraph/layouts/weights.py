@@ -8,7 +8,7 @@ import numpy as np
 
 from gpugraph.runtime.arrays import Array
 
-TYPICAL_SAMPLE = 1024
+TYPICAL_SAMPLE = 1024  # weights; their median only sizes the first window of a search
 
 
 class Weights:
@@ -18,11 +18,11 @@ class Weights:
         self.values = values
 
     @cached_property
-    def least(self) -> float:
+    def smallest(self) -> float:
         return float(self.values.min()) if len(self.values) else 0.0
 
     @cached_property
-    def most(self) -> float:
+    def largest(self) -> float:
         return float(self.values.max()) if len(self.values) else 0.0
 
     @cached_property
@@ -34,4 +34,5 @@ class Weights:
 
 
 def weight_type(dtype: np.dtype) -> type:
+    """The type in which kernels read weights that are stored as `dtype`."""
     return np.float32 if dtype.type is np.float32 else np.float64

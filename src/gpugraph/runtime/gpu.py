@@ -16,8 +16,7 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph.runtime import comm, tuning
-from gpugraph.runtime import staging as staging
+from gpugraph.runtime import comm, staging, tuning
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.device import ALWAYS_PINNED, Device, HostBuffer, PrefetchRing, host_bytes
 from gpugraph.runtime.jit.cuda import Compiled, Kernel, array_words, cuda, load_compiler
@@ -201,8 +200,9 @@ class Gpu(Device):
 
     def spare_bytes(self) -> int:
         if self._is_reserving:
-            room = cp.cuda.runtime.memGetInfo()[0] * SHARE_OF_FREE_MEMORY + self._pool.total_bytes()
-            return int(min(room, self._pool.get_limit() - ROUNDING_SLACK)) - self._pool.used_bytes()
+            free = cp.cuda.runtime.memGetInfo()[0] * SHARE_OF_FREE_MEMORY
+            usable = min(free + self._pool.total_bytes(), self._pool.get_limit() - ROUNDING_SLACK)
+            return int(usable) - self._pool.used_bytes()
         if self.memory is not None:
             self._pool.free_all_blocks()  # idle blocks count against the limit
         free = cp.cuda.runtime.memGetInfo()[0] + self._pool.free_bytes()

@@ -142,7 +142,9 @@ class Mpi(Comm):
         if self._ended:
             raise RuntimeError(self._ended)
         said, heard = np.zeros((2, self.size, 3), np.int64)
-        said[:, 0], said[:, 1], said[:, 2] = reason, 0 if sizes is None else list(sizes), items
+        said[:, 0] = reason
+        said[:, 1] = 0 if sizes is None else list(sizes)
+        said[:, 2] = items
         others = [rank for rank in range(self.size) if rank != self.rank]
         with self._uninterrupted():
             alarms = [self._mpi.Isend(b"", rank, ALARM_TAG) for rank in others if reason == FAILED]

@@ -1,4 +1,4 @@
-"""The kernels for a graph in parts, through their real drivers, against the resident CPU."""
+"""The kernels for a streamed or split graph, through their drivers, against the resident CPU."""
 
 import networkx as nx
 import pytest
@@ -17,7 +17,7 @@ def matrix(tune):
     tune("kernels.intersections.cuda.streamed.SHORT_LISTS", 12)
     tune("kernels.communities.cuda.shared_hash.THREADS", 64)
     tune("kernels.primitives.cuda.cooperative.THREADS", 64)
-    tune("algos.call.ROOM_SHARE", 0)
+    tune("algos.call.EDGE_SHARE", 0)
     graph = nx.disjoint_union(nx.gnm_random_graph(24, 50, seed=2), nx.ring_of_cliques(5, 4))
     graph.add_edges_from((30, other) for other in range(6, 42))
     graph.add_edge(7, 7)

@@ -76,7 +76,7 @@ def prune_and_reduce(graph: WeightedGraph, tie_factor: float) -> ReducedGraph:
         to_hub = _distances(graph.transposed(), hub) if graph.directed else from_hub
         # An edge must lose by more than a tie and rounding on the longest possible path.
         relative_margin = tie_factor - 1 + 4 * graph.n * sys.float_info.epsilon
-        margin = relative_margin * graph.n * graph.weights.most
+        margin = relative_margin * graph.n * graph.weights.largest
         tails, heads = graph.arcs()
         graph = graph.filtered(graph.lengths <= to_hub[tails] + from_hub[heads] + margin)
         del tails, heads

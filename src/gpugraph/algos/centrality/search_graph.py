@@ -172,7 +172,7 @@ def _by_length(call: Call) -> tuple[DeviceGraph, float]:
     weighted = original.layout(with_lengths, weights, call.graph.data.loops > 0)
     if not weighted.m:
         return original, 1.0
-    shortest, longest = weighted.weights.least, weighted.weights.most
+    shortest, longest = weighted.weights.smallest, weighted.weights.largest
     if shortest == 0 or longest * weighted.n > sys.float_info.max / 2:
         entry = int(weighted.lengths.argmin() if shortest == 0 else weighted.lengths.argmax())
         problem = "lengths must be positive and finite; correct it or remove the edge"
@@ -192,7 +192,7 @@ def _path_limits(metric: Metric, graph: DeviceGraph, distance_scale: float) -> P
     """The metric in the distances of `graph`. A cutoff that no path can reach becomes inf."""
     tie_factor = 1 + metric.tie_tol if metric.weighted else 1.0
     cutoff = metric.cutoff * tie_factor / distance_scale  # a tie with the cutoff is within it
-    longest_edge = graph.weights.most if isinstance(graph, WeightedGraph) else 1
+    longest_edge = graph.weights.largest if isinstance(graph, WeightedGraph) else 1
     return PathLimits(cutoff if cutoff < graph.n * longest_edge else math.inf, tie_factor)
 
 

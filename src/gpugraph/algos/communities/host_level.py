@@ -10,7 +10,7 @@ import numpy as np
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
-from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, full_height
+from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, padded_indptr
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 
@@ -42,7 +42,7 @@ class HostLevel(NamedTuple):
     ) -> Level:
         """The `Level` for some of this level's edges, which have reached the device."""
         edges = _weighted_csr(device, indptr, indices, weights)
-        level = Level(*edges, self.degree, self.rows.longest, self.shift)
+        level = Level(*edges, self.degree, self.rows.longest_row, self.shift)
         if not self.rounds_weights:
             return level
         rounded = community_kernels(device).rounded_weights(device, level)
@@ -56,14 +56,14 @@ class HostLevel(NamedTuple):
         stream = ChunkStream(device, self.rows, budget_bytes, self.columns[1:], span, scratch)
         for chunk, weights in stream.chunks():
             if len(chunk.indices):
-                indptr = full_height(device, chunk, self.rows.n)
+                indptr = padded_indptr(device, chunk, self.rows.n)
                 yield chunk, self.on_device(device, indptr, chunk.indices, *weights)
                 del indptr
 
     def range_entries(self, device: Device, budget_bytes: int, entry_bytes: int, limit: int) -> int:
         """The size at which to cut fetched rows into ranges, if each entry takes `entry_bytes`."""
         entries = self.rows.chunk_entries(device, budget_bytes, entry_bytes, limit)
-        return entries - self.rows.longest // 2  # a range's last row may overrun it
+        return entries - self.rows.longest_row // 2  # a range's last row may overrun it
 
 
 class Fetcher:

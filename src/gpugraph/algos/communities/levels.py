@@ -120,7 +120,7 @@ class QuantizedGraph:
             self._quantize(level, shift=0)
             return
         # The first guess takes every edge to be as heavy as the heaviest.
-        shift = TOTAL_BITS - level.m.bit_length() - math.frexp(weights.most)[1]
+        shift = TOTAL_BITS - level.m.bit_length() - math.frexp(weights.largest)[1]
         self._quantize(level, shift)
         if 0 < (bits := self.total_degree.bit_length()) < MIN_TOTAL_BITS:
             self._quantize(level, shift + TOTAL_BITS - bits)

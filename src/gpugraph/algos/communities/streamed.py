@@ -41,7 +41,7 @@ def streamed_graph(call: Call, weights: Weights | None) -> QuantizedGraph:
     graph = call.host_graph
     call.require(MIN_VERTEX_BYTES * graph.n)
     no_degrees = call.xp.empty(0, np.int64)
-    host = HostLevel(graph.rows, None if weights is None else graph.weight, no_degrees)
+    host = HostLevel(graph.rows, None if weights is None else graph.weight_column, no_degrees)
     return QuantizedGraph(StreamedLevel(call, host), weights)
 
 
@@ -117,7 +117,7 @@ class StreamedLevel(AnyLevel):
         rows = coarse.rows
         max_entries = MAX_RESIDENT_ENTRIES if call.comm.size == 1 else MAX_REPLICATED_ENTRIES
         level_bytes = LEVEL_ENTRY_BYTES * rows.m + LEVEL_VERTEX_BYTES * rows.n
-        fits = rows.m <= max_entries and RESIDENT_MARGIN * level_bytes <= call.room()
+        fits = rows.m <= max_entries and RESIDENT_MARGIN * level_bytes <= call.edge_budget()
         if not all(call.comm.allgather(fits)):
             return StreamedLevel(call, coarse)
         columns = [device.upload(column.values).copy() for column in coarse.columns]
@@ -132,7 +132,7 @@ class StreamedLevel(AnyLevel):
         return self._call.own(self._call.bounds(self._host.rows))
 
     def _own_chunks(self) -> Iterator[tuple[Chunk, Level]]:
-        budget_bytes = self._call.room(CHUNK_VERTEX_BYTES * self.n)
+        budget_bytes = self._call.edge_budget(CHUNK_VERTEX_BYTES * self.n)
         return self._host.chunks(self.device, self._own_rows(), budget_bytes)
 
     def _sums_by_vertex(self, sums_of: Callable[[Level], Array]) -> Array:

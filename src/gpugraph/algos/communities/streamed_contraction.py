@@ -37,13 +37,15 @@ def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
     xp = call.xp
     n_groups = len(groups.volume)
     members = stable_order(device, groups.label).view(np.uint32)
-    fetcher = Fetcher(device, level, range(level.rows.n), call.room(VERTEX_BYTES * level.rows.n))
+    fetcher = Fetcher(
+        device, level, range(level.rows.n), call.edge_budget(VERTEX_BYTES * level.rows.n)
+    )
     members, offsets = _own_members(call, groups.label, members, fetcher.offsets_of(members))
     scale = _contraction_scales(call, groups.volume)
     entries = int(offsets[-1] - offsets[0])
     row_lengths = xp.zeros(n_groups, np.int32)
 
-    max_entries = level.range_entries(device, call.room(), ENTRY_BYTES, MAX_SORTED_ENTRIES)
+    max_entries = level.range_entries(device, call.edge_budget(), ENTRY_BYTES, MAX_SORTED_ENTRIES)
     ranges = batched.cut_into_ranges(device, offsets, entries, max_entries)
     # A range completes the groups from its own first one to just before the next range's.
     first_places = [span.first for span in ranges]

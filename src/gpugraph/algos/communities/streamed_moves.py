@@ -44,7 +44,7 @@ def move_vertices(
     own = call.own(bounds)
     _keep_own(state.active, own)
     vertex_bytes = (FETCHER_VERTEX_BYTES + LIST_BYTES) * level.rows.n
-    fetcher = Fetcher(call.device, level, own, call.room(vertex_bytes))
+    fetcher = Fetcher(call.device, level, own, call.edge_budget(vertex_bytes))
     batched.until_converged(
         plan, lambda number: _run_pass(call, level, state, kernels, fetcher, bounds, number)
     )
@@ -98,7 +98,7 @@ def _range_entries(call: Call, level: HostLevel, kernels: MoveKernels, largest_b
     if level.rounds_weights:
         entry_bytes += itemsize(np.float32)
     limit = call.device.tuning.max_move_entries
-    return level.range_entries(call.device, call.room(vertex_bytes), entry_bytes, limit)
+    return level.range_entries(call.device, call.edge_budget(vertex_bytes), entry_bytes, limit)
 
 
 def _keep_own(active: Array, own: range) -> None:

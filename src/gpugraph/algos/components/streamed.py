@@ -24,7 +24,7 @@ def roots(call: Call) -> np.ndarray:
     kernels = component_kernels(device)
     parent = xp.arange(part.n, dtype=np.uint32)
     with call.progress(None, "round") as bar:
-        for chunk, _ in ChunkStream(device, part.outgoing, call.room()).chunks():
+        for chunk, _ in ChunkStream(device, part.outgoing, call.edge_budget()).chunks():
             kernels.unite_chunk(device, chunk, parent)
         root = kernels.flatten(device, parent)
         del parent

@@ -92,7 +92,7 @@ def count_chunks(call: Call, degree: Array, method: str, scaled_eps: int = 0) ->
     span = own_rows(call)
     if not rows.count(span):
         return
-    free_bytes = call.room()
+    free_bytes = call.edge_budget()
     pool = None
     if method == "bitmap":
         pool = counting_kernels(device).bitmap_pool(device, rows.n, int(free_bytes * BITMAP_SHARE))

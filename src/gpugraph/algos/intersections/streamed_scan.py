@@ -66,7 +66,9 @@ def summary(call: Call, source: CountSource, thresholds: Thresholds) -> Summary:
 
 def stored_chunks(call: Call, counts: HostArray) -> CountedChunks:
     """This rank's rows, with counts that were made before."""
-    stream = ChunkStream(call.device, call.host_graph.rows, call.room(), [counts], own_rows(call))
+    stream = ChunkStream(
+        call.device, call.host_graph.rows, call.edge_budget(), [counts], own_rows(call)
+    )
     return ((chunk, chunk_counts) for chunk, (chunk_counts,) in stream.chunks())
 
 
@@ -136,7 +138,7 @@ def _join(call: Call, edge_lists: list[HostBuffer], state: JoinState) -> None:
     device = call.device
     longest_words = max((len(edges.values) for edges in edge_lists), default=0)
     slot_edges = min(
-        call.room() // (EDGE_BYTES * PREFETCH_SLOTS),
+        call.edge_budget() // (EDGE_BYTES * PREFETCH_SLOTS),
         SLOT_ENTRIES // EDGE_WORDS,
         longest_words // EDGE_WORDS,
     )
@@ -187,7 +189,7 @@ def _find_hubs_and_cut(call: Call, clusters: Array, wants_cut: bool) -> tuple[Ar
     is_hub = call.xp.zeros(host.n, bool)
     n_cut = 0
     scratch = Scratch(HUB_ENTRY_BYTES + (CUT_ENTRY_BYTES if wants_cut else 0))
-    stream_bytes = call.room(HUB_VERTEX_BYTES * host.n)
+    stream_bytes = call.edge_budget(HUB_VERTEX_BYTES * host.n)
     stream = ChunkStream(device, host.rows, stream_bytes, (), own_rows(call), scratch)
     for chunk, _ in stream.chunks():
         # A chunk has whole rows, so it alone can show that one of them is a hub.

@@ -39,7 +39,7 @@ def distances(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) 
     """The answer of `sssp` if `weighted`, and otherwise that of `bfs`."""
     device = call.device
     part = call.part(host)
-    dtype = host.weight.dtype if weighted else np.dtype(np.uint32)
+    dtype = host.weight_column.dtype if weighted else np.dtype(np.uint32)
     call.require(part.n * itemsize(dtype, np.uint32))  # the distances, and the rows' offsets
     kernels = path_kernels(device)
     mirrors = Mirrors(device, call.comm, part)
@@ -51,8 +51,8 @@ def distances(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) 
     search = StreamedSearch(distance, as_bitset(device, distance == 0), mirrors.changed)
     columns = []
     if weighted:
-        columns.append(host.layout(_weights_of_part, part) if is_split else host.weight)
-    edge_bytes = call.room(mirrors.scratch_bytes(dtype))
+        columns.append(host.layout(_weights_of_part, part) if is_split else host.weight_column)
+    edge_bytes = call.edge_budget(mirrors.scratch_bytes(dtype))
     scratch = Scratch(per_row=RELAX_ROW_BYTES)
     stream = ChunkStream(device, part.outgoing, edge_bytes, columns, None, scratch, is_reread=True)
 
@@ -83,7 +83,7 @@ def predecessors(call: Call, sources: np.ndarray, weighted: bool) -> np.ndarray:
 
 
 def _weights_of_part(host: HostGraph, part: Part) -> HostArray:
-    return part.column(host.csr.weights, host.weight.dtype, is_incoming=False)
+    return part.column(host.csr.weights, host.weight_column.dtype, is_incoming=False)
 
 
 def _pending_chunks(pending: np.ndarray, ranges: list[range]) -> list[int]:
@@ -97,9 +97,9 @@ def _tight_edges(call: Call, host: HostGraph, sources: np.ndarray, weighted: boo
     device = call.device
     distance = device.upload(distances(call, host, sources, weighted))
     own_rows = call.own(call.bounds(host.rows))
-    columns = [host.weight] if weighted else []
+    columns = [host.weight_column] if weighted else []
     scratch = Scratch(per_entry=_FILTER_BYTES)
-    stream = ChunkStream(device, host.rows, call.room(), columns, own_rows, scratch)
+    stream = ChunkStream(device, host.rows, call.edge_budget(), columns, own_rows, scratch)
     found = [np.empty((2, 0), np.uint32)]
     for chunk, arrays in stream.chunks():
         tails, heads = tails_of(device, chunk), chunk.indices

@@ -10,7 +10,7 @@ from gpugraph.algos.programs.engines import Engine, Warps
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.kernels.programs import thread_engine
 from gpugraph.kernels.programs.types import FlatData, LongRows, RankState
-from gpugraph.layouts.chunks import HostCsr, Scratch, full_height
+from gpugraph.layouts.chunks import HostCsr, Scratch, padded_indptr
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.shards import BUILD_ENTRY_BYTES, BUILD_SHARD_BYTES, ShardedEdges
 from gpugraph.runtime.arrays import Array, itemsize
@@ -80,7 +80,7 @@ class ShardReducer:
         program, engine = self._program, self._engine
         device, steps = program.device, program.steps
         # Being called undirected, the graph takes the chunk's rows as its incoming ones.
-        graph = DeviceGraph(device, full_height(device, chunk, self._n), chunk.indices, False)
+        graph = DeviceGraph(device, padded_indptr(device, chunk, self._n), chunk.indices, False)
         size = engine.shard_size_for(self._warps, graph, steps)
         layout = ShardedEdges(graph, size, engine.method == "cw")
         data = program.data([column[layout.incoming_entry] for column in edge_columns])

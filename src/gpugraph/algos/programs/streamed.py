@@ -71,7 +71,7 @@ def sweep(
     without_edges = on_rank.data([xp.empty(0, column.dtype) for column in edge_columns])
 
     reducer = _choose_reducer(on_rank, engine, host, part, edge_columns)
-    edge_bytes = call.room(mirrors.scratch_bytes(*exchanged_types) + reducer.fixed_bytes)
+    edge_bytes = call.edge_budget(mirrors.scratch_bytes(*exchanged_types) + reducer.fixed_bytes)
     stream = ChunkStream(
         device, part.incoming, edge_bytes, edge_columns, None, reducer.chunk_scratch, is_reread=True
     )

@@ -209,7 +209,7 @@ def _shares(graph: DeviceGraph, weights: Weights) -> Array:
     """Each edge's share of the total weight of its row."""
     shares = weights.values.astype(np.float64)
     tails = graph.tails_of(graph.outgoing)
-    if weights.most * graph.n == math.inf:
+    if weights.largest * graph.n == math.inf:
         shares /= _WEIGHT_SCALE
     totals = graph.device.xp.zeros(graph.n)
     graph.device.xp.add.at(totals, tails, shares)
@@ -227,7 +227,7 @@ def _has_weighted_edge(graph: DeviceGraph, weights: Weights) -> Array:
 
 def _shares_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     shares = weights.values.astype(np.float64)
-    if weights.most * host.n == math.inf:
+    if weights.largest * host.n == math.inf:
         shares /= _WEIGHT_SCALE
     for rows, entries in host.blocks():
         tails = host.tails(rows) - rows.start

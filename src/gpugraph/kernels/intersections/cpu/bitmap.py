@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.intersections.cpu.shared import neighbours
+from gpugraph.kernels.intersections.cpu.compiled import neighbours
 from gpugraph.kernels.intersections.types import Arcs, InArcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array, itemsize

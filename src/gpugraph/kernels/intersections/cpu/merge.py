@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import get_num_threads, prange
 
-from gpugraph.kernels.intersections.cpu.shared import neighbours
+from gpugraph.kernels.intersections.cpu.compiled import neighbours
 from gpugraph.kernels.intersections.cpu.triangles import block_size
 from gpugraph.kernels.intersections.types import Arcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.cpu.rows import first_from

@@ -12,8 +12,8 @@ from numba import get_num_threads, prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.intersections.cpu.bitmap import count_marked, mark, unmark
+from gpugraph.kernels.intersections.cpu.compiled import neighbours, similarity
 from gpugraph.kernels.intersections.cpu.merge import count_common
-from gpugraph.kernels.intersections.cpu.shared import neighbours, similarity
 from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.kernels.primitives.types import Chunk, Integer

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.intersections.cpu.shared import similarity
+from gpugraph.kernels.intersections.cpu.compiled import similarity
 from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
 from gpugraph.kernels.primitives.cpu.union_find import find
 from gpugraph.kernels.primitives.types import Chunk, Integer

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections.cuda.shared import neighbours
+from gpugraph.kernels.intersections.cuda.compiled import neighbours
 from gpugraph.kernels.intersections.types import (
     HUB_DEGREE,
     Arcs,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections.cuda.shared import neighbours
+from gpugraph.kernels.intersections.cuda.compiled import neighbours
 from gpugraph.kernels.intersections.types import HUB_DEGREE, Arcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.cuda.rows import first_from
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, from_lane, lane, lowest_bit

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections.cuda.shared import similarity
+from gpugraph.kernels.intersections.cuda.compiled import similarity
 from gpugraph.kernels.intersections.types import Arcs, Classified, Thresholds
 from gpugraph.kernels.primitives.cuda.union_find import find, flatten, unite
 from gpugraph.kernels.primitives.types import NOBODY

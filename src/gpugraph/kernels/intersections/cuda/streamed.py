@@ -8,8 +8,8 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
+from gpugraph.kernels.intersections.cuda.compiled import neighbours, similarity
 from gpugraph.kernels.intersections.cuda.merge import lane_common, warp_common
-from gpugraph.kernels.intersections.cuda.shared import neighbours, similarity
 from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.cuda.rows import first_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import (

@@ -99,7 +99,7 @@ def weighted(
     n, m = len(rows.indptr) - 1, len(rows.indices)
     dtype = weights.values.dtype
     keys = gpu.xp.empty(n, f"i{dtype.itemsize}")
-    max_window = min(weights.most * LOCAL_STEPS, MAX_WINDOW)
+    max_window = min(weights.largest * LOCAL_STEPS, MAX_WINDOW)
     first_window = min(weights.typical * n / max(m, n), max_window)
     wide_aim = max(m / ROUND_SHARE, NARROW_EDGES)
     steady_rounds = m / wide_aim + SPARE_ROUNDS
