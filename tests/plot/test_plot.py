@@ -50,6 +50,15 @@ def test_a_layout_keeps_communities_together_and_in_one_colour(ring):
     assert gaps[together].max() < gaps[~together].min()
 
 
+@pytest.mark.parametrize("shape", [nx.star_graph, nx.complete_graph])
+@pytest.mark.parametrize("size", [52, 80, 101, 199])
+def test_a_layout_parts_vertices_that_are_all_alike(shape, size):
+    graph = gg.Graph.from_networkx(shape(size), device="cpu")
+    dots = gg.plot.graph(graph).collections[1]
+    assert len(dots.get_offsets()) == graph.n_vertices
+    assert pdist(dots.get_offsets()).min() > 0
+
+
 def test_a_large_graph_gets_a_dot_for_each_community(ring):
     places = np.arange(40).reshape(20, 2)
     ax = gg.plot.graph(ring, np.arange(20), pos=places, max_vertices=10)

@@ -55,6 +55,8 @@ def _component(lengths: sp.csr_array) -> np.ndarray:
     squares = distances**2
     centred = squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares.mean() - squares
     values, vectors = scipy.linalg.eigh(centred / 2, subset_by_index=(n - 2, n - 1))
+    if len(values) < 2:  # LAPACK can miss a subset of equal eigenvalues, such as a star's
+        values, vectors = (part[..., -2:] for part in scipy.linalg.eigh(centred / 2, driver="evd"))
     points = (vectors * np.sqrt(np.abs(values)))[:, ::-1]
     points += np.random.default_rng(0).normal(0, 0.05, (n, 2))  # to part equal points
 
