@@ -21,11 +21,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 EXTRAS = ["networkx", "parquet", "plot"]
-INPUTS = {
-    "friends.csv": "source,target\n" + "".join(f"ann,friend{k}\n" for k in range(300)),
-    "roads.gr": "p sp 3 4\na 1 2 900\na 2 1 900\na 2 3 800\na 3 2 800\n",
-}
-BEFORE_EXAMPLE = "import scipy.sparse\ncsr = scipy.sparse.csr_array([[0, 1], [1, 0]])\n"
+FRIENDS = "source,target\n" + "".join(f"ann,friend{k}\n" for k in range(300))
 USE_OF_EXTRAS = """
 import networkx, pandas
 pandas.read_csv("friends.csv").to_parquet("friends.parquet")
@@ -82,10 +78,9 @@ def use(programs: Path, work: Path, **options: Any) -> None:
     """Run the README's example and the command, from a folder that holds only their input."""
     folder = Path(tempfile.mkdtemp(dir=work))
     folder.chmod(0o777)
-    for name, text in INPUTS.items():
-        (folder / name).write_text(text)
+    (folder / "friends.csv").write_text(FRIENDS)
     example = re.findall(r"(?s)```python\n(.*?)```", (clone(work) / "README.md").read_text())[0]
-    (folder / "example.py").write_text(BEFORE_EXAMPLE + example + USE_OF_EXTRAS)
+    (folder / "example.py").write_text(example + USE_OF_EXTRAS)
     expect(run(programs / "python", "example.py", cwd=folder, **options), "ann\n")
     table = run(programs / "gpugraph", "bc", "friends.csv", "--top", "1", cwd=folder, **options)
     expect(table.split(), ["id", "betweenness", "ann", str(300 * 299 // 2)])
