@@ -1,7 +1,7 @@
-"""Set up gpugraph in .venv, then rank an example graph or run the tests.
+"""Set up gpugraph in .venv, then rank an example graph or run the quick tests.
 
 python3 bootstrap.py example
-python3 bootstrap.py test [pytest arguments]
+python3 bootstrap.py test [further arguments for pytest; -m "" selects every test]
 """
 
 import ctypes
@@ -13,6 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# Each file stays in one process, so that the two seldom compile the same kernel.
+QUICK_TIER = ["-m", "quick", "-p", "no:benchmark", "-n", "2", "--dist", "loadfile"]
 
 
 def cuda_extra() -> list[str]:
@@ -50,8 +52,13 @@ def main() -> None:
         extras.append("test")
     project = f".[{','.join(extras)}]" if extras else "."
     print(f"Installing {project} into .venv", flush=True)
-    run("-m", "pip", "install", "--quiet", "--editable", project, *compiler)
-    run(*(["-m", "pytest"] if task == "test" else ["examples/rank_towns.py"]), *rest)
+    run("-m", "pip", "install", "--quiet", "--no-compile", "--editable", project, *compiler)
+    if task == "example":
+        run("examples/rank_towns.py", *rest)
+    else:
+        # Idle threads must not spin on the core that the other test process needs.
+        os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+        run("-m", "pytest", *QUICK_TIER, *rest)
 
 
 if __name__ == "__main__":

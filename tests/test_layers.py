@@ -12,6 +12,8 @@ import pytest
 import gpugraph as gg
 from tests.paths import FILES, ROOT, file_of, imports, tree_of
 
+pytestmark = pytest.mark.quick
+
 MAX_FILES_IN_A_FOLDER = 16
 
 

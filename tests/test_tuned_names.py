@@ -8,6 +8,8 @@ import pytest
 
 from tests.paths import FILES, ROOT, file_of, tree_of
 
+pytestmark = pytest.mark.quick
+
 
 def tuned_names():
     for path in (ROOT / "tests").rglob("*.py"):

@@ -21,12 +21,14 @@ def call(name, graph, **options):
     return CALLS[name](graph, **BRIEF.get(name, {}), **options)
 
 
+@pytest.mark.quick
 def test_every_public_algorithm_has_one_row():
     listed = sorted(row.function.__name__ for row in ALGORITHMS)
     assert listed == sorted(set(gg.__all__) - NOT_ALGORITHMS)
     assert all(row.function is getattr(gg, row.function.__name__) for row in ALGORITHMS)
 
 
+@pytest.mark.quick
 def test_every_row_has_a_call():
     assert all(row in ROWS.values() for row in ALGORITHMS)
 
@@ -76,6 +78,7 @@ def test_edges_beyond_the_budget_are_refused_only_where_the_row_says(name):
             call(name, graph)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", [name for name, row in ROWS.items() if row.command])
 def test_the_result_is_of_the_kind_that_the_row_says(name):
     result = call(name, gg.Graph(MATRIX, device="cpu"))

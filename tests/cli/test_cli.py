@@ -36,6 +36,7 @@ def test_prints_the_top_by_id_and_says_how_it_read(device, capsys):
     assert "without a header, undirected: 4 vertices, 3 edges" in err
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("arguments", "table"),
     [

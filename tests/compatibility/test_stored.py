@@ -74,6 +74,7 @@ def test_a_pickled_graph_remembers_an_edge_with_two_weights():
         gg.sssp(graph, 0)
 
 
+@pytest.mark.quick
 def test_a_pickled_graph_keeps_a_users_own_attribute():
     graph = load("annotated")
     assert (graph.title, graph.ids.tolist()) == (TAILS, [0, 1])
@@ -104,6 +105,7 @@ def test_pickled_functions():
         assert function is getattr(gg, name)
 
 
+@pytest.mark.quick
 def test_a_pickled_error():
     error = load("error")
     assert isinstance(error, ValueError)
@@ -116,6 +118,7 @@ def test_a_pickle_loads_before_gpugraph_is_imported(name):
     assert subprocess.call([sys.executable, "-c", code, FOLDER / f"{name}.pickle.gz"]) == 0
 
 
+@pytest.mark.quick
 def test_every_function_keeps_its_parameters():
     signatures = public_signatures()
     for name, before in recorded("signatures").items():
@@ -124,6 +127,7 @@ def test_every_function_keeps_its_parameters():
         assert set(before) <= set(signatures[name]), name
 
 
+@pytest.mark.quick
 def test_every_command_keeps_its_flags():
     commands = command_flags()
     for name, flags in recorded("flags").items():

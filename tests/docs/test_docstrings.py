@@ -7,6 +7,8 @@ import pytest
 
 import gpugraph as gg
 
+pytestmark = pytest.mark.quick
+
 
 def public():
     for name in gg.__all__:

@@ -9,7 +9,7 @@ import gpugraph as gg
 from examples.widest_path import WIDEST
 from tests.reference import edges
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("error")]
 TRIPS = pd.DataFrame({"km": [2.5, 1], "who": ["NA", "007"], "whom": ["007", "Zoë"]})
 CHOSEN = {"source": "who", "target": "whom", "weight": "km"}
 

@@ -20,7 +20,7 @@ import scipy.sparse as sp
 import gpugraph as gg
 from tests.reference import edges
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("error")]
 EXPECTED = {("007", "NA"): 0.1, ("NA", "Zoë & <b>"): 2, ("Zoë & <b>", "null"): 1e-9}
 NAMED = nx.Graph([(*ends, {"weight": weight}) for ends, weight in EXPECTED.items()])
 WRITERS = {

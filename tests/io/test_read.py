@@ -12,6 +12,8 @@ import scipy.sparse as sp
 import gpugraph as gg
 from tests.reference import edges
 
+pytestmark = pytest.mark.quick
+
 ARRAY = "%%MatrixMarket matrix array "
 MTX = "%%MatrixMarket matrix coordinate "
 

@@ -54,6 +54,7 @@ def on_each_device(no_preferred_device, device, monkeypatch):
     monkeypatch.setenv("GPUGRAPH_DEVICE", device)
 
 
+@pytest.mark.quick
 @settings(max_examples=25)
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
 @given(
@@ -80,6 +81,7 @@ def test_answers_are_those_of_networkx(kind, nodes, edges):
     assert list(find(network, backend="gpugraph")) == list(find(network))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", ["louvain", "leiden"])
 def test_communities(name):
     network = nx.MultiGraph(nx.les_miserables_graph())

@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist
 import gpugraph as gg
 
 mpl.use("Agg")
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("error")]
 CLIQUES = nx.ring_of_cliques(4, 5)
 
 

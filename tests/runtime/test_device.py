@@ -171,6 +171,7 @@ def test_progress_bar(progress, terminal, quiet_seconds, shown, monkeypatch):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # the tour's test imports it
     monkeypatch.setattr("gpugraph.runtime.progress.QUIET_SECONDS", quiet_seconds)
     gg.bc(diamonds(3), progress=progress, device="cpu")
     assert ("10/10" in stream.getvalue()) if shown else not stream.getvalue()

@@ -66,7 +66,9 @@ def test_an_edit_recompiles_only_what_depends_on_it(tmp_path):
 
     def edit(file, old="", new="# a comment\n"):
         path = tmp_path / "gpugraph" / file
-        path.write_text(path.read_text(encoding="utf-8").replace(old, new, 1), encoding="utf-8")
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
     shutil.copytree(cache.PACKAGE, tmp_path / "gpugraph", ignore=shutil.ignore_patterns("__pyc*"))
     assert run() == (1, {"csr", "components", "programs"})
@@ -75,5 +77,5 @@ def test_an_edit_recompiles_only_what_depends_on_it(tmp_path):
             edit(file)
     assert run() == (1, set())
     edit("kernels/primitives/cpu/union_find.py")
-    edit("algos/paths/single_source.py", "_FAR - 1) + 1", "_FAR - 7) + 7")
+    edit("algos/paths/single_source.py", "_UNREACHED - 1) + 1", "_UNREACHED - 7) + 7")
     assert run() == (7, {"components", "programs"})

@@ -41,6 +41,7 @@ def small_graphs(draw):
     return graph
 
 
+@pytest.mark.quick
 @given(graph=small_graphs(), normalized=st.booleans(), endpoints=st.booleans())
 def test_equals_networkx(bc, graph, normalized, endpoints):
     options = {"normalized": normalized, "endpoints": endpoints}
@@ -65,6 +66,7 @@ def test_disjoint_sources_add_up(bc, directed, normalized):
     assert_close(total, networkx_bc(graph, normalized=normalized))
 
 
+@pytest.mark.quick
 @both_kinds
 @pytest.mark.parametrize("normalized", [False, True])
 @pytest.mark.parametrize("endpoints", [False, True])
@@ -92,6 +94,7 @@ def test_path_of_three(bc):
     assert_close(bc(matrix_of(nx.path_graph(3))), [0, 1, 0])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("n", "arcs"), [(3, [(0, 1)]), (3, []), (1, []), (1, [(0, 0)]), (0, [])])
 def test_trivial_graphs_get_a_value_per_row(bc, n, arcs):
     matrix = from_arcs(*np.array(arcs, int).reshape(-1, 2).T, n)
@@ -108,6 +111,7 @@ def test_karate_club_is_undirected_however_it_comes(bc, device):
         assert bc(graph).max() == pytest.approx(231.0714285714)
 
 
+@pytest.mark.quick
 def test_counts_beyond_64_bits(bc):
     assert bc(grid(50)).max() == pytest.approx(90107.6986, abs=1e-4)
 
@@ -204,6 +208,7 @@ def test_auto_logs_its_choice_and_prints_nothing(device, caplog, capsys):
     assert capsys.readouterr() == ("", "")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [

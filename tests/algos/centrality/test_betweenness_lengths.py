@@ -56,14 +56,17 @@ def family_answer(name, directed, weighted, cutoff):
     return igraph_bc(family(name, directed), directed, weighted, cutoff)
 
 
+@pytest.mark.quick
 @given(
     matrix=weighted_matrices(TIES),
     weighted=st.booleans(),
-    cutoff=st.sampled_from([None, None, 0, 0.35, 0.55, 1.05, 2, 3.5]),
+    cutoff=st.sampled_from([None, None, 0, 0.3, 0.35, 0.55, 1.05, 2, 3.5]),
 )
 def test_equals_igraph(route, device, matrix, weighted, cutoff):
-    graph, metric = gg.Graph(matrix, device=device), {"weighted": weighted, "cutoff": cutoff}
-    assert_shares(graph, igraph_bc(matrix, graph.directed, **metric), method=route, **metric)
+    graph = gg.Graph(matrix, device=device)
+    # A sum of decimals that ties with the cutoff is within it, but igraph leaves that to rounding.
+    expected = igraph_bc(matrix, graph.directed, weighted, cutoff and cutoff * (1 + 1e-12))
+    assert_shares(graph, expected, method=route, weighted=weighted, cutoff=cutoff)
 
 
 @given(
@@ -81,6 +84,7 @@ def test_sources_give_their_exact_share(route, device, matrix, weighted, cutoff,
     assert_shares(graph, expected, method=route, **options)
 
 
+@pytest.mark.quick
 @both_kinds
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(("normalized", "k"), [(False, None), (True, None), (False, 9), (True, 2)])
@@ -108,6 +112,7 @@ def test_edge_scores_lie_on_a_copy_of_the_pattern(device):
     assert gg.edge_bc(graph).nnz == matrix.nnz
 
 
+@pytest.mark.quick
 def test_known_answers(route, device):
     def bc(graph, **options):
         return gg.bc(graph, weighted=True, method=route, **options)
@@ -266,6 +271,7 @@ def test_a_weight_within_the_tolerance_is_refused(route, device, directed):
         gg.bc(chain([1e6, 1e-20, 1], device, directed), weighted=True, tie_tol=0, method=route)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("function", [gg.bc, gg.edge_bc])
 @pytest.mark.parametrize(
     ("options", "error", "words"),

@@ -38,6 +38,7 @@ def test_equals_the_definition(route, device, matrix, weighted, cutoff, directio
     assert_nearness(matrix, expected, device=device, **options)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("weights", [None, [0.5], [1, 2, 3.5]])
 def test_equals_networkx(device, directed, weights):
@@ -72,6 +73,7 @@ def test_tiny_weights_need_no_tolerance(device):
     assert_nearness(graph, closeness_and_harmonic(graph.to_scipy(), True), weighted=True)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [

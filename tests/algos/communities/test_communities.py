@@ -54,6 +54,7 @@ def test_tiny_graphs(dense, find, method, device):
     assert_same(found.labels, gg.connected_components(dense, device=device))
 
 
+@pytest.mark.quick
 def test_two_triangles(find, device):
     graph = gg.Graph.from_edges([0, 2, 4, 1, 3, 5], [2, 4, 0, 3, 5, 1], device=device)
     assert find(graph).labels.tolist() == [0, 1, 0, 1, 0, 1]
@@ -144,6 +145,7 @@ def test_each_seed_repeats_and_some_differ(find, device):
     assert len(set(answers)) > 1
 
 
+@pytest.mark.quick
 @given(
     matrix=undirected_matrices(),
     weighted=st.booleans(),
@@ -171,6 +173,7 @@ def test_modularity_matches_igraphs(name, weighted, find, device):
     assert checked(find, matrix, weighted, device=device).modularity >= median - 0.002
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("mixing", [0.1, 0.3, 0.4])
 def test_planted_communities(mixing, find, device):
     shape = {"average_degree": 20, "max_degree": 60, "min_community": 20, "max_community": 120}
@@ -339,6 +342,7 @@ def test_the_result_is_frozen_and_brief(find, device):
         found.labels = None
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [

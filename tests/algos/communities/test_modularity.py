@@ -26,6 +26,7 @@ def test_a_loop_counts_as_in_networkx(device):
     assert gg.modularity(graph, [0, 0, 1, 0, 1]) == pytest.approx(0.208333, abs=1e-6)
 
 
+@pytest.mark.quick
 @given(
     matrix=undirected_matrices(),
     weighted=st.booleans(),
@@ -89,6 +90,7 @@ def test_tiny_graphs(dense, device):
     assert gg.modularity(dense, [0] * len(dense), device=device) == 0
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", ["labels", "initial"])
 @pytest.mark.parametrize(
     ("labels", "error", "words"),

@@ -12,6 +12,7 @@ from tests.reference import assert_same, components, path, shuffled, star
 from tests.strategies import weighted_matrices
 
 
+@pytest.mark.quick
 @given(matrix=weighted_matrices())
 def test_random_graphs(matrix, method, device):
     for graph in (matrix, gg.Graph(matrix, device=device)):

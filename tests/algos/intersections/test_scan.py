@@ -29,6 +29,7 @@ def generated(name):
     return matrix, functools.cache(SetScan(matrix))
 
 
+@pytest.mark.quick
 @every_method
 @given(matrix=clustered_matrices(), eps=likely_eps, mu=st.integers(2, 7))
 def test_random_graphs(matrix, eps, mu, method, device, rounds):
@@ -167,6 +168,7 @@ def test_settled_intersections_are_skipped(method, device, monkeypatch):
         assert sum(counted) <= max_arcs
 
 
+@pytest.mark.quick
 @given(matrix=clustered_matrices(), mu=st.integers(2, 5))
 def test_sweep(matrix, mu, device):
     values = [0.8, 0.5, 0.65]
@@ -203,6 +205,7 @@ def test_results_are_frozen_and_short():
     assert "40 clusters" in repr(index.cluster(0.7, 3))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("eps", "mu", "error", "words"),
     [

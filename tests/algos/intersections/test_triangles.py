@@ -39,6 +39,7 @@ def generated(name):
     return matrix, (counts.data - 1).astype(np.int32), (counts - matrix).sum(axis=1) // 2
 
 
+@pytest.mark.quick
 @every_method
 @given(matrix=clustered_matrices())
 def test_common_neighbours_of_random_graphs(matrix, method, device):
@@ -49,6 +50,7 @@ def test_common_neighbours_of_random_graphs(matrix, method, device):
     assert_same(counts.data, reference.common_neighbours(matrix))
 
 
+@pytest.mark.quick
 @given(matrix=clustered_matrices())
 def test_triangles_and_coefficients_of_random_graphs(matrix, device):
     graph = gg.Graph(matrix, device=device)
@@ -77,6 +79,7 @@ def test_small_batches_and_pieces(method, device, tune):
     assert_same(gg.triangles(matrix, device=device), triangles.astype(np.int64))
 
 
+@pytest.mark.quick
 @every_method
 def test_measures(method, device):
     theirs = mixed_graph()

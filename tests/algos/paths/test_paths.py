@@ -38,6 +38,7 @@ def assert_is_forest_of_shortest_paths(matrix, before, lengths, sources):
     assert is_root[ancestor].all()
 
 
+@pytest.mark.quick
 @given(matrix=weighted_matrices(), data=st.data())
 def test_random_graphs(matrix, data, method, device):
     sources = data.draw(st.lists(st.integers(0, matrix.shape[0] - 1), min_size=1, max_size=3))
@@ -46,6 +47,7 @@ def test_random_graphs(matrix, data, method, device):
     assert_same(gg.sssp(matrix, sources, **options), distances(matrix, sources))
 
 
+@pytest.mark.quick
 @given(matrix=weighted_matrices())
 def test_predecessors_of_random_graphs(matrix, device):
     sources = [0, matrix.shape[0] // 2]
@@ -172,6 +174,7 @@ def test_direction_is_obeyed(method, device):
     assert gg.sssp(arc, 0, method=method, device=device, directed=False).tolist() == [0, 2]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("search", SEARCHES)
 @pytest.mark.parametrize(
     ("source", "error", "words"),

@@ -43,6 +43,7 @@ def test_programs(check, method, device):
         check(matrix, method=method, device=device)
 
 
+@pytest.mark.quick
 def test_widest_path(method, device):
     matrix = graphs.build("kron10").astype(float)
     tree, root = -csgraph.minimum_spanning_tree(-matrix), graphs.root(matrix)

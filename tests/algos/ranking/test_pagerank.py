@@ -15,6 +15,7 @@ from tests.reference import matrix_of, mixed_graph, path, power_iteration, star
 from tests.strategies import weighted_matrices
 
 
+@pytest.mark.quick
 @given(matrix=weighted_matrices(), weighted=st.booleans(), personal=st.booleans())
 def test_random_graphs(matrix, weighted, personal, method, device):
     restart = np.arange(matrix.shape[0]) % 3 == 0 if personal else None
@@ -104,6 +105,7 @@ def test_personalization_as_a_dict(device):
     assert_allclose(ranks, power_iteration(path(5), 300, restart=np.array([0, 1, 0, 0, 3])), 1e-8)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [

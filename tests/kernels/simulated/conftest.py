@@ -20,14 +20,9 @@ elif os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
     simulator.install()
 else:
 
-    @pytest.fixture(autouse=True)
-    def in_the_worker(simulator_worker):
-        """Starts the worker, and puts it among each test's arguments."""
-
-    @pytest.fixture
-    def tune():
-        """Fixtures run in both processes, but thresholds matter only in the worker."""
-        return lambda name, value: None
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(item):
+        item.fixturenames = ["simulator_worker"]  # the test's own fixtures run in the worker
 
     def pytest_pyfunc_call(pyfuncitem):
         outcome, report = pyfuncitem.funcargs["simulator_worker"].run(key_of(pyfuncitem))

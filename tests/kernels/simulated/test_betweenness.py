@@ -77,7 +77,7 @@ def in_tiles(tune, caplog):
 
 
 @both_kinds
-def test_tiles_with_rows_of_several_cards(directed, in_tiles, tune):
+def test_tiles_with_rows_of_several_records(directed, in_tiles, tune):
     """Vertex 0 has neighbours in more tiles than one record holds."""
     tune("kernels.centrality.cuda.tiles.SHARED_SHARE", 0 if directed else 1)
     graph = nx.gnm_random_graph(170, 400, seed=1, directed=directed)
