@@ -106,7 +106,7 @@ def build(name: str, xp: ModuleType = np, seed: int = 0) -> sp.csr_array:
     arcs = xp.unique(xp.concatenate([src * n + dst, dst * n + src]))
     src, dst = arcs // n, arcs % n
     weights = _hash(xp, xp.minimum(src, dst) * n + xp.maximum(src, dst), 777) % xp.uint64(255) + 1
-    return _matrix(xp, n, arcs, weights)
+    return _matrix(xp, n, arcs, weights.astype(xp.float32))
 
 
 def shuffled(graph: sp.csr_array, xp: ModuleType = np) -> sp.csr_array:
@@ -117,7 +117,7 @@ def shuffled(graph: sp.csr_array, xp: ModuleType = np) -> sp.csr_array:
     return _matrix(xp, graph.shape[0], keys[order], weights[order])
 
 
-def directed(graph: sp.csr_array, xp: ModuleType = np) -> sp.csr_array:
+def one_way(graph: sp.csr_array, xp: ModuleType = np) -> sp.csr_array:
     """Without a fifth of its entries, so that about a third of its edges lead one way."""
     tails, heads, weights = _entries(graph, xp)
     keep = _below(xp, 5, graph.nnz, 999) > 0
@@ -132,7 +132,7 @@ def _entries(graph: sp.csr_array, xp: ModuleType) -> tuple[Array, Array, Array]:
 def _matrix(xp: ModuleType, n: int, keys: Array, weights: Array) -> sp.csr_array:
     """From sorted keys, each a tail times n plus a head."""
     indptr = xp.searchsorted(keys, xp.arange(n + 1) * n)
-    arrays = weights.astype(xp.float32), (keys % n).astype(xp.int32), indptr.astype(xp.int32)
+    arrays = weights, (keys % n).astype(xp.int32), indptr.astype(xp.int32)
     return sp.csr_array(tuple(map(getattr(xp, "asnumpy", np.asarray), arrays)), shape=(n, n))
 
 

@@ -22,6 +22,7 @@ from benchmarks.timing import median_seconds, seconds
 from gpugraph.algos import catalog
 from tests import reference
 
+FORMS = {"shuffled": graphs.shuffled, "directed": graphs.one_way}
 SLACK = 1.2  # auto may take this many times as long as the best named method
 SMALL_VERTICES = 1500
 SMALL_SECONDS = 0.05  # no call on a graph of up to SMALL_VERTICES may take longer
@@ -83,7 +84,7 @@ def subjects(options: argparse.Namespace) -> Iterator[tuple[str, sp.csr_array]]:
     for scale, family in itertools.product(options.scales, options.families):
         matrix = graphs.build(f"{family}{scale}", cupy, seed=scale)
         for form in options.forms:
-            reshaped = matrix if form == "plain" else getattr(graphs, form)(matrix, cupy)
+            reshaped = matrix if form == "plain" else FORMS[form](matrix, cupy)
             yield f"{family}{scale} {form}", reshaped
 
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.runtime.choice import gpu_problem
-from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS, one_way
+from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS
 
 settings.register_profile(
     "quick",
@@ -134,7 +134,7 @@ def method(request):
 def generated(request):
     """A float32 matrix that is large enough for hubs, several shards and wide levels."""
     name, kind = request.param.split()
-    return one_way(graphs.build(name)) if kind == "directed" else graphs.build(name)
+    return graphs.one_way(graphs.build(name)) if kind == "directed" else graphs.build(name)
 
 
 @pytest.fixture(params=["louvain", "leiden"])

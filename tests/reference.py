@@ -199,18 +199,6 @@ def star(n):
     return arcs + arcs.T
 
 
-def shuffled(matrix, seed=0):
-    order = np.random.default_rng(seed).permutation(matrix.shape[0])
-    return sp.csr_array(matrix[order][:, order])
-
-
-def one_way(matrix, seed=0):
-    """Without a random third of the arcs."""
-    arcs = matrix.tocoo()
-    kept = np.random.default_rng(seed).random(arcs.nnz) > 1 / 3
-    return sp.csr_array((arcs.data[kept], (arcs.row[kept], arcs.col[kept])), shape=arcs.shape)
-
-
 def clique(n):
     return sp.csr_array(~np.eye(n, dtype=bool))
 

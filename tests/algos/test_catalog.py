@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse as sp
 
 import gpugraph as gg
+from benchmarks.graphs import one_way
 from gpugraph.algos.catalog import ALGORITHMS, Kind
 from tests import reference
 from tests.calls import BRIEF, CALLS, ROWS, looped
@@ -35,7 +36,7 @@ def test_every_row_has_a_call():
 
 @every_call
 def test_a_directed_graph_is_refused_only_where_the_row_says(name):
-    graph = gg.Graph(reference.one_way(MATRIX), device="cpu")
+    graph = gg.Graph(one_way(MATRIX), device="cpu")
     if ROWS[name].needs_undirected:
         with pytest.raises(ValueError, match="needs an undirected graph"):
             call(name, graph)

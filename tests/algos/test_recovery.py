@@ -17,6 +17,7 @@ import pandas as pd
 import pytest
 
 import gpugraph as gg
+from benchmarks.graphs import one_way
 from gpugraph.algos.intersections import scan
 from gpugraph.runtime.choice import choose
 from tests.calls import (
@@ -30,7 +31,7 @@ from tests.calls import (
     assert_alike,
     looped,
 )
-from tests.reference import assert_close, grid, one_way, with_weights
+from tests.reference import assert_close, grid, with_weights
 
 POINTS = {"cpu": 3, "cuda": 6}  # at which each call is cut short
 PACKAGE = str(Path(gg.__file__).parent)

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
+from benchmarks.graphs import one_way
 from tests.calls import CALLS, NAMED_METHODS, assert_alike, assert_like_resident, looped
-from tests.reference import assert_close, assert_same, one_way
+from tests.reference import assert_close, assert_same
 
 THREADS = 4
 NAMES = [name for name in CALLS if name != "walks"]  # one program is enough to compile

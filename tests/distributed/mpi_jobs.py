@@ -12,7 +12,7 @@ from benchmarks import graphs
 from gpugraph.algos.communities import multilevel as multilevel
 from gpugraph.kernels.components import component_kernels
 from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_like_resident
-from tests.reference import assert_same, depths, one_way, randomly_weighted
+from tests.reference import assert_same, depths, randomly_weighted
 
 WORLD = MPI.COMM_WORLD
 MATRIX = randomly_weighted(graphs.build("kron8"))
@@ -37,7 +37,9 @@ def on_these(comm, device, folder):
     gg.Graph(MATRIX, **place).save(folder)
     assert_like_resident(gg.read(folder, **place), CALLS)
     for partition in "iec", "cvc":
-        assert_like_resident(gg.Graph(one_way(MATRIX), partition=partition, **place), TRAVERSALS)
+        assert_like_resident(
+            gg.Graph(graphs.one_way(MATRIX), partition=partition, **place), TRAVERSALS
+        )
     memory = 128 * MATRIX.shape[0] + 4 * MATRIX.nnz // 10 + 2**16 * (device != "cpu")
     assert_like_resident(gg.Graph(MATRIX, memory=memory, **place), STREAMED)
 

@@ -26,7 +26,7 @@ from tests.calls import (
     assert_like_resident,
     looped,
 )
-from tests.reference import assert_same, one_way
+from tests.reference import assert_same
 from tests.strategies import undirected_matrices, weighted_matrices
 
 PARTITIONS = ["oec", "iec", "cvc"]
@@ -61,7 +61,7 @@ def test_every_function_on_several_ranks(ranks, name, device):
 @pytest.mark.parametrize("partition", PARTITIONS)
 @pytest.mark.parametrize(("ranks", "name"), [(2, "road10"), (3, "social9"), (4, "kron10")])
 def test_every_partition(ranks, name, partition, balance, device):
-    matrix = one_way(looped(name)) if balance == "edges" else looped(name)
+    matrix = graphs.one_way(looped(name)) if balance == "edges" else looped(name)
     graph = gg.Graph(matrix, device=[device] * ranks, partition=partition, balance=balance)
     assert_like_resident(graph, TRAVERSALS.keys() - {"widest", "walks"})
 
@@ -159,7 +159,7 @@ def test_users_programs(check, device, monkeypatch):
         return run(gg.Graph(matrix, device=[device] * 4, partition="cvc"), *arguments, **options)
 
     monkeypatch.setattr(gg, "run", on_a_grid)
-    check(one_way(graphs.build("kron7")))
+    check(graphs.one_way(graphs.build("kron7")))
 
 
 @pytest.mark.parametrize("dense", reference.TINY.values(), ids=reference.TINY)

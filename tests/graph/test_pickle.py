@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import gpugraph as gg
+from benchmarks.graphs import one_way
 from tests.calls import CALLS, assert_alike, assert_like_resident, looped
 from tests.compatibility.subjects import build, program, results_on
-from tests.reference import assert_same, one_way
+from tests.reference import assert_same
 
 MATRIX = looped("kron7")
 NAMES = ["bc", "pagerank", "scan", "louvain", "sssp"]

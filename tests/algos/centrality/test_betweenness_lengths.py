@@ -24,8 +24,6 @@ from tests.reference import (
     matrix_of,
     mixed_graph,
     networkx_bc,
-    one_way,
-    shuffled,
     vertex_and_edge_shares,
     with_weights,
 )
@@ -48,7 +46,7 @@ def cycle(weights, device, dtype=float):
 
 
 def family(name, directed):
-    return one_way(graphs.build(name)) if directed else graphs.build(name)
+    return graphs.one_way(graphs.build(name)) if directed else graphs.build(name)
 
 
 @functools.cache
@@ -141,7 +139,7 @@ def test_ties_are_relative_to_the_whole_path(route, device):
 def test_numbering_and_units_change_nothing(route, device, scale):
     matrix = with_weights(grid(7), TIES)
     expected = np.sort(igraph_bc(matrix, False)[0])
-    scores = gg.bc(shuffled(matrix) * scale, weighted=True, method=route, device=device)
+    scores = gg.bc(graphs.shuffled(matrix) * scale, weighted=True, method=route, device=device)
     assert_close(np.sort(scores), expected)
 
 
@@ -187,7 +185,7 @@ def test_each_family_equals_igraph(route, device, name, hops, radius, directed):
 @pytest.mark.parametrize("name", ["kron14", "social14", "road16", "geo14"])
 def test_large_searches_agree_across_devices(gpu, name, weights, directed):
     matrix = with_weights(graphs.build(name), weights)
-    matrix = one_way(matrix) if directed else matrix
+    matrix = graphs.one_way(matrix) if directed else matrix
     graph, sources = gg.Graph(matrix, device=gpu), graphs.sources(matrix, 300)
     for weighted, cutoff in [(True, None), (True, 0.3), (True, 2), (False, None), (False, 3)]:
         options = {"weighted": weighted, "cutoff": cutoff, "sources": sources}

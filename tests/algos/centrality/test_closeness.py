@@ -15,7 +15,6 @@ from tests.reference import (
     diamonds,
     matrix_of,
     mixed_graph,
-    one_way,
     with_weights,
 )
 from tests.strategies import weighted_matrices
@@ -56,7 +55,7 @@ def test_equals_networkx(device, directed, weights):
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize(("name", "radius"), [("kron9", 20), ("road10", 900)])
 def test_hubs_and_streets(route, device, name, radius, directed):
-    matrix = one_way(graphs.build(name)) if directed else graphs.build(name)
+    matrix = graphs.one_way(graphs.build(name)) if directed else graphs.build(name)
     graph = gg.Graph(matrix, device=device)
     for weighted, cutoff in [(False, None), (False, 2), (True, None), (True, radius)]:
         expected = closeness_and_harmonic(matrix.T, weighted, cutoff)

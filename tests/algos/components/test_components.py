@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 
 import gpugraph as gg
 from benchmarks import graphs
-from tests.reference import assert_same, components, path, shuffled, star
+from tests.reference import assert_same, components, path, star
 from tests.strategies import weighted_matrices
 
 
@@ -32,7 +32,7 @@ def test_two_separate_triangles(method, device):
 
 @pytest.mark.parametrize("shape", [path, star])
 def test_a_million_vertices(shape, device):
-    for matrix in (shape(10**6), shuffled(shape(10**6))):
+    for matrix in (shape(10**6), graphs.shuffled(shape(10**6))):
         assert not gg.connected_components(gg.Graph(matrix, device=device)).any()
 
 
@@ -40,7 +40,7 @@ def test_a_million_vertices(shape, device):
 def test_several_large_components(directed, device, tune):
     tune("kernels.components.cpu.afforest.EDGES_PER_CALL", 5000)
     parts = [graphs.build("kron12"), star(50_000), graphs.build("social12"), graphs.build("geo12")]
-    matrix = shuffled(sp.block_diag(parts, "csr"))
+    matrix = graphs.shuffled(sp.block_diag(parts, "csr"))
     graph = gg.Graph(sp.triu(matrix) if directed else matrix, device=device)
     assert_same(gg.connected_components(graph), components(matrix))
 

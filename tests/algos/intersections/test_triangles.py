@@ -141,7 +141,7 @@ def test_a_clique(method, device):
 
 def test_hubs_that_are_numbered_far_apart(device):
     """More hubs than a block's table spans."""
-    matrix = reference.shuffled(sp.kron(sp.eye_array(550), reference.clique(130), "csr"))
+    matrix = graphs.shuffled(sp.kron(sp.eye_array(550), reference.clique(130), "csr"))
     matrix.eliminate_zeros()
     graph = gg.Graph(matrix, device=device)
     assert (gg.triangles(graph) == 129 * 128 // 2).all()

@@ -15,7 +15,6 @@ from tests.reference import (
     distances,
     matrix_of,
     path,
-    shuffled,
     star,
     with_weights,
 )
@@ -89,7 +88,7 @@ def test_a_million_vertices(shape, device):
 
 
 def test_a_long_tail_into_a_dense_core(device):
-    matrix = shuffled(graphs.with_path(graphs.build("kron14"), 3000))
+    matrix = graphs.shuffled(graphs.with_path(graphs.build("kron14"), 3000))
     source = depths(matrix, graphs.root(matrix)).argmax()
     graph = gg.Graph(matrix, device=device)
     assert_same(gg.bfs(graph, source), depths(matrix, source))
@@ -103,7 +102,7 @@ def test_chains_that_fork_and_meet(directed, device):
         inner = range(10 + len(graph), 10 + len(graph) + length)
         nx.add_path(graph, [chain % 4, *inner, (chain * 3 + 1) % 4])
     nx.add_cycle(graph, range(20_000, 20_100))
-    matrix = with_weights(shuffled(matrix_of(graph)), [0, 1, 2.5, 1000])
+    matrix = with_weights(graphs.shuffled(matrix_of(graph)), [0, 1, 2.5, 1000])
     graph = gg.Graph(matrix, device=device)
     for source in (
         [graphs.root(matrix)],

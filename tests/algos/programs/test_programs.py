@@ -23,7 +23,7 @@ from gpugraph.algos.programs.vertex_program import minimum_program
 from gpugraph.runtime.device import Device
 from tests import programs
 from tests.paths import ROOT
-from tests.reference import assert_same, matrix_of, mixed_graph, one_way, path, star, with_weights
+from tests.reference import assert_same, matrix_of, mixed_graph, path, star, with_weights
 
 FACTOR, TABLE = 2, np.arange(3)
 
@@ -39,7 +39,7 @@ def received(incoming):
 @pytest.mark.parametrize("check", programs.CHECKS)
 def test_programs(check, method, device):
     small = with_weights(matrix_of(mixed_graph(True)), [1, 2, 5])
-    for matrix in (small, one_way(graphs.build("kron13")).astype(float)):
+    for matrix in (small, graphs.one_way(graphs.build("kron13")).astype(float)):
         check(matrix, method=method, device=device)
 
 
@@ -63,7 +63,7 @@ def test_heat_diffusion(method, device):
 
 
 def test_katz(method, device):
-    matrix = one_way(graphs.build("social9")).astype(float)
+    matrix = graphs.one_way(graphs.build("social9")).astype(float)
     expected = np.linalg.solve(np.eye(512) - 2e-4 * matrix.T, np.ones(512))
     assert_allclose(katz(matrix, 2e-4, method=method, device=device), expected, 1e-9)
 

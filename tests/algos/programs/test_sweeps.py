@@ -16,7 +16,6 @@ from tests.reference import (
     depths,
     distances,
     from_arcs,
-    one_way,
     path,
     power_iteration,
 )
@@ -83,7 +82,7 @@ def test_the_window_table_stays_bounded(device):
     ids=str,
 )
 def test_tuning_changes_no_answer(options, device):
-    matrix = one_way(graphs.build("kron13"))
+    matrix = graphs.one_way(graphs.build("kron13"))
     assert_all_right(gg.Graph(matrix, device=device), matrix, **options)
 
 

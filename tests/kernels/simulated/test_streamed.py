@@ -4,8 +4,9 @@ import networkx as nx
 import pytest
 
 import gpugraph as gg
+from benchmarks.graphs import one_way
 from tests.calls import assert_like_resident
-from tests.reference import matrix_of, one_way, randomly_weighted
+from tests.reference import matrix_of, randomly_weighted
 
 
 @pytest.fixture
