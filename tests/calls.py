@@ -105,6 +105,8 @@ ROWS = dict.fromkeys(_ORDER.split()) | {
     name: row for row in catalog.ALGORITHMS for name in calls_of(row)
 }
 CALLS = {name: calls_of(row)[name] for name, row in ROWS.items()}
+# For tests that go through every call many times. One program is enough to compile.
+WITH_ONE_PROGRAM = [name for name in CALLS if name != "walks"]
 STREAMED = _calls_where(lambda row: row.streams)
 UNDIRECTED = _calls_where(lambda row: row.needs_undirected)
 TRAVERSALS = _calls_where(lambda row: row.streams and not row.needs_undirected)

@@ -10,12 +10,11 @@ import gpugraph as gg
 from benchmarks.graphs import one_way
 from gpugraph.algos.catalog import ALGORITHMS, Kind
 from tests import reference
-from tests.calls import BRIEF, CALLS, ROWS, looped
+from tests.calls import BRIEF, CALLS, ROWS, WITH_ONE_PROGRAM, looped
 
 NOT_ALGORITHMS = {"Graph", "VertexProgram", "read"}
 MATRIX = looped("kron6")
-NAMES = [name for name in CALLS if name != "walks"]  # one program is enough to compile
-every_call = pytest.mark.parametrize("name", NAMES)
+every_call = pytest.mark.parametrize("name", WITH_ONE_PROGRAM)
 
 
 def call(name, graph, **options):

@@ -28,6 +28,7 @@ from tests.calls import (
     STREAMED,
     TOLERANCES,
     UNDIRECTED,
+    WITH_ONE_PROGRAM,
     assert_alike,
     looped,
 )
@@ -65,7 +66,7 @@ def calls():
             fresh, partial(CALLS[name], **BRIEF.get(name, {}), **options), TOLERANCES.get(name, 0)
         )
 
-    for name in [name for name in CALLS if name != "walks"]:  # one program is enough to compile
+    for name in WITH_ONE_PROGRAM:
         fresh = whole if name in UNDIRECTED else directed  # which has more layouts
         yield case(name, fresh)
         for method in NAMED_METHODS.get(name, ()):

@@ -9,11 +9,16 @@ import pytest
 
 import gpugraph as gg
 from benchmarks.graphs import one_way
-from tests.calls import CALLS, NAMED_METHODS, assert_alike, assert_like_resident, looped
+from tests.calls import (
+    NAMED_METHODS,
+    WITH_ONE_PROGRAM,
+    assert_alike,
+    assert_like_resident,
+    looped,
+)
 from tests.reference import assert_close, assert_same
 
 THREADS = 4
-NAMES = [name for name in CALLS if name != "walks"]  # one program is enough to compile
 
 
 @pytest.fixture(autouse=True)
@@ -39,10 +44,10 @@ def at_once(work):
 
 def in_turn(thread):
     """Every name, in an order that differs among the threads."""
-    return np.random.default_rng(thread).permutation(NAMES).tolist()
+    return np.random.default_rng(thread).permutation(WITH_ONE_PROGRAM).tolist()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", WITH_ONE_PROGRAM)
 def test_the_first_call_on_a_graph(name, device):
     resident = gg.Graph(looped("kron8"), device="cpu")
     for options in [{}, *({"method": method} for method in NAMED_METHODS.get(name, ()))]:

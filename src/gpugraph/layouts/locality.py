@@ -7,6 +7,7 @@ propagation.
 import numpy as np
 
 from gpugraph.kernels.locality import locality_kernels
+from gpugraph.kernels.primitives.hashing import GOLDEN
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array, itemsize
@@ -76,7 +77,7 @@ def _labels_after(graph: DeviceGraph, rounds: tuple[int, ...], by_vote: bool) ->
     # Distinct labels in no relation to the given order, or every patch would drift the same way.
     labels = device.xp.arange(graph.n, dtype=np.uint32)
     for _ in range(2):
-        labels = labels * np.uint32(0x9E3779B1)
+        labels = labels * np.uint32(GOLDEN)
         labels ^= labels >> np.uint32(15)
     labels = labels.view(np.int32)
     snapshots = []

@@ -13,9 +13,8 @@ from gpugraph.nx_backend._offers import Arguments, offer
 
 
 def one_pass(arguments: Arguments) -> float:
-    return (
-        arguments.get("cutoff") is None
-    )  # with a cutoff, NetworkX may see very little of the graph
+    # With a cutoff, NetworkX may see very little of the graph.
+    return arguments.get("cutoff") is None
 
 
 def _dijkstra_passes(arguments: Arguments) -> float:

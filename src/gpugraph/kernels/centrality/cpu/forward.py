@@ -140,9 +140,8 @@ def _breadth_first(
         count = path_count[vertex]
         largest_count = max(largest_count, count)
         end = rows.indptr[vertex + 1] if next_depth <= max_depth else u32(0)
-        for edge in range(
-            rows.indptr[vertex], end
-        ):  # keep those that are unseen or on the next level
+        # Keep the neighbours that are unseen or on the next level.
+        for edge in range(rows.indptr[vertex], end):
             neighbour = successors[n_successors] = rows.indices[edge]
             _store(workspace.successor_edges, n_successors, edge)
             n_successors = u32(n_successors + (depth[neighbour] >= next_depth))

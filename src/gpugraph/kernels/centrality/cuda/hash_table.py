@@ -9,6 +9,7 @@ from __future__ import annotations
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
+from gpugraph.kernels.primitives.hashing import GOLDEN
 from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
@@ -30,7 +31,7 @@ def slot_of(keys: Array, vertex: Integer, insert: Flag) -> Integer:
     if vertex == UNSEEN:
         return UNSEEN
     n_slots = u32(len(keys) - PADDING)
-    hashed = u32(u32(vertex // u32(RUN)) * u32(0x9E3779B1))
+    hashed = u32(u32(vertex // u32(RUN)) * u32(GOLDEN))
     slot = u32(u32(u64(hashed) * u64(n_slots // RUN) >> u64(32)) * RUN + vertex % u32(RUN))
     end = u32(u32(slot + MAX_PROBES * RUN) & u32(n_slots - 1))  # a counted loop would be unrolled
     while True:

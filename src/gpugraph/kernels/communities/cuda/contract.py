@@ -14,7 +14,7 @@ from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.cuda.entries import Four, four_entries, over_entries
+from gpugraph.kernels.communities.cuda.entries import four_entries, over_entries
 from gpugraph.kernels.communities.gains import sum_bits
 from gpugraph.kernels.communities.types import Level, Partition
 from gpugraph.kernels.primitives.cuda import keyed_sums
@@ -28,7 +28,7 @@ from gpugraph.kernels.primitives.cuda.cooperative import (
 )
 from gpugraph.kernels.primitives.cuda.grid import barrier
 from gpugraph.kernels.primitives.cuda.rows import row_among, row_of
-from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_max
+from gpugraph.kernels.primitives.cuda.warp import WARP, Four, four_at, four_from, lane, team_max
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel

@@ -1,7 +1,7 @@
 """Sharing out a level's entries, four to a thread, so that a hub is spread over many threads."""
 
 from collections.abc import Callable
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from numpy import int64 as i64
 from numpy import uint32 as u32
@@ -9,11 +9,10 @@ from numpy import uint32 as u32
 from gpugraph.kernels.communities.cuda.compiled import gains
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.cuda.rows import row_from, row_of
-from gpugraph.kernels.primitives.cuda.warp import lane
+from gpugraph.kernels.primitives.cuda.warp import Four, lane
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
-Four: TypeAlias = tuple[Integer, Integer, Integer, Integer]
 Context = TypeVar("Context")
 
 

@@ -12,11 +12,18 @@ from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.cuda.entries import Four
 from gpugraph.kernels.communities.gains import Batch, Mover
 from gpugraph.kernels.communities.types import Level, MoveState
 from gpugraph.kernels.primitives.cuda.compiled import hashing
-from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_max, team_sum
+from gpugraph.kernels.primitives.cuda.warp import (
+    WARP,
+    Four,
+    four_at,
+    four_from,
+    lane,
+    team_max,
+    team_sum,
+)
 from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function

@@ -22,9 +22,8 @@ from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-_SUM_ROWS = (
-    3  # which take turns: a sweep reads the last one's sums, adds up its own, clears a third
-)
+# The rows take turns: a sweep reads the last one's sums, adds up its own, and clears a third.
+_SUM_ROWS = 3
 _CONVERGED_AFTER = SIGNALS  # the slot after the grid's signals: how many sweeps it took, or 0
 
 Layout = TypeVar("Layout")
