@@ -56,8 +56,6 @@ def main() -> None:
     if task == "example":
         run("examples/rank_towns.py", *rest)
     else:
-        # Idle threads must not spin on the core that the other test process needs.
-        os.environ.setdefault("OMP_WAIT_POLICY", "passive")
         run("-m", "pytest", *QUICK_TIER, *rest)
 
 

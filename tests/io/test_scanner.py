@@ -109,7 +109,8 @@ def test_many_edges_merge_by_the_rule(tune, n, kinds, directed, rule, device):
     assert edges(graph) == {ends: merge(values) for ends, values in repeats.items()}
     differing = sorted(ends for ends, values in repeats.items() if len(set(values)) > 1)
     assert (f"edge {differing[0]}" if differing and not rule else "edges, on") in repr(graph)
-    assert ("duplicates=" in repr(graph)) == bool(differing and not rule)
+    merged = len(tails) - len({*zip(tails, heads, strict=True)})
+    assert (f"; {merged:,} repeated rows merged" in repr(graph)) == (not rule)
 
 
 def test_integers_of_every_length(read):

@@ -12,7 +12,7 @@ import pytest
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.runtime import choice
+from gpugraph.runtime import choice, nvidia
 from gpugraph.runtime.progress import batches
 from tests.calls import CALLS, assert_like_resident, looped
 from tests.paths import ROOT
@@ -26,7 +26,7 @@ PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 @pytest.fixture
 def broken_gpu(monkeypatch):
     """A machine with a GPU and without CuPy."""
-    monkeypatch.setattr(choice, "_count_gpus", lambda: 1)
+    monkeypatch.setattr(nvidia, "count_gpus", lambda: 1)
     monkeypatch.setitem(sys.modules, "cupy", None)
     monkeypatch.delitem(sys.modules, "gpugraph.runtime.gpu", raising=False)
     for cached in (choice.gpu_problem, choice._default_name):

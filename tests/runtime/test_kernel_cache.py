@@ -1,12 +1,14 @@
 """A compiled kernel is kept for as long as the modules that it imports stay the same."""
 
 import importlib
+import itertools
 import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
 from gpugraph.runtime.jit import cache
 from tests.paths import FILES, file_of, imports, module_of, tree_of
@@ -79,3 +81,53 @@ def test_an_edit_recompiles_only_what_depends_on_it(tmp_path):
     edit("kernels/primitives/cpu/union_find.py")
     edit("algos/paths/single_source.py", "_UNREACHED - 1) + 1", "_UNREACHED - 7) + 7")
     assert run() == (7, {"components", "programs"})
+
+
+def run_job(folder, device, before=""):
+    """The depth that a new process finds, and whether it had to compile."""
+    job = f"""
+{before}
+import gpugraph as gg, pathlib
+def written():
+    return {{(f, f.stat().st_mtime_ns) for f in pathlib.Path({str(folder)!r}).rglob("*.nb?")}}
+at_first = written()
+print(gg.bfs([[0, 1], [1, 0]], 0, device={device!r})[1], written() != at_first)
+"""
+    folders = {"NUMBA_CACHE_DIR": str(folder / "numba")}
+    if before:
+        folders["CUPY_CACHE_DIR"] = str(folder / "cupy")
+    return subprocess.check_output([sys.executable, "-c", job], env=os.environ | folders).split()
+
+
+def emptied(data):
+    return b""
+
+
+def with_a_hole(data):
+    return data[: len(data) // 2] + bytes(64) + data[len(data) // 2 + 64 :]
+
+
+def test_a_damaged_cache_is_compiled_anew_and_mended(tmp_path, device):
+    assert run_job(tmp_path, device) == [b"1", b"True"]
+    damages = itertools.cycle(itertools.product((".nbi", ".1.nbc"), (emptied, with_a_hole)))
+    indexes = sorted(tmp_path.rglob("*.nbi"))
+    for _ in range(-(-4 // len(indexes))):  # until each kind of damage has been tried
+        for index, (suffix, damage) in zip(indexes, damages, strict=False):
+            file = index.with_suffix(suffix)
+            file.write_bytes(damage(file.read_bytes()))
+        assert run_job(tmp_path, device) == [b"1", b"True"]
+    assert run_job(tmp_path, device) == [b"1", b"False"]
+
+
+def test_a_full_cache_does_not_fail_a_call(tmp_path, device):
+    pytest.importorskip("resource")
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert run_job(tmp_path, device, before=no_room)[0] == b"1"
+
+
+def test_an_entry_for_another_signature_is_not_served(tmp_path):
+    files = cache._CheckedFiles(IndexDataCacheFile(str(tmp_path), "kernel", source_stamp=0))
+    files.save("float32", "its code")
+    files.save("float64", "other code")
+    shutil.copy(tmp_path / "kernel.1.nbc", tmp_path / "kernel.2.nbc")
+    assert (files.load("float32"), files.load("float64")) == ("its code", None)

@@ -96,7 +96,7 @@ class Call:
 
     def require(self, vertex_bytes: int) -> None:
         """Refuse the call at once if not even its vertex data fits."""
-        self.device.count_that_fit(vertex_bytes, 1, "the vertex data, at the least,")
+        self.device.count_that_fit(vertex_bytes, 1, "the vertex data")
 
     def edge_budget(self, besides: int = 0) -> int:
         """The bytes that edges may take now, if `besides` bytes are yet to be allocated."""

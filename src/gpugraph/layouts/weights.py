@@ -1,12 +1,20 @@
-"""A graph's weights, resident on a device."""
+"""A graph's weights, resident on a device, and exact work on float32.
+
+CuPy takes a float32 below 1.2e-38 for zero in any sum, comparison or conversion, and weights such
+as exp(-d²) get that small. So CuPy may only move float32 values about. For anything else, use a
+kernel, `cast` them to float64, or compare their `ordered_bits`.
+"""
 
 from __future__ import annotations
 
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from gpugraph.kernels.csr import csr_kernels
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 TYPICAL_SAMPLE = 1024  # weights; their median only sizes the first window of a search
 
@@ -19,11 +27,22 @@ class Weights:
 
     @cached_property
     def smallest(self) -> float:
-        return float(self.values.min()) if len(self.values) else 0.0
+        if not len(self.values):
+            return 0.0
+        if self.values.dtype != np.float32:
+            return float(self.values.min())
+        lowest = int(ordered_bits(self.values).min())
+        # Of the negative ones, whose sign bit is set, the lowest has the highest unsigned bits.
+        return _from_bits(lowest if lowest >= 0 else int(self.values.view(np.uint32).max()))
 
     @cached_property
     def largest(self) -> float:
-        return float(self.values.max()) if len(self.values) else 0.0
+        """The largest, if none is negative."""
+        if not len(self.values):
+            return 0.0
+        if self.values.dtype != np.float32:
+            return float(self.values.max())
+        return _from_bits(int(ordered_bits(self.values).max()))
 
     @cached_property
     def typical(self) -> float:
@@ -36,3 +55,17 @@ class Weights:
 def weight_type(dtype: np.dtype) -> type:
     """The type in which kernels read weights that are stored as `dtype`."""
     return np.float32 if dtype.type is np.float32 else np.float64
+
+
+def cast(device: Device, values: Array, dtype: DTypeLike) -> Array:
+    """The values, which lie on `device`, in that dtype. They are copied only if they must be."""
+    return values if values.dtype == dtype else csr_kernels(device).cast(device, values, dtype)
+
+
+def ordered_bits(values: Array) -> Array:
+    """Floats viewed as integers, which have the same order and sign if none is negative."""
+    return values.view(f"i{values.itemsize}")
+
+
+def _from_bits(bits: int) -> float:
+    return float(np.uint32(bits % 2**32).view(np.float32))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import numbers
 import os
@@ -11,6 +10,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from gpugraph.runtime import nvidia
 from gpugraph.runtime.device import Device
 
 Devices: TypeAlias = str | Sequence[str] | None  # the argument `device=`
@@ -38,6 +38,7 @@ def choose(requested: str | None, memory: float | None = None, local_rank: int =
     name = canonical_name(requested, origin, local_rank)
     if name == "cpu":
         return Device(budget)
+    nvidia.check_not_inherited()
     index = int(name.removeprefix("cuda:"))
     if problem := gpu_problem(index):
         raise ValueError(f"{origin}={requested!r} cannot be used: {problem}")
@@ -61,7 +62,7 @@ def canonical_name(requested: str, origin: str = "device", local_rank: int = 0) 
         raise error(f"{origin}={requested!r} is not a device; use 'cpu', 'cuda' or 'cuda:N'")
     if requested == "cpu":
         return "cpu"
-    return f"cuda:{int(match[1] or (local_rank and local_rank % max(_count_gpus(), 1)))}"
+    return f"cuda:{int(match[1] or (local_rank and local_rank % max(nvidia.count_gpus(), 1)))}"
 
 
 def explain_choice() -> str:
@@ -77,7 +78,9 @@ def explain_choice() -> str:
 @functools.cache
 def gpu_problem(index: int) -> str | None:
     """Why this GPU cannot be used and what to do about it, or None if it can."""
-    count = _count_gpus()
+    count = nvidia.count_gpus()
+    if nvidia.refuses_to_start():
+        return f"the driver does not start, perhaps because {nvidia.INHERITED}"
     if count == 0:
         return f"no NVIDIA GPU was found; {INSTALL_HINT}"
     if index >= count:
@@ -94,23 +97,10 @@ def gpu_problem(index: int) -> str | None:
     return None
 
 
-@functools.cache
-def _count_gpus() -> int:
-    """Ask the driver itself, so that a GPU is noticed even when the CUDA extra is missing."""
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return 0
-    count = ctypes.c_int(0)
-    if driver.cuInit(0) == 0:
-        driver.cuDeviceGetCount(ctypes.byref(count))
-    return count.value
-
-
 @functools.cache  # which also makes it warn only once
 def _default_name() -> str:
     problem = gpu_problem(0)
-    if problem and _count_gpus():
+    if problem and (nvidia.count_gpus() or nvidia.refuses_to_start()):
         warnings.warn(
             f"using the CPU, because the GPU cannot be used: {problem}",
             RuntimeWarning,

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph.runtime import tuning
+from gpugraph.runtime import cores, tuning
 from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.host import host_bytes
 from gpugraph.runtime.tuning import Tuning
 
 ALWAYS_PINNED = 1 << 27  # bytes: `host_array` pins up to so many on any machine with a GPU
@@ -51,7 +52,7 @@ class Device:
     xp: Any = np
     holds_part = False  # of a graph that is split among ranks
 
-    # One call fills a device, and Numba's fallback thread pool aborts if entered twice.
+    # One call fills a device, and may change the layouts that a graph keeps there.
     _lock = threading.RLock()
 
     def __init__(self, memory: int | None = None) -> None:
@@ -59,10 +60,10 @@ class Device:
 
     @property
     def tuning(self) -> Tuning:
-        return tuning.for_cpu(_cpu_threads())
+        return tuning.for_cpu(cores.count())
 
     def describe(self) -> str:
-        return f"{_cpu_threads()} threads"
+        return f"{cores.count()} threads"
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -149,8 +150,8 @@ class Device:
             allowed = spare if self.memory is None else self.memory
             needed = allowed - spare + bytes_each + besides
             raise MemoryError(
-                f"{what} needs {needed:,} bytes on {self.name}, but {allowed:,} bytes are "
-                f"allowed; {self._memory_remedy()}"
+                f"{what} needs at least {needed:,} bytes on {self.name}, but {allowed:,} bytes "
+                f"are allowed; {self._memory_remedy()}"
             )
         return max(1, min(wanted, (spare - besides) // max(bytes_each, 1)))
 
@@ -158,11 +159,10 @@ class Device:
         return "free some memory or use another device" if self.memory is None else "raise memory="
 
 
-def host_bytes() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if os.name == "posix" else 2**62
+def _new_lock() -> None:
+    """In a forked child, no thread is left to release the lock that another may have held."""
+    Device._lock = threading.RLock()
 
 
-def _cpu_threads() -> int:
-    import numba
-
-    return numba.get_num_threads()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_lock)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import os
 import threading
 import time
 import traceback
@@ -16,9 +17,10 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph.runtime import comm, staging, tuning
+from gpugraph.runtime import comm, nvidia, staging, tuning
 from gpugraph.runtime.arrays import Array, is_on_gpu
-from gpugraph.runtime.device import ALWAYS_PINNED, Device, HostBuffer, PrefetchRing, host_bytes
+from gpugraph.runtime.device import ALWAYS_PINNED, Device, HostBuffer, PrefetchRing
+from gpugraph.runtime.host import host_bytes
 from gpugraph.runtime.jit.cuda import Compiled, Kernel, array_words, cuda, load_compiler
 from gpugraph.runtime.prefetch import GpuPrefetchRing
 from gpugraph.runtime.tuning import Tuning
@@ -41,8 +43,26 @@ def try_out(index: int) -> None:
     """Raise if the driver, CuPy or the kernel compiler cannot serve this GPU."""
     load_compiler()
     cp.cuda.nvrtc.getVersion()
+    _survive_a_full_cache()
     with cp.cuda.Device(index), cuda.gpus[index]:
         cp.cuda.runtime.memGetInfo()
+
+
+@functools.cache
+def _survive_a_full_cache() -> None:
+    """Once CuPy cannot write to its own cache of kernels, have it compile in memory."""
+    compiler = cp.cuda.compiler
+    if (compile_module := getattr(compiler, "_compile_module_with_cache", None)) is None:
+        return
+
+    def on_disk_or_in_memory(*arguments: Any, **options: Any) -> Any:
+        try:
+            return compile_module(*arguments, **options)
+        except OSError:
+            os.environ["CUPY_CACHE_IN_MEMORY"] = "1"
+            return compile_module(*arguments, **options)
+
+    compiler._compile_module_with_cache = on_disk_or_in_memory
 
 
 class Gpu(Device):
@@ -76,6 +96,7 @@ class Gpu(Device):
 
     @contextmanager
     def active(self) -> Iterator[None]:
+        nvidia.check_not_inherited()
         with self._lock, cp.cuda.Device(self._index), cuda.gpus[self._index]:
             self._refused: tuple[int, int, int] | None = None
             self._was_interrupted = False
@@ -224,7 +245,7 @@ class Gpu(Device):
     ) -> None:
         """Start at most `blocks`, and only as many as run at once, so they can share a barrier."""
         compiled, words = _bind(self._index, kernel, arguments)
-        blocks = min(blocks, _blocks_at_once(self._index, compiled, threads, shared_bytes))
+        blocks = min(blocks, compiled.blocks_at_once(threads, shared_bytes, self.shared_bytes))
         compiled.launch(blocks, threads, shared_bytes, words)
 
     def launch_1d(self, kernel: Kernel[*Ts], count: int, *arguments: *Ts) -> None:
@@ -301,13 +322,6 @@ def _example(argument: Any) -> Any:
         return tuple.__new__(type(argument), map(_example, argument))
     is_array = isinstance(argument, cp.ndarray)
     return np.empty((2,) * argument.ndim, argument.dtype) if is_array else argument
-
-
-@functools.lru_cache(256)
-def _blocks_at_once(index: int, compiled: Compiled, threads: int, shared_bytes: int) -> int:
-    if shared_bytes:
-        compiled.allow_shared(_shared_bytes(index))
-    return compiled.blocks_at_once(threads, shared_bytes)
 
 
 @functools.cache

@@ -1,6 +1,7 @@
-"""Calling other libraries, which may be absent, or be given a damaged file."""
+"""Calling other libraries, which may be absent, or be given a damaged file or a full disk."""
 
 import importlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -27,3 +28,14 @@ def failing_as(
     except Exception as error:
         cause = repr(error) if isinstance(error, KeyError) else error
         raise ValueError(f"{problem}: {cause}{remedy and '; '}{remedy}") from None
+
+
+@contextmanager
+def writing_to(path: os.PathLike[str]) -> Iterator[None]:
+    """Name the place in an error that does not, as when the disk fills up."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None and error.errno:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise

@@ -1,16 +1,21 @@
 """Users' vertex programs: answers, what is compiled when, and the errors for mistakes."""
 
+import functools
+import gc
 import math
 import os
+import random
 import re
 import subprocess
 import sys
+from random import uniform
 
 import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.sparse import csgraph
 
 import gpugraph as gg
@@ -18,8 +23,10 @@ from benchmarks import graphs
 from examples.heat_diffusion import diffuse
 from examples.katz import katz
 from examples.widest_path import widest_path
-from gpugraph.algos.programs.data import ProgramData, _steps, steps_for
+from gpugraph.algos.programs import compiled
+from gpugraph.algos.programs.data import ProgramData
 from gpugraph.algos.programs.vertex_program import minimum_program
+from gpugraph.runtime.choice import choose
 from gpugraph.runtime.device import Device
 from tests import programs
 from tests.paths import ROOT
@@ -99,9 +106,9 @@ def test_a_parameter_changes_without_compiling(device):
         return gg.run(path(2), program, 1.0, parameters={"step": step}, max_iter=1, device=device)
 
     assert run(0.5).values[0] == 1.5
-    before = _steps.cache_info().misses
+    before = compiled._latest.cache_info().misses
     assert [run(step).values[0] for step in (2.0, np.float32(4))] == [3, 5]
-    assert _steps.cache_info().misses == before
+    assert compiled._latest.cache_info().misses == before
 
 
 def test_helpers_defaults_and_changed_globals(device, monkeypatch):
@@ -116,7 +123,8 @@ def test_helpers_defaults_and_changed_globals(device, monkeypatch):
 
 def cache_name(message):
     data = ProgramData({"value": np.int32(0)})
-    return steps_for(Device(), minimum_program(message), data).__name__
+    with compiled.steps_for(Device(), minimum_program(message), data) as steps:
+        return steps.__name__
 
 
 def test_a_built_in_program_is_cached_under_one_name_in_every_process():
@@ -243,3 +251,56 @@ def test_the_manual_runs():
     blocks = re.findall(r"(?s)```python\n(.*?)```", page)
     assert all("assert" in block for block in blocks)
     exec("".join(blocks), {})
+
+
+def draw_in_a_helper():
+    return uniform(0, 1)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        lambda: random.random(),
+        lambda: np.random.rand(),  # noqa: NPY002
+        lambda: draw_in_a_helper(),
+    ],
+)
+def test_a_random_message_is_drawn_for_each_edge(message, method, device):
+    graph = gg.Graph.from_edges([0] * 1000, range(1, 1001), directed=True, device=device)
+    program = gg.VertexProgram(message, "sum", received)
+    first, second = (
+        gg.run(graph, program, 0.0, max_iter=1, method=method).values[1:] for _ in "12"
+    )
+    assert len({*first, *second}) == 2000
+    assert stats.kstest(first, "uniform").pvalue > 1e-9
+
+
+def adding(amount):
+    return gg.VertexProgram(lambda value: value + amount, "max", received)
+
+
+def live_compiled_functions():
+    for _ in range(3):
+        gc.collect()
+    return sum(
+        type(one).__name__ in ("CompileResult", "CUDACompileResult") for one in gc.get_objects()
+    )
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_old_programs_are_freed_and_can_run_again(ranks, device, monkeypatch):
+    monkeypatch.setattr(compiled, "_latest", functools.lru_cache(1)(compiled._Owner))
+    graph = gg.Graph(path(2), device=[device] * ranks)
+    counts = []
+    for amount in 1, 2, 3, 4, 1:
+        assert gg.run(graph, adding(amount), 10, max_iter=1).values.tolist() == [10 + amount] * 2
+        counts.append(live_compiled_functions())
+    assert counts[-1] == counts[1] > 0
+
+
+def test_a_program_in_use_outlives_the_cache(device):
+    data = ProgramData({"value": np.int64(0)})
+    with compiled.steps_for(choose(device), adding(5)._frozen(), data) as steps:
+        compiled._latest.cache_clear()
+        assert steps.binding.program.reduce == "max"
+    assert not hasattr(steps, "binding")

@@ -13,7 +13,7 @@ from gpugraph.kernels.paths import path_kernels
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.weights import Weights
+from gpugraph.layouts.weights import Weights, cast, ordered_bits
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import Progress
 
@@ -60,7 +60,8 @@ def with_lengths(graph: DeviceGraph, weights: Weights, has_loops: bool) -> Weigh
         chunk = Chunk(0, *(array.view(np.int32) for array in graph.outgoing))
         entry = csr_kernels(device).first_unmirrored(device, chunk, lengths, chunk, lengths, 0.0)
         if entry is not None:
-            lengths = device.xp.minimum(lengths, lengths[graph.incoming_origin()])
+            bits = ordered_bits(lengths)
+            lengths = device.xp.minimum(bits, bits[graph.incoming_origin()]).view(lengths.dtype)
     weighted = WeightedGraph(graph, lengths)
     return weighted.filtered(device.xp.not_equal(*weighted.arcs())) if has_loops else weighted
 
@@ -78,15 +79,18 @@ def prune_and_reduce(graph: WeightedGraph, tie_factor: float) -> ReducedGraph:
         relative_margin = tie_factor - 1 + 4 * graph.n * sys.float_info.epsilon
         margin = relative_margin * graph.n * graph.weights.largest
         tails, heads = graph.arcs()
-        graph = graph.filtered(graph.lengths <= to_hub[tails] + from_hub[heads] + margin)
+        through_hub = to_hub[tails] + from_hub[heads] + margin
         del tails, heads
+        is_kept = cast(graph.device, graph.lengths, np.float64) <= through_hub
+        del through_hub
+        graph = graph.filtered(is_kept)
     return ReducedGraph(graph)
 
 
 def _distances(graph: WeightedGraph, source: int) -> Array:
     """The float64 distance of every vertex from `source`."""
     device = graph.device
-    lengths = Weights(graph.lengths.astype(np.float64))
+    lengths = Weights(cast(device, graph.lengths, np.float64))
     no_bar = Progress(None, "batch", show=False)
     sources = np.array([source])
     return path_kernels(device).weighted(device, graph.outgoing, lengths, sources, no_bar)

@@ -237,7 +237,7 @@ def _predecessors(call: Call, weights: Weights | None, sources: np.ndarray) -> A
     graph = call.device_graph if weights is None else _tight_subgraph(call, weights, sources)
     depths = _depths(call, graph, sources)
     tails, heads = graph.arcs()
-    is_tight = are_tight(depths, tails, heads, None)
+    is_tight = are_tight(call.device, depths, tails, heads, None)
     return lowest_tails(call.xp, graph.n, tails[is_tight], heads[is_tight])
 
 
@@ -246,7 +246,7 @@ def _tight_subgraph(call: Call, weights: Weights, sources: np.ndarray) -> Device
     graph = call.device_graph
     distances = _distances(call, weights, sources)
     tails, heads = graph.arcs()
-    is_tight = are_tight(distances, tails, heads, weights.values)
+    is_tight = are_tight(call.device, distances, tails, heads, weights.values)
     keys = packed(tails[is_tight], heads[is_tight])
     return DeviceGraph.from_keys(call.device, keys, graph.n, True)
 

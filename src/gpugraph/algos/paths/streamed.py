@@ -103,6 +103,6 @@ def _tight_edges(call: Call, host: HostGraph, sources: np.ndarray, weighted: boo
     found = [np.empty((2, 0), np.uint32)]
     for chunk, arrays in stream.chunks():
         tails, heads = tails_of(device, chunk), chunk.indices
-        is_tight = are_tight(distance, tails, heads, arrays[0] if weighted else None)
+        is_tight = are_tight(device, distance, tails, heads, arrays[0] if weighted else None)
         found.append(np.stack([device.download(ends[is_tight]) for ends in (tails, heads)]))
     return np.hstack(call.comm.allgather(np.hstack(found)))

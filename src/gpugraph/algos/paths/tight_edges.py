@@ -11,18 +11,20 @@ from typing import Any
 
 import numpy as np
 
+from gpugraph.kernels.paths import path_kernels
 from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 
-def are_tight(distances: Array, tails: Array, heads: Array, weights: Array | None) -> Array:
+def are_tight(
+    device: Device, distances: Array, tails: Array, heads: Array, weights: Array | None
+) -> Array:
     """Whether each edge lies on a shortest path. Without `weights`, `distances` is as `bfs`'s."""
     if weights is None:
         tail_depths = distances[tails]
         return (tail_depths >= 0) & (tail_depths + 1 == distances[heads])
-    with np.errstate(over="ignore"):
-        offers = distances[tails] + weights
-    return (offers == distances[heads]) & (offers < np.inf)
+    return path_kernels(device).are_tight(device, distances, tails, heads, weights)
 
 
 def lowest_tails(xp: Any, n: int, tails: Array, heads: Array) -> Array:

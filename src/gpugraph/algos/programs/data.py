@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpugraph.kernels.programs import steps_type
-from gpugraph.kernels.programs.binding import Columns, Inputs, Program
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.device import Device
 
-if TYPE_CHECKING:
-    from gpugraph.kernels.programs.steps import Steps
-
-COMPILED_PROGRAMS = 128  # that stay in memory
 MAX_SWEEPS = 2**32 - 1  # a kernel reports its count as uint32
 
 
@@ -84,19 +76,3 @@ def weight_column(weights: Weights) -> GraphColumn:
     """The graph's weights, as edge data."""
     dtype = np.dtype(weight_type(weights.values.dtype))
     return GraphColumn(dtype, _weight_values, _weight_values, (weights,))
-
-
-def steps_for(device: Device, program: Program, data: ProgramData) -> Steps:
-    """The program, compiled for this kind of device and for the dtypes of `data`."""
-    inputs = Inputs(*map(_names_and_dtypes, data))
-    make: Callable[[Program, Inputs], Steps] = steps_type(device)
-    return _steps(make, program, inputs)
-
-
-@functools.lru_cache(COMPILED_PROGRAMS)
-def _steps(make: Callable[[Program, Inputs], Steps], program: Program, inputs: Inputs) -> Steps:
-    return make(program, inputs)
-
-
-def _names_and_dtypes(columns: Mapping[str, Column]) -> Columns:
-    return tuple((name, column.dtype) for name, column in columns.items())

@@ -7,10 +7,12 @@ send their totals to their masters, and the masters update and tell their mirror
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.programs.data import Column, GraphColumn, ProgramData, SweepResult, steps_for
+from gpugraph.algos.programs.data import Column, GraphColumn, ProgramData, SweepResult
 from gpugraph.algos.programs.engines import (
     LONG_ROW_TURNS,
     SHARD_METHODS,
@@ -26,7 +28,6 @@ from gpugraph.algos.programs.reducers import (
 )
 from gpugraph.distributed.mirrors import Mirrors
 from gpugraph.kernels.programs import program_kernels, warp_engines
-from gpugraph.kernels.programs.binding import Program
 from gpugraph.kernels.programs.types import LongRows, RankState
 from gpugraph.layouts.chunks import ChunkStream, HostArray
 from gpugraph.layouts.host_graph import HostGraph
@@ -35,18 +36,21 @@ from gpugraph.layouts.partitions import Part
 from gpugraph.runtime.arrays import Array, itemsize, to_host
 from gpugraph.runtime.device import Device
 
+if TYPE_CHECKING:
+    from gpugraph.kernels.programs.steps import Steps
+
 
 def sweep(
     call: Call,
     host: HostGraph,
-    program: Program,
+    steps: Steps,
     data: ProgramData,
     engine: Engine,
     max_sweeps: int,
 ) -> SweepResult:
     """Sweep until the program converges, or `max_sweeps` times. The values return on the host."""
     device, xp = call.device, call.xp
-    steps = steps_for(device, program, data)
+    program = steps.binding.program
     part = call.part(host)
     if not host.n:
         return SweepResult([np.empty(0, one.dtype) for one in data.values.values()], 0, True)

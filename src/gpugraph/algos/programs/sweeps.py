@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.programs import streamed
+from gpugraph.algos.programs.compiled import steps_for
 from gpugraph.algos.programs.data import (
     MAX_SWEEPS,
     Column,
     GraphColumn,
     ProgramData,
     SweepResult,
-    steps_for,
 )
 from gpugraph.algos.programs.engines import Engine, Layout
 from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import BATCH_SECONDS, batches
+
+if TYPE_CHECKING:
+    from gpugraph.kernels.programs.steps import Steps
 
 MAX_FIRST_SWEEPS = 512  # in the first batch, whose time is not known: more delay Ctrl-C
 
@@ -40,25 +46,26 @@ def sweep(
     """
     max_sweeps = MAX_SWEEPS if max_iter is None else max_iter
     must_symmetrise = both_ways and call.graph.directed
-    if call.streamed:
-        host = call.host_graph
-        host = host.layout(HostGraph.symmetrised) if must_symmetrise else host
-        return streamed.sweep(call, host, program, data, engine, max_sweeps)
-    graph = call.device_graph
-    graph = graph.layout(DeviceGraph.symmetrised) if must_symmetrise else graph
-    return _resident(call, graph, program, data, engine, min(max_sweeps, MAX_SWEEPS), may_renumber)
+    with steps_for(call.device, program, data) as steps:
+        if call.streamed:
+            host = call.host_graph
+            host = host.layout(HostGraph.symmetrised) if must_symmetrise else host
+            return streamed.sweep(call, host, steps, data, engine, max_sweeps)
+        graph = call.device_graph
+        graph = graph.layout(DeviceGraph.symmetrised) if must_symmetrise else graph
+        max_sweeps = min(max_sweeps, MAX_SWEEPS)
+        return _resident(call, graph, steps, data, engine, max_sweeps, may_renumber)
 
 
 def _resident(
     call: Call,
     graph: DeviceGraph,
-    program: Program,
+    steps: Steps,
     data: ProgramData,
     engine: Engine,
     max_sweeps: int,
     may_renumber: bool,
 ) -> SweepResult:
-    steps = steps_for(call.device, program, data)
     if not graph.n:
         return SweepResult([call.xp.empty(0, one.dtype) for one in data.values.values()], 0, True)
     layout, prepare = engine.plan(graph, steps, may_renumber)
@@ -110,7 +117,10 @@ def _built_edge_column(graph: DeviceGraph, layout: Layout, column: GraphColumn) 
 
 
 def _build(graph: DeviceGraph, column: GraphColumn) -> Array:
-    return column.on_device(graph, *column.arguments).astype(column.dtype, copy=False)
+    built = column.on_device(graph, *column.arguments)
+    if built.dtype.kind == "f":
+        return cast(graph.device, built, column.dtype)
+    return built.astype(column.dtype, copy=False)
 
 
 def _origin(graph: DeviceGraph, layout: Layout) -> Array:

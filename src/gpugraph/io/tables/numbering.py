@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import get_num_threads
 
 from gpugraph.io.tables.scanner import EDGE, LENGTH_BITS, byte
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import on_cores, shares, threaded, uncounted
+from gpugraph.runtime.jit.cpu import threaded, uncounted
 
 MAX_PARTS = 4  # for each end. A part has its own table, and one core merges their contents
 _BATCH_KEYS = 64  # keys whose slots are fetched from memory together
@@ -38,8 +38,10 @@ class _Text(NamedTuple):
 
 def number_integers(keys: Array, states: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and the row of each key."""
-    parts = [(end, part) for end in (0, 1) for part in shares(len(states), get_num_threads())]
-    ranges = on_cores(lambda at: _min_and_max(keys[parts[at]], states[parts[at][1]]), len(parts))
+    parts = [(end, part) for end in (0, 1) for part in cores.shares(len(states), cores.count())]
+    ranges = cores.per_part(
+        lambda at: _min_and_max(keys[parts[at]], states[parts[at][1]]), len(parts)
+    )
     low = min(low for low, _ in ranges)
     high = max(high for _, high in ranges)
     if not 0 <= high - low <= keys.size:
@@ -47,7 +49,7 @@ def number_integers(keys: Array, states: Array) -> tuple[Array, Array]:
         return slots[:, _KEY].copy(), codes
     present = np.zeros(high - low + 1, bool)
     codes = np.empty(keys.shape, np.int32)
-    on_cores(
+    cores.per_part(
         lambda at: _mark(keys[parts[at]], states[parts[at][1]], low, present, codes[parts[at]]),
         len(parts),
     )
@@ -69,21 +71,21 @@ def number_names(data: bytes, keys: Array, states: Array) -> tuple[list[str], Ar
 def renumber(codes: Array, row_of: Array) -> None:
     """Replace each code by its row, in place."""
     flat = codes.reshape(-1)
-    parts = shares(codes.size, get_num_threads())
+    parts = cores.shares(codes.size, cores.count())
     if not np.array_equal(row_of, np.arange(len(row_of))):
-        on_cores(lambda at: _renumber(flat[parts[at]], row_of), len(parts))
+        cores.per_part(lambda at: _renumber(flat[parts[at]], row_of), len(parts))
 
 
 def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
     """A slot for each distinct id, in order, and the position of each key's id among them."""
     codes = np.zeros(keys.shape, np.int32)
-    count = min(max(get_num_threads() // 2, 1), MAX_PARTS)
-    parts = [(end, part) for end in (0, 1) for part in shares(len(states), count)]
-    tables = on_cores(
+    count = min(max(cores.count() // 2, 1), MAX_PARTS)
+    parts = [(end, part) for end in (0, 1) for part in cores.shares(len(states), count)]
+    tables = cores.per_part(
         lambda at: _hash_table(text, keys[parts[at]], states[parts[at][1]], codes[parts[at]]),
         len(parts),
     )
-    found = on_cores(lambda at: _occupied(tables[at]), len(parts))
+    found = cores.per_part(lambda at: _occupied(tables[at]), len(parts))
     slots = np.concatenate(found)
     sizes = list(map(len, found))
     merged = np.empty(len(slots), np.int32)
@@ -110,7 +112,7 @@ def _distinct(text: _Text, keys: Array, states: Array) -> tuple[Array, Array]:
         row_of[own_codes[at]] = rows[at]
         _renumber(codes[parts[at]], row_of)
 
-    on_cores(finish, len(parts))
+    cores.per_part(finish, len(parts))
     return distinct, codes
 
 

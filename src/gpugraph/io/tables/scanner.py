@@ -10,11 +10,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numba import get_num_threads
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import on_cores, threaded, uncounted
+from gpugraph.runtime.jit.cpu import threaded, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.io.tables.table import Table
@@ -71,16 +71,16 @@ def scan(data: bytes, table: Table) -> Scanned:
     )
 
     # Each thread takes a range of whole lines.
-    parts = get_num_threads()
+    parts = cores.count()
     text = np.frombuffer(data, np.uint8)
     guesses = np.linspace(table.start, len(data) - 1, parts + 1).astype(int)[1:]
     cuts = [table.start, *(data.index(b"\n", guess) + 1 for guess in guesses)]
-    counts = on_cores(lambda part: _count_lines(text[cuts[part] : cuts[part + 1]]), parts)
+    counts = cores.per_part(lambda part: _count_lines(text[cuts[part] : cuts[part + 1]]), parts)
     firsts = np.cumsum([0, *counts])
     count = sum(counts)
     weights = np.empty(0 if table.weight is None else count)
     found = Scanned(np.empty((2, count), np.int64), weights, np.empty(count, np.uint8))
-    on_cores(
+    cores.per_part(
         lambda part: _scan(text, cuts[part], firsts[part], firsts[part + 1], syntax, found), parts
     )
     return found

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, cast
 
+from numpy.typing import DTypeLike
+
 from gpugraph.kernels.csr.types import MergedRows, Report
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
@@ -40,6 +42,9 @@ class CsrKernels(Protocol[OnDevice]):
 
     def tails(self, device: OnDevice, /, offsets: Array, count: int) -> Array:
         """The row of each of the `count` entries, as int32. `offsets` is an int32 indptr."""
+
+    def cast(self, device: OnDevice, /, values: Array, dtype: DTypeLike) -> Array:
+        """A copy in that dtype. Unlike CuPy's `astype`, it keeps the subnormals of float32."""
 
     def merge_runs(
         self, device: OnDevice, /, weights: Array, bounds: Array, rule: int

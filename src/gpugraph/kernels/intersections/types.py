@@ -66,6 +66,7 @@ class Orientation(Protocol):
     n: int
     m: int
     n_hubs: int
+    n_wedges: int
     max_degree: int
     longest_row: int
     arcs: Arcs

@@ -44,6 +44,11 @@ class PathKernels(Protocol[OnDevice]):
     ) -> Array:
         """Each vertex's distance in the weights' dtype, or inf. No weight may be negative."""
 
+    def are_tight(
+        self, device: OnDevice, /, distances: Array, tails: Array, heads: Array, weights: Array
+    ) -> Array:
+        """Whether each edge's weight takes its tail's distance to its head's, which is finite."""
+
     def relax_chunk(
         self,
         device: OnDevice,

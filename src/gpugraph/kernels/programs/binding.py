@@ -105,7 +105,8 @@ class Binding:
         # A message that depends on its source alone is worked out once, and sent as it is.
         # Otherwise a vertex sends the columns that the message reads, and at least one.
         names = program.message.names
-        self.sends_messages = not any(name in self._edge or name in self._sums for name in names)
+        reads_more = any(name in self._edge or name in self._sums for name in names)
+        self.sends_messages = not (reads_more or program.message.draws_at_random)
         read = [place for place, (name, _) in enumerate(self.vertex_columns) if name in names]
         self.sent_columns = read or [0]
         column_types = tuple(self.vertex_columns[place][1] for place in self.sent_columns)

@@ -6,6 +6,7 @@ import dis
 import functools
 import inspect
 import math
+import random
 import re
 import types
 from collections.abc import Callable
@@ -21,6 +22,7 @@ _SCALAR_FUNCTIONS: dict[str, Any] = {
     **{"isfinite": math.isfinite, "abs": abs, "absolute": abs, "fabs": math.fabs, "power": pow},
     **{"minimum": min, "maximum": max, "log": math.log, "tanh": math.tanh},
 }
+_GENERATORS = random.Random, np.random.RandomState  # whose methods those modules offer
 _MAX_DETAIL = 160  # characters of the compiler's complaint
 
 
@@ -53,6 +55,15 @@ class Function(NamedTuple):
     def required(self) -> tuple[str, ...]:
         """The names of the arguments that have no default."""
         return self.names[: len(self.names) - len(self.defaults)]
+
+    @property
+    def draws_at_random(self) -> bool:
+        """Whether it or a helper uses Python's or NumPy's `random`."""
+        read = *(frozen for _, frozen in self.globals), *self.cells
+        return "random" in self.code.co_names or any(
+            one.draws_at_random if isinstance(one, Function) else _is_from_random(one.value)
+            for one in read
+        )
 
     def default(self, name: str) -> Any:
         return self.defaults[self.names.index(name) - len(self.names)].value
@@ -148,6 +159,12 @@ def _is_constant(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_constant, value))
     return value is None or isinstance(value, int | float | str | np.number | np.bool_)
+
+
+def _is_from_random(value: Any) -> bool:
+    """Whether it is one of those two modules, or a function that was imported from one."""
+    owner = getattr(value, "__self__", None)
+    return value is random or value is np.random or isinstance(owner, _GENERATORS)
 
 
 @functools.lru_cache(256)

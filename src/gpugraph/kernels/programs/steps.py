@@ -20,6 +20,7 @@ from gpugraph.kernels.programs.binding import Binding, Inputs, Program, ValueTyp
 from gpugraph.kernels.programs.functions import Function
 from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData, Sums
 from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.jit.arena import Arena
 
 Compiled = TypeVar("Compiled")
 Body = TypeVar("Body", bound=Callable[..., Any])
@@ -108,6 +109,7 @@ class Steps(_Module):
 
     def __init__(self, program: Program, inputs: Inputs) -> None:
         super().__init__("steps")
+        self._arena = None if program.built_in else self._new_arena()
         self.binding = binding = Binding(program, inputs, self._return_type)
         self.identity: Fields = binding.identity
         self.sum_count = 1 + len(program.sums)
@@ -137,7 +139,7 @@ class Steps(_Module):
     def kernel(self, make: Callable[[Self], Compiled]) -> Compiled:
         """The kernel `make(self)`, which closes over these steps. It is made only once."""
         if make not in self._kernels:
-            self._kernels[make] = make(self)
+            self._kernels[make] = self._own(make(self))
         return self._kernels[make]
 
     def named(self, body: Body) -> Body:
@@ -145,8 +147,26 @@ class Steps(_Module):
         body.__name__ = f"{body.__name__}_{self.__name__}"
         return body
 
+    def free(self) -> None:
+        """Give back the memory of a user's program, which cannot run again."""
+        if self._arena is not None:
+            self._arena.free(self)
+            self._globals.clear()
+            name = self.__name__
+            vars(self).clear()  # Numba's caches of types still refer to this module
+            self.__name__ = name
+
+    def _own(self, function: Compiled) -> Compiled:
+        return function if self._arena is None else self._arena.adopt(function)
+
     def _jit(self, function: Callable[..., Any]) -> Any:
         """The function, as this device's kernels can call and inline it."""
+        return self._own(self._inline(function))
+
+    def _inline(self, function: Callable[..., Any]) -> Any:
+        raise NotImplementedError
+
+    def _new_arena(self) -> Arena:
         raise NotImplementedError
 
     def _compile(self, function: Any, argument_types: tuple[Any, ...]) -> Any:

@@ -1,13 +1,15 @@
-"""Numba's disk cache, which must not serve a kernel that was compiled from older helpers.
+"""Numba's disk cache, which must neither serve a kernel from older helpers nor fail a call.
 
 Numba watches only the file that defines a function. So a function's name in the cache also carries
 a digest of its module, and of every module of this package that it imports, directly or not.
 """
 
 import functools
+import pickle
 import re
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +26,48 @@ def jitted(
     """`function` under `jit`. If no folder can be written, each process compiles it anew."""
     function.__qualname__ = f"{function.__name__}_{digest(function.__module__):08x}"
     try:
-        return jit(cache=cache, **options)(function)
+        dispatcher = jit(cache=cache, **options)(function)
     except RuntimeError:
         return jit(**options)(function)
+    if cache and hasattr(dispatcher, "_cache"):  # without Numba's compiler, there is none
+        store = dispatcher._cache
+        store._cache_file = _CheckedFiles(store._cache_file)
+        store.save_overload = functools.partial(_if_there_is_room, store.save_overload)
+    return dispatcher
+
+
+class _CheckedFiles:
+    """One kernel's files in the cache, of which a damaged one counts as missing.
+
+    An entry has a checksum, since damaged machine code would end the process. It also holds its
+    key, since after a failed write Numba's index can point to another signature's code.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+        self.flush = files.flush
+
+    def load(self, key: Any) -> Any:
+        try:
+            if (entry := self._files.load(key)) is None:
+                return None
+            checksum, pickled = entry
+            if checksum == zlib.crc32(pickled):
+                stored_key, code = pickle.loads(pickled)
+                return code if stored_key == key else None
+        except Exception:  # unpickling rubbish can raise anything
+            _if_there_is_room(self.flush)  # or else a damaged index would stay for good
+        return None
+
+    def save(self, key: Any, code: Any) -> None:
+        pickled = self._files._dump((key, code))
+        with suppress(Exception):  # the index is read first, and may be damaged beyond repair
+            self._files.save(key, (zlib.crc32(pickled), pickled))
+
+
+def _if_there_is_room(write: Callable[..., None], *arguments: Any) -> None:
+    with suppress(OSError):
+        write(*arguments)
 
 
 @functools.cache

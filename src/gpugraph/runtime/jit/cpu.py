@@ -1,28 +1,31 @@
 """How CPU kernels are compiled: at first use, cached on disk, with IEEE division."""
 
+import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from numba import get_num_threads, njit
+from numba import njit
+from numba.core.compiler_lock import global_compiler_lock
 
 from gpugraph.runtime.jit.cache import jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def parallel(function: Function, cache: bool = True) -> Function:
-    """Compile a kernel whose `prange` loops run on every core."""
-    return jitted(njit, function, cache, nogil=True, error_model="numpy", parallel=True)
+if hasattr(os, "register_at_fork"):  # a child would wait for ever for another thread's compiling
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def serial(function: Function, cache: bool = True) -> Function:
-    """Compile a kernel that runs on the calling thread."""
+    """Compile a kernel. It runs on the thread that calls it, and lets other threads run."""
     return jitted(njit, function, cache, nogil=True, error_model="numpy")
 
 
 def threaded(function: Function) -> Function:
-    """Compile a kernel for `on_cores`. It makes no arrays, so threads count no references."""
+    """Compile a kernel for `cores.per_part`. It makes no arrays, so it counts no references."""
     return jitted(njit, function, True, nogil=True, error_model="numpy", _nrt=False)
 
 
@@ -38,14 +41,3 @@ def uncounted(function: Function) -> Function:
     """
     options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
     return njit(error_model="numpy", **options)(function)
-
-
-def on_cores(work: Callable[[int], Any], parts: int) -> list[Any]:
-    """[work(0), work(1), ...], run on threads. That compiles sooner than a `prange`."""
-    with ThreadPoolExecutor(get_num_threads(), "gpugraph-core") as threads:
-        return list(threads.map(work, range(parts)))
-
-
-def shares(count: int, parts: int) -> list[slice]:
-    """range(count), cut into `parts` slices of like length."""
-    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

@@ -7,11 +7,9 @@ are added up at the end.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import numba
 import numpy as np
 
 from gpugraph.kernels.centrality.cpu.backward import accumulate, accumulate_wide
@@ -33,15 +31,18 @@ from gpugraph.kernels.centrality.types import (
     Sums,
 )
 from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cpu import serial, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
+WORKSPACE_COST = 8  # a thread that needs its own workspace costs so many times as much to start
+
 
 def concurrent_searches(device: Device, graph: Searchable) -> int:
-    return numba.get_num_threads()
+    return cores.count()
 
 
 def table_sizes(device: Device, graph: Searchable) -> list[int]:
@@ -68,7 +69,8 @@ def per_source_searches(
     search_bytes += sum(output.nbytes for output in sums.outputs())
     if wide:
         search_bytes += itemsize(np.int32) * graph.n  # the exponents
-    wanted = min(source_count, concurrent_searches(device, graph))
+    work = source_count * (graph.n + graph.m) / WORKSPACE_COST
+    wanted = min(source_count, cores.threads_for(work))
     threads = device.count_that_fit(search_bytes, wanted, "one search")
 
     thread_sums = [_zeroed_copy(sums) for _ in range(threads)]
@@ -89,13 +91,10 @@ def per_source_searches(
             else:
                 _sum_distances(*arguments, own_sums, workspaces[thread])
 
-        other_threads = pool.map(run_thread, range(1, threads))
-        run_thread(0)
-        list(other_threads)  # waits for them, and raises their errors
+        cores.per_part(run_thread, threads)
         return reports
 
-    with ThreadPoolExecutor(threads) as pool:
-        yield Searcher(threads, search)
+    yield Searcher(threads, search)
     for one_copy in thread_sums:
         for output, part in zip(sums.outputs(), one_copy.outputs(), strict=True):
             output += part

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cpu.compiled import gains
@@ -16,7 +15,8 @@ from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
 from gpugraph.kernels.primitives.cpu.thread_hash import ThreadTables
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
+from gpugraph.runtime.jit.cpu import serial, uncounted
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -37,7 +37,8 @@ def contract_level(device: Device, level: Level, groups: Partition, scratch_entr
     n_groups = len(volume)
     members = _list_members(level, label, n_groups)
     offsets = members.offsets
-    tables = thread_hash.allocate(device, min(int(np.diff(offsets).max()), n_groups))
+    max_keys = min(int(np.diff(offsets).max()), n_groups)
+    tables = thread_hash.allocate(device, max_keys, thread_hash.threads_for(offsets[-1]))
     marks = np.arange(0, offsets[-1] + 1, min(scratch_entries, ENTRIES_PER_CALL))
     lengths = np.zeros(n_groups, np.int64)
     parts = []
@@ -45,7 +46,8 @@ def contract_level(device: Device, level: Level, groups: Partition, scratch_entr
         # Each row has space for all its members' entries. Pages that stay unused cost nothing.
         indices = np.empty(offsets[end] - offsets[first], np.uint32)
         weights = np.empty(len(indices), np.float32)
-        _merge_rows(level, label, volume, members, tables, first, end, lengths, indices, weights)
+        rows = lengths, indices, weights
+        _merge_rows(len(tables.key), level, label, volume, members, tables, first, end, *rows)
         starts = offsets[first:end] - offsets[first]
         parts.append(_without_gaps(starts, lengths[first:end], indices, weights))
     indices, weights = map(np.concatenate, zip(*parts, strict=True))
@@ -72,6 +74,7 @@ def _list_members(level: Level, label: Array, n_groups: int) -> Members:
 
 @parallel
 def _merge_rows(
+    thread: Thread,
     level: Level,
     label: Array,
     volume: Array,
@@ -85,15 +88,14 @@ def _merge_rows(
 ) -> None:
     """Write the rows of groups first:end, with gaps between them, and their `lengths`."""
     offsets = members.offsets[first : end + 1]
-    threads = len(tables.key)
-    for thread in prange(threads):
-        low, high = rows_of_thread(offsets, thread, threads)
-        for k in range(low, high):
-            group = u32(first + k)
-            start = offsets[k] - offsets[0]
-            lengths[group] = _merge_row(
-                level, label, volume, members, tables, u32(thread), group, indices, weights, start
-            )
+    table = u32(thread.number)
+    low, high = rows_of_thread(offsets, thread)
+    for k in range(low, high):
+        group = u32(first + k)
+        start = offsets[k] - offsets[0]
+        lengths[group] = _merge_row(
+            level, label, volume, members, tables, table, group, indices, weights, start
+        )
 
 
 @uncounted

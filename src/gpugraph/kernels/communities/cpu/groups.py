@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cpu.compiled import gains
 from gpugraph.kernels.communities.types import Level, Partition
 from gpugraph.kernels.primitives.cpu.compiled import hashing
 from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial
+from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -30,11 +31,13 @@ def renumber_and_score(
     renumbered = Partition(label, groups.volume[groups.label[first_member]])
     if not total_degree:
         return renumbered, 0, 0
-    return renumbered, _cut(level, label), _squared_shares(renumbered.volume, total_degree)
+    return renumbered, cut(device, level, label), _squared_shares(renumbered.volume, total_degree)
 
 
 def cut(device: Device, level: Level, label: Array) -> int:
-    return _cut(level, label)
+    totals = np.empty(cores.threads_for(len(level.indices)), np.int64)
+    _cut(len(totals), level, label, totals)
+    return int(totals.sum())
 
 
 def number_pairs(
@@ -88,14 +91,14 @@ def _sum_by_label(label: Array, bound: int, values: Array) -> Array:
 
 
 @parallel
-def _cut(level: Level, label: Array) -> int:
+def _cut(thread: Thread, level: Level, label: Array, totals: Array) -> None:
     total = 0
-    for vertex in prange(len(label)):
+    for vertex in own_range(thread, len(label)):
         of_row = 0
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
             of_row += gains.units(level, entry) * (label[level.indices[entry]] != label[vertex])
         total += of_row
-    return total
+    totals[thread.number] = total
 
 
 @serial

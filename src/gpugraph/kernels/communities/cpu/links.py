@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cpu.compiled import gains
 from gpugraph.kernels.communities.types import Level
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial
+from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def degrees(device: Device, level: Level) -> Array:
     degree = np.empty(len(level.indptr) - 1, np.int64)
-    _add_degrees(level, degree)
+    _add_degrees(cores.threads_for(len(level.indices)), level, degree)
     return degree
 
 
@@ -32,13 +33,13 @@ def rounded_weights(device: Device, level: Level) -> Array:
 def inner_edges(device: Device, level: Level, label: Array) -> tuple[Array, Array]:
     indices = np.empty_like(level.indices)
     links = np.empty(len(label), np.int64)
-    _keep_inner_edges(level, label, indices, links)
+    _keep_inner_edges(cores.threads_for(len(indices)), level, label, indices, links)
     return indices, links
 
 
 @parallel
-def _add_degrees(level: Level, degree: Array) -> None:
-    for vertex in prange(len(degree)):
+def _add_degrees(thread: Thread, level: Level, degree: Array) -> None:
+    for vertex in own_range(thread, len(degree)):
         total = 0
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
             total += gains.units(level, entry) * (1 + (level.indices[entry] == vertex))
@@ -52,8 +53,10 @@ def _round_weights(level: Level, weights: Array) -> None:
 
 
 @parallel
-def _keep_inner_edges(level: Level, label: Array, indices: Array, links: Array) -> None:
-    for vertex in prange(len(label)):
+def _keep_inner_edges(
+    thread: Thread, level: Level, label: Array, indices: Array, links: Array
+) -> None:
+    for vertex in own_range(thread, len(label)):
         link = 0
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
             neighbour = level.indices[entry]

@@ -5,14 +5,13 @@ Threads choose for their shares of a batch, and then one thread makes all the mo
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba import prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
-from gpugraph.kernels.communities.batched import MoveKernels, Propose
+from gpugraph.kernels.communities.batched import MoveKernels
 from gpugraph.kernels.communities.cpu.compiled import gains
 from gpugraph.kernels.communities.gains import Batch, Decision, Mover
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
@@ -20,13 +19,13 @@ from gpugraph.kernels.primitives.cpu import thread_hash
 from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
 from gpugraph.kernels.primitives.cpu.thread_hash import ThreadTables
 from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
+from gpugraph.runtime.jit.cpu import serial, uncounted
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
-
-MIN_PARALLEL_ENTRIES = 2000  # for fewer, waking the threads takes longer than the work
 
 
 def move_by_hashing(device: Device, level: Level, state: MoveState, plan: Plan) -> None:
@@ -34,12 +33,28 @@ def move_by_hashing(device: Device, level: Level, state: MoveState, plan: Plan) 
 
 
 def hashing_kernels(device: Device, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
-    tables = thread_hash.allocate(device, level.longest_row)
-    return kernels_with(lambda *work: _propose(state, plan, tables, *work), level, state, plan)
+    tables = thread_hash.allocate(device, level.longest_row, cores.count())
+    return kernels_with(_propose, (state, plan, tables), len(tables.key), level, state, plan)
 
 
-def kernels_with(propose: Propose, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
-    """One method's `propose`, with the steps that both methods share."""
+def kernels_with(
+    kernel: parallel[...],
+    first_arguments: tuple[Any, ...],
+    max_threads: int,
+    level: Level,
+    state: MoveState,
+    plan: Plan,
+) -> MoveKernels:
+    """One method's kernel for proposing moves, with the steps that both methods share."""
+
+    def propose(
+        rows: Level, pass_number: int, batch_number: int, proposals: Proposals, offsets: Array
+    ) -> int:
+        threads = min(thread_hash.threads_for(offsets[-1] - offsets[0]), max_threads)
+        gain = np.empty(threads, np.int64)
+        kernel(threads, *first_arguments, rows, pass_number, batch_number, proposals, offsets, gain)
+        return sum(gain.tolist())
+
     return MoveKernels(
         list_active=lambda pass_number: _list_active(state, plan, pass_number),
         propose=propose,
@@ -92,6 +107,7 @@ def _list_active(state: MoveState, plan: Plan, pass_number: int) -> tuple[Array,
 
 @parallel
 def _propose(
+    thread: Thread,
     state: MoveState,
     plan: Plan,
     tables: ThreadTables,
@@ -100,46 +116,22 @@ def _propose(
     batch_number: int,
     proposals: Proposals,
     offsets: Array,
-) -> int:
-    if offsets[-1] - offsets[0] < MIN_PARALLEL_ENTRIES:
-        everything = u32(0), u32(len(proposals.vertex))
-        return _propose_share(
-            level, state, plan, tables, u32(0), pass_number, batch_number, proposals, everything
-        )
-    threads = len(tables.key)
-    gain = 0
-    for thread in prange(threads):
-        share = rows_of_thread(offsets, thread, threads)
-        gain += _propose_share(
-            level, state, plan, tables, u32(thread), pass_number, batch_number, proposals, share
-        )
-    return gain
-
-
-@uncounted
-def _propose_share(
-    level: Level,
-    state: MoveState,
-    plan: Plan,
-    tables: ThreadTables,
-    thread: Integer,
-    pass_number: int,
-    batch_number: int,
-    proposals: Proposals,
-    share: tuple[Integer, Integer],
-) -> int:
+    gain_by_thread: Array,
+) -> None:
     batch = gains.batch_at(plan, pass_number, batch_number)
+    first, end = rows_of_thread(offsets, thread)
+    table = u32(thread.number)
     gain = 0
-    for at in range(share[0], share[1]):
+    for at in range(first, end):
         vertex = proposals.vertex[at]
         proposals.target[at] = NOBODY
         if gains.may_move(level, state, plan, vertex):
             mover = gains.mover_at(level, state, plan, vertex)
-            own_link, offer = _weigh_communities(level, state, batch, mover, tables, thread)
+            own_link, offer = _weigh_communities(level, state, batch, mover, tables, table)
             decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
             record(level, state, batch, proposals, at, vertex, decision)
             gain += decision.gain
-    return gain
+    gain_by_thread[thread.number] = gain
 
 
 @uncounted

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
@@ -15,9 +14,11 @@ from gpugraph.kernels.communities.cpu.moves import kernels_with, record
 from gpugraph.kernels.communities.gains import Batch, Mover
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
-from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial, uncounted
+from gpugraph.runtime.jit.cpu import uncounted
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -28,41 +29,25 @@ def move_by_sorting(device: Device, level: Level, state: MoveState, plan: Plan) 
 
 
 def sorting_kernels(device: Device, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
-    threads = get_num_threads()
-    return kernels_with(lambda *work: _propose(state, plan, threads, *work), level, state, plan)
+    return kernels_with(_propose, (state, plan), cores.count(), level, state, plan)
 
 
 @parallel
 def _propose(
+    thread: Thread,
     state: MoveState,
     plan: Plan,
-    threads: int,
     level: Level,
     pass_number: int,
     batch_number: int,
     proposals: Proposals,
     offsets: Array,
-) -> int:
-    gain = 0
-    for thread in prange(threads):
-        share = rows_of_thread(offsets, thread, threads)
-        gain += _propose_share(level, state, plan, pass_number, batch_number, proposals, share)
-    return gain
-
-
-@serial
-def _propose_share(
-    level: Level,
-    state: MoveState,
-    plan: Plan,
-    pass_number: int,
-    batch_number: int,
-    proposals: Proposals,
-    share: tuple[Integer, Integer],
-) -> int:
+    gain_by_thread: Array,
+) -> None:
     batch = gains.batch_at(plan, pass_number, batch_number)
+    first, end = rows_of_thread(offsets, thread)
     gain = 0
-    for at in range(share[0], share[1]):
+    for at in range(first, end):
         vertex = proposals.vertex[at]
         proposals.target[at] = NOBODY
         if gains.may_move(level, state, plan, vertex):
@@ -74,7 +59,7 @@ def _propose_share(
             decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
             record(level, state, batch, proposals, at, vertex, decision)
             gain += decision.gain
-    return gain
+    gain_by_thread[thread.number] = gain
 
 
 @uncounted

@@ -1,6 +1,6 @@
 """The CPU launchers of the Protocol in `kernels.csr`."""
 
 from gpugraph.kernels.csr.cpu.checks import check, first_unmirrored
-from gpugraph.kernels.csr.cpu.convert import merge_runs, tails
+from gpugraph.kernels.csr.cpu.convert import cast, merge_runs, tails
 
-__all__ = ["check", "first_unmirrored", "merge_runs", "tails"]
+__all__ = ["cast", "check", "first_unmirrored", "merge_runs", "tails"]

@@ -9,15 +9,16 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.kernels.primitives.types import Chunk, Integer
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, parallel, serial
+from gpugraph.runtime.jit.cpu import inline
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -26,10 +27,15 @@ _is_close = inline(entries.is_close)
 
 
 def check(device: Device, chunk: Chunk, weights: Array, n: int) -> Report:
-    n_faults, loops = _count_faults(chunk, weights, n)
+    threads = cores.threads_for(len(chunk.indices))
+    counts = np.empty((threads, 2), np.int64)
+    _count_faults(threads, chunk, weights, n, counts)
+    n_faults, loops = counts.sum(axis=0).tolist()
     if not n_faults:
         return Report(None, None, None, loops)
-    bad_column, nan_weight, unsorted, loops = _find_faults(chunk, weights, n)
+    firsts = np.empty((threads, 3), np.int64)
+    _find_faults(threads, chunk, weights, n, firsts)
+    bad_column, nan_weight, unsorted = firsts.min(axis=0).tolist()
     return Report(
         entry_or_none(bad_column), entry_or_none(nan_weight), entry_or_none(unsorted), loops
     )
@@ -44,78 +50,71 @@ def first_unmirrored(
     tolerance: float,
 ) -> int | None:
     # Each thread looks for mirrors in its own rows of `other`, which hold equally many entries.
-    first_entries = np.linspace(0, len(other.indices), get_num_threads() + 1)[:-1]
+    threads = cores.threads_for(len(chunk.indices))
+    first_entries = np.linspace(0, len(other.indices), threads + 1)[:-1]
     bounds = np.append(np.searchsorted(other.indptr, first_entries), len(other.indptr) - 1)
     cursors = other.indptr.copy()
-    first = _find_unmirrored(chunk, weights, other, other_weights, tolerance, bounds, cursors)
-    return entry_or_none(first)
+    firsts = np.empty(threads, np.int64)
+    _find_unmirrored(
+        threads, chunk, weights, other, other_weights, tolerance, bounds, cursors, firsts
+    )
+    return entry_or_none(int(firsts.min()))
 
 
 @parallel
-def _count_faults(chunk: Chunk, weights: Array, n: int) -> tuple[int, int]:
-    """The numbers of faults and of loops, several times as fast as `_find_faults`.
+def _count_faults(thread: Thread, chunk: Chunk, weights: Array, n: int, counts: Array) -> None:
+    """Count each thread's faults and loops, several times as fast as `_find_faults`.
 
     A descent is a column that is not above the one before. Only those within a row are faults.
     """
-    indices = chunk.indices
+    rows = own_range(thread, len(chunk.indptr) - 1)
+    first_entry, end_entry = chunk.indptr[rows.start], chunk.indptr[rows.stop]
+    indices, own_weights = chunk.indices[first_entry:end_entry], weights[first_entry:end_entry]
     earlier, later = indices[:-1], indices[1:]
-    bad_entries = descents = descents_between_rows = loops = 0
-    for entry in prange(len(indices)):
-        bad_entries += (indices[entry] < 0) | (indices[entry] >= n) | math.isnan(weights[entry])
-    for entry in prange(len(later)):
-        descents += earlier[entry] >= later[entry]
-    for row in prange(len(chunk.indptr) - 1):
-        starts_with_descent, row_loops = _count_in_row(chunk, np.int64(row))
-        descents_between_rows += starts_with_descent
+    faults = loops = 0
+    for at in range(len(indices)):
+        faults += (indices[at] < 0) | (indices[at] >= n) | math.isnan(own_weights[at])
+    for at in range(len(later)):
+        faults += earlier[at] >= later[at]
+    for row in rows:
+        starts_with_descent, row_loops = _count_in_row(chunk, np.int64(row), first_entry)
+        faults -= starts_with_descent
         loops += row_loops
-    return bad_entries + descents - descents_between_rows, loops
+    counts[thread.number, 0], counts[thread.number, 1] = faults, loops
 
 
 @inline
-def _count_in_row(chunk: Chunk, row: Integer) -> tuple[bool, int]:
-    """Whether the row starts with a descent, and how many loops it has."""
+def _count_in_row(chunk: Chunk, row: Integer, first_entry: Integer) -> tuple[bool, int]:
+    """Whether the row starts with a descent that comes after `first_entry`, and its loops."""
     indices = chunk.indices
     start, end = chunk.indptr[row], chunk.indptr[row + 1]
     loops = 0
     for entry in range(np.uint32(start), np.uint32(end)):
         loops += indices[entry] == chunk.first_row + row
-    return 0 < start < end and indices[start - 1] >= indices[start], loops
+    return first_entry < start < end and indices[start - 1] >= indices[start], loops
 
 
 @parallel
-def _find_faults(chunk: Chunk, weights: Array, n: int) -> tuple[int, int, int, int]:
-    """The fields of a `Report`, with NO_ENTRY for None."""
+def _find_faults(thread: Thread, chunk: Chunk, weights: Array, n: int, firsts: Array) -> None:
+    """Find each thread's first fault of each kind in a `Report`, or NO_ENTRY."""
     bad_column = nan_weight = unsorted = NO_ENTRY
-    loops = 0
-    for row in prange(len(chunk.indptr) - 1):
-        in_row = _find_in_row(chunk, weights, np.int64(row), n)
-        bad_column = min(bad_column, in_row[0])
-        nan_weight = min(nan_weight, in_row[1])
-        unsorted = min(unsorted, in_row[2])
-        loops += in_row[3]
-    return bad_column, nan_weight, unsorted, loops
-
-
-@serial
-def _find_in_row(chunk: Chunk, weights: Array, row: Integer, n: int) -> tuple[int, int, int, int]:
-    """The same for one row. It is read backwards, so that the first fault of each kind remains."""
-    bad_column = nan_weight = unsorted = NO_ENTRY
-    loops = 0
-    start = chunk.indptr[row]
-    for entry in range(chunk.indptr[row + 1] - 1, start - 1, -1):
-        column = chunk.indices[entry]
-        if not 0 <= column < n:
-            bad_column = entry
-        if math.isnan(weights[entry]):
-            nan_weight = entry
-        if entry > start and chunk.indices[entry - 1] >= column:
-            unsorted = entry
-        loops += column == chunk.first_row + row
-    return bad_column, nan_weight, unsorted, loops
+    for row in own_range(thread, len(chunk.indptr) - 1):
+        start = chunk.indptr[row]
+        for entry in range(start, chunk.indptr[row + 1]):
+            column = chunk.indices[entry]
+            if not 0 <= column < n:
+                bad_column = min(bad_column, entry)
+            if math.isnan(weights[entry]):
+                nan_weight = min(nan_weight, entry)
+            if entry > start and chunk.indices[entry - 1] >= column:
+                unsorted = min(unsorted, entry)
+    own = firsts[thread.number]
+    own[0], own[1], own[2] = bad_column, nan_weight, unsorted
 
 
 @parallel
 def _find_unmirrored(
+    thread: Thread,
     chunk: Chunk,
     weights: Array,
     other: Chunk,
@@ -123,32 +122,15 @@ def _find_unmirrored(
     tolerance: float,
     bounds: Array,
     cursors: Array,
-) -> int:
-    first = NO_ENTRY
-    for thread in prange(len(bounds) - 1):
-        low, high = other.first_row + bounds[thread], other.first_row + bounds[thread + 1]
-        found = _find_in_columns(
-            chunk, weights, other, other_weights, tolerance, low, high, cursors
-        )
-        first = min(first, found)
-    return first
-
-
-@serial
-def _find_in_columns(
-    chunk: Chunk,
-    weights: Array,
-    other: Chunk,
-    other_weights: Array,
-    tolerance: float,
-    low: int,
-    high: int,
-    cursors: Array,
-) -> int:
-    """The first unmirrored entry in the columns low:high, or NO_ENTRY.
+    firsts: Array,
+) -> None:
+    """Find the first unmirrored entry in each thread's columns, or NO_ENTRY.
 
     A row of `other` is asked for its entries in order, so a cursor finds each without a search.
     """
+    low = other.first_row + bounds[thread.number]
+    high = other.first_row + bounds[thread.number + 1]
+    firsts[thread.number] = NO_ENTRY
     for local_row in range(len(chunk.indptr) - 1):
         row = chunk.first_row + local_row
         start, end = chunk.indptr[local_row], chunk.indptr[local_row + 1]
@@ -163,9 +145,8 @@ def _find_in_columns(
             other_end = u64(other.indptr[other_row + u64(1)])
             while mirror < other_end and other.indices[mirror] < row:
                 mirror += u64(1)
-            if mirror == other_end or other.indices[mirror] != row:
-                return entry
-            if not _is_close(other_weights[mirror], weights[u64(entry)], tolerance):
-                return entry
+            is_there = mirror < other_end and other.indices[mirror] == row
+            if not (is_there and _is_close(other_weights[mirror], weights[u64(entry)], tolerance)):
+                firsts[thread.number] = entry
+                return
             cursors[other_row] = mirror + u64(1)
-    return NO_ENTRY

@@ -5,31 +5,39 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import prange
+from numpy.typing import DTypeLike
 
 from gpugraph.kernels.csr import entries
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial
+from gpugraph.runtime.jit.cpu import uncounted
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-_merge_run = serial(entries.merge_run)
+_merge_run = uncounted(entries.merge_run)
 
 
 def tails(device: Device, offsets: Array, count: int) -> Array:
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 
+def cast(device: Device, values: Array, dtype: DTypeLike) -> Array:
+    return values.astype(dtype)
+
+
 def merge_runs(device: Device, weights: Array, bounds: Array, rule: int) -> tuple[Array, Array]:
     n_runs = len(bounds) - 1
     merged = np.empty(n_runs, weights.dtype)
     differed = np.empty(n_runs, bool)
-    _merge_runs(weights, bounds, rule, merged, differed)
+    _merge_runs(cores.threads_for(len(weights)), weights, bounds, rule, merged, differed)
     return merged, differed
 
 
 @parallel
-def _merge_runs(weights: Array, bounds: Array, rule: int, merged: Array, differed: Array) -> None:
-    for run in prange(len(merged)):
+def _merge_runs(
+    thread: Thread, weights: Array, bounds: Array, rule: int, merged: Array, differed: Array
+) -> None:
+    for run in own_range(thread, len(merged)):
         merged[run], differed[run] = _merge_run(weights, bounds[run], bounds[run + 1], rule)

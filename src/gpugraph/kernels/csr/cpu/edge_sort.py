@@ -7,12 +7,12 @@ sorted by one thread, within its cache. Both sorts are stable, so repeats add up
 from typing import NamedTuple
 
 import numpy as np
-from numba import get_num_threads
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import SUM, MergedRows
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import on_cores, shares, threaded, uncounted
+from gpugraph.runtime.jit.cpu import threaded, uncounted
 
 BUCKET_BITS = 9  # more buckets are smaller, but scattering then writes to more pages at once
 DIGIT_BITS = 11  # more mean fewer passes, but a pass's counts must stay in the first-level cache
@@ -43,15 +43,15 @@ def merge_edges(
     head_bits = (n - 1).bit_length()
     row_bits = max(head_bits - BUCKET_BITS, 0)  # a bucket holds 2**row_bits rows
     n_buckets = ((n - 1) >> row_bits) + 1
-    n_threads = get_num_threads()
-    own_edges = shares(len(tails), n_threads)
+    n_threads = cores.count()
+    own_edges = cores.shares(len(tails), n_threads)
     counts = np.zeros((n_threads, n_buckets), np.int64)
 
     def count(thread: int) -> None:
         own = own_edges[thread]
         _count(tails[own], heads[own], both_ways, row_bits, counts[thread])
 
-    on_cores(count, n_threads)
+    cores.per_part(count, n_threads)
     # Where each thread writes in each bucket: after the threads before it.
     cursors = np.ascontiguousarray(np.cumsum(counts.T).reshape(-1, n_threads).T - counts)
     bounds = np.append(cursors[0], counts.sum())
@@ -82,8 +82,8 @@ def merge_edges(
             bucketed, bounds, buckets, row_bits, head_bits, rule, weights[0], spare, digits, output
         )
 
-    on_cores(scatter, n_threads)
-    on_cores(merge_buckets, n_threads)
+    cores.per_part(scatter, n_threads)
+    cores.per_part(merge_buckets, n_threads)
     indices, merged_weights = _close_gaps(output, bounds, is_uniform)
     return MergedRows(output.degrees, indices, merged_weights, _first_conflict(output, head_bits))
 

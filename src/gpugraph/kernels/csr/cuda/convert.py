@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.primitives.cuda.rows import row_of
@@ -23,6 +24,12 @@ def tails(gpu: Gpu, offsets: Array, count: int) -> Array:
     return rows
 
 
+def cast(gpu: Gpu, values: Array, dtype: DTypeLike) -> Array:
+    copy = gpu.xp.empty(len(values), dtype)
+    gpu.launch_1d(_copy, len(values), values, copy)
+    return copy
+
+
 def merge_runs(gpu: Gpu, weights: Array, bounds: Array, rule: int) -> tuple[Array, Array]:
     n_runs = len(bounds) - 1
     merged = gpu.xp.empty(n_runs, weights.dtype)
@@ -36,6 +43,13 @@ def _fill_tails(indptr: Array, rows: Array) -> None:
     entry = cuda.grid(1)
     if entry < len(rows):
         rows[entry] = row_of(indptr, entry)
+
+
+@kernel()
+def _copy(values: Array, copy: Array) -> None:
+    at = cuda.grid(1)
+    if at < len(values):
+        copy[at] = values[at]
 
 
 @kernel()

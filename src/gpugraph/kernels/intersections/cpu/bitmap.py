@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 
 from gpugraph.kernels.intersections.cpu.compiled import neighbours
+from gpugraph.kernels.intersections.cpu.triangles import threads_to_count
 from gpugraph.kernels.intersections.types import Arcs, InArcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array, itemsize
-from gpugraph.runtime.jit.cpu import parallel, uncounted
+from gpugraph.runtime.jit.cpu import uncounted
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -23,14 +24,17 @@ MAX_PIECES = 8  # for one hub: more balance better, but each marks all its neigh
 def count_by_bitmap(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
     in_arcs, _ = graph.in_arcs(MAX_PIECES)
     words = -(-graph.n // 32)
-    threads = device.count_that_fit(words * itemsize(np.uint32), get_num_threads(), "a bitmap")
+    threads = device.count_that_fit(
+        words * itemsize(np.uint32), threads_to_count(graph), "a bitmap"
+    )
     pool = np.zeros((threads, words), np.uint32)
-    run = partial(_probe_pieces, graph.arcs, graph.lists, in_arcs, wanted, pool, counts)
+    run = partial(_probe_pieces, threads, graph.arcs, graph.lists, in_arcs, wanted, pool, counts)
     return [Job(range(len(in_arcs.head)), min(graph.max_degree**2, graph.m), run)]
 
 
 @parallel
 def _probe_pieces(
+    thread: Thread,
     arcs: Arcs,
     lists: Lists,
     in_arcs: InArcs,
@@ -40,18 +44,17 @@ def _probe_pieces(
     first: int,
     end: int,
 ) -> None:
-    for thread in prange(len(pool)):
-        bitmap = pool[thread]
-        for piece in range(first + np.int64(thread), end, len(pool)):
-            v = in_arcs.head[piece]
-            mark(lists.indices, lists.start[v], lists.end[v], bitmap)
-            for at in range(in_arcs.indptr[piece], in_arcs.indptr[piece + 1]):
-                u, arc = in_arcs.tail[at], in_arcs.arc[at]
-                if neighbours.is_wanted(wanted, u, arc):
-                    loops = neighbours.loops_at_arc(arcs, lists, u, v)
-                    found = count_marked(lists.indices, lists.start[u], lists.end[u], bitmap)
-                    counts[arc] += found - np.int64(loops)
-            unmark(lists.indices, lists.start[v], lists.end[v], bitmap)
+    bitmap = pool[thread.number]
+    for piece in range(first + thread.number, end, thread.total):
+        v = in_arcs.head[piece]
+        mark(lists.indices, lists.start[v], lists.end[v], bitmap)
+        for at in range(in_arcs.indptr[piece], in_arcs.indptr[piece + 1]):
+            u, arc = in_arcs.tail[at], in_arcs.arc[at]
+            if neighbours.is_wanted(wanted, u, arc):
+                loops = neighbours.loops_at_arc(arcs, lists, u, v)
+                found = count_marked(lists.indices, lists.start[u], lists.end[u], bitmap)
+                counts[arc] += found - np.int64(loops)
+        unmark(lists.indices, lists.start[v], lists.end[v], bitmap)
 
 
 @uncounted

@@ -6,14 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 
 from gpugraph.kernels.intersections.cpu.compiled import neighbours
-from gpugraph.kernels.intersections.cpu.triangles import block_size
+from gpugraph.kernels.intersections.cpu.triangles import block_size, threads_to_count
 from gpugraph.kernels.intersections.types import Arcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, parallel
+from gpugraph.runtime.jit.cpu import inline
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -22,22 +22,21 @@ SEARCH_RATIO = 16  # if one list is so many times as long, searching it is quick
 
 
 def count_by_merge(device: Device, graph: Orientation, wanted: Wanted, counts: Array) -> list[Job]:
-    run = partial(_intersect, graph.arcs, graph.lists, wanted, counts, get_num_threads())
+    run = partial(_intersect, threads_to_count(graph), graph.arcs, graph.lists, wanted, counts)
     return [Job(range(graph.m), graph.max_degree, run)]
 
 
 @parallel
 def _intersect(
-    arcs: Arcs, lists: Lists, wanted: Wanted, counts: Array, threads: int, first: int, end: int
+    thread: Thread, arcs: Arcs, lists: Lists, wanted: Wanted, counts: Array, first: int, end: int
 ) -> None:
-    step = block_size(end - first, threads)
-    for thread in prange(threads):
-        for block in range(first + np.int64(thread) * step, end, threads * step):
-            for arc in range(block, min(block + step, end)):
-                u, v = arcs.tail[arc], arcs.head[arc]
-                if neighbours.is_wanted(wanted, u, arc):
-                    loops = neighbours.loops_at_arc(arcs, lists, u, v)
-                    counts[arc] += _common_to(lists, u, v) - np.int64(loops)
+    step = block_size(end - first, thread.total)
+    for block in range(first + thread.number * step, end, thread.total * step):
+        for arc in range(block, min(block + step, end)):
+            u, v = arcs.tail[arc], arcs.head[arc]
+            if neighbours.is_wanted(wanted, u, arc):
+                loops = neighbours.loops_at_arc(arcs, lists, u, v)
+                counts[arc] += _common_to(lists, u, v) - np.int64(loops)
 
 
 @inline

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import prange
 
 from gpugraph.kernels.intersections.types import Arcs
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.kernels.primitives.types import Csr
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, parallel
+from gpugraph.runtime.jit.cpu import inline
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -21,36 +22,37 @@ SHORT_ROW = 32  # sorted by insertion, which is quickest for a row that is nearl
 
 def degrees(device: Device, rows: Csr) -> Array:
     degree = np.diff(rows.indptr)
-    _discount_loops(rows, degree)
+    _discount_loops(cores.threads_for(len(rows.indices)), rows, degree)
     return degree
 
 
 def orient(device: Device, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array, Array]:
     indptr = np.zeros(len(rows.indptr), np.uint32)
-    _count_arcs(rows, vertex_of_row, indptr[1:])
+    threads = cores.threads_for(len(rows.indices))
+    _count_arcs(threads, rows, vertex_of_row, indptr[1:])
     np.cumsum(indptr, out=indptr)
     head = np.empty(indptr[-1], np.uint32)
     tail = np.empty(indptr[-1], np.uint32)
-    _fill_arcs(rows, vertex_of_row, indptr, head, tail)
+    _fill_arcs(threads, rows, vertex_of_row, indptr, head, tail)
     return indptr, head, tail
 
 
 def to_entries(device: Device, rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array) -> Array:
     by_entry = np.zeros(len(rows.indices), values.dtype)
-    _to_entries(rows, vertex_of_row, arcs, values, by_entry)
+    _to_entries(cores.threads_for(len(by_entry)), rows, vertex_of_row, arcs, values, by_entry)
     return by_entry
 
 
 @parallel
-def _discount_loops(rows: Csr, degree: Array) -> None:
-    for row in prange(len(degree)):
+def _discount_loops(thread: Thread, rows: Csr, degree: Array) -> None:
+    for row in own_range(thread, len(degree)):
         for entry in range(rows.indptr[row], rows.indptr[row + 1]):
             degree[row] -= rows.indices[entry] == row
 
 
 @parallel
-def _count_arcs(rows: Csr, vertex_of_row: Array, lengths: Array) -> None:
-    for row in prange(len(vertex_of_row)):
+def _count_arcs(thread: Thread, rows: Csr, vertex_of_row: Array, lengths: Array) -> None:
+    for row in own_range(thread, len(vertex_of_row)):
         lengths[vertex_of_row[row]] = _count_lower_neighbours(rows, vertex_of_row, row)
 
 
@@ -63,8 +65,10 @@ def _count_lower_neighbours(rows: Csr, vertex_of_row: Array, row: int) -> int:
 
 
 @parallel
-def _fill_arcs(rows: Csr, vertex_of_row: Array, indptr: Array, head: Array, tail: Array) -> None:
-    for row in prange(len(vertex_of_row)):
+def _fill_arcs(
+    thread: Thread, rows: Csr, vertex_of_row: Array, indptr: Array, head: Array, tail: Array
+) -> None:
+    for row in own_range(thread, len(vertex_of_row)):
         vertex = vertex_of_row[row]
         _fill_heads(rows, vertex_of_row, row, head[indptr[vertex] : indptr[vertex + 1]])
         for arc in range(indptr[vertex], indptr[vertex + 1]):
@@ -95,9 +99,9 @@ def _fill_heads(rows: Csr, vertex_of_row: Array, row: int, heads: Array) -> None
 
 @parallel
 def _to_entries(
-    rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array, by_entry: Array
+    thread: Thread, rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array, by_entry: Array
 ) -> None:
-    for row in prange(len(vertex_of_row)):
+    for row in own_range(thread, len(vertex_of_row)):
         for entry in range(rows.indptr[row], rows.indptr[row + 1]):
             u, v = vertex_of_row[row], vertex_of_row[rows.indices[entry]]
             tail, head = max(u, v), min(u, v)

@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import prange
 
 from gpugraph.kernels.intersections.cpu.compiled import similarity
 from gpugraph.kernels.intersections.types import Arcs, Classified, Thresholds
 from gpugraph.kernels.primitives.cpu.union_find import find
 from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import parallel, serial
+from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -20,14 +21,16 @@ if TYPE_CHECKING:
 
 def first_possible(device: Device, arcs: Arcs, thresholds: Thresholds) -> Array:
     first = np.empty(len(arcs.degree), np.uint32)
-    _find_possible(arcs, thresholds.scaled_eps, thresholds.mu, first)
+    _find_possible(
+        cores.threads_for(len(arcs.head)), arcs, thresholds.scaled_eps, thresholds.mu, first
+    )
     return first
 
 
 def classify(device: Device, arcs: Arcs, counts: Array, thresholds: Thresholds) -> Classified:
     is_similar = np.empty(len(counts), bool)
     members = np.ones(len(arcs.degree), np.uint32)  # of each neighbourhood, that are similar
-    _classify_arcs(arcs, counts, thresholds.scaled_eps, is_similar)
+    _classify_arcs(cores.threads_for(len(counts)), arcs, counts, thresholds.scaled_eps, is_similar)
     _count_members(arcs, is_similar, members)
     return Classified(counts, is_similar, members >= thresholds.mu)
 
@@ -47,14 +50,16 @@ def find_hubs(device: Device, tails: Array, heads: Array, clusters: Array) -> Ar
 
 
 @parallel
-def _find_possible(arcs: Arcs, scaled_eps: int, mu: int, first: Array) -> None:
-    for vertex in prange(len(first)):
+def _find_possible(thread: Thread, arcs: Arcs, scaled_eps: int, mu: int, first: Array) -> None:
+    for vertex in own_range(thread, len(first)):
         first[vertex] = similarity.first_possible(arcs, np.uint32(vertex), scaled_eps, mu)
 
 
 @parallel
-def _classify_arcs(arcs: Arcs, counts: Array, scaled_eps: int, is_similar: Array) -> None:
-    for arc in prange(len(counts)):
+def _classify_arcs(
+    thread: Thread, arcs: Arcs, counts: Array, scaled_eps: int, is_similar: Array
+) -> None:
+    for arc in own_range(thread, len(counts)):
         u, v = arcs.tail[arc], arcs.head[arc]
         is_similar[arc] = similarity.is_similar(arcs.degree, u, v, counts[arc], scaled_eps)
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 from numpy import uint32 as u32
 
 from gpugraph.kernels.intersections.cpu.bitmap import count_marked, mark, unmark
@@ -16,9 +15,11 @@ from gpugraph.kernels.intersections.cpu.compiled import neighbours, similarity
 from gpugraph.kernels.intersections.cpu.merge import count_common
 from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.cpu.rows import first_from
-from gpugraph.kernels.primitives.types import Chunk, Integer
+from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array, itemsize
-from gpugraph.runtime.jit.cpu import parallel, serial
+from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.parallel import Thread, parallel
 from gpugraph.runtime.progress import batches
 
 if TYPE_CHECKING:
@@ -26,10 +27,11 @@ if TYPE_CHECKING:
 
 MAX_BATCH_ROWS = 1 << 16  # since quick rows say nothing of the later ones
 VISITS_PER_ROW = 1e4  # a guess, which sizes the first batch
+VISITS_PER_ENTRY = 16  # likewise, for the number of threads
 
 
 def count_pair_by_merge(device: Device, pair: ChunkPair, warps_only: bool) -> None:
-    _count_pair(device, pair, np.empty((get_num_threads(), 0), np.uint32))
+    _count_pair(device, pair, np.empty((cores.count(), 0), np.uint32))
 
 
 def count_pair_by_bitmap(device: Device, pair: ChunkPair, pool: Array) -> None:
@@ -38,7 +40,7 @@ def count_pair_by_bitmap(device: Device, pair: ChunkPair, pool: Array) -> None:
 
 def bitmap_pool(device: Device, n: int, max_bytes: int) -> Array:
     words = -(-n // 32)
-    count = min(max_bytes // (words * itemsize(np.uint32)), get_num_threads())
+    count = min(max_bytes // (words * itemsize(np.uint32)), cores.count())
     return np.zeros((max(count, 1), words), np.uint32)
 
 
@@ -47,47 +49,27 @@ def add_to_ends(device: Device, chunk: Chunk, counts: Array, totals: Array) -> N
 
 
 def _count_pair(device: Device, pair: ChunkPair, pool: Array) -> None:
-    """A thread runs for each bitmap of `pool`. If those have no words, the threads merge."""
-    held, _, counts, degree, scaled_eps = pair
+    """Each thread takes a bitmap of `pool`. If those have no words, the threads merge."""
     seconds_per_row = VISITS_PER_ROW / device.tuning.edges_per_second
     for own, other in pair.both_ways():
+        threads = min(cores.threads_for(VISITS_PER_ENTRY * len(own.indices)), len(pool))
         for rows in batches(len(own.indptr) - 1, seconds_per_row, 1, MAX_BATCH_ROWS):
-            _count(own, other, own is held, counts, degree, scaled_eps, pool, rows.start, rows.stop)
+            _count_rows(threads, pair, own, other, pool, rows.start, rows.stop)
 
 
 @parallel
-def _count(
-    own: Chunk,
-    other: Chunk,
-    is_own_held: bool,
-    counts: Array,
-    degree: Array,
-    scaled_eps: int,
-    pool: Array,
-    first: int,
-    end: int,
-) -> None:
-    """A parallel loop takes no nested tuples, so the `ChunkPair` comes field by field."""
-    for thread in prange(len(pool)):
-        rows = first + np.int64(thread), end, len(pool)
-        _count_rows(own, other, is_own_held, counts, degree, scaled_eps, pool[thread], rows)
-
-
-@serial
 def _count_rows(
+    thread: Thread,
+    pair: ChunkPair,
     own: Chunk,
     other: Chunk,
-    is_own_held: bool,
-    counts: Array,
-    degree: Array,
-    scaled_eps: int,
-    bitmap: Array,
-    rows: tuple[Integer, int, int],
+    pool: Array,
+    first_row: int,
+    end_row: int,
 ) -> None:
-    """Count the edges from range(*rows) of `own` to the vertices of `other` that they outrank."""
-    held, passing = (own, other) if is_own_held else (other, own)
-    pair = ChunkPair(held, passing, counts, degree, scaled_eps)
-    for row in range(*rows):
+    """Count the edges from these rows of `own` to the vertices of `other` that they outrank."""
+    bitmap = pool[thread.number]
+    for row in range(first_row + thread.number, end_row, thread.total):
         u = u32(own.first_row + row)
         start, end = own.indptr[row] + 0, own.indptr[row + 1] + 0
         is_marked = False
@@ -108,7 +90,7 @@ def _count_rows(
             high, low = max(u, v), min(u, v)
             high_start, high_end = neighbours.list_of(pair.held, high)
             held_entry = first_from(pair.held.indices, high_start, high_end, low)
-            counts[held_entry] = found - np.int64(neighbours.loops_at_edge(pair, high, low))
+            pair.counts[held_entry] = found - np.int64(neighbours.loops_at_edge(pair, high, low))
         if is_marked:
             unmark(own.indices, start, end, bitmap)
 

@@ -11,11 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 
 from gpugraph.kernels.intersections.types import Arcs, InArcs, Job, Orientation, Wanted
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array, itemsize
-from gpugraph.runtime.jit.cpu import inline, parallel, serial
+from gpugraph.runtime.jit.cpu import inline, serial
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -29,8 +30,8 @@ def count_by_triangles(
     arcs = graph.arcs
     in_arcs, _ = graph.in_arcs(max_pieces=1)
     marks = _new_marks(device, graph)
-    from_tails = partial(_from_tails, arcs, wanted.first, marks, counts)
-    from_heads = partial(_from_heads, in_arcs, arcs, wanted.first, marks, counts)
+    from_tails = partial(_from_tails, len(marks), arcs, wanted.first, marks, counts)
+    from_heads = partial(_from_heads, len(marks), in_arcs, arcs, wanted.first, marks, counts)
     return [_job(graph, arcs.indptr, from_tails), _job(graph, in_arcs.indptr, from_heads)]
 
 
@@ -40,10 +41,14 @@ def count_at_vertices(device: Device, graph: Orientation, totals: Array) -> list
     counts = np.zeros(graph.m, np.uint32)
 
     def run_rows(first: int, end: int) -> None:
-        _from_tails(arcs, arcs.indptr, marks, counts, first, end)
+        _from_tails(len(marks), arcs, arcs.indptr, marks, counts, first, end)
         _credit_vertices(arcs, counts, totals, first, end)
 
     return [_job(graph, arcs.indptr, run_rows)]
+
+
+def threads_to_count(graph: Orientation) -> int:
+    return cores.threads_for(graph.m + graph.n_wedges)
 
 
 @inline
@@ -64,7 +69,7 @@ def _job(graph: Orientation, indptr: Array, run_rows: Callable[[int, int], None]
 def _new_marks(device: Device, graph: Orientation) -> Array:
     """For each thread and vertex: 0, or 1 more than its triangles so far with the marked row."""
     thread_bytes = graph.n * itemsize(np.uint32)
-    threads = device.count_that_fit(thread_bytes, get_num_threads(), "a thread's marks")
+    threads = device.count_that_fit(thread_bytes, threads_to_count(graph), "a thread's marks")
     return np.zeros((threads, graph.n), np.uint32)
 
 
@@ -95,26 +100,32 @@ def _collect_row(arcs: Arcs, marks: Array, vertex: int, counts: Array) -> None:
 
 @parallel
 def _from_tails(
-    arcs: Arcs, first_wanted: Array, all_marks: Array, counts: Array, first: int, end: int
+    thread: Thread,
+    arcs: Arcs,
+    first_wanted: Array,
+    all_marks: Array,
+    counts: Array,
+    first: int,
+    end: int,
 ) -> None:
     """Credit u → v and u → w, for each u in first:end."""
-    for thread in prange(len(all_marks)):
-        marks = all_marks[thread]
-        step = block_size(end - first, len(all_marks))
-        for block in range(first + np.int64(thread) * step, end, len(all_marks) * step):
-            for u in range(block, min(block + step, end)):
-                if first_wanted[u] < arcs.indptr[u + 1]:
-                    _mark_row(arcs, marks, u)
-                    second = np.uint32(arcs.indptr[u] + 1)  # the first head has no w before it
-                    for arc in range(max(first_wanted[u], second), arcs.indptr[u + 1]):
-                        v = arcs.head[arc]
-                        v_start, v_end = arcs.indptr[v], arcs.indptr[v + 1]
-                        counts[arc] += _count_marked(arcs.head, marks, v_start, v_end)
-                    _collect_row(arcs, marks, u, counts)
+    marks = all_marks[thread.number]
+    step = block_size(end - first, thread.total)
+    for block in range(first + thread.number * step, end, thread.total * step):
+        for u in range(block, min(block + step, end)):
+            if first_wanted[u] < arcs.indptr[u + 1]:
+                _mark_row(arcs, marks, u)
+                second = np.uint32(arcs.indptr[u] + 1)  # the first head has no w before it
+                for arc in range(max(first_wanted[u], second), arcs.indptr[u + 1]):
+                    v = arcs.head[arc]
+                    v_start, v_end = arcs.indptr[v], arcs.indptr[v + 1]
+                    counts[arc] += _count_marked(arcs.head, marks, v_start, v_end)
+                _collect_row(arcs, marks, u, counts)
 
 
 @parallel
 def _from_heads(
+    thread: Thread,
     in_arcs: InArcs,
     arcs: Arcs,
     first_wanted: Array,
@@ -124,18 +135,17 @@ def _from_heads(
     end: int,
 ) -> None:
     """Credit v → w, for the head v of each of the pieces first:end."""
-    for thread in prange(len(all_marks)):
-        marks = all_marks[thread]
-        step = block_size(end - first, len(all_marks))
-        for block in range(first + np.int64(thread) * step, end, len(all_marks) * step):
-            for piece in range(block, min(block + step, end)):
-                v = in_arcs.head[piece]
-                if first_wanted[v] < arcs.indptr[v + 1]:
-                    _mark_row(arcs, marks, v)
-                    for at in range(in_arcs.indptr[piece], in_arcs.indptr[piece + 1]):
-                        u = in_arcs.tail[at]
-                        _count_marked(arcs.head, marks, arcs.indptr[u], in_arcs.arc[at])
-                    _collect_row(arcs, marks, v, counts)
+    marks = all_marks[thread.number]
+    step = block_size(end - first, thread.total)
+    for block in range(first + thread.number * step, end, thread.total * step):
+        for piece in range(block, min(block + step, end)):
+            v = in_arcs.head[piece]
+            if first_wanted[v] < arcs.indptr[v + 1]:
+                _mark_row(arcs, marks, v)
+                for at in range(in_arcs.indptr[piece], in_arcs.indptr[piece + 1]):
+                    u = in_arcs.tail[at]
+                    _count_marked(arcs.head, marks, arcs.indptr[u], in_arcs.arc[at])
+                _collect_row(arcs, marks, v, counts)
 
 
 @serial

@@ -8,13 +8,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import prange
 
 from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
 from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, parallel, serial
+from gpugraph.runtime.jit.cpu import inline, serial
+from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -42,7 +43,7 @@ def breadth_first(
         )
         if incoming and is_wide:
             level = depths[queue[start]]
-            _pull(incoming, depths, level)
+            _pull(cores.threads_for(len(incoming.indices)), incoming, depths, level)
             found = np.flatnonzero(depths == level + 1)
             start, end = end, end + len(found)
             queue[start:end] = found
@@ -136,9 +137,9 @@ def _visit_gathered(
 
 
 @parallel
-def _pull(incoming: Csr, depths: Array, level: Integer) -> None:
+def _pull(thread: Thread, incoming: Csr, depths: Array, level: Integer) -> None:
     """Put on the next level each unreached vertex that has an edge from `level`."""
-    for vertex in prange(len(depths)):
+    for vertex in own_range(thread, len(depths)):
         if depths[vertex] < 0:
             for edge in range(incoming.indptr[vertex], incoming.indptr[vertex + 1]):
                 if depths[incoming.indices[edge]] == level:

@@ -6,13 +6,14 @@ from numpy import uint32 as u32
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline
+from gpugraph.runtime.jit.parallel import Thread
 
 
 @inline
-def rows_of_thread(offsets: Array, thread: Integer, threads: int) -> tuple[Integer, Integer]:
+def rows_of_thread(offsets: Array, thread: Thread) -> tuple[Integer, Integer]:
     """The thread's first row and the end of its rows. `offsets` need not start at 0."""
     base = offsets[0]
     entries = offsets[-1] - offsets[0] + 1  # the spare one takes in any empty rows at the end
-    first = np.searchsorted(offsets[:-1], base + entries * np.int64(thread) // threads)
-    end = np.searchsorted(offsets[:-1], base + entries * (np.int64(thread) + 1) // threads)
+    first = np.searchsorted(offsets[:-1], base + entries * thread.number // thread.total)
+    end = np.searchsorted(offsets[:-1], base + entries * (thread.number + 1) // thread.total)
     return u32(first), u32(end)

@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numba import get_num_threads
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cpu.compiled import hashing
 from gpugraph.kernels.primitives.types import Integer
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cpu import uncounted
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 SLOTS_PER_KEY = 4  # fewer would stay in cache for longer rows, but collisions are hard to predict
+ADD_COST = 8  # edge visits that take as long as an entry that is added to a table
 PADDING = 32  # slots: keeps threads off each other's cache lines
 DTYPES = np.uint32, np.int64, np.uint32  # of the fields of `ThreadTables`
 
@@ -33,11 +34,16 @@ class ThreadTables(NamedTuple):
     used: Array  # the full slots, in the order in which they were filled
 
 
-def allocate(device: Device, max_keys: int) -> ThreadTables:
-    """Empty tables for as many threads as memory allows."""
+def threads_for(entries: int) -> int:
+    """How many threads should add up so many entries."""
+    return cores.threads_for(ADD_COST * int(entries))
+
+
+def allocate(device: Device, max_keys: int, threads: int) -> ThreadTables:
+    """Empty tables for so many threads, or for as many as memory allows."""
     slots = min(SLOTS_PER_KEY * (max_keys + 1), 2**31 - 1) + PADDING
     table_bytes = slots * itemsize(*DTYPES)
-    threads = device.count_that_fit(table_bytes, get_num_threads(), "a thread's table")
+    threads = device.count_that_fit(table_bytes, threads, "a thread's table")
     return ThreadTables(*(np.zeros((threads, slots), dtype) for dtype in DTYPES))
 
 

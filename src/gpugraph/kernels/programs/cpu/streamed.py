@@ -6,32 +6,29 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import get_num_threads, prange
 
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.kernels.programs import streamed
 from gpugraph.kernels.programs.cpu.steps import Steps
 from gpugraph.kernels.programs.types import FieldArrays, FlatData, RankState, Sums
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, parallel, serial
+from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.parallel import Thread, parallel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
-
-_record_total = inline(streamed.record_total)
-_combine_received = inline(streamed.combine_received)
-_update_master = inline(streamed.update_master)
 
 
 def reduce_by_threads(
     device: Device, steps: Steps, chunk: Chunk, data: FlatData, state: RankState
 ) -> None:
-    first_entries = np.linspace(0, len(chunk.indices), get_num_threads(), endpoint=False)
+    threads = cores.threads_for(len(chunk.indices))
+    first_entries = np.linspace(0, len(chunk.indices), threads, endpoint=False)
     first_rows = np.searchsorted(chunk.indptr, first_entries.astype(np.uint32))
     # No two threads may share a word of the bitset, so each starts at a multiple of 32 vertices.
     first_rows = np.maximum(((chunk.first_row + first_rows) & -32) - chunk.first_row, 0)
     bounds = np.append(first_rows, len(chunk.indptr) - 1)
-    steps.kernel(_by_threads)(chunk, bounds, data, *state)
+    steps.kernel(_reduce_rows)(threads, chunk, bounds, data, state)
 
 
 def combine_totals(
@@ -50,48 +47,28 @@ def is_finished(device: Device, steps: Steps, data: FlatData, sums: Array) -> bo
     return steps.kernel(_is_finished)(data, sums)
 
 
-def _by_threads(
-    steps: Steps,
-) -> Callable[[Chunk, Array, FlatData, FieldArrays, FieldArrays, Array, Array, int, int], None]:
+def _reduce_rows(steps: Steps) -> parallel[[Chunk, Array, FlatData, RankState]]:
     @steps.named
-    def by_threads(
-        chunk: Chunk,
-        bounds: Array,
-        data: FlatData,
-        sent: FieldArrays,
-        totals: FieldArrays,
-        sums: Array,
-        changed: Array,
-        first_master: int,
-        end_of_masters: int,
+    def reduce_rows(
+        thread: Thread, chunk: Chunk, bounds: Array, data: FlatData, state: RankState
     ) -> None:
-        """The `RankState` comes apart, because a parallel loop takes no nested tuples."""
-        for thread in prange(len(bounds) - 1):
-            state = RankState(sent, totals, sums, changed, first_master, end_of_masters)
-            _reduce_rows(steps, chunk, bounds[thread], bounds[thread + 1], data, state)
+        sums = steps.load_sums(state.sums, 0)
+        for row in range(bounds[thread.number], bounds[thread.number + 1]):
+            vertex = chunk.first_row + row
+            total = old_total = steps.load_total(state.totals, vertex)
+            for edge in range(np.uint64(chunk.indptr[row]), np.uint64(chunk.indptr[row + 1])):
+                sent = steps.load_sent(state.sent, chunk.indices[edge])
+                total = steps.combine(total, steps.receive(data, sums, sent, edge))
+            steps.record_total(steps, state, vertex, old_total, total)
 
-    return parallel(by_threads, cache=steps.binding.program.built_in)
-
-
-@inline
-def _reduce_rows(
-    steps: Steps, chunk: Chunk, first: int, end: int, data: FlatData, state: RankState
-) -> None:
-    sums = steps.load_sums(state.sums, 0)
-    for row in range(first, end):
-        vertex = chunk.first_row + row
-        total = old_total = steps.load_total(state.totals, vertex)
-        for edge in range(np.uint64(chunk.indptr[row]), np.uint64(chunk.indptr[row + 1])):
-            sent = steps.load_sent(state.sent, chunk.indices[edge])
-            total = steps.combine(total, steps.receive(data, sums, sent, edge))
-        _record_total(steps, state, vertex, old_total, total)
+    return parallel(reduce_rows, cache=steps.binding.program.built_in)
 
 
 def _combine_totals(steps: Steps) -> Callable[[FieldArrays, Array, FieldArrays], None]:
     @steps.named
     def combine_totals(totals: FieldArrays, vertices: Array, received: FieldArrays) -> None:
         for index in range(len(vertices)):
-            _combine_received(steps, totals, vertices, received, index)
+            steps.combine_received(steps, totals, vertices, received, index)
 
     return serial(combine_totals, cache=steps.binding.program.built_in)
 
@@ -103,7 +80,7 @@ def _update_masters(steps: Steps) -> Callable[[FlatData, RankState, bool], Sums]
         partial_sums = steps.zero_sums
         for master in range(len(data[0])):
             vertex = state.first_master + master
-            partial_sums = _update_master(
+            partial_sums = steps.update_master(
                 steps, data, state, sums, partial_sums, master, vertex, is_initial
             )
         return partial_sums

@@ -16,10 +16,11 @@ from gpugraph.kernels.primitives.cuda.warp import ALL_LANES
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs import steps
 from gpugraph.kernels.programs.binding import Inputs, Program
+from gpugraph.kernels.programs.cuda import draws
 from gpugraph.kernels.programs.steps import tuple_of
 from gpugraph.kernels.programs.types import FieldArrays, Fields
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import cuda, device_function
+from gpugraph.runtime.jit.cuda import GpuArena, cuda, device_function
 
 SLOT_MULTIPLE = 8  # shared arrays have a multiple of this many slots, so the next one is aligned
 
@@ -95,6 +96,8 @@ class Steps(steps.Steps):
             """Reduce `total` into one slot of a shard's totals."""
 
     def __init__(self, program: Program, inputs: Inputs) -> None:
+        if any(function.draws_at_random for function in program.functions):
+            draws.offer()
         super().__init__(program, inputs)
         total_types, sent_types = self.binding.total_types, self.binding.sent_types
         self.needs_locks = len(total_types) > 1 and program.reduce not in ("sum", "or")
@@ -128,7 +131,10 @@ class Steps(steps.Steps):
         slots = (size + SLOT_MULTIPLE - 1) & -SLOT_MULTIPLE
         return slots * self.shard_vertex_bytes
 
-    def _jit(self, function: Callable[..., Any]) -> Any:
+    def _new_arena(self) -> GpuArena:
+        return GpuArena()
+
+    def _inline(self, function: Callable[..., Any]) -> Any:
         return device_function(function)
 
     def _compile(self, function: Any, argument_types: tuple[Any, ...]) -> Any:
