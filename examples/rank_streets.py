@@ -27,7 +27,7 @@ def rank(streets, radius=None):
     names, starts, ends, metres = zip(*streets, strict=True)
     graph = gg.Graph.from_edges(starts, ends, metres)
     scores = gg.edge_bc(graph, weighted=True, cutoff=radius)
-    trips = scores[graph.index(list(starts)), graph.index(list(ends))]
+    trips = graph.on_edges(scores, starts, ends, metres)
     return [(names[at], trips[at]) for at in np.argsort(-trips)]
 
 

@@ -347,3 +347,34 @@ def test_one_row_in_the_catalog_makes_a_subcommand(capsys, monkeypatch):
     with pytest.raises(SystemExit):
         printed("--direction up")
     assert "invalid choice: 'up'" in capsys.readouterr().err
+
+
+@pytest.mark.quick
+def test_info_says_how_a_file_would_be_read(folder, capsys):
+    (folder / "pay.csv").write_text("source,target,amount\na,b,100\na,b,100\na,c,7\n")
+    assert main(["info", "pay.csv"]) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        "format: an edge list with a header",
+        "columns: source, target, amount",
+        "ends: column 'source' and column 'target'",
+        "direction: undirected",
+        "weights: 7 to 100, from column 'amount'",
+        "vertices: 3",
+        "edges: 2",
+        "self-loops: 0",
+        "merged rows: 1, not added up; see --duplicates",
+    ]
+    assert main(["info", "pay.csv", "--directed", "--duplicates", "sum"]) == 0
+    out = capsys.readouterr().out
+    assert all(line in out for line in (": directed", "7 to 200", "merged rows: 1, by sum"))
+    assert main(["info", "missing.csv"]) == 1
+
+
+def test_the_command_says_how_many_rows_merged(folder, capsys):
+    (folder / "pay.csv").write_text("source,target,amount\na,b,100\na,b,100\na,c,100\n")
+    assert main(["pagerank", "pay.csv"]) == 0
+    err = capsys.readouterr().err
+    assert "2 edges, 1 repeated row merged; ran" in err
+    assert "warning: 1 repeated row merged without adding up" in err
+    assert main(["pagerank", "pay.csv", "--duplicates", "sum"]) == 0
+    assert "warning" not in capsys.readouterr().err

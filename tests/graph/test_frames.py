@@ -85,7 +85,7 @@ def test_results_by_name(device):
     ]
     by_edge = graph.to_frame(bc=gg.edge_bc(graph), shared=gg.common_neighbors(graph))
     assert by_edge.to_csv().split() == ["source,target,bc,shared", "ann,bo,2.0,0", "bo,cy,2.0,0"]
-    with pytest.raises(ValueError, match=r"bc has shape \(2,\).* 3 vertices"):
+    with pytest.raises(ValueError, match=r"bc has shape \(2,\).* 3 rows"):
         graph.to_frame(bc=[1, 2])
     with pytest.raises(ValueError, match="one frame for the edges"):
         graph.to_frame(bc=gg.bc(graph), edge=gg.edge_bc(graph))

@@ -91,7 +91,7 @@ def test_the_command_reads_a_folder(folder, capsys):
 def test_an_interrupted_save_changes_nothing(error, folder, monkeypatch):
     def save(file, array, **_):
         file.write(b"half")
-        if "weights" in file.name:
+        if array.dtype.kind == "f":  # the weights, which come last
             raise error
 
     before = contents(folder)
@@ -185,3 +185,16 @@ def test_missing_files(folder):
         gg.read(folder)
     with pytest.raises(ValueError, match=r"without a graph\.json"):
         gg.read(folder.parent)
+
+
+def test_a_full_disk_is_named_with_the_folder(folder):
+    resource = pytest.importorskip("resource")
+    before, limits = contents(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
+    graph = gg.Graph(path(30_000), device="cpu")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="File too large") as caught:
+            graph.save(folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (caught.value.filename, contents(folder)) == (str(folder), before)

@@ -5,6 +5,7 @@ To catch the scanner reading out of bounds, set NUMBA_BOUNDSCHECK=1 and a new NU
 
 import faulthandler
 import io
+import json
 import re
 import sys
 from typing import NamedTuple
@@ -54,6 +55,16 @@ OTHERS = {
     ],
     "gml": [written(lambda file: nx.write_gml(NAMED, file))],
     "graphml": [written(lambda file: nx.write_graphml(NAMED, file))],
+    "gexf": [written(lambda file: nx.write_gexf(NAMED, file))],
+    "json": [json.dumps(nx.node_link_data(NAMED)).encode()],
+    "net": [
+        b'*Vertices 3\n1 "a b"\n2 c\n*Arcs\n1 2 1.5\n*Edgeslist\n1 2 3\n',
+        b"*Vertices 3 1\n*Matrix\n1 2\n",
+    ],
+    "csv": [b",a,b,c\na,,1,2\nb,1,0,NA\nc,2,0,0\n", b"0,1,0\n1,0,1\n0,1,0\n"],
+    "sif": [b"a pp b c\nd\n"],
+    "tntp": [b"<NUMBER OF NODES> 3\n<NUMBER OF LINKS> 1\n~ a b length ;\n1 2 5 ;\n"],
+    "xlsx": [written(lambda file: nx.to_pandas_edgelist(NAMED).to_excel(file, index=False))],
     "parquet": [nx.to_pandas_edgelist(NAMED).to_parquet(compression=None)],
     **{one: [packed(TABLES[0], "g.txt", one)] for one in ("gz", "bz2", "xz", "zst", "zip", "tgz")},
 }
@@ -169,6 +180,7 @@ def test_damaged_folders(tmp_path, monkeypatch, part):
         ("adjlist", "a b", " # ", '"c"\n', 4),
         ("edgelist", "a,b\nb,c", "\u0301\u0316", "\n", 3),
         ("edgelist", "from,to,weight", "(((", "x\na,b,1\n", 2),
+        ("adjlist", "(0,1) (0,2)\n(0,1)", " (0,", "\n", 4),
         ("gml", "graph [", "\n", "node [ id 1 ] ]\n", 1),
     ],
 )

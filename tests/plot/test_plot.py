@@ -86,9 +86,9 @@ def test_graphs_without_edges_or_finite_scores(n, limit):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"scores": [1, 2]}, r"scores has shape \(2,\), but there are 20"),
+        ({"scores": [1, 2]}, r"scores has shape \(2,\), but the graph has 20"),
         ({"labels": ["a"]}, "labels has shape"),
-        ({"pos": {0: (0, 0)}}, "no coordinates for 1"),
+        ({"pos": {0: (0, 0)}}, "pos has no value for 1"),
         ({"pos": np.full((20, 2), np.nan)}, "two finite numbers"),
     ],
 )

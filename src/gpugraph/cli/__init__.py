@@ -11,10 +11,9 @@ import warnings
 from typing import NoReturn
 
 from gpugraph.algos import catalog
-from gpugraph.cli import subcommand
+from gpugraph.cli import info, subcommand
 from gpugraph.cli.printing import say
 from gpugraph.runtime import comm
-from gpugraph.runtime.choice import explain_choice
 
 _SIZE_VARIABLES = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE"  # set by MPICH's mpiexec, and by Open MPI's
 
@@ -74,11 +73,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    purpose = "say which device would be used, and why"
-    info = subparsers.add_parser(
-        "info", help=purpose, description=purpose, epilog="example: gpugraph info"
+    example = "example: gpugraph info friends.csv"
+    subparser = subparsers.add_parser(
+        "info", help=info.PURPOSE, description=info.PURPOSE, epilog=example, allow_abbrev=False
     )
-    info.set_defaults(run=lambda _: print(explain_choice()))
+    subparser.set_defaults(run=info.run)
+    info.add_arguments(subparser)
 
     for algorithm in catalog.ALGORITHMS:
         if (command := algorithm.command) is None:

@@ -17,13 +17,13 @@ def say(message: str) -> None:
 
 
 def print_table(columns: dict[str, np.ndarray]) -> None:
-    texts = [[name, *map(_printable, cells.tolist())] for name, cells in columns.items()]
+    texts = [[name, *map(printable, cells.tolist())] for name, cells in columns.items()]
     widths = [max(map(len, column)) for column in texts[:-1]]
     for line in zip(*texts, strict=True):
         print(*map(str.ljust, line, widths), line[-1], sep="  ")
 
 
-def _printable(cell: object) -> str:
+def printable(cell: object) -> str:
     """The cell as text, with escapes for terminal codes and for what the terminal cannot show."""
     text = f"{cell:.10g}" if isinstance(cell, float) else str(cell)
     encoding = sys.stdout.encoding or "utf-8"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.graph import build, html, pickling, saved
+from gpugraph.graph import build, html, per_edge, pickling, saved
 from gpugraph.graph.collective import collective
 from gpugraph.graph.convert import networkx
 from gpugraph.graph.convert.columns import ColumnChoice
@@ -28,8 +29,9 @@ class Graph:
     ----------
     matrix : SciPy or CuPy sparse matrix, or 2-D array
         ``matrix[u, v]`` is the edge u → v. Repeated entries add up. A stored zero is an edge of
-        weight 0, but in a dense array zero is no edge. The graph may share the matrix's arrays:
-        it never changes them, and nor may you.
+        weight 0, but in a dense array zero and inf are no edge. A DataFrame's columns are matched
+        to its rows by name. The graph may share the matrix's arrays: it never changes them, and
+        nor may you.
     directed : bool, optional
         By default the graph is undirected if the matrix is symmetric, up to rounding.
         ``False`` adds any missing opposite arcs.
@@ -105,7 +107,7 @@ class Graph:
             Unless true, an edge may be listed in either direction or both.
         duplicates : {"min", "max", "sum"}, optional
             How the weights of a repeated edge merge. By default they never add up: the smallest
-            is kept, and the graph's repr names an edge whose weights differed.
+            is kept, and the graph's repr says how many rows merged, and if their weights differed.
         ids : sequence, optional
             The vertices in row order, isolated ones included. By default the distinct ids, sorted.
         device, memory, comm, partition, balance
@@ -138,9 +140,10 @@ class Graph:
         partition: str = "oec",
         balance: str = "edges",
     ) -> Graph:
-        """The graph with an edge for each row of a DataFrame.
+        """The graph with an edge for each row of a pandas, Polars or Arrow table.
 
-        The columns are chosen as in `read`, and the other arguments are those of `from_edges`.
+        The columns are chosen as in `read`, and the named levels of an index count as columns. The
+        other arguments are those of `from_edges`.
 
         Examples
         --------
@@ -244,6 +247,7 @@ class Graph:
     def to_frame(self, /, **columns: Any) -> Any:
         """Results as a DataFrame that is indexed by id, with a column for each keyword.
 
+        A dict goes by id, and so does a Series that is indexed by ids.
         Sparse matrices, as from `edge_bc`, give a row for each edge, by source and target.
 
         Examples
@@ -256,6 +260,30 @@ class Graph:
         from gpugraph.graph.convert import frames  # pandas is slow to import
 
         return frames.to_frame(self._placed, columns)
+
+    def on_edges(self, result: Any, source: Any, target: Any, weights: Any = None) -> np.ndarray:
+        """A result for edges, with one value for each row of your own list of edges.
+
+        Parameters
+        ----------
+        result : sparse matrix
+            As from `edge_bc` or `similarity`.
+        source, target : sequences of vertex ids
+            The ends of your edges. An undirected edge is found either way round.
+        weights : sequence of numbers, optional
+            Your edges' lengths. With them, a parallel edge that is longer than the graph's gets 0,
+            and equally short ones share the value. Without them, each gets the whole value.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> source, target, km = [2, 2, 1], [1, 3, 2], [1, 4, 5]
+        >>> graph = gg.Graph.from_edges(source, target, km, duplicates="min")
+        >>> graph.on_edges(gg.edge_bc(graph), source, target, km).tolist()
+        [2.0, 2.0, 0.0]
+        """
+        self._placed.verify()
+        return per_edge.on_edges(self._placed.data, result, source, target, weights)
 
     @collective
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -280,10 +308,8 @@ class Graph:
         data = self._placed.data
         place = self._comm.describe(self.device)
         text = f"{self.n_vertices:,} vertices, {data.describe_edges()} edges, on {place}"
-        if data.conflict:
-            edge = data.edge_name(data.conflict)
-            text += f"; edge {edge} was given different weights, see duplicates="
-        return f"<gpugraph.Graph: {text}>"
+        note = self._note_on_repeats(str)
+        return f"<gpugraph.Graph: {text}{note and '; '}{note}>"
 
     def _repr_html_(self) -> str:
         data = self._placed.data
@@ -294,10 +320,17 @@ class Graph:
             "ids": html.first_few(ids),
             "device": self._comm.describe(self.device),
         }
-        if data.conflict:
-            edge = html.first_few(data.edge_name(data.conflict))
-            facts["note"] = f"edge ({edge}) was given different weights, see duplicates="
+        if note := self._note_on_repeats(lambda edge: f"({html.first_few(edge)})"):
+            facts["note"] = note
         return html.card("gpugraph.Graph", facts)
+
+    def _note_on_repeats(self, spell: Callable[[tuple[Any, ...]], str]) -> str:
+        """What was merged without a rule, if anything. `spell` writes an edge's ids."""
+        data = self._placed.data
+        notes = [data.describe_repeats()] if data.unsettled_repeats else []
+        if data.conflict:
+            notes.append(f"edge {spell(data.edge_name(data.conflict))} was given different weights")
+        return f"{' and '.join(notes)}, see duplicates=" if notes else ""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_placed": pickling.pack(self._placed)}

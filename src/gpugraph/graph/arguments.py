@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 import numbers
+import random
 import sys
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from gpugraph.layouts.edges import RULES
 from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.comm import Comm
+
+Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | random.Random | None"
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -39,6 +43,18 @@ def check_whole_number(name: str, value: Any, least: int | None = None) -> None:
         raise TypeError(f"{name}={value!r} must be an integer")
     if least is not None and int(value) < least:
         raise ValueError(f"{name}={value} must be at least {least}")
+
+
+def checked_seed(seed: Seed, comm: Comm) -> int:
+    """The seed as an integer. None or a generator gives a new one, which all ranks share."""
+    if isinstance(seed, random.Random):
+        return comm.allgather(seed.getrandbits(63))[0]
+    generators = np.random.Generator | np.random.RandomState | np.random.SeedSequence
+    if seed is None or isinstance(seed, generators):
+        return comm.allgather(int(np.random.default_rng(seed).integers(2**63)))[0]
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral):
+        raise TypeError(f"seed={seed!r} must be an integer, a random generator or None")
+    return int(seed)
 
 
 def checked_number(

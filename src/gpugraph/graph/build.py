@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gpugraph.graph.arguments import check_duplicates, check_flag
 from gpugraph.graph.convert import matrices
+from gpugraph.graph.convert.edge_lists import checked_edges
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.data import GraphData
-from gpugraph.graph.ids import Ids, as_ids, number_by_id
+from gpugraph.graph.ids import Ids, number_by_id
 from gpugraph.graph.placed import Place, PlacedGraph, Placement
 from gpugraph.layouts.checks import MatrixChunks
 from gpugraph.layouts.edges import Edges, merge
-from gpugraph.runtime.arrays import to_host
 
 
 def from_matrix(
     matrix: Any, directed: bool | None, duplicates: str | None, ids: Any, placement: Placement
 ) -> PlacedGraph:
     _check_options(directed, duplicates)
-    matrix, n = matrices.checked_shape(matrix)
     names = None if ids is None else Ids.given(ids)
+    matrix, n = matrices.checked_shape(matrix, names and names.values)
     if names is not None and len(names.values) != n:
         raise ValueError(f"ids has {len(names.values)} values, but the matrix has {n} rows")
     place = placement.choose()
@@ -54,10 +55,7 @@ def from_ends(
 ) -> PlacedGraph:
     """The graph whose edges have the ids `src` and `dst` at their ends."""
     _check_options(directed, duplicates)
-    src, dst = as_ids(src, "src"), as_ids(dst, "dst")
-    if len(src) != len(dst):
-        raise ValueError(f"src has {len(src)} ids but dst has {len(dst)}; they must pair up")
-    weights = _checked_weights(weights, src, dst)
+    src, dst, weights = checked_edges(src, dst, weights, ("src", "dst"))
     if ids is None:
         distinct, (tails, heads) = number_by_id([src, dst])
         names = Ids(distinct)
@@ -72,27 +70,35 @@ def from_listing(
 ) -> PlacedGraph:
     """The graph that a file, a table or NetworkX lists. `directed` overrules what that says."""
     _check_options(directed, duplicates)
-    weights = np.ones(len(listing.tails)) if listing.weights is None else listing.weights
-    edges = Edges(listing.tails, listing.heads, weights)
     names = Ids(listing.ids)
     duplicates = duplicates or listing.duplicates
+    graph = None
     if directed or (listing.kind == "directed" and directed is None):
-        return _from_rows(edges, names, True, duplicates, placement)
-    if listing.kind != "edges":  # mirroring what is listed both ways would double a sum
-        arcs = _from_rows(edges, names, None, duplicates, placement)
-        if directed is None or not arcs.directed:
-            return arcs
-        del arcs
-    return _from_rows(edges, names, False, duplicates, placement)
+        graph = _from_rows(listing.arcs(), names, True, duplicates, placement)
+    elif listing.kind != "edges":  # mirroring what is listed both ways would double a sum
+        graph = _from_rows(listing.edges(), names, None, duplicates, placement)
+        if graph.directed and directed is False:
+            graph = None
+        elif listing.kind == "mirrored" and graph.data.repeats:  # each was counted from both ends
+            listed = np.count_nonzero(listing.tails <= listing.heads)
+            graph.data = replace(graph.data, repeats=int(listed) - graph.n_edges)
+    graph = graph or _from_rows(listing.edges(), names, False, duplicates, placement)
+    graph.data = replace(graph.data, unread_weights=listing.unread_weights)
+    return graph
 
 
 def _from_rows(
     edges: Edges, names: Ids, directed: bool | None, duplicates: str | None, placement: Placement
 ) -> PlacedGraph:
     place = placement.choose()
-    with place.devices[0].active():
-        data, chunks = _merged(place, edges, len(names.values), names, directed, duplicates)
-    return _placed(data, place, chunks)
+    device, n, listed = place.devices[0], len(names.values), len(edges.tails)
+    with device.active():
+        data, chunks = _merged(place, edges, n, names, directed, duplicates)
+        repeats = listed - (data.n_edges if directed is False else data.n_entries)
+        if repeats and directed is False and duplicates is None:
+            # An edge that is listed once each way is no repeat, unless a rule merges the two.
+            repeats = listed - len(merge(device, edges, n, "min").csr.indices)
+    return _placed(replace(data, repeats=repeats, rule=duplicates), place, chunks)
 
 
 def _merged(
@@ -123,17 +129,3 @@ def _placed(data: GraphData, place: Place, chunks: MatrixChunks) -> PlacedGraph:
 def _check_options(directed: bool | None, duplicates: str | None) -> None:
     check_flag("directed", directed, optional=True)
     check_duplicates(duplicates)
-
-
-def _checked_weights(weights: Any, src: np.ndarray, dst: np.ndarray) -> np.ndarray:
-    if weights is None:
-        return np.ones(len(src))
-    weights = np.asarray(to_host(weights))
-    matrices.check_real(weights.dtype, "weights")
-    if weights.shape != src.shape:
-        raise ValueError(f"weights has shape {weights.shape}, but there are {len(src)} edges")
-    if len(missing := np.flatnonzero(np.isnan(weights))):
-        at = missing[0]
-        edge = src.item(at), dst.item(at)
-        raise ValueError(f"weights[{at}], for edge {edge}, is NaN; drop the edge or give a number")
-    return weights

@@ -23,6 +23,9 @@ class GraphData:
     directed: bool
     loops: int
     conflict: tuple[int, int] | None = None  # the rows of an edge that was given different weights
+    repeats: int = 0  # how many of the listed edges were merged into earlier ones
+    rule: str | None = None  # how, if the user or the format said
+    unread_weights: tuple[str, ...] = ()  # attributes or columns, if none gave the weights
 
     @property
     def n_vertices(self) -> int:
@@ -36,6 +39,11 @@ class GraphData:
     @property
     def n_edges(self) -> int:
         return self.n_entries if self.directed else (self.n_entries + self.loops) // 2
+
+    @property
+    def unsettled_repeats(self) -> int:
+        """The repeats, if nobody said how they should merge."""
+        return 0 if self.rule else self.repeats
 
     @cached_property
     def ids(self) -> Ids:
@@ -62,3 +70,6 @@ class GraphData:
 
     def describe_edges(self) -> str:
         return f"{self.n_edges:,} {'directed' if self.directed else 'undirected'}"
+
+    def describe_repeats(self) -> str:
+        return f"{self.repeats:,} repeated row{'s' * (self.repeats != 1)} merged"

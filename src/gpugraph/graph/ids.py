@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import re
+import sys
 import unicodedata
 from decimal import Decimal
 from functools import cached_property
@@ -40,6 +41,18 @@ def as_ids(values: Any, name: str) -> np.ndarray:
     if missing:
         raise ValueError(f"{name}[{missing[0]}] is {array[missing[0]]}; drop it or give an id")
     return array
+
+
+def is_pandas(given: Any) -> bool:
+    """Whether it is a Series or a DataFrame. This does not import pandas, which is slow to load."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(given, pandas.Series | pandas.DataFrame)
+
+
+def is_default_index(index: Any) -> bool:
+    """Whether a pandas index only numbers the lines, as it does if nobody has set one."""
+    is_range = isinstance(index, sys.modules["pandas"].RangeIndex)
+    return is_range and (index.start, index.step, index.name) == (0, 1, None)
 
 
 def number_by_id(ends: list[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:

@@ -11,6 +11,7 @@ from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import Ids
 from gpugraph.graph.placed import PlacedGraph, Placement
 from gpugraph.kernels.primitives.types import WeightedCsr
+from gpugraph.runtime import nvidia
 from gpugraph.runtime.arrays import to_host
 from gpugraph.runtime.choice import gpu_problem
 
@@ -29,6 +30,8 @@ def pack(graph: PlacedGraph) -> State:
         "directed": data.directed,
         "loops": data.loops,
         "conflict": data.conflict,
+        "repeats": data.unsettled_repeats,
+        "unread_weights": data.unread_weights,
         "unverified": graph.unverified,
         "devices": [device.name for device in graph.devices],
         "memory": graph.device.memory,
@@ -45,7 +48,8 @@ def unpack(state: State) -> PlacedGraph:
         )
     ids = None if state["ids"] is None else Ids(state["ids"])
     csr = WeightedCsr(*state["csr"])
-    data = GraphData(csr, ids, state["directed"], state["loops"], state["conflict"])
+    notes = {name: state[name] for name in ("repeats", "unread_weights") if name in state}
+    data = GraphData(csr, ids, state["directed"], state["loops"], state["conflict"], **notes)
     devices = _usable(state["devices"])
     placement = Placement(devices, state["memory"], None, state["partition"], state["balance"])
     return PlacedGraph(data, placement.choose(), state["unverified"])
@@ -73,6 +77,10 @@ def take_version_1(attributes: State) -> State:
 
 def _usable(names: list[str]) -> list[str] | None:
     """The devices, or None for the default one if this machine lacks any of them."""
+    if "cpu" not in names and nvidia.is_inherited():  # an error here would hang a Pool
+        message = f"this Graph was pickled on {names[0]}, but opens on the CPU: {nvidia.INHERITED}"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return ["cpu"]
     for name in names:
         if name != "cpu" and (problem := gpu_problem(int(name.removeprefix("cuda:")))):
             message = (

@@ -13,6 +13,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
@@ -22,11 +23,11 @@ from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import Ids, as_ids
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.libraries import failing_as
+from gpugraph.runtime.libraries import failing_as, writing_to
 
 HEADER = "graph.json"
 FORMAT = "gpugraph"
-VERSION = 1
+VERSION = 2  # which adds `notes` to the header; a graph without any is still saved as version 1
 _OWN_FILE = re.compile(r"(indptr|indices|weights|ids|header)-[0-9a-f]{12}\.(npy|tmp)")
 
 
@@ -44,7 +45,7 @@ def save(graph: GraphData, folder: Path) -> None:
     files = {name: f"{name}-{token}.npy" for name in arrays}
     header = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,
         "vertices": graph.n_vertices,
         "entries": graph.n_entries,
         "directed": graph.directed,
@@ -53,16 +54,20 @@ def save(graph: GraphData, folder: Path) -> None:
         "ids_are_json": ids is not None and ids.dtype == object,
         "files": files,
     }
+    if graph.unsettled_repeats or graph.unread_weights:
+        notes = {"repeats": graph.unsettled_repeats, "unread_weights": graph.unread_weights}
+        header |= {"version": VERSION, "notes": notes}
     if (folder / HEADER).exists():
         _read_header(folder)  # anything else by that name is not ours to replace
     is_new = not folder.exists()
     draft = folder / f"header-{token}.tmp"
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with writing_to(folder), _locked(folder):
         try:
             for name, array in arrays.items():
                 with _durable(folder / files[name]) as file:
-                    np.save(file, array, allow_pickle=False)
+                    # Given the file itself, NumPy would not say why a write falls short.
+                    np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
             with _durable(draft) as file:
                 file.write(json.dumps(header, indent=1).encode() + b"\n")
             draft.replace(folder / HEADER)
@@ -97,8 +102,12 @@ def load(folder: Path) -> GraphData:
         conflict = header["conflict"] and tuple(map(range(n).index, header["conflict"]))
         directed = bool(header["directed"])
         loops = int(header["loops"])
+        notes = header.get("notes", {})
+        repeats = int(notes.get("repeats", 0))
+        unread = tuple(map(str, notes.get("unread_weights", ())))
     csr = WeightedCsr(*(arrays[name] for name in WeightedCsr._fields))
-    return GraphData(csr, None if ids is None else Ids(ids), directed, loops, conflict)
+    names = None if ids is None else Ids(ids)
+    return GraphData(csr, names, directed, loops, conflict, repeats, unread_weights=unread)
 
 
 def _read_header(folder: Path) -> dict[str, Any]:
@@ -110,10 +119,10 @@ def _read_header(folder: Path) -> dict[str, Any]:
         header = json.loads(path.read_bytes())
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError(f"{path} is not the header of a saved graph; use another folder")
-    if header.get("version") != VERSION:
+    if header.get("version") != (VERSION if "notes" in header else 1):
         raise ValueError(
             f"{path} has format version {header.get('version')!r}, but this gpugraph reads version "
-            f"{VERSION}; upgrade it"
+            f"1, and version {VERSION} with notes; upgrade it"
         )
     return header
 

@@ -14,6 +14,7 @@ from gpugraph.graph.coerce import wrap
 from gpugraph.graph.collective import collective
 from gpugraph.graph.placed import PlacedGraph, Placement
 from gpugraph.io.reading import Reading
+from gpugraph.io.report import Report
 from gpugraph.runtime.choice import Devices
 
 __all__ = ["read"]
@@ -33,6 +34,7 @@ def read(
     target: str | int | None = None,
     weight: str | int | None = True,
     label: str | None = None,
+    sheet: str | int | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     comments: str = "#%",
@@ -54,12 +56,13 @@ def read(
         By default a list of edges is undirected unless it declares otherwise, and a matrix is
         undirected if symmetric.
     format : str, optional
-        "edgelist" (also "csv", "tsv"), "adjlist", "mtx", "metis", "dimacs", "npz", "parquet",
-        "gml" or "graphml". By default, from the file's name or its banner.
+        "edgelist" (also "csv", "tsv"), "matrix", "adjlist", "mtx", "metis", "dimacs", "npz",
+        "parquet", "excel", "gml", "graphml", "gexf", "json", "pajek", "sif" or "tntp". By default,
+        from the file's name or its first lines.
     duplicates : {"min", "max", "sum"}, optional
-        As for `Graph.from_edges`. DIMACS files hold distances, so their default is "min".
+        As for `Graph.from_edges`. For DIMACS and TNTP, which hold distances, the default is "min".
     header : bool, optional
-        Whether an edge list's first row names its columns. By default, judged from the rows.
+        Whether a table's first row names its columns. By default, judged from the rows.
     source, target : str or int, optional
         The columns of the ends, by name or by position from 0. By default those with such names,
         else the first two.
@@ -67,8 +70,11 @@ def read(
         The column or edge attribute of the weights; None for no weights. By default the one named
         "weight", else the column after the ends if it holds numbers other than timestamps.
     label : str, optional
-        The node attribute that names the vertices in GML or GraphML; "id" for the file's own ids.
-        By default "label" for GML and "id" for GraphML.
+        The node attribute that names the vertices; "id" for the file's own ids. By default "label"
+        for GML and Pajek, and "id" for GraphML, GEXF and JSON.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 0. By default one named "edges", else the
+        first.
     delimiter : str, optional
         One character, where " " stands for any run of spaces and tabs. By default, from the rows.
     decimal : {".", ","}, optional
@@ -95,6 +101,7 @@ def read(
         target=target,
         weight=weight,
         label=label,
+        sheet=sheet,
         delimiter=delimiter,
         decimal=decimal,
         comments=comments,
@@ -102,9 +109,9 @@ def read(
         encoding=encoding,
     )
     placement = Placement(device, memory, comm, partition, balance)
-    graph, how = read_graph(path, directed, format, duplicates, reading, placement)
+    graph, report = read_graph(path, directed, format, duplicates, reading, placement)
     reading.warn(f"{_name(path)}: ")
-    logging.getLogger("gpugraph").info("read %s as %s", _name(path), how)
+    logging.getLogger("gpugraph").info("read %s as %s", _name(path), report.phrase())
     return graph
 
 
@@ -115,8 +122,8 @@ def read_graph(
     duplicates: str | None,
     reading: Reading,
     placement: Placement,
-) -> tuple[Graph, str]:
-    """The graph, and a phrase that says how the file was understood."""
+) -> tuple[Graph, Report]:
+    """The graph, and how the file was understood."""
     from gpugraph.io import formats  # the parsers would slow every `import gpugraph`
 
     check_flag("directed", directed, optional=True)
@@ -128,7 +135,7 @@ def read_graph(
         if format is not None or reading != Reading():
             raise ValueError(f"{file} is a folder, to which format=, header= and such do not apply")
         graph = _load_saved(file, directed, duplicates, placement)
-        description = "a saved graph"
+        report = Report.of_saved(graph.data)
     else:
         try:
             listing = formats.parse(file, format, reading)
@@ -137,8 +144,8 @@ def read_graph(
         if reading.weight is None:
             listing = listing._replace(weights=None)
         graph = build.from_listing(listing, directed, duplicates, placement)
-        description = listing.description
-    return wrap(graph), f"{description}, {'directed' if graph.directed else 'undirected'}"
+        report = Report.of(listing, graph.data)
+    return wrap(graph), report
 
 
 def _name(path: Any) -> str:
@@ -164,7 +171,12 @@ def _load_saved(
         graph.verify()
         ids = None if data.given_ids is None else data.given_ids.values
         graph = build.from_matrix(data.to_scipy(), False, duplicates, ids, placement)
-        graph.data = replace(graph.data, conflict=data.conflict or graph.data.conflict)
+        graph.data = replace(
+            graph.data,
+            conflict=data.conflict or graph.data.conflict,
+            repeats=data.repeats,
+            unread_weights=data.unread_weights,
+        )
     elif duplicates is not None:
         raise ValueError(
             f"duplicates={duplicates!r} does not apply to {folder}, whose repeated edges were "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -16,6 +17,7 @@ class Reading(ColumnChoice):
 
     header: bool | None = None
     label: str | None = None
+    sheet: str | int | None = None
     delimiter: str | None = None
     decimal: str | None = None
     comments: str = "#%"
@@ -28,6 +30,10 @@ class Reading(ColumnChoice):
         for name in ("label", "delimiter", "comments", "encoding"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise TypeError(f"{name}={value!r} must be a string")
+        if isinstance(self.sheet, bool) or not isinstance(
+            self.sheet, str | numbers.Integral | None
+        ):
+            raise TypeError(f"sheet={self.sheet!r} must be a sheet's name, or its position from 0")
         self.comments = self.comments or ""
         if self.delimiter is not None:
             self.delimiter = {"\\t": "\t", "\\s+": " "}.get(self.delimiter, self.delimiter)
@@ -42,10 +48,16 @@ class Reading(ColumnChoice):
         except LookupError:
             raise ValueError(f"encoding={self.encoding!r} is unknown; try 'cp1252'") from None
 
+    def others_given(self, allowed: Collection[str]) -> list[str]:
+        """The options that were given, apart from these."""
+        return [
+            option.name
+            for option in fields(self)
+            if option.init and option.name not in allowed
+            if getattr(self, option.name) not in (None, option.default)
+        ]
+
     def allow_only(self, allowed: Collection[str], format: str) -> None:
         """Raise if an option was given that this format has no use for."""
-        for option in fields(self):
-            value = getattr(self, option.name)
-            is_given = option.init and value is not None and value != option.default
-            if is_given and option.name not in allowed:
-                raise ValueError(f"{option.name}={value!r} does not apply to {format}")
+        for name in self.others_given(allowed):
+            raise ValueError(f"{name}={getattr(self, name)!r} does not apply to {format}")

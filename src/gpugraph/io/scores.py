@@ -18,6 +18,7 @@ from gpugraph.io.source import contents
 from gpugraph.io.tables.records import Dialect, lines_of, records
 from gpugraph.io.tables.survey import delimiter_of, first_lines
 from gpugraph.io.text import as_utf8
+from gpugraph.runtime.libraries import writing_to
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-(\d*\.)?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
 # Where a spreadsheet splits at these, the rest of an unquoted id would be a cell of its own.
@@ -28,10 +29,14 @@ _MAX_LABEL_DIGITS = 18  # so that it fits an int64
 def write_scores(path: Path, columns: dict[str, np.ndarray]) -> None:
     """Write the columns as a CSV file, which appears whole or not at all."""
     if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
-        _write(path, columns)
+        with writing_to(path):
+            _write(path, columns)
         return
     path = path.resolve()
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".gpugraph-") as folder:
+    with (
+        writing_to(path),
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".gpugraph-") as folder,
+    ):
         draft = Path(folder, path.name)
         _write(draft, columns)
         if path.exists():

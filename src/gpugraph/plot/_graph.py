@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import matplotlib as mpl
@@ -14,9 +13,11 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from gpugraph.graph import Graph
 from gpugraph.graph.arguments import check_whole_number
-from gpugraph.graph.coerce import as_graph
+from gpugraph.graph.coerce import as_graph, as_placed
+from gpugraph.graph.data import GraphData
+from gpugraph.graph.ids import is_pandas
+from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.plot._charts import as_scores, axes, is_skewed
 from gpugraph.plot._layout import layout
 from gpugraph.plot._summary import Dots, summarised
@@ -53,11 +54,11 @@ def graph(
     Parameters
     ----------
     graph : Graph, or any matrix that `Graph` takes
-    scores : array, optional
+    scores : array, Series or dict by id, optional
         A number for each row. It sets the dots' sizes, and their colours unless `labels` does.
-    labels : array, or a result of `louvain`, `leiden` or `scan`, optional
+    labels : array, Series, dict by id, or a result of `louvain`, `leiden` or `scan`, optional
         A number or a string for each row. Negative ones are grey.
-    pos : array of shape (n, 2), or dict by id, optional
+    pos : array or DataFrame of shape (n, 2), or dict by id, optional
         Coordinates. By default they are computed.
     name : str, optional
         For the colour bar or the legend.
@@ -89,13 +90,15 @@ def graph(
             f"a layout takes up to {MAX_LAYOUT_VERTICES:,} vertices; lower max_vertices= or "
             "give pos="
         )
-    if labels is None and hasattr(scores, "labels"):
+    if labels is None and hasattr(scores, "labels") and not is_pandas(scores):
         scores, labels = None, scores
-    scores = None if scores is None else _per_row("scores", as_scores(scores), graph)
-    distinct_labels, codes = (None, None) if labels is None else _label_codes(labels, graph)
+    data = as_placed(graph).data
+    if scores is not None:
+        scores = as_scores(in_row_order("scores", scores, data, is_shown=True))
+    distinct_labels, codes = (None, None) if labels is None else _label_codes(labels, data)
     edges = graph.to_scipy()
     edges.data[:] = 1
-    dots = Dots(edges, None if pos is None else _positions(pos, graph), scores, codes)
+    dots = Dots(edges, None if pos is None else _positions(pos, data), scores, codes)
     if graph.n_vertices > max_vertices:
         dots = summarised(graph, dots)
     positions = layout(dots.edges) if dots.positions is None else dots.positions
@@ -112,18 +115,9 @@ def graph(
     return ax
 
 
-def _per_row(name: str, values: np.ndarray, graph: Graph) -> np.ndarray:
-    """The values, once it is checked that each vertex has one."""
-    if values.shape[:1] != (graph.n_vertices,):
-        raise ValueError(
-            f"{name} has shape {values.shape}, but there are {graph.n_vertices:,} vertices"
-        )
-    return values
-
-
-def _label_codes(labels: Any, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+def _label_codes(labels: Any, graph: GraphData) -> tuple[np.ndarray, np.ndarray]:
     """The distinct labels, commonest first, and each row's position among them, or -1."""
-    values = _per_row("labels", np.asarray(to_host(getattr(labels, "labels", labels))), graph)
+    values = np.asarray(to_host(in_row_order("labels", labels, graph, is_shown=True)))
     values = values if values.dtype.kind in "biuf" else values.astype(str)
     is_grouped = values >= 0 if values.dtype.kind in "if" else np.ones(len(values), bool)
     distinct_labels, found, sizes = np.unique(
@@ -135,14 +129,10 @@ def _label_codes(labels: Any, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     return distinct_labels[order], codes
 
 
-def _positions(pos: Any, graph: Graph) -> np.ndarray:
+def _positions(pos: Any, graph: GraphData) -> np.ndarray:
     """The coordinates that `pos` gives, checked and in row order."""
-    if isinstance(pos, Mapping):
-        if missing := [one for one in graph.ids.tolist() if one not in pos]:
-            raise ValueError(f"pos has no coordinates for {missing[0]!r}")
-        pos = [pos[one] for one in graph.ids.tolist()] or np.zeros((0, 2))
-    positions = _per_row("pos", np.asarray(to_host(pos), float), graph)
-    if positions.shape[1:] != (2,) or not np.isfinite(positions).all():
+    positions = np.asarray(to_host(in_row_order("pos", pos, graph, ndim=2, is_shown=True)), float)
+    if len(positions) and (positions.shape[1] != 2 or not np.isfinite(positions).all()):
         raise ValueError(
             f"pos, of shape {positions.shape}, must hold two finite numbers for each vertex"
         )

@@ -222,7 +222,7 @@ def test_auto_logs_its_choice_and_prints_nothing(device, caplog, capsys):
         ({"k": 0}, ValueError, "k=0"),
         ({"k": 4}, ValueError, "k=4"),
         ({"k": 1.5}, TypeError, "k=1.5"),
-        ({"k": 1, "seed": None}, TypeError, "seed=None"),
+        ({"k": 1, "seed": "1"}, TypeError, "seed='1'"),
         ({"method": "fast"}, ValueError, "'hybrid'"),
         ({"normalized": "no"}, TypeError, "normalized='no'"),
         ({"directed": True}, ValueError, "contradicts the Graph"),

@@ -353,7 +353,7 @@ def test_the_result_is_frozen_and_brief(find, device):
         ({"max_levels": 0}, ValueError, "max_levels=0 must be at least 1"),
         ({"max_levels": 1.5}, TypeError, "max_levels=1.5 must be an integer"),
         ({"tol": -1}, ValueError, "tol=-1 must be finite and at least 0"),
-        ({"seed": None}, TypeError, "seed=None must be an integer"),
+        ({"seed": True}, TypeError, "seed=True must be an integer"),
         ({"progress": "yes"}, TypeError, "progress='yes'"),
     ],
 )

@@ -101,7 +101,7 @@ def test_tiny_graphs(dense, device):
         (["a", "a", None, "b"], TypeError, "all numbers or all strings"),
         ([{0}, {1}, {2}, {3}], TypeError, "one label for each row"),
         ([[0], [1, 2, 3]], TypeError, "one label for each row"),
-        ({0: 0, 1: 0, 2: 1, 3: 1}, TypeError, "one label for each row"),
+        ({0: 0, 1: 0, 2: 1, 3: 1}, TypeError, "keys could be rows or ids"),
     ],
 )
 def test_bad_labels_are_named(name, labels, error, words):

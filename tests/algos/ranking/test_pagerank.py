@@ -136,6 +136,7 @@ def test_bad_arguments(options, error, words, device):
     ("weights", "words"),
     [([1, 1, -2], "weight -2"), ([1, 1, np.inf], "weight inf"), ([1, 5, 1], "duplicates=")],
 )
+@pytest.mark.filterwarnings("ignore:1 repeated row")
 def test_bad_weights_matter_only_if_weighted(weights, words, device):
     graph = gg.Graph.from_edges([0, 0, 1], [1, 1, 2], weights, device=device)
     with pytest.raises(ValueError, match=words):

@@ -20,11 +20,13 @@ from gpugraph.algos.centrality.search_graph import TIE_TOL, Metric, SearchGraph
 from gpugraph.algos.centrality.searches import METHODS
 from gpugraph.algos.runner import PerEntry, run_driver
 from gpugraph.graph.arguments import (
+    Seed,
     check_choice,
     check_flag,
     check_progress,
     check_whole_number,
     checked_rows,
+    checked_seed,
 )
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
@@ -47,7 +49,7 @@ def bc(
     k: int | None = None,
     cutoff: float | None = None,
     tie_tol: float = TIE_TOL,
-    seed: int = 0,
+    seed: Seed = 0,
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
@@ -73,7 +75,7 @@ def bc(
     tie_tol : float
         Weighted paths tie if their lengths differ by no more than this share. Decimals stored as
         float32 need about 1e-6.
-    seed : int
+    seed : int, random generator or None
         Fixes which sources `k` draws.
     method : {"auto", "work-efficient", "edge-parallel", "hybrid"}
         All give the same scores, up to rounding. On the CPU the named ones share one kernel.
@@ -98,10 +100,10 @@ def bc(
     """
     check_flag("endpoints", endpoints)
     metric = Metric.checked(weighted, cutoff, tie_tol)
-    _check_options(normalized, sources, k, seed, method, progress)
+    _check_options(normalized, sources, k, method, progress)
     placed = as_placed(graph, directed, device)
     n = placed.n_vertices
-    source_rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    source_rows = _source_rows(sources, k, checked_seed(seed, placed.comm), n)
     sample = None if k is None else source_rows
     if not placed.n_edges:
         return np.zeros(n)
@@ -125,7 +127,7 @@ def edge_bc(
     k: int | None = None,
     cutoff: float | None = None,
     tie_tol: float = TIE_TOL,
-    seed: int = 0,
+    seed: Seed = 0,
     method: str = "auto",
     progress: bool | None = None,
     directed: bool | None = None,
@@ -148,10 +150,10 @@ def edge_bc(
     [3.0, 0.0, 4.0, 0.0]
     """
     metric = Metric.checked(weighted, cutoff, tie_tol)
-    _check_options(normalized, sources, k, seed, method, progress)
+    _check_options(normalized, sources, k, method, progress)
     placed = as_placed(graph, directed, device)
     n = placed.n_vertices
-    source_rows = _checked_sources(sources, n) if k is None else _sampled_sources(k, seed, n)
+    source_rows = _source_rows(sources, k, checked_seed(seed, placed.comm), n)
     sample = None if k is None else source_rows
     if not placed.n_edges:
         return sp.csr_array((n, n))
@@ -218,11 +220,10 @@ def _tree_vertex_scores(
 
 
 def _check_options(
-    normalized: bool, sources: Any, k: int | None, seed: int, method: str, progress: bool | None
+    normalized: bool, sources: Any, k: int | None, method: str, progress: bool | None
 ) -> None:
     check_flag("normalized", normalized)
     check_progress(progress)
-    check_whole_number("seed", seed)
     check_choice("method", method, METHODS)
     if sources is not None and k is not None:
         raise ValueError(f"k={k!r} draws its own sources; pass either k or sources")
@@ -249,12 +250,14 @@ def _rescale(
         scores[sample] *= len(sample) / max(len(sample) - 1, 1)
 
 
-def _sampled_sources(k: int, seed: int, n: int) -> np.ndarray:
-    """The rows that NetworkX would draw, sorted."""
+def _source_rows(sources: Any, k: int | None, seed: int, n: int) -> np.ndarray:
+    """The rows that `sources` gives, or else the `k` that NetworkX would draw; sorted."""
+    if k is None:
+        return _checked_sources(sources, n)
     check_whole_number("k", k)
     if not 1 <= k <= n:
         raise ValueError(f"k={k} must be from 1 to the number of vertices, {n}")
-    return np.sort(random.Random(int(seed)).sample(range(n), int(k)))
+    return np.sort(random.Random(seed).sample(range(n), int(k)))
 
 
 def _checked_sources(sources: Any, n: int) -> np.ndarray:

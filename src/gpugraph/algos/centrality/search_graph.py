@@ -174,7 +174,8 @@ def _by_length(call: Call) -> tuple[DeviceGraph, float]:
         return original, 1.0
     shortest, longest = weighted.weights.smallest, weighted.weights.largest
     if shortest == 0 or longest * weighted.n > sys.float_info.max / 2:
-        entry = int(weighted.lengths.argmin() if shortest == 0 else weighted.lengths.argmax())
+        lengths = call.device.download(weighted.lengths)
+        entry = int(lengths.argmin() if shortest == 0 else lengths.argmax())
         problem = "lengths must be positive and finite; correct it or remove the edge"
         if shortest and longest < math.inf:
             problem = "sums of such lengths could overflow; scale the weights down"

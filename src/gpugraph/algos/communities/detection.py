@@ -28,11 +28,13 @@ from gpugraph.algos.communities.streamed import streamed_graph
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.graph.arguments import (
+    Seed,
     check_choice,
     check_flag,
     check_progress,
     check_whole_number,
     checked_number,
+    checked_seed,
 )
 from gpugraph.graph.coerce import GraphLike, as_undirected
 from gpugraph.graph.collective import collective
@@ -54,7 +56,7 @@ def louvain(
     *,
     weighted: bool = True,
     resolution: float = 1.0,
-    seed: int = 0,
+    seed: Seed = 0,
     initial: Any = None,
     max_levels: int | None = None,
     tol: float = 1e-7,
@@ -73,9 +75,9 @@ def louvain(
         Weights must be finite and at least 0. If false, every stored edge weighs 1.
     resolution : float
         At least 0. Higher values give more, smaller communities.
-    seed : int
-        The same seed gives the same labels, on any device.
-    initial : array, optional
+    seed : int, random generator or None
+        The same seed gives the same labels, on any device. None draws a new one.
+    initial : array, Series or result, optional
         Labels to start from, as for `modularity`. By default each vertex starts alone.
     max_levels : int, optional
         Stop after moving vertices on this many levels, of which the graph itself is the first.
@@ -118,7 +120,7 @@ def leiden(
     *,
     weighted: bool = True,
     resolution: float = 1.0,
-    seed: int = 0,
+    seed: Seed = 0,
     initial: Any = None,
     max_levels: int | None = None,
     tol: float = 1e-7,
@@ -157,7 +159,7 @@ def modularity(
 
     Parameters
     ----------
-    labels : array
+    labels : array, Series, or a result of `louvain`, `leiden` or `scan`
         A number or a string for each row. Each negative label is a group of one.
     graph, weighted, resolution, directed, device
         As for `louvain`.
@@ -171,7 +173,7 @@ def modularity(
     check_flag("weighted", weighted)
     resolution = checked_number("resolution", resolution)
     placed = as_undirected(graph, directed, device, "modularity")
-    labels = checked_labels("labels", labels, placed.n_vertices)
+    labels = checked_labels("labels", labels, placed.data)
     if not placed.n_vertices:
         return 0.0
 
@@ -187,7 +189,7 @@ def _communities(
     graph: GraphLike,
     weighted: bool,
     resolution: float,
-    seed: int,
+    seed: Seed,
     initial: Any,
     max_levels: int | None,
     tol: float,
@@ -202,14 +204,14 @@ def _communities(
     check_progress(progress)
     resolution = checked_number("resolution", resolution)
     tol = checked_number("tol", tol)
-    check_whole_number("seed", seed)
     if max_levels is not None:
         check_whole_number("max_levels", max_levels, 1)
     check_choice("method", method, METHODS)
     n_batches = _checked_batches(batches, method)
     placed = as_undirected(graph, directed, device, name)
+    salt_seed = checked_seed(seed, placed.comm)
     if initial is not None:
-        initial = checked_labels("initial", initial, placed.n_vertices)
+        initial = checked_labels("initial", initial, placed.data)
     if not placed.n_vertices:
         no_labels = np.zeros(0, np.int32)
         return Communities(no_labels, 0.0, [no_labels])
@@ -226,7 +228,7 @@ def _communities(
                 batches=n_batches,
                 tol=tol,
                 max_levels=max_levels,
-                salts=random.Random(int(seed)),
+                salts=random.Random(salt_seed),
                 bar=bar,
             )
             best = optimizer.best_run(initial)

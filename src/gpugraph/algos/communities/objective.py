@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpugraph.algos.communities.levels import AnyLevel, QuantizedGraph, singletons
+from gpugraph.graph.data import GraphData
+from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.gains import SQUARE_BITS
 from gpugraph.kernels.communities.types import Partition
@@ -63,16 +65,13 @@ class Objective:
         return Scored(groups.label, groups.volume, inner_share - self.resolution * expected_share)
 
 
-def checked_labels(name: str, labels: Any, n: int) -> np.ndarray:
+def checked_labels(name: str, labels: Any, graph: GraphData) -> np.ndarray:
     """uint32 labels below 2n that stand for the same groups. A negative label is a group of one."""
     first = labels[0] if isinstance(labels, list | tuple) and labels else None
-    if isinstance(first, set | frozenset | list | tuple) or np.ndim(labels) == 0:
+    if isinstance(first, set | frozenset | list | tuple) or labels is None or np.isscalar(labels):
         raise TypeError(f"{name} must be a list or array with one label for each row")
-    labels = np.asarray(to_host(labels))
-    if labels.shape != (n,):
-        raise ValueError(
-            f"{name} has shape {labels.shape}, but the graph has {n} rows; give one label for each"
-        )
+    n = graph.n_vertices
+    labels = np.asarray(to_host(in_row_order(name, labels, graph)))
     if len(missing := np.flatnonzero(labels != labels)):  # finds NaN among objects too
         raise ValueError(f"{name}[{missing[0]}] is NaN; use -1 for a vertex that has no group")
     if labels.dtype == object and all(isinstance(label, numbers.Real) for label in labels):

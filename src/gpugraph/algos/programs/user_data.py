@@ -10,8 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, ProgramData
+from gpugraph.graph.caller import warn
 from gpugraph.graph.coerce import as_placed
 from gpugraph.graph.convert.matrices import check_real
+from gpugraph.graph.ids import is_pandas
+from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.programs.binding import Program, widened
 from gpugraph.runtime.arrays import is_on_gpu, to_host
@@ -41,17 +44,13 @@ def checked_data(
     def label(name: str) -> str:
         return f"values[{name!r}]" if isinstance(values, Mapping) else "values"
 
-    n = graph.n_vertices
     users_names = {*fields, *dict(program.sums), *(name for one in given.values() for name in one)}
     from_graph = program.names - users_names  # the user's own names hide the graph's
     data = ProgramData(
-        values={
-            name: _column(label(name), column, n, "rows", may_be_scalar=True)
-            for name, column in fields.items()
-        },
+        values={name: _field(label(name), column, graph) for name, column in fields.items()},
         vertex_data={name: column for name, column in GRAPH_COLUMNS.items() if name in from_graph}
         | {
-            name: _column(f"vertex_data[{name!r}]", column, n, "rows")
+            name: _vertex_column(f"vertex_data[{name!r}]", column, graph)
             for name, column in sorted(given["vertex_data"].items())
         },
         edge_data={
@@ -105,17 +104,23 @@ def _check_names(
             )
 
 
-def _column(what: str, given: Any, length: int, unit: str, may_be_scalar: bool = False) -> Column:
-    """A number for each of `length` rows or edges, in a type that programs hold."""
+def _field(what: str, given: Any, graph: PlacedGraph) -> Column:
+    """A number for each row, or one for all."""
+    if np.isscalar(given) or given is None or getattr(given, "shape", None) == ():
+        return _as_column(what, to_host(given))[()]
+    if getattr(given, "ndim", 1) > 1:
+        raise ValueError(f"{what} has shape {given.shape}; give several fields as a dict")
+    return _vertex_column(what, given, graph)
+
+
+def _vertex_column(what: str, given: Any, graph: PlacedGraph) -> Column:
+    return _as_column(what, in_row_order(what, given, graph.data))
+
+
+def _as_column(what: str, given: Any) -> Any:
+    """The numbers as an array, in a type that programs hold."""
     array = given if is_on_gpu(given) and hasattr(given, "get") else np.asarray(given)
     check_real(array.dtype, what)
-    if may_be_scalar and not array.ndim:
-        return widened(array.dtype).type(array.item())
-    if array.shape != (length,):
-        raise ValueError(
-            f"{what} has shape {array.shape}, but the graph has {length} {unit}; give one number "
-            "for each, and several fields as a dict"
-        )
     return array.astype(widened(array.dtype), copy=False)
 
 
@@ -131,7 +136,18 @@ def _edge_column(what: str, given: Any, graph: PlacedGraph) -> Column:
         ):
             raise ValueError(f"{what} must store exactly the entries of graph.to_scipy()")
         given = matrix.weights.astype(widened(given.dtype), copy=False)
-    return _column(what, given, len(indices), "stored edges (an undirected edge is stored twice)")
+    elif is_pandas(given) and given.index.nlevels > 1:
+        warn(
+            f"{what} went by position, in the order of graph.to_scipy().data, and not by its "
+            "index; to match edges by their ends, pass a sparse matrix"
+        )
+    column = _as_column(what, given)
+    if column.shape != indices.shape:
+        raise ValueError(
+            f"{what} has shape {column.shape}, but the graph has {len(indices)} stored edges (an "
+            "undirected edge is stored twice); give one number for each"
+        )
+    return column
 
 
 def _parameter(name: str, number: Any) -> np.generic:

@@ -21,6 +21,7 @@ from gpugraph.algos.programs.result import Result
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.user_data import checked_data
 from gpugraph.algos.runner import run_driver
+from gpugraph.algos.weights import graph_weights
 from gpugraph.graph.arguments import check_flag, check_progress, check_whole_number
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
@@ -165,10 +166,10 @@ def run(
     ----------
     graph : Graph, or any matrix that `Graph` takes
     program : VertexProgram
-    values : array or number, or a dict of those
+    values : array, Series or number, or a dict of those
         Each row's first value, or one for all; a dict gives several named fields. They are 32- or
         64-bit integers or floats, and are not changed.
-    vertex_data : dict of arrays, optional
+    vertex_data : dict of arrays or Series, optional
         Constants for each row.
     edge_data : dict, optional
         Constants for each edge: sparse matrices with the graph's entries, or arrays in the order
@@ -211,7 +212,10 @@ def run(
     data, reads_weights = checked_data(placed, frozen, values, vertex_data, edge_data, parameters)
 
     def driver(call: Call) -> SweepResult:
-        weights = {"weight": weight_column(call.weights())} if reads_weights else {}
+        weights = {}
+        if reads_weights:
+            read = graph_weights(call, "this program", adds_up=frozen.reduce == "sum")
+            weights["weight"] = weight_column(read)
         fields = data.values
         if not call.streamed:  # resident sweeps overwrite the values
             fields = {name: _copy_on(call.device, column) for name, column in fields.items()}

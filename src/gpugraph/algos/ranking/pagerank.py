@@ -32,10 +32,13 @@ from gpugraph.graph.arguments import (
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.convert.matrices import check_real
+from gpugraph.graph.data import GraphData
+from gpugraph.graph.per_vertex import in_row_order
+from gpugraph.kernels.csr import csr_kernels
 from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.weights import Weights
+from gpugraph.layouts.weights import Weights, cast, ordered_bits
 from gpugraph.runtime.arrays import Array, to_host
 from gpugraph.runtime.choice import Devices
 
@@ -110,7 +113,7 @@ def pagerank(
         The chance of following an edge, from 0 to 1.
     weighted : bool
         Choose among edges by their weights, which must be finite and not negative.
-    personalization : array, or dict of rows, optional
+    personalization : array, Series, or dict of rows, optional
         Where the walker restarts, and goes from a vertex without edges. It need not sum to 1.
     tol : float
         Stop when the ranks change by less than this in all. Unlike NetworkX's, it is not multiplied
@@ -141,17 +144,18 @@ def pagerank(
     tol = checked_number("tol", tol, math.inf, "0 or more")
     placed = as_placed(graph, directed, device, needs_weights=weighted)
     n = placed.n_vertices
-    restart = None if personalization is None else _checked_personalization(personalization, n)
+    restart = None if personalization is None else _checked_restart(personalization, placed.data)
     if not n:
         return np.zeros(0)
 
     def driver(call: Call) -> tuple[Array, bool]:
         weights = unequal_weights(call, "PageRank") if weighted else None
         program = _program(weights is not None)
-        ranks: Array = np.float64(1 / n)  # at first, one number stands for every vertex's
+        ranks: Array = None
         iterations_left = int(max_iter)
         for dtype, max_in_dtype in _precisions(alpha, tol, iterations_left):
-            data = _program_data(ranks.astype(dtype), weights, restart, n, alpha, tol)
+            first = dtype(1 / n) if ranks is None else cast(call.home, ranks, dtype)
+            data = _program_data(first, weights, restart, n, alpha, tol)
             max_sweeps = min(max_in_dtype, iterations_left)
             (ranks,), iterations, converged = sweep(
                 call, program, data, engine, max_sweeps, may_renumber=call.may_renumber
@@ -160,7 +164,7 @@ def pagerank(
             iterations_left -= iterations
             if converged or not iterations_left:
                 break
-        ranks = ranks.astype(np.float64, copy=False)
+        ranks = cast(call.home, ranks, np.float64)
         ranks /= ranks.sum()
         return ranks, converged
 
@@ -180,7 +184,7 @@ def _precisions(alpha: float, tol: float, max_iter: int) -> list[tuple[type, int
     """The dtypes to iterate in, each with its most iterations. float64 takes over from a stall."""
     if not tol:
         return [(np.float32, max_iter)]
-    if tol * (1 - alpha) < _FLOAT32_NOISE:
+    if min(tol, 2) * (1 - alpha) < _FLOAT32_NOISE:  # no change is over 2
         return [(np.float64, max_iter)]
     enough = math.log(min(tol, 1) / 2) / math.log(max(alpha, 0.1))  # the change is under 2 alpha**k
     return [(np.float32, math.ceil(enough) + 1), (np.float64, max_iter)]
@@ -207,7 +211,7 @@ def _program_data(
 
 def _shares(graph: DeviceGraph, weights: Weights) -> Array:
     """Each edge's share of the total weight of its row."""
-    shares = weights.values.astype(np.float64)
+    shares = csr_kernels(graph.device).cast(graph.device, weights.values, np.float64)
     tails = graph.tails_of(graph.outgoing)
     if weights.largest * graph.n == math.inf:
         shares /= _WEIGHT_SCALE
@@ -221,7 +225,7 @@ def _shares(graph: DeviceGraph, weights: Weights) -> Array:
 def _has_weighted_edge(graph: DeviceGraph, weights: Weights) -> Array:
     """Whether each vertex has an edge of positive weight. One that has none dangles."""
     has_one = graph.device.xp.zeros(graph.n, np.int32)
-    has_one[graph.tails_of(graph.outgoing)[weights.values > 0]] = 1
+    has_one[graph.tails_of(graph.outgoing)[ordered_bits(weights.values) > 0]] = 1
     return has_one
 
 
@@ -242,17 +246,18 @@ def _has_weighted_edge_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
     return has_one
 
 
-def _checked_personalization(given: Any, n: int) -> np.ndarray:
-    """The chance of restarting at each row, from an array or a dict of rows."""
-    is_dict = isinstance(given, Mapping)
-    rows = checked_rows("personalization", given, n) if is_dict else np.arange(n)
-    amounts = np.asarray([given[row] for row in rows.tolist()] if is_dict else to_host(given))
+def _checked_restart(given: Any, graph: GraphData) -> np.ndarray:
+    """The chance of restarting at each row, from the argument `personalization`."""
+    n = graph.n_vertices
+    if isinstance(given, Mapping):
+        rows = checked_rows("personalization", given, n)
+        amounts = np.asarray([given[row] for row in rows.tolist()])
+        if amounts.ndim != 1:
+            raise ValueError("personalization must give one number for each of its rows")
+    else:
+        rows = np.arange(n)
+        amounts = np.asarray(to_host(in_row_order("personalization", given, graph, fill=0)))
     check_real(amounts.dtype, "personalization")
-    if amounts.shape != rows.shape:
-        raise ValueError(
-            f"personalization has shape {amounts.shape}, but the graph has {n} rows; give a "
-            "number for each, or a dict of rows"
-        )
     if len(bad := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))):
         row, amount = rows[bad[0]], amounts[bad[0]]
         raise ValueError(f"personalization[{row}] is {amount}; it must be finite and not negative")

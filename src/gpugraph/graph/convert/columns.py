@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numbers
 import re
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
+from gpugraph.graph.caller import warn
+from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.convert.numbers import is_number
 
 Column = str | int | None  # by name or by position
@@ -22,9 +23,12 @@ _HEAD = "target|dst|dest|destination|to|head|end"
 _TAIL_NAME = re.compile(rf"({_TAIL})(node)?(id)?")
 _HEAD_NAME = re.compile(rf"({_HEAD})(node)?(id)?")
 _NOT_A_PLACE = re.compile(r"time|date|year|lat|lon|lng|type|port$|^(at|x|y)$")
-_ROW_NUMBERS = re.compile(r"|unnamed0|id|index|no|row|edge|edgeid")
+_NO_PLACE_WORD = re.compile(r"time|date|year|lat|lon|lng|type|[xy]\d?")
+_ROW_NUMBERS = re.compile(r"|unnamed0|(row|edge|link)?(id|idx|index|n|no|nr|num|number)?")
 WEIGHT = re.compile(r"(?i)\W*(edge[\W_]?)?weights?(\W*|[^\w(]*\(.*\))")
-_NEVER_WEIGHTS = re.compile(r"unnamed\d+|(edge)?(id|key|index|label|name|type)")
+_NEVER_WEIGHTS = re.compile(r"unnamed\d+|(edge)?(id|key|index|label|name|type)|osmid")
+MISSING = re.compile(r"(?i)|#?n/?a|nan|null|none|unknown|\\N|[-?.]+|#.*!")
+_AMOUNT = re.compile(r"[$€£¥] ?\d[\d.,]*|\d[\d.,]*( ?[$€£¥%]| [a-z]{1,4})")  # with a unit
 _DATES = re.compile(
     r".*(timestamp|datetime|unix|epoch).*|(start|end)?(date|year)|ts|(creat|updat)ed.*"
 )
@@ -34,8 +38,8 @@ _TIMESTAMP = re.compile(
     r"|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 )
 _YEAR = re.compile(r"(19|20)\d\d")
-_SAY_WHICH = "name their column with weight= (--weight-column), or pass weight=None (--no-weights)"
-_SAY_ENDS = "name the ends with source= and target= (--source-column, --target-column)"
+SAY_WEIGHT = "name their column with weight= (--weight-column), or pass weight=None (--no-weights)"
+SAY_ENDS = "name the ends with source= and target= (--source-column, --target-column)"
 
 
 @dataclass(kw_only=True)
@@ -55,9 +59,8 @@ class ColumnChoice:
                 raise TypeError(f"{name}={value!r} must be a column's name, or its position from 0")
 
     def warn(self, origin: str = "") -> None:
-        """Give a warning for each doubt, at the line that called the public function."""
         for doubt in self.doubts:
-            warnings.warn(origin + doubt, stacklevel=4)
+            warn(origin + doubt)
 
 
 def normalise_name(name: str) -> str:
@@ -77,16 +80,24 @@ def named_ends(names: list[str]) -> list[tuple[int, int]]:
     return [(at, head_of[noun]) for noun, at in tail_of.items() if noun in head_of]
 
 
+def end_columns(names: list[str]) -> list[tuple[int, int]]:
+    """As `named_ends`, or else OSMnx's u and v, which say too little to mark a header."""
+    words = list(map(normalise_name, names))
+    return named_ends(names) or (
+        [(words.index("u"), words.index("v"))] if {"u", "v"} <= {*words} else []
+    )
+
+
 def find_ends(names: list[str], sample: Sample, choice: ColumnChoice) -> tuple[int, int]:
     """The columns of the tails and of the heads. `names` are blank if there is no header."""
     chosen = [pick(names, "source", choice.source), pick(names, "target", choice.target)]
     if chosen[0] is not None and chosen[0] == chosen[1]:
         raise ValueError(f"source= and target= both name {title(names, chosen[0])}")
-    pairs = named_ends(names)
+    pairs = end_columns(names)
     if len(pairs) > 1 and None in chosen:
         choice.doubts.append(
             f"the ends were taken from {' and '.join(title(names, at) for at in pairs[0])}, but "
-            f"others could hold them; {_SAY_ENDS}"
+            f"others could hold them; {SAY_ENDS}"
         )
     taken = {*chosen, None if choice.weight is True else pick(names, "weight", choice.weight)}
     if has_row_numbers(names, sample):
@@ -103,16 +114,6 @@ def find_ends(names: list[str], sample: Sample, choice: ColumnChoice) -> tuple[i
             chosen[side] = next((at for at in options if at not in chosen), None)
     if chosen[0] is None or chosen[1] is None:
         raise ValueError(f"an edge needs two columns of ids, but the columns are {names}")
-    is_guess = choice.source is None and not pairs and len(free) > 2
-    if is_guess and chosen[0] == 0 and names[0] and _counts_rows(names, sample):
-        choice.doubts.append(
-            f"{title(names, 0)} could number the rows, but was read as ids; {_SAY_ENDS}"
-        )
-    elif is_guess and choice.target is None and _ends_come_later(sample, *free[:3]):
-        choice.doubts.append(
-            f"{title(names, free[0])} was read as ids, but the next two share names and could be "
-            f"the ends; {_SAY_ENDS}"
-        )
     return chosen[0], chosen[1]
 
 
@@ -122,7 +123,7 @@ def has_row_numbers(names: list[str], sample: Sample) -> bool:
         return False
     if names[1] and normalise_name(names[0]) in ("", "unnamed0"):
         return True
-    return _share_names(sample, 1, 2) and _counts_rows(names, sample)
+    return _share_names(sample, 1, 2) and is_named_count(names, sample)
 
 
 def find_weight(
@@ -131,15 +132,17 @@ def find_weight(
     """The column of the weights, if any: as asked, else by its name, else after the ends."""
     if choice.weight is not True:
         return pick(names, "weight", choice.weight)
-    first = 1 if has_row_numbers(names, sample) else 0
+    is_skipped_count = 0 not in ends and min(ends) == 1 and counts_up([row[0] for row in sample])
+    first = 1 if is_skipped_count or has_row_numbers(names, sample) else 0
     others = [at for at in range(first, len(names)) if at not in ends]
     if named := [at for at in others if WEIGHT.fullmatch(names[at])]:
+        if len(named) > 1:
+            choice.doubts.append(f"{_read_instead_of(names, named)}; {SAY_WEIGHT}")
         return named[0]
     numeric = [
         at
         for at in others
-        if not _NEVER_WEIGHTS.fullmatch(normalise_name(names[at]))
-        and any(is_number(row[at]) for row in sample)
+        if could_be_weights(names[at]) and any(is_number(row[at]) for row in sample)
     ]
     if not numeric:
         return None
@@ -157,12 +160,43 @@ def find_weight(
         doubt = f"{what} holds numbers, but was not read as weights"
     elif not word and len(column) > 1 and all(map(_YEAR.fullmatch, column)):
         doubt = f"{what} could hold years, but was read as weights"
-    elif word and len(numeric) > 1 and numeric[1] not in dated:
-        doubt = f"{what} was read as weights, but {title(names, numeric[1])} holds numbers too"
+    elif len(rivals := [one for one in numeric if one not in dated]) > 1:
+        doubt = _read_instead_of(names, rivals)
     else:
         return at
-    choice.doubts.append(f"{doubt}; {_SAY_WHICH}")
+    choice.doubts.append(f"{doubt}; {SAY_WEIGHT}")
     return at if follows_ends and at not in dated else None
+
+
+def could_be_weights(name: str) -> bool:
+    """Whether a column or an attribute of this name could hold weights, and not ids or kinds."""
+    return not _NEVER_WEIGHTS.fullmatch(normalise_name(name)) and _words(name)[-1] != "id"
+
+
+def with_unread_amounts(
+    listing: Listing, names: list[str], ends: tuple[int, int], sample: Sample, choice: ColumnChoice
+) -> Listing:
+    """The listing, noting any columns of amounts such as $5 or 12 km if it has no weights."""
+    if choice.weight is not True or listing.weights is not None or not sample:
+        return listing
+    unread = [
+        name or f"position {at}"
+        for at, name in enumerate(names)
+        if at not in ends and could_be_weights(name)
+        if all(_AMOUNT.fullmatch(row[at]) for row in sample)
+    ]
+    return listing._replace(unread_weights=tuple(unread))
+
+
+def described(
+    listing: Listing, names: list[str], ends: tuple[int, int], weight: int | None
+) -> Listing:
+    """The listing, with the columns that it came from."""
+    return listing._replace(
+        columns=tuple(name or "(unnamed)" for name in names),
+        ends_from=" and ".join(title(names, at) for at in ends),
+        weights_from="" if weight is None else title(names, weight),
+    )
 
 
 def find_direction(names: list[str], sample: Sample) -> int | None:
@@ -200,11 +234,44 @@ def title(names: list[str], at: int) -> str:
     return f"column {names[at]!r}" if names[at] else f"the column at position {at}"
 
 
+def option_for(names: list[str], at: int) -> str | int:
+    """What picks this column: its name if that will do, and else its position."""
+    return names[at] if names[at] and matching(names, names[at]) == [at] else at
+
+
+def is_no_place(name: str) -> bool:
+    """Whether the name is that of a time, a coordinate or a kind, and so not of an edge's end."""
+    return any(map(_NO_PLACE_WORD.fullmatch, _words(name)))
+
+
+def counts_up(column: list[str]) -> bool:
+    """Whether these are two or more whole numbers, each one more than the last."""
+    if len(column) < 2 or not (column[0].isdecimal() and len(column[0]) < 19):
+        return False
+    return column == [str(int(column[0]) + k) for k in range(len(column))]
+
+
+def is_named_count(names: list[str], sample: Sample) -> bool:
+    """Whether the first column counts up from 0 or 1, under a name that suits row numbers."""
+    counts = counts_up([row[0] for row in sample]) and sample[0][0] in ("0", "1")
+    return counts and bool(_ROW_NUMBERS.fullmatch(normalise_name(names[0])))
+
+
+def _read_instead_of(names: list[str], rivals: list[int]) -> str:
+    taken, other = (title(names, at) for at in rivals[:2])
+    return f"{taken} was read as weights, but {other} holds numbers too"
+
+
+def _words(name: str) -> list[str]:
+    """The words of a name such as from_stop or stopFrom, in lower case."""
+    return re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def _qualified_names(names: list[str], role: str) -> dict[str, int]:
     """For each name such as from_stop or stopFrom, its noun ("stop") and its column."""
     found: dict[str, int] = {}
     for at, name in enumerate(names):
-        words = re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+        words = _words(name)
         noun = [word for word in words if not re.fullmatch(role, word)]
         if len(noun) == len(words) - 1 and not _NOT_A_PLACE.search(" ".join(noun)):
             found.setdefault("".join(noun), at)
@@ -221,16 +288,3 @@ def _share_names(sample: Sample, first: int, second: int) -> bool:
     """Whether two columns share names, as the ends do, but an end and its kind do not."""
     ones, others = ({row[at] for row in sample} - {""} for at in (first, second))
     return bool(ones & others) and not all(map(is_number, ones | others))
-
-
-def _ends_come_later(sample: Sample, first: int, second: int, third: int) -> bool:
-    """Whether the second and third columns look more like the ends than the first two do."""
-    are_apart = {row[first] for row in sample}.isdisjoint(row[second] for row in sample)
-    return are_apart and _share_names(sample, second, third)
-
-
-def _counts_rows(names: list[str], sample: Sample) -> bool:
-    """Whether the first column counts up from 0 or 1, under a name that suits row numbers."""
-    numbers = [row[0] for row in sample]
-    counts = any(numbers == [str(start + k) for k in range(len(numbers))] for start in (0, 1))
-    return counts and len(sample) > 1 and bool(_ROW_NUMBERS.fullmatch(normalise_name(names[0])))

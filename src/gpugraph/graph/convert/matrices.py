@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gpugraph.graph.convert import adjacency
+from gpugraph.graph.ids import is_pandas
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.checks import Findings, MatrixChunks, out_of_range
 from gpugraph.layouts.edges import Edges, merge
@@ -18,15 +20,16 @@ from gpugraph.runtime.device import Device
 MAX_VERTICES = 2**31 - 1  # rows are int32
 
 
-def checked_shape(matrix: Any) -> tuple[Any, int]:
-    """The matrix, as an array if it was nested lists, and its number of rows."""
-    if not (_is_sparse(matrix) or is_on_gpu(matrix)):
+def checked_shape(matrix: Any, ids: Any) -> tuple[Any, int]:
+    """The matrix, as an array if it was nested lists or a DataFrame, and its number of rows."""
+    if is_pandas(matrix) and matrix.ndim == 2:
+        matrix = adjacency.matrix_of(matrix, ids)
+    elif not (_is_sparse(matrix) or is_on_gpu(matrix) or np.ma.isMaskedArray(matrix)):
         if not isinstance(matrix, list | tuple) and not hasattr(matrix, "__array__"):
             raise TypeError(
                 f"expected a SciPy or CuPy sparse matrix or a 2-D array, not {type(matrix)}; "
                 "gpugraph.read loads files, and Graph.from_edges and from_networkx convert others"
             )
-        matrix = np.ma.filled(matrix, 0) if np.ma.isMaskedArray(matrix) else matrix
         matrix = np.asarray(matrix)
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
@@ -70,7 +73,7 @@ def canonical(
         if format == "csc":
             edges = Edges(edges.heads, edges.tails, edges.weights)
     else:
-        edges = _dense_entries(matrix) if format == "dense" else _sparse_entries(matrix, n)
+        edges = dense_entries(matrix) if format == "dense" else _sparse_entries(matrix, n)
     csr = merge(device, edges, n, "max" if matrix.dtype.kind == "b" else "sum").csr
     if matrix.dtype == np.float16:  # exact, and keeps the tolerance that suits such weights
         csr = csr._replace(weights=csr.weights.astype(np.float16))
@@ -140,8 +143,15 @@ def _check_indices(**arrays: Array) -> None:
             )
 
 
-def _dense_entries(matrix: Any) -> Edges:
-    tails, heads = np.nonzero(matrix)
+def dense_entries(matrix: Any) -> Edges:
+    """As in SciPy, 0 and inf are no edge; but in a masked array, whatever is unmasked is one."""
+    if np.ma.isMaskedArray(matrix):
+        is_edge, matrix = ~np.ma.getmaskarray(matrix), np.asarray(matrix)
+    elif matrix.dtype == np.float32:  # by its bits, since CuPy takes a subnormal for 0
+        is_edge = (matrix.view(np.int32) << 1 != 0) & ~np.isinf(matrix)
+    else:
+        is_edge = (matrix != 0) & ~np.isinf(matrix)
+    tails, heads = np.nonzero(is_edge)
     return Edges(tails, heads, matrix[tails, heads])
 
 
@@ -149,6 +159,7 @@ def _sparse_entries(matrix: Any, n: int) -> Edges:
     """The checked entries of a sparse matrix that is neither CSR nor CSC."""
     if matrix.format == "bsr":  # SciPy would expand a damaged one without checking
         _checked_csr(matrix.indptr, matrix.indices, matrix.data, n // matrix.blocksize[0])
+    is_padded = matrix.format == "bsr" and matrix.blocksize != (1, 1)
     if matrix.format != "coo":
         matrix = matrix.tocoo()
     edges = Edges(matrix.row, matrix.col, matrix.data)
@@ -159,4 +170,4 @@ def _sparse_entries(matrix: Any, n: int) -> Edges:
         if (outside := (ends < 0) | (ends >= n)).any():
             at = int(outside.argmax())
             raise out_of_range((int(edges.tails[at]), int(edges.heads[at])), n, axis)
-    return edges
+    return Edges(*(array[edges.weights != 0] for array in edges)) if is_padded else edges

@@ -10,7 +10,8 @@ from contextlib import suppress
 import numpy as np
 
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # such as 1,250 and 1.250
-_FORM = r"[-+]?(\d*|[1-9]\d{0,2}([%s '\u2019\xa0\u202f]\d{3})+)([%s]\d*)?([eE][-+]?\d+)?"
+_EXPONENT = r"([eE][-+]?\d+|[dD][-+]\d+)?"  # D is Fortran's
+_FORM = r"[-+]?(\d*|[1-9]\d{0,2}([%s '\u2019\xa0\u202f]\d{3})+)([%s]\d*)?" + _EXPONENT
 # By decimal mark. The other mark may then set off thousands.
 _WRITTEN_WITH = {".": re.compile(_FORM % (",", ".")), ",": re.compile(_FORM % (".", ","))}
 
@@ -26,9 +27,13 @@ def decimal_marks(fields: Iterable[str]) -> set[str]:
 
 
 def to_weights(
-    fields: list[str], lines: Sequence[int], decimal: str | None, likely: set[str]
+    fields: list[str],
+    lines: Sequence[int],
+    decimal: str | None,
+    likely: set[str],
+    remedy: str = "correct it, or pass weight=None (--no-weights)",
 ) -> np.ndarray:
-    """The fields as floats. `lines` are their line numbers, for errors.
+    """The fields as floats. `lines` are their line numbers, which errors give with the `remedy`.
 
     Unless `decimal` says, 1,250 and 1.250 are fractions only if the `likely` marks allow.
     """
@@ -38,11 +43,14 @@ def to_weights(
                 return weights
     likely = (likely | decimal_marks(fields)) or {"."}
     return np.array(
-        [_weight(field, line, decimal, likely) for field, line in zip(fields, lines, strict=True)]
+        [
+            _weight(field, line, decimal, likely, remedy)
+            for field, line in zip(fields, lines, strict=True)
+        ]
     )
 
 
-def _weight(field: str, line: int, decimal: str | None, likely: set[str]) -> float:
+def _weight(field: str, line: int, decimal: str | None, likely: set[str], remedy: str) -> float:
     if decimal is None and _AMBIGUOUS.fullmatch(field) and likely != {field[-4]}:
         raise ValueError(
             f"line {line}: the weight {field!r} could be a fraction or have a thousands mark; say "
@@ -52,15 +60,13 @@ def _weight(field: str, line: int, decimal: str | None, likely: set[str]) -> flo
         if (value := _value(field, mark)) is not None and not math.isnan(value):
             return value
     problem = f"{field[:60]!r}, not a number" if field else "missing"
-    raise ValueError(
-        f"line {line}: the weight is {problem}; correct it, or pass weight=None (--no-weights)"
-    )
+    raise ValueError(f"line {line}: the weight is {problem}; {remedy}")
 
 
 def _value(field: str, mark: str) -> float | None:
     """The field's value if `mark` is the decimal mark, or None if it is then no number."""
     if _WRITTEN_WITH[mark].fullmatch(field):
-        field = re.sub(rf"[^-+\deE{mark}]", "", field).replace(",", ".")
+        field = re.sub(rf"[^-+\de{mark}]", "", field.lower().replace("d", "e")).replace(",", ".")
     elif "." in field or "_" in field:  # Python would take 1_2 for 12
         return None
     try:

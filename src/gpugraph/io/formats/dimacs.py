@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gpugraph.graph.convert.listing import Kind, Listing
-from gpugraph.io.formats.limits import check_declared_vertices
+from gpugraph.io.limits import check_declared_vertices
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables.records import SPACES, Dialect, records
 from gpugraph.io.tables.rows import read_rows

@@ -7,28 +7,25 @@ import re
 
 import numpy as np
 
-from gpugraph.graph.convert import columns
+from gpugraph.graph.convert import columns, other_ends
 from gpugraph.graph.convert.columns import Sample
 from gpugraph.graph.convert.listing import Kind, Listing
 from gpugraph.graph.convert.numbers import decimal_marks, is_number
 from gpugraph.graph.ids import PLAIN_INTEGER
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey
+from gpugraph.io.tables.checks import check_rows
 from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
-from gpugraph.io.tables.rows import Rows, read_rows
+from gpugraph.io.tables.rows import read_rows
 from gpugraph.io.tables.spellings import ids_of
 from gpugraph.io.tables.survey import Line
 from gpugraph.io.tables.table import Table
-from gpugraph.io.text import with_line_feeds
+from gpugraph.io.text import quoted_tuples, with_line_feeds
 
 _DECLARES_DIRECTED = re.compile(r"(?i)\s*(#\s*directed\b|%\s*asym\b)")  # SNAP, KONECT
 _DECLARES_SIDES = re.compile(r"(?i)\s*%\s*bip\b")  # KONECT's bipartite graphs
-_DECLARES_COUNT = re.compile(
-    r"(?i)\s*(?:#\s*nodes: *\d+\s+edges: *(\d{1,18})|% (\d{1,18}) \d+ \d+)\s*"
-)
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|[A-Z/0]{3,6}!)(?=[,;\t])")
-_MANGLED_NUMBER = re.compile(r"[1-9]\d{0,2}([,.\xa0\u202f]\d{3})+|\d([.,]\d+)?E\+\d+|-")
-_SAY_WHICH = "say which with header= (--header or --no-header)"
+_KONECT = re.compile(r"(?i)\s*%\s*(a?sym|bip)\b")
+_PROSE = re.compile(r"(?i)a|an|and|are|as|at|by|for|in|is|of|on|the|with")
 _ARROWS: dict[str, Kind] = {
     "->": "directed",
     "-->": "directed",
@@ -39,7 +36,7 @@ _ARROWS: dict[str, Kind] = {
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
-    data = _dictionaries_to_weights(data)
+    data = quoted_tuples(_dictionaries_to_weights(data))
     head, comments = survey.first_lines(data, reading)
     if not head:
         hint = f"; lines that start with one of {reading.comments!r} are comments= (--comments)"
@@ -53,7 +50,9 @@ def parse(data: bytes, reading: Reading) -> Listing:
 
     arrow = _arrow_kind(names, sample, dialect, reading)
     ends = (0, 2) if arrow else columns.find_ends(names, sample, reading)
-    weight = columns.find_weight(names, ends, sample, reading)
+    is_konect = len(names) == 4 and any(_KONECT.match(line.text) for line in comments)
+    n_candidates = 3 if is_konect and reading.weight is True else len(names)  # then comes a time
+    weight = columns.find_weight(names[:n_candidates], ends, sample, reading)
     first_edge_line, _ = first_records[1 if has_header else 0]
     first = next((line for line in head if line.number >= first_edge_line), head[-1])
     table = Table(
@@ -69,27 +68,18 @@ def parse(data: bytes, reading: Reading) -> Listing:
     )
 
     rows = read_rows(data, table)
-    if has_header:
-        _check_header(rows, data, table, names, reading)
-    else:
-        _check_first_edge(rows, table, reading)
-    _check_comments(rows, comments, table, reading)
-    _check_formatted_numbers(rows, reading)
-    _check_counts(rows, table, has_header, reading)
-    if dialect.delimiter == SPACES and rows.remarks.short_lines:
-        reading.doubts.append(
-            f"line {rows.remarks.short_lines[0]} has fewer fields than the first row; if ids hold "
-            "spaces, quote them; if each line lists a vertex's neighbours, pass format='adjlist'"
-        )
+    check_rows(rows, data, table, names if has_header else None, comments, reading)
     description = f"an edge list {'with' if has_header else 'without'} a header"
-    if weight is not None:
-        description += f", with weights from {columns.title(names, weight)}"
     kind: Kind = "edges"
     if arrow == "directed":
         kind = "directed"
     elif any(_DECLARES_DIRECTED.match(line.text) for line in comments):
         kind = "arcs"
     listing = Listing(description, kind, rows.ids, rows.tails, rows.heads, rows.weights)
+    listing = columns.described(listing, names, ends, weight)
+    listing = columns.with_unread_amounts(listing, names, ends, sample, reading)
+    if not arrow:
+        other_ends.check(names, sample, ends, listing, reading)
     if (column := columns.find_direction(names, sample)) is not None:
         return listing.with_directions(_goes_both_ways(data, table, column))
     if any(_DECLARES_SIDES.match(line.text) for line in comments):
@@ -155,11 +145,9 @@ def _names_and_sample(
         first = ["", *first]  # R's write.table leaves out the name of its row numbers
     rest = [(row + [""] * len(first))[: len(first)] for row in rest]
     above = [line for line in comments if line.number < number]
-    if reading.header is None and above:  # SNAP and numpy.savetxt name the columns in a comment
-        text = above[-1].text.strip().lstrip(reading.comments)
-        names = survey.fields_of(above[-1]._replace(text=text), dialect.delimiter)
-        is_data = not survey.is_header(first, rest, Reading())
-        if is_data and len(names) == len(first) and survey.names_its_ends(names, reading):
+    if reading.header is None and above and not survey.is_header(first, rest, Reading()):
+        names = _names_in_comments(above, len(first), dialect, reading)
+        if names:
             return names, [first, *rest], False
     has_header = reading.header
     if has_header is None:
@@ -168,114 +156,30 @@ def _names_and_sample(
         return [""] * len(first), [first, *rest], False
     if not rest:
         raise ValueError("it lists no edges")
-    is_wide = len(first) > 4 or (len(first) > 2 and not first[0] and not first[1].isdecimal())
-    if is_wide and [row[0] for row in rest] == first[1 : survey.SAMPLE_LINES - 1]:
-        raise ValueError(
-            "it is an adjacency matrix rather than a list of edges; load it with "
-            "frame = pandas.read_csv(path, index_col=0), then Graph(frame, ids=frame.index)"
-        )
     return first, rest, True
 
 
-def _check_header(
-    rows: Rows, data: bytes, table: Table, names: list[str], reading: Reading
-) -> None:
-    """Raise if the header comes again as a row, and warn if it could be an edge."""
-    is_sure = reading.header or reading.source or any(map(columns.WEIGHT.fullmatch, names))
-    if rows.ids.dtype != object or is_sure:
-        return
-    tail, head = (np.flatnonzero(rows.ids == names[at]) for at in table.ends)
-    if len(tail) and len(head) and columns.named_ends(names):
-        repeats = (rows.tails == tail[0]) & (rows.heads == head[0])
-        if repeats.any():
-            line = table.line_of_row(data, int(np.argmax(repeats)))
-            raise ValueError(f"line {line} repeats the header; remove it")
-    if (len(tail) or len(head)) and not any(map(is_number, names)):
-        reading.doubts.append(
-            f"the first row ({', '.join(names)}) could be an edge but was read as a header; "
-            + _SAY_WHICH
+def _names_in_comments(
+    comments: list[Line], width: int, dialect: Dialect, reading: Reading
+) -> list[str] | None:
+    """The columns' names from the comments above the table, as SNAP, STRING and NumPy give them."""
+    headers = []
+    for line in reversed(comments):
+        text = re.sub(
+            r"(?i)^(columns|fields|format):", "", line.text.strip().lstrip(reading.comments).strip()
         )
-
-
-def _check_first_edge(rows: Rows, table: Table, reading: Reading) -> None:
-    """Warn if the first edge could be a header, which only the whole file can show."""
-    if rows.ids.dtype != object:
-        return
-    pair = [rows.tails[0], rows.heads[0]]
-    words = rows.ids[pair].tolist()
-    if reading.header is not None or any(map(is_number, words)) or len(rows.tails) == 1:
-        return
-    recurs = any((ends[1:] == row).any() for ends in (rows.tails, rows.heads) for row in pair)
-    if not recurs or columns.named_ends(words):
-        reading.doubts.append(
-            f"line {table.first_line} ({', '.join(words)}) could be a header but was read as an "
-            f"edge; {_SAY_WHICH}"
-        )
-
-
-def _check_comments(rows: Rows, first_comments: list[Line], table: Table, reading: Reading) -> None:
-    """Warn if comments promise more edges than there are, or could be edges themselves."""
-    for line in first_comments:
-        declared = _DECLARES_COUNT.fullmatch(line.text)
-        if declared and (count := int(declared[1] or declared[2])) > len(rows.tails):
-            reading.doubts.append(
-                f"line {line.number} declares {count:,} edges, but "
-                f"{len(rows.tails):,} follow; is the file cut short?"
+        for delimiter in dialect.delimiter, SPACES:
+            names = survey.fields_of(line._replace(text=text), delimiter)
+            if len(names) != width or any(map(is_number, names)) or not re.search(r"\w", text):
+                continue
+            if survey.names_its_ends(names, reading):
+                return names
+            is_prose = (
+                delimiter == SPACES and "\t" not in text and any(map(_PROSE.fullmatch, names[1:]))
             )
-    comments = {line.number: line.text.strip() for line in first_comments} | dict(
-        rows.remarks.comments
-    )
-    for number, text in comments.items():
-        if error := _SPREADSHEET_ERROR.match(text):
-            raise ValueError(f"line {number} has the spreadsheet error {error[0]} for an id")
-    unspaced = [
-        Line(number, 0, text) for number, text in comments.items() if re.match(r".\w", text)
-    ]
-    if not unspaced or rows.ids.dtype != object:
-        return
-    remedy = "put the ids in double quotes, or pass comments='' (--comments '')"
-    if marked := next((name for name in rows.ids if name[0] in reading.comments), None):
-        starts = {line.text[0] for line in unspaced}
-        if marked[0] in starts and (rows.ids[rows.heads] == marked).any():
-            raise ValueError(
-                f"ids such as {marked!r} make it unclear which lines are comments; {remedy}"
-            )
-    ids = set(rows.ids)
-    for line in unspaced:
-        fields = survey.fields_of(line._replace(text=line.text[1:]), table.dialect.delimiter)
-        if len(fields) == table.width and fields[0] not in ids and fields[table.ends[1]] in ids:
-            reading.doubts.append(
-                f"line {line.number} could be an edge but was skipped as a comment; if it is one, "
-                + remedy
-            )
-            return
-
-
-def _check_formatted_numbers(rows: Rows, reading: Reading) -> None:
-    """Warn of ids such as 1,200 or 1.2E+03, since a spreadsheet saves a number as it shows it."""
-    if rows.ids.dtype != object:
-        return
-    if all(PLAIN_INTEGER.fullmatch(name) or _MANGLED_NUMBER.fullmatch(name) for name in rows.ids):
-        name = next(filter(_MANGLED_NUMBER.fullmatch, rows.ids), None)
-        if name is not None:
-            reading.doubts.append(
-                f"{name!r} is not a plain integer, so all ids were read as text; if they are "
-                "numbers, save the columns without formatting"
-            )
-
-
-def _check_counts(rows: Rows, table: Table, has_header: bool, reading: Reading) -> None:
-    """Warn if the first row is n and m, above m edges between ids from 0 or 1 up to about n."""
-    if table.width != 2 or has_header or reading.skip_rows is not None:
-        return
-    n, m = rows.ids[[rows.tails[0], rows.heads[0]]].tolist()
-    if m != len(rows.tails) - 1 or m < 3:
-        return
-    if n - int(rows.ids[max(rows.tails[1:].max(), rows.heads[1:].max())]) in (0, 1):
-        reading.doubts.append(
-            f"line {table.first_line} could count the vertices and edges, but was read as an edge; "
-            + survey.SAY_HOW_MANY
-        )
+            if delimiter == dialect.delimiter and not is_prose:
+                headers.append(names)
+    return headers[0] if headers else None
 
 
 def _goes_both_ways(data: bytes, table: Table, column: int) -> np.ndarray | bool:
@@ -298,4 +202,6 @@ def _with_two_sides(listing: Listing) -> Listing:
     ids, row_of = ids_of(names)
     description = f"{listing.description}, with L and R before the ids of its two sides"
     tails, heads = row_of[tails], row_of[len(left) + heads]
-    return Listing(description, "edges", ids, tails, heads, listing.weights)
+    return listing._replace(
+        description=description, kind="edges", ids=ids, tails=tails, heads=heads
+    )

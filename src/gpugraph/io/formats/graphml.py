@@ -1,22 +1,59 @@
-"""GraphML files, parsed by NetworkX."""
+"""GraphML, parsed by ElementTree. The graphs nested in nodes are part of the whole.
+
+NetworkX's reader is not used: it drops nested graphs and edges with a repeated id, and refuses a
+mixture of directed and undirected edges.
+"""
 
 from __future__ import annotations
 
-import io
+from xml.etree.ElementTree import Element
 
 from gpugraph.graph.convert.listing import Listing
-from gpugraph.graph.convert.networkx import listing_of
-from gpugraph.io.formats.node_labels import with_labels
+from gpugraph.io import xml
+from gpugraph.io.attributed import Attributes, Edge, Network
 from gpugraph.io.reading import Reading
-from gpugraph.io.text import as_utf8
-from gpugraph.runtime.libraries import failing_as, optional
 
 
 def parse(data: bytes, reading: Reading) -> Listing:
-    nx = optional("networkx", "reading GraphML")
-    # Unless an encoding is given, the XML declares its own.
-    text = as_utf8(data, reading.encoding).decode() if reading.encoding else None
-    with failing_as("it is not valid GraphML"):
-        network = nx.read_graphml(io.StringIO(text) if text else io.BytesIO(data))
-    listing = listing_of(network, reading.weight, "GraphML")
-    return with_labels(listing, network, reading, usual=None)
+    root, top = xml.root_and_graph(data, reading, "GraphML")
+    if top.find(".//hyperedge") is not None:
+        raise ValueError("it has a hyperedge, but an edge must have two ends")
+    keys = {key.get("id"): key for key in root.findall("key")}
+    node_defaults, edge_defaults = _defaults(keys, "node"), _defaults(keys, "edge")
+    network = Network("GraphML", top.get("edgedefault") == "directed")
+    for graph in top.iter("graph"):
+        for node in graph.findall("node"):
+            known = network.nodes.setdefault(xml.required(node, "id"), dict(node_defaults))
+            known |= _attributes(node, keys)
+        usual = graph.get("edgedefault", top.get("edgedefault")) == "directed"
+        for edge in graph.findall("edge"):
+            ends = xml.required(edge, "source"), xml.required(edge, "target")
+            stated = xml.typed(edge.get("directed"), "boolean")
+            is_directed = stated if isinstance(stated, bool) else usual
+            network.edges.append(Edge(*ends, is_directed, edge_defaults | _attributes(edge, keys)))
+    return network.listing(reading)
+
+
+def _defaults(keys: dict[str | None, Element], owner: str) -> Attributes:
+    own_keys = (key for key in keys.values() if key.get("for", "all") in (owner, "all"))
+    return xml.without_blanks(
+        {_name(key): xml.typed(key.findtext("default"), key.get("attr.type")) for key in own_keys}
+    )
+
+
+def _attributes(element: Element, keys: dict[str | None, Element]) -> Attributes:
+    attributes = {}
+    for data in element.findall("data"):
+        key = keys.get(data.get("key"))
+        if key is None:  # undeclared
+            attributes[xml.required(data, "key")] = xml.typed(data.text, None)
+        elif len(data):  # yEd's drawing
+            label = data.findtext(f".//{element.tag.title()}Label")
+            attributes["label"] = xml.typed(label, None) or attributes.get("label")
+        else:
+            attributes[_name(key)] = xml.typed(data.text, key.get("attr.type"))
+    return xml.without_blanks(attributes)
+
+
+def _name(key: Element) -> str:
+    return key.get("attr.name") or xml.required(key, "id")

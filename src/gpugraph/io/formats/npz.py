@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from gpugraph.graph import Graph
 from gpugraph.graph.convert.listing import Listing
-from gpugraph.io.formats.limits import check_declared_vertices
+from gpugraph.io.limits import check_declared_vertices
 from gpugraph.io.reading import Reading
 from gpugraph.io.source import unzipped
 from gpugraph.runtime.libraries import failing_as

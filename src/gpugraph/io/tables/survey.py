@@ -10,6 +10,7 @@ from gpugraph.graph.convert import columns
 from gpugraph.graph.convert.columns import (
     MAX_ROW_LIKE_TITLE_LINES,
     MAX_TITLE_LINES,
+    MISSING,
     SAMPLE_LINES,
     Sample,
     normalise_name,
@@ -19,8 +20,8 @@ from gpugraph.io.reading import Reading
 from gpugraph.io.tables.records import SPACES, is_comment, split
 
 SAY_HOW_MANY = "say how many lines stand above the table with skip_rows= (--skip-rows)"
+SAY_HEADER = "say which with header= (--header or --no-header)"
 _BODY_LINES = 5  # the last of the first lines, from which the look of a row is judged
-_MISSING = re.compile(r"(?i)|#?n/?a|null|none|unknown|[-?.]+|#.*!")
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n?|\n)")
 _SPACED_NUMBERS = re.compile(r"[-\d.]+[ \t]+[-\d.]+($|[ \t]+[-\d.])")
 _SPACED_WITH_COMMA = re.compile(r"([^\s,;]+) +([^\s,;]+) +-?\d+(,\d+)?")  # a decimal one
@@ -187,7 +188,7 @@ def is_header(first: list[str], rest: Sample, reading: Reading) -> bool:
     recurs = any(word in ids for word in words for ids in later)
     below = list(zip(first, rest[0], strict=True))[ends[1] + 1 :] if rest else []
     for word, value in below:
-        if is_number(value) and not (is_number(word) or _MISSING.fullmatch(word)):
+        if is_number(value) and not (is_number(word) or MISSING.fullmatch(word)):
             return True
     if recurs or is_number(words[1]):
         return False

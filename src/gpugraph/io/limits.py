@@ -9,8 +9,8 @@ ALWAYS_ALLOWED_VERTICES = 2**24
 VERTICES_PER_ENTRY = 100  # beyond those
 
 
-def check_declared_vertices(n: int, entries: int) -> None:
-    limit = min(ALWAYS_ALLOWED_VERTICES + VERTICES_PER_ENTRY * entries, MAX_VERTICES)
+def check_declared_vertices(n: int, entries: int, always: int = ALWAYS_ALLOWED_VERTICES) -> None:
+    limit = min(always + VERTICES_PER_ENTRY * entries, MAX_VERTICES)
     if n > limit:
         raise ValueError(
             f"it declares {n:,} vertices, but the limit for a file of {entries:,} entries is "

@@ -1,0 +1,33 @@
+"""Cytoscape's SIF: each line holds a vertex, a kind of interaction, and the vertices it reaches."""
+
+from gpugraph.graph.convert.columns import normalise_name
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.formats.adjacency import listing_of
+from gpugraph.io.reading import Reading
+from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
+
+
+def parse(data: bytes, reading: Reading) -> Listing:
+    # As in Cytoscape, a tab anywhere means that names may hold spaces.
+    dialect = Dialect("\t" if b"\t" in data else SPACES, "#")
+    lines = [
+        (number, [fields[0], *filter(None, fields[1:])])
+        for number, fields in records(lines_of(data, 0, 1), dialect)
+    ]
+    if lines and _is_header(lines[0][1]):
+        number, names = lines.pop(0)
+        if len(names) > 3:
+            raise ValueError(
+                f"line {number} names more columns than SIF has; to read it as a table, pass "
+                "source=0, target=2, header=True"
+            )
+    if short := next((number for number, fields in lines if len(fields) == 2), None):
+        raise ValueError(
+            f"line {short} has two fields, but SIF needs a vertex, an interaction and another "
+            "vertex; for a plain list of edges, pass format='edgelist'"
+        )
+    return listing_of("SIF", ((number, fields[:1] + fields[2:]) for number, fields in lines))
+
+
+def _is_header(fields: list[str]) -> bool:
+    return len(fields) > 2 and normalise_name(fields[1]) in ("interaction", "interactiontype")

@@ -1,0 +1,70 @@
+"""TNTP road networks: metadata in angle brackets, names after a tilde, and a link on each line."""
+
+import re
+
+import numpy as np
+
+from gpugraph.graph.convert import columns
+from gpugraph.graph.convert.listing import Listing
+from gpugraph.io.limits import check_declared_vertices
+from gpugraph.io.reading import Reading
+from gpugraph.io.tables.records import SPACES, Dialect
+from gpugraph.io.tables.rows import read_rows
+from gpugraph.io.tables.table import Table
+from gpugraph.io.text import line_at, with_line_feeds
+
+_USUAL_NAMES = "init_node term_node capacity length free_flow_time b power speed toll link_type"
+
+
+def parse(data: bytes, reading: Reading) -> Listing:
+    data = with_line_feeds(data).replace(b";", b" ")
+    first = re.search(rb"(?m)^[ \t]*+[^<~\s].*", data)
+    above = data[: first.start() if first else None].decode()
+    n, m = (
+        re.search(rf"(?i)<NUMBER OF {what}>\s*(\d{{1,18}})", above) for what in ("NODES", "LINKS")
+    )
+    if not (first and n and m):
+        raise ValueError(
+            "it is not a TNTP network, which gives <NUMBER OF NODES>, <NUMBER OF LINKS> and then "
+            "the links; that is the file whose name ends in _net.tntp"
+        )
+    names = _names(above, width=len(first[0].split()))
+    weight = _weight(names, reading)
+    table = Table(
+        start=first.start(),
+        first_line=line_at(data, first.start()),
+        dialect=Dialect(SPACES, comments="~"),
+        width=len(names),
+        ends=(0, 1),
+        weight=weight,
+        decimal=".",
+        likely_decimals=set(),
+        has_integer_ids=True,
+    )
+    ids, tails, heads, weights, _ = read_rows(data, table)
+    if len(tails) != int(m[1]):
+        reading.doubts.append(f"it declares {m[1]} links, but has {len(tails)}; is it cut short?")
+    if ids.dtype != object and ids[0] >= 1 and ids[-1] <= int(n[1]):  # the others are isolated
+        check_declared_vertices(int(n[1]), len(tails))
+        ids, tails, heads = np.arange(1, int(n[1]) + 1), ids[tails] - 1, ids[heads] - 1
+    listing = Listing("TNTP", "directed", ids, tails, heads, weights, duplicates="min")
+    return columns.described(listing, names, table.ends, weight)
+
+
+def _names(above: str, width: int) -> list[str]:
+    """The columns' names: from a comment if it has one for each, and else the standard ones."""
+    for comment in reversed(re.findall(r"(?m)^[ \t]*+~(.*)", above)):
+        for separator in "\t", None:
+            names = [name.strip() for name in comment.split(separator) if name.strip()]
+            if len(names) == width:
+                return names
+    return (_USUAL_NAMES.split() + [""] * width)[:width]
+
+
+def _weight(names: list[str], reading: Reading) -> int | None:
+    if reading.weight is not True:
+        return columns.pick(names, "weight", reading.weight)
+    at = next((at for at, name in enumerate(names) if name.lower().startswith("length")), None)
+    if at is None and len(names) > 2:
+        reading.doubts.append(f"it has no lengths, so no weights were read; {columns.SAY_WEIGHT}")
+    return at
