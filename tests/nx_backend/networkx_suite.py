@@ -30,6 +30,7 @@ EXPECTED_FAILURES = {
     "test_louvain.py::test_undirected_selfloops": _SEEDED,
     "test_louvain.py::test_none_weight_param": _SEEDED,
     "test_louvain.py::test_multigraph": "it expects one partition of two graphs that differ",
+    "test_leiden.py::test_weights_matter[modularity]": _SEEDED,
 }
 answered = collections.Counter()
 

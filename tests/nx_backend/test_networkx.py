@@ -5,7 +5,6 @@ import os
 import pickle
 import subprocess
 import sys
-from fractions import Fraction
 
 import networkx as nx
 import pytest
@@ -17,7 +16,10 @@ from gpugraph.nx_backend._offers import OFFERS
 from tests.nx_backend.networkx_suite import MODULES
 from tests.paths import ROOT
 
-pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs"),
+    pytest.mark.usefixtures("on_each_device"),
+]
 NODES = ["a", "b", 0, 1, (8, 9), 2.5, "c", "d"]
 CALLS = [
     ("betweenness_centrality", {}),
@@ -49,11 +51,6 @@ SIMPLE_CALLS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def on_each_device(no_preferred_device, device, monkeypatch):
-    monkeypatch.setenv("GPUGRAPH_DEVICE", device)
-
-
 @pytest.mark.quick
 @settings(max_examples=25)
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
@@ -82,43 +79,27 @@ def test_answers_are_those_of_networkx(kind, nodes, edges):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize("name", ["louvain", "leiden"])
-def test_communities(name):
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("louvain", {}), ("leiden", {"metric": "modularity"})],
+    ids=["louvain", "leiden"],
+)
+def test_communities(name, options):
     network = nx.MultiGraph(nx.les_miserables_graph())
     network.add_edges_from([("Valjean", "Valjean"), ("Valjean", "Javert")], weight=3)
     find, modularity = getattr(nx.community, f"{name}_communities"), nx.community.modularity
-    found = find(network, seed=0, backend="gpugraph")
-    assert found == find(network, seed=0, backend="gpugraph")
+    found = find(network, **options, seed=0, backend="gpugraph")
+    assert found == find(network, **options, seed=0, backend="gpugraph")
     score = modularity(network, found)
     assert score >= modularity(network, nx.community.louvain_communities(network, seed=0)) - 0.005
     assert modularity(network, found, backend="gpugraph") == pytest.approx(score)
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("betweenness_centrality", {"weight": lambda *_: 2}),
-        ("betweenness_centrality", {"weight": "zero", "k": 2, "seed": 0}),
-        ("single_source_bellman_ford_path_length", {"source": 0, "weight": "negative"}),
-        ("single_source_dijkstra_path_length", {"source": 0, "weight": "fraction"}),
-        ("single_source_dijkstra_path_length", {"source": 0, "weight": "hidden"}),
-        ("single_source_dijkstra_path_length", {"source": 0, "weight": "huge"}),
-        ("single_source_dijkstra_path_length", {"source": 0, "weight": "endless"}),
-        ("pagerank", {"nstart": {0: 1}}),
-        ("pagerank", {"dangling": {0: 1}}),
-        ("clustering", {}),
-    ],
-)
-def test_what_is_declined_falls_to_networkx(name, options, tune):
-    network, function = nx.path_graph(4, nx.DiGraph), getattr(nx, name)
-    network[0][1].update(zero=0, negative=-1, fraction=Fraction(1, 3), hidden=None)
-    network[0][1].update(huge=2**60 + 1, endless=float("inf"))
-    with pytest.raises(NotImplementedError):
-        function(network, **options, backend="gpugraph")
-    expected = function(network, **options)
-    tune("nx_backend.should_run", lambda *_: True)
-    with nx.config.backend_priority(algos=["gpugraph"]):
-        assert function(network, **options) == expected
+def test_closeness_of_a_node_counts_infinite_distances():
+    network = nx.DiGraph([(0, 1, {"km": float("inf")}), (1, 2), (3, 2), (3, 4)])
+    for node, expected in {2: 0.0, 4: 0.25}.items():
+        for backend in ("gpugraph", "networkx"):
+            assert nx.closeness_centrality(network, node, "km", backend=backend) == expected
 
 
 def test_small_work_stays_with_networkx(tune):

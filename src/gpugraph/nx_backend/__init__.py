@@ -14,20 +14,34 @@ from gpugraph.nx_backend import (  # noqa: F401
     _intersections,
     _paths,
 )
-from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import OFFERS, Arguments, is_worthwhile
+from gpugraph.nx_backend._calls import bind
+from gpugraph.nx_backend._converted import Converted, Declined
+from gpugraph.nx_backend._fallback import is_backend_named, warn_if_long
+from gpugraph.nx_backend._offers import OFFERS, is_worthwhile
 
 
-def _on_the_current_graph(function: Callable[..., Any]) -> Callable[..., Any]:
+def _for_networkx(name: str) -> Callable[..., Any]:
+    """The offered function, taking the arguments of the installed NetworkX."""
+    function = OFFERS[name].function
+
     @functools.wraps(function)
-    def run(G: Converted, *args: Any, **kwargs: Any) -> Any:
-        return function(G.current(), *args, **kwargs)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        call = bind(name, args, kwargs)
+        try:
+            if reason := call.objection():
+                raise Declined(reason)
+            return function(**call.given | {"G": call.given["G"].current()})
+        except Declined as declined:
+            warn_if_long(call, str(declined))
+            raise
+        except NotImplementedError as error:  # as from Numba; NetworkX would quietly fall back
+            raise RuntimeError(f"gpugraph failed in {name}: {error}") from error
 
     return run
 
 
 # NetworkX looks for each function as an attribute of this module.
-globals().update({name: _on_the_current_graph(offer.function) for name, offer in OFFERS.items()})
+globals().update({name: _for_networkx(name) for name in OFFERS})
 
 
 def convert_from_nx(graph: Any, *_: Any, **__: Any) -> Converted:
@@ -44,22 +58,23 @@ def can_run(name: str, args: Any, kwargs: Any) -> bool | str:
     if name not in OFFERS:
         return f"{name} is not implemented"
     try:
-        arguments = _arguments(name, args, kwargs)
-    except TypeError as error:
-        return str(error)
-    if callable(arguments.get("weight")) or callable(arguments.get("distance")):
-        return "weights must be an edge attribute, not a function"
-    return OFFERS[name].objection(arguments) or True
+        call = bind(name, args, kwargs)
+    except Declined as declined:
+        return _refusal(name, str(declined))
+    if reason := call.objection():
+        warn_if_long(call, reason)
+        return _refusal(name, reason)
+    return True
+
+
+def _refusal(name: str, reason: str) -> str:
+    """The reason, for `can_run` to return. NetworkX's own error for `backend=` would omit it."""
+    if is_backend_named():
+        raise Declined(f"gpugraph declines this call of {name}: {reason}") from None
+    return reason
 
 
 def should_run(name: str, args: Any, kwargs: Any) -> bool | str:
     """True if the call is worth converting the graph for, or else why not."""
-    arguments = _arguments(name, args, kwargs)
+    arguments = bind(name, args, kwargs).arguments
     return is_worthwhile(OFFERS[name], arguments) or "NetworkX would be as quick on so little work"
-
-
-def _arguments(name: str, args: Any, kwargs: Any) -> Arguments:
-    """The call's arguments by name, defaults included, with `G` as a NetworkX graph."""
-    bound = OFFERS[name].signature.bind(*args, **kwargs)
-    bound.apply_defaults()
-    return {**bound.arguments, "G": convert_to_nx(bound.arguments["G"])}

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, Weighted
-from gpugraph.nx_backend._offers import Arguments, offer, share_of_nodes
-from gpugraph.nx_backend._paths import distances
+from gpugraph.graph.arguments import check_whole_number, checked_number
+from gpugraph.nx_backend._converted import Converted, Declined, Weighted
+from gpugraph.nx_backend._offers import Arguments, if_refused, offer, share_of_nodes
+from gpugraph.nx_backend._paths import DIJKSTRA_PASSES, distances
 
 
 def _betweenness_passes(arguments: Arguments) -> float:
-    return 3 * (arguments["k"] or len(arguments["G"]))  # counting paths, and adding them up again
+    if _if_bad_k(arguments):
+        return 0  # NetworkX raises at once
+    per_source = 3 if arguments["weight"] is None else 8  # counting paths, and adding them up again
+    return per_source * int(arguments["k"] or len(arguments["G"]))
 
 
 def _if_bad_k(arguments: Arguments) -> str | None:
@@ -79,7 +85,8 @@ def _with_lengths(G: Converted, weight: Any) -> Weighted:
     weighted = G.weighted(weight)
     lengths = weighted.weights
     if lengths is not None and not ((lengths > 0) & (lengths < np.inf)).all():
-        raise NotImplementedError("betweenness needs positive, finite weights")
+        raise Declined("weights must be positive and finite")
+    weighted.require_lengths()
     return weighted
 
 
@@ -91,14 +98,30 @@ def _betweenness_options(
     return {"normalized": bool(normalized), "sources": sources, **metric}
 
 
-@offer(lambda arguments: len(arguments["G"]) if arguments["u"] is None else 1)
+def _passes_per_search(arguments: Arguments) -> float:
+    return 1 if arguments["distance"] is None else DIJKSTRA_PASSES
+
+
+def _closeness_passes(arguments: Arguments) -> float:
+    if arguments["sp"] is not None:
+        return 0  # NetworkX makes no search
+    searches = len(arguments["G"]) if arguments["u"] is None else 1
+    return searches * _passes_per_search(arguments)
+
+
+def _if_given_path_lengths(arguments: Arguments) -> str | None:
+    return None if arguments["sp"] is None else "sp is given, so there is nothing to search for"
+
+
+@offer(_closeness_passes, _if_given_path_lengths)
 def closeness_centrality(
-    G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True
+    G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True, sp: None = None
 ) -> Any:
     if u is None:
-        options = {"weighted": distance is not None, "wf_improved": bool(wf_improved)}
-        return G.by_node(G.call(gg.closeness, G.weighted(distance).graph, **options))
-    _, lengths = distances(G, G.weighted(distance, reverse=True), G.rows([u]))
+        return _of_every_node(G, gg.closeness, distance, wf_improved=bool(wf_improved))
+    reached, lengths = distances(G.weighted(distance, reverse=True), G.rows([u]))
+    if distance is not None and _is_entered_from_outside(G, reached):
+        return 0.0  # only by an infinite edge, whose length NetworkX adds to the total
     others = len(lengths) - 1
     total = float(lengths.sum())
     if not total:
@@ -106,9 +129,24 @@ def closeness_centrality(
     return others / total * (others / (len(G.nodes) - 1) if wf_improved else 1)
 
 
+def _is_entered_from_outside(G: Converted, rows: np.ndarray) -> bool:
+    is_inside = np.zeros(len(G.nodes), bool)
+    is_inside[rows] = True
+    tails, heads = G.arcs
+    return bool((is_inside[heads] & ~is_inside[tails]).any())
+
+
+def _of_every_node(
+    G: Converted, measure: Callable[..., Any], distance: Any, **options: Any
+) -> dict[Any, float]:
+    weighted = G.weighted(distance)
+    weighted.require_lengths()
+    return G.by_node(G.call(measure, weighted.graph, weighted=distance is not None, **options))
+
+
 def _harmonic_passes(arguments: Arguments) -> float:
     shares = share_of_nodes(arguments, "nbunch"), share_of_nodes(arguments, "sources")
-    return len(arguments["G"]) * min(shares)
+    return len(arguments["G"]) * min(shares) * _passes_per_search(arguments)
 
 
 @offer(_harmonic_passes)
@@ -116,11 +154,9 @@ def harmonic_centrality(
     G: Converted, nbunch: Any = None, distance: Any = None, sources: Any = None
 ) -> dict[Any, float]:
     if nbunch is None and sources is None:
-        graph = G.weighted(distance).graph
-        return G.by_node(G.call(gg.harmonic, graph, weighted=distance is not None))
+        return _of_every_node(G, gg.harmonic, distance)
     weighted = G.weighted(distance)
-    if weighted.weights is not None and (weighted.weights < 0).any():  # before iterators are spent
-        raise NotImplementedError("gpugraph takes no negative weights")
+    weighted.require_nonnegative()  # before iterators are spent
     targets = G.rows(set(G.network.nbunch_iter(nbunch)))
     origins = G.rows(set(G.network.nbunch_iter(sources)))
     is_origin = np.isin(np.arange(len(G.nodes)), origins)
@@ -129,7 +165,7 @@ def harmonic_centrality(
     if is_backwards:
         weighted = G.weighted(distance, reverse=True)
     for row in targets if is_backwards else origins:
-        reached, lengths = distances(G, weighted, [row])
+        reached, lengths = distances(weighted, [row])
         reached = reached[lengths > 0]
         nearness = 1 / lengths[lengths > 0]
         if is_backwards:
@@ -141,8 +177,13 @@ def harmonic_centrality(
 
 def _if_unsupported_options(arguments: Arguments) -> str | None:
     if arguments["nstart"] is not None or arguments["dangling"] is not None:
-        return "PageRank starts from the uniform vector, and dangling mass follows personalization"
-    return None if arguments["tol"] > 0 else "tol must be positive"
+        return "nstart and dangling are not supported"
+    return (
+        if_refused(checked_number, "alpha", arguments["alpha"], 1, "from 0 to 1")
+        or if_refused(check_whole_number, "max_iter", arguments["max_iter"], 0)
+        or if_refused(checked_number, "tol", arguments["tol"], np.inf, "positive")
+        or (None if arguments["tol"] > 0 else "tol must be positive")
+    )
 
 
 @offer(lambda _: 10, _if_unsupported_options)  # NetworkX's time goes into building a matrix
@@ -158,9 +199,26 @@ def pagerank(
 ) -> dict[Any, float]:
     if not G.nodes:
         return {}
-    restart = None if personalization is None else [personalization.get(one, 0) for one in G.nodes]
-    if restart is not None and not any(restart):
+    restart = None if personalization is None else _restart(G, personalization)
+    weighted = G.weighted(weight, "sum")
+    weighted.require_strengths()
+    total_tol = float(tol) * len(G.nodes)
+    try:
+        ranks = gg.pagerank(
+            weighted.graph, alpha=alpha, personalization=restart, max_iter=max_iter, tol=total_tol
+        )
+    except ValueError as error:
+        if hasattr(error, "last_iterate"):
+            raise nx.PowerIterationFailedConvergence(max_iter) from None
+        raise
+    return G.by_node(ranks)
+
+
+def _restart(G: Converted, personalization: Any) -> np.ndarray:
+    """Each node's personalization, made a float as NetworkX does."""
+    restart = np.array([personalization.get(node, 0) for node in G.nodes], float)
+    if not restart.any():
         raise ZeroDivisionError("the personalization is zero at every node")
-    options = {"alpha": alpha, "max_iter": max_iter, "tol": tol * len(G.nodes)}
-    graph = G.weighted(weight, "sum").graph
-    return G.by_node(G.call(gg.pagerank, graph, personalization=restart, **options))
+    if restart.ndim != 1 or not ((restart >= 0) & (restart < np.inf)).all():
+        raise Declined("personalization must hold numbers that are finite and not negative")
+    return restart

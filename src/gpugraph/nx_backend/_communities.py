@@ -9,22 +9,45 @@ import networkx as nx
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, if_directed, offer
+from gpugraph.graph.arguments import checked_number
+from gpugraph.nx_backend._converted import Converted, Declined
+from gpugraph.nx_backend._offers import Arguments, if_directed, if_refused, offer
 
 Partition = list[set[Any]]
 
+_THETA = 0.01  # NetworkX's default, at which its refinement all but always takes the best move
 
-def _community_passes(_: Arguments) -> float:
-    return 100
+
+def _community_passes(arguments: Arguments) -> float:
+    return 200 if arguments["G"].is_directed() else 100  # an edge is one arc there, and two here
+
+
+def _if_not_our_modularity(arguments: Arguments) -> str | None:
+    resolution = arguments["resolution"]
+    return if_directed(arguments) or if_refused(checked_number, "resolution", resolution)
+
+
+def _if_not_our_louvain(arguments: Arguments) -> str | None:
+    threshold = arguments["threshold"]
+    return _if_not_our_modularity(arguments) or if_refused(checked_number, "threshold", threshold)
+
+
+def _if_not_our_leiden(arguments: Arguments) -> str | None:
+    metric = arguments["metric"]
+    if metric != "modularity":
+        return f'metric={metric!r} is not supported; pass metric="modularity"'
+    if arguments["theta"] != _THETA:
+        return f"theta must be left at {_THETA}, since refinement always takes the best move"
+    return _if_not_our_modularity(arguments)
 
 
 def _levels(
     G: Converted, find: Callable[..., Any], weight: Any, seed: Any, **options: Any
 ) -> list[np.ndarray]:
     """The labels at each level that `find`, Louvain or Leiden, goes through."""
-    graph = G.weighted(weight, "sum").graph
-    return G.call(find, graph, seed=seed.randrange(2**31), **options).levels
+    weighted = G.weighted(weight, "sum")
+    weighted.require_strengths()  # before the seed is drawn from
+    return find(weighted.graph, seed=seed.randrange(2**31), **options).levels
 
 
 def _last_level(G: Converted, levels: list[np.ndarray], max_level: int | None) -> Partition:
@@ -33,7 +56,7 @@ def _last_level(G: Converted, levels: list[np.ndarray], max_level: int | None) -
     return G.groups(levels[:max_level][-1])
 
 
-@offer(_community_passes, if_directed)
+@offer(_community_passes, _if_not_our_louvain)
 def louvain_communities(
     G: Converted,
     weight: Any = "weight",
@@ -46,7 +69,7 @@ def louvain_communities(
     return _last_level(G, levels, max_level)
 
 
-@offer(_community_passes, if_directed)
+@offer(_community_passes, _if_not_our_louvain)
 def louvain_partitions(
     G: Converted,
     weight: Any = "weight",
@@ -58,41 +81,50 @@ def louvain_partitions(
     return (G.groups(labels) for labels in levels)
 
 
-@offer(_community_passes, if_directed)
+@offer(_community_passes, _if_not_our_leiden)
 def leiden_communities(
     G: Converted,
     weight: Any = "weight",
     resolution: float = 1,
     max_level: int | None = None,
     seed: Any = None,
+    metric: str = "modularity",  # as in NetworkX 3.6; later versions fill in their own default
+    theta: float = _THETA,
 ) -> Partition:
     return _last_level(G, _levels(G, gg.leiden, weight, seed, resolution=resolution), max_level)
 
 
-@offer(_community_passes, if_directed)
+@offer(_community_passes, _if_not_our_leiden)
 def leiden_partitions(
-    G: Converted, weight: Any = "weight", resolution: float = 1, seed: Any = None
+    G: Converted,
+    weight: Any = "weight",
+    resolution: float = 1,
+    seed: Any = None,
+    metric: str = "modularity",
+    theta: float = _THETA,
 ) -> Iterator[Partition]:
     levels = _levels(G, gg.leiden, weight, seed, resolution=resolution)
     return (G.groups(labels) for labels in levels)
 
 
-def _if_iterator_or_directed(arguments: Arguments) -> str | None:
+def _if_not_our_scoring(arguments: Arguments) -> str | None:
     is_iterator = isinstance(arguments["communities"], Iterator)
-    return "communities must be a collection" if is_iterator else if_directed(arguments)
+    return "communities must be a collection" if is_iterator else _if_not_our_modularity(arguments)
 
 
-@offer(lambda _: 10, _if_iterator_or_directed)
+@offer(lambda _: 10, _if_not_our_scoring)
 def modularity(
     G: Converted, communities: Any, weight: Any = "weight", resolution: float = 1
 ) -> float:
     communities = list(communities)
     if not nx.community.is_partition(G.network, communities):
         raise nx.community.quality.NotAPartition(G.network, communities)
-    graph, weights = G.weighted(weight, "sum")
+    weighted = G.weighted(weight, "sum")
+    weighted.require_strengths()
+    graph, weights = weighted
     if not graph.n_edges or (weights is not None and not weights.any()):
-        raise NotImplementedError("modularity is undefined where the edges weigh nothing")
+        raise Declined("modularity is undefined where the edges weigh nothing")
     labels = np.zeros(len(G.nodes), int)
     for label, community in enumerate(communities):
         labels[G.rows(community)] = label
-    return G.call(gg.modularity, graph, labels, resolution=resolution)
+    return gg.modularity(graph, labels, resolution=resolution)

@@ -37,7 +37,7 @@ def is_connected(G: Converted) -> bool:
 
 @offer(one_pass, lambda arguments: None if arguments["n"] in arguments["G"] else "n is not in G")
 def node_connected_component(G: Converted, n: Any) -> set[Any]:
-    reached, _ = distances(G, G.weighted(None), G.rows([n]))
+    reached, _ = distances(G.weighted(None), G.rows([n]))
     return set(map(G.nodes.__getitem__, reached.tolist()))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import sys
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +12,12 @@ import networkx as nx
 import numpy as np
 
 from gpugraph import Graph
+from gpugraph.algos.centrality.searches import SwallowedEdgeError
 from gpugraph.graph.convert.networkx import arcs_of, attributes_of
+
+
+class Declined(NotImplementedError):
+    """A call is left to NetworkX on purpose, and why. Any other error must reach the user."""
 
 
 class Weighted(NamedTuple):
@@ -23,6 +29,31 @@ class Weighted(NamedTuple):
     @property
     def has_integer_weights(self) -> bool:
         return self.weights is None or self.weights.dtype.kind != "f"
+
+    def require_nonnegative(self) -> None:
+        if self.weights is not None and (self.weights < 0).any():
+            raise Declined("weights must not be negative")
+
+    def require_lengths(self) -> None:
+        """Decline what searches from every node refuse. They ignore loops and longer parallels."""
+        self.require_nonnegative()
+        if self.weights is None:
+            return
+        edges = self.graph.to_scipy().tocoo()
+        lengths = edges.data[edges.row != edges.col]
+        longest = float(lengths.max(initial=0))
+        if not lengths.all() or longest == np.inf:
+            raise Declined("weights must be positive and finite")
+        if longest * self.graph.n_vertices > sys.float_info.max / 2:
+            raise Declined("weights must be small enough for their sums to be finite")
+
+    def require_strengths(self) -> None:
+        """Decline what PageRank and modularity refuse, once parallel edges are added up."""
+        if self.weights is None:
+            return
+        strengths = self.graph.to_scipy().data
+        if not ((strengths >= 0) & (strengths < np.inf)).all():
+            raise Declined("weights must be finite and not negative")
 
 
 class Converted:
@@ -85,13 +116,17 @@ class Converted:
         return self._graphs[key]
 
     def call(self, function: Callable[..., Any], graph: Graph, *args: Any, **options: Any) -> Any:
-        """The function's result. What it refuses, such as negative weights, falls to NetworkX."""
+        """The result of a function that searches from many nodes.
+
+        Everything else that gpugraph refuses is declined beforehand, but only a search can find
+        an edge that is lost in rounding.
+        """
         try:
             return function(graph, *args, **options)
-        except (ValueError, TypeError) as error:
-            if hasattr(error, "last_iterate"):
-                raise nx.PowerIterationFailedConvergence(options["max_iter"]) from None
-            raise NotImplementedError(f"gpugraph cannot run this: {error}") from error
+        except ValueError as error:
+            if isinstance(error.__context__, SwallowedEdgeError):
+                raise Declined("a weight is too small to change the length of a path") from error
+            raise
 
     def rows(
         self, nodes: Iterable[Hashable], missing: str = "Node {} not found in graph"
@@ -130,4 +165,4 @@ class Converted:
                 return weights.astype(np.float64, copy=False)
             if weights.dtype.kind in "biu" and np.abs(weights, dtype=float).sum() < 2**53:
                 return weights
-        raise NotImplementedError(f"the weights {weight!r} cannot all be held exactly as floats")
+        raise Declined(f"the weights {weight!r} cannot all be held exactly as floats")

@@ -8,13 +8,28 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, if_directed, offer, share_of_nodes
+from gpugraph.nx_backend._offers import (
+    Arguments,
+    if_directed,
+    offer,
+    passes_over_wedges,
+    share_of_nodes,
+)
+
+
+def _clustering_passes(arguments: Arguments) -> float:
+    network = arguments["G"]
+    share = share_of_nodes(arguments, "nodes")
+    # For a few nodes, NetworkX looks only at their neighbours. For a multigraph, it raises.
+    if share <= 0.01 or network.is_multigraph():
+        return 0
+    passes = 5 + passes_over_wedges(network) / 2  # sets visit them twice as fast as a search does
+    return share * passes * (1 if arguments.get("weight") is None else 2)
 
 
 def _triangle_passes(arguments: Arguments) -> float:
-    share = share_of_nodes(arguments, "nodes")
-    # For a few nodes, NetworkX looks only at their neighbours.
-    return 20 * share if share > 0.01 else 0
+    # For the whole graph, NetworkX has a quicker way, which meets each triangle once.
+    return 5 if arguments["nodes"] is None else _clustering_passes(arguments)
 
 
 def _if_not_simple(arguments: Arguments) -> str | None:
@@ -28,12 +43,12 @@ def triangles(G: Converted, nodes: Any = None) -> Any:
     return G.by_node(gg.triangles(G.weighted(None).graph), nodes)
 
 
-@offer(_triangle_passes, _if_not_simple)
+@offer(_clustering_passes, _if_not_simple)
 def clustering(G: Converted, nodes: Any = None, weight: Any = None) -> Any:
     return G.by_node(gg.clustering(G.weighted(None).graph), nodes)
 
 
-@offer(_triangle_passes, _if_not_simple)
+@offer(_clustering_passes, _if_not_simple)
 def average_clustering(
     G: Converted, nodes: Any = None, weight: Any = None, count_zeros: bool = True
 ) -> float:
@@ -41,7 +56,7 @@ def average_clustering(
     return sum(values) / len(values)
 
 
-@offer(_triangle_passes, _if_not_simple)
+@offer(_clustering_passes, _if_not_simple)
 def transitivity(G: Converted) -> float:
     tails, heads = G.arcs
     degrees = np.bincount(tails[tails != heads])

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-# Work is counted in visits of a node or an arc by NetworkX's breadth-first search.
+# Work is counted in visits of a node or an arc by NetworkX's searches, of about 0.2 µs each.
 MIN_WORK = 200_000  # some tens of milliseconds, which a call's fixed costs would eat up
 CONVERSION_PASSES = 4  # over the graph, to convert it and to put the answer in a dict
 
@@ -28,7 +28,10 @@ def offer(
     passes: Callable[[Arguments], float],
     objection: Callable[[Arguments], str | None] = lambda _: None,
 ) -> Callable[[Function], Function]:
-    """Offer the decorated function to NetworkX, whose name and arguments it has."""
+    """Offer the decorated function to NetworkX, whose name it has, and every version's arguments.
+
+    `passes` is also asked about declined calls, so it must cope with any arguments.
+    """
 
     def register(function: Function) -> Function:
         OFFERS[function.__name__] = Offer(function, inspect.signature(function), passes, objection)
@@ -46,12 +49,36 @@ def is_worthwhile(offered: Offer, arguments: Arguments) -> bool:
     passes = offered.passes(arguments)
     if not passes:
         return False
-    cache = getattr(network, "__networkx_cache__", None)  # emptied when the graph changes
-    notes = {} if cache is None else cache.setdefault("gpugraph", {})
+    notes = _notes(network)
+    notes["passes"] = notes.get("passes", 0) + passes
+    return passes * _size(network) >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
+
+
+def work_of(offered: Offer, arguments: Arguments) -> float:
+    """How many visits NetworkX would make for a call."""
+    passes = offered.passes(arguments)
+    return passes * _size(arguments["G"]) if passes else 0
+
+
+def passes_over_wedges(network: Any) -> float:
+    """The passes that it takes to visit each neighbour of each neighbour of each node."""
+    notes = _notes(network)
+    if "wedges" not in notes:
+        notes["wedges"] = sum(degree**2 for _, degree in network.degree)
+    return notes["wedges"] / max(_size(network), 1)
+
+
+def _size(network: Any) -> int:
+    """The number of nodes and arcs."""
+    notes = _notes(network)
     if "size" not in notes:
         notes["size"] = len(network) + sum(len(neighbors) for _, neighbors in network.adjacency())
-    notes["passes"] = notes.get("passes", 0) + passes
-    return passes * notes["size"] >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
+    return notes["size"]
+
+
+def _notes(network: Any) -> dict[str, Any]:
+    cache = getattr(network, "__networkx_cache__", None)  # emptied when the graph changes
+    return {} if cache is None else cache.setdefault("gpugraph", {})
 
 
 def share_of_nodes(arguments: Arguments, name: str) -> float:
@@ -66,3 +93,12 @@ def share_of_nodes(arguments: Arguments, name: str) -> float:
 
 def if_directed(arguments: Arguments) -> str | None:
     return "the graph must be undirected" if arguments["G"].is_directed() else None
+
+
+def if_refused(check: Callable[..., Any], name: str, value: Any, *limits: Any) -> str | None:
+    """What one of gpugraph's checks has against an argument that NetworkX may well accept."""
+    try:
+        check(name, value, *limits)
+    except (TypeError, ValueError) as error:
+        return str(error)
+    return None

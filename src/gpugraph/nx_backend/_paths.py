@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, Weighted
+from gpugraph.nx_backend._converted import Converted, Declined, Weighted
 from gpugraph.nx_backend._offers import Arguments, offer
+
+DIJKSTRA_PASSES = 4  # its heap makes a search this much slower than a breadth-first one
 
 
 def one_pass(arguments: Arguments) -> float:
@@ -18,12 +20,14 @@ def one_pass(arguments: Arguments) -> float:
 
 
 def _dijkstra_passes(arguments: Arguments) -> float:
-    return 4 * one_pass(arguments)
+    return DIJKSTRA_PASSES * one_pass(arguments)
 
 
-def distances(G: Converted, weighted: Weighted, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
+def distances(weighted: Weighted, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The rows that are reached, and how far each is."""
-    lengths = G.call(gg.bfs if weighted.weights is None else gg.sssp, weighted.graph, rows)
+    weighted.require_nonnegative()
+    search = gg.bfs if weighted.weights is None else gg.sssp
+    lengths = search(weighted.graph, rows)
     reached = np.flatnonzero((lengths >= 0) & (lengths < np.inf))
     return reached, lengths[reached].astype(
         np.int64 if weighted.has_integer_weights else np.float64
@@ -35,8 +39,8 @@ def _nearest_first(
 ) -> dict[Any, Any]:
     """The distance of each node within the cutoff from the nearest of `rows`, in order."""
     if weighted.weights is not None and np.isinf(weighted.weights).any():
-        raise NotImplementedError("gpugraph takes an edge of infinite length for no edge")
-    reached, lengths = distances(G, weighted, rows)
+        raise Declined("weights must be finite")  # gpugraph takes an infinite edge for no edge
+    reached, lengths = distances(weighted, rows)
     order = np.argsort(lengths, kind="stable")
     if cutoff is not None:
         order = order[lengths[order] <= cutoff]

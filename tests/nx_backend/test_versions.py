@@ -1,0 +1,100 @@
+"""Arguments that differ between versions of NetworkX, including versions still to come."""
+
+import inspect
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from gpugraph import nx_backend
+from gpugraph.nx_backend._calls import is_in_networkx, networkx_signature
+from gpugraph.nx_backend._offers import OFFERS
+
+pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
+IS_3_6 = nx.__version__.startswith("3.6")
+LEIDENS = [nx.community.leiden_communities, nx.community.leiden_partitions]
+BARBELL = nx.barbell_graph(3, 0)
+BELLS = [{0, 1, 2}, {3, 4, 5}]
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("name", OFFERS)
+def test_we_list_every_argument_of_networkx(name):
+    """If this fails, read what the argument does at its default. Then list it, or decline."""
+    ours = {key: one.default for key, one in OFFERS[name].signature.parameters.items()}
+    theirs = {key: one.default for key, one in networkx_signature(name).parameters.items()}
+    del theirs["backend"], theirs["backend_kwargs"]
+    if "metric" in theirs:
+        ours["metric"] = "cpm"  # which we decline
+    assert {key: ours.get(key, "not listed") for key in theirs} == theirs
+
+
+@pytest.fixture
+def future_closeness(tune):
+    """NetworkX's closeness gains an argument, and its others change places."""
+
+    def closeness(G, radius=2.0, wf_improved=True, u=None, *, backend=None, **backend_kwargs): ...
+
+    tune("nx_backend._calls.networkx_signature", lambda _: inspect.signature(closeness))
+
+
+@pytest.mark.parametrize(
+    ("args", "kwargs"),
+    [((), {"u": 0, "wf_improved": False}), ((2, False, 0), {}), ((np.float32(2), False), {"u": 0})],
+)
+def test_a_new_argument_is_harmless_at_its_default(future_closeness, args, kwargs):
+    network = nx.Graph([(0, 1), (1, 2), (3, 4)])
+    assert nx_backend.can_run("closeness_centrality", (network, *args), kwargs) is True
+    converted = nx_backend.convert_from_nx(network)
+    assert nx_backend.closeness_centrality(converted, *args, **kwargs) == 2 / 3
+
+
+@pytest.mark.parametrize("radius", [3, None, "2.0", np.array([2.0, 2.0]), [[1], [1, 2]], {0: 1}])
+def test_a_new_argument_is_declined_at_another_value(future_closeness, radius):
+    assert "radius" in nx_backend.can_run("closeness_centrality", (BARBELL, radius), {})
+    with pytest.raises(NotImplementedError, match="radius"):
+        nx_backend.closeness_centrality(nx_backend.convert_from_nx(BARBELL), radius=radius)
+
+
+def test_a_misspelt_argument_is_an_error(priority):
+    with pytest.raises(NotImplementedError, match="no argument 'wieght'"):
+        nx.pagerank(BARBELL, wieght=None, backend="gpugraph")
+    with pytest.raises(TypeError, match="wieght"):
+        nx.pagerank(BARBELL, wieght=None)
+
+
+def test_closeness_runs_unless_path_lengths_are_given():
+    path = nx.path_graph(3)
+    assert nx.closeness_centrality(path, 0, sp=None, backend="gpugraph") == 2 / 3
+    with pytest.raises(NotImplementedError, match="sp is given"):
+        nx.closeness_centrality(path, sp=dict(nx.shortest_path_length(path)), backend="gpugraph")
+
+
+def test_leiden_runs_for_modularity():
+    options = {"metric": "modularity", "theta": 0.01, "backend": "gpugraph"}
+    assert nx.community.leiden_communities(BARBELL, **options) == BELLS
+    assert list(nx.community.leiden_partitions(BARBELL, **options))[-1] == BELLS
+
+
+@pytest.mark.parametrize("leiden", LEIDENS)
+def test_leiden_declines_what_it_would_ignore(leiden):
+    with pytest.raises(NotImplementedError, match='pass metric="modularity"'):
+        leiden(BARBELL, metric="cpm", backend="gpugraph")
+    with pytest.raises(NotImplementedError, match="theta"):
+        leiden(BARBELL, metric="modularity", theta=1, backend="gpugraph")
+
+
+@pytest.mark.skipif(not IS_3_6, reason="later versions default to CPM, and take only keywords")
+def test_leiden_defaults_to_modularity_in_3_6():
+    assert not is_in_networkx("leiden_communities")
+    assert nx.community.leiden_communities(BARBELL, backend="gpugraph") == BELLS
+    whole = nx.community.leiden_communities(BARBELL, None, 0.01, 5, 1, backend="gpugraph")
+    assert whole == [set(BARBELL)]
+
+
+@pytest.mark.skipif(IS_3_6, reason="3.6 has no CPM")
+def test_the_default_of_cpm_is_never_answered_with_modularity(priority):
+    for leiden in LEIDENS:
+        with pytest.raises(NotImplementedError, match='pass metric="modularity"'):
+            leiden(BARBELL, backend="gpugraph")
+    assert nx.community.leiden_communities(BARBELL, seed=0) == [{node} for node in BARBELL]
