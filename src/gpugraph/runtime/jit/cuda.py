@@ -82,6 +82,8 @@ def clock_cycles(typing_context: Any) -> Any:
 
 
 class GpuArena(Arena):
+    """Its kernels are also unloaded from the driver."""
+
     def _let_go_of(self, module: object) -> None:
         # A device function is compiled once more for each module that it is passed.
         for function in list(_device_functions):
@@ -91,8 +93,7 @@ class GpuArena(Arena):
         for function in self._functions:
             for compiled in function.overloads.values():
                 for loaded in compiled.library._cufunc_cache.values():
-                    loaded.module._finalizer.detach()  # its object code unloads itself
-                    loaded.module.unload()
+                    loaded.module.unload()  # or the driver would keep its code for good
 
 
 class Compiled:
