@@ -15,7 +15,9 @@ from gpugraph.io.text import line_at, with_line_feeds
 _BANNER = b"%%MatrixMarket"
 _INTEGER = re.compile(rb"(?i)(?<=\s)(unsigned-)?integer(?=\s)")
 _CONTENT = re.compile(rb"(?m)^[ \t]*+([^%\n])")  # the start of a line that is no comment
-_PLAIN_BYTES = b"0123456789.eE+- \t\n"
+_DIGITS = b"0123456789"
+_PLAIN_MARKS = b".eE+- \t\n"
+_INNER_SIGNS = {b"+": re.compile(rb"\+(?<![eE\s]\+)"), b"-": re.compile(rb"-(?<![eE\s]-)")}
 _FORTRAN_EXPONENT = re.compile(rb"[dD](?<=[\d.][dD])(?=[-+]?\d)")
 _ODD_FIELD = re.compile(
     rb"(?im)%.*|(?<!\S)(?![-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf(?:inity)?|nan)\s)(\S+)"
@@ -74,16 +76,14 @@ def _with_usual_banner(data: bytes) -> bytes:
 
 def _with_plain_numbers(data: bytes, start: int) -> bytes:
     """The text with E for Fortran's D. SciPy would drop whatever follows the start of a number."""
-    body = data[start:]
     # Reading every field is slow, so first look for a sign of one like 1.5D+02, 1.5+02 or 1.5.2.
-    marks = body.translate(None, b"0123456789")
+    marks = data.translate(None, _DIGITS).removeprefix(data[:start].translate(None, _DIGITS))
     has_inner_sign = any(
-        sign in marks and body.count(sign) > sum(body.count(bytes([b]) + sign) for b in b"eE \t\n")
-        for sign in (b"+", b"-")
+        sign in marks and inner.search(data, start) for sign, inner in _INNER_SIGNS.items()
     )
-    if not (has_inner_sign or b".." in marks or marks.translate(None, _PLAIN_BYTES)):
+    if not (has_inner_sign or b".." in marks or marks.translate(None, _PLAIN_MARKS)):
         return data
-    data = data[:start] + _FORTRAN_EXPONENT.sub(b"e", body)
+    data = data[:start] + _FORTRAN_EXPONENT.sub(b"e", data[start:])
     if odd := next((match for match in _ODD_FIELD.finditer(data, start) if match[1]), None):
         problem = "a comma" if b"," in odd[1] else f"{odd[1].decode()[:60]!r}, not a number"
         line = line_at(data, odd.start())
