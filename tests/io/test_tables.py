@@ -157,6 +157,8 @@ TRIANGLE = {("P", "Q"): 7, ("P", "R"): 3, ("Q", "R"): 5}
         '"P" "Q" "R"\n"P" 0 7 3\n"Q" 7 0 5\n"R" 3 5 0\n',
         ";P;Q;R;\nP;0;7,0;3;\nQ;7,0;0;5;\nR;3;5;0;\n",
         "\tP\tQ\tR\nP\t\t7\t3\nQ\t7\t\t5\nR\t3\t5\t\n",
+        "P,Q,R,who\n0,7,3,P\n7,0,5,Q\n3,5,0,R\n",
+        "# who,P,Q,R\nP,0,7,3\nQ,7,0,5\nR,3,5,0\n",
         "Distances,,,\n,,,\n,R,P,Q\nP,3,inf,7\nQ,5,7,inf\nR,inf,3,5\n",
     ],
 )
@@ -174,6 +176,7 @@ def test_a_matrix_with_names(read, text, format):
         ("NA,7,NA\n7,NA,5\nNA,5,NA\n", {(0, 1): 7, (1, 2): 5}),
         (",7,\n7,,5\n,5,\n", {(0, 1): 7, (1, 2): 5}),
         ("P,Q,R\n0,7,3\n7,0,5\n3,5,0\n", TRIANGLE),
+        ("# P,Q,R\n0,7,3\n7,0,5\n3,5,0\n", TRIANGLE),
         ("P,0,7,3\nQ,7,0,5\nR,3,5,0\n", TRIANGLE),
         ('"","P","Q","R"\n"1",0,7,3\n"2",7,0,5\n"3",3,5,0\n', TRIANGLE),
         ('"","V1","V2","V3"\n"1",0,7,0\n"2",7,0,5\n"3",0,5,0\n', {(1, 2): 7, (2, 3): 5}),
@@ -189,6 +192,25 @@ def test_a_table_that_looks_like_a_matrix_names_the_format(read, text, expected)
     with pytest.raises((UserWarning, ValueError), match="format='matrix'"):
         read(text)
     assert edges(read(text, format="matrix")) == expected
+
+
+def test_a_spreadsheet_gap_does_not_start_a_comment(read):
+    text = "#N/A,7,0\n7,#N/A,5\n#DIV/0!,5,#N/A\n"
+    assert edges(read(text, format="matrix")) == {(0, 1): 7, (1, 2): 5}
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "ids"),
+    [
+        ("who,sex,P,Q\nP,f,0,1\nQ,m,1,0\n", "text under 'sex'", "P Q"),
+        (",P,Q,Total\nP,0,1,1\nQ,1,0,1\nTotal,1,1,2\n", "'Total' was read as a", "P Q Total"),
+        (",P,Q,R\nP,0,7,3\nQ,7,0,5\nRr,3,5,0\n", "row 'Rr' and the column 'R'", "P Q R Rr"),
+        (",P,Q\np,0,1\nq,1,0\n", "row 'p' and the column 'P'", "P Q p q"),
+    ],
+)
+def test_doubtful_names_in_a_matrix(read, text, words, ids):
+    with pytest.warns(UserWarning, match=words):
+        assert read(text, format="matrix").ids.tolist() == ids.split()
 
 
 def test_saying_edge_list_settles_it(read):

@@ -30,6 +30,7 @@ from gpugraph.io.formats import (
 )
 from gpugraph.io.reading import Reading
 from gpugraph.io.source import contents
+from gpugraph.io.tables.matrix_likeness import ADVICE, matrix_likeness
 from gpugraph.io.text import as_utf8
 
 
@@ -118,17 +119,17 @@ def _parse_as(name: str, data: bytes, format: str | None, reading: Reading) -> L
     """A table is taken for a list of edges, unless it is surely a matrix."""
     has_no_ends = reading.source is None and reading.target is None
     may_be_matrix = FORMATS[name] is _EDGE_LIST and format != "edgelist" and has_no_ends
-    likeness = matrix.likeness(data, reading) if may_be_matrix else None
+    likeness = matrix_likeness(data, reading) if may_be_matrix else None
     if likeness == "sure" and reading.weight in (True, None):
         return matrix.parse(data, reading)
     try:
         listing = FORMATS[name].parse(data, reading)
     except ValueError as error:
         if likeness:
-            raise ValueError(f"{matrix.ADVICE}; as a list of edges, {error}") from None
+            raise ValueError(f"{ADVICE}; as a list of edges, {error}") from None
         raise
     if likeness:
-        doubt = f"it was read as a list of edges, as format='edgelist' does; {matrix.ADVICE}"
+        doubt = f"it was read as a list of edges, as format='edgelist' does; {ADVICE}"
         reading.doubts.insert(0, doubt)
     return listing
 
