@@ -15,6 +15,7 @@ Column = str | int | None  # by name or by position
 Sample = list[list[str]]  # rows, each as wide as the names
 
 SAMPLE_LINES = 100  # from which a table is judged
+MAX_NAMED_COLUMNS = 4  # in one message
 MAX_TITLE_LINES = 20
 MAX_ROW_LIKE_TITLE_LINES = 3  # more lines that look like rows are taken for rows
 
@@ -158,6 +159,7 @@ def find_weight(
         doubt = f"{what} looks like timestamps, so it was not read as weights"
     elif not follows_ends:
         doubt = f"{what} holds numbers, but was not read as weights"
+        doubt += "".join(f", nor was {title(names, one)}" for one in numeric[1:MAX_NAMED_COLUMNS])
     elif not word and len(column) > 1 and all(map(_YEAR.fullmatch, column)):
         doubt = f"{what} could hold years, but was read as weights"
     elif len(rivals := [one for one in numeric if one not in dated]) > 1:
