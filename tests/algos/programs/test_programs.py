@@ -292,10 +292,12 @@ def test_old_programs_are_freed_and_can_run_again(ranks, device, monkeypatch):
     monkeypatch.setattr(compiled, "_latest", functools.lru_cache(1)(compiled._Owner))
     graph = gg.Graph(path(2), device=[device] * ranks)
     counts = []
-    for amount in 1, 2, 3, 4, 1:
-        assert gg.run(graph, adding(amount), 10, max_iter=1).values.tolist() == [10 + amount] * 2
+    for amounts in (1, 2), (3, 1):
+        for amount in amounts:
+            values = gg.run(graph, adding(amount), 10, max_iter=1).values
+            assert values.tolist() == [10 + amount] * 2
         counts.append(live_compiled_functions())
-    assert counts[-1] == counts[1] > 0
+    assert counts[1] == counts[0] > 0
 
 
 def test_a_program_in_use_outlives_the_cache(device):
