@@ -16,7 +16,7 @@ from gpugraph.runtime.device import Device
 if TYPE_CHECKING:
     from gpugraph.kernels.programs.steps import Steps
 
-KEPT_PROGRAMS = 32  # of the user's; each takes about 3 MB
+KEPT_PROGRAMS = 32  # of the user's; each takes about 3 MB of main memory, or 20 MB for a GPU
 
 
 class _Owner:
