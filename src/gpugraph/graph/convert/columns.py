@@ -69,6 +69,11 @@ def normalise_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+def is_name(cell: str) -> bool:
+    """Whether a cell holds text, and neither a number nor a mark for a missing value."""
+    return not is_number(cell) and not MISSING.fullmatch(cell)
+
+
 def named_ends(names: list[str]) -> list[tuple[int, int]]:
     """The pairs of columns named like Source and Target, or else like from_stop and to_stop."""
     words = list(map(normalise_name, names))

@@ -73,7 +73,7 @@ def canonical(
         if format == "csc":
             edges = Edges(edges.heads, edges.tails, edges.weights)
     else:
-        edges = dense_entries(matrix) if format == "dense" else _sparse_entries(matrix, n)
+        edges = _dense_entries(matrix) if format == "dense" else _sparse_entries(matrix, n)
     csr = merge(device, edges, n, "max" if matrix.dtype.kind == "b" else "sum").csr
     if matrix.dtype == np.float16:  # exact, and keeps the tolerance that suits such weights
         csr = csr._replace(weights=csr.weights.astype(np.float16))
@@ -143,7 +143,7 @@ def _check_indices(**arrays: Array) -> None:
             )
 
 
-def dense_entries(matrix: Any) -> Edges:
+def _dense_entries(matrix: Any) -> Edges:
     """As in SciPy, 0 and inf are no edge; but in a masked array, whatever is unmasked is one."""
     if np.ma.isMaskedArray(matrix):
         is_edge, matrix = ~np.ma.getmaskarray(matrix), np.asarray(matrix)

@@ -10,11 +10,11 @@ import re
 import numpy as np
 
 from gpugraph.graph.convert.adjacency import are_respelt
-from gpugraph.graph.convert.columns import MISSING, counts_up
+from gpugraph.graph.convert.columns import MISSING, counts_up, is_name
 from gpugraph.graph.convert.listing import Kind, Listing
 from gpugraph.graph.convert.numbers import to_weights
 from gpugraph.io.reading import Reading
-from gpugraph.io.tables.matrix_layout import Matrix, is_name, laid_out, records_of
+from gpugraph.io.tables.matrix_layout import Matrix, laid_out, records_of
 from gpugraph.io.tables.spellings import ids_of
 
 _SPREADSHEET_GAP = re.compile(rb"#(?<![^\r\n]#)(N/A|[A-Z/0]+!)(?=[,;\t])")  # would start a comment

@@ -6,8 +6,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gpugraph.graph.convert.columns import MISSING, counts_up
-from gpugraph.graph.convert.numbers import is_number
+from gpugraph.graph.convert.columns import MISSING, counts_up, is_name
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey
 from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
@@ -58,10 +57,6 @@ def laid_out(lines: list[Record], reading: Reading) -> Matrix:
         return Matrix(None, header, body, line_numbers)
     row_names = [row[0] for row in body]
     return Matrix(row_names, header and header[1:], [row[1:] for row in body], line_numbers)
-
-
-def is_name(cell: str) -> bool:
-    return not is_number(cell) and not MISSING.fullmatch(cell)
 
 
 def is_gap(cell: str) -> bool:

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from gpugraph.graph.convert.adjacency import are_respelt
-from gpugraph.graph.convert.columns import SAMPLE_LINES, named_ends
+from gpugraph.graph.convert.columns import SAMPLE_LINES, is_name, named_ends
 from gpugraph.io.reading import Reading
-from gpugraph.io.tables.matrix_layout import Row, is_gap, is_name, laid_out, records_of
+from gpugraph.io.tables.matrix_layout import Row, is_gap, laid_out, records_of
 
 ADVICE = "if it is an adjacency matrix, pass format='matrix' (--format matrix)"
 MAX_EDGE_LIST_WIDTH = 4  # a wider table of numbers is seldom a list of edges

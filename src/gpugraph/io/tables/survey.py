@@ -10,7 +10,6 @@ from gpugraph.graph.convert import columns
 from gpugraph.graph.convert.columns import (
     MAX_ROW_LIKE_TITLE_LINES,
     MAX_TITLE_LINES,
-    MISSING,
     SAMPLE_LINES,
     Sample,
     normalise_name,
@@ -188,7 +187,7 @@ def is_header(first: list[str], rest: Sample, reading: Reading) -> bool:
     recurs = any(word in ids for word in words for ids in later)
     below = list(zip(first, rest[0], strict=True))[ends[1] + 1 :] if rest else []
     for word, value in below:
-        if is_number(value) and not (is_number(word) or MISSING.fullmatch(word)):
+        if is_number(value) and columns.is_name(word):
             return True
     if recurs or is_number(words[1]):
         return False

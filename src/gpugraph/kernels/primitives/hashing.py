@@ -1,10 +1,11 @@
-"""Hashes of 32-bit integers, for hash tables and seeded choices. Compiled for both devices.
+"""Hashes of integers, for hash tables and seeded choices. Compiled for both devices.
 
 They use only integer arithmetic, so every device gets the same bits.
 """
 
 from numpy import int64 as i64
 from numpy import uint32 as u32
+from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives.types import Integer
 
@@ -17,6 +18,13 @@ def scrambled(value: Integer) -> Integer:
     value = u32(u32(value) * u32(GOLDEN))
     value = u32(u32(value ^ u32(value >> 16)) * u32(0x85EBCA6B))
     return u32(u32(value ^ u32(value >> 13)) * u32(0xC2B2AE35))
+
+
+def mixed(bits: Integer) -> Integer:
+    """A uint64 whose bits all look random: SplitMix64's finaliser."""
+    bits = (bits ^ bits >> u64(30)) * u64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> u64(27)) * u64(0x94D049BB133111EB)
+    return bits ^ bits >> u64(31)
 
 
 def below(hashed: Integer, count: Integer) -> Integer:

@@ -17,6 +17,7 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
+from gpugraph.kernels.primitives.cuda.compiled import hashing
 from gpugraph.kernels.primitives.cuda.rows import first_from, row_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
 from gpugraph.kernels.primitives.types import Chunk, Integer
@@ -92,7 +93,7 @@ def _hash_sides(chunk: Chunk, weights: Array, salt: Integer, difference: Array) 
         if 0 <= head < len(chunk.indptr) - 1 and head != tail:
             ends = u64(tail << 32 | head if tail < head else head << 32 | tail)
             weight_bits = np.float64(weights[entry]).view(u64)
-            hashed = u64(_mix(_mix(ends + salt) ^ weight_bits)).view(i64)
+            hashed = u64(hashing.mixed(hashing.mixed(ends + salt) ^ weight_bits)).view(i64)
             total = total + hashed if tail < head else total - hashed
         entry = u32(entry + 1)
     total = team_sum(total, WARP)
@@ -123,14 +124,6 @@ def _own_entries(chunk: Chunk) -> tuple[Integer, Integer, Integer]:
     start: int = min(cuda.grid(1) * ENTRIES_PER_THREAD, len(chunk.indices))
     end = min(start + ENTRIES_PER_THREAD, len(chunk.indices))
     return u32(start), u32(end), row_of(chunk.indptr, u32(start))
-
-
-@device_function
-def _mix(bits: Integer) -> Integer:
-    """A 64-bit hash: SplitMix64's finaliser."""
-    bits = (bits ^ bits >> u64(30)) * u64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> u64(27)) * u64(0x94D049BB133111EB)
-    return bits ^ bits >> u64(31)
 
 
 @device_function

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpugraph.kernels.intersections.cpu.compiled import neighbours
-from gpugraph.kernels.intersections.cpu.triangles import block_size, threads_to_count
+from gpugraph.kernels.intersections.cpu.triangles import own_blocks, threads_to_count
 from gpugraph.kernels.intersections.types import Arcs, Job, Lists, Orientation, Wanted
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.runtime.arrays import Array
@@ -30,9 +30,9 @@ def count_by_merge(device: Device, graph: Orientation, wanted: Wanted, counts: A
 def _intersect(
     thread: Thread, arcs: Arcs, lists: Lists, wanted: Wanted, counts: Array, first: int, end: int
 ) -> None:
-    step = block_size(end - first, thread.total)
-    for block in range(first + thread.number * step, end, thread.total * step):
-        for arc in range(block, min(block + step, end)):
+    blocks, size = own_blocks(thread, first, end)
+    for block in blocks:
+        for arc in range(block, min(block + size, end)):
             u, v = arcs.tail[arc], arcs.head[arc]
             if neighbours.is_wanted(wanted, u, arc):
                 loops = neighbours.loops_at_arc(arcs, lists, u, v)

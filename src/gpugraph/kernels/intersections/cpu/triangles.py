@@ -52,9 +52,10 @@ def threads_to_count(graph: Orientation) -> int:
 
 
 @inline
-def block_size(items: int, threads: int) -> int:
-    """How many consecutive items a thread takes at once, when the threads take turns."""
-    return items // (threads * BLOCKS_PER_THREAD) + 1
+def own_blocks(thread: Thread, first: int, end: int) -> tuple[range, int]:
+    """Where the thread's blocks of first:end start, and their size. The threads take turns."""
+    size = (end - first) // (thread.total * BLOCKS_PER_THREAD) + 1
+    return range(first + thread.number * size, end, thread.total * size), size
 
 
 def _job(graph: Orientation, indptr: Array, run_rows: Callable[[int, int], None]) -> Job:
@@ -110,9 +111,9 @@ def _from_tails(
 ) -> None:
     """Credit u → v and u → w, for each u in first:end."""
     marks = all_marks[thread.number]
-    step = block_size(end - first, thread.total)
-    for block in range(first + thread.number * step, end, thread.total * step):
-        for u in range(block, min(block + step, end)):
+    blocks, size = own_blocks(thread, first, end)
+    for block in blocks:
+        for u in range(block, min(block + size, end)):
             if first_wanted[u] < arcs.indptr[u + 1]:
                 _mark_row(arcs, marks, u)
                 second = np.uint32(arcs.indptr[u] + 1)  # the first head has no w before it
@@ -136,9 +137,9 @@ def _from_heads(
 ) -> None:
     """Credit v → w, for the head v of each of the pieces first:end."""
     marks = all_marks[thread.number]
-    step = block_size(end - first, thread.total)
-    for block in range(first + thread.number * step, end, thread.total * step):
-        for piece in range(block, min(block + step, end)):
+    blocks, size = own_blocks(thread, first, end)
+    for block in blocks:
+        for piece in range(block, min(block + size, end)):
             v = in_arcs.head[piece]
             if first_wanted[v] < arcs.indptr[v + 1]:
                 _mark_row(arcs, marks, v)

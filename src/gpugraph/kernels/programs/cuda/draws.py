@@ -10,19 +10,12 @@ import random
 import numpy as np
 from numpy import uint64 as u64
 
-from gpugraph.runtime.jit.cuda import clock_cycles, cuda, device_function, implement
-
-
-@device_function
-def _mixed(bits: np.uint64) -> np.uint64:
-    """The output function of SplitMix64."""
-    bits = (bits ^ bits >> u64(30)) * u64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> u64(27)) * u64(0x94D049BB133111EB)
-    return bits ^ bits >> u64(31)
+from gpugraph.kernels.primitives.cuda.compiled import hashing
+from gpugraph.runtime.jit.cuda import clock_cycles, cuda, implement
 
 
 def _fraction() -> float:
-    bits = _mixed(_mixed(u64(cuda.grid(1))) + clock_cycles())
+    bits = hashing.mixed(hashing.mixed(u64(cuda.grid(1))) + clock_cycles())
     return (bits >> u64(11)) * 2.0**-53
 
 
