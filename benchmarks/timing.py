@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from gpugraph.runtime.choice import gpu_problem
+from gpugraph.graph.devices import gpu_problem
 
 SECONDS_PER_CASE = 1.5
 MAX_ROUNDS = 7

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.runtime.choice import gpu_problem
+from gpugraph.graph.devices import gpu_problem
 from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS
 
 settings.register_profile(

@@ -19,7 +19,7 @@ import pytest
 import gpugraph as gg
 from benchmarks.graphs import one_way
 from gpugraph.algos.intersections import scan
-from gpugraph.runtime.choice import choose
+from gpugraph.graph.devices import choose
 from tests.calls import (
     BRIEF,
     CALLS,

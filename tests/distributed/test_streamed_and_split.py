@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.distributed import messages
+from gpugraph.graph.devices import choose
 from gpugraph.kernels.paths import path_kernels
-from gpugraph.runtime.choice import choose
 from tests import programs, reference
 from tests.calls import (
     CALLS,

@@ -12,7 +12,8 @@ import pytest
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.runtime import choice, nvidia
+from gpugraph.graph import devices
+from gpugraph.runtime import nvidia
 from gpugraph.runtime.progress import batches
 from tests.calls import CALLS, assert_like_resident, looped
 from tests.paths import ROOT
@@ -29,10 +30,10 @@ def broken_gpu(monkeypatch):
     monkeypatch.setattr(nvidia, "count_gpus", lambda: 1)
     monkeypatch.setitem(sys.modules, "cupy", None)
     monkeypatch.delitem(sys.modules, "gpugraph.runtime.gpu", raising=False)
-    for cached in (choice.gpu_problem, choice._default_name):
+    for cached in (devices.gpu_problem, devices._default_name):
         cached.cache_clear()
     yield
-    for cached in (choice.gpu_problem, choice._default_name):
+    for cached in (devices.gpu_problem, devices._default_name):
         cached.cache_clear()
 
 
@@ -54,7 +55,7 @@ def test_a_warning_from_the_compiler_does_not_cost_the_gpu(broken_gpu, monkeypat
 
     monkeypatch.setitem(sys.modules, "gpugraph.runtime.gpu", SimpleNamespace(try_out=try_out))
     with warnings.catch_warnings(action="error"):
-        assert choice.gpu_problem(0) is None
+        assert devices.gpu_problem(0) is None
 
 
 def test_asking_for_an_unusable_gpu_says_what_to_install(broken_gpu, monkeypatch):
@@ -85,13 +86,13 @@ def test_a_usable_gpu_is_the_default(gpu):
 
 @pytest.mark.parametrize("dtype", [None, np.float64])
 def test_staged_upload_is_exact(gpu, dtype):
-    device, values = choice.choose(gpu), np.arange(20_000_003, dtype=np.int32)[::2]
+    device, values = devices.choose(gpu), np.arange(20_000_003, dtype=np.int32)[::2]
     with device.active():
         assert (device.download(device.upload(values, dtype)) == values).all()
 
 
 def test_staged_download_is_exact(gpu):
-    device, count = choice.choose(gpu), 20_000_003
+    device, count = devices.choose(gpu), 20_000_003
     with device.active():
         assert (device.download(device.xp.arange(count), may_pin=False) == np.arange(count)).all()
 

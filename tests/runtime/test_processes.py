@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 import gpugraph as gg
-from gpugraph.runtime import choice, cores, host, nvidia
+from gpugraph.graph import devices
+from gpugraph.runtime import cores, host, nvidia
 from tests.calls import CALLS, NAMED_METHODS, ROWS, TOLERANCES, assert_alike, looped
 from tests.paths import ROOT
 
@@ -180,8 +181,8 @@ assert in_a_child(work) == ("cpu", True)
 def test_without_a_gpu_inherited_cuda_is_refused_alike(monkeypatch):
     monkeypatch.setattr(nvidia, "_started_by", -1)
     with pytest.raises(ValueError, match="spawn"):
-        choice.choose("cuda")
-    assert choice.choose("cpu").name == "cpu"
+        devices.choose("cuda")
+    assert devices.choose("cpu").name == "cpu"
 
 
 @pytest.mark.quick

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from gpugraph.cli import reading
 from gpugraph.cli.printing import printable
+from gpugraph.graph.devices import explain_choice
 from gpugraph.graph.placed import Placement
 from gpugraph.runtime import comm
-from gpugraph.runtime.choice import explain_choice
 
 PURPOSE = "say how a file would be read; without one, which device would be used, and why"
 

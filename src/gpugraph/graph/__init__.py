@@ -14,9 +14,9 @@ from gpugraph.graph import build, html, per_edge, pickling, saved
 from gpugraph.graph.collective import collective
 from gpugraph.graph.convert import networkx
 from gpugraph.graph.convert.columns import ColumnChoice
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.ids import as_ids
 from gpugraph.graph.placed import PlacedGraph, Placement
-from gpugraph.runtime.choice import Devices
 from gpugraph.runtime.comm import Comm
 
 __all__ = ["Graph"]

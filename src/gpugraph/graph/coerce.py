@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from gpugraph.graph import Graph
 from gpugraph.graph.arguments import check_flag
 from gpugraph.graph.convert.matrices import without_weights
+from gpugraph.graph.devices import Devices, canonical_names, choose
 from gpugraph.graph.placed import PlacedGraph
-from gpugraph.runtime.choice import Devices, canonical_names, choose
 
 # A Graph, or any matrix that Graph takes. Unlike Any, this lets mypy catch a misspelt attribute.
 GraphLike: TypeAlias = object

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gpugraph.graph.data import GraphData
+from gpugraph.graph.devices import gpu_problem
 from gpugraph.graph.ids import Ids
 from gpugraph.graph.placed import PlacedGraph, Placement
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.runtime import nvidia
 from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.choice import gpu_problem
 
 VERSION = 2  # version 1 was a Graph's own attributes
 

@@ -16,13 +16,13 @@ from gpugraph.graph.arguments import check_choice
 from gpugraph.graph.collective import as_comm
 from gpugraph.graph.convert import matrices
 from gpugraph.graph.data import GraphData
+from gpugraph.graph.devices import Devices, choose_all
 from gpugraph.layouts.checks import MatrixChunks
 from gpugraph.layouts.device_graph import MAX_ENTRIES, DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import BALANCES, PARTITIONS
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import itemsize, to_host
-from gpugraph.runtime.choice import Devices, choose_all
 from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
 

@@ -12,10 +12,10 @@ from gpugraph.graph import Graph, build, saved
 from gpugraph.graph.arguments import check_choice, check_duplicates, check_flag
 from gpugraph.graph.coerce import wrap
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.placed import PlacedGraph, Placement
 from gpugraph.io.reading import Reading
 from gpugraph.io.report import Report
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["read"]
 

@@ -16,13 +16,13 @@ from matplotlib.patheffects import withStroke
 from gpugraph.graph.arguments import check_whole_number
 from gpugraph.graph.coerce import as_graph, as_placed
 from gpugraph.graph.data import GraphData
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.ids import is_pandas
 from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.plot._charts import as_scores, axes, is_skewed
 from gpugraph.plot._layout import layout
 from gpugraph.plot._summary import Dots, summarised
 from gpugraph.runtime.arrays import to_host
-from gpugraph.runtime.choice import Devices
 
 # By default, a graph with more vertices than these gets a dot for each group.
 MAX_DOTS_WITHOUT_POS = 2_000

@@ -26,7 +26,7 @@ from examples.widest_path import widest_path
 from gpugraph.algos.programs import compiled
 from gpugraph.algos.programs.data import ProgramData
 from gpugraph.algos.programs.vertex_program import minimum_program
-from gpugraph.runtime.choice import choose
+from gpugraph.graph.devices import choose
 from gpugraph.runtime.device import Device
 from tests import programs
 from tests.paths import ROOT

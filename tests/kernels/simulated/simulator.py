@@ -16,7 +16,8 @@ from greenlet import getcurrent, greenlet
 from numba import cloudpickle, cuda, njit
 from numba.cuda.simulator.kernelapi import FakeCUDAAtomic, FakeCUDAModule
 
-from gpugraph.runtime import choice, device
+from gpugraph.graph import devices
+from gpugraph.runtime import device
 
 LAUNCHES = {}  # (module, kernel, argument types): arguments and program, for compiling to PTX
 
@@ -142,4 +143,4 @@ def install():
     for name, method in vars(device.Device).items():
         if isinstance(method, types.FunctionType) and name not in vars(SimulatedGpu):
             setattr(SimulatedGpu, name, method)
-    _gpu.Gpu, choice.gpu_problem = SimulatedGpu, lambda index: None
+    _gpu.Gpu, devices.gpu_problem = SimulatedGpu, lambda index: None

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from gpugraph.graph.devices import choose
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.checks import MatrixChunks
-from gpugraph.runtime.choice import choose
 from tests.reference import grid
 
 SPARE_BYTES = 2000  # so that the matrix takes a few chunks

@@ -30,10 +30,10 @@ from gpugraph.graph.arguments import (
 )
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.kernels.centrality.types import BetweennessSums
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["bc", "edge_bc"]
 

@@ -14,9 +14,9 @@ from gpugraph.algos.runner import run_driver
 from gpugraph.graph.arguments import check_choice, check_flag, check_progress
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.kernels.centrality.types import DistanceSums
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["closeness", "harmonic"]
 

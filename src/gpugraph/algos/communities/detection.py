@@ -38,9 +38,9 @@ from gpugraph.graph.arguments import (
 )
 from gpugraph.graph.coerce import GraphLike, as_undirected
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.kernels.communities.gains import BATCHES
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["leiden", "louvain", "modularity"]
 

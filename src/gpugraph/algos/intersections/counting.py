@@ -9,13 +9,13 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.graph.arguments import check_choice, check_progress
 from gpugraph.graph.coerce import GraphLike, as_undirected
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.intersections.types import Job, Wanted
 from gpugraph.layouts import locality
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 from gpugraph.runtime.progress import batches
 
 METHODS = ("auto", "merge", "bitmap")

@@ -26,12 +26,12 @@ from gpugraph.algos.runner import run_driver
 from gpugraph.graph.arguments import check_whole_number
 from gpugraph.graph.coerce import GraphLike
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.kernels.intersections import scan_kernels
 from gpugraph.kernels.intersections.similarity import EPS_SCALE
 from gpugraph.kernels.intersections.types import Thresholds, Wanted
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["scan"]
 

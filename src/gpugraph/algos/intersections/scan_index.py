@@ -20,12 +20,12 @@ from gpugraph.algos.intersections.scan_results import Clusters, Summary, Sweep, 
 from gpugraph.algos.runner import Answer, run_driver
 from gpugraph.graph.coerce import GraphLike, as_placed, wrap
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.intersections.types import Thresholds
 from gpugraph.layouts.chunks import HostArray
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array, to_host
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["ScanIndex"]
 

@@ -24,10 +24,10 @@ from gpugraph.algos.runner import PerEntry, run_driver
 from gpugraph.graph.arguments import check_choice
 from gpugraph.graph.coerce import GraphLike
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
 

@@ -26,12 +26,12 @@ from gpugraph.algos.weights import nonnegative_weights
 from gpugraph.graph.arguments import check_flag, check_progress, checked_rows
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.kernels.paths import path_kernels
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.sorting import packed
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["bfs", "predecessors", "sssp"]
 

@@ -25,9 +25,9 @@ from gpugraph.algos.weights import graph_weights
 from gpugraph.graph.arguments import check_flag, check_progress, check_whole_number
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
 from gpugraph.kernels.programs.binding import REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
-from gpugraph.runtime.choice import Devices
 from gpugraph.runtime.device import Device
 
 __all__ = ["VertexProgram", "run"]

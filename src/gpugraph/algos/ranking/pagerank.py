@@ -33,6 +33,7 @@ from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.data import GraphData
+from gpugraph.graph.devices import Devices
 from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.kernels.programs.binding import Program
@@ -40,7 +41,6 @@ from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights, cast, ordered_bits
 from gpugraph.runtime.arrays import Array, to_host
-from gpugraph.runtime.choice import Devices
 
 __all__ = ["pagerank"]
 
