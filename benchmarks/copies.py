@@ -11,7 +11,7 @@ import pytest
 from gpugraph.kernels.communities import cuda as community_kernels
 from gpugraph.kernels.intersections import cuda as scan_kernels
 from gpugraph.runtime.gpu import Gpu
-from gpugraph.runtime.prefetch import GpuPrefetchRing
+from gpugraph.runtime.transfers.prefetch import GpuPrefetchRing
 
 
 class Peak(cp.cuda.MemoryHook):

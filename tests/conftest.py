@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.graph.devices import gpu_problem
+from tests import cards
 from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS
 
 settings.register_profile(
@@ -25,6 +26,20 @@ settings.register_profile(
 settings.load_profile("quick")
 # A shell's background job ignores Ctrl-C, and the tests that wait for one would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--card", choices=cards.PROFILES, help="hold the GPU to this card's limits")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def card_profile(request):
+    """It comes before the first kernel is loaded, since each remembers its card."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        if name := request.config.getoption("--card"):
+            cards.impose(cards.PROFILES[name], monkeypatch)
+            assert gpu_problem(0) is None
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -97,8 +97,8 @@ def test_drivers_and_layouts_reach_no_device_by_name():
 @pytest.mark.parametrize(
     ("library", "files"),
     [
-        ("numba.cuda", {"runtime/jit/cuda.py"}),
-        ("cupy", {"runtime/gpu.py", "runtime/prefetch.py", "runtime/staging.py"}),
+        ("numba.cuda", {"runtime/jit/ptx.py"}),
+        ("cupy", {"runtime/gpu.py", "runtime/gpu_arrays/", "runtime/transfers/"}),
         ("mpi4py", {"runtime/mpi.py"}),
     ],
 )
@@ -106,4 +106,6 @@ def test_only_these_files_import(library, files):
     def is_importer(file):
         return any(f"{name}.".startswith(f"{library}.") for name in imports(tree_of(file)))
 
-    assert set(filter(is_importer, FILES)) == files
+    importers = set(filter(is_importer, FILES))
+    assert [file for file in importers if not any(holds(place, file) for place in files)] == []
+    assert all(any(holds(place, file) for file in importers) for place in files)

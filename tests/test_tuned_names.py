@@ -2,7 +2,6 @@
 
 import ast
 import pkgutil
-from importlib.util import find_spec
 
 import pytest
 
@@ -31,9 +30,8 @@ def test_the_name_exists_and_is_read_where_it_is_tuned(dotted):
         # A module that has imported the constant by name would keep the old value.
         is_read_there = reads(file_of(f"gpugraph.{dotted}"), name)
         assert is_read_there or any(reads(file, f"{module}.{name}") for file in FILES)
-    elif dotted.startswith("runtime.gpu."):  # which cannot be imported without CuPy
-        assert name in {getattr(one, "name", "") for one in ast.walk(tree_of("runtime/gpu.py"))}
-    elif "cuda" in dotted and not find_spec("numba_cuda"):
-        pytest.skip("needs numba-cuda")
+    elif dotted.startswith(("runtime.gpu.", "runtime.transfers.")):  # these import CuPy
+        tree = tree_of(file_of("gpugraph." + dotted.replace(".Gpu.", ".")))
+        assert name in {getattr(one, "name", "") for one in ast.walk(tree)}
     else:
         assert callable(pkgutil.resolve_name(f"gpugraph.{dotted}"))

@@ -10,31 +10,57 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import bootstrap
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.graph import devices
-from gpugraph.runtime import nvidia
+from gpugraph.kernels.primitives.cuda import trial
+from gpugraph.runtime import nvidia, tuning
+from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import batches
-from tests.calls import CALLS, assert_like_resident, looped
+from tests import cards
+from tests.calls import CALLS, WITH_ONE_PROGRAM, assert_like_resident, looped
 from tests.paths import ROOT
 from tests.reference import (
     diamonds,
 )
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+H100 = nvidia.Card("H100", 90, 132, 227 * 1024, 3352e9, has_watchdog=False)
 
 
 @pytest.fixture
-def broken_gpu(monkeypatch):
-    """A machine with a GPU and without CuPy."""
-    monkeypatch.setattr(nvidia, "count_gpus", lambda: 1)
-    monkeypatch.setitem(sys.modules, "cupy", None)
-    monkeypatch.delitem(sys.modules, "gpugraph.runtime.gpu", raising=False)
-    for cached in (devices.gpu_problem, devices._default_name):
-        cached.cache_clear()
-    yield
-    for cached in (devices.gpu_problem, devices._default_name):
-        cached.cache_clear()
+def machine(monkeypatch):
+    """Pretend to have a card, a driver and CuPys, of which the last is the one that imports."""
+
+    def forget():
+        devices.gpu_problem.cache_clear()
+        devices._default_name.cache_clear()
+
+    def set_up(capability=90, driver=13, cupys=(13,), blocks_meet=lambda gpu: True):
+        names = [f"cupy-cuda{version}x" for version in cupys]
+        gpu = SimpleNamespace(Gpu=lambda *_: Device(), cuda_version=lambda: cupys[-1])
+        monkeypatch.setitem(sys.modules, "gpugraph.runtime.gpu", gpu)
+        monkeypatch.setattr(trial, "blocks_meet", blocks_meet)
+        monkeypatch.setattr(devices, "find_spec", lambda name: cupys)
+        monkeypatch.setattr("importlib.metadata.distributions", lambda name: [name in names])
+        monkeypatch.setattr(nvidia, "count_gpus", lambda: 1)
+        monkeypatch.setattr(nvidia, "card", lambda _: H100._replace(capability=capability))
+        monkeypatch.setattr(nvidia, "driver_version", lambda: driver)
+        monkeypatch.setattr(nvidia, "create_context", lambda _: None)
+        forget()
+
+    yield set_up
+    forget()
+
+
+@pytest.fixture
+def broken_gpu(machine):
+    machine(cupys=())
+
+
+def refuse(*_):
+    raise nvidia.DriverError("no kernel image")
 
 
 def test_import_is_light():
@@ -49,13 +75,75 @@ def test_an_unusable_gpu_warns_once(broken_gpu):
         assert gg.Graph(PATH).device == "cpu"
 
 
-def test_a_warning_from_the_compiler_does_not_cost_the_gpu(broken_gpu, monkeypatch):
-    def try_out(_):
-        warnings.warn("an old NumPy idiom", DeprecationWarning, stacklevel=1)
-
-    monkeypatch.setitem(sys.modules, "gpugraph.runtime.gpu", SimpleNamespace(try_out=try_out))
+def test_a_warning_from_the_compiler_does_not_cost_the_gpu(machine):
+    machine(blocks_meet=lambda gpu: not warnings.warn("an old idiom", DeprecationWarning, 1))
     with warnings.catch_warnings(action="error"):
         assert devices.gpu_problem(0) is None
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("set_up", "problem"),
+    [
+        ({"capability": 60, "cupys": [12]}, r"capability 6\.0, and the oldest that works is 7\.0"),
+        ({"capability": 70}, r"CUDA 13 does not run.*uninstall cupy-cuda13x .*\[cuda12\]"),
+        ({"capability": 70, "cupys": []}, r"cupy is not installed; pip install 'gpugraph\[cuda12"),
+        ({"driver": 12}, r"CUDA 13 does not run.*\[cuda12\]"),
+        ({"driver": 11}, "runs only CUDA 11; update it"),
+        ({"cupys": [12], "blocks_meet": refuse}, r"no kernel image; pip install 'gpugraph\[cuda12"),
+        ({"cupys": [12, 13], "blocks_meet": refuse}, "uninstall cupy-cuda12x cupy-cuda13x, and"),
+        ({"blocks_meet": lambda gpu: False}, "did not meet at their barrier"),
+    ],
+)
+def test_a_set_up_that_cannot_work_gets_its_cause_and_remedy(set_up, problem, machine):
+    machine(**set_up)
+    with pytest.raises(ValueError, match=problem):
+        gg.Graph(PATH, device="cuda")
+    with pytest.warns(RuntimeWarning, match=problem):
+        assert gg.Graph(PATH).device == "cpu"
+
+
+@pytest.mark.parametrize("capability", [70, 75, 120])
+def test_cuda_12_serves_under_a_later_driver(capability, machine):
+    machine(capability, driver=13, cupys=[12])
+    assert devices.gpu_problem(0) is None
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("driver", "capability", "extras"),
+    [(13, 75, ["cuda13"]), (13, 70, ["cuda12"]), (12, 90, ["cuda12"]), (13, 60, []), (11, 80, [])],
+)
+def test_bootstrap_picks_the_extra_that_suits(driver, capability, extras):
+    assert bootstrap.cuda_extra(driver, capability) == extras
+
+
+def test_first_batches_suit_the_card():
+    def first_batch(card):
+        speed = tuning.for_gpu(card)
+        return next(batches(speed, 10**6, 1e7 / speed.edges_per_second, 16 * card.multiprocessors))
+
+    t4, laptop = (cards.PROFILES[name].card for name in ("t4", "laptop"))
+    assert [first_batch(card).stop for card in (H100, t4, laptop)] == [2112, 640, 40]
+    assert tuning.for_gpu(H100).edges_per_second > 10 * tuning.for_gpu(t4).edges_per_second
+
+
+@pytest.mark.parametrize("allowed_bytes", [0, 20_000])
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_refused_pinned_memory_changes_no_answer(ranks, allowed_bytes, gpu, monkeypatch, tune):
+    import cupy
+
+    def limited(size, real=cupy.cuda.alloc_pinned_memory):
+        if size > allowed_bytes:
+            raise cupy.cuda.runtime.CUDARuntimeError(2)
+        return real(size)
+
+    monkeypatch.setattr(cupy.cuda, "alloc_pinned_memory", limited)
+    monkeypatch.setattr(cupy.cuda, "PinnedMemoryPool", lambda: SimpleNamespace(malloc=limited))
+    tune("runtime.transfers.host_memory.pinned_exactly", limited)
+    tune("runtime.transfers.staging.PIECE_BYTES", 32_768)
+    tune("runtime.gpu.PINNED_RESULT_BYTES", range(1, 1 << 28))
+    assert_like_resident(gg.Graph(looped("kron11"), device=[gpu] * ranks), WITH_ONE_PROGRAM)
 
 
 def test_asking_for_an_unusable_gpu_says_what_to_install(broken_gpu, monkeypatch):
@@ -183,8 +271,13 @@ def test_progress_bar(progress, terminal, quiet_seconds, shown, monkeypatch):
 )
 def test_batches_cover_everything_once(count, seconds_each, multiple):
     items = list(range(count))
-    assert [i for part in batches(count, seconds_each, multiple) for i in items[part]] == items
+    assert [
+        i for part in batches(tuning.for_cpu(1), count, seconds_each, multiple) for i in items[part]
+    ] == items
 
 
 def test_quick_batches_grow_only_to_their_limit():
-    assert max(part.stop - part.start for part in batches(999, 1, 1, max_size=20)) == 20
+    assert (
+        max(part.stop - part.start for part in batches(tuning.for_cpu(1), 999, 1, 1, max_size=20))
+        == 20
+    )

@@ -89,7 +89,7 @@ def run_job(folder, device, before=""):
 {before}
 import gpugraph as gg, pathlib
 def written():
-    return {{(f, f.stat().st_mtime_ns) for f in pathlib.Path({str(folder)!r}).rglob("*.nb?")}}
+    return {{(f, f.stat().st_mtime_ns) for f in pathlib.Path({str(folder)!r}).glob("numba/**/*.*")}}
 at_first = written()
 print(gg.bfs([[0, 1], [1, 0]], 0, device={device!r})[1], written() != at_first)
 """
@@ -107,16 +107,16 @@ def with_a_hole(data):
     return data[: len(data) // 2] + bytes(64) + data[len(data) // 2 + 64 :]
 
 
-def test_a_damaged_cache_is_compiled_anew_and_mended(tmp_path, device):
-    assert run_job(tmp_path, device) == [b"1", b"True"]
+def test_a_damaged_cache_is_compiled_anew_and_mended(tmp_path):
+    assert run_job(tmp_path, "cpu") == [b"1", b"True"]
     damages = itertools.cycle(itertools.product((".nbi", ".1.nbc"), (emptied, with_a_hole)))
     indexes = sorted(tmp_path.rglob("*.nbi"))
     for _ in range(-(-4 // len(indexes))):  # until each kind of damage has been tried
         for index, (suffix, damage) in zip(indexes, damages, strict=False):
             file = index.with_suffix(suffix)
             file.write_bytes(damage(file.read_bytes()))
-        assert run_job(tmp_path, device) == [b"1", b"True"]
-    assert run_job(tmp_path, device) == [b"1", b"False"]
+        assert run_job(tmp_path, "cpu") == [b"1", b"True"]
+    assert run_job(tmp_path, "cpu") == [b"1", b"False"]
 
 
 def test_a_full_cache_does_not_fail_a_call(tmp_path, device):

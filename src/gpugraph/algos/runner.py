@@ -1,7 +1,8 @@
 """The one way to run a driver: under the device's lock, on every rank, again if memory is short.
 
 A driver is a function of a `Call`. It returns device arrays, alone or within tuples, lists and
-dataclasses, and the runner copies them to the host. A streamed driver may return host arrays.
+dataclasses, and the runner delivers them where the graph wants its results. A streamed driver may
+return host arrays.
 """
 
 from __future__ import annotations
@@ -61,7 +62,7 @@ def run_driver(
     kind: Hashable = None,
     progress: bool | None = None,
 ) -> Answer:
-    """The answer on the host, from the first attempt that does not run out of memory.
+    """The answer, from the first attempt that does not run out of memory.
 
     `resident` has the whole graph on the device. `streamed` takes over if the graph is split among
     ranks or does not fit; without it, every rank runs `resident`. Calls of one `kind` need about
@@ -76,7 +77,7 @@ def run_driver(
             if attempt.streamed or attempt.low_memory:
                 own.drop_layouts()
             with own.device.reserving(_ample_bytes(own) if attempt.streamed else 0):
-                return _to_host(own.device, driver(call))
+                return _delivered(own, driver(call))
 
     graph.verify()
     graph.comm.require_same_call()
@@ -95,30 +96,42 @@ def run_driver(
     return on_every_rank(graph, partial(on_one_rank, attempts[-1]))
 
 
+def without_running(graph: PlacedGraph, answer: Answer) -> Answer:
+    """An answer that needs no driver, as for an empty graph, delivered as a driver's would be."""
+    with graph.device.active():
+        return _delivered(graph, answer)
+
+
 def _ample_bytes(graph: PlacedGraph) -> int:
     return AMPLE_BYTES_PER_VERTEX * graph.n_vertices + AMPLE_BYTES_PER_ENTRY * graph.data.n_entries
 
 
-def _to_host(device: Device, answer: Any) -> Any:
-    """The answer with its arrays on the host. An iterator of arrays becomes a list."""
-    if is_on_gpu(answer):
-        return device.download(answer)
+def _delivered(graph: PlacedGraph, answer: Any) -> Any:
+    """The answer with its arrays where `results=` wants them. An iterator becomes a list."""
+    device, stays = graph.device, graph.results == "device"
+    if is_on_gpu(answer) or isinstance(answer, np.ndarray):
+        if stays:
+            return device.hand_over(answer)
+        return device.download(answer) if is_on_gpu(answer) else answer
     if isinstance(answer, PerEntry):
-        return _as_matrix(device, answer)
+        return _as_matrix(device, answer, stays)
+    if sp.issparse(answer) and stays:
+        return device.hand_over_matrix(answer.data, answer.indices, answer.indptr)
     if isinstance(answer, Iterator):
-        return device.download_each(answer)
+        return list(map(device.hand_over, answer)) if stays else device.download_each(answer)
     if isinstance(answer, list | tuple):
-        parts = [_to_host(device, part) for part in answer]
+        parts = [_delivered(graph, part) for part in answer]
         return getattr(answer, "_make", type(answer))(parts)
     if dataclasses.is_dataclass(answer) and not isinstance(answer, type):
-        fields = {name: _to_host(device, field) for name, field in vars(answer).items()}
+        fields = {name: _delivered(graph, field) for name, field in vars(answer).items()}
         return dataclasses.replace(answer, **fields)
     return answer
 
 
-def _as_matrix(device: Device, answer: PerEntry) -> sp.csr_array:
-    # Copies, because SciPy's in-place methods would otherwise change the graph.
-    indptr, indices = (array.astype(np.int32) for array in answer.rows)
-    arrays = [device.download(array, may_pin=False) for array in (answer.values, indices, indptr)]
-    n = len(indptr) - 1
-    return sp.csr_array(tuple(arrays), shape=(n, n))
+def _as_matrix(device: Device, answer: PerEntry, stays: bool) -> Any:
+    # Copies, because the matrix's in-place methods would otherwise change the graph.
+    indptr, indices = (array.view(np.int32).copy() for array in answer.rows)
+    arrays = answer.values, indices, indptr
+    if stays:
+        return device.hand_over_matrix(*arrays)
+    return Device().hand_over_matrix(*(device.download(one, may_pin=False) for one in arrays))

@@ -11,7 +11,7 @@ import warnings
 from typing import NoReturn
 
 from gpugraph.algos import catalog
-from gpugraph.cli import info, subcommand
+from gpugraph.cli import info, subcommand, warm
 from gpugraph.cli.printing import say
 from gpugraph.runtime import comm
 
@@ -73,12 +73,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    example = "example: gpugraph info friends.csv"
-    subparser = subparsers.add_parser(
-        "info", help=info.PURPOSE, description=info.PURPOSE, epilog=example, allow_abbrev=False
-    )
-    subparser.set_defaults(run=info.run)
-    info.add_arguments(subparser)
+    for name, module, example in ("info", info, " friends.csv"), ("warm", warm, ""):
+        subparser = subparsers.add_parser(
+            name,
+            help=module.PURPOSE,
+            description=module.PURPOSE,
+            epilog=f"example: gpugraph {name}{example}",
+            allow_abbrev=False,
+        )
+        subparser.set_defaults(run=module.run)
+        module.add_arguments(subparser)
 
     for algorithm in catalog.ALGORITHMS:
         if (command := algorithm.command) is None:

@@ -27,7 +27,7 @@ class Graph:
 
     Parameters
     ----------
-    matrix : SciPy or CuPy sparse matrix, or 2-D array
+    matrix : SciPy or CuPy sparse matrix, 2-D array, or dense or sparse PyTorch tensor
         ``matrix[u, v]`` is the edge u → v. Repeated entries add up. A stored zero is an edge of
         weight 0, but in a dense array zero and inf are no edge. A DataFrame's columns are matched
         to its rows by name. The graph may share the matrix's arrays: it never changes them, and
@@ -53,6 +53,9 @@ class Graph:
         that owns its target, or to a place in a grid of ranks.
     balance : {"edges", "vertices"}
         What the ranks' ranges of vertices have equal numbers of.
+    results : {"host", "device"}
+        With "device", every function leaves its result where it was computed. On a GPU that gives
+        CuPy's arrays, and its ``csr_matrix`` of float64 for a value per edge.
 
     Examples
     --------
@@ -74,8 +77,9 @@ class Graph:
         comm: Any = None,
         partition: str = "oec",
         balance: str = "edges",
+        results: str = "host",
     ) -> None:
-        placement = Placement(device, memory, comm, partition, balance)
+        placement = Placement(device, memory, comm, partition, balance, results)
         self._placed = build.from_matrix(matrix, directed, duplicates, ids, placement)
 
     @classmethod
@@ -83,7 +87,7 @@ class Graph:
     def from_edges(
         cls,
         src: Any,
-        dst: Any,
+        dst: Any = None,
         weights: Any = None,
         *,
         directed: bool | None = False,
@@ -94,13 +98,16 @@ class Graph:
         comm: Any = None,
         partition: str = "oec",
         balance: str = "edges",
+        results: str = "host",
     ) -> Graph:
         """The graph with an edge from each ``src[i]`` to ``dst[i]``.
 
         Parameters
         ----------
         src, dst : sequences of vertex ids
-            Numbers, strings, or anything else that can be hashed and sorted.
+            Numbers, strings, or anything else that can be hashed and sorted. Integer tensors
+            and CuPy arrays stay on their GPU. Without `dst`, `src` holds both as its two rows, as
+            PyTorch Geometric's ``edge_index`` does.
         weights : sequence of numbers, optional
             By default, 1.
         directed : bool
@@ -110,7 +117,7 @@ class Graph:
             is kept, and the graph's repr says how many rows merged, and if their weights differed.
         ids : sequence, optional
             The vertices in row order, isolated ones included. By default the distinct ids, sorted.
-        device, memory, comm, partition, balance
+        device, memory, comm, partition, balance, results
             As for `Graph`.
 
         Examples
@@ -119,7 +126,7 @@ class Graph:
         >>> gg.Graph.from_edges(["b", "b"], ["a", "c"]).ids.tolist()
         ['a', 'b', 'c']
         """
-        placement = Placement(device, memory, comm, partition, balance)
+        placement = Placement(device, memory, comm, partition, balance, results)
         return cls._of(build.from_ends(src, dst, weights, directed, duplicates, ids, placement))
 
     @classmethod
@@ -139,6 +146,7 @@ class Graph:
         comm: Any = None,
         partition: str = "oec",
         balance: str = "edges",
+        results: str = "host",
     ) -> Graph:
         """The graph with an edge for each row of a pandas, Polars or Arrow table.
 
@@ -158,7 +166,7 @@ class Graph:
         choice = ColumnChoice(source=source, target=target, weight=weight)
         listing = frames.listing_of(frame, choice, ids)
         choice.warn()
-        placement = Placement(device, memory, comm, partition, balance)
+        placement = Placement(device, memory, comm, partition, balance, results)
         return cls._of(build.from_listing(listing, directed, duplicates, placement))
 
     @classmethod
@@ -175,6 +183,7 @@ class Graph:
         comm: Any = None,
         partition: str = "oec",
         balance: str = "edges",
+        results: str = "host",
     ) -> Graph:
         """A copy of a NetworkX graph. Its nodes are the ids, in their order.
 
@@ -189,7 +198,7 @@ class Graph:
         ['c', 'a', 'b']
         """
         listing = networkx.listing_of(G, None if weight is False else weight)
-        placement = Placement(device, memory, comm, partition, balance)
+        placement = Placement(device, memory, comm, partition, balance, results)
         return cls._of(build.from_listing(listing, directed, duplicates, placement))
 
     @property

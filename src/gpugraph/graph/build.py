@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gpugraph.graph.arguments import check_duplicates, check_flag
-from gpugraph.graph.convert import matrices
-from gpugraph.graph.convert.edge_lists import checked_edges
+from gpugraph.graph.convert import gpu_edges, matrices, tensors
+from gpugraph.graph.convert.edge_lists import checked_edges, two_rows
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import Ids, number_by_id
@@ -23,10 +23,11 @@ def from_matrix(
 ) -> PlacedGraph:
     _check_options(directed, duplicates)
     names = None if ids is None else Ids.given(ids)
+    place = placement.choose()
+    matrix = tensors.as_matrix(matrix, place.devices[0])
     matrix, n = matrices.checked_shape(matrix, names and names.values)
     if names is not None and len(names.values) != n:
         raise ValueError(f"ids has {len(names.values)} values, but the matrix has {n} rows")
-    place = placement.choose()
     with place.devices[0].active():
         csr, chunks, findings, has_repeats = matrices.canonical(place.devices[0], matrix, n)
         if has_repeats and duplicates in ("min", "max") and directed is not False:
@@ -55,14 +56,23 @@ def from_ends(
 ) -> PlacedGraph:
     """The graph whose edges have the ids `src` and `dst` at their ends."""
     _check_options(directed, duplicates)
+    place = placement.choose()
+    device = place.devices[0]
+    names = None if ids is None else Ids.given(ids)
+    if dst is None:
+        src, dst = two_rows(src)
+    src, dst, weights = (tensors.as_array(one, device) for one in (src, dst, weights))
+    numbered = gpu_edges.numbered_edges(device, src, dst, weights, names)
+    edges, names = numbered or _numbered_on_host(src, dst, weights, names)
+    return _from_rows(edges, names, bool(directed), duplicates, place)
+
+
+def _numbered_on_host(src: Any, dst: Any, weights: Any, names: Ids | None) -> tuple[Edges, Ids]:
     src, dst, weights = checked_edges(src, dst, weights, ("src", "dst"))
-    if ids is None:
-        distinct, (tails, heads) = number_by_id([src, dst])
-        names = Ids(distinct)
-    else:
-        names = Ids.given(ids)
-        tails, heads = names.rows(src, "src"), names.rows(dst, "dst")
-    return _from_rows(Edges(tails, heads, weights), names, bool(directed), duplicates, placement)
+    if names is not None:
+        return Edges(names.rows(src, "src"), names.rows(dst, "dst"), weights), names
+    distinct, (tails, heads) = number_by_id([src, dst])
+    return Edges(tails, heads, weights), Ids(distinct)
 
 
 def from_listing(
@@ -74,23 +84,22 @@ def from_listing(
     duplicates = duplicates or listing.duplicates
     graph = None
     if directed or (listing.kind == "directed" and directed is None):
-        graph = _from_rows(listing.arcs(), names, True, duplicates, placement)
+        graph = _from_rows(listing.arcs(), names, True, duplicates, placement.choose())
     elif listing.kind != "edges":  # mirroring what is listed both ways would double a sum
-        graph = _from_rows(listing.edges(), names, None, duplicates, placement)
+        graph = _from_rows(listing.edges(), names, None, duplicates, placement.choose())
         if graph.directed and directed is False:
             graph = None
         elif listing.kind == "mirrored" and graph.data.repeats:  # each was counted from both ends
             listed = np.count_nonzero(listing.tails <= listing.heads)
             graph.data = replace(graph.data, repeats=int(listed) - graph.n_edges)
-    graph = graph or _from_rows(listing.edges(), names, False, duplicates, placement)
+    graph = graph or _from_rows(listing.edges(), names, False, duplicates, placement.choose())
     graph.data = replace(graph.data, unread_weights=listing.unread_weights)
     return graph
 
 
 def _from_rows(
-    edges: Edges, names: Ids, directed: bool | None, duplicates: str | None, placement: Placement
+    edges: Edges, names: Ids, directed: bool | None, duplicates: str | None, place: Place
 ) -> PlacedGraph:
-    place = placement.choose()
     device, n, listed = place.devices[0], len(names.values), len(edges.tails)
     with device.active():
         data, chunks = _merged(place, edges, n, names, directed, duplicates)

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 from gpugraph.graph.digests import describe_call
 from gpugraph.runtime import mpi
 from gpugraph.runtime.comm import ALONE, Comm
+from gpugraph.runtime.jit import notice
 
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
@@ -38,6 +39,7 @@ def collective(function: Callable[Arguments, Answer]) -> Callable[Arguments, Ans
 
     @functools.wraps(function)
     def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
+        notice.begin_call()
         comm = as_comm(keywords.get("comm"))
         for subject in *arguments[:2], keywords.get("graph"):
             if isinstance(found := getattr(subject, "_comm", None), Comm):

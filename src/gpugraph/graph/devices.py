@@ -6,18 +6,18 @@ import functools
 import numbers
 import os
 import re
+import threading
 import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 from gpugraph.runtime import nvidia
 from gpugraph.runtime.device import Device
 
 Devices: TypeAlias = str | Sequence[str] | None  # the argument `device=`
-INSTALL_HINT = (
-    "a GPU needs an NVIDIA driver and pip install 'gpugraph[cuda13]' "
-    "('gpugraph[cuda12]' if nvidia-smi shows CUDA 12)"
-)
+OLDEST_CAPABILITY = 70  # older cards cannot sleep in a barrier, or run a warp's threads apart
+OLDEST_IN_CUDA_13 = 75
 
 
 def choose_all(requested: Any, memory: float | None, local_rank: int = 0) -> list[Device]:
@@ -82,19 +82,75 @@ def gpu_problem(index: int) -> str | None:
     if nvidia.refuses_to_start():
         return f"the driver does not start, perhaps because {nvidia.INHERITED}"
     if count == 0:
-        return f"no NVIDIA GPU was found; {INSTALL_HINT}"
+        return "no NVIDIA GPU or driver was found; with one, install gpugraph[cuda13] or [cuda12]"
     if index >= count:
         return f"the last GPU here is 'cuda:{count - 1}'"
+    if unfit := _why_unfit(nvidia.card(index), nvidia.driver_version()):
+        return unfit
     try:
         # Where warnings are errors, one from loading the compiler must not cost the GPU.
         with warnings.catch_warnings(action="ignore"):
-            from gpugraph.runtime.gpu import try_out
-
-            try_out(index)
+            return _try_out(index)
     except Exception as error:  # a broken CUDA install can raise almost anything
         cause = " ".join(str(error).split())
-        return f"{type(error).__name__}: {cause}; {INSTALL_HINT}"
+        return f"{type(error).__name__}: {cause}; {_how_to_install(index)}"
+
+
+def _why_unfit(card: nvidia.Card, driver_version: int) -> str | None:
+    """What no package could mend."""
+    if card.capability < OLDEST_CAPABILITY:
+        return (
+            f"the {card.name} has compute capability {card.capability / 10}, and the oldest that "
+            f"works is {OLDEST_CAPABILITY / 10}; use a V100, T4, GTX 16, RTX or later card"
+        )
+    if driver_version < 12:
+        return f"the NVIDIA driver runs only CUDA {driver_version}; update it to 525 or later"
     return None
+
+
+def _try_out(index: int) -> str | None:
+    """Run a kernel on the GPU, and return or raise whatever is wrong."""
+    if missing := [name for name in ("cupy", "numba_cuda") if not find_spec(name)]:
+        return f"{missing[0]} is not installed; {_how_to_install(index)}"
+    # The context takes as long to create as CuPy to import, so do both at once.
+    context = threading.Thread(target=nvidia.create_context, args=(index,))
+    context.start()
+    try:
+        from gpugraph.kernels.primitives.cuda.trial import blocks_meet
+        from gpugraph.runtime.gpu import Gpu, cuda_version
+
+        version = cuda_version()
+    finally:
+        context.join()
+    if version > _latest_cuda(index):
+        name = nvidia.card(index).name
+        return f"CUDA {version} does not run on this {name} and driver; {_how_to_install(index)}"
+    gpu = Gpu(index, None)
+    with gpu.active():
+        if not blocks_meet(gpu):
+            return "the blocks of a test kernel did not meet at their barrier; update the driver"
+    return None
+
+
+def _latest_cuda(index: int) -> int:
+    """The latest major version of CUDA that both the card and the driver run."""
+    is_old = nvidia.card(index).capability < OLDEST_IN_CUDA_13
+    return min(12 if is_old else 13, nvidia.driver_version())
+
+
+def _how_to_install(index: int) -> str:
+    """The extra to install. Two CuPys would overwrite each other, so one that can serve stays."""
+    from importlib.metadata import distributions
+
+    present = {version for version in (12, 13) if any(distributions(name=f"cupy-cuda{version}x"))}
+    latest = _latest_cuda(index)
+    wanted = next(iter(present)) if len(present) == 1 and max(present) <= latest else latest
+    install = f"pip install 'gpugraph[cuda{wanted}]'"
+    if present <= {wanted}:
+        return install
+    packages = [f"cupy-cuda{version}x" for version in sorted(present)]
+    packages += ["nvidia-nvvm", "nvidia-cuda-nvrtc", "nvidia-nvjitlink"] * (wanted == 12)
+    return f"pip uninstall {' '.join(packages)}, and then {install}"
 
 
 @functools.cache  # which also makes it warn only once

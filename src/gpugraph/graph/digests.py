@@ -55,10 +55,11 @@ def _describe(value: Any) -> str:
         return f"<dict {zlib.crc32(repr(pairs).encode()):08x}>"
     if hasattr(value, "_placed"):  # a Graph
         return value._placed.identity
+    value = to_host(value)
     if sp.issparse(value):
         return f"<matrix of {value.nnz} entries>"
     if isinstance(value, list | tuple | range) or hasattr(value, "__array__"):
-        array = np.asarray(to_host(value)).ravel()
+        array = np.asarray(value).ravel()
         digest = checksum(array) if array.dtype.kind in "biuf" else 0
         return f"<{len(array)} values {digest:08x}>"
     return f"<{type(value).__name__}>"

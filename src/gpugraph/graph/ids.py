@@ -21,6 +21,8 @@ _UNKNOWN = -1  # the row of an id that is not the graph's, until that is reporte
 
 def as_ids(values: Any, name: str) -> np.ndarray:
     """A 1-D array of numbers if all are numbers, else of the objects as given."""
+    if isinstance(values, range) and values == range(len(values)):  # as for a tensor's rows
+        return np.arange(len(values))
     values = to_host(values)
     if hasattr(values, "__array__"):
         array = np.asarray(values)

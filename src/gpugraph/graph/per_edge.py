@@ -11,12 +11,13 @@ from gpugraph.graph.caller import warn
 from gpugraph.graph.convert.edge_lists import checked_edges
 from gpugraph.graph.data import GraphData
 from gpugraph.layouts.sorting import packed
+from gpugraph.runtime.arrays import to_host
 
 SAME_LENGTH = 1e-10  # the share by which parallel edges may differ and still tie, as paths do
 
 
 def on_edges(graph: GraphData, result: Any, source: Any, target: Any, weights: Any) -> np.ndarray:
-    n = graph.n_vertices
+    n, result = graph.n_vertices, to_host(result)
     if not sp.issparse(result):
         raise TypeError(f"result must be a sparse matrix, as from edge_bc, not {type(result)}")
     if result.shape != (n, n):

@@ -37,6 +37,7 @@ def pack(graph: PlacedGraph) -> State:
         "memory": graph.device.memory,
         "partition": graph.partition,
         "balance": graph.balance,
+        "results": graph.results,
     }
 
 
@@ -51,7 +52,8 @@ def unpack(state: State) -> PlacedGraph:
     notes = {name: state[name] for name in ("repeats", "unread_weights") if name in state}
     data = GraphData(csr, ids, state["directed"], state["loops"], state["conflict"], **notes)
     devices = _usable(state["devices"])
-    placement = Placement(devices, state["memory"], None, state["partition"], state["balance"])
+    split = state["partition"], state["balance"]
+    placement = Placement(devices, state["memory"], None, *split, state.get("results", "host"))
     return PlacedGraph(data, placement.choose(), state["unverified"])
 
 

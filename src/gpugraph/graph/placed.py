@@ -38,27 +38,30 @@ class Place(NamedTuple):
     comm: Comm
     partition: str
     balance: str
+    results: str
 
 
 class Placement(NamedTuple):
-    """The arguments of `Graph` that say where it is to lie, as they were given."""
+    """The arguments of `Graph` that say where it and its results are to lie, as they were given."""
 
     device: Devices = None
     memory: float | None = None
     comm: Any = None
     partition: str = "oec"
     balance: str = "edges"
+    results: str = "host"
 
     def choose(self) -> Place:
         """Check the arguments, and set up the devices for one graph."""
         check_choice("partition", self.partition, PARTITIONS)
         check_choice("balance", self.balance, BALANCES)
+        check_choice("results", self.results, ("host", "device"))
         comm = as_comm(self.comm)
         devices = choose_all(self.device, self.memory, comm.local_rank)
         if len(devices) > 1 and comm.size > 1:
             raise ValueError(f"device={self.device!r} must name one device for each rank of comm=")
         devices[0].holds_part = len(devices) * comm.size > 1
-        return Place(devices, comm, self.partition, self.balance)
+        return Place(devices, comm, self.partition, self.balance, self.results)
 
 
 class PlacedGraph:
@@ -69,7 +72,7 @@ class PlacedGraph:
 
     def __init__(self, data: GraphData, place: Place, unverified: str | None = None) -> None:
         self.data = data
-        self.devices, self.comm, self.partition, self.balance = place
+        self.devices, self.comm, self.partition, self.balance, self.results = place
         self.device = self.devices[0]
         self.unverified = unverified
         self.is_kept = True  # by the user; if not, no layout can repay its cost in a later call

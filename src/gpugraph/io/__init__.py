@@ -45,6 +45,7 @@ def read(
     comm: Any = None,
     partition: str = "oec",
     balance: str = "edges",
+    results: str = "host",
 ) -> Graph:
     """Read a graph from a file, perhaps compressed. Where it had to guess, a warning says so.
 
@@ -85,7 +86,7 @@ def read(
         How many lines stand above the table. By default a title is recognised.
     encoding : str, optional
         By default UTF-8.
-    device, memory, comm, partition, balance
+    device, memory, comm, partition, balance, results
         As for `Graph`.
 
     Examples
@@ -108,7 +109,7 @@ def read(
         skip_rows=skip_rows,
         encoding=encoding,
     )
-    placement = Placement(device, memory, comm, partition, balance)
+    placement = Placement(device, memory, comm, partition, balance, results)
     graph, report = read_graph(path, directed, format, duplicates, reading, placement)
     reading.warn(f"{_name(path)}: ")
     logging.getLogger("gpugraph").info("read %s as %s", _name(path), report.phrase())

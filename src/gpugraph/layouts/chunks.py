@@ -31,6 +31,7 @@ class HostArray:
     def __init__(self, values: np.ndarray, dtype: DTypeLike, is_pinned: bool = False) -> None:
         self.dtype = np.dtype(dtype)
         self._passes = 0
+        self._may_pin = not is_pinned
         if values.dtype == np.int32 and self.dtype == np.uint32:
             values = values.view(np.uint32)
         self._source = HostBuffer(values, is_pinned)
@@ -44,10 +45,12 @@ class HostArray:
         self._passes += 1
         should_pin = is_reused or self._passes > PASSES_BEFORE_PINNING
         n_bytes = len(self.values) * self.dtype.itemsize
-        if should_pin and not self._source.is_pinned and device.may_pin(n_bytes):
-            pinned = device.host_array(len(self.values), self.dtype, is_lasting=True)
-            pinned[:] = self.values
-            self._source = HostBuffer(pinned, True)
+        if should_pin and self._may_pin and device.may_pin(n_bytes):
+            copy = device.host_array(len(self.values), self.dtype, is_lasting=True)
+            self._may_pin = False  # so a refusal is met only once
+            if copy.is_pinned:
+                copy.values[:] = self.values
+                self._source = copy
         return self._source
 
     def on(self, device: Device, run: slice = slice(None)) -> Array:

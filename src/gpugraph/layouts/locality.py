@@ -10,6 +10,7 @@ from gpugraph.kernels.locality import locality_kernels
 from gpugraph.kernels.primitives.hashing import GOLDEN
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array, itemsize
 
 VOTING_ROUNDS = 8  # enough for communities to form; each more is a pass over the edges
@@ -37,8 +38,9 @@ def gains_by_renumbering(graph: DeviceGraph) -> bool:
     xp = graph.device.xp
     indptr, indices = graph.outgoing
     entries = xp.arange(0, graph.m, graph.m // SAMPLE + 1).astype(np.uint32)
-    rows_apart = abs(xp.searchsorted(indptr, entries, side="right") - indices[entries])
-    is_scattered = int((rows_apart > CACHED_VERTICES).sum()) > len(entries) // 2
+    offsets = xp.searchsorted(indptr, entries, side="right") - indices[entries]
+    is_distant = (offsets > CACHED_VERTICES) | (offsets < -CACHED_VERTICES)
+    is_scattered = int(is_distant.sum()) > len(entries) // 2
     return is_scattered and graph.m * RENUMBER_BYTES_PER_ENTRY <= graph.device.spare_bytes()
 
 
@@ -51,8 +53,9 @@ def by_community(graph: DeviceGraph) -> Array:
     """An order for shallow graphs: community by community, and in each the hubs first."""
     (labels,) = _labels_after(graph, (VOTING_ROUNDS,), by_vote=True)
     # Communities go by their first vertex, which keeps any locality of the given order.
-    _, first, community = graph.device.xp.unique(labels, return_index=True, return_inverse=True)
-    return _sorted_by(graph, [-graph.degrees(), first[community]])
+    by_label = stable_order(graph.device, labels)
+    first = by_label[graph.device.xp.searchsorted(labels[by_label], labels)]
+    return _sorted_by(graph, [-graph.degrees(), first])
 
 
 def by_patch(graph: DeviceGraph) -> Array:
@@ -89,9 +92,9 @@ def _labels_after(graph: DeviceGraph, rounds: tuple[int, ...], by_vote: bool) ->
 
 
 def _sorted_by(graph: DeviceGraph, keys: list[Array]) -> Array:
-    """The vertices sorted by several keys, of which the last is the most significant."""
+    """The vertices sorted by several int32 keys, of which the last is the most significant."""
     xp = graph.device.xp
     order = xp.arange(graph.n)
     for key in keys:
-        order = order[xp.argsort(key[order], kind="stable")]
+        order = order[stable_order(graph.device, key[order])]
     return order

@@ -65,6 +65,7 @@ def distribution(
     """
     check_flag("log", log, optional=True)
     check_whole_number("bins", bins, least=1)
+    scores = to_host(scores)
     values = as_scores(scores.tocoo().data if sp.issparse(scores) else scores)
     finite = values[np.isfinite(values)]
     is_log = is_skewed(finite) if log is None else log

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 import gpugraph as gg
+from gpugraph.runtime.arrays import to_host
 
 MAX_GROUPS = 60  # more dots than this hide each other
 EDGES_PER_GROUP = 3  # communities nearly all touch, so each shows only its strongest edges
@@ -30,7 +31,7 @@ def summarised(graph: gg.Graph, dots: Dots) -> Dots:
     if groups is None:
         if graph.directed:
             graph = gg.Graph(dots.edges, directed=False, device=graph.device)
-        groups = gg.leiden(graph, weighted=False).labels
+        groups = to_host(gg.leiden(graph, weighted=False).labels)
         kind = "communities"
     sizes = np.bincount(groups[groups >= 0])
     largest = np.argsort(-sizes, kind="stable")[:MAX_GROUPS]

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
 from gpugraph.runtime import cores, tuning
@@ -16,7 +17,7 @@ from gpugraph.runtime.arrays import Array, to_host
 from gpugraph.runtime.host import host_bytes
 from gpugraph.runtime.tuning import Tuning
 
-ALWAYS_PINNED = 1 << 27  # bytes: `host_array` pins up to so many on any machine with a GPU
+ALWAYS_PINNED = 1 << 27  # bytes: `may_pin` allows so many on any machine with a GPU
 PREFETCH_SLOTS = 3  # one is read, one is filled, and one lets the next copy be queued behind it
 
 
@@ -106,6 +107,15 @@ class Device:
         """The arrays on the host. From a generator, each travels while the next is computed."""
         return list(arrays)
 
+    def hand_over(self, array: Array) -> Array:
+        """A result that stays on this device, as an array that is the user's own."""
+        return array
+
+    def hand_over_matrix(self, values: Array, indices: Array, indptr: Array) -> Any:
+        """The same for a square CSR matrix with sorted rows."""
+        n = len(indptr) - 1
+        return sp.csr_array((values, indices, indptr), shape=(n, n))
+
     def upload_run(self, source: HostBuffer, run: slice, dtype: DTypeLike) -> Array:
         """`source.values[run]` on this device."""
         return self.upload(source.values[run], dtype)
@@ -124,9 +134,10 @@ class Device:
         """Whether to lock so many bytes of host memory, which the device can then read directly."""
         return False
 
-    def host_array(self, count: int, dtype: DTypeLike, is_lasting: bool = False) -> np.ndarray:
-        """An empty array, which is pinned if `may_pin` allows."""
-        return np.empty(count, dtype)
+    def host_array(self, count: int, dtype: DTypeLike, is_lasting: bool = False) -> HostBuffer:
+        """An empty array, which is pinned if `may_pin` and the system allow."""
+        values = np.empty(count, dtype)
+        return HostBuffer(values, self.may_pin(values.nbytes))
 
     def mapped(self, pinned: np.ndarray) -> Array:
         """The same memory, as kernels take it."""

@@ -13,23 +13,26 @@ from contextlib import contextmanager
 from typing import Any, TypeVarTuple
 
 import cupy as cp
-import cupyx
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpugraph.runtime import comm, nvidia, staging, tuning
+from gpugraph.runtime import comm, nvidia, tuning
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.device import ALWAYS_PINNED, Device, HostBuffer, PrefetchRing
+from gpugraph.runtime.gpu_arrays import xp
+from gpugraph.runtime.gpu_arrays.ndarray import own, plain
+from gpugraph.runtime.gpu_arrays.operations import launching_with
 from gpugraph.runtime.host import host_bytes
-from gpugraph.runtime.jit.cuda import Compiled, Kernel, array_words, cuda, load_compiler
-from gpugraph.runtime.prefetch import GpuPrefetchRing
+from gpugraph.runtime.jit.cuda import Kernel
+from gpugraph.runtime.launching import bind, max_shared_bytes
+from gpugraph.runtime.transfers import host_memory, staging
+from gpugraph.runtime.transfers.prefetch import GpuPrefetchRing
 from gpugraph.runtime.tuning import Tuning
 
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
 PINNED_SHARE = 1 / 16  # of the host's memory, for any one array
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
-STATIC_SHARED_BYTES = 1024  # kept back for kernels that also use dynamic shared memory
 THREADS_1D = 256
 POLL_SECONDS = 2e-5
 SPIN_SECONDS = 4e-3  # waking from the shortest sleep would add a tenth to a short call
@@ -39,13 +42,9 @@ Ts = TypeVarTuple("Ts")
 _locks: dict[int, Any] = {}
 
 
-def try_out(index: int) -> None:
-    """Raise if the driver, CuPy or the kernel compiler cannot serve this GPU."""
-    load_compiler()
-    cp.cuda.nvrtc.getVersion()
-    _survive_a_full_cache()
-    with cp.cuda.Device(index), cuda.gpus[index]:
-        cp.cuda.runtime.memGetInfo()
+def cuda_version() -> int:
+    """The major version of CUDA that this CuPy needs. Raises if it lacks its compiler."""
+    return cp.cuda.nvrtc.getVersion()[0]
 
 
 @functools.cache
@@ -67,7 +66,7 @@ def _survive_a_full_cache() -> None:
 
 class Gpu(Device):
     kind = "cuda"
-    xp = cp
+    xp = xp
 
     def __init__(self, index: int, memory: int | None) -> None:
         super().__init__(memory)
@@ -75,29 +74,32 @@ class Gpu(Device):
         self._index = index
         self._lock = _locks.setdefault(index, threading.RLock())
         self._is_reserving = False
+        self._recycler = host_memory.Recycler()
         self._pinned_pool = cp.cuda.PinnedMemoryPool()
         self._pool = cp.get_default_memory_pool() if memory is None else cp.cuda.MemoryPool()
-        self.multiprocessors: int = _attributes(index)["MultiProcessorCount"]
-        self.shared_bytes = _shared_bytes(index)
+        self.card = nvidia.card(index)
+        self.multiprocessors = self.card.multiprocessors
+        self.shared_bytes = max_shared_bytes(self.card)
+        _survive_a_full_cache()
         if memory is not None:
             with cp.cuda.Device(index):
                 self._pool.set_limit(size=memory)
         with self.active():
             # Kernels that can run long poll this, and return when it is not zero.
-            self.stop_flag = cp.zeros(1, np.int32)
+            self.stop_flag = xp.zeros(1, np.int32)
 
     @property
     def tuning(self) -> Tuning:
-        return tuning.for_gpu(self.multiprocessors)
+        return tuning.for_gpu(self.card)
 
     def describe(self) -> str:
         properties = cp.cuda.runtime.getDeviceProperties(self._index)
-        return f"{properties['name'].decode()}, {properties['totalGlobalMem'] / 2**30:.0f} GiB"
+        return f"{self.card.name}, {properties['totalGlobalMem'] / 2**30:.0f} GiB"
 
     @contextmanager
     def active(self) -> Iterator[None]:
         nvidia.check_not_inherited()
-        with self._lock, cp.cuda.Device(self._index), cuda.gpus[self._index]:
+        with self._lock, cp.cuda.Device(self._index), launching_with(self.launch_1d):
             self._refused: tuple[int, int, int] | None = None
             self._was_interrupted = False
             cp.cuda.get_current_stream().synchronize()  # the caller's stream may be writing input
@@ -130,10 +132,11 @@ class Gpu(Device):
 
     def upload(self, array: Array, dtype: DTypeLike | None = None) -> Array:
         if is_on_gpu(array):
-            return cp.ascontiguousarray(cp.asarray(array), dtype)
+            is_here = isinstance(array, cp.ndarray) and array.data.device_id == self._index
+            return xp.ascontiguousarray(array if is_here else cp.asarray(array), dtype)
         if array.nbytes <= staging.PIECE_BYTES:
-            return cp.asarray(np.ascontiguousarray(array, dtype))
-        target = cp.empty(len(array), dtype or array.dtype.newbyteorder("="))
+            return own(cp.asarray(np.ascontiguousarray(array, dtype)))
+        target = xp.empty(len(array), dtype or array.dtype.newbyteorder("="))
         if array.strides == (0,):
             target.fill(array[0])
             return target
@@ -146,12 +149,16 @@ class Gpu(Device):
         return np.broadcast_to(np.float32(1), weights.shape)
 
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
-        is_pinned = may_pin and array.nbytes in PINNED_RESULT_BYTES
-        target = (cupyx.empty_pinned if is_pinned else np.empty)(array.shape, array.dtype)
+        is_large = array.nbytes > staging.PIECE_BYTES and array.strides == (array.itemsize,)
+        if may_pin and array.nbytes in PINNED_RESULT_BYTES:
+            target, is_pinned = host_memory.try_pinned(array.size, array.dtype)
+        else:
+            target = (self._recycler.empty if is_large else np.empty)(array.size, array.dtype)
+            is_pinned = False
         self.wait()
-        if is_pinned or array.nbytes <= staging.PIECE_BYTES or array.strides != (array.itemsize,):
-            return array.get(out=target)
-        return self.stage(array, target)
+        if is_large and not is_pinned:
+            return self.stage(array, target)
+        return array.get(out=target if array.ndim == 1 else target.reshape(array.shape))
 
     def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
         stream = staging.own_stream(self._index)
@@ -162,7 +169,7 @@ class Gpu(Device):
                 # Together, they lock no more host memory than one result may.
                 if array.nbytes * (len(targets) + 1) in PINNED_RESULT_BYTES:
                     travelling.append(array)
-                    targets.append(cupyx.empty_pinned(array.shape, array.dtype))
+                    targets.append(host_memory.try_pinned(len(array), array.dtype).values)
                     self.wait()
                     array.get(stream, out=targets[-1], blocking=False)
                 else:
@@ -171,10 +178,34 @@ class Gpu(Device):
             stream.synchronize()
         return targets
 
+    def hand_over(self, array: Array) -> Array:
+        with cp.cuda.using_allocator(cp.get_default_memory_pool().malloc):
+            is_in_budget = is_on_gpu(array) and self.memory is not None
+            array = array.copy() if is_in_budget else self.upload(array)
+        self.wait()  # the user may read it on any stream
+        return plain(array)
+
+    def hand_over_matrix(self, values: Array, indices: Array, indptr: Array) -> Any:
+        n = len(indptr) - 1
+        with cp.cuda.using_allocator(cp.get_default_memory_pool().malloc):
+            try:
+                from cupyx.scipy.sparse import csr_matrix
+
+                matrix = csr_matrix((n, n))  # given the arrays, it would compile kernels to check
+            except (ImportError, RuntimeError) as error:
+                raise ImportError(
+                    f"CuPy's sparse matrices need cuSPARSE ({error}); pip install "
+                    f"'cuda-toolkit[cusparse]=={cuda_version()}.*', or use results='host'"
+                ) from error
+            values = self.upload(values, np.float64)  # CuPy has no matrices of integers
+        matrix.data, matrix.indices, matrix.indptr = map(self.hand_over, (values, indices, indptr))
+        matrix.has_canonical_format = True
+        return matrix
+
     def upload_run(self, source: HostBuffer, run: slice, dtype: DTypeLike) -> Array:
         if not source.is_pinned:
             return self.upload(source.values[run], dtype)
-        target = cp.empty(len(source.values[run]), dtype)
+        target = xp.empty(len(source.values[run]), dtype)
         target.set(source.values[run])
         return target
 
@@ -186,26 +217,22 @@ class Gpu(Device):
         array.get(out=target)
 
     def copy_of(self, array: Array) -> Array:
-        target = cp.empty_like(array)
+        target = xp.empty_like(array)
         target.data.copy_from_device(array.data, array.nbytes)  # a peer copy, between two GPUs
         return target
 
     def may_pin(self, size: int) -> bool:
         return 0 < size <= max(PINNED_SHARE * host_bytes() / comm.current().size, ALWAYS_PINNED)
 
-    def host_array(self, count: int, dtype: DTypeLike, is_lasting: bool = False) -> np.ndarray:
-        size = count * np.dtype(dtype).itemsize
-        if not self.may_pin(size):
-            return np.empty(count, dtype)
-        if is_lasting:  # the pool would round it up to a power of two
-            memory = cp.cuda.PinnedMemoryPointer(cp.cuda.PinnedMemory(size), 0)
-        else:
-            memory = self._pinned_pool.malloc(size)
-        return np.frombuffer(memory, dtype, count)
+    def host_array(self, count: int, dtype: DTypeLike, is_lasting: bool = False) -> HostBuffer:
+        if not self.may_pin(count * np.dtype(dtype).itemsize):
+            return HostBuffer(np.empty(count, dtype), is_pinned=False)
+        allocate = host_memory.pinned_exactly if is_lasting else self._pinned_pool.malloc
+        return host_memory.try_pinned(count, dtype, allocate)
 
     def mapped(self, pinned: np.ndarray) -> Array:
         memory = cp.cuda.UnownedMemory(pinned.ctypes.data, pinned.nbytes, pinned, self._index)
-        return cp.ndarray(pinned.shape, pinned.dtype, cp.cuda.MemoryPointer(memory, 0))
+        return own(cp.ndarray(pinned.shape, pinned.dtype, cp.cuda.MemoryPointer(memory, 0)))
 
     def prefetch_ring(self, dtypes: Sequence[np.dtype], capacity: int) -> PrefetchRing:
         return GpuPrefetchRing(dtypes, capacity, self.wait, self.stage)
@@ -237,16 +264,17 @@ class Gpu(Device):
         self, kernel: Kernel[*Ts], blocks: int, threads: int, *arguments: *Ts, shared_bytes: int = 0
     ) -> None:
         """Start a kernel. Arguments are scalars, CuPy arrays, None, or tuples of those."""
-        compiled, words = _bind(self._index, kernel, arguments)
-        compiled.launch(blocks, threads, shared_bytes, words)
+        assert threads <= kernel.max_threads
+        loaded, words = bind(self._index, kernel, arguments)
+        loaded.launch(blocks, threads, shared_bytes, words)
 
     def launch_cooperative(
         self, kernel: Kernel[*Ts], blocks: int, threads: int, *arguments: *Ts, shared_bytes: int = 0
     ) -> None:
         """Start at most `blocks`, and only as many as run at once, so they can share a barrier."""
-        compiled, words = _bind(self._index, kernel, arguments)
-        blocks = min(blocks, compiled.blocks_at_once(threads, shared_bytes, self.shared_bytes))
-        compiled.launch(blocks, threads, shared_bytes, words)
+        assert threads <= kernel.max_threads
+        loaded, words = bind(self._index, kernel, arguments)
+        loaded.launch_cooperative(blocks, threads, shared_bytes, words)
 
     def launch_1d(self, kernel: Kernel[*Ts], count: int, *arguments: *Ts) -> None:
         """Start at least `count` threads."""
@@ -287,48 +315,3 @@ class Gpu(Device):
             f"this call needs at least {held + size:,} bytes on {self.name}, but {allowed:,} "
             f"bytes are allowed; {self._memory_remedy()}"
         )
-
-
-def _bind(index: int, kernel: Any, arguments: tuple[Any, ...]) -> tuple[Compiled, list[Any]]:
-    """The kernel compiled for these arguments' types, and the arguments as the driver's words."""
-    words: list[Any] = []
-    kinds: list[Any] = [index]
-    _flatten(arguments, words, kinds)
-    key = tuple(kinds)
-    known = vars(kernel).setdefault("_by_kind", {})
-    if (compiled := known.get(key)) is None:
-        compiled = known[key] = Compiled(kernel, _example(arguments), words)
-    return compiled, words
-
-
-def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> None:
-    """Add to `words`, and to `kinds` whatever tells the arguments' types apart."""
-    kinds += type(arguments), len(arguments)
-    for argument in arguments:
-        if isinstance(argument, cp.ndarray):
-            assert argument.flags.c_contiguous
-            words += array_words(argument)
-            kinds += argument.dtype.char, argument.ndim
-        elif isinstance(argument, tuple):
-            _flatten(argument, words, kinds)
-        else:
-            words.append(0 if argument is None else argument)
-            kinds.append(type(argument))
-
-
-def _example(argument: Any) -> Any:
-    """An argument of the same type with host arrays, from which Numba infers a signature."""
-    if isinstance(argument, tuple):
-        return tuple.__new__(type(argument), map(_example, argument))
-    is_array = isinstance(argument, cp.ndarray)
-    return np.empty((2,) * argument.ndim, argument.dtype) if is_array else argument
-
-
-@functools.cache
-def _attributes(index: int) -> dict[str, int]:
-    return cp.cuda.Device(index).attributes
-
-
-def _shared_bytes(index: int) -> int:
-    """The most dynamic shared memory that a block can have."""
-    return _attributes(index)["MaxSharedMemoryPerBlockOptin"] - STATIC_SHARED_BYTES

@@ -1,16 +1,78 @@
-"""Starting the NVIDIA driver, which a forked child cannot use if its parent has started it."""
+"""The NVIDIA driver, and what it says of each card.
+
+A forked child cannot use the driver if its parent has started it.
+"""
 
 import ctypes
 import functools
 import os
+from typing import Any, NamedTuple
 
 INHERITED = (
     "this process was forked from one that had started CUDA; start it with "
     "multiprocessing.get_context('spawn'), or pass device='cpu'"
 )
+_OUT_OF_MEMORY = 2
 _NOT_INITIALIZED = 3  # what cuInit returns in such a child
 
+# The driver's numbers for a card's attributes.
+_MULTIPROCESSORS = 16
+_HAS_WATCHDOG = 17
+_MEMORY_KILOHERTZ = 36
+_BUS_BITS = 37
+_MAJOR, _MINOR = 75, 76
+_MAX_SHARED_BYTES = 97
+
 _started_by: int | None = None  # the process in which gpugraph started the driver
+
+
+class DriverError(RuntimeError):
+    pass
+
+
+class Card(NamedTuple):
+    name: str
+    capability: int  # compute capability, times 10
+    multiprocessors: int
+    shared_bytes: int  # the most that a block can have
+    bytes_per_second: float  # of its memory
+    has_watchdog: bool  # it drives a display, so the system ends a launch after about 2 s
+
+
+def call(function: str, *arguments: Any) -> None:
+    """Call one of the driver's functions, and raise if it fails."""
+    if status := getattr(_driver(), function)(*arguments):
+        text = ctypes.c_char_p(b"unknown error")
+        _driver().cuGetErrorString(status, ctypes.byref(text))
+        error = MemoryError if status == _OUT_OF_MEMORY else DriverError
+        raise error(f"{function} failed with CUDA error {status}: {(text.value or b'').decode()}")
+
+
+@functools.cache
+def card(index: int) -> Card:
+    def attribute(number: int) -> int:
+        return _integer_from("cuDeviceGetAttribute", number, index)
+
+    name = ctypes.create_string_buffer(256)
+    call("cuDeviceGetName", name, len(name), index)
+    return Card(
+        name=name.value.decode(),
+        capability=10 * attribute(_MAJOR) + attribute(_MINOR),
+        multiprocessors=attribute(_MULTIPROCESSORS),
+        shared_bytes=attribute(_MAX_SHARED_BYTES),
+        bytes_per_second=2e3 * attribute(_MEMORY_KILOHERTZ) * attribute(_BUS_BITS) / 8,
+        has_watchdog=bool(attribute(_HAS_WATCHDOG)),
+    )
+
+
+def driver_version() -> int:
+    """The latest major version of CUDA that the driver runs, as `nvidia-smi` shows it."""
+    return _integer_from("cuDriverGetVersion") // 1000
+
+
+def create_context(index: int) -> None:
+    """Create the context that CuPy will use. If that fails, CuPy will say why."""
+    _driver().cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), index)
 
 
 def is_inherited() -> bool:
@@ -38,7 +100,7 @@ def _start() -> tuple[int | None, int]:
     """The driver's status, or None if there is no driver; and the number of GPUs."""
     global _started_by
     try:
-        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        driver = _driver()
     except OSError:
         return None, 0
     count = ctypes.c_int(0)
@@ -46,3 +108,14 @@ def _start() -> tuple[int | None, int]:
         _started_by = os.getpid()
         driver.cuDeviceGetCount(ctypes.byref(count))
     return status, count.value
+
+
+@functools.cache
+def _driver() -> ctypes.CDLL:
+    return ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+
+
+def _integer_from(function: str, *arguments: int) -> int:
+    value = ctypes.c_int()
+    call(function, ctypes.byref(value), *arguments)
+    return value.value

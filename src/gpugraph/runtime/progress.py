@@ -6,11 +6,13 @@ import math
 import sys
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gpugraph.runtime import comm
 
-BATCH_SECONDS = 0.4  # shorter batches answer sooner, but idle the device at each batch's end
+if TYPE_CHECKING:
+    from gpugraph.runtime.tuning import Tuning
+
 MAX_GROWTH = 8  # per batch, in case the first items were unusually cheap
 QUIET_SECONDS = 2.0
 
@@ -23,9 +25,7 @@ class Progress:
         self._unit = unit
         self._done = 0
         self._bar: Any = None
-        self._wanted = not comm.current().rank and (
-            _someone_is_watching() if show is None else show
-        )
+        self._wanted = someone_is_watching() if show is None else show and not comm.current().rank
         self._due = time.perf_counter() + (0 if show else QUIET_SECONDS)
 
     def __enter__(self) -> Progress:
@@ -48,22 +48,26 @@ class Progress:
 
 
 def batches(
-    count: int, seconds_each: float, multiple: int, max_size: float = math.inf
+    tuning: Tuning, count: int, seconds_each: float, multiple: int, max_size: float = math.inf
 ) -> Iterator[slice]:
     """Slices of range(count). Each is sized by how long the caller spent on the one before.
 
     `seconds_each` is a guess for the first. Sizes are multiples of what the device runs at once.
     """
     start = 0
-    size = BATCH_SECONDS / seconds_each
+    seconds = tuning.batch_seconds
+    multiple = int(min(multiple, tuning.max_batch_multiple))
+    size = seconds / seconds_each
     while start < count:
         size = max(1, int(min(size, max_size)) // multiple) * multiple
         comm.current().check_abort()
         began = time.perf_counter()
         yield slice(start, min(start + size, count))
         start += size
-        size *= BATCH_SECONDS / max(time.perf_counter() - began, BATCH_SECONDS / MAX_GROWTH)
+        size *= seconds / max(time.perf_counter() - began, seconds / MAX_GROWTH)
 
 
-def _someone_is_watching() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+def someone_is_watching() -> bool:
+    """Whether this is the first rank, in a terminal or a notebook."""
+    is_terminal = sys.stderr is not None and sys.stderr.isatty()
+    return (is_terminal or "ipykernel" in sys.modules) and not comm.current().rank

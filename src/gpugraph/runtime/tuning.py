@@ -3,9 +3,14 @@
 import math
 from typing import NamedTuple
 
+from gpugraph.runtime.nvidia import Card
+
+BATCH_SECONDS = 0.4  # shorter batches answer sooner, but idle the device at each batch's end
+WATCHDOG_BATCH_SECONDS = 0.1  # one that takes ten times as long as expected still ends within 1 s
 CPU_MIN_BUCKET_SORT_EDGES = 200_000  # fewer do not repay compiling the bucket sort
 CPU_EDGES_PER_THREAD_SECOND = 5e7
 GPU_EDGES_PER_MULTIPROCESSOR_SECOND = 6e8
+GPU_BYTES_PER_EDGE = 42  # of bandwidth. On an H100 this gives the same rate, and on most cards less
 CPU_TRIVIAL_WORK = 1e7
 GPU_TRIVIAL_WORK = 3e8
 
@@ -15,6 +20,10 @@ class Tuning(NamedTuple):
 
     # A cautious guess, which only sizes the first batch of a long call.
     edges_per_second: float
+    # How long a batch should take.
+    batch_seconds: float
+    # A batch has at least as many items as the device runs at once, unless those are over this.
+    max_batch_multiple: float
     # Edge visits. For fewer, choosing a method costs more than it can save.
     trivial_work: float
     # How many searches repay reducing and renumbering the graph.
@@ -32,6 +41,8 @@ class Tuning(NamedTuple):
 def for_cpu(threads: int) -> Tuning:
     return Tuning(
         edges_per_second=CPU_EDGES_PER_THREAD_SECOND * threads,
+        batch_seconds=BATCH_SECONDS,
+        max_batch_multiple=math.inf,
         trivial_work=CPU_TRIVIAL_WORK,
         searches_per_layout=max(256, 100 * threads),
         samples_depth=False,
@@ -41,13 +52,17 @@ def for_cpu(threads: int) -> Tuning:
     )
 
 
-def for_gpu(multiprocessors: int) -> Tuning:
+def for_gpu(card: Card) -> Tuning:
+    by_cores = GPU_EDGES_PER_MULTIPROCESSOR_SECOND * card.multiprocessors
+    by_memory = card.bytes_per_second / GPU_BYTES_PER_EDGE or by_cores  # some cards do not say
     return Tuning(
-        edges_per_second=GPU_EDGES_PER_MULTIPROCESSOR_SECOND * multiprocessors,
+        edges_per_second=min(by_cores, by_memory),
+        batch_seconds=WATCHDOG_BATCH_SECONDS if card.has_watchdog else BATCH_SECONDS,
+        max_batch_multiple=card.multiprocessors if card.has_watchdog else math.inf,
         trivial_work=GPU_TRIVIAL_WORK,
         searches_per_layout=256,
         samples_depth=True,  # it takes a few milliseconds
         renumbers_for_counting=True,  # it takes as long as ten counts
         min_bucket_sort_edges=math.inf,
-        max_move_entries=1 << 27,
+        max_move_entries=1 << (24 if card.has_watchdog else 27),
     )

@@ -70,7 +70,7 @@ def test_generated_graphs(name, method, device, renumbering):
 
 @every_method
 def test_small_batches_and_pieces(method, device, tune):
-    tune("runtime.progress.BATCH_SECONDS", 1e-3)
+    tune("runtime.tuning.BATCH_SECONDS", 1e-3)
     tune("runtime.tuning.GPU_EDGES_PER_MULTIPROCESSOR_SECOND", 1e5)
     tune("runtime.tuning.CPU_EDGES_PER_THREAD_SECOND", 1e6)
     tune("layouts.oriented.ARCS_PER_PIECE", 7)

@@ -2,9 +2,11 @@
 
 Numba's simulator supplies the atomics and bit operations. It has no warp operations or grid
 barriers, and gives each CUDA thread an OS thread, so here threads are greenlets that run in a
-shuffled order from one barrier to the next. Fresh memory is filled with rubbish.
+shuffled order from one barrier to the next.
 """
 
+import contextlib
+import ctypes
 import math
 import random
 import sys
@@ -13,24 +15,26 @@ from collections import defaultdict
 
 import numpy as np
 from greenlet import getcurrent, greenlet
-from numba import cloudpickle, cuda, njit
+from numba import cloudpickle, njit
 from numba.cuda.simulator.kernelapi import FakeCUDAAtomic, FakeCUDAModule
 
 from gpugraph.graph import devices
-from gpugraph.runtime import device
+from gpugraph.runtime import device, nvidia
+from gpugraph.runtime.jit import cuda as language
+from gpugraph.runtime.jit.arena import Arena
+from gpugraph.runtime.jit.signatures import signature_of
+from tests.kernels.simulated import fake_cupy
+from tests.kernels.simulated.fake_cupy import on_device, on_host, rubbish
 
-LAUNCHES = {}  # (module, kernel, argument types): arguments and program, for compiling to PTX
+LAUNCHES = set()  # each as a line of `launches.jsonl`, and the pickled program if it is a user's
 
-
-def rubbish(shape, dtype=float):
-    array = np.empty(shape, dtype)
-    array.reshape(-1).view(np.uint8)[:] = 0x7B
-    return array
+cuda = types.SimpleNamespace()
 
 
 class Launch:
-    def __init__(self, function, blocks, threads, arguments, shared_bytes):
+    def __init__(self, function, blocks, threads, arguments, shared_bytes, is_cooperative):
         assert threads % 32 == 0
+        self.is_cooperative = is_cooperative
         self.dynamic = [rubbish(shared_bytes // 8, np.int64) for _ in range(blocks)]
         cuda.gridDim, cuda.blockDim = index(blocks), index(threads)
         self.shared, self.arrived = {}, defaultdict(dict)
@@ -59,6 +63,12 @@ class Launch:
             self.ready += [(number, (values,)) for number in group]
         return self.scheduler.switch()
 
+    def sleep(self, nanoseconds):
+        """Only the grid's barrier sleeps. A test may pass 0 to let other threads overtake."""
+        assert self.is_cooperative or not nanoseconds, "a barrier needs launch_cooperative"
+        self.ready.append((self.number, ()))
+        self.scheduler.switch()
+
     def shared_array(self, shape, dtype):
         if shape == 0:
             return self.dynamic[cuda.blockIdx.x].view(dtype)
@@ -72,10 +82,10 @@ def index(x):
     return types.SimpleNamespace(x=x)
 
 
-def type_of(argument):
-    if isinstance(argument, tuple):
-        return tuple(map(type_of, argument))
-    return (argument.dtype.str, argument.ndim) if hasattr(argument, "dtype") else type(argument)
+def pointer(address, dtype):
+    return np.frombuffer(
+        (ctypes.c_char * np.dtype(dtype).itemsize).from_address(int(address)), dtype
+    )
 
 
 def install():
@@ -86,7 +96,6 @@ def install():
 
     numbas = FakeCUDAModule((1, 1, 1), (1, 1, 1), 0)
     vars(cuda).update(
-        jit=lambda **options: lambda function: function,
         atomic=FakeCUDAAtomic(),
         popc=lambda bits: int(bits).bit_count(),
         ffs=lambda bits: numbas.ffs(int(bits)),
@@ -100,7 +109,7 @@ def install():
         syncthreads_or=lambda vote: any(now().meet(cuda.blockDim.x, vote)),
         threadfence=lambda: None,
         threadfence_block=lambda: None,
-        nanosleep=lambda _: now().meet(1),
+        nanosleep=lambda nanoseconds: now().sleep(nanoseconds),
         syncwarp=lambda: now().meet(32),
         any_sync=lambda _, vote: any(now().meet(32, vote)),
         ballot_sync=lambda _, vote: sum(int(v) << i for i, v in enumerate(now().meet(32, vote))),
@@ -110,37 +119,70 @@ def install():
     ldexp = math.ldexp  # compiled, it takes NumPy's integers too
     njit(lambda: None)()  # loads the compiler while `math` is still whole
     math.ldexp = lambda value, exponent: ldexp(value, int(exponent))
-    cupy = types.ModuleType("cupy")
-    vars(cupy).update(vars(np), __name__="cupy", empty=rubbish)
-    sys.modules.update(cupy=cupy, cupyx=types.ModuleType("cupyx"))
+    vars(language).update(cuda=cuda, device_function=lambda function: function, pointer=pointer)
+    sys.modules["cupy"] = fake_cupy.module()
+    _install_programs()
+    _install_gpu()
+
+
+def _install_programs():
+    """The CPU's compiler works out the types of a user's program."""
     from gpugraph.kernels.programs.cpu.steps import Steps as CpuSteps
     from gpugraph.kernels.programs.cuda.steps import Steps
-    from gpugraph.runtime import gpu as _gpu
 
     Steps._compile = lambda steps, function, types: CpuSteps._compile(steps, njit(function), types)
+    Steps._new_arena = lambda steps: Arena()
 
-    class SimulatedGpu(_gpu.Gpu):
+
+def _install_gpu():
+    from gpugraph.algos.launches import line_for
+    from gpugraph.runtime import gpu
+    from gpugraph.runtime.gpu_arrays.ndarray import own
+    from gpugraph.runtime.gpu_arrays.operations import launching_with
+
+    class SimulatedGpu(gpu.Gpu):
         name, multiprocessors, shared_bytes = "cuda:0", 2, 1000
-        may_pin = _gpu.Gpu.may_pin
+        card = nvidia.Card("simulator", 75, multiprocessors, shared_bytes, 0, False)
+        may_pin, tuning = gpu.Gpu.may_pin, gpu.Gpu.tuning
 
         def __init__(self, index, memory):
             self.memory, self.stop_flag = memory, np.zeros(1, np.int32)
 
-        def launch(self, kernel, blocks, threads, *arguments, shared_bytes=0):
-            steps = kernel.__closure__ and kernel.__closure__[0].cell_contents
-            program = steps and cloudpickle.dumps((steps.binding.program, steps.binding.inputs))
-            name = kernel.__code__.co_qualname.partition(".")[0]
-            key = kernel.__module__, name, type_of(arguments), kernel.__name__
-            LAUNCHES[key] = arguments, program
-            Launch(
-                np.errstate(all="ignore")(kernel), blocks, threads, arguments, shared_bytes
-            ).run()
+        @contextlib.contextmanager
+        def active(self):
+            with self._lock, launching_with(self.launch_1d):
+                yield
 
-        def launch_cooperative(self, kernel, blocks, threads, *arguments, shared_bytes=0):
+        def upload(self, array, dtype=None):
+            return self.mapped(np.ascontiguousarray(on_host(array), dtype))
+
+        def mapped(self, pinned):
+            return own(on_device(pinned))
+
+        def download(self, array, may_pin=True):
+            return on_host(array)
+
+        def download_each(self, arrays):
+            return on_host(list(arrays))
+
+        def upload_to(self, target, values):
+            on_host(target)[:] = values
+
+        def launch(self, kernel, blocks, threads, *arguments, shared_bytes=0, is_cooperative=False):
+            assert threads <= kernel.max_threads
+            arguments, program = on_host(arguments), None
+            if not kernel.is_cached:
+                binding = kernel.function.__closure__[0].cell_contents.binding
+                program = cloudpickle.dumps((binding.program, binding.inputs))
+            LAUNCHES.add((line_for(kernel, signature_of(arguments)), program))
+            function = np.errstate(all="ignore")(kernel.function)
+            Launch(function, blocks, threads, arguments, shared_bytes, is_cooperative).run()
+
+        def launch_cooperative(self, kernel, blocks, *others, shared_bytes=0):
             blocks = min(blocks, self.multiprocessors)
-            self.launch(kernel, blocks, threads, *arguments, shared_bytes=shared_bytes)
+            self.launch(kernel, blocks, *others, shared_bytes=shared_bytes, is_cooperative=True)
 
     for name, method in vars(device.Device).items():
         if isinstance(method, types.FunctionType) and name not in vars(SimulatedGpu):
             setattr(SimulatedGpu, name, method)
-    _gpu.Gpu, devices.gpu_problem = SimulatedGpu, lambda index: None
+    gpu.Gpu, devices.gpu_problem = SimulatedGpu, lambda index: None

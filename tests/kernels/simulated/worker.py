@@ -29,7 +29,7 @@ class Worker:
         self._process = context.Process(target=_serve, args=(other_end,), daemon=True)
         self._process.start()
         other_end.close()
-        self._keys = self._pipe.recv()
+        self.keys = self._pipe.recv()
 
     def run(self, key):
         """The test's outcome, and the report of its failure or skip."""
@@ -42,8 +42,8 @@ class Worker:
 
     def all_launches(self):
         """The launches of every simulated test. Those that no process has run yet are run now."""
-        launches = {}
-        for key in self._keys:
+        launches = set()
+        for key in self.keys:
             if not self._record(key).exists():
                 self.run(key)
             launches |= pickle.loads(self._record(key).read_bytes())

@@ -18,7 +18,7 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.centrality.reduction import FoldedGraph
 from gpugraph.algos.centrality.search_graph import TIE_TOL, Metric, SearchGraph
 from gpugraph.algos.centrality.searches import METHODS
-from gpugraph.algos.runner import PerEntry, run_driver
+from gpugraph.algos.runner import PerEntry, run_driver, without_running
 from gpugraph.graph.arguments import (
     Seed,
     check_choice,
@@ -106,15 +106,15 @@ def bc(
     source_rows = _source_rows(sources, k, checked_seed(seed, placed.comm), n)
     sample = None if k is None else source_rows
     if not placed.n_edges:
-        return np.zeros(n)
+        return without_running(placed, np.zeros(n))
 
     def driver(call: Call) -> Array:
         search_graph = SearchGraph(call, metric, source_rows, method, may_fold=True)
-        return call.allreduce(_vertex_scores(call, search_graph, bool(endpoints)))
+        scores = call.allreduce(_vertex_scores(call, search_graph, bool(endpoints)))
+        _rescale(scores, n, placed.directed, normalized, endpoints, sample)
+        return scores
 
-    scores = run_driver(placed, driver, progress=progress)
-    _rescale(scores, n, placed.directed, normalized, endpoints, sample)
-    return scores
+    return run_driver(placed, driver, progress=progress)
 
 
 @collective
@@ -156,7 +156,7 @@ def edge_bc(
     source_rows = _source_rows(sources, k, checked_seed(seed, placed.comm), n)
     sample = None if k is None else source_rows
     if not placed.n_edges:
-        return sp.csr_array((n, n))
+        return without_running(placed, sp.csr_array((n, n)))
 
     def driver(call: Call) -> PerEntry:
         search_graph = SearchGraph(call, metric, source_rows, method, may_fold=True)

@@ -6,11 +6,13 @@ vertices that it reaches, so following the arcs gives NetworkX's incoming distan
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
-from gpugraph.algos.runner import run_driver
+from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.graph.arguments import check_choice, check_flag, check_progress
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
@@ -64,12 +66,15 @@ def closeness(
     """
     check_flag("wf_improved", wf_improved)
     metric = Metric.checked(weighted, cutoff)
-    total, reached_by = _distance_sums(
-        graph, metric, direction, progress, directed, device, reciprocal=False
-    )
-    n = len(total)
-    scores = np.divide(reached_by, total, out=np.zeros(n), where=reached_by > 0)
-    return scores * (reached_by / max(n - 1, 1)) if wf_improved else scores
+
+    def scores(call: Call, sums: DistanceSums) -> Array:
+        total, reached_by = sums
+        inverse_means = reached_by / call.xp.where(reached_by > 0, total, 1.0)
+        if not wf_improved:
+            return inverse_means
+        return inverse_means * (reached_by / max(len(total) - 1, 1))
+
+    return _from_distances(graph, metric, direction, progress, directed, device, scores)
 
 
 @collective
@@ -99,38 +104,37 @@ def harmonic(
     [1.5, 2.0, 1.5]
     """
     metric = Metric.checked(weighted, cutoff)
-    sums = _distance_sums(graph, metric, direction, progress, directed, device, reciprocal=True)
-    return sums.total
+    return _from_distances(graph, metric, direction, progress, directed, device, finish=None)
 
 
-def _distance_sums(
+def _from_distances(
     graph: GraphLike,
     metric: Metric,
     direction: str,
     progress: bool | None,
     directed: bool | None,
     device: Devices,
-    reciprocal: bool,
-) -> DistanceSums:
-    """Each row's sum of distances, or of their reciprocals, over all sources, on the host."""
+    finish: Callable[[Call, DistanceSums], Array] | None,
+) -> np.ndarray:
+    """What `finish` makes of each row's sum of distances; or else the sum of their reciprocals."""
     check_choice("direction", direction, DIRECTIONS)
     check_progress(progress)
     placed = as_placed(graph, directed, device)
     n = placed.n_vertices
     if not placed.n_edges:
-        return DistanceSums(np.zeros(n), np.zeros(n))
+        return without_running(placed, np.zeros(n))
 
-    def driver(call: Call) -> DistanceSums:
+    def driver(call: Call) -> Array:
         def over_all_ranks(values: Array) -> Array:
             return call.allreduce(search_graph.to_original_rows(values))
 
         search_graph = SearchGraph(call, metric, np.arange(n), "auto", backwards=direction == "out")
         total = call.xp.zeros(search_graph.graph.n)
-        reached_by = None if reciprocal else call.xp.zeros(len(total), np.uint32)
+        reached_by = None if finish is None else call.xp.zeros(len(total), np.uint32)
         search_graph.search(DistanceSums(total, reached_by))
         scale = search_graph.distance_scale
-        if reciprocal:
-            return DistanceSums(over_all_ranks(total / scale), None)
-        return DistanceSums(over_all_ranks(total * scale), over_all_ranks(reached_by))
+        if finish is None:
+            return over_all_ranks(total / scale)
+        return finish(call, DistanceSums(over_all_ranks(total * scale), over_all_ranks(reached_by)))
 
     return run_driver(placed, driver, progress=progress)

@@ -181,15 +181,15 @@ class Searches:
         wide: bool = False,
     ) -> np.ndarray:
         """Each search's report. Once too many tables fill, the rest get TABLE_FULL untried."""
-        graph = self._graph
+        graph, tuning = self._graph, self._device.tuning
         reports = np.full(len(sources.vertices), TABLE_FULL)
         if not len(reports):
             return reports
         visits = (graph.n + graph.m) * (1 if graph.lengths is None else WEIGHTED_COST)
         # The first batch in a table is as small as can be, since it may all be wasted.
-        search_seconds = math.inf if in_tables else visits / self._device.tuning.edges_per_second
+        search_seconds = math.inf if in_tables else visits / tuning.edges_per_second
         with searches as searcher:
-            for batch in batches(len(reports), search_seconds, searcher.concurrency):
+            for batch in batches(tuning, len(reports), search_seconds, searcher.concurrency):
                 batch_reports = reports[batch] = searcher.search(sources.take(batch))
                 if (lowest := int(batch_reports.min())) <= SWALLOWED:
                     source = sources.vertices[batch.start + int(batch_reports.argmin())]

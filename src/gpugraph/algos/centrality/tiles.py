@@ -38,16 +38,18 @@ def _records(device: Device, rows: Csr) -> tuple[Array, int]:
 
     # These have a value for each of `tiles`.
     row = csr_kernels(device).tails(device, indptr, len(tiles))
-    rank_in_chain, rank_in_record = xp.divmod(
-        xp.arange(len(tiles), dtype=np.int32) - indptr[row], TILES_PER_RECORD
-    )
+    rank_in_row = xp.arange(len(tiles), dtype=np.int32) - indptr[row]
+    rank_in_chain = rank_in_row // TILES_PER_RECORD
     next_record = (n + xp.cumsum(extra_records) - extra_records)[row] + rank_in_chain
     record = xp.where(rank_in_chain > 0, next_record - 1, row)
 
     records = xp.zeros((n + int(extra_records.sum()), RECORD_WORDS), np.uint32)
-    records[record, 2 * rank_in_record] = tiles
-    records[record, 2 * rank_in_record + 1] = masks
-    records[record, NEXT_RECORD] = next_record * (rank_in_chain < extra_records[row])
+    words = records.reshape(-1)
+    first_word = record * RECORD_WORDS
+    tile_word = first_word + 2 * (rank_in_row % TILES_PER_RECORD)
+    words[tile_word] = tiles
+    words[tile_word + 1] = masks
+    words[first_word + NEXT_RECORD] = next_record * (rank_in_chain < extra_records[row])
     return records, 1 + int(extra_records.max())
 
 

@@ -25,7 +25,7 @@ from gpugraph.algos.communities.multilevel import Optimizer, nested_levels
 from gpugraph.algos.communities.objective import Objective, checked_labels
 from gpugraph.algos.communities.result import Communities
 from gpugraph.algos.communities.streamed import streamed_graph
-from gpugraph.algos.runner import run_driver
+from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.graph.arguments import (
     Seed,
@@ -214,7 +214,7 @@ def _communities(
         initial = checked_labels("initial", initial, placed.data)
     if not placed.n_vertices:
         no_labels = np.zeros(0, np.int32)
-        return Communities(no_labels, 0.0, [no_labels])
+        return without_running(placed, Communities(no_labels, 0.0, [no_labels]))
 
     def driver(call: Call) -> tuple[float, Iterable[Array]]:
         objective = Objective(_quantized_graph(call, weighted, name), resolution)

@@ -19,13 +19,13 @@ class Communities:
 
     def __repr__(self) -> str:
         return (
-            f"<gpugraph communities: {self.labels.max(initial=-1) + 1:,} among "
+            f"<gpugraph communities: {html.count_groups(self.labels)} among "
             f"{len(self.labels):,} vertices, modularity {self.modularity:.4g}>"
         )
 
     def _repr_html_(self) -> str:
         facts: dict[str, object] = {
-            "communities": f"{self.labels.max(initial=-1) + 1:,}",
+            "communities": html.count_groups(self.labels),
             "vertices": f"{len(self.labels):,}",
             "largest": html.largest_groups(self.labels),
             "modularity": f"{self.modularity:.4g}",

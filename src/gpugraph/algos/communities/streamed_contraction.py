@@ -19,6 +19,7 @@ from gpugraph.kernels.csr import csr_kernels
 from gpugraph.layouts.chunks import HostArray, HostCsr
 from gpugraph.layouts.sorting import packed, stable_order
 from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.device import HostBuffer
 
 ENTRY_BYTES = (
     itemsize(np.uint32, np.float32)  # the fetched index and weight
@@ -72,9 +73,9 @@ def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
         indptr = xp.searchsorted(keys, xp.arange(first_group, end_group + 1, dtype=np.int64) << 32)
         row_lengths[first_group:end_group] = xp.diff(indptr)
         done = int(indptr[-1])
-        device.download_to(indices[filled : filled + done], keys[:done].astype(np.uint32))
+        device.download_to(indices.values[filled : filled + done], keys[:done].astype(np.uint32))
         unscaled = links[:done].astype(np.float32) / scale.take(keys[:done] >> 32)
-        device.download_to(weights[filled : filled + done], unscaled)
+        device.download_to(weights.values[filled : filled + done], unscaled)
         filled += done
         keys = keys[done:].copy()
         links = links[done:].copy()
@@ -83,8 +84,8 @@ def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
     all_lengths = call.comm.allreduce(device.download(row_lengths))
     indptr = np.append(0, np.cumsum(all_lengths, dtype=np.int64))
     rows = HostCsr(indptr, *_allgather_pinned(call, indices, filled))
-    weights, is_pinned = _allgather_pinned(call, weights, filled)
-    return HostLevel(rows, HostArray(weights, np.float32, is_pinned), groups.volume)
+    all_weights, is_pinned = _allgather_pinned(call, weights, filled)
+    return HostLevel(rows, HostArray(all_weights, np.float32, is_pinned), groups.volume)
 
 
 def _own_members(call: Call, label: Array, members: Array, offsets: Array) -> tuple[Array, Array]:
@@ -142,10 +143,11 @@ def _sum_by_key(call: Call, keys: Array, links: Array) -> tuple[Array, Array]:
     return keys, sums
 
 
-def _allgather_pinned(call: Call, values: np.ndarray, filled: int) -> tuple[np.ndarray, bool]:
-    """All ranks' values[:filled], end to end, and whether that memory could be pinned."""
-    if call.comm.size > 1:
-        parts = call.comm.allgather(values[:filled])
-        filled = sum(map(len, parts))
-        values = np.concatenate(parts, out=call.device.host_array(filled, values.dtype))
-    return values[:filled], call.device.may_pin(values.nbytes)
+def _allgather_pinned(call: Call, own: HostBuffer, filled: int) -> HostBuffer:
+    """All ranks' first `filled` values, end to end."""
+    if call.comm.size == 1:
+        return own._replace(values=own.values[:filled])
+    parts = call.comm.allgather(own.values[:filled])
+    whole = call.device.host_array(sum(map(len, parts)), own.values.dtype)
+    np.concatenate(parts, out=whole.values)
+    return whole

@@ -18,7 +18,7 @@ from gpugraph.algos.programs.data import ProgramData
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import minimum_program
-from gpugraph.algos.runner import run_driver
+from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.graph.arguments import check_progress
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
@@ -71,7 +71,7 @@ def connected_components(
         graph, directed, device, needs_weights=False, needs_symmetry=method != "auto"
     )
     if not placed.n_vertices:
-        return np.zeros(0, np.int32)
+        return without_running(placed, np.zeros(0, np.int32))
 
     def driver(call: Call) -> Array:
         roots = _by_union_find(call) if method == "auto" else _by_sweeps(call, engine)

@@ -19,7 +19,7 @@ from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import batches
 
 METHODS = ("auto", "merge", "bitmap")
-_MAX_BATCH_SECONDS = 3  # by guesses that together are several times too high
+_MAX_OVERRUN = 7.5  # of a batch's aim, by guesses that together are several times too high
 
 _log = logging.getLogger("gpugraph")
 
@@ -87,12 +87,14 @@ def _log_choice(graph: OrientedGraph) -> None:
 
 def _run_in_batches(call: Call, jobs: list[Job]) -> None:
     """Do the jobs. Their kernels have no stop flag, so Ctrl-C is heard only between batches."""
+    tuning = call.device.tuning
+    max_seconds = _MAX_OVERRUN * tuning.batch_seconds
     with call.progress(sum(len(job.items) for job in jobs), "piece") as bar:
         for job in jobs:
             n_items = len(job.items)
-            seconds_per_item = job.visits_per_item / call.device.tuning.edges_per_second
-            max_items = n_items if job.is_heaviest_first else _MAX_BATCH_SECONDS / seconds_per_item
-            for part in batches(n_items, seconds_per_item, 1, max_items):
+            seconds_per_item = job.visits_per_item / tuning.edges_per_second
+            max_items = n_items if job.is_heaviest_first else max_seconds / seconds_per_item
+            for part in batches(tuning, n_items, seconds_per_item, 1, max_items):
                 batch = job.items[part]
                 job.run(batch.start, batch.stop)
                 if batch != job.items:  # a job that is short enough for one batch need not be timed

@@ -39,19 +39,19 @@ class Clusters:
     outliers: np.ndarray
 
     def __repr__(self) -> str:
-        cores, hubs, outliers = map(np.count_nonzero, (self.cores, self.hubs, self.outliers))
+        cores, hubs, outliers = (int(mask.sum()) for mask in (self.cores, self.hubs, self.outliers))
         return (
-            f"<gpugraph SCAN result: {self.labels.max(initial=-1) + 1:,} clusters, "
+            f"<gpugraph SCAN result: {html.count_groups(self.labels)} clusters, "
             f"{cores:,} cores, {hubs:,} hubs, {outliers:,} outliers>"
         )
 
     def _repr_html_(self) -> str:
         facts: dict[str, object] = {
-            "clusters": f"{self.labels.max(initial=-1) + 1:,}",
+            "clusters": html.count_groups(self.labels),
             "largest": html.largest_groups(self.labels),
         }
         for role in ("cores", "hubs", "outliers"):
-            facts[role] = f"{np.count_nonzero(getattr(self, role)):,}"
+            facts[role] = f"{int(getattr(self, role).sum()):,}"
         return html.card("gpugraph SCAN result", facts)
 
 
@@ -68,17 +68,21 @@ class Sweep:
     def __repr__(self) -> str:
         text = f"{len(self.eps):,} values of eps"
         if len(self.eps):
-            best = self.modularity.argmax()
-            text += f", highest modularity {self.modularity[best]:.4g} at {self.eps[best]:.9g}"
+            text += f", highest modularity {self._describe_best()}"
         return f"<gpugraph SCAN sweep: {text}>"
 
     def _repr_html_(self) -> str:
         facts: dict[str, object] = {"values of eps": f"{len(self.eps):,}"}
-        for best in np.argsort(-self.modularity, kind="stable")[:1]:
-            facts["highest modularity"] = f"{self.modularity[best]:.4g} at {self.eps[best]:.9g}"
+        if len(self.eps):
+            facts["highest modularity"] = self._describe_best()
+            best = int(self.modularity.argmax())
             for name in ("clusters", "hubs", "outliers"):
-                facts[f"{name} there"] = f"{getattr(self, f'n_{name}')[best]:,}"
+                facts[f"{name} there"] = f"{int(getattr(self, f'n_{name}')[best]):,}"
         return html.card("gpugraph SCAN sweep", facts)
+
+    def _describe_best(self) -> str:
+        best = int(self.modularity.argmax())
+        return f"{float(self.modularity[best]):.4g} at {float(self.eps[best]):.9g}"
 
 
 def from_roles(xp: Any, roles: Roles) -> Clusters:
@@ -112,6 +116,7 @@ def summarise(
     n_edges = int(degree.sum()) // 2 + int(loops.sum())
     modularity = 0.0
     if n_edges:
-        volumes = xp.bincount(xp.where(clusters < 0, row, clusters), degree + 2.0 * loops)
+        volumes = xp.zeros(len(row))
+        xp.add.at(volumes, xp.where(clusters < 0, row, clusters), degree + 2.0 * loops)
         modularity = 1 - n_cut / n_edges - float((volumes * volumes).sum()) / (2 * n_edges) ** 2
     return Summary(n_clusters, n_hubs, n_outside - n_hubs, modularity)

@@ -39,6 +39,7 @@ CUT_ENTRY_BYTES = itemsize(np.int32, np.int32) + CUT_MARGIN_BYTES  # the cluster
 EDGE_BYTES = EDGE_WORDS * itemsize(np.uint32)  # in the list of similar edges
 
 BLOCK_EDGES = ALWAYS_PINNED // EDGE_BYTES  # the list grows by pinned blocks, which kernels write to
+MIN_ROOM_EDGES = 64  # for each launch, if no pinned memory can be had
 # Borders take their roots a slice at a time. Larger slices take more scratch, but fewer launches.
 MIN_SLICE_VERTICES = 1 << 10
 MAX_SLICE_VERTICES = 1 << 20
@@ -99,7 +100,7 @@ def _join_all(call: Call, source: CountSource, thresholds: Thresholds) -> JoinSt
     parent = members  # its memory is free again
     parent[:] = xp.arange(n, dtype=np.uint32)
     state = JoinState(degree, is_core, parent, xp.full(n, NO_CLAIM, np.int64))
-    _join(call, [HostBuffer(edges, is_pinned=True) for edges in similar], state)
+    _join(call, similar, state)
     if call.comm.size > 1:
         forests = call.comm.allgather(_spanning_edges(call, state))
         del forests[call.comm.rank]
@@ -109,25 +110,36 @@ def _join_all(call: Call, source: CountSource, thresholds: Thresholds) -> JoinSt
 
 def _list_similar(
     call: Call, counted: CountedChunks, degree: Array, thresholds: Thresholds, members: Array
-) -> list[np.ndarray]:
-    """This rank's similar edges, in runs of pinned host memory. They are added to `members`."""
+) -> list[HostBuffer]:
+    """This rank's similar edges, in runs of host memory. They are added to `members`."""
     device = call.device
     kernels = scan_kernels(device)
     block_edges = min(BLOCK_EDGES, call.host_graph.m)
     runs = []
-    free = np.empty(0, np.uint32)  # what is left of the last block
+    free, is_pinned = np.empty(0, np.uint32), False  # what is left of the last block
     for chunk, counts in counted:
         start = 0
         while start < len(counts):
             # A launch takes no more entries than could be listed, so a small remnant is given up.
             if len(free) // EDGE_WORDS < min(len(counts) - start, block_edges // 4 + 1):
-                free = device.host_array(EDGE_WORDS * block_edges, np.uint32)
-            entries = slice(start, min(start + len(free) // EDGE_WORDS, len(counts)))
-            n_edges = kernels.list_similar(
-                device, chunk, counts, entries, degree, thresholds, members, device.mapped(free)
+                free, is_pinned = device.host_array(EDGE_WORDS * block_edges, np.uint32)
+            max_edges = min(len(free) // EDGE_WORDS, len(counts) - start)
+            if not is_pinned:  # the kernel cannot write there, so it gets room on the device
+                max_edges = min(max_edges, max(call.edge_budget() // EDGE_BYTES, MIN_ROOM_EDGES))
+            room = (
+                device.mapped(free)
+                if is_pinned
+                else call.xp.empty(EDGE_WORDS * max_edges, np.uint32)
             )
-            runs.append(free[: EDGE_WORDS * n_edges])
-            free = free[EDGE_WORDS * n_edges :]
+            entries = slice(start, start + max_edges)
+            n_words = EDGE_WORDS * kernels.list_similar(
+                device, chunk, counts, entries, degree, thresholds, members, room
+            )
+            if not is_pinned:
+                device.download_to(free[:n_words], room[:n_words])
+            runs.append(HostBuffer(free[:n_words], is_pinned))
+            free = free[n_words:]
+            del room
             start = entries.stop
         del chunk, counts
     return runs

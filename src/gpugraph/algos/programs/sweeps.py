@@ -22,7 +22,7 @@ from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.progress import BATCH_SECONDS, batches
+from gpugraph.runtime.progress import batches
 
 if TYPE_CHECKING:
     from gpugraph.kernels.programs.steps import Steps
@@ -74,11 +74,12 @@ def _resident(
     edge_data = [_edge_column(graph, layout, column) for column in data.edge_data.values()]
     run = prepare((*values, *vertex_data, *edge_data, *data.parameters.values()))
 
-    seconds_each = (graph.n + graph.m) / call.device.tuning.edges_per_second
-    seconds_each = max(seconds_each, BATCH_SECONDS / MAX_FIRST_SWEEPS)
+    tuning = call.device.tuning
+    seconds_each = (graph.n + graph.m) / tuning.edges_per_second
+    seconds_each = max(seconds_each, tuning.batch_seconds / MAX_FIRST_SWEEPS)
     converged_after = None
     with call.progress(None, "sweep") as bar:
-        for batch in batches(max_sweeps, seconds_each, 1):
+        for batch in batches(tuning, max_sweeps, seconds_each, 1):
             converged_after = run(batch)
             bar.advance((converged_after or batch.stop) - batch.start)
             if converged_after:

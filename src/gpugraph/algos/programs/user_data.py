@@ -17,7 +17,7 @@ from gpugraph.graph.ids import is_pandas
 from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.programs.binding import Program, widened
-from gpugraph.runtime.arrays import is_on_gpu, to_host
+from gpugraph.runtime.arrays import is_gpu_matrix, is_on_gpu, is_tensor, to_host
 
 MAX_COLUMNS = 32  # a kernel's arguments must fit in 4 KB
 
@@ -119,7 +119,8 @@ def _vertex_column(what: str, given: Any, graph: PlacedGraph) -> Column:
 
 def _as_column(what: str, given: Any) -> Any:
     """The numbers as an array, in a type that programs hold."""
-    array = given if is_on_gpu(given) and hasattr(given, "get") else np.asarray(given)
+    is_cupys = not is_tensor(given) and is_on_gpu(given) and hasattr(given, "get")
+    array = given if is_cupys else np.asarray(to_host(given))
     check_real(array.dtype, what)
     return array.astype(widened(array.dtype), copy=False)
 
@@ -127,7 +128,7 @@ def _as_column(what: str, given: Any) -> Any:
 def _edge_column(what: str, given: Any, graph: PlacedGraph) -> Column:
     """A number for each stored entry, from an array or from a matrix with the same entries."""
     indptr, indices, _ = graph.data.csr
-    if sp.issparse(given):
+    if sp.issparse(given) or is_gpu_matrix(given):
         check_real(given.dtype, what)
         matrix = as_placed(given, directed=True, device="cpu").data.csr
         if not (

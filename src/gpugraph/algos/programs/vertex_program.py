@@ -34,6 +34,8 @@ __all__ = ["VertexProgram", "run"]
 
 _MIN_DEFAULT_SWEEPS = 1000  # for programs that settle gradually, however few the vertices
 
+BUILT_IN: dict[str, Program] = {}  # the library's own programs, by their message function's name
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class VertexProgram:
@@ -130,7 +132,8 @@ class VertexProgram:
 
 def built_in(program: VertexProgram) -> Program:
     """Freeze a program as one of the library's own, whose kernels are cached on disk."""
-    return program._frozen()._replace(built_in=True)
+    frozen = BUILT_IN[program.message.__name__] = program._frozen()._replace(built_in=True)
+    return frozen
 
 
 def minimum_program(message: Callable[..., Any]) -> Program:

@@ -7,7 +7,6 @@ in float32 for as long as that can reach the tolerance.
 
 from __future__ import annotations
 
-import functools
 import logging
 import math
 from collections.abc import Mapping
@@ -20,7 +19,7 @@ from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, GraphColumn, Pro
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
-from gpugraph.algos.runner import run_driver
+from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.graph.arguments import (
     check_flag,
@@ -36,7 +35,6 @@ from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.kernels.csr import csr_kernels
-from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights, cast, ordered_bits
@@ -80,11 +78,9 @@ def _is_close(change: float, tol: float) -> bool:
     return change < tol
 
 
-@functools.cache
-def _program(weighted: bool) -> Program:
-    message = _weighted_share if weighted else _even_share
-    sums = {"dangling": _dangling, "change": _change}
-    return built_in(VertexProgram(message, "sum", _rank, sums=sums, stop=_is_close))
+_SUMS = {"dangling": _dangling, "change": _change}
+_UNWEIGHTED = built_in(VertexProgram(_even_share, "sum", _rank, sums=_SUMS, stop=_is_close))
+_WEIGHTED = built_in(VertexProgram(_weighted_share, "sum", _rank, sums=_SUMS, stop=_is_close))
 
 
 @collective
@@ -146,11 +142,11 @@ def pagerank(
     n = placed.n_vertices
     restart = None if personalization is None else _checked_restart(personalization, placed.data)
     if not n:
-        return np.zeros(0)
+        return without_running(placed, np.zeros(0))
 
     def driver(call: Call) -> tuple[Array, bool]:
         weights = unequal_weights(call, "PageRank") if weighted else None
-        program = _program(weights is not None)
+        program = _UNWEIGHTED if weights is None else _WEIGHTED
         ranks: Array = None
         iterations_left = int(max_iter)
         for dtype, max_in_dtype in _precisions(alpha, tol, iterations_left):

@@ -9,7 +9,7 @@ import numpy as np
 from gpugraph.graph.caller import warn
 from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.ids import as_ids, is_pandas
-from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.arrays import is_tensor, to_host
 
 
 def checked_edges(
@@ -33,6 +33,18 @@ def checked_edges(
         edge = tails.item(at), heads.item(at)
         raise ValueError(f"weights[{at}], for edge {edge}, is NaN; drop the edge or give a number")
     return tails, heads, weights
+
+
+def two_rows(edge_index: Any) -> tuple[Any, Any]:
+    """The tails and the heads, from an array or a tensor that has a column for each edge."""
+    shape = tuple(getattr(edge_index, "shape", ()))
+    may_be_pairs = shape == (2, 2) and not is_tensor(edge_index)
+    if len(shape) != 2 or shape[0] != 2 or may_be_pairs or is_pandas(edge_index):
+        raise TypeError(
+            "dst is missing; pass the edges' two ends apart, as src and dst, or else one "
+            "edge_index of shape (2, edges)"
+        )
+    return edge_index[0], edge_index[1]
 
 
 def _warn_if_shuffled(columns: dict[str, Any]) -> None:

@@ -62,6 +62,7 @@ def listing_of(frame: Any, choice: ColumnChoice, ids: Any = None) -> Listing:
 def to_frame(graph: PlacedGraph, results: dict[str, Any]) -> pd.DataFrame:
     """A column for each result, with a row for each vertex; or for each edge, if any is sparse."""
     ids = pd.Index(graph.data.ids.values, name="id", tupleize_cols=False)
+    results = {name: to_host(values) for name, values in results.items()}
     if not any(map(sp.issparse, results.values())):
         cells = {
             name: to_host(in_row_order(name, values, graph.data, fill=np.nan, is_shown=True))

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import copy
-import sys
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.graph.convert import adjacency
+from gpugraph.graph.convert.tensors import SparseTensor
 from gpugraph.graph.ids import is_pandas
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.checks import Findings, MatrixChunks, out_of_range
 from gpugraph.layouts.edges import Edges, merge
-from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.arrays import Array, is_gpu_matrix, is_on_gpu, to_host
 from gpugraph.runtime.device import Device
 
 MAX_VERTICES = 2**31 - 1  # rows are int32
@@ -59,8 +59,8 @@ def canonical(
     device: Device, matrix: Any, n: int
 ) -> tuple[WeightedCsr, MatrixChunks, Findings, bool]:
     """Checked CSR with sorted rows, its chunks, and whether repeated entries were added up."""
-    if device.kind == "cpu" and (is_on_gpu(matrix) or _is_cupy_sparse(matrix)):
-        matrix = matrix.get()
+    if device.kind == "cpu":
+        matrix = to_host(matrix)
     format = matrix.format if _is_sparse(matrix) else "dense"
     if format in ("csr", "csc"):
         csr = _checked_csr(matrix.indptr, matrix.indices, matrix.data, n)
@@ -105,12 +105,7 @@ def edges_of(csr: WeightedCsr, chunks: MatrixChunks) -> Edges:
 
 
 def _is_sparse(matrix: Any) -> bool:
-    return sp.issparse(matrix) or _is_cupy_sparse(matrix)
-
-
-def _is_cupy_sparse(matrix: Any) -> bool:
-    module = sys.modules.get("cupyx.scipy.sparse")
-    return module is not None and module.issparse(matrix)
+    return sp.issparse(matrix) or is_gpu_matrix(matrix) or isinstance(matrix, SparseTensor)
 
 
 def _checked_csr(indptr: Array, indices: Array, weights: Array, n: int) -> WeightedCsr:

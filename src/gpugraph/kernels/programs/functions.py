@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
+import linecache
 import math
 import random
 import re
@@ -72,12 +73,13 @@ class Function(NamedTuple):
         return _title(self.role, self.code)
 
     def fingerprint(self) -> str:
-        """Text that is the same in every process, and changes with the code and what it reads."""
+        """Text that is the same under every Python, and changes with the code and what it reads."""
         code = self.code
         read = *(frozen for _, frozen in self.globals), *self.cells, *self.defaults
         parts = [one.fingerprint() if isinstance(one, Function) else one.spelling for one in read]
-        constants = [one for one in code.co_consts if _is_constant(one)]
-        return repr((code.co_qualname, code.co_code, constants, code.co_names, self.names, parts))
+        last_line = max(end or 0 for _, end, _, _ in code.co_positions())
+        source = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last_line]
+        return repr((code.co_qualname, source, parts))
 
     def compiled(self, jit: Jit) -> Any:
         """A new function under `jit`, which reads the frozen values and calls compiled helpers."""

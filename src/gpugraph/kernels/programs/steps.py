@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import numba
 import numpy as np
 
 from gpugraph.kernels.primitives.types import Flag, Integer
@@ -20,7 +19,9 @@ from gpugraph.kernels.programs.binding import Binding, Inputs, Program, ValueTyp
 from gpugraph.kernels.programs.functions import Function
 from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData, Sums
 from gpugraph.runtime.arrays import Array, itemsize
-from gpugraph.runtime.jit.arena import Arena
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.jit.arena import Arena
 
 Compiled = TypeVar("Compiled")
 Body = TypeVar("Body", bound=Callable[..., Any])
@@ -184,8 +185,11 @@ class Steps(_Module):
     def _return_type(
         self, function: Function, argument_types: tuple[ValueType, ...]
     ) -> ValueType | None:
+        # A built-in program never comes here, and so can run without importing Numba.
+        from gpugraph.kernels.programs.numba_types import from_numba, to_numba
+
         compiled = function.compiled(self._jit)
-        return _from_numba(self._compile(compiled, tuple(map(_to_numba, argument_types))))
+        return from_numba(self._compile(compiled, tuple(map(to_numba, argument_types))))
 
     # The rest returns pieces of source.
 
@@ -286,21 +290,3 @@ def _load(dtypes: tuple[np.dtype, ...]) -> str:
 
 def _store(dtypes: tuple[np.dtype, ...]) -> str:
     return "; ".join(f"arrays[{k}][index] = fields[{k}]" for k in range(len(dtypes)))
-
-
-def _to_numba(value_type: ValueType) -> Any:
-    if isinstance(value_type, tuple):
-        return numba.types.Tuple(list(map(_to_numba, value_type)))
-    return numba.from_dtype(value_type)
-
-
-def _from_numba(numba_type: Any) -> ValueType | None:
-    """The dtypes of a real number or of a flat tuple of them, or None for any other type."""
-    numba_type = numba.types.unliteral(numba_type)
-    is_tuple = isinstance(numba_type, numba.types.BaseTuple)
-    fields = [numba.types.unliteral(one) for one in (numba_type if is_tuple else [numba_type])]
-    real = numba.types.Integer | numba.types.Float | numba.types.Boolean
-    if not fields or not all(isinstance(field, real) for field in fields):
-        return None
-    dtypes = tuple(np.dtype(str(field)) for field in fields)
-    return dtypes if is_tuple else dtypes[0]

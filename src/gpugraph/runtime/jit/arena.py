@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from llvmlite.binding.newpassmanagers import NewPassManager
+from llvmlite.binding import newpassmanagers
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -75,11 +75,12 @@ class _Library(JITCodeLibrary):
 class _Codegen(JITCPUCodegen):
     _library_class = _Library
 
-    def _module_pass_manager(self, **options: Any) -> tuple[Any, Any]:
-        manager, builder = super()._module_pass_manager(**options)
-        # In llvmlite 0.50, a base class's empty method hides this one, so it would never be freed.
-        manager._dispose = NewPassManager._dispose.__get__(manager)
-        return manager, builder
+    def _module_pass_manager(self, **options: Any) -> Any:
+        made = super()._module_pass_manager(**options)
+        if isinstance(made, tuple):  # as it is from Numba 0.62 on
+            # A base class's empty method hides this one, so the manager would never be freed.
+            made[0]._dispose = newpassmanagers.NewPassManager._dispose.__get__(made[0])
+        return made
 
 
 def forget(function: Any, types: tuple[Any, ...]) -> None:

@@ -13,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gpugraph.runtime.jit import notice
+
 PACKAGE = Path(__file__).parents[2]
 
 # Only an import at the left margin can give a kernel a name, which leaves out those for type hints.
@@ -31,6 +33,7 @@ def jitted(
         return jit(**options)(function)
     if cache and hasattr(dispatcher, "_cache"):  # without Numba's compiler, there is none
         store = dispatcher._cache
+        dispatcher._compiler.compile = notice.compiling()(dispatcher._compiler.compile)
         store._cache_file = _CheckedFiles(store._cache_file)
         store.save_overload = functools.partial(_if_there_is_room, store.save_overload)
     return dispatcher

@@ -113,9 +113,9 @@ def bit_parallel_searches(
         level_sizes.fill(0)
         common = gpu.multiprocessors, THREADS, pieces, groups, queue, vertices, limits.cutoff
         if isinstance(sums, BetweennessSums):
-            gpu.launch(_brandes, *common, sums, signals, gpu.stop_flag)
+            gpu.launch_cooperative(_brandes, *common, sums, signals, gpu.stop_flag)
         else:
-            gpu.launch(_sum_distances, *common, sums, signals, gpu.stop_flag)
+            gpu.launch_cooperative(_sum_distances, *common, sums, signals, gpu.stop_flag)
 
     def search(sources: Sources) -> np.ndarray:
         weights = all_weights[: len(sources.weights)]

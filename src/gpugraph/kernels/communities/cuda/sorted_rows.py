@@ -56,7 +56,7 @@ def move_vertices(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
     )
 
 
-@kernel()
+@kernel(max_threads=THREADS)
 def _run_passes(
     level: Level,
     state: MoveState,

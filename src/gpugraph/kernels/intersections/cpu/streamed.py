@@ -53,7 +53,7 @@ def _count_pair(device: Device, pair: ChunkPair, pool: Array) -> None:
     seconds_per_row = VISITS_PER_ROW / device.tuning.edges_per_second
     for own, other in pair.both_ways():
         threads = min(cores.threads_for(VISITS_PER_ENTRY * len(own.indices)), len(pool))
-        for rows in batches(len(own.indptr) - 1, seconds_per_row, 1, MAX_BATCH_ROWS):
+        for rows in batches(device.tuning, len(own.indptr) - 1, seconds_per_row, 1, MAX_BATCH_ROWS):
             _count_rows(threads, pair, own, other, pool, rows.start, rows.stop)
 
 

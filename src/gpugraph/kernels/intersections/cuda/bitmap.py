@@ -85,7 +85,7 @@ def count_by_bitmap(gpu: Gpu, graph: Orientation, wanted: Wanted, counts: Array)
     ]
 
 
-@kernel()
+@kernel(max_threads=HUB_SHAPE.threads)
 def _probe_pieces(
     arcs: Arcs,
     lists: Lists,

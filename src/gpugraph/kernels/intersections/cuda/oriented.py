@@ -26,7 +26,7 @@ def degrees(gpu: Gpu, rows: Csr) -> Array:
 def orient(gpu: Gpu, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array, Array]:
     xp = gpu.xp
     lower_indptr = xp.zeros(len(rows.indptr), np.int32)  # of the entries below the diagonal
-    lower_indptr[1:] = xp.cumsum(_row_lengths(gpu, rows)[0])
+    xp.cumsum(_row_lengths(gpu, rows)[0], np.int32, out=lower_indptr[1:])
     keys = xp.empty(int(lower_indptr[-1]), np.int64)
     gpu.launch_1d(_pack_edges, len(keys), rows, vertex_of_row, lower_indptr, keys)
     keys.sort()

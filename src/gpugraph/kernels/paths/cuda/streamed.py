@@ -46,7 +46,7 @@ def relax_chunk(
     gpu.launch_cooperative(_relax, blocks, THREADS, *arguments)
 
 
-@kernel()
+@kernel(max_threads=THREADS)
 def _relax(
     chunk: Chunk,
     weights: Array | None,

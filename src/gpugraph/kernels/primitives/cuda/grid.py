@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
+from gpugraph.kernels.primitives.cuda.warp import from_lane, lane
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
@@ -33,8 +33,6 @@ def barrier(grid: Grid) -> None:
     Numba's own grid barrier is an external call, and a kernel that makes one spends two more
     instructions on every load.
     """
-    if lane() >= WARP:
-        cuda.cg.this_grid()  # compiled away, but makes Numba launch all blocks at once
     cuda.syncthreads()
     if cuda.threadIdx.x == 0:
         grid.taken[0] = 0

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives.cuda.compiled import hashing
-from gpugraph.runtime.jit.cuda import clock_cycles, cuda, implement
+from gpugraph.runtime.jit.cuda import clock_cycles, compiler, cuda
 
 
 def _fraction() -> float:
@@ -26,6 +26,7 @@ def _uniform(low: float, high: float) -> float:
 @functools.cache
 def offer() -> None:
     """Let the compiler find them."""
+    implement = compiler().implement
     for function in random.random, np.random.random, np.random.rand:
         implement(function, _fraction)
     implement(random.uniform, _uniform)

@@ -20,7 +20,10 @@ from gpugraph.kernels.programs.cuda import draws
 from gpugraph.kernels.programs.steps import tuple_of
 from gpugraph.kernels.programs.types import FieldArrays, Fields
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import GpuArena, cuda, device_function
+from gpugraph.runtime.jit.cuda import compiler, cuda, device_function
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.jit.arena import Arena
 
 SLOT_MULTIPLE = 8  # shared arrays have a multiple of this many slots, so the next one is aligned
 
@@ -131,14 +134,16 @@ class Steps(steps.Steps):
         slots = (size + SLOT_MULTIPLE - 1) & -SLOT_MULTIPLE
         return slots * self.shard_vertex_bytes
 
-    def _new_arena(self) -> GpuArena:
+    def _new_arena(self) -> Arena:
+        from gpugraph.runtime.jit.cuda_arena import GpuArena  # which imports Numba
+
         return GpuArena()
 
     def _inline(self, function: Callable[..., Any]) -> Any:
         return device_function(function)
 
     def _compile(self, function: Any, argument_types: tuple[Any, ...]) -> Any:
-        return function.compile_device(argument_types).signature.return_type
+        return compiler().return_type(function.real, argument_types)
 
     def _atomic_body(self) -> str:
         reduce = self.binding.program.reduce

@@ -10,6 +10,7 @@ import numpy as np
 
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import PREFETCH_SLOTS, HostBuffer, PrefetchRing
+from gpugraph.runtime.gpu_arrays import xp
 
 
 class GpuPrefetchRing(PrefetchRing):
@@ -27,7 +28,7 @@ class GpuPrefetchRing(PrefetchRing):
         self._stage = stage
         self._stream = cp.cuda.Stream(non_blocking=True)
         self._slots = [
-            [cp.empty(capacity, dtype) for dtype in dtypes] for _ in range(PREFETCH_SLOTS)
+            [xp.empty(capacity, dtype) for dtype in dtypes] for _ in range(PREFETCH_SLOTS)
         ]
         self._filled, self._read = (
             [cp.cuda.Event(disable_timing=True) for _ in self._slots] for _ in range(2)

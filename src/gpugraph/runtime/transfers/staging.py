@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import cupy as cp
-import cupyx
 import numpy as np
 
 from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.transfers.host_memory import try_pinned
 
 MAX_THREADS = 16  # one copies at 3 to 5 GB/s, and the bus carries 40 to 55
 PIECE_BYTES = 4 << 20  # with less, the threads queue for the interpreter's lock
@@ -64,7 +64,7 @@ def _copy_pieces(index: int, source: Array, target: Array, pieces: Iterator[slic
     with cp.cuda.Device(index):
         stream = own_stream(index).ptr
         size = on_gpu.itemsize
-        buffer = cupyx.empty_pinned(PIECE_BYTES // size, on_gpu.dtype)
+        buffer = try_pinned(PIECE_BYTES // size, on_gpu.dtype).values
         host_at = buffer.ctypes.data
         try:
             for piece in pieces:

@@ -1,0 +1,140 @@
+"""From a kernel's Python to PTX, and from PTX to a cubin. Neither step needs a GPU.
+
+This is the one place that imports Numba's CUDA target.
+"""
+
+import functools
+import gc
+import re
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+if not hasattr(np, "row_stack"):  # gone from NumPy 2.5, but numba-cuda 0.30 still names it
+    vars(np)["row_stack"] = np.vstack
+
+from cuda.bindings import nvjitlink
+from llvmlite import ir
+from numba import cuda, types
+from numba.cuda import dispatcher
+from numba.cuda.core.compiler_lock import global_compiler_lock
+from numba.cuda.descriptor import cuda_target
+from numba.cuda.extending import intrinsic, overload
+from numba.cuda.typing.typeof import typeof
+
+# The compiler marks PTX with its own version, which an older driver or nvJitLink then refuses,
+# though the code uses nothing new. This is the version of CUDA 12.0.
+PTX_VERSION = "8.0"
+PTX_CAPABILITY = 75  # the oldest that CUDA 13 compiles for. Later cards run the same PTX
+
+device_functions: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+class Cubin(NamedTuple):
+    code: bytes
+    log: str  # the assembler's account of registers and shared memory
+
+
+def compile_kernel(
+    function: Callable[..., None],
+    examples: tuple[Any, ...],
+    max_registers: int | None,
+    capability: int,
+) -> str:
+    """PTX for arguments of the types of `examples`, which runs from that capability on."""
+    with _compiling_for(min(capability, PTX_CAPABILITY)) as target:
+        ptx, _ = cuda.compile_ptx(function, tuple(map(typeof, examples)), cc=target)
+    ptx = re.sub(r"(?m)^\.version .*", f".version {PTX_VERSION}", ptx)
+    if max_registers:  # in the PTX itself, so that the cap also holds when a driver assembles it
+        ptx = re.sub(r"\.entry [^)]*\)", rf"\g<0>\n.maxnreg {max_registers}", ptx)
+    return ptx
+
+
+def assemble(ptx: str, capability: int) -> Cubin | None:
+    """The cubin for one capability, or None if this nvJitLink is older than that card."""
+    options = [f"-arch=sm_{capability}", "-verbose", "-Xptxas=-v", "-no-cache"]
+    try:
+        link = nvjitlink.create(len(options), options)
+    except nvjitlink.nvJitLinkError:
+        return None
+    try:
+        text = ptx.encode() + b"\0"
+        nvjitlink.add_data(link, nvjitlink.InputType.PTX, text, len(text), "kernel")
+        nvjitlink.complete(link)
+        code = bytearray(nvjitlink.get_linked_cubin_size(link))
+        nvjitlink.get_linked_cubin(link, code)
+        log = bytearray(nvjitlink.get_info_log_size(link))
+        nvjitlink.get_info_log(link, log)
+        return Cubin(bytes(code), log.decode())
+    finally:
+        nvjitlink.destroy(link)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """The function, as kernels can call it."""
+    jitted = cuda.jit(device=True, forceinline=True)(function)
+    device_functions.add(jitted)
+    return jitted
+
+
+def type_of_global(value: Any) -> Any:
+    """Numba's type for a module or a function that a kernel names."""
+    return cuda_target.typing_context.resolve_value_type(value)
+
+
+def return_type(jitted: Any, argument_types: tuple[Any, ...]) -> Any:
+    """Compile a function from `inlined` for Numba's types, and return the type of its result."""
+    with _compiling_for(PTX_CAPABILITY):
+        return jitted.compile_device(argument_types).signature.return_type
+
+
+def implement(function: Callable[..., Any], body: Callable[..., Any]) -> None:
+    """Compile `body` wherever a kernel calls `function` with as many arguments."""
+    arity = body.__code__.co_argcount
+    choose = functools.wraps(body)(lambda *given: body if len(given) == arity else None)
+    overload(function, target="cuda", strict=False)(choose)
+
+
+@intrinsic
+def clock_cycles(typing_context: Any) -> Any:
+    """In a kernel, without arguments: the count of its multiprocessor's cycles, as uint64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        reader = ir.FunctionType(ir.IntType(64), [])
+        return builder.asm(reader, "mov.u64 $0, %clock64;", "=l", [], side_effect=True)
+
+    return types.uint64(), generate
+
+
+@intrinsic
+def pointer(typing_context: Any, address: Any, dtype: Any) -> Any:
+    """In a kernel: `pointer(address, int32)[0]` is the int32 at that address."""
+    result = types.CPointer(dtype.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(result))
+
+    return result(types.int64, dtype), generate
+
+
+@contextmanager
+def _compiling_for(capability: int) -> Iterator[tuple[int, int]]:
+    """Have Numba compile device functions for this target, rather than ask for the current GPU.
+
+    The garbage collector waits meanwhile, since it would take a fifth of the time.
+    """
+    target = divmod(capability, 10)
+    with global_compiler_lock:
+        ask_for_gpu, was_collecting = dispatcher.get_current_device, gc.isenabled()
+        try:
+            dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=target)
+            gc.disable()
+            yield target
+        finally:
+            dispatcher.get_current_device = ask_for_gpu
+            if was_collecting:
+                gc.enable()

@@ -1,0 +1,1 @@
+"""Moving arrays between the host and a GPU."""

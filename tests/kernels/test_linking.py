@@ -1,0 +1,104 @@
+"""Without a GPU: every kernel is listed for the wheel, links for three cards, and fits them."""
+
+import ast
+import json
+import pickle
+import pkgutil
+import re
+from collections import defaultdict
+
+import pytest
+
+from gpugraph.algos import launches
+from gpugraph.kernels.programs.cuda import Steps
+from gpugraph.runtime.jit.cuda import compiler
+from gpugraph.runtime.jit.signatures import example_of
+from gpugraph.runtime.launching import STATIC_SHARED_BYTES
+from tests import cards
+from tests.paths import FILES, module_of, tree_of
+
+pytest.importorskip("greenlet")
+pytest.importorskip("numba_cuda")
+
+CAPABILITIES = 75, 86, 120
+CONVERT_SUMS = ("moves", "sorted_rows", "contract", "groups")  # turn signed totals into floats
+CONVERT_ARRAYS = "gpu_arrays.kernels"
+RECORD = "run: python -m tests.kernels.simulated.record"
+
+
+def holds_a_kernel(definition):
+    """Whether it is a kernel, or a function that makes one."""
+    functions = [node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef)]
+    decorators = [ast.unparse(one) for function in functions for one in function.decorator_list]
+    return any(decorator.startswith("kernel(") for decorator in decorators)
+
+
+KERNELS = [
+    f"{module_of(file)}:{node.name}"
+    for file in FILES
+    for node in tree_of(file).body
+    if holds_a_kernel(node)
+]
+LISTED = defaultdict(list)
+for line in launches.listed():
+    LISTED[json.loads(line)["kernel"]].append(line)
+
+
+@pytest.fixture(scope="module")
+def simulated(simulator_worker):
+    return simulator_worker.all_launches()
+
+
+def compiled(kernel, signature, adds_floats):
+    ptx = compiler().compile_kernel(
+        kernel.function, example_of(signature), kernel.max_registers, 75
+    )
+    if not adds_floats:
+        # Numba adds a signed to an unsigned 64-bit integer in floating point, silently.
+        signs = (
+            "u" if kernel.function.__module__.endswith((*CONVERT_SUMS, CONVERT_ARRAYS)) else "[su]"
+        )
+        assert not re.search(rf"cvt\.rn\.f64\.{signs}64", ptx)
+    return ptx
+
+
+def assert_fits(kernel, ptx, capability):
+    """A block of the kernel's most threads has the registers and shared memory that it needs."""
+    log = compiler().assemble(ptx, capability).log
+    registers = int(re.findall(r"used (\d+) registers", log)[-1])
+    assert registers <= (kernel.max_registers or 255)
+    assert -(-registers // 8) * 8 * kernel.max_threads <= cards.REGISTERS, "set max_threads="
+    if (
+        capability == 75
+    ):  # it has the least, and later cards count 1 KB of their own as the kernel's
+        is_dynamic = ".extern .shared" in ptx  # then a launch may take all the rest
+        limit = STATIC_SHARED_BYTES if is_dynamic else cards.STATIC_SHARED_BYTES
+        assert int(re.findall(r"(\d+) bytes smem", log)[-1]) <= limit
+
+
+@pytest.mark.quick
+def test_no_kernel_is_left_out_of_the_list():
+    assert set(LISTED) == set(KERNELS), f"give each kernel a simulated test, and {RECORD}"
+
+
+def test_no_signature_is_left_out_of_the_list(simulated):
+    own = {line for line, program in simulated if program is None}
+    assert own <= set(launches.listed()), RECORD
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_kernel_links_and_fits(name):
+    for line in LISTED[name]:
+        kernel, signature = launches.parsed(line)
+        inputs = json.loads(line).get("inputs")
+        ptx = compiled(kernel, signature, inputs and inputs[0]["value"] != "int32")
+        for capability in CAPABILITIES:
+            assert_fits(kernel, ptx, capability)
+
+
+@pytest.mark.parametrize("name", [name for name in KERNELS if ".programs." in name])
+def test_kernel_links_with_users_programs(name, simulated):
+    programs = {line: pickled for line, pickled in simulated if pickled and f'"{name}"' in line}
+    for line, pickled in sorted(programs.items()):
+        kernel = pkgutil.resolve_name(name)(Steps(*pickle.loads(pickled)))
+        assert_fits(kernel, compiled(kernel, json.loads(line)["signature"], adds_floats=True), 75)
