@@ -122,7 +122,8 @@ def check_reductions(gpu, dtype, count):
         lambda xp, a: a[:0].any(),
         lambda xp, a: (a > 0).argmax(),
         lambda xp, a: (a > 0).mean(),
-        lambda xp, a: ((a > 0).astype(dtype) if a.dtype.kind == "f" else a).sum(),
+        lambda xp, a: int(((a > 0).astype(dtype) if a.dtype.kind == "f" else a).sum()),
+        lambda xp, a: a[1::3].tolist(),
         lambda xp, a: int(xp.count_nonzero(a)),
     ):
         assert_as_numpy(gpu, operation, a)

@@ -4,10 +4,11 @@ It gets that card's multiprocessors, shared memory, threads and memory, and runs
 the driver assembles it. So this tests the launches' shapes, not the card's own hardware.
 """
 
+import ctypes
 from typing import NamedTuple
 
 from gpugraph.runtime import launching, nvidia
-from gpugraph.runtime.jit.binaries import Binary
+from gpugraph.runtime.jit import binaries
 
 REGISTERS = 65536  # of a multiprocessor, and of a block, on every card
 STATIC_SHARED_BYTES = 48 * 1024  # the most that a kernel can declare
@@ -22,9 +23,9 @@ class Profile(NamedTuple):
 
 
 PROFILES = {
-    "t4": Profile(nvidia.Card("T4", 75, 40, 64 * 1024, 320e9, False), 1024, 16, 15 * 10**9),
+    "t4": Profile(nvidia.Card("T4", 75, 40, 64 * 1024, 320e9, False, 13), 1024, 16, 15 * 10**9),
     "laptop": Profile(
-        nvidia.Card("laptop RTX", 86, 20, 99 * 1024, 192e9, True), 1536, 16, 6 * 10**9
+        nvidia.Card("laptop RTX", 86, 20, 99 * 1024, 192e9, True, 13), 1536, 16, 6 * 10**9
     ),
 }
 
@@ -35,8 +36,6 @@ def blocks_that_fit(profile, threads, shared_bytes):
 
 
 def impose(profile, monkeypatch):
-    import ctypes
-
     import cupy
 
     def fitting(loaded, threads, shared_bytes):
@@ -54,9 +53,10 @@ def impose(profile, monkeypatch):
         real_launch(loaded, blocks, threads, shared_bytes, words)
 
     real_per_multiprocessor = launching.Loaded._blocks_per_multiprocessor
-    real_launch = launching.Loaded.launch
+    real_launch, real_compiled = launching.Loaded.launch, binaries.compiled
     monkeypatch.setattr(launching.Loaded, "_blocks_per_multiprocessor", per_multiprocessor)
     monkeypatch.setattr(launching.Loaded, "launch", launch)
-    monkeypatch.setattr(Binary, "images", lambda binary, _: [binary.ptx.encode()])
+    monkeypatch.setattr(binaries.Binary, "images", lambda binary, _: list(binary.ptx.values()))
+    monkeypatch.setattr(binaries, "compiled", lambda *given: real_compiled(*given, with_ptx=True))
     monkeypatch.setattr(nvidia, "card", lambda index: profile.card)
     cupy.get_default_memory_pool().set_limit(size=profile.memory)

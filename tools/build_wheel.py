@@ -34,7 +34,7 @@ def compile_one(line: str, path: Path) -> None:
     from gpugraph.algos import launches
     from gpugraph.runtime.jit import binaries
 
-    binary = binaries.compiled(*launches.parsed(line), CAPABILITIES)
+    binary = binaries.compiled(*launches.parsed(line), CAPABILITIES, with_ptx=True)
     if missing := set(CAPABILITIES) - set(binary.cubins):
         raise RuntimeError(f"this nvJitLink cannot assemble for {sorted(missing)}")
     binaries.write(binary, path)

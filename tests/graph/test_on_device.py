@@ -190,12 +190,4 @@ def test_in_and_out_of_pytorch_geometric(torch, home, device):
     graph = gg.Graph.from_edges(edge_index, ids=range(4), device=device, results="device")
     assert_stayed(graph, home, device)
     assert torch.from_dlpack(gg.bc(graph)).tolist() == [0, 1, 0, 0]
-    scores = gg.edge_bc(graph)
-    rows, columns = (
-        device_module(device).from_dlpack(ends) for ends in edge_index.as_tensor().to(device)
-    )
-    assert torch.from_dlpack(scores[rows, columns].ravel()).tolist() == [2] * 4
-
-
-def device_module(device):
-    return np if device == "cpu" else pytest.importorskip("cupy")
+    assert graph.on_edges(gg.edge_bc(graph), *edge_index).tolist() == [2] * 4

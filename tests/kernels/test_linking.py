@@ -21,8 +21,8 @@ pytest.importorskip("greenlet")
 pytest.importorskip("numba_cuda")
 
 CAPABILITIES = 75, 86, 120
-CONVERT_SUMS = ("moves", "sorted_rows", "contract", "groups")  # turn signed totals into floats
-CONVERT_ARRAYS = "gpu_arrays.kernels"
+# These turn signed integers into floats on purpose.
+CONVERT_INTEGERS = "moves", "sorted_rows", "contract", "groups", "gpu_arrays.kernels"
 RECORD = "run: python -m tests.kernels.simulated.record"
 
 
@@ -49,31 +49,20 @@ def simulated(simulator_worker):
     return simulator_worker.all_launches()
 
 
-def compiled(kernel, signature, adds_floats):
-    ptx = compiler().compile_kernel(
-        kernel.function, example_of(signature), kernel.max_registers, 75
-    )
-    if not adds_floats:
-        # Numba adds a signed to an unsigned 64-bit integer in floating point, silently.
-        signs = (
-            "u" if kernel.function.__module__.endswith((*CONVERT_SUMS, CONVERT_ARRAYS)) else "[su]"
-        )
-        assert not re.search(rf"cvt\.rn\.f64\.{signs}64", ptx)
-    return ptx
+def translated(kernel, signature):
+    return compiler().Translation(kernel.function, example_of(signature), kernel.max_registers, 75)
 
 
-def assert_fits(kernel, ptx, capability):
+def assert_fits(kernel, code, capability):
     """A block of the kernel's most threads has the registers and shared memory that it needs."""
-    log = compiler().assemble(ptx, capability).log
-    registers = int(re.findall(r"used (\d+) registers", log)[-1])
+    usage = re.search(r"Used (\d+) registers.*", code.cubin(capability, "-Xptxas=-v", "-verbose").log)
+    registers = int(usage[1])
     assert registers <= (kernel.max_registers or 255)
     assert -(-registers // 8) * 8 * kernel.max_threads <= cards.REGISTERS, "set max_threads="
-    if (
-        capability == 75
-    ):  # it has the least, and later cards count 1 KB of their own as the kernel's
-        is_dynamic = ".extern .shared" in ptx  # then a launch may take all the rest
+    if capability == 75:  # it has the least, and later cards add 1 KB of their own to the count
+        is_dynamic = ".extern .shared" in code.ptx  # then a launch may take all the rest
         limit = STATIC_SHARED_BYTES if is_dynamic else cards.STATIC_SHARED_BYTES
-        assert int(re.findall(r"(\d+) bytes smem", log)[-1]) <= limit
+        assert sum(map(int, re.findall(r"(\d+) bytes smem", usage[0]))) <= limit
 
 
 @pytest.mark.quick
@@ -90,10 +79,13 @@ def test_no_signature_is_left_out_of_the_list(simulated):
 def test_kernel_links_and_fits(name):
     for line in LISTED[name]:
         kernel, signature = launches.parsed(line)
-        inputs = json.loads(line).get("inputs")
-        ptx = compiled(kernel, signature, inputs and inputs[0]["value"] != "int32")
+        code = translated(kernel, signature)
+        if "float" not in str(json.loads(line).get("inputs")):
+            # Numba adds a signed to an unsigned 64-bit integer in floating point, silently.
+            signs = "u" if kernel.function.__module__.endswith(CONVERT_INTEGERS) else "[su]"
+            assert not re.search(rf"cvt\.rn\.f64\.{signs}64", code.ptx)
         for capability in CAPABILITIES:
-            assert_fits(kernel, ptx, capability)
+            assert_fits(kernel, code, capability)
 
 
 @pytest.mark.parametrize("name", [name for name in KERNELS if ".programs." in name])
@@ -101,4 +93,4 @@ def test_kernel_links_with_users_programs(name, simulated):
     programs = {line: pickled for line, pickled in simulated if pickled and f'"{name}"' in line}
     for line, pickled in sorted(programs.items()):
         kernel = pkgutil.resolve_name(name)(Steps(*pickle.loads(pickled)))
-        assert_fits(kernel, compiled(kernel, json.loads(line)["signature"], adds_floats=True), 75)
+        assert_fits(kernel, translated(kernel, json.loads(line)["signature"]), 75)

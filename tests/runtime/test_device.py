@@ -26,7 +26,7 @@ from tests.reference import (
 )
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
-H100 = nvidia.Card("H100", 90, 132, 227 * 1024, 3352e9, has_watchdog=False)
+H100 = nvidia.Card("H100", 90, 132, 227 * 1024, 3352e9, False, 13)
 
 
 @pytest.fixture
@@ -38,16 +38,18 @@ def machine(monkeypatch):
         devices._default_name.cache_clear()
 
     def set_up(capability=90, driver=13, cupys=(13,), blocks_meet=lambda gpu: True):
+        card = H100._replace(capability=capability, driver_version=driver)
         names = [f"cupy-cuda{version}x" for version in cupys]
         gpu = SimpleNamespace(Gpu=lambda *_: Device(), cuda_version=lambda: cupys[-1])
         monkeypatch.setitem(sys.modules, "gpugraph.runtime.gpu", gpu)
         monkeypatch.setattr(trial, "blocks_meet", blocks_meet)
         monkeypatch.setattr(devices, "find_spec", lambda name: cupys)
-        monkeypatch.setattr("importlib.metadata.distributions", lambda name: [name in names])
+        monkeypatch.setattr(
+            "importlib.metadata.distributions", lambda name="": [name] * (name in names)
+        )
         monkeypatch.setattr(nvidia, "count_gpus", lambda: 1)
-        monkeypatch.setattr(nvidia, "card", lambda _: H100._replace(capability=capability))
-        monkeypatch.setattr(nvidia, "driver_version", lambda: driver)
-        monkeypatch.setattr(nvidia, "create_context", lambda _: None)
+        monkeypatch.setattr(nvidia, "card", lambda _: card)
+        monkeypatch.setattr(nvidia, "is_installed", lambda: False)
         forget()
 
     yield set_up

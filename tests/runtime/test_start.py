@@ -16,10 +16,11 @@ from gpugraph.cli import rehearsal
 from gpugraph.kernels.primitives.cuda import trial
 from gpugraph.runtime.jit import binaries, cache, notice
 from gpugraph.runtime.jit.signatures import example_of, signature_of
+from tests import cards
 from tests.paths import ROOT
 
 SIGNATURE = signature_of((np.zeros(1, np.uint32),) * 2)
-PTX = ".target sm_75\n.visible .entry meet(\n)"
+IMAGES = binaries.Binary.images
 # Prints the unlisted launches, the kernels that CuPy compiled, and whether Numba was imported.
 USUAL_CALLS = """
 import sys, cupy, numpy as np, gpugraph as gg
@@ -28,10 +29,10 @@ from gpugraph.algos import launches
 from gpugraph.runtime import launching
 from tests.calls import CALLS, UNDIRECTED
 
-def binary_for(kernel, signature, capability, real=launching.binary_for):
+def binary_for(kernel, signature, card, real=launching.binary_for):
     if (line := launches.line_for(kernel, signature)) not in launches.listed():
         print(line)
-    return real(kernel, signature, capability)
+    return real(kernel, signature, card)
 
 def compile_module(source, *others, real=cupy.cuda.compiler._compile_module_with_cache, **options):
     print("CuPy compiled", name, source.rpartition("void ")[2][:40])
@@ -65,9 +66,10 @@ def stores(tmp_path, monkeypatch):
 
     def compiled(kernel, signature, capabilities):
         asked.extend(capabilities)
-        return binaries.Binary(PTX, dict.fromkeys(capabilities, b"compiled"))
+        return binaries.Binary("meet", dict.fromkeys(capabilities, b"compiled"), {})
 
     asked = []
+    monkeypatch.setattr(binaries.Binary, "images", IMAGES)  # which --card replaces
     monkeypatch.setattr(binaries, "SHIPPED", tmp_path / "shipped")
     monkeypatch.setattr(binaries, "compiled", compiled)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
@@ -76,12 +78,13 @@ def stores(tmp_path, monkeypatch):
 
 def ship(cubins):
     path = binaries.SHIPPED / binaries.file_name(trial._meet, SIGNATURE)
-    binaries.write(binaries.Binary(PTX, cubins), path)
+    binaries.write(binaries.Binary("meet", cubins, {75: b"PTX"}), path)
     return path
 
 
 def images(capability, kernel=trial._meet, signature=SIGNATURE):
-    return binaries.binary_for(kernel, signature, capability).images(capability)
+    card = cards.PROFILES["t4"].card._replace(capability=capability)
+    return binaries.binary_for(kernel, signature, card).images(capability)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +93,7 @@ def images(capability, kernel=trial._meet, signature=SIGNATURE):
 )
 def test_a_card_gets_its_nearest_shipped_cubin_and_then_the_ptx(capability, cubins, stores):
     ship({one: str(one).encode() for one in (75, 80, 86, 120)})
-    assert images(capability) == [*cubins, PTX.encode()]
+    assert images(capability) == [*cubins, b"PTX"]
     assert stores == []
 
 

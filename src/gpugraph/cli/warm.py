@@ -35,13 +35,11 @@ def run(given: Namespace) -> None:
     names = _usable_devices() if given.device is None else [choose(given.device).name]
     gpus = [int(name.removeprefix("cuda:")) for name in names if name != "cpu"]
     tasks: list[Task] = list(rehearsal.tasks()) if "cpu" in names else []
-    for capability in {nvidia.card(index).capability for index in gpus}:
+    for card in set(map(nvidia.card, gpus)):
         missing = [
-            line
-            for line in launches.listed()
-            if not binaries.find(*launches.parsed(line), capability)
+            line for line in launches.listed() if not binaries.find(*launches.parsed(line), card)
         ]
-        tasks += (functools.partial(_compile, line, capability) for line in missing)
+        tasks += (functools.partial(_compile, line, card) for line in missing)
     on_all_cores(tasks, "compiling")
     if "cpu" in names:
         # Two processes that cache one CPU kernel at once can undo each other's entry.
@@ -83,7 +81,7 @@ def _start_worker() -> None:
     notice.silence()
 
 
-def _compile(line: str, capability: int) -> None:
+def _compile(line: str, card: nvidia.Card) -> None:
     kernel, signature = launches.parsed(line)
-    path = binaries.cache_folder(capability) / binaries.file_name(kernel, signature)
-    binaries.write(binaries.compiled(kernel, signature, [capability]), path)
+    path = binaries.cache_folder(card) / binaries.file_name(kernel, signature)
+    binaries.write(binaries.compiled(kernel, signature, [card.capability]), path)

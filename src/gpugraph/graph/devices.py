@@ -9,6 +9,8 @@ import re
 import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeAlias
 
@@ -78,6 +80,7 @@ def explain_choice() -> str:
 @functools.cache
 def gpu_problem(index: int) -> str | None:
     """Why this GPU cannot be used and what to do about it, or None if it can."""
+    _start_up(index)
     count = nvidia.count_gpus()
     if nvidia.refuses_to_start():
         return f"the driver does not start, perhaps because {nvidia.INHERITED}"
@@ -85,7 +88,7 @@ def gpu_problem(index: int) -> str | None:
         return "no NVIDIA GPU or driver was found; with one, install gpugraph[cuda13] or [cuda12]"
     if index >= count:
         return f"the last GPU here is 'cuda:{count - 1}'"
-    if unfit := _why_unfit(nvidia.card(index), nvidia.driver_version()):
+    if unfit := _why_unfit(nvidia.card(index)):
         return unfit
     try:
         # Where warnings are errors, one from loading the compiler must not cost the GPU.
@@ -96,15 +99,31 @@ def gpu_problem(index: int) -> str | None:
         return f"{type(error).__name__}: {cause}; {_how_to_install(index)}"
 
 
-def _why_unfit(card: nvidia.Card, driver_version: int) -> str | None:
+def _start_up(index: int) -> None:
+    """Start the driver while CuPy is imported: each takes 0.2 s. What fails is found out later."""
+
+    def start_driver() -> None:
+        with suppress(nvidia.DriverError):
+            if index < nvidia.count_gpus() and not _why_unfit(nvidia.card(index)):
+                nvidia.create_context(index)
+
+    if nvidia.is_installed() and find_spec("cupy"):
+        driver = threading.Thread(target=start_driver)
+        driver.start()
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            import_module("gpugraph.runtime.gpu")
+        driver.join()
+
+
+def _why_unfit(card: nvidia.Card) -> str | None:
     """What no package could mend."""
     if card.capability < OLDEST_CAPABILITY:
         return (
             f"the {card.name} has compute capability {card.capability / 10}, and the oldest that "
             f"works is {OLDEST_CAPABILITY / 10}; use a V100, T4, GTX 16, RTX or later card"
         )
-    if driver_version < 12:
-        return f"the NVIDIA driver runs only CUDA {driver_version}; update it to 525 or later"
+    if card.driver_version < 12:
+        return f"the NVIDIA driver runs only CUDA {card.driver_version}; update it to 525 or later"
     return None
 
 
@@ -112,16 +131,10 @@ def _try_out(index: int) -> str | None:
     """Run a kernel on the GPU, and return or raise whatever is wrong."""
     if missing := [name for name in ("cupy", "numba_cuda") if not find_spec(name)]:
         return f"{missing[0]} is not installed; {_how_to_install(index)}"
-    # The context takes as long to create as CuPy to import, so do both at once.
-    context = threading.Thread(target=nvidia.create_context, args=(index,))
-    context.start()
-    try:
-        from gpugraph.kernels.primitives.cuda.trial import blocks_meet
-        from gpugraph.runtime.gpu import Gpu, cuda_version
+    from gpugraph.kernels.primitives.cuda.trial import blocks_meet
+    from gpugraph.runtime.gpu import Gpu, cuda_version
 
-        version = cuda_version()
-    finally:
-        context.join()
+    version = cuda_version()
     if version > _latest_cuda(index):
         name = nvidia.card(index).name
         return f"CUDA {version} does not run on this {name} and driver; {_how_to_install(index)}"
@@ -134,8 +147,8 @@ def _try_out(index: int) -> str | None:
 
 def _latest_cuda(index: int) -> int:
     """The latest major version of CUDA that both the card and the driver run."""
-    is_old = nvidia.card(index).capability < OLDEST_IN_CUDA_13
-    return min(12 if is_old else 13, nvidia.driver_version())
+    card = nvidia.card(index)
+    return min(12 if card.capability < OLDEST_IN_CUDA_13 else 13, card.driver_version)
 
 
 def _how_to_install(index: int) -> str:

@@ -35,7 +35,7 @@ def bind(index: int, kernel: AnyKernel, arguments: tuple[Any, ...]) -> tuple[Loa
     key = tuple(kinds)
     if (loaded := kernel.loaded.get(key)) is None:
         card = nvidia.card(index)
-        binary = binary_for(kernel, signature_of(arguments), card.capability)
+        binary = binary_for(kernel, signature_of(arguments), card)
         loaded = kernel.loaded[key] = Loaded(binary, card, words)
     return loaded, words
 
@@ -47,7 +47,7 @@ class Loaded:
         self._card = card
         *preferred, last_resort = binary.images(card.capability)
         for image in preferred:
-            with suppress(nvidia.DriverError):  # the driver may be older than a cached cubin
+            with suppress(nvidia.DriverError):  # as on a Jetson, which takes only its own cubins
                 self._load(image, binary.entry)
                 break
         else:

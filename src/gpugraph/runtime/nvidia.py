@@ -37,6 +37,7 @@ class Card(NamedTuple):
     shared_bytes: int  # the most that a block can have
     bytes_per_second: float  # of its memory
     has_watchdog: bool  # it drives a display, so the system ends a launch after about 2 s
+    driver_version: int  # the latest major version of CUDA that its driver runs
 
 
 def call(function: str, *arguments: Any) -> None:
@@ -62,12 +63,16 @@ def card(index: int) -> Card:
         shared_bytes=attribute(_MAX_SHARED_BYTES),
         bytes_per_second=2e3 * attribute(_MEMORY_KILOHERTZ) * attribute(_BUS_BITS) / 8,
         has_watchdog=bool(attribute(_HAS_WATCHDOG)),
+        driver_version=_integer_from("cuDriverGetVersion") // 1000,
     )
 
 
-def driver_version() -> int:
-    """The latest major version of CUDA that the driver runs, as `nvidia-smi` shows it."""
-    return _integer_from("cuDriverGetVersion") // 1000
+def is_installed() -> bool:
+    """Whether there is a driver. Unlike `count_gpus`, this does not start it."""
+    try:
+        return bool(_driver())
+    except OSError:
+        return False
 
 
 def create_context(index: int) -> None:
@@ -99,10 +104,9 @@ def count_gpus() -> int:
 def _start() -> tuple[int | None, int]:
     """The driver's status, or None if there is no driver; and the number of GPUs."""
     global _started_by
-    try:
-        driver = _driver()
-    except OSError:
+    if not is_installed():
         return None, 0
+    driver = _driver()
     count = ctypes.c_int(0)
     if (status := driver.cuInit(0)) == 0:
         _started_by = os.getpid()

@@ -63,14 +63,29 @@ class Function:
         return Function(getattr(self._numpys, name))
 
 
-def module():
-    def device_scan(values, operation):
-        np.cumsum(on_host(values), dtype=values.dtype, out=on_host(values))
+def device_scan(values, operation):
+    np.cumsum(on_host(values), dtype=values.dtype, out=on_host(values))
 
+
+def cub_reduction(values, operation):
+    assert values.flags.c_contiguous
+    assert values.dtype != bool if operation is not np.sum else values.dtype.char in "lLfd"
+    return on_device(np.asarray(operation(on_host(values))))
+
+
+def memcpy2D(target, target_step, source, source_step, width, height, kind):
+    for row in range(height):
+        ctypes.memmove(target + row * target_step, source + row * source_step, width)
+
+
+def module():
     cupy = types.ModuleType("cupy")
     functions = {name: Function(one) for name, one in vars(np).items() if callable(one)}
-    cub = types.SimpleNamespace(device_scan=device_scan, CUPY_CUB_CUMSUM=None)
-    vars(cupy).update(
-        functions, ndarray=ndarray, empty=ndarray, cuda=types.SimpleNamespace(cub=cub)
+    cub = types.SimpleNamespace(device_scan=device_scan, cub_reduction=cub_reduction)
+    vars(cub).update(
+        CUPY_CUB_CUMSUM=None, CUPY_CUB_SUM=np.sum, CUPY_CUB_MIN=np.min, CUPY_CUB_MAX=np.max
     )
+    runtime = types.SimpleNamespace(memcpy2D=memcpy2D, memcpyDefault=None)
+    cuda = types.SimpleNamespace(cub=cub, runtime=runtime)
+    vars(cupy).update(functions, ndarray=ndarray, empty=ndarray, cuda=cuda)
     return cupy

@@ -142,7 +142,7 @@ def _install_gpu():
 
     class SimulatedGpu(gpu.Gpu):
         name, multiprocessors, shared_bytes = "cuda:0", 2, 1000
-        card = nvidia.Card("simulator", 75, multiprocessors, shared_bytes, 0, False)
+        card = nvidia.Card("simulator", 75, multiprocessors, shared_bytes, 0, False, 13)
         may_pin, tuning = gpu.Gpu.may_pin, gpu.Gpu.tuning
 
         def __init__(self, index, memory):

@@ -8,9 +8,7 @@ from tests.array_cases import CHECKS, DTYPES
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("check", CHECKS)
-def test_like_numpy(check, dtype, tune):
-    tune("runtime.gpu_arrays.operations.HOST_VALUES", 2)
-    tune("runtime.gpu_arrays.operations.FOLD", 3)
+def test_like_numpy(check, dtype):
     check(choose("cuda"), dtype, 14)
 
 

@@ -69,26 +69,6 @@ def assign(operation: int, in_floats: bool, job: Assignment) -> None:
 
 
 @kernel()
-def fold(operation: int, values: Operand, partial: Operand) -> None:
-    """Item i of `partial`, which is int64 or float64, reduces every so many values from i on."""
-    i = cuda.grid(1)
-    if i >= partial.length:
-        return
-    address = partial.start + i * partial.step
-    others = range(i + partial.length, values.length, partial.length)
-    if partial.kind == FLOAT64:
-        total = _load_float(values, i)
-        for other in others:
-            total = _on_floats(operation, total, _load_float(values, other))
-        pointer(address, f64)[0] = total
-    else:
-        integer = _load(values, i)
-        for other in others:
-            integer = _on_integers(operation, integer, _load(values, other))
-        pointer(address, i64)[0] = integer
-
-
-@kernel()
 def search(ordered: Operand, wanted: Operand, after_equals: bool, places: Operand) -> None:
     """NumPy's `searchsorted`, for integers."""
     i = cuda.grid(1)

@@ -21,7 +21,6 @@ from gpugraph.runtime.gpu_arrays.operations import (
     move,
     operand,
     or_else,
-    partly_reduced,
     require,
 )
 
@@ -76,13 +75,14 @@ def _reduction(method: Callable[[Any], Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def of_whole(array: Array, *arguments: Any, **options: Any) -> Any:
         require(array.ndim == 1 and not arguments and not options, "an axis")
-        return method(array)
+        # With no values there is nothing to fetch, and NumPy knows the answer or the error.
+        return method(array) if array.size else getattr(np.empty(0, array.dtype), method.__name__)()
 
     return _or_cupys(of_whole)
 
 
 class GpuArray(NDArrayOperatorsMixin, cp.ndarray):
-    """Unlike CuPy's, its reductions return NumPy scalars, and it keeps float32's subnormals."""
+    """Unlike CuPy's, it keeps float32's subnormals."""
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         return _ufunc(ufunc, method, *inputs, **options)
@@ -143,37 +143,41 @@ class GpuArray(NDArrayOperatorsMixin, cp.ndarray):
     def fill(self, value: Any) -> None:
         move(self, value)
 
-    def get(self, *arguments: Any, **options: Any) -> np.ndarray:
-        is_strided = self.ndim == 1 and not self.flags.c_contiguous
-        return cp.ndarray.get(self.copy() if is_strided else self, *arguments, **options)
-
     def tolist(self) -> Any:
-        return self.get().tolist()
+        if self.ndim != 1 or self.strides[0] <= self.itemsize or not self.size:
+            return self.get().tolist()
+        # For a sample, a strided copy takes less time than loading a kernel.
+        values = np.empty(self.shape, self.dtype)
+        ends = values.ctypes.data, self.itemsize, self.data.ptr, self.strides[0]
+        cp.cuda.runtime.memcpy2D(*ends, self.itemsize, self.size, cp.cuda.runtime.memcpyDefault)
+        return values.tolist()
 
     @_reduction
-    def sum(self) -> Any:
-        return partly_reduced(kernels.ADD, self).sum().astype(np.zeros(0, self.dtype).sum().dtype)
+    def sum(self) -> Array:
+        """Unlike NumPy's, it is int64 for all narrower integers, even unsigned ones."""
+        is_wide = self.dtype.kind == "f" or self.itemsize == 8
+        return _reduce(self if is_wide else self.astype(np.int64), "SUM")
 
     @_reduction
-    def min(self) -> Any:
-        return self.dtype.type(partly_reduced(kernels.MINIMUM, self).min())
+    def min(self) -> Array:
+        return _reduce(self, "MIN")
 
     @_reduction
-    def max(self) -> Any:
-        return self.dtype.type(partly_reduced(kernels.MAXIMUM, self).max())
+    def max(self) -> Array:
+        return _reduce(self, "MAX")
 
     @_reduction
-    def any(self) -> Any:
-        return partly_reduced(kernels.MAXIMUM, self.astype(bool, copy=False)).any()
+    def any(self) -> Array:
+        return self.astype(bool, copy=False).max()
 
     @_reduction
-    def mean(self) -> Any:
+    def mean(self) -> Array:
         return self.sum() / self.size
 
     @_reduction
-    def argmax(self) -> Any:
+    def argmax(self) -> Array:
         require(self.dtype.kind != "f", "floats")
-        return np.int64(int(compress(self == self.max(), range(len(self)), np.int64)[0]))
+        return compress(self == self.max(), range(len(self)), np.int64)[0]
 
 
 def own(array: Array) -> Array:
@@ -204,6 +208,17 @@ def scan(values: Array) -> None:
     require(len(values) <= MAX_SCAN and values.flags.c_contiguous, "a shape")
     if len(values):
         cp.cuda.cub.device_scan(values, cp.cuda.cub.CUPY_CUB_CUMSUM)
+
+
+def _reduce(values: Array, operation: str) -> Array:
+    """CUB's "SUM", "MIN" or "MAX" of a 1-D array, in its own dtype."""
+    values = values if values.flags.c_contiguous else values.copy()
+    numbers = values.view(np.uint8) if values.dtype == bool else values
+    result = cp.cuda.cub.cub_reduction(
+        plain(numbers), getattr(cp.cuda.cub, f"CUPY_CUB_{operation}")
+    )
+    require(result is not None, "a size or dtype")
+    return own(result).view(values.dtype)
 
 
 def compress(mask: Array, values: Any, dtype: DTypeLike) -> Array:

@@ -16,9 +16,6 @@ from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.gpu_arrays import kernels
 from gpugraph.runtime.gpu_arrays.kernels import COPY, SEQUENCE, Assignment, Operand
 
-FOLD = 32  # values that one thread reduces: more take fewer launches, but leave fewer threads
-HOST_VALUES = 4096  # so few are reduced sooner on the host
-
 _KINDS = {
     np.dtype(bool): kernels.BOOL,
     np.dtype(np.uint8): kernels.UINT8,
@@ -132,16 +129,6 @@ def move(
         _ONES,
     )
     _assign(COPY, source.kind >= kernels.FLOAT32, job)
-
-
-def partly_reduced(operation: int, values: Array) -> np.ndarray:
-    """A few values on the host, of which the reduction is that of `values`."""
-    dtype = np.float64 if values.dtype.kind == "f" else np.int64
-    while operand(values).length > HOST_VALUES:
-        partial = cp.empty(-(-len(values) // FOLD), dtype)
-        launch_1d(kernels.fold, len(partial), operation, operand(values), operand(partial))
-        values = partial
-    return values.get()
 
 
 def _assign(operation: int, in_floats: bool, job: Assignment) -> None:

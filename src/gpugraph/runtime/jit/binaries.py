@@ -1,7 +1,7 @@
 """Compiled GPU kernels on disk: those that a wheel ships, and those in the user's cache.
 
-Each is a ZIP file of the kernel's PTX and its cubins, named after all that went into it: the source
-that it can depend on, the compiling code here, and its signature. So a kernel whose source has
+Each is a ZIP file of cubins and perhaps PTX, named after all that went into it: the source that
+it can depend on, the compiling code here, and its signature. So a kernel whose source has
 changed is not found, and a damaged file fails its checksum. Either way, it compiles anew.
 """
 
@@ -10,9 +10,8 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -21,61 +20,60 @@ from gpugraph.runtime.jit import notice
 from gpugraph.runtime.jit.cache import PACKAGE, digest
 from gpugraph.runtime.jit.cuda import Kernel, compiler
 from gpugraph.runtime.jit.signatures import Signature, example_of
+from gpugraph.runtime.nvidia import Card
 
 AnyKernel: TypeAlias = Kernel[*tuple[Any, ...]]
 
 SHIPPED = PACKAGE / "kernels" / "shipped"  # only a release wheel has this folder
-_PTX = "kernel.ptx"
 
 
 class Binary(NamedTuple):
-    """One kernel, compiled for one signature."""
+    """One kernel, compiled for one signature. Its code goes by compute capability, such as 75."""
 
-    ptx: str
-    cubins: dict[int, bytes]  # by compute capability, such as 75
-
-    @property
-    def entry(self) -> str:
-        """The kernel's name in its code."""
-        return re.findall(r"\.entry (\S+)\(", self.ptx)[0]
+    entry: str  # its name in that code
+    cubins: dict[int, bytes]
+    ptx: dict[int, bytes]
 
     def images(self, capability: int) -> list[bytes]:
         """What a card may load, best first. The driver takes up to a second to assemble PTX."""
-        cubins = sorted(filter(lambda one: _runs_on(one, capability), self.cubins), reverse=True)
-        is_ptx_fit = int(re.findall(r"\.target sm_(\d+)", self.ptx)[0]) <= capability
-        return [self.cubins[one] for one in cubins] + [self.ptx.encode()] * is_ptx_fit
+        cubins = [one for one in sorted(self.cubins, reverse=True) if _runs_on(one, capability)]
+        ptx = [code for oldest, code in self.ptx.items() if oldest <= capability]
+        return [self.cubins[one] for one in cubins] + ptx
 
 
-def binary_for(kernel: AnyKernel, signature: Signature, capability: int) -> Binary:
+def binary_for(kernel: AnyKernel, signature: Signature, card: Card) -> Binary:
     """The kernel for a card: shipped, cached, or else compiled now."""
     if not kernel.is_cached:
-        return compiled(kernel, signature, [capability])
-    if binary := find(kernel, signature, capability):
+        return compiled(kernel, signature, [card.capability])
+    if binary := find(kernel, signature, card):
         return binary
     with notice.compiling():
-        binary = compiled(kernel, signature, [capability])
+        binary = compiled(kernel, signature, [card.capability])
     with suppress(OSError):  # if the cache cannot be written, each process compiles anew
-        write(binary, cache_folder(capability) / file_name(kernel, signature))
+        write(binary, cache_folder(card) / file_name(kernel, signature))
     return binary
 
 
-def find(kernel: AnyKernel, signature: Signature, capability: int) -> Binary | None:
+def find(kernel: AnyKernel, signature: Signature, card: Card) -> Binary | None:
     """The shipped or cached kernel, if there is one that the card can run."""
     name = file_name(kernel, signature)
-    for folder in SHIPPED, cache_folder(capability):
+    for folder in SHIPPED, cache_folder(card):
         with suppress(Exception):  # it is missing, or damaged, which can raise almost anything
-            if (binary := _read(folder / name, capability)).images(capability):
+            if (binary := _read(folder / name, card.capability)).images(card.capability):
                 return binary
     return None
 
 
-def compiled(kernel: AnyKernel, signature: Signature, capabilities: Iterable[int]) -> Binary:
-    """The kernel compiled now, with a cubin for each capability that nvJitLink knows."""
-    ptx = compiler().compile_kernel(
-        kernel.function, example_of(signature), kernel.max_registers, min(capabilities)
+def compiled(
+    kernel: AnyKernel, signature: Signature, capabilities: Collection[int], with_ptx: bool = False
+) -> Binary:
+    """The kernel compiled now. It also has PTX if nvJitLink can make no cubin."""
+    oldest = min(capabilities)
+    code = compiler().Translation(
+        kernel.function, example_of(signature), kernel.max_registers, oldest
     )
-    cubins = {capability: compiler().assemble(ptx, capability) for capability in capabilities}
-    return Binary(ptx, {capability: cubin.code for capability, cubin in cubins.items() if cubin})
+    cubins = {one: cubin.code for one in capabilities if (cubin := code.cubin(one))}
+    return Binary(code.entry, cubins, {oldest: code.ptx.encode()} if with_ptx or not cubins else {})
 
 
 def file_name(kernel: AnyKernel, signature: Signature) -> str:
@@ -91,9 +89,10 @@ def write(binary: Binary, path: Path) -> None:
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(_PTX, binary.ptx)
-            for capability, cubin in binary.cubins.items():
-                archive.writestr(f"sm_{capability}.cubin", cubin)
+            archive.writestr("entry", binary.entry)
+            for suffix, images in ("cubin", binary.cubins), ("ptx", binary.ptx):
+                for capability, image in images.items():
+                    archive.writestr(f"{capability}.{suffix}", image)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -102,11 +101,14 @@ def write(binary: Binary, path: Path) -> None:
 def _read(path: Path, capability: int) -> Binary:
     """The file's PTX, and those of its cubins that the card can run."""
     with zipfile.ZipFile(path) as archive:
-        names = {int(name[3:-6]): name for name in archive.namelist() if name != _PTX}
-        cubins = {
-            one: archive.read(name) for one, name in names.items() if _runs_on(one, capability)
-        }
-        return Binary(archive.read(_PTX).decode(), cubins)
+        binary = Binary(archive.read("entry").decode(), {}, {})
+        for name in archive.namelist():
+            number, _, suffix = name.partition(".")
+            if suffix == "ptx":
+                binary.ptx[int(number)] = archive.read(name)
+            elif suffix == "cubin" and _runs_on(int(number), capability):
+                binary.cubins[int(number)] = archive.read(name)
+    return binary
 
 
 def _runs_on(cubin: int, card: int) -> bool:
@@ -114,7 +116,8 @@ def _runs_on(cubin: int, card: int) -> bool:
     return cubin // 10 == card // 10 and cubin <= card
 
 
-def cache_folder(capability: int) -> Path:
+def cache_folder(card: Card) -> Path:
+    """Machines may share a home, and a driver for CUDA 12 cannot load what CUDA 13 compiled."""
     settings = map(os.environ.get, ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA"))
     root = next(filter(None, settings), os.path.expanduser("~/.cache"))
-    return Path(root, "gpugraph", f"sm_{capability}")
+    return Path(root, "gpugraph", f"sm_{card.capability}-cuda{card.driver_version}")

@@ -1,4 +1,4 @@
-"""From a kernel's Python to PTX, and from PTX to a cubin. Neither step needs a GPU.
+"""From a kernel's Python to PTX and to cubins, without a GPU.
 
 This is the one place that imports Numba's CUDA target.
 """
@@ -8,7 +8,7 @@ import gc
 import re
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from cuda.bindings import nvjitlink
 from llvmlite import ir
 from numba import cuda, types
 from numba.cuda import dispatcher
+from numba.cuda.compiler import _compile_pyfunc_with_fixup
 from numba.cuda.core.compiler_lock import global_compiler_lock
 from numba.cuda.descriptor import cuda_target
 from numba.cuda.extending import intrinsic, overload
@@ -36,40 +37,60 @@ device_functions: weakref.WeakSet[Any] = weakref.WeakSet()
 
 class Cubin(NamedTuple):
     code: bytes
-    log: str  # the assembler's account of registers and shared memory
+    log: str  # empty, unless an option asks for it
 
 
-def compile_kernel(
-    function: Callable[..., None],
-    examples: tuple[Any, ...],
-    max_registers: int | None,
-    capability: int,
-) -> str:
-    """PTX for arguments of the types of `examples`, which runs from that capability on."""
-    with _compiling_for(min(capability, PTX_CAPABILITY)) as target:
-        ptx, _ = cuda.compile_ptx(function, tuple(map(typeof, examples)), cc=target)
-    ptx = re.sub(r"(?m)^\.version .*", f".version {PTX_VERSION}", ptx)
-    if max_registers:  # in the PTX itself, so that the cap also holds when a driver assembles it
-        ptx = re.sub(r"\.entry [^)]*\)", rf"\g<0>\n.maxnreg {max_registers}", ptx)
-    return ptx
+class Translation:
+    """A kernel in NVVM's language, for the types of `examples` and cards from `capability` on."""
 
+    def __init__(
+        self,
+        function: Callable[..., None],
+        examples: tuple[Any, ...],
+        max_registers: int | None,
+        capability: int,
+    ) -> None:
+        self._max_registers = max_registers
+        with _compiling_for(min(capability, PTX_CAPABILITY)) as self._target:
+            self._library, _ = _compile_pyfunc_with_fixup(
+                function, tuple(map(typeof, examples)), device=False, cc=self._target, abi="numba"
+            )
+        self.entry: str = self._library._entry_name
 
-def assemble(ptx: str, capability: int) -> Cubin | None:
-    """The cubin for one capability, or None if this nvJitLink is older than that card."""
-    options = [f"-arch=sm_{capability}", "-verbose", "-Xptxas=-v", "-no-cache"]
-    try:
-        link = nvjitlink.create(len(options), options)
-    except nvjitlink.nvJitLinkError:
+    @functools.cached_property
+    def ptx(self) -> str:
+        ptx = self._library.get_asm_str(self._target)
+        ptx = re.sub(r"(?m)^\.version .*", f".version {PTX_VERSION}", ptx)
+        if self._max_registers:  # so that the cap also holds when a driver assembles it
+            ptx = re.sub(r"\.entry [^)]*\)", rf"\g<0>\n.maxnreg {self._max_registers}", ptx)
+        return ptx
+
+    def cubin(self, capability: int, *options: str) -> Cubin | None:
+        """The code for one capability, or None if nvJitLink is older than that card.
+
+        Link-time optimisation gives a few per cent fewer instructions, and fewer spills. But it
+        needs an nvJitLink as new as the compiler, and PyTorch often brings an older one.
+        """
+        cap = [f"-maxrregcount={self._max_registers}"] if self._max_registers else []
+        with suppress(nvjitlink.nvJitLinkError):
+            code = self._library.get_ltoir(self._target)
+            return _link(nvjitlink.InputType.LTOIR, code, capability, "-lto", *cap, *options)
+        with suppress(nvjitlink.nvJitLinkError):
+            return _link(nvjitlink.InputType.PTX, self.ptx.encode() + b"\0", capability, *options)
         return None
+
+
+def _link(kind: Any, code: bytes, capability: int, *more_options: str) -> Cubin:
+    options = [f"-arch=sm_{capability}", "-no-cache", *more_options]
+    link = nvjitlink.create(len(options), options)
     try:
-        text = ptx.encode() + b"\0"
-        nvjitlink.add_data(link, nvjitlink.InputType.PTX, text, len(text), "kernel")
+        nvjitlink.add_data(link, kind, code, len(code), "kernel")
         nvjitlink.complete(link)
-        code = bytearray(nvjitlink.get_linked_cubin_size(link))
-        nvjitlink.get_linked_cubin(link, code)
+        cubin = bytearray(nvjitlink.get_linked_cubin_size(link))
+        nvjitlink.get_linked_cubin(link, cubin)
         log = bytearray(nvjitlink.get_info_log_size(link))
         nvjitlink.get_info_log(link, log)
-        return Cubin(bytes(code), log.decode())
+        return Cubin(bytes(cubin), log.decode(errors="replace").rstrip("\0"))
     finally:
         nvjitlink.destroy(link)
 
