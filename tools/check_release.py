@@ -1,6 +1,6 @@
 """Install the last commit in each way that a user might, and run the README's example on it.
 
-python3 tools/check_release.py [contents wheel git oldest read-only homeless bootstrap]
+python3 tools/check_release.py [contents wheel git oldest colab read-only homeless bootstrap]
 
 It needs a POSIX system and a package index. Under root, which permissions do not bind, `read-only`
 and `homeless` run as nobody, so use a Python that nobody may run.
@@ -9,6 +9,7 @@ and `homeless` run as nobody, so use a Python that nobody may run.
 import functools
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -21,12 +22,24 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 EXTRAS = ["networkx", "parquet", "plot"]
+MAX_WHEEL_BYTES = 25_000_000
+# What Colab has installed. The last is PyTorch's, and is older than the compiler of `[cuda12]`.
+COLAB = [
+    *("numpy==2.1.3", "scipy==1.16.3", "numba==0.61.2", "pandas==2.2.3"),
+    *("cupy-cuda12x==14.0.1", "nvidia-nvjitlink-cu12==12.8.93"),
+]
 FRIENDS = "source,target\n" + "".join(f"ann,friend{k}\n" for k in range(300))
 USE_OF_EXTRAS = """
 import networkx, pandas
 pandas.read_csv("friends.csv").to_parquet("friends.parquet")
 assert gg.read("friends.parquet").ids.tolist() == graph.ids.tolist()
 assert networkx.betweenness_centrality(networkx.path_graph(3), backend="gpugraph")[1] == 1
+"""
+UNSHIPPED = """
+from gpugraph.algos import launches
+from gpugraph.runtime.jit.binaries import SHIPPED, file_name
+names = [file_name(*launches.parsed(line)) for line in launches.listed()]
+print([name for name in names if not (SHIPPED / name).exists()])
 """
 # Each of these could lead Python or Numba away from the installation under test.
 _SETTINGS = re.compile(r"PYTHON(PATH|HOME)|NUMBA_.*|XDG_CACHE_HOME|MPLCONFIGDIR")
@@ -57,10 +70,11 @@ def clone(work: Path) -> Path:
 
 @functools.cache
 def wheel(work: Path) -> Path:
-    """Built from the sdist, which lies beside it."""
-    builder = installed(work / "builder", "build") / "python"
-    run(builder, "-m", "build", "--quiet", "--outdir", work / "dist", clone(work))
-    return next(work.glob("dist/*.whl"))
+    """The release wheel. It reuses the kernels that an earlier build here has compiled."""
+    if (compiled := ROOT / "build/kernels").exists():
+        shutil.copytree(compiled, clone(work) / "build/kernels")
+    run(sys.executable, "tools/build_wheel.py", "--listed", cwd=clone(work))
+    return next(clone(work).glob("dist/*.whl"))
 
 
 def requirements(work: Path) -> list[str]:
@@ -96,11 +110,17 @@ def use_read_only(work: Path, home: Path) -> None:
 
 
 def check_contents(work: Path) -> None:
-    """The wheel holds the sources, and the sdist also what builds them."""
+    """The wheel holds the sources and a file for each launch, and the sdist the sources."""
     sources = set(run("git", "ls-files", "src", cwd=clone(work)).split())
     with zipfile.ZipFile(wheel(work)) as archive:
         packed = {f"src/{name}" for name in archive.namelist() if ".dist-info/" not in name}
-    expect(packed ^ sources, set())
+    shipped = {name for name in packed if "/kernels/shipped/" in name}
+    expect((packed - shipped) ^ sources, set())
+    launches = (clone(work) / "src/gpugraph/algos/launches.jsonl").read_text().splitlines()
+    expect(len(shipped), len(launches))
+    expect(wheel(work).stat().st_size < MAX_WHEEL_BYTES, True)
+    builder = installed(work / "builder", "build") / "python"
+    run(builder, "-m", "build", "--quiet", "--sdist", "--outdir", work / "dist", clone(work))
     with tarfile.open(next(work.glob("dist/*.tar.gz"))) as archive:
         names = [file.name.partition("/")[2] for file in archive if file.isfile()]
     metadata = {"LICENSE", "MANIFEST.in", "PKG-INFO", "README.md", "pyproject.toml", "setup.cfg"}
@@ -108,7 +128,8 @@ def check_contents(work: Path) -> None:
 
 
 def check_wheel(work: Path) -> None:
-    use(installed(work / "wheel", wheel_with_extras(work)), work)
+    use(programs := installed(work / "wheel", wheel_with_extras(work)), work)
+    expect(run(programs / "python", "-c", UNSHIPPED), "[]\n")
 
 
 def check_git(work: Path) -> None:
@@ -116,9 +137,18 @@ def check_git(work: Path) -> None:
 
 
 def check_oldest(work: Path) -> None:
-    oldest = [one.replace(">=", "==") for one in requirements(work)]
+    oldest = [one.partition(",")[0].replace(">=", "==") for one in requirements(work)]
     print(*oldest, flush=True)
     use(installed(work / "oldest", wheel_with_extras(work), *oldest), work)
+
+
+def check_colab(work: Path) -> None:
+    programs = installed(work / "colab", *COLAB)
+    run(programs / "pip", "install", "--quiet", f"{wheel(work)}[cuda12,test]")
+    expect(set(COLAB) - set(run(programs / "pip", "freeze").split()), set())
+    for tests in ("-m", "quick"), ("tests/kernels/test_linking.py", "-k", "links_and_fits"):
+        report = run(programs / "pytest", "-q", "-n", "auto", *tests, cwd=clone(work))
+        print(report.splitlines()[-1], flush=True)
 
 
 def check_read_only(work: Path) -> None:
@@ -146,6 +176,7 @@ CHECKS = {
     "wheel": check_wheel,
     "git": check_git,
     "oldest": check_oldest,
+    "colab": check_colab,
     "read-only": check_read_only,
     "homeless": check_homeless,
     "bootstrap": check_bootstrap,

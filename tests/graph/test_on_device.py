@@ -13,6 +13,7 @@ import scipy.sparse as sp
 import gpugraph as gg
 from gpugraph.runtime.arrays import to_host
 from tests.calls import CALLS, NEED_A_VERTEX, STREAMED, TOLERANCES, assert_alike, looped
+from tests.paths import ROOT
 
 EDGE_INDEX = [[7, 3, 3, 9, 7], [3, 7, 9, 3, 7]]
 WEIGHTS = [1.5, 1.5, 2, 2, 4]
@@ -191,3 +192,15 @@ def test_in_and_out_of_pytorch_geometric(torch, home, device):
     assert_stayed(graph, home, device)
     assert torch.from_dlpack(gg.bc(graph)).tolist() == [0, 1, 0, 0]
     assert graph.on_edges(gg.edge_bc(graph), *edge_index).tolist() == [2] * 4
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_the_manuals_recipe_for_pytorch_geometric(torch, home, device, monkeypatch):
+    data = pytest.importorskip("torch_geometric.data").Data(num_nodes=4)
+    data.edge_index = torch.tensor([[0, 0, 1, 1, 2, 2], [1, 2, 0, 2, 0, 1]], device=home)
+    monkeypatch.setenv("GPUGRAPH_DEVICE", device)
+    page = (ROOT / "docs/on-device.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {"data": data})
+    assert data.rank.device.type == device
+    assert data.community.tolist() == [0, 0, 0, 1]
+    assert data.jaccard.values().tolist() == pytest.approx([1 / 3] * 6)

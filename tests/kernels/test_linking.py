@@ -55,7 +55,9 @@ def translated(kernel, signature):
 
 def assert_fits(kernel, code, capability):
     """A block of the kernel's most threads has the registers and shared memory that it needs."""
-    usage = re.search(r"Used (\d+) registers.*", code.cubin(capability, "-Xptxas=-v", "-verbose").log)
+    usage = re.search(
+        r"Used (\d+) registers.*", code.cubin(capability, "-Xptxas=-v", "-verbose").log
+    )
     registers = int(usage[1])
     assert registers <= (kernel.max_registers or 255)
     assert -(-registers // 8) * 8 * kernel.max_threads <= cards.REGISTERS, "set max_threads="

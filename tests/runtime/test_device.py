@@ -142,6 +142,7 @@ def test_refused_pinned_memory_changes_no_answer(ranks, allowed_bytes, gpu, monk
 
     monkeypatch.setattr(cupy.cuda, "alloc_pinned_memory", limited)
     monkeypatch.setattr(cupy.cuda, "PinnedMemoryPool", lambda: SimpleNamespace(malloc=limited))
+    monkeypatch.setattr(cupy.cuda.runtime, "hostRegister", lambda *_: limited(2**40))
     tune("runtime.transfers.host_memory.pinned_exactly", limited)
     tune("runtime.transfers.staging.PIECE_BYTES", 32_768)
     tune("runtime.gpu.PINNED_RESULT_BYTES", range(1, 1 << 28))

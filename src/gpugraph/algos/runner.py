@@ -129,9 +129,9 @@ def _delivered(graph: PlacedGraph, answer: Any) -> Any:
 
 
 def _as_matrix(device: Device, answer: PerEntry, stays: bool) -> Any:
-    # Copies, because the matrix's in-place methods would otherwise change the graph.
-    indptr, indices = (array.view(np.int32).copy() for array in answer.rows)
-    arrays = answer.values, indices, indptr
+    # The rows are copied, because the matrix's in-place methods would otherwise change the graph.
+    indptr, indices = (array.view(np.int32) for array in answer.rows)
     if stays:
-        return device.hand_over_matrix(*arrays)
-    return Device().hand_over_matrix(*(device.download(one, may_pin=False) for one in arrays))
+        return device.hand_over_matrix(answer.values, indices.copy(), indptr.copy())
+    values = device.download(answer.values, may_pin=False)
+    return Device().hand_over_matrix(values, *map(device.download_copy, (indices, indptr)))

@@ -1,8 +1,8 @@
 """A graph's weights, resident on a device, and exact work on float32.
 
-CuPy takes a float32 below 1.2e-38 for zero in any sum, comparison or conversion, and weights such
-as exp(-d²) get that small. So CuPy may only move float32 values about. For anything else, use a
-kernel, `cast` them to float64, or compare their `ordered_bits`.
+The kernels that CuPy compiles take a float32 below 1.2e-38 for zero, and weights such as exp(-d²)
+get that small. An array operation may fall to CuPy, so only move float32 values about with those.
+For anything else, use a kernel, `cast` them to float64, or compare their `ordered_bits`.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
 from gpugraph.runtime import cores, tuning
-from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.arrays import Array, is_on_gpu, to_host
 from gpugraph.runtime.host import host_bytes
 from gpugraph.runtime.tuning import Tuning
 
@@ -106,6 +106,10 @@ class Device:
     def download_each(self, arrays: Iterable[Array]) -> list[np.ndarray]:
         """The arrays on the host. From a generator, each travels while the next is computed."""
         return list(arrays)
+
+    def download_copy(self, array: Array) -> np.ndarray:
+        """The array on the host, in memory of its own, for the user to change at will."""
+        return self.download(array, may_pin=False) if is_on_gpu(array) else array.copy()
 
     def hand_over(self, array: Array) -> Array:
         """A result that stays on this device, as an array that is the user's own."""

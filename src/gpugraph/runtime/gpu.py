@@ -152,9 +152,10 @@ class Gpu(Device):
         is_large = array.nbytes > staging.PIECE_BYTES and array.strides == (array.itemsize,)
         if may_pin and array.nbytes in PINNED_RESULT_BYTES:
             target, is_pinned = host_memory.try_pinned(array.size, array.dtype)
+        elif is_large:
+            target, is_pinned = self._recycler.empty(array.size, array.dtype)
         else:
-            target = (self._recycler.empty if is_large else np.empty)(array.size, array.dtype)
-            is_pinned = False
+            target, is_pinned = np.empty(array.size, array.dtype), False
         self.wait()
         if is_large and not is_pinned:
             return self.stage(array, target)

@@ -85,7 +85,7 @@ def module():
     vars(cub).update(
         CUPY_CUB_CUMSUM=None, CUPY_CUB_SUM=np.sum, CUPY_CUB_MIN=np.min, CUPY_CUB_MAX=np.max
     )
-    runtime = types.SimpleNamespace(memcpy2D=memcpy2D, memcpyDefault=None)
+    runtime = types.SimpleNamespace(memcpy2D=memcpy2D, memcpyDefault=None, CUDARuntimeError=OSError)
     cuda = types.SimpleNamespace(cub=cub, runtime=runtime)
     vars(cupy).update(functions, ndarray=ndarray, empty=ndarray, cuda=cuda)
     return cupy

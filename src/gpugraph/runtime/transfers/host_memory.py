@@ -1,21 +1,26 @@
-"""Host memory that a GPU copies to quickly: pinned, or else at least used before."""
+"""Host memory that a GPU copies to quickly: pinned, if the system allows."""
 
 from __future__ import annotations
 
+import mmap
 import weakref
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import cupy as cp
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpugraph.runtime import nvidia
 from gpugraph.runtime.device import HostBuffer
 from gpugraph.runtime.host import host_bytes
 
-IDLE_BLOCKS = 4  # the arrays of two matrices, since a loop holds one result while it gets the next
+IDLE_BLOCKS = 6  # the arrays of two matrices
 RECYCLED_SHARE = 1 / 32  # of the host's memory, for any one block
+_PORTABLE = 1  # CUDA's flag: pinned for every GPU
+_REFUSALS = cp.cuda.runtime.CUDARuntimeError, MemoryError
 
 
 def try_pinned(
@@ -24,7 +29,7 @@ def try_pinned(
     """An empty array. It is pinned unless the system refuses, as WSL2 does past about 0.5 GB."""
     try:
         memory = (allocate or cp.cuda.alloc_pinned_memory)(count * np.dtype(dtype).itemsize)
-    except (cp.cuda.runtime.CUDARuntimeError, MemoryError):
+    except _REFUSALS:
         return HostBuffer(np.empty(count, dtype), is_pinned=False)
     return HostBuffer(np.frombuffer(memory, dtype, count), is_pinned=True)
 
@@ -35,32 +40,55 @@ def pinned_exactly(size: int) -> Any:
 
 
 class Recycler:
-    """Large results in memory that earlier ones have given up.
+    """Memory for large results, which is used again once the user has dropped them.
 
-    The first write to new memory takes several times as long as the copy itself.
+    New pinned memory takes ten times as long to get as the copy takes, so a first result is
+    pageable. A block that comes back is already in memory, and is cheap to pin where it lies.
     """
 
     def __init__(self) -> None:
-        self._idle: deque[np.ndarray] = deque(maxlen=IDLE_BLOCKS)
+        self._idle: deque[_Block] = deque(maxlen=IDLE_BLOCKS)
 
-    def empty(self, count: int, dtype: DTypeLike) -> np.ndarray:
+    def empty(self, count: int, dtype: DTypeLike) -> HostBuffer:
         size = count * np.dtype(dtype).itemsize
         if size > RECYCLED_SHARE * host_bytes():
-            return np.empty(count, dtype)
+            return HostBuffer(np.empty(count, dtype), is_pinned=False)
         block = self._take(size)
         # Through a memoryview, so that any view of the array keeps it alive, not just the block.
-        array = np.frombuffer(block.data, dtype)
+        array = np.frombuffer(block.bytes.data, dtype)
         weakref.finalize(array, Recycler._give_back, weakref.ref(self), block).atexit = False
-        return array
+        return HostBuffer(array, block.is_pinned)
 
-    def _take(self, size: int) -> np.ndarray:
+    def _take(self, size: int) -> _Block:
         for _ in range(len(self._idle)):  # a finaliser may add blocks at any moment
-            if len(block := self._idle.popleft()) == size:
+            if len((block := self._idle.popleft()).bytes) == size:
+                block.try_to_pin()
                 return block
             self._idle.append(block)
-        return np.empty(size, np.uint8)
+        return _Block(size)
 
     @staticmethod
-    def _give_back(owner: weakref.ref[Recycler], block: np.ndarray) -> None:
+    def _give_back(owner: weakref.ref[Recycler], block: _Block) -> None:
         if recycler := owner():
             recycler._idle.append(block)
+
+
+class _Block:
+    """Bytes that share no page with other arrays, since whole pages are pinned."""
+
+    def __init__(self, size: int) -> None:
+        padded = np.empty(size + 2 * mmap.PAGESIZE, np.uint8)
+        self.bytes = padded[-padded.ctypes.data % mmap.PAGESIZE :][:size]
+        self.is_pinned = False
+
+    def try_to_pin(self) -> None:
+        if not self.is_pinned:
+            with suppress(*_REFUSALS):
+                cp.cuda.runtime.hostRegister(self.bytes.ctypes.data, len(self.bytes), _PORTABLE)
+                self.is_pinned = True
+                weakref.finalize(self, _unpin, self.bytes).atexit = False
+
+
+def _unpin(pinned: np.ndarray) -> None:
+    if not nvidia.is_inherited():
+        cp.cuda.runtime.hostUnregister(pinned.ctypes.data)
