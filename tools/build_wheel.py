@@ -31,7 +31,7 @@ def run(*arguments: str | Path) -> None:
 
 
 def compile_one(line: str, path: Path) -> None:
-    from gpugraph.algos import launches
+    from gpugraph.cli.warm import launches
     from gpugraph.runtime.jit import binaries
 
     binary = binaries.compiled(*launches.parsed(line), CAPABILITIES, with_ptx=True)
@@ -42,8 +42,8 @@ def compile_one(line: str, path: Path) -> None:
 
 def compile_all() -> list[Path]:
     """The file of each listed kernel."""
-    from gpugraph.algos import launches
-    from gpugraph.cli.warm import on_all_cores
+    from gpugraph.cli.warm import launches
+    from gpugraph.cli.warm.command import on_all_cores
     from gpugraph.runtime.jit import binaries
 
     paths = {

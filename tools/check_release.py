@@ -36,7 +36,7 @@ assert gg.read("friends.parquet").ids.tolist() == graph.ids.tolist()
 assert networkx.betweenness_centrality(networkx.path_graph(3), backend="gpugraph")[1] == 1
 """
 UNSHIPPED = """
-from gpugraph.algos import launches
+from gpugraph.cli.warm import launches
 from gpugraph.runtime.jit.binaries import SHIPPED, file_name
 names = [file_name(*launches.parsed(line)) for line in launches.listed()]
 print([name for name in names if not (SHIPPED / name).exists()])
@@ -116,7 +116,7 @@ def check_contents(work: Path) -> None:
         packed = {f"src/{name}" for name in archive.namelist() if ".dist-info/" not in name}
     shipped = {name for name in packed if "/kernels/shipped/" in name}
     expect((packed - shipped) ^ sources, set())
-    launches = (clone(work) / "src/gpugraph/algos/launches.jsonl").read_text().splitlines()
+    launches = (clone(work) / "src/gpugraph/cli/warm/launches.jsonl").read_text().splitlines()
     expect(len(shipped), len(launches))
     expect(wheel(work).stat().st_size < MAX_WHEEL_BYTES, True)
     builder = installed(work / "builder", "build") / "python"

@@ -123,8 +123,12 @@ def test_every_function_keeps_its_parameters():
     signatures = public_signatures()
     for name, before in recorded("signatures").items():
         positional = [one for one in before if "KEYWORD_ONLY" not in one and "VAR_" not in one]
-        assert signatures[name][: len(positional)] == positional, name
-        assert set(before) <= set(signatures[name]), name
+        now = [  # a parameter that was required may have gained a default
+            required if (required := " ".join([*one.split()[:2], "required"])) in before else one
+            for one in signatures[name]
+        ]
+        assert now[: len(positional)] == positional, name
+        assert set(before) <= set(now), name
 
 
 @pytest.mark.quick

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import pytest
 
-from gpugraph.algos import launches
+from gpugraph.cli.warm import launches
 from gpugraph.kernels.programs.cuda import Steps
 from gpugraph.runtime.jit.cuda import compiler
 from gpugraph.runtime.jit.signatures import example_of

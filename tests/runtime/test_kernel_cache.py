@@ -17,7 +17,7 @@ KERNEL_FILES = [
     file
     for file in FILES
     if "runtime.jit" in (cache.PACKAGE / file).read_text(encoding="utf-8")
-    and not file.startswith("runtime/")
+    and not file.startswith(("runtime/", "cli/", "graph/"))
 ]
 # Runs a kernel and a built-in program, and prints the names of the functions that had to compile.
 JOB = """

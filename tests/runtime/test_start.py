@@ -11,8 +11,8 @@ import time
 import numpy as np
 import pytest
 
-from gpugraph.algos import catalog, launches
-from gpugraph.cli import rehearsal
+from gpugraph.algos import catalog
+from gpugraph.cli.warm import launches, rehearsal
 from gpugraph.kernels.primitives.cuda import trial
 from gpugraph.runtime.jit import binaries, cache, notice
 from gpugraph.runtime.jit.signatures import example_of, signature_of
@@ -25,7 +25,7 @@ IMAGES = binaries.Binary.images
 USUAL_CALLS = """
 import sys, cupy, numpy as np, gpugraph as gg
 from benchmarks import graphs
-from gpugraph.algos import launches
+from gpugraph.cli.warm import launches
 from gpugraph.runtime import launching
 from tests.calls import CALLS, UNDIRECTED
 
@@ -136,7 +136,7 @@ def test_an_unwritable_cache_does_not_fail_a_call(stores, tmp_path):
 )
 def test_a_kernel_whose_source_has_changed_has_another_name(file, old, changed, tmp_path):
     code = """
-from gpugraph.algos import launches
+from gpugraph.cli.warm import launches
 from gpugraph.runtime.jit import binaries
 for line in launches.listed():
     if ":_meet" in line or (":_virtual_warps" in line and "_even_share" in line):
@@ -154,7 +154,7 @@ for line in launches.listed():
 def test_finding_every_kernel_needs_no_numba():
     code = """
 import sys
-from gpugraph.algos import launches
+from gpugraph.cli.warm import launches
 from gpugraph.runtime.jit import binaries
 names = {binaries.file_name(*launches.parsed(line)) for line in launches.listed()}
 print(len(names), {"numba", "llvmlite", "cupy"} & set(sys.modules))
@@ -207,8 +207,9 @@ gg.bfs([[0, 1], [1, 0]], 0, device="cpu", progress=False)
 def test_warm_leaves_nothing_to_compile(device, tmp_path):
     warm = f"""
 import sys
-from gpugraph.algos import launches
-from gpugraph.cli import main, rehearsal
+from gpugraph.cli.warm import launches
+from gpugraph.cli import main
+from gpugraph.cli.warm import rehearsal
 tasks, lines = list(rehearsal.tasks()), launches.listed()
 names = [rehearsal.catalog.ALGORITHMS[task.args[0]].function.__name__ for task in tasks[1:]]
 rehearsal.tasks = lambda: [tasks[1 + names.index("connected_components")]]
@@ -217,10 +218,10 @@ launches.listed = lambda: [one for one in lines if one.split(".")[2] in families
 sys.exit(main(["warm", "--device", {device!r}]))
 """
     call = f"""
-import sys, gpugraph as gg
+import sys, scipy.sparse as sp, gpugraph as gg
 sys.modules["ipykernel"], sys.stderr = sys, sys.stdout
 gg.runtime.progress.QUIET_SECONDS = 0
-print(gg.connected_components([[0, 1], [1, 0]], device={device!r}, progress=False))
+print(gg.connected_components(sp.csr_array([[0, 1], [1, 0]]), device={device!r}, progress=False))
 """
     assert python(warm, NUMBA_CACHE_DIR=str(tmp_path)).startswith(
         f"the kernels are ready for {device}"

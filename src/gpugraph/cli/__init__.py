@@ -11,8 +11,9 @@ import warnings
 from typing import NoReturn
 
 from gpugraph.algos import catalog
-from gpugraph.cli import info, subcommand, warm
+from gpugraph.cli import info, subcommand
 from gpugraph.cli.printing import say
+from gpugraph.cli.warm import command as warm
 from gpugraph.runtime import comm
 
 _SIZE_VARIABLES = "PMI_SIZE", "OMPI_COMM_WORLD_SIZE"  # set by MPICH's mpiexec, and by Open MPI's

@@ -49,7 +49,9 @@ def checked_seed(seed: Seed, comm: Comm) -> int:
     """The seed as an integer. None or a generator gives a new one, which all ranks share."""
     if isinstance(seed, random.Random):
         return comm.allgather(seed.getrandbits(63))[0]
-    generators = np.random.Generator | np.random.RandomState | np.random.SeedSequence
+    if isinstance(seed, np.random.RandomState):  # which `default_rng` takes only from NumPy 2.2 on
+        seed = np.random.Generator(seed._bit_generator)
+    generators = np.random.Generator | np.random.SeedSequence
     if seed is None or isinstance(seed, generators):
         return comm.allgather(int(np.random.default_rng(seed).integers(2**63)))[0]
     if isinstance(seed, bool) or not isinstance(seed, numbers.Integral):

@@ -13,7 +13,9 @@ from tests.kernels.simulated.worker import Worker
 
 
 def main():
-    from gpugraph.algos import launches  # not in the workers, which must first set up the simulator
+    from gpugraph.cli.warm import (
+        launches,  # not in the workers, which must first set up the simulator
+    )
 
     def run_tests(_):
         worker = Worker(Path(folder))

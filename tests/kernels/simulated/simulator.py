@@ -135,7 +135,7 @@ def _install_programs():
 
 
 def _install_gpu():
-    from gpugraph.algos.launches import line_for
+    from gpugraph.cli.warm.launches import line_for
     from gpugraph.runtime import gpu
     from gpugraph.runtime.gpu_arrays.ndarray import own
     from gpugraph.runtime.gpu_arrays.operations import launching_with

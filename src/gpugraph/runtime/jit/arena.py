@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from llvmlite.binding import newpassmanagers
+from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -79,7 +79,7 @@ class _Codegen(JITCPUCodegen):
         made = super()._module_pass_manager(**options)
         if isinstance(made, tuple):  # as it is from Numba 0.62 on
             # A base class's empty method hides this one, so the manager would never be freed.
-            made[0]._dispose = newpassmanagers.NewPassManager._dispose.__get__(made[0])
+            made[0]._dispose = binding.newpassmanagers.NewPassManager._dispose.__get__(made[0])
         return made
 
 

@@ -10,9 +10,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from gpugraph.algos import launches
-from gpugraph.cli import rehearsal
 from gpugraph.cli.printing import say
+from gpugraph.cli.warm import launches, rehearsal
 from gpugraph.graph.devices import choose, gpu_problem
 from gpugraph.runtime import cores, nvidia
 from gpugraph.runtime.host import host_bytes
