@@ -52,6 +52,16 @@ def test_gpu(benchmark, name, task):
 
 
 @needs_gpu
+@pytest.mark.parametrize("task", ["common_neighbors", "similarity"])
+@pytest.mark.parametrize("name", LARGE)
+def test_gpu_results_on_device(benchmark, name, task):
+    graph = gg.Graph(graph_of(name, "cpu").to_scipy(), device="cuda", results="device")
+    TASKS[task](graph)
+    answer = timed(benchmark, functools.partial(TASKS[task], graph), f"{task}, {name}, cuda")
+    np.testing.assert_array_equal(answer.data.get(), expected(task, name).data)
+
+
+@needs_gpu
 @pytest.mark.parametrize("method", ["merge", "bitmap"])
 @pytest.mark.parametrize("name", LARGE + AWKWARD)
 def test_gpu_scan_by_method(benchmark, name, method):

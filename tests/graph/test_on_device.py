@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import multiprocessing
 import pickle
 
 import networkx as nx
@@ -104,6 +105,20 @@ def test_a_result_is_the_users_own(results, device, tune):
         gg.similarity(graph, "cosine").data[:] = -1
     assert (to_host(gg.similarity(graph)) != expected).nnz == 0
     assert (to_host(part) == expected.data[5:]).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_can_read_a_result_in_reused_memory(gpu, tune):
+    tune("runtime.transfers.staging.PIECE_BYTES", 4096)
+    graph = gg.Graph(looped("kron9"), device=gpu)
+    expected = gg.similarity(graph).sum()
+    result = gg.similarity(graph)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_equal(result.sum(), expected)
+    )
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 @pytest.mark.quick

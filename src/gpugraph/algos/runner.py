@@ -21,6 +21,7 @@ from gpugraph.algos.call import Call
 from gpugraph.distributed.ranks import on_every_rank
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.primitives.types import Csr
+from gpugraph.layouts.host_graph import as_scipy
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
@@ -134,4 +135,4 @@ def _as_matrix(device: Device, answer: PerEntry, stays: bool) -> Any:
     if stays:
         return device.hand_over_matrix(answer.values, indices.copy(), indptr.copy())
     values = device.download(answer.values, may_pin=False)
-    return Device().hand_over_matrix(values, *map(device.download_copy, (indices, indptr)))
+    return as_scipy(device.download_copy(indptr), device.download_copy(indices), values)

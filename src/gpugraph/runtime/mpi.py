@@ -91,8 +91,10 @@ class Mpi(Comm):
         outgoing = [one.payload if is_direct else device.download(one.payload) for one in messages]
         device.wait()
         sizes, items = self._meet(EXCHANGE, map(len, outgoing), [one.items for one in messages])
-        allocate = device.xp.empty if is_direct else device.host_array
-        incoming = [allocate(size, np.uint8) for size in sizes]
+        if is_direct:
+            incoming = [device.xp.empty(size, np.uint8) for size in sizes]
+        else:
+            incoming = [device.host_array(size, np.uint8).values for size in sizes]
         self._meet(EXCHANGE)  # everyone found the memory
         self._move(outgoing, incoming)
         payloads = incoming if is_direct else map(device.upload, incoming)

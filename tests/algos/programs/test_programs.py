@@ -135,10 +135,17 @@ def test_a_built_in_program_is_cached_under_one_name_in_every_process():
 
 
 def test_the_cached_name_changes_with_the_code_and_with_what_it_reads(monkeypatch):
-    messages = [lambda value: value + 1, lambda value: value + 2, lambda value: value * FACTOR]
-    names = set(map(cache_name, messages))
+    def message(value):
+        return value + 1
+
+    names = {cache_name(message)}
+
+    def message(value):
+        return value * FACTOR
+
+    names.add(cache_name(message))
     monkeypatch.setitem(globals(), "FACTOR", 3)
-    assert len(names | {cache_name(messages[-1])}) == 4
+    assert len(names | {cache_name(message)}) == 3
 
 
 def test_a_nan_that_stays_is_no_change(device):

@@ -132,6 +132,7 @@ class VertexProgram:
 
 def built_in(program: VertexProgram) -> Program:
     """Freeze a program as one of the library's own, whose kernels are cached on disk."""
+    assert program.message.__name__.isidentifier(), "a lambda has no name to cache it under"
     frozen = BUILT_IN[program.message.__name__] = program._frozen()._replace(built_in=True)
     return frozen
 

@@ -84,12 +84,16 @@ def _fields(body: list[_Line], skip: int) -> tuple[np.ndarray, np.ndarray]:
     """The numbers after the first `skip` of each line, and how many each line has."""
     rows = []
     for _, number, line in body:
-        dtype = float if line.translate(None, b"0123456789 \t\n") else np.int64
-        try:
-            row = np.fromstring(line, dtype, sep=" ")
+        is_plain = not line.translate(None, b"0123456789 \t\n")
+        try:  # `fromstring` is quicker, but before NumPy 2.3 a bad field is no error
+            row = (
+                np.fromstring(line, np.int64, sep=" ")
+                if is_plain
+                else np.array(line.split(), float)
+            )
         except ValueError:
             row = np.array([np.nan])
-        if dtype is float and np.isnan(row).any():
+        if not is_plain and np.isnan(row).any():
             raise ValueError(f"line {number}: a field is not a number")
         rows.append(row[skip:])
     return np.concatenate([np.zeros(0, int), *rows]), np.array(list(map(len, rows)), int)

@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from gpugraph.runtime import progress
 
@@ -40,7 +40,8 @@ def compiling() -> Iterator[None]:
     began = time.perf_counter()
     _is_timing = True
     try:
-        timer.start()
+        with suppress(RuntimeError):  # no thread can start, as when Python is shutting down
+            timer.start()
         yield
     finally:
         timer.cancel()

@@ -13,6 +13,7 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
+from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.batched import MoveKernels
 from gpugraph.kernels.communities.cuda import high_degree, shared_hash, sorted_moves, worklist
 from gpugraph.kernels.communities.cuda.compiled import gains
@@ -41,10 +42,15 @@ if TYPE_CHECKING:
 
 WORK_PER_BLOCK = 4096  # vertices and entries; with fewer blocks, barriers are quicker
 FLAGS_PER_WORK = 8  # looking at so many vertices' flags counts as much as one entry
+VISITS_PER_ENTRY = 64  # the time that all of a level's passes can take, in edge visits
 
 
 def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
     assert plan.batches <= BATCHES  # the worklist has no bins for more
+    seconds = VISITS_PER_ENTRY * len(level.indices) / gpu.tuning.edges_per_second
+    if gpu.card.has_watchdog and seconds > 1:  # too long for one launch
+        batched.move_vertices(gpu, level, plan, hashing_kernels(gpu, level, state, plan))
+        return
     xp = gpu.xp
     merged = high_degree.tables_for_level(gpu, level)
     places = len(level.degree) + len(merged.best_offer)  # each vertex, and each piece

@@ -56,6 +56,7 @@ if TYPE_CHECKING:
 
 REGISTERS = 64  # lets one block of THREADS run on each multiprocessor
 ROUNDS_PER_LAUNCH = 1024  # even, so that every launch starts on the same bitset
+WATCHDOG_ROUNDS = 32  # in its place, where a launch must be short. Along chains, each takes 2 ms
 VERTICES_PER_BLOCK = 256  # at least: a small graph gains more from cheap barriers
 
 # Breadth-first search.
@@ -111,7 +112,7 @@ def weighted(
 
 def _run_to_end(
     gpu: Gpu,
-    search_kernel: Kernel[Search, Array, *Options, Array, Array],
+    search_kernel: Kernel[Search, Array, *Options, int, Array, Array],
     rows: Csr,
     weights: Array,
     keys: Array,
@@ -127,10 +128,11 @@ def _run_to_end(
     signals = xp.zeros(SIGNALS, np.uint32)
     frontier = empty_frontier(gpu, keys)
     blocks = -(-len(keys) // VERTICES_PER_BLOCK)
+    max_rounds = WATCHDOG_ROUNDS if gpu.card.has_watchdog else ROUNDS_PER_LAUNCH
     while True:
         reports = xp.zeros(_UNFINISHED + 1, np.int64)
         search = Search(rows, weights, keys, pending, frontier, reports)
-        arguments = search, sources, *options, signals, gpu.stop_flag
+        arguments = search, sources, *options, max_rounds, signals, gpu.stop_flag
         gpu.launch_cooperative(search_kernel, blocks, THREADS, *arguments)
         is_finished = not gpu.download(reports)[_UNFINISHED]
         bar.advance(1)
@@ -141,7 +143,13 @@ def _run_to_end(
 
 @kernel(REGISTERS)
 def _breadth_first(
-    search: Search, sources: Array, incoming: Csr, min_pull_edges: int, signals: Array, stop: Array
+    search: Search,
+    sources: Array,
+    incoming: Csr,
+    min_pull_edges: int,
+    max_rounds: int,
+    signals: Array,
+    stop: Array,
 ) -> None:
     """The keys are depths. A round takes the levels from `level` to `level + window`."""
     grid, block = _start(search, sources, u32(UNREACHED), signals, stop)
@@ -149,7 +157,7 @@ def _breadth_first(
     window = u32(0)
     unseen_edges = i64(len(search.rows.indices))
     is_pulling = False
-    for round_number in range(ROUNDS_PER_LAUNCH):
+    for round_number in range(max_rounds):
         limit = u32(level + window)
         report = report_of(round_number)
         lowest = select_frontier(search, round_number, limit, not is_pulling)
@@ -185,6 +193,7 @@ def _weighted(
     sources: Array,
     windows: tuple[float, float],
     aims: tuple[float, float, float],
+    max_rounds: int,
     signals: Array,
     stop: Array,
 ) -> None:
@@ -193,7 +202,7 @@ def _weighted(
     nearest = _as_key(search, 0.0)
     window, max_window = windows
     narrow_aim, wide_aim, steady_rounds = aims
-    for round_number in range(ROUNDS_PER_LAUNCH):
+    for round_number in range(max_rounds):
         limit = _as_key(search, _as_distance(search, nearest) + window)
         lowest = select_frontier(search, round_number, limit, True)
         barrier(grid)
