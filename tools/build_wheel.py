@@ -58,7 +58,9 @@ def pack(kernels: list[Path]) -> None:
     """Build from a copy, so that no compiled kernel ever lies among the sources."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        shutil.copytree(ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("*.egg-info"))
+        shutil.copytree(
+            ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("*.egg-info", "__pycache__")
+        )
         for name in "pyproject.toml", "README.md", "LICENSE":
             shutil.copy(ROOT / name, copy)
         (shipped := copy / "src/gpugraph/kernels/shipped").mkdir()

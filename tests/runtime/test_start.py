@@ -71,6 +71,7 @@ def stores(tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr(binaries.Binary, "images", IMAGES)  # which --card replaces
     monkeypatch.setattr(binaries, "SHIPPED", tmp_path / "shipped")
+    monkeypatch.setattr(binaries, "INSTALLED", tmp_path / "installed")
     monkeypatch.setattr(binaries, "compiled", compiled)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     return asked
@@ -104,6 +105,18 @@ def test_what_is_not_shipped_is_compiled_once(stores):
         assert images(70) == [b"compiled"]
         assert images(75, signature=other_signature)[0] == b"compiled"
     assert stores == [70, 75]
+
+
+@pytest.mark.parametrize("is_writable", [False, True])
+def test_an_installed_kernel_outlives_the_cache(is_writable, stores, tmp_path):
+    if not is_writable:
+        binaries.INSTALLED.write_text("a file is in the way")
+    binaries.install(trial._meet, SIGNATURE, cards.PROFILES["t4"].card)
+    images(75)
+    assert stores == [75]
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+    images(75)
+    assert stores == [75] * (1 if is_writable else 2)
 
 
 def test_a_users_kernel_is_never_stored(stores):
@@ -223,10 +236,11 @@ sys.modules["ipykernel"], sys.stderr = sys, sys.stdout
 gg.runtime.progress.QUIET_SECONDS = 0
 print(gg.connected_components(sp.csr_array([[0, 1], [1, 0]]), device={device!r}, progress=False))
 """
-    assert python(warm, NUMBA_CACHE_DIR=str(tmp_path)).startswith(
-        f"the kernels are ready for {device}"
-    )
-    assert python(call, NUMBA_CACHE_DIR=str(tmp_path)) == "[0 0]\n"
+    uncompiled = shutil.ignore_patterns("__pycache__", "shipped")
+    shutil.copytree(cache.PACKAGE, tmp_path / "gpugraph", ignore=uncompiled)
+    folders = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert python(warm, **folders).startswith(f"the kernels are ready for {device}")
+    assert python(call, **folders) == "[0 0]\n"
 
 
 @pytest.mark.quick

@@ -35,10 +35,7 @@ def run(given: Namespace) -> None:
     gpus = [int(name.removeprefix("cuda:")) for name in names if name != "cpu"]
     tasks: list[Task] = list(rehearsal.tasks()) if "cpu" in names else []
     for card in set(map(nvidia.card, gpus)):
-        missing = [
-            line for line in launches.listed() if not binaries.find(*launches.parsed(line), card)
-        ]
-        tasks += (functools.partial(_compile, line, card) for line in missing)
+        tasks += (functools.partial(_install, line, card) for line in launches.listed())
     on_all_cores(tasks, "compiling")
     if "cpu" in names:
         # Two processes that cache one CPU kernel at once can undo each other's entry.
@@ -56,7 +53,7 @@ def on_all_cores(tasks: Sequence[Task], title: str, max_workers: int = cores.MAX
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
             running = as_completed([pool.submit(task) for task in tasks])
-            for finished in tqdm(running, title, len(tasks), unit="task", disable=not tasks):
+            for finished in tqdm(running, title, len(tasks), unit="task"):
                 finished.result()
         except BaseException:
             for worker in multiprocessing.active_children():
@@ -80,7 +77,5 @@ def _start_worker() -> None:
     notice.silence()
 
 
-def _compile(line: str, card: nvidia.Card) -> None:
-    kernel, signature = launches.parsed(line)
-    path = binaries.cache_folder(card) / binaries.file_name(kernel, signature)
-    binaries.write(binaries.compiled(kernel, signature, [card.capability]), path)
+def _install(line: str, card: nvidia.Card) -> None:
+    binaries.install(*launches.parsed(line), card)

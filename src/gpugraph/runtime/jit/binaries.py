@@ -1,4 +1,4 @@
-"""Compiled GPU kernels on disk: those that a wheel ships, and those in the user's cache.
+"""Compiled GPU kernels on disk: shipped in a wheel, installed by `gpugraph warm`, or cached.
 
 Each is a ZIP file of cubins and perhaps PTX, named after all that went into it: the source that
 it can depend on, the compiling code here, and its signature. So a kernel whose source has
@@ -25,6 +25,7 @@ from gpugraph.runtime.nvidia import Card
 AnyKernel: TypeAlias = Kernel[*tuple[Any, ...]]
 
 SHIPPED = PACKAGE / "kernels" / "shipped"  # only a release wheel has this folder
+INSTALLED = PACKAGE / "kernels" / "__pycache__"
 
 
 class Binary(NamedTuple):
@@ -50,18 +51,26 @@ def binary_for(kernel: AnyKernel, signature: Signature, card: Card) -> Binary:
     with notice.compiling():
         binary = compiled(kernel, signature, [card.capability])
     with suppress(OSError):  # if the cache cannot be written, each process compiles anew
-        write(binary, cache_folder(card) / file_name(kernel, signature))
+        write(binary, _cache_folder(card) / file_name(kernel, signature))
     return binary
 
 
-def find(kernel: AnyKernel, signature: Signature, card: Card) -> Binary | None:
-    """The shipped or cached kernel, if there is one that the card can run."""
+def install(kernel: AnyKernel, signature: Signature, card: Card) -> None:
+    """Keep the kernel in the package, where it serves every user, or else in this user's cache."""
+    binary = find(kernel, signature, card) or compiled(kernel, signature, [card.capability])
     name = file_name(kernel, signature)
-    for folder in SHIPPED, cache_folder(card):
-        with suppress(Exception):  # it is missing, or damaged, which can raise almost anything
-            if (binary := _read(folder / name, card.capability)).images(card.capability):
-                return binary
-    return None
+    try:
+        if not _read_if_fit(SHIPPED / name, card):
+            write(binary, INSTALLED / _target(card) / name)
+    except OSError:
+        write(binary, _cache_folder(card) / name)
+
+
+def find(kernel: AnyKernel, signature: Signature, card: Card) -> Binary | None:
+    """The stored kernel, if there is one that the card can run."""
+    name = file_name(kernel, signature)
+    folders = SHIPPED, INSTALLED / _target(card), _cache_folder(card)
+    return next(filter(None, (_read_if_fit(folder / name, card) for folder in folders)), None)
 
 
 def compiled(
@@ -98,6 +107,13 @@ def write(binary: Binary, path: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _read_if_fit(path: Path, card: Card) -> Binary | None:
+    with suppress(Exception):  # it is missing, or damaged, which can raise almost anything
+        if (binary := _read(path, card.capability)).images(card.capability):
+            return binary
+    return None
+
+
 def _read(path: Path, capability: int) -> Binary:
     """The file's PTX, and those of its cubins that the card can run."""
     with zipfile.ZipFile(path) as archive:
@@ -116,8 +132,12 @@ def _runs_on(cubin: int, card: int) -> bool:
     return cubin // 10 == card // 10 and cubin <= card
 
 
-def cache_folder(card: Card) -> Path:
-    """Machines may share a home, and a driver for CUDA 12 cannot load what CUDA 13 compiled."""
+def _cache_folder(card: Card) -> Path:
     settings = map(os.environ.get, ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA"))
     root = next(filter(None, settings), os.path.expanduser("~/.cache"))
-    return Path(root, "gpugraph", f"sm_{card.capability}-cuda{card.driver_version}")
+    return Path(root, "gpugraph", _target(card))
+
+
+def _target(card: Card) -> str:
+    """Machines may share a folder, and a driver for CUDA 12 cannot load what CUDA 13 compiled."""
+    return f"sm_{card.capability}-cuda{card.driver_version}"
