@@ -94,6 +94,7 @@ def test_a_warning_from_the_compiler_does_not_cost_the_gpu(machine):
         ({"driver": 11}, "runs only CUDA 11; update it"),
         ({"cupys": [12], "blocks_meet": refuse}, r"no kernel image; pip install 'gpugraph\[cuda12"),
         ({"cupys": [12, 13], "blocks_meet": refuse}, "uninstall cupy-cuda12x cupy-cuda13x, and"),
+        ({"blocks_meet": lambda gpu: np.empty(2**58)}, "MemoryError.*free some of its memory"),
         ({"blocks_meet": lambda gpu: False}, "did not meet at their barrier"),
     ],
 )

@@ -96,7 +96,9 @@ def gpu_problem(index: int) -> str | None:
             return _try_out(index)
     except Exception as error:  # a broken CUDA install can raise almost anything
         cause = " ".join(str(error).split())
-        return f"{type(error).__name__}: {cause}; {_how_to_install(index)}"
+        is_full = isinstance(error, MemoryError) or "out of memory" in cause
+        remedy = "free some of its memory, and restart" if is_full else _how_to_install(index)
+        return f"{type(error).__name__}: {cause}; {remedy}"
 
 
 def _start_up(index: int) -> None:
