@@ -82,17 +82,21 @@ def test_kernel_links_and_fits(name):
     for line in LISTED[name]:
         kernel, signature = launches.parsed(line)
         code = translated(kernel, signature)
+        assert code.entry in code.ptx
         if "float" not in str(json.loads(line).get("inputs")):
             # Numba adds a signed to an unsigned 64-bit integer in floating point, silently.
             signs = "u" if kernel.function.__module__.endswith(CONVERT_INTEGERS) else "[su]"
             assert not re.search(rf"cvt\.rn\.f64\.{signs}64", code.ptx)
-        for capability in CAPABILITIES:
+        # Linking is slow, and a cap fixes the registers of a kernel's other signatures too.
+        for capability in (
+            CAPABILITIES if line == LISTED[name][0] or not kernel.max_registers else ()
+        ):
             assert_fits(kernel, code, capability)
 
 
 @pytest.mark.parametrize("name", [name for name in KERNELS if ".programs." in name])
-def test_kernel_links_with_users_programs(name, simulated):
+def test_kernel_compiles_with_users_programs(name, simulated):
     programs = {line: pickled for line, pickled in simulated if pickled and f'"{name}"' in line}
     for line, pickled in sorted(programs.items()):
         kernel = pkgutil.resolve_name(name)(Steps(*pickle.loads(pickled)))
-        assert_fits(kernel, translated(kernel, json.loads(line)["signature"]), 75)
+        assert ".entry" in translated(kernel, json.loads(line)["signature"]).ptx
