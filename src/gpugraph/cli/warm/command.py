@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import multiprocessing
 import os
 import signal
 from argparse import ArgumentParser, Namespace
@@ -11,11 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from gpugraph.cli.printing import say
-from gpugraph.cli.warm import launches, rehearsal
 from gpugraph.graph.devices import choose, gpu_problem
 from gpugraph.runtime import cores, nvidia
 from gpugraph.runtime.host import host_bytes
-from gpugraph.runtime.jit import binaries, notice
+from gpugraph.runtime.jit import notice
 
 PURPOSE = "compile every kernel now, so that no later call has to"
 WORKER_BYTES = 1 << 30  # of memory, for a process that compiles
@@ -30,12 +28,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> None:
+    # Every subcommand imports this module, so what only this one needs is imported late.
+    from gpugraph.cli.warm import launches, rehearsal
+
     notice.silence()
     names = _usable_devices() if given.device is None else [choose(given.device).name]
     gpus = [int(name.removeprefix("cuda:")) for name in names if name != "cpu"]
     tasks: list[Task] = list(rehearsal.tasks()) if "cpu" in names else []
     for card in set(map(nvidia.card, gpus)):
-        tasks += (functools.partial(_install, line, card) for line in launches.listed())
+        tasks += (functools.partial(launches.install, line, card) for line in launches.listed())
     on_all_cores(tasks, "compiling")
     if "cpu" in names:
         # Two processes that cache one CPU kernel at once can undo each other's entry.
@@ -45,6 +46,7 @@ def run(given: Namespace) -> None:
 
 def on_all_cores(tasks: Sequence[Task], title: str, max_workers: int = cores.MAX_THREADS) -> None:
     """Run the tasks in new processes, under a progress bar."""
+    import multiprocessing
     from concurrent.futures import ProcessPoolExecutor, as_completed
 
     from tqdm import tqdm
@@ -75,7 +77,3 @@ def _start_worker() -> None:
     os.environ["NUMBA_NUM_THREADS"] = "2"  # with one, some kernels would never be called
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends them all
     notice.silence()
-
-
-def _install(line: str, card: nvidia.Card) -> None:
-    binaries.install(*launches.parsed(line), card)

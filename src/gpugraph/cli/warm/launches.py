@@ -13,8 +13,11 @@ import numpy as np
 
 from gpugraph.algos.programs.vertex_program import BUILT_IN
 from gpugraph.kernels.programs.binding import Inputs
+from gpugraph.kernels.programs.cuda import Steps
+from gpugraph.runtime.jit import binaries
 from gpugraph.runtime.jit.binaries import AnyKernel
 from gpugraph.runtime.jit.signatures import Signature
+from gpugraph.runtime.nvidia import Card
 
 LIST = Path(__file__).with_suffix(".jsonl")
 
@@ -40,11 +43,14 @@ def parsed(line: str) -> tuple[AnyKernel, Signature]:
     launch = json.loads(line)
     kernel = pkgutil.resolve_name(launch["kernel"])
     if "program" in launch:
-        from gpugraph.kernels.programs.cuda import Steps  # which would slow every subcommand
-
         inputs = (
             tuple((name, np.dtype(dtype)) for name, dtype in columns.items())
             for columns in launch["inputs"]
         )
         kernel = kernel(Steps(BUILT_IN[launch["program"]], Inputs(*inputs)))
     return kernel, launch["signature"]
+
+
+def install(line: str, card: Card) -> None:
+    """Have that launch's kernel ready for the card."""
+    binaries.install(*parsed(line), card)

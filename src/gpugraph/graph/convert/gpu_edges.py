@@ -22,10 +22,11 @@ def numbered_edges(
     given = [src, dst] if weights is None else [src, dst, weights]
     if device.kind == "cpu" or device.memory is not None or not all(map(is_on_gpu, given)):
         return None
-    are_lists = all(array.ndim == 1 and len(array) == len(src) > 0 for array in given)
+    if not all(array.ndim == 1 and len(array) == len(src) for array in given):
+        return None
     ids = [src, dst] if names is None else [src, dst, names.values]
-    are_integers = all(len(one) and _fits_int64(one.dtype) for one in ids if are_lists)
-    if not (are_lists and are_integers and given[-1].dtype.kind in "biuf"):
+    are_integers = all(len(one) and _fits_int64(one.dtype) for one in ids)
+    if not are_integers or (weights is not None and weights.dtype.kind not in "biuf"):
         return None
     try:
         with device.active():

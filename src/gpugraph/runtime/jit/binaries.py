@@ -57,11 +57,12 @@ def binary_for(kernel: AnyKernel, signature: Signature, card: Card) -> Binary:
 
 def install(kernel: AnyKernel, signature: Signature, card: Card) -> None:
     """Keep the kernel in the package, where it serves every user, or else in this user's cache."""
-    binary = find(kernel, signature, card) or compiled(kernel, signature, [card.capability])
     name = file_name(kernel, signature)
+    if _read_if_fit(SHIPPED / name, card):
+        return
+    binary = find(kernel, signature, card) or compiled(kernel, signature, [card.capability])
     try:
-        if not _read_if_fit(SHIPPED / name, card):
-            write(binary, INSTALLED / _target(card) / name)
+        write(binary, INSTALLED / _target(card) / name)
     except OSError:
         write(binary, _cache_folder(card) / name)
 
