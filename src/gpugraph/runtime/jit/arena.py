@@ -77,7 +77,7 @@ class _Codegen(JITCPUCodegen):
 
     def _module_pass_manager(self, **options: Any) -> Any:
         made = super()._module_pass_manager(**options)
-        if isinstance(made, tuple):  # as it is from Numba 0.62 on
+        if isinstance(made, tuple):  # in Numba 0.61 it is not
             # A base class's empty method hides this one, so the manager would never be freed.
             made[0]._dispose = binding.newpassmanagers.NewPassManager._dispose.__get__(made[0])
         return made

@@ -146,7 +146,7 @@ def pointer(typing_context: Any, address: Any, dtype: Any) -> Any:
 def _compiling_for(capability: int) -> Iterator[tuple[int, int]]:
     """Have Numba compile device functions for this target, rather than ask for the current GPU.
 
-    The garbage collector waits meanwhile, since it would take a fifth of the time.
+    The garbage collector waits meanwhile, or it would keep scanning the compiler's objects.
     """
     target = divmod(capability, 10)
     with global_compiler_lock:

@@ -56,7 +56,7 @@ if TYPE_CHECKING:
 
 REGISTERS = 64  # lets one block of THREADS run on each multiprocessor
 ROUNDS_PER_LAUNCH = 1024  # even, so that every launch starts on the same bitset
-WATCHDOG_ROUNDS = 32  # in its place, where a launch must be short. Along chains, each takes 2 ms
+WATCHDOG_ROUNDS = 32  # in its place, where a launch must be short. A round may follow long chains
 VERTICES_PER_BLOCK = 256  # at least: a small graph gains more from cheap barriers
 
 # Breadth-first search.
