@@ -91,7 +91,22 @@ def ring(xp: ModuleType, scale: int, seed: int) -> tuple[Array, Array]:
     return src, xp.where(rewired, _below(xp, n, count, seed + 1), (src + edge % 5 + 1) % n)
 
 
-FAMILIES = {family.__name__: family for family in (kron, road, geo, social, ring)}
+def web(xp: ModuleType, scale: int, seed: int) -> tuple[Array, Array]:
+    """The arcs of `kron` as they are drawn: one giant strong component, and many lone vertices."""
+    return kron(xp, scale, seed)
+
+
+def oneway(xp: ModuleType, scale: int, seed: int) -> tuple[Array, Array]:
+    """`road`, with 15% of its streets closed in each direction: many small strong components."""
+    src, dst = road(xp, scale, seed)
+    draw = _below(xp, 100, len(src), seed + 2)
+    tails, heads = xp.concatenate([src, dst]), xp.concatenate([dst, src])
+    is_open = xp.concatenate([draw >= 15, draw < 85])
+    return tails[is_open], heads[is_open]
+
+
+DIRECTED = {family.__name__: family for family in (web, oneway)}
+FAMILIES = {family.__name__: family for family in (kron, road, geo, social, ring)} | DIRECTED
 
 
 def build(name: str, xp: ModuleType = np, seed: int = 0) -> sp.csr_array:
@@ -103,7 +118,8 @@ def build(name: str, xp: ModuleType = np, seed: int = 0) -> sp.csr_array:
     src, dst = FAMILIES[match[1]](xp, int(match[2]), 1000 * seed)
     keep = src != dst
     src, dst = src[keep], dst[keep]
-    arcs = xp.unique(xp.concatenate([src * n + dst, dst * n + src]))
+    arcs = src * n + dst
+    arcs = xp.unique(arcs if match[1] in DIRECTED else xp.concatenate([arcs, dst * n + src]))
     src, dst = arcs // n, arcs % n
     weights = _hash(xp, xp.minimum(src, dst) * n + xp.maximum(src, dst), 777) % xp.uint64(255) + 1
     return _matrix(xp, n, arcs, weights.astype(xp.float32))

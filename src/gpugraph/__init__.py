@@ -11,7 +11,11 @@ from typing import TYPE_CHECKING
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
 from gpugraph.algos.centrality.closeness import closeness, harmonic
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
+from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
+from gpugraph.algos.cores.cores import core_number
+from gpugraph.algos.cores.trusses import truss_number
+from gpugraph.algos.forests.spanning import spanning_forest
 from gpugraph.algos.intersections.scan import scan
 from gpugraph.algos.intersections.scan_index import ScanIndex
 from gpugraph.algos.intersections.triangles import (
@@ -39,6 +43,7 @@ __all__ = [
     "clustering",
     "common_neighbors",
     "connected_components",
+    "core_number",
     "edge_bc",
     "harmonic",
     "leiden",
@@ -50,8 +55,11 @@ __all__ = [
     "run",
     "scan",
     "similarity",
+    "spanning_forest",
     "sssp",
+    "strong_components",
     "triangles",
+    "truss_number",
 ]
 
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos.call import Call
+from gpugraph.algos.call import Call, ThinWork
 from gpugraph.distributed.ranks import on_every_rank
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.primitives.types import Csr
@@ -78,7 +78,7 @@ def run_driver(
             if attempt.streamed or attempt.low_memory:
                 own.drop_layouts()
             with own.device.reserving(_ample_bytes(own) if attempt.streamed else 0):
-                return _delivered(own, driver(call))
+                return _delivered(own, _on_either(driver, call))
 
     graph.verify()
     graph.comm.require_same_call()
@@ -101,6 +101,17 @@ def without_running(graph: PlacedGraph, answer: Answer) -> Answer:
     """An answer that needs no driver, as for an empty graph, delivered as a driver's would be."""
     with graph.device.active():
         return _delivered(graph, answer)
+
+
+def _on_either(driver: Callable[[Call], Answer], call: Call) -> Answer:
+    """The driver's answer on the call's device, or on the host's cores if the work is thin."""
+    try:
+        return driver(call)
+    except ThinWork as reason:
+        _log.info("%s, so the host's cores take over", reason)
+    call = dataclasses.replace(call, graph=call.graph.on_cpu())
+    with call.device.locked():
+        return driver(call)
 
 
 def _ample_bytes(graph: PlacedGraph) -> int:
@@ -134,5 +145,6 @@ def _as_matrix(device: Device, answer: PerEntry, stays: bool) -> Any:
     indptr, indices = (array.view(np.int32) for array in answer.rows)
     if stays:
         return device.hand_over_matrix(answer.values, indices.copy(), indptr.copy())
-    values = device.download(answer.values, may_pin=False)
+    values = answer.values
+    values = device.download(values, may_pin=False) if is_on_gpu(values) else values
     return as_scipy(device.download_copy(indptr), device.download_copy(indices), values)

@@ -17,6 +17,8 @@ from gpugraph.runtime.comm import Comm
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | random.Random | None"
 
+DIRECTIONS = ("in", "out", "both")
+
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:

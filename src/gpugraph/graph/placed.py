@@ -132,6 +132,14 @@ class PlacedGraph:
             self._on_host = HostGraph(self.data.csr, self.directed, self.data.loops)
         return self._on_host
 
+    def on_cpu(self) -> PlacedGraph:
+        """This graph on the host's cores alone, for one call."""
+        twin = copy.copy(self)
+        twin.device = Device()
+        twin.is_kept = False
+        twin.drop_layouts()
+        return twin
+
     def weights(self, on_host: bool) -> Weights:
         """The weights, whole: on the host, or else on the device, which must be active."""
         if self.data.conflict:

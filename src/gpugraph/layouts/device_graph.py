@@ -36,8 +36,13 @@ class DeviceGraph:
 
     @classmethod
     def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> DeviceGraph:
-        """The graph of these distinct edges, each as tail << 32 | head. Sorts `keys` in place."""
+        """The graph of these edges, each as tail << 32 | head. Sorts `keys` in place."""
         xp = device.xp
+        if len(keys) > MAX_ENTRIES:
+            raise MemoryError(
+                f"both ways, the graph has {len(keys):,} arcs, but this call takes only "
+                f"{MAX_ENTRIES:,}; use a subgraph"
+            )
         keys.sort()
         indptr = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
         return cls(device, indptr.astype(np.int32), keys.astype(np.int32), directed)
@@ -107,10 +112,18 @@ class DeviceGraph:
         tails, heads = self.arcs()
         keys = self.device.xp.concatenate([packed(tails, heads), packed(heads, tails)])
         del tails, heads
-        keys = self.device.xp.unique(keys)
-        if len(keys) > MAX_ENTRIES:
-            raise ValueError(f"both ways, the graph has {len(keys):,} edges; use method='auto'")
+        keys.sort()
+        is_first = self.device.xp.ones(len(keys), bool)
+        is_first[1:] = keys[1:] != keys[:-1]
+        keys = keys[is_first]
         return DeviceGraph.from_keys(self.device, keys, self.n, directed=False)
+
+
+def kept_entries(xp: Any, rows: Csr, is_kept: Array) -> tuple[Csr, Array]:
+    """The rows with only some of their entries, and where each of those was."""
+    kept = xp.flatnonzero(is_kept)
+    indptr = xp.searchsorted(kept, rows.indptr.astype(np.int64))
+    return Csr(indptr.astype(rows.indptr.dtype), rows.indices.take(kept)), kept
 
 
 def number_pieces(device: Device, counts: Array) -> tuple[Array, Array, Array]:

@@ -16,7 +16,7 @@ from gpugraph.kernels.csr import csr_kernels
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 
-TYPICAL_SAMPLE = 1024  # weights; their median only sizes the first window of a search
+SAMPLE = 1024  # weights; they only guide choices of speed
 
 
 class Weights:
@@ -45,10 +45,14 @@ class Weights:
         return _from_bits(int(ordered_bits(self.values).max()))
 
     @cached_property
+    def sample(self) -> list[float]:
+        """Some evenly spaced weights."""
+        return self.values[:: len(self.values) // SAMPLE + 1].tolist()
+
+    @cached_property
     def typical(self) -> float:
         """The median of a sample of the positive, finite weights; else 1."""
-        sample = self.values[:: len(self.values) // TYPICAL_SAMPLE + 1].tolist()
-        sample = sorted(weight for weight in sample if 0 < weight < float("inf"))
+        sample = sorted(weight for weight in self.sample if 0 < weight < float("inf"))
         return sample[len(sample) // 2] if sample else 1.0
 
 

@@ -32,6 +32,8 @@ class Tuning(NamedTuple):
     samples_depth: bool
     # Whether counting on a kept graph repays renumbering it for locality.
     renumbers_for_counting: bool
+    # Whether one depth-first search finds strong components sooner than frontiers do.
+    searches_depth_first: bool
     # From this many edges on, the bucket sort builds CSR in place of the array module's sort.
     min_bucket_sort_edges: float
     # The most entries that one call of a move kernel reads, which bounds the wait for Ctrl-C.
@@ -47,6 +49,7 @@ def for_cpu(threads: int) -> Tuning:
         searches_per_layout=max(256, 100 * threads),
         samples_depth=False,
         renumbers_for_counting=False,
+        searches_depth_first=True,
         min_bucket_sort_edges=CPU_MIN_BUCKET_SORT_EDGES,
         max_move_entries=1 << 24,
     )
@@ -63,6 +66,7 @@ def for_gpu(card: Card) -> Tuning:
         searches_per_layout=256,
         samples_depth=True,  # it takes a few milliseconds
         renumbers_for_counting=True,  # it takes as long as ten counts
+        searches_depth_first=False,
         min_bucket_sort_edges=math.inf,
         max_move_entries=1 << (24 if card.has_watchdog else 27),
     )

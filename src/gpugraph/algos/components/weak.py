@@ -74,13 +74,13 @@ def connected_components(
         return without_running(placed, np.zeros(0, np.int32))
 
     def driver(call: Call) -> Array:
-        roots = _by_union_find(call) if method == "auto" else _by_sweeps(call, engine)
+        roots = by_union_find(call) if method == "auto" else _by_sweeps(call, engine)
         return numbered(call.home.xp, roots)
 
     return run_driver(placed, driver, driver, kind=("components", method), progress=progress)
 
 
-def _by_union_find(call: Call) -> Array:
+def by_union_find(call: Call) -> Array:
     """The root of each vertex's component."""
     if call.streamed:
         return streamed.roots(call)

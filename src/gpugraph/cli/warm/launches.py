@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from gpugraph.algos.programs.vertex_program import BUILT_IN
+from gpugraph.kernels.frontier.compiling import CompiledRules
 from gpugraph.kernels.programs.binding import Inputs
 from gpugraph.kernels.programs.cuda import Steps
 from gpugraph.runtime.jit import binaries
@@ -28,11 +29,14 @@ def listed() -> list[str]:
 
 
 def line_for(kernel: AnyKernel, signature: Signature) -> str:
-    """The launch as it is listed. A program's kernel goes by the function that makes it."""
+    """The launch as it is listed. An engine's kernel goes by the function that makes it."""
     function = kernel.function
     name = function.__code__.co_qualname.partition(".")[0]
     launch = {"kernel": f"{function.__module__}:{name}", "signature": signature}
     for cell in function.__closure__ or ():
+        if isinstance(cell.cell_contents, CompiledRules):
+            launch["rules"] = cell.cell_contents.source
+            continue
         program, inputs = cell.cell_contents.binding.program, cell.cell_contents.binding.inputs
         launch["program"] = program.message.code.co_name
         launch["inputs"] = [{name: dtype.name for name, dtype in columns} for columns in inputs]
@@ -42,6 +46,8 @@ def line_for(kernel: AnyKernel, signature: Signature) -> str:
 def parsed(line: str) -> tuple[AnyKernel, Signature]:
     launch = json.loads(line)
     kernel = pkgutil.resolve_name(launch["kernel"])
+    if "rules" in launch:
+        kernel = kernel(pkgutil.resolve_name(launch["rules"]))
     if "program" in launch:
         inputs = (
             tuple((name, np.dtype(dtype)) for name, dtype in columns.items())

@@ -1,4 +1,4 @@
-"""Kernels that find connected components, by union-find."""
+"""Kernels that find connected components, by union-find, and strong components."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from gpugraph.runtime.device import Device, OnDevice
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
+    from gpugraph.runtime.progress import Progress
 
 
 class ComponentKernels(Protocol[OnDevice]):
@@ -23,6 +24,19 @@ class ComponentKernels(Protocol[OnDevice]):
 
     def flatten(self, device: OnDevice, /, parent: Array) -> Array:
         """The lowest vertex in each vertex's set, as a new uint32 array."""
+
+
+class DepthFirst(Protocol):
+    """The search that finds strong components on one core."""
+
+    def strong_roots(self, rows: Csr, bar: Progress) -> Array:
+        """The lowest vertex in each vertex's strong component, as int32."""
+
+
+def depth_first() -> DepthFirst:
+    from gpugraph.kernels.components.cpu import depth_first
+
+    return depth_first
 
 
 def component_kernels(device: Device) -> ComponentKernels[Device]:

@@ -98,7 +98,9 @@ def minimum_at(target: Array, places: Operand, values: Operand) -> None:
     """NumPy's `minimum.at`, likewise for uint32."""
     i = cuda.grid(1)
     if i < places.length:
-        cuda.atomic.min(target, _load(places, i), u32(_load(values, i)))
+        place, value = _load(places, i), u32(_load(values, i))
+        if value < target[place]:  # which spares a common place most of its atomics
+            cuda.atomic.min(target, place, value)
 
 
 @device_function

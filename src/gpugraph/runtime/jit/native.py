@@ -1,4 +1,4 @@
-"""What `parallel` needs and Numba lacks: atomics, waiting, and calling a kernel by address.
+"""What `parallel` needs and Numba lacks: waiting, and calling a kernel by address.
 
 These are called from compiled code. An intrinsic is called without its first argument.
 """
@@ -12,6 +12,8 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from gpugraph.runtime.jit.atomics import address_of
 
 _TASK_ARGUMENTS = types.int64, types.int64, types.int64  # its data, a thread's number, their total
 
@@ -60,20 +62,9 @@ def peek(typing_context: Any, words: Any, at: Any) -> Any:
     """words[at], with all that was written before another thread set it."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, words, *values), "acquire", 8)
+        return builder.load_atomic(address_of(context, builder, words, *values), "acquire", 8)
 
     return types.int64(words, types.int64), generate
-
-
-@intrinsic
-def swap_if(typing_context: Any, words: Any, at: Any, expected: Any, new: Any) -> Any:
-    """Atomically set words[at] to `new` if it is `expected`, and return whether it was."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, words, *values[:2])
-        return builder.extract_value(builder.cmpxchg(address, *values[2:], "seq_cst"), 1)
-
-    return types.boolean(words, types.int64, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -116,10 +107,6 @@ def call_task(typing_context: Any, task: Any, data: Any, number: Any, total: Any
 
 def _task_type(context: Any) -> Any:
     return context.call_conv.get_function_type(types.none, _TASK_ARGUMENTS)
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
 
 
 def _unowned(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:

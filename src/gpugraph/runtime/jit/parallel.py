@@ -24,9 +24,9 @@ import numpy as np
 
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit import native
+from gpugraph.runtime.jit import atomics, native
 from gpugraph.runtime.jit.cpu import inline, serial, threaded
-from gpugraph.runtime.jit.native import as_task, call_task, peek, swap_if
+from gpugraph.runtime.jit.native import as_task, call_task, peek
 
 Arguments = ParamSpec("Arguments")
 
@@ -94,18 +94,18 @@ def _run_parts(board: Array) -> bool:
     helpers = range(1, board[0, _PARTS])
     for number in helpers:
         slot = board[number]
-        if not swap_if(slot, _STATE, _IDLE, _OFFERED):
-            swap_if(slot, _STATE, _ASLEEP, _OFFERED)
+        if not _swap_if(slot, _STATE, _IDLE, _OFFERED):
+            _swap_if(slot, _STATE, _ASLEEP, _OFFERED)
             native.release(slot[_BELL])
     has_failed = _run_part(board, 0)
     for number in helpers:
-        if swap_if(board[number], _STATE, _OFFERED, _IDLE):
+        if _swap_if(board[number], _STATE, _OFFERED, _IDLE):
             has_failed |= _run_part(board, number)
     for number in helpers:
         looks = 0
         while peek(board[number], _STATE) == _TAKEN:
             looks = _wait_a_moment(looks)
-        has_failed |= swap_if(board[number], _STATE, _FAILED, _IDLE)
+        has_failed |= _swap_if(board[number], _STATE, _FAILED, _IDLE)
     return has_failed
 
 
@@ -116,12 +116,18 @@ def _watch(board: Array, number: int) -> None:
     looks = 0
     while number:
         looks = _wait_a_moment(looks)
-        if peek(slot, _STATE) == _OFFERED and swap_if(slot, _STATE, _OFFERED, _TAKEN):
-            swap_if(slot, _STATE, _TAKEN, _FAILED if _run_part(board, number) else _IDLE)
+        if peek(slot, _STATE) == _OFFERED and _swap_if(slot, _STATE, _OFFERED, _TAKEN):
+            _swap_if(slot, _STATE, _TAKEN, _FAILED if _run_part(board, number) else _IDLE)
             looks = 0
-        elif looks > PATIENCE and swap_if(slot, _STATE, _IDLE, _ASLEEP):
+        elif looks > PATIENCE and _swap_if(slot, _STATE, _IDLE, _ASLEEP):
             native.acquire(slot[_BELL], 1)
             looks = 0
+
+
+@inline
+def _swap_if(words: Array, at: int, expected: int, new: int) -> bool:
+    """Atomically set words[at] to `new` if it is `expected`, and return whether it was."""
+    return atomics.compare_and_swap(words, at, expected, new) == expected
 
 
 @inline

@@ -1,16 +1,19 @@
 """Compiling one module of scalar logic for either device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
 
-def compiled(module: ModuleType, jit: Callable[..., Any]) -> Any:
+def compiled(
+    module: ModuleType, jit: Callable[..., Any], replacing: Mapping[str, ModuleType] | None = None
+) -> Any:
     """A copy of `module` for one device, in which its functions can call each other.
 
     They can also call the functions that it imports by name from other modules of this package.
+    `replacing` gives the device's own versions of some of those modules, by name.
     """
-    copies: dict[str, ModuleType] = {}
+    copies = dict(replacing or {})
 
     def copy_of(names: dict[str, Any]) -> ModuleType:
         title = names["__name__"]

@@ -26,7 +26,7 @@ from gpugraph.kernels.primitives.cuda.frontier import (
 )
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
 from gpugraph.kernels.primitives.cuda.rows import row_among
-from gpugraph.kernels.primitives.cuda.warp import ALL_LANES, WARP, lane, lowest_bit
+from gpugraph.kernels.primitives.cuda.warp import ALL_LANES, WARP, lane, lowest_bit, warp_rank
 from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
@@ -112,7 +112,7 @@ def select_frontier(search: Search, round_number: int, limit: Integer, appends: 
     this_bitset = bitset_after(search, round_number + 1)
     next_bitset = bitset_after(search, round_number)
     lowest = i64(NO_KEY)
-    first_word = u32((cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x) * WARP)
+    first_word = u32(warp_rank() * WARP)
     while first_word < words:
         word = u32(first_word + lane())
         chosen = u32(0)

@@ -26,6 +26,7 @@ from gpugraph.kernels.primitives.cuda.warp import (
     lowest_bit,
     team_ranks,
     warp_any,
+    warp_rank,
 )
 from gpugraph.kernels.primitives.types import Csr, Integer, Number
 from gpugraph.runtime.arrays import Array
@@ -136,8 +137,7 @@ def for_each_edge(
     """
     warps = u32(cuda.gridsize(1) // WARP)
     per_warp = max(u32(n_edges // warps + 1), u32(EDGES_PER_STEP))
-    # Consecutive ranges go to different blocks, which spreads a small frontier over the GPU.
-    start = u32(u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x) * per_warp)
+    start = u32(warp_rank() * per_warp)
     end = min(u32(start + per_warp), n_edges)
     place = u32(0)  # of the vertex that has edge `start`
     if start < end:

@@ -2,24 +2,12 @@
 
 from numpy import uint32 as u32
 
+from gpugraph.kernels.primitives import union_find
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
-
-@device_function
-def find(parent: Array, vertex: Integer) -> Integer:
-    """The root of the set that holds `vertex`. The path to it is shortened on the way.
-
-    Parents only ever fall, so a stale one still leads into the right set.
-    """
-    above = parent[vertex]
-    while above != vertex:
-        grandparent = parent[above]
-        if grandparent != above:
-            parent[vertex] = grandparent
-        vertex, above = above, grandparent
-    return vertex
+find = device_function(union_find.find)
 
 
 @device_function

@@ -25,6 +25,15 @@ def lane() -> Integer:
 
 
 @device_function
+def warp_rank() -> Integer:
+    """A number for each warp of the grid. Consecutive ones are in different blocks.
+
+    So a short list that is shared out by this number is spread over the whole GPU.
+    """
+    return u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x)
+
+
+@device_function
 def ballot(vote: Flag) -> Integer:
     """A word in which bit i is the vote of lane i."""
     return u32(cuda.ballot_sync(ALL_LANES, vote))

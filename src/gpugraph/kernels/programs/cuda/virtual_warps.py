@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
-from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, from_lane, lane
+from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, from_lane, lane, warp_rank
 from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
 from gpugraph.kernels.programs.cuda.sweeps import (
@@ -154,7 +154,7 @@ def reduce_long_rows(
     """Fill `piece_totals` for `reduce_rows`, with a warp to a piece. All threads must call this."""
     long_rows = layout.long_rows
     if len(long_rows.start):
-        piece = u32(cuda.threadIdx.x // WARP * cuda.gridDim.x + cuda.blockIdx.x)
+        piece = warp_rank()
         while piece < len(long_rows.start):
             start, end = long_rows.start[piece], long_rows.end[piece]
             total = _reduce_edges(steps, layout, data, sums, buffer, start, end, u32(WARP))

@@ -1,0 +1,1 @@
+"""Cores and trusses: how deep in the graph each vertex or edge lies."""

@@ -1,0 +1,129 @@
+"""The lightest or heaviest edges that connect each component, by Borůvka's algorithm.
+
+In a dense graph, a few light edges for each vertex go first. They join nearly everything, so most
+of the others are dropped after one look (Fallin et al., ECL-MST, SC 2023).
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import scipy.sparse as sp
+
+from gpugraph.algos.call import Call
+from gpugraph.algos.frontier import Frontiers, frontiers
+from gpugraph.algos.runner import PerEntry, run_driver
+from gpugraph.algos.weights import graph_weights
+from gpugraph.graph.arguments import check_flag, check_progress
+from gpugraph.graph.coerce import GraphLike, as_undirected
+from gpugraph.graph.collective import collective
+from gpugraph.graph.devices import Devices
+from gpugraph.kernels.forests import boruvka, crossing
+from gpugraph.kernels.frontier.types import Traversal
+from gpugraph.kernels.primitives.types import NOBODY, Csr
+from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.sorting import packed
+from gpugraph.layouts.weights import Weights
+from gpugraph.runtime.arrays import Array
+
+__all__ = ["spanning_forest"]
+
+LIGHT_EDGES_PER_VERTEX = 2  # more leave fewer trees to join, but take longer themselves
+
+
+@collective
+def spanning_forest(
+    graph: GraphLike,
+    *,
+    maximum: bool = False,
+    progress: bool | None = None,
+    directed: bool | None = None,
+    device: Devices = None,
+) -> sp.csr_array:
+    """The edges of least total weight that connect each component: a minimum spanning forest.
+
+    Of equal weights, the lower pair of rows is preferred, so the forest is the same everywhere.
+
+    Parameters
+    ----------
+    graph : Graph, or any matrix that `Graph` takes
+        Undirected. Zero and negative weights are edges like any other.
+    maximum : bool
+        Find the forest of greatest total weight instead.
+    progress, directed, device
+        As for `core_number`.
+
+    Returns
+    -------
+    csr_array
+        Symmetric, with the weights of the chosen edges. A weight of 0 is stored.
+
+    Examples
+    --------
+    >>> import gpugraph as gg
+    >>> graph = gg.Graph.from_edges([0, 1, 0], [1, 2, 2], [1, 2, 3])
+    >>> gg.spanning_forest(graph).toarray().tolist()
+    [[0.0, 1.0, 0.0], [1.0, 0.0, 2.0], [0.0, 2.0, 0.0]]
+    """
+    check_flag("maximum", maximum)
+    check_progress(progress)
+    placed = as_undirected(graph, directed, device, "spanning_forest")
+    sign = -1.0 if maximum else 1.0
+
+    def driver(call: Call) -> PerEntry:
+        whole = call.device_graph
+        weights = graph_weights(call, "a spanning forest")
+        parent = call.xp.arange(whole.n, dtype=np.uint32)
+        chosen = []
+        with frontiers(call) as engine:
+            for limit in _limits(whole, weights, sign):
+                state = crossing.State(whole.outgoing, weights.values, sign, limit, parent)
+                chosen.append(_join_trees(call, engine, state))
+        return _as_matrix(call, call.xp.concatenate(chosen), weights)
+
+    return run_driver(placed, driver, progress=progress)
+
+
+def _limits(graph: DeviceGraph, weights: Weights, sign: float) -> list[float]:
+    """The heaviest weight that each pass takes."""
+    light_share = 2 * LIGHT_EDGES_PER_VERTEX * graph.n / max(graph.m, 1)
+    sample = sorted(sign * weight for weight in weights.sample)
+    if light_share > 1 / 2 or not sample:
+        return [math.inf]
+    return [sample[int(light_share * len(sample))], math.inf]
+
+
+def _join_trees(call: Call, engine: Frontiers, state: crossing.State) -> Array:
+    """Join what the edges up to the limit can, and return the entries of those that it took."""
+    xp, graph = call.xp, call.device_graph
+    entries = engine.collect(Traversal(crossing, state, graph.n, graph.m), graph.m // 2)
+    entries.sort()  # which is the order that breaks ties
+    weights = state.weights.take(entries)
+    joining = boruvka.State(
+        ends=_ends(call, entries),
+        weights=weights if state.sign > 0 else -weights,
+        is_chosen=xp.zeros(len(entries), bool),
+        parent=state.parent,
+        lightest=xp.full(graph.n, NOBODY, np.uint32),
+    )
+    engine.traverse(Traversal(boruvka, joining, len(entries), 0))
+    return entries[joining.is_chosen]
+
+
+def _ends(call: Call, entries: Array) -> tuple[Array, Array]:
+    indptr, indices = call.device_graph.outgoing
+    tails = call.xp.searchsorted(indptr[1:], entries, side="right")
+    return tails.astype(np.uint32), indices.take(entries)
+
+
+def _as_matrix(call: Call, entries: Array, weights: Weights) -> PerEntry:
+    """The symmetric matrix of these entries and their mirrors."""
+    xp = call.xp
+    tails, heads = _ends(call, entries)
+    keys = xp.concatenate([packed(tails, heads), packed(heads, tails)])
+    order = xp.argsort(keys)
+    keys = keys.take(order)
+    indptr = xp.searchsorted(keys, xp.arange(call.graph.n_vertices + 1) << 32)
+    values = weights.values.take(xp.concatenate([entries, entries]).take(order))
+    return PerEntry(Csr(indptr.astype(np.uint32), keys.astype(np.uint32)), values)

@@ -1,0 +1,1 @@
+"""The rules by which the frontier engine finds a spanning forest."""
