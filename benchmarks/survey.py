@@ -125,7 +125,8 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--scales", nargs="*", type=int, default=[10, 13, 16, 19])
     parser.add_argument("--shapes", nargs="*", default=["path", "star", "clique"])
-    parser.add_argument("--families", nargs="+", default=list(graphs.FAMILIES))
+    undirected = [name for name in graphs.FAMILIES if name not in graphs.DIRECTED]
+    parser.add_argument("--families", nargs="+", default=undirected)
     parser.add_argument("--forms", nargs="+", default=["plain", "shuffled", "directed"])
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=TASKS)
     options = parser.parse_args()

@@ -26,7 +26,9 @@ from gpugraph.algos.intersections.triangles import (
 )
 from gpugraph.algos.paths.single_source import bfs, predecessors, sssp
 from gpugraph.algos.programs.vertex_program import VertexProgram, run
+from gpugraph.algos.ranking.katz import katz
 from gpugraph.algos.ranking.pagerank import pagerank
+from gpugraph.algos.ranking.spectral import eigenvector, hits
 from gpugraph.graph import Graph
 from gpugraph.io import old_pickles as _old_pickles
 from gpugraph.io import read
@@ -45,7 +47,10 @@ __all__ = [
     "connected_components",
     "core_number",
     "edge_bc",
+    "eigenvector",
     "harmonic",
+    "hits",
+    "katz",
     "leiden",
     "louvain",
     "modularity",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gpugraph.graph.caller import warn
+from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import is_default_index, is_pandas
 
@@ -52,6 +53,16 @@ def in_row_order(
             "rows; give one value for each vertex"
         )
     return values
+
+
+def checked_amounts(name: str, given: Any, rows: np.ndarray | None = None) -> np.ndarray:
+    """Finite numbers that are not negative, as float64: one for each of `rows`, or for all."""
+    amounts = np.asarray(given)
+    check_real(amounts.dtype, name)
+    if len(bad := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))):
+        row = bad[0] if rows is None else rows[bad[0]]
+        raise ValueError(f"{name}[{row}] is {amounts[bad[0]]}; it must be finite and not negative")
+    return amounts.astype(np.float64)
 
 
 def _from_dict(

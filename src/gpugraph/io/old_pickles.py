@@ -17,7 +17,7 @@ _MOVED = {
         "Sweep": "algos.intersections.scan_results.Sweep",
     },
     "algos.communities": {"_Communities": "algos.communities.result.Communities"},
-    "algos.pagerank": {"_NotConverged": "algos.ranking.pagerank._NotConverged"},
+    "algos.pagerank": {"_NotConverged": "algos.ranking.convergence.NotConverged"},
     "algos.programs": {"_Result": "algos.programs.result.Result"},
     "algos.scan": {
         "_Clusters": "algos.intersections.scan_results.Clusters",

@@ -23,14 +23,14 @@ from gpugraph.runtime.arrays import Array
 OPPOSITE = {"out": "in", "in": "out", "both": "both"}
 
 
-def is_as_stored(directed: bool, direction: str) -> bool:
+def _is_as_stored(directed: bool, direction: str) -> bool:
     """Whether the graph's own rows are its edges in that direction."""
     return direction == "out" or (direction == "both" and not directed)
 
 
 def along(graph: DeviceGraph, direction: str) -> DeviceGraph:
     """The graph whose outgoing rows are the edges in that direction. `graph` keeps it."""
-    if is_as_stored(graph.directed, direction):
+    if _is_as_stored(graph.directed, direction):
         return graph
     return (
         graph.layout(DeviceGraph.transposed)
@@ -40,21 +40,19 @@ def along(graph: DeviceGraph, direction: str) -> DeviceGraph:
 
 
 def origins(graph: DeviceGraph, direction: str) -> Array:
-    """The origin of each entry of `along(graph, direction)`, as int64."""
+    """The origin of each entry of `along(graph, direction)`, unless that is the graph itself."""
     xp = graph.device.xp
-    if is_as_stored(graph.directed, direction):
-        return xp.arange(graph.m)
     return _origins(xp, _keys(xp, *graph.arcs(), graph.n, direction), graph.m)
+
+
+def at_origins(values: Array, origins: Array, direction: str) -> Array:
+    """The values at these origins. If there are only m, each serves its entry both ways."""
+    return values[origins if direction == "out" or not len(origins) else origins % len(values)]
 
 
 def along_on_host(host: HostGraph, direction: str) -> HostGraph:
     """As `along`. Where the edges are not as stored, their origins stand in for their weights."""
-    return host if is_as_stored(host.directed, direction) else host.layout(_on_host, direction)
-
-
-def origins_on_host(host: HostGraph, direction: str) -> np.ndarray:
-    edges = along_on_host(host, direction)
-    return np.arange(host.m) if edges is host else edges.csr.weights
+    return host if _is_as_stored(host.directed, direction) else host.layout(_on_host, direction)
 
 
 def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:

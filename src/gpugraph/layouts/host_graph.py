@@ -69,11 +69,6 @@ class HostGraph:
             degrees += np.bincount(heads, minlength=self.n)
         return degrees
 
-    def symmetrised(self) -> HostGraph:
-        """The undirected graph with an edge wherever this one has an arc."""
-        matrix = self._pattern()
-        return HostGraph.of(matrix + matrix.T, False)
-
     @cached_property
     def simple_degrees(self) -> HostArray:
         """Each vertex's degree, not counting its loop."""

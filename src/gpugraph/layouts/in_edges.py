@@ -7,7 +7,7 @@ import numpy as np
 from gpugraph.kernels.programs.types import LongRows
 from gpugraph.layouts import locality
 from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
-from gpugraph.layouts.sorting import packed
+from gpugraph.layouts.sorting import packed, stable_order
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 
@@ -43,6 +43,24 @@ class InEdges:
         assert self.place is not None
         tails, heads = graph.arcs()
         return packed(self.place[heads], self.place[tails])
+
+
+class InAndOutEdges:
+    """Those `rows`, and the `outgoing` ones in the same numbers. Entries run on from the first."""
+
+    def __init__(self, graph: DeviceGraph, in_edges: InEdges) -> None:
+        self.order, self.place, self.rows = in_edges.order, in_edges.place, in_edges.rows
+        self._in_edges = in_edges
+        self.outgoing = graph.outgoing
+        if self.place is not None:
+            self.outgoing = DeviceGraph(graph.device, *self.rows, graph.directed).incoming
+
+    def origin(self, graph: DeviceGraph) -> Array:
+        xp = graph.device.xp
+        incoming = self._in_edges.origin(graph)
+        if self.place is None:
+            return xp.concatenate([incoming, xp.arange(graph.m, dtype=np.int32)])
+        return xp.concatenate([incoming, incoming[stable_order(graph.device, self.rows.indices)]])
 
 
 def share_from_first(graph: DeviceGraph, in_edges: InEdges, n_rows: int) -> float:

@@ -34,6 +34,8 @@ class Tuning(NamedTuple):
     renumbers_for_counting: bool
     # Whether one depth-first search finds strong components sooner than frontiers do.
     searches_depth_first: bool
+    # An active program pushes so many messages sooner than it could start a pull.
+    min_pulled_edges: int
     # From this many edges on, the bucket sort builds CSR in place of the array module's sort.
     min_bucket_sort_edges: float
     # The most entries that one call of a move kernel reads, which bounds the wait for Ctrl-C.
@@ -50,6 +52,7 @@ def for_cpu(threads: int) -> Tuning:
         samples_depth=False,
         renumbers_for_counting=False,
         searches_depth_first=True,
+        min_pulled_edges=1 << 16,
         min_bucket_sort_edges=CPU_MIN_BUCKET_SORT_EDGES,
         max_move_entries=1 << 24,
     )
@@ -67,6 +70,7 @@ def for_gpu(card: Card) -> Tuning:
         samples_depth=True,  # it takes a few milliseconds
         renumbers_for_counting=True,  # it takes as long as ten counts
         searches_depth_first=False,
+        min_pulled_edges=1 << 21,
         min_bucket_sort_edges=math.inf,
         max_move_entries=1 << (24 if card.has_watchdog else 27),
     )

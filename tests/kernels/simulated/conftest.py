@@ -53,6 +53,8 @@ def small_grids(tune):
         "kernels.paths.cuda.search.VERTICES_PER_BLOCK": 8,
         "kernels.paths.cuda.relax.THREADS": 32,
         "kernels.programs.cuda.shards.THREADS": 32,
+        "kernels.programs.cuda.frontiers.THREADS": 32,
+        "kernels.frontier.cuda.traversal.THREADS": 32,
         "kernels.programs.cuda.virtual_warps.THREADS": 32,
     }.items():
         tune(name, value)

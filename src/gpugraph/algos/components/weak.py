@@ -35,7 +35,7 @@ def _label(value: int) -> int:
     return value
 
 
-_LOWEST_ROW = minimum_program(_label)
+_LOWEST_ROW = minimum_program(_label, direction="both")
 
 
 @collective
@@ -95,4 +95,4 @@ def by_union_find(call: Call) -> Array:
 def _by_sweeps(call: Call, engine: Engine) -> Array:
     """The root of each vertex's component."""
     data = ProgramData({"value": call.home.xp.arange(call.graph.n_vertices, dtype=np.int32)})
-    return sweep(call, _LOWEST_ROW, data, engine, both_ways=True).values[0]
+    return sweep(call, _LOWEST_ROW, data, engine).values[0]

@@ -37,8 +37,9 @@ _latest = functools.lru_cache(KEPT_PROGRAMS)(_Owner)
 def steps_for(device: Device, program: Program, data: ProgramData) -> Iterator[Steps]:
     """The program, compiled for this kind of device and for the dtypes of `data`."""
     make: Callable[[Program, Inputs], Steps] = steps_type(device)
+    # The direction only chooses the edges, so it needs no code of its own.
     cache = _built_in if program.built_in else _latest
-    owner = cache(make, program, Inputs(*map(_names_and_dtypes, data)))
+    owner = cache(make, program._replace(direction="out"), Inputs(*map(_names_and_dtypes, data)))
     yield owner.steps
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +18,8 @@ MAX_SWEEPS = 2**32 - 1  # a kernel reports its count as uint32
 class GraphColumn(NamedTuple):
     """A column that follows from the graph, such as its degrees, and is kept with its layouts.
 
-    It is built at first use, in the graph's own order of vertices or of outgoing entries.
+    It is built at first use, in the graph's own order of vertices or of outgoing entries. An
+    edge column may go on with a value for each entry turned round; see `layouts.directions`.
     """
 
     dtype: np.dtype
@@ -46,6 +47,13 @@ class SweepResult(NamedTuple):
     values: list[Array]  # one for each field: on the device, or on the host if the call is streamed
     sweeps: int
     converged: bool
+    history: list[Array]  # for each of the program's sums, its value after each sweep
+
+    @classmethod
+    def of(cls, values: list[Array], sums: Iterable[np.ndarray], converged: bool) -> SweepResult:
+        """`sums` are tables with a row of `Sums` for each sweep, and there is at least one."""
+        changes, *history = np.concatenate(list(sums)).T.copy()
+        return cls(values, len(changes), converged, history)
 
 
 def _vertices(graph: DeviceGraph) -> Array:
@@ -69,6 +77,30 @@ GRAPH_COLUMNS = {
     "vertex": GraphColumn(np.dtype(np.int32), _vertices, _vertices_on_host),
     "out_degree": GraphColumn(np.dtype(np.int32), DeviceGraph.degrees, HostGraph.out_degrees),
     "in_degree": GraphColumn(np.dtype(np.int32), _in_degrees, HostGraph.in_degrees),
+}
+
+
+def _origins(graph: DeviceGraph) -> Array:
+    return graph.device.xp.arange(2 * graph.m)
+
+
+def _origins_on_host(host: HostGraph) -> np.ndarray:
+    return np.arange(2 * host.m)
+
+
+def _goes(graph: DeviceGraph, forward: bool) -> Array:
+    return ((_origins(graph) < graph.m) == forward) | (not graph.directed)
+
+
+def _goes_on_host(host: HostGraph, forward: bool) -> np.ndarray:
+    return ((_origins_on_host(host) < host.m) == forward) | (not host.directed)
+
+
+ORIGINS = GraphColumn(np.dtype(np.int64), _origins, _origins_on_host)
+# Edge data that says which way a message goes along its arc. An undirected edge is both.
+WAY_COLUMNS = {
+    "forward": GraphColumn(np.dtype(np.int32), _goes, _goes_on_host, (True,)),
+    "backward": GraphColumn(np.dtype(np.int32), _goes, _goes_on_host, (False,)),
 }
 
 

@@ -2,6 +2,7 @@
 
 A CPU has one engine, whose threads share out the rows. A GPU has G-Shards ("gs"), Concatenated
 Windows ("cw"), and virtual warps ("vwc" and "auto"), in which a team of lanes takes each row.
+For an active program, "auto" and the CPU keep a frontier, and use their engine only to pull.
 """
 
 from __future__ import annotations
@@ -14,10 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from gpugraph.graph.arguments import check_choice, check_whole_number
 from gpugraph.kernels.programs import WarpEngines, thread_engine, warp_engines
-from gpugraph.kernels.programs.types import FlatData, RunSweeps
+from gpugraph.kernels.programs.types import BothWays, FlatData, RunSweeps
 from gpugraph.layouts import in_edges, locality
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.in_edges import InEdges
+from gpugraph.layouts.in_edges import InAndOutEdges, InEdges
 from gpugraph.layouts.shards import ShardedEdges, automatic_size
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
@@ -32,9 +33,10 @@ LONG_ROW_TURNS = 16  # a row is long if each lane of its team would load more ed
 EDGES_PER_LANE = 5  # of a typical row: fewer mean more shuffling, more mean scattered loads
 TYPICAL_ROW = 64  # longer rows do not count towards the size of a team
 HOT_SHARE = 0.3  # of the edges leave hot vertices, or shared memory serves better as a plain cache
+PUSH_SHARE = 1 / 6  # of the edges carry a message, or it is quicker to pull along them all
 
 Warps: TypeAlias = "WarpEngines[Device, Steps]"
-Layout: TypeAlias = InEdges | ShardedEdges
+Layout: TypeAlias = InEdges | InAndOutEdges | ShardedEdges
 
 _log = logging.getLogger("gpugraph")
 
@@ -106,6 +108,11 @@ class Engine:
         if self.method == "auto":
             _log.info("sweeps: rows are shared out among the threads")
         layout = graph.layout(InEdges, False)
+        if steps.is_active:
+            both, edges = _both_ways(graph, layout)
+            return Plan(
+                both, partial(thread_engine().prepare_frontiers, graph.device, steps, edges)
+            )
         prepare = partial(thread_engine().prepare_threads, graph.device, steps, layout.rows)
         return Plan(layout, prepare)
 
@@ -134,6 +141,10 @@ class Engine:
         if n_hot and graph.layout(in_edges.share_from_first, layout, n_hot) < HOT_SHARE:
             n_hot = 0
         long_rows = graph.layout(in_edges.long_rows, layout, LONG_ROW_TURNS * team_size)
+        if steps.is_active and self.method == "auto":
+            both, edges = _both_ways(graph, layout)
+            options = edges, long_rows, team_size, n_hot
+            return Plan(both, partial(warps.prepare_frontiers, device, steps, *options))
 
         def prepare(data: FlatData) -> RunSweeps:
             return warps.prepare_teams(
@@ -141,6 +152,17 @@ class Engine:
             )
 
         return Plan(layout, prepare)
+
+
+def _both_ways(graph: DeviceGraph, in_edges: InEdges) -> tuple[InAndOutEdges, BothWays]:
+    max_pushed = _max_pushed(graph)
+    _log.info("sweeps: messages are pushed along up to %d edges, and otherwise pulled", max_pushed)
+    layout = graph.layout(InAndOutEdges, in_edges)
+    return layout, BothWays(layout.rows, layout.outgoing, max_pushed)
+
+
+def _max_pushed(graph: DeviceGraph) -> int:
+    return max(int(graph.m * PUSH_SHARE), graph.device.tuning.min_pulled_edges)
 
 
 def fitting_team_size(device: Device, indptr: Array) -> int:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from gpugraph.algos.programs.engines import Engine, Warps
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.kernels.programs import thread_engine
-from gpugraph.kernels.programs.types import FlatData, LongRows, RankState
+from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, LongRows, RankState
 from gpugraph.layouts.chunks import HostCsr, Scratch, padded_indptr
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.shards import BUILD_ENTRY_BYTES, BUILD_SHARD_BYTES, ShardedEdges
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 _PIECE_BYTES = itemsize(np.uint32, np.uint32) + itemsize(np.float64, np.float64)
 
 
-class RankProgram(NamedTuple):
+@dataclass
+class RankProgram:
     """A program on one rank, with all that stays on the device while the edges stream."""
 
     device: Device
@@ -31,10 +33,14 @@ class RankProgram(NamedTuple):
     state: RankState
     vertex_columns: list[Array]  # of the masters: their values, and then their vertex data
     parameters: list[np.generic]
+    targets: list[Array]  # the columns that messages read of their targets, with the mirrors'
+    sweep: int = INITIAL_SWEEP
 
-    def data(self, edge_columns: list[Array]) -> FlatData:
-        """The program's data, given the columns of one chunk's entries."""
-        return *self.vertex_columns, *edge_columns, *self.parameters
+    def data(self, edge_columns: list[Array], first_row: int = 0) -> FlatData:
+        """The program's data for one chunk, given its edge columns and where its rows start."""
+        targets = (column[first_row:] for column in self.targets)
+        data = *self.vertex_columns, *edge_columns, *self.parameters, *targets
+        return self.steps.with_sweep(data, self.sweep)
 
 
 class Reducer(Protocol):
@@ -56,7 +62,7 @@ class ThreadReducer:
 
     def reduce(self, chunk: Chunk, edge_columns: list[Array]) -> None:
         program = self._program
-        data = program.data(edge_columns)
+        data = program.data(edge_columns, chunk.first_row)
         self._engine.reduce_by_threads(program.device, program.steps, chunk, data, program.state)
 
 
@@ -124,7 +130,7 @@ class TeamReducer:
             self._uploaded[chunk.first_row],
             self._team_size,
             self._block_size,
-            program.data(edge_columns),
+            program.data(edge_columns, chunk.first_row),
             program.state,
         )
 

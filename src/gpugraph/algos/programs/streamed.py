@@ -1,7 +1,8 @@
 """Vertex programs on a graph that streams from the host, or is split among ranks.
 
 Only masters hold values and vertex data. A mirror holds what its master sends, and the total of the
-messages that reach it along this rank's edges. In a sweep, each rank reduces its chunks, mirrors
+messages that reach it along this rank's edges. It also holds any columns that a message reads of
+its target. In a sweep, each rank reduces its chunks, mirrors
 send their totals to their masters, and the masters update and tell their mirrors.
 """
 
@@ -28,7 +29,8 @@ from gpugraph.algos.programs.reducers import (
 )
 from gpugraph.distributed.mirrors import Mirrors
 from gpugraph.kernels.programs import program_kernels, warp_engines
-from gpugraph.kernels.programs.types import LongRows, RankState
+from gpugraph.kernels.programs.types import INITIAL_SWEEP, LongRows, RankState
+from gpugraph.layouts import directions
 from gpugraph.layouts.chunks import ChunkStream, HostArray
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.in_edges import cut_long_rows
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
 
 def sweep(
     call: Call,
-    host: HostGraph,
+    direction: str,
     steps: Steps,
     data: ProgramData,
     engine: Engine,
@@ -51,13 +53,15 @@ def sweep(
     """Sweep until the program converges, or `max_sweeps` times. The values return on the host."""
     device, xp = call.device, call.xp
     program = steps.binding.program
-    part = call.part(host)
-    if not host.n:
-        return SweepResult([np.empty(0, one.dtype) for one in data.values.values()], 0, True)
+    host = call.host_graph
+    edges = directions.along_on_host(host, direction)
+    part = call.part(edges)
     kernels = program_kernels(device)
-    exchanged_types = steps.binding.sent_types + steps.binding.total_types
+    columns = [*data.values.values(), *data.vertex_data.values()]
+    target_types = [columns[place].dtype for place in steps.binding.target_columns]
+    exchanged_types = *steps.binding.sent_types, *steps.binding.total_types, *target_types
     call.require(part.n * itemsize(*exchanged_types))
-    mirrors = Mirrors(device, call.comm, part)
+    mirrors = Mirrors(device, call.comm, part, is_both_ways=steps.reads_target)
     state = RankState(
         sent=tuple(xp.zeros(part.n, dtype) for dtype in steps.binding.sent_types),
         totals=tuple(xp.full(part.n, identity) for identity in steps.identity),
@@ -66,15 +70,18 @@ def sweep(
         first_master=part.masters.start,
         end_of_masters=part.masters.stop,
     )
-    vertex_columns = [
-        _masters_column(device, host, part, column)
-        for column in (*data.values.values(), *data.vertex_data.values())
-    ]
-    edge_columns = [_edge_column(host, part, column) for column in data.edge_data.values()]
-    on_rank = RankProgram(device, steps, state, vertex_columns, list(data.parameters.values()))
-    without_edges = on_rank.data([xp.empty(0, column.dtype) for column in edge_columns])
+    vertex_columns = [_masters_column(device, host, part, column) for column in columns]
+    targets = [xp.zeros(part.n, dtype) for dtype in target_types]
+    for place, with_mirrors in zip(steps.binding.target_columns, targets, strict=True):
+        with_mirrors[part.masters] = vertex_columns[place]
+        vertex_columns[place] = with_mirrors[part.masters]
+    edge_columns = [_edge_column(host, direction, part, one) for one in data.edge_data.values()]
+    parameters = list(data.parameters.values())
+    on_rank = RankProgram(device, steps, state, vertex_columns, parameters, targets)
+    no_edges = [xp.empty(0, column.dtype) for column in edge_columns]
+    history = [np.empty((0, steps.sum_count))]
 
-    reducer = _choose_reducer(on_rank, engine, host, part, edge_columns)
+    reducer = _choose_reducer(on_rank, engine, edges, part, edge_columns)
     edge_bytes = call.edge_budget(mirrors.scratch_bytes(*exchanged_types) + reducer.fixed_bytes)
     stream = ChunkStream(
         device, part.incoming, edge_bytes, edge_columns, None, reducer.chunk_scratch, is_reread=True
@@ -85,29 +92,33 @@ def sweep(
     def combine_totals(masters: Array, received: list[Array]) -> None:
         kernels.combine_totals(device, steps, state.totals, masters, tuple(received))
 
-    def update_masters(is_initial: bool) -> bool:
-        """End a sweep, and return whether the program has converged."""
-        own_sums = kernels.update_masters(device, steps, without_edges, state, is_initial)
-        state.sums[:] = device.upload(sum(call.comm.allgather(own_sums)))
-        if not is_initial and kernels.is_finished(device, steps, without_edges, state.sums):
-            return True
-        mirrors.broadcast(state.sent, mirrors.changed)
+    def end_sweep() -> bool:
+        """Update the masters, and return whether the program has converged."""
+        is_initial, now = on_rank.sweep == INITIAL_SWEEP, on_rank.data(no_edges)
+        sums = sum(
+            call.comm.allgather(kernels.update_masters(device, steps, now, state, is_initial))
+        )
+        state.sums[:] = device.upload(sums)
+        on_rank.sweep += 1
+        if not is_initial:
+            history.append(np.atleast_2d(sums))
+            if kernels.is_finished(device, steps, now, state.sums):
+                return True
+        mirrors.broadcast([*state.sent, *targets], mirrors.changed)
         return False
 
-    converged = update_masters(is_initial=True)
-    sweeps = 0
+    converged = end_sweep()
     with call.progress(None, "sweep") as bar:
-        while sweeps < max_sweeps and not converged:
+        while on_rank.sweep < max_sweeps and not converged:
             for chunk, arrays in stream.chunks():
                 if len(chunk.indices):
                     reducer.reduce(chunk, arrays)
             mirrors.reduce(state.totals, combine_totals, reset_to)
-            converged = update_masters(is_initial=False)
-            sweeps += 1
+            converged = end_sweep()
             bar.advance(1)
     mirrors.log_traffic()
     values = [call.allgather(column) for column in vertex_columns[: len(data.values)]]
-    return SweepResult(values, sweeps, converged)
+    return SweepResult.of(values, history, converged)
 
 
 def _choose_reducer(
@@ -142,16 +153,27 @@ def _masters_column(device: Device, host: HostGraph, part: Part, column: Column)
     return device.upload(np.array(to_host(column[part.owned])))
 
 
-def _edge_column(host: HostGraph, part: Part, column: Column) -> HostArray:
+def _edge_column(host: HostGraph, direction: str, part: Part, column: Column) -> HostArray:
     """The part's entries of an edge column, in the order of its incoming rows."""
     if isinstance(column, GraphColumn):
-        return host.layout(_built_edge_column, part, column)
-    return part.column(to_host(column), column.dtype, is_incoming=True)
+        return host.layout(_built_edge_column, direction, part, column)
+    return _of_part(host, direction, part, to_host(column), column.dtype)
 
 
 def _built_vertex_column(host: HostGraph, column: GraphColumn) -> HostArray:
     return HostArray(column.on_host(host, *column.arguments).astype(column.dtype), column.dtype)
 
 
-def _built_edge_column(host: HostGraph, part: Part, column: GraphColumn) -> HostArray:
-    return part.column(column.on_host(host, *column.arguments), column.dtype, is_incoming=True)
+def _built_edge_column(
+    host: HostGraph, direction: str, part: Part, column: GraphColumn
+) -> HostArray:
+    return _of_part(host, direction, part, column.on_host(host, *column.arguments), column.dtype)
+
+
+def _of_part(
+    host: HostGraph, direction: str, part: Part, values: np.ndarray, dtype: np.dtype
+) -> HostArray:
+    edges = directions.along_on_host(host, direction)
+    if edges is not host:
+        values = directions.at_origins(values, edges.csr.weights, direction)
+    return part.column(values[: edges.m], dtype, is_incoming=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,14 +18,12 @@ from gpugraph.algos.programs.data import (
 )
 from gpugraph.algos.programs.engines import Engine, Layout
 from gpugraph.kernels.programs.binding import Program
+from gpugraph.kernels.programs.types import RunSweeps
+from gpugraph.layouts import directions
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import batches
-
-if TYPE_CHECKING:
-    from gpugraph.kernels.programs.steps import Steps
 
 MAX_FIRST_SWEEPS = 512  # in the first batch, whose time is not known: more delay Ctrl-C
 
@@ -38,73 +36,72 @@ def sweep(
     max_iter: int | None = None,
     *,
     may_renumber: bool = False,
-    both_ways: bool = False,
 ) -> SweepResult:
-    """Sweep until the program converges, or `max_iter` times. The values lie on `call.home`.
-
-    With `both_ways`, messages also go against the arcs of a directed graph.
-    """
-    max_sweeps = MAX_SWEEPS if max_iter is None else max_iter
-    must_symmetrise = both_ways and call.graph.directed
+    """Sweep until the program converges, or `max_iter` times. The values lie on `call.home`."""
+    max_sweeps = MAX_SWEEPS if max_iter is None else min(max_iter, MAX_SWEEPS)
     with steps_for(call.device, program, data) as steps:
+        history = [np.empty((0, steps.sum_count))]
+        if not call.graph.n_vertices:
+            empty = [call.home.xp.empty(0, column.dtype) for column in data.values.values()]
+            return SweepResult.of(empty, history, True)
         if call.streamed:
-            host = call.host_graph
-            host = host.layout(HostGraph.symmetrised) if must_symmetrise else host
-            return streamed.sweep(call, host, steps, data, engine, max_sweeps)
+            return streamed.sweep(call, program.direction, steps, data, engine, max_sweeps)
         graph = call.device_graph
-        graph = graph.layout(DeviceGraph.symmetrised) if must_symmetrise else graph
-        max_sweeps = min(max_sweeps, MAX_SWEEPS)
-        return _resident(call, graph, steps, data, engine, max_sweeps, may_renumber)
-
-
-def _resident(
-    call: Call,
-    graph: DeviceGraph,
-    steps: Steps,
-    data: ProgramData,
-    engine: Engine,
-    max_sweeps: int,
-    may_renumber: bool,
-) -> SweepResult:
-    if not graph.n:
-        return SweepResult([call.xp.empty(0, one.dtype) for one in data.values.values()], 0, True)
-    layout, prepare = engine.plan(graph, steps, may_renumber)
-    values = [_vertex_column(graph, layout, column) for column in data.values.values()]
-    vertex_data = [_vertex_column(graph, layout, column) for column in data.vertex_data.values()]
-    edge_data = [_edge_column(graph, layout, column) for column in data.edge_data.values()]
-    run = prepare((*values, *vertex_data, *edge_data, *data.parameters.values()))
-
-    tuning = call.device.tuning
-    seconds_each = (graph.n + graph.m) / tuning.edges_per_second
-    seconds_each = max(seconds_each, tuning.batch_seconds / MAX_FIRST_SWEEPS)
-    converged_after = None
-    with call.progress(None, "sweep") as bar:
-        for batch in batches(tuning, max_sweeps, seconds_each, 1):
-            converged_after = run(batch)
-            bar.advance((converged_after or batch.stop) - batch.start)
-            if converged_after:
-                break
+        edges = directions.along(graph, program.direction)
+        layout, prepare = engine.plan(edges, steps, may_renumber)
+        placed = _Placed(graph, program.direction, layout)
+        values = list(map(placed.vertex_column, data.values.values()))
+        columns = values + list(map(placed.vertex_column, data.vertex_data.values()))
+        edge_data = map(placed.edge_column, data.edge_data.values())
+        targets = (columns[place] for place in steps.binding.target_columns)
+        run = prepare((*columns, *edge_data, *data.parameters.values(), *targets))
+        converged = _run_in_batches(call, run, edges.n + edges.m, max_sweeps, history)
     if layout.place is not None:
         values = [column[layout.place] for column in values]
-    return SweepResult(values, converged_after or max_sweeps, converged_after is not None)
+    return SweepResult.of(values, history, converged)
 
 
-def _vertex_column(graph: DeviceGraph, layout: Layout, column: Column) -> Array:
-    """The column on the device, in the order of the layout's rows."""
-    if isinstance(column, np.generic):
-        return graph.device.xp.full(graph.n, column)
-    if isinstance(column, GraphColumn):
-        return graph.layout(_built_vertex_column, layout, column)
-    array = graph.device.upload(column)
-    return array if layout.order is None else array[layout.order]
+def _run_in_batches(
+    call: Call, run: RunSweeps, work: int, max_sweeps: int, history: list[np.ndarray]
+) -> bool:
+    """Add the sweeps' sums to `history`, and return whether the program converged."""
+    tuning = call.device.tuning
+    seconds_each = max(work / tuning.edges_per_second, tuning.batch_seconds / MAX_FIRST_SWEEPS)
+    done = 0
+    with call.progress(None, "sweep") as bar:
+        for batch in batches(tuning, max_sweeps, seconds_each, 1):
+            while done < batch.stop:
+                sums, converged = run(batch.stop)
+                history.append(sums)
+                done += len(sums)
+                bar.advance(len(sums))
+                if converged:
+                    return True
+    return False
 
 
-def _edge_column(graph: DeviceGraph, layout: Layout, column: Column) -> Array:
-    """The column on the device, in the order of the layout's entries."""
-    if isinstance(column, GraphColumn):
-        return graph.layout(_built_edge_column, layout, column)
-    origin = graph.layout(_origin, layout)
-    return graph.device.upload(column)[origin]
+class _Placed(NamedTuple):
+    """Puts columns on the device, in the order of a layout of the edges in some direction."""
+
+    graph: DeviceGraph
+    direction: str
+    layout: Layout
+
+    def vertex_column(self, column: Column) -> Array:
+        graph, direction, layout = self
+        if isinstance(column, np.generic):
+            return graph.device.xp.full(directions.size_along(graph.n, direction), column)
+        if isinstance(column, GraphColumn):
+            return graph.layout(_built_vertex_column, layout, column)
+        array = graph.device.upload(column)
+        return array if layout.order is None else array[layout.order]
+
+    def edge_column(self, column: Column) -> Array:
+        graph, direction, layout = self
+        if isinstance(column, GraphColumn):
+            return graph.layout(_built_edge_column, direction, layout, column)
+        origin = graph.layout(_origin, direction, layout)
+        return directions.at_origins(graph.device.upload(column), origin, direction)
 
 
 def _built_vertex_column(graph: DeviceGraph, layout: Layout, column: GraphColumn) -> Array:
@@ -112,9 +109,11 @@ def _built_vertex_column(graph: DeviceGraph, layout: Layout, column: GraphColumn
     return array if layout.order is None else array[layout.order]
 
 
-def _built_edge_column(graph: DeviceGraph, layout: Layout, column: GraphColumn) -> Array:
-    origin = layout.origin(graph)  # first, because its sort is the peak of memory
-    return _build(graph, column)[origin]
+def _built_edge_column(
+    graph: DeviceGraph, direction: str, layout: Layout, column: GraphColumn
+) -> Array:
+    origin = _origin(graph, direction, layout)  # first, because its sort is the peak of memory
+    return directions.at_origins(_build(graph, column), origin, direction)
 
 
 def _build(graph: DeviceGraph, column: GraphColumn) -> Array:
@@ -124,6 +123,8 @@ def _build(graph: DeviceGraph, column: GraphColumn) -> Array:
     return built.astype(column.dtype, copy=False)
 
 
-def _origin(graph: DeviceGraph, layout: Layout) -> Array:
-    """`layout.origin`, in the form that `DeviceGraph.layout` can keep."""
-    return layout.origin(graph)
+def _origin(graph: DeviceGraph, direction: str, layout: Layout) -> Array:
+    """The origin of each of the layout's entries."""
+    edges = directions.along(graph, direction)
+    entries = layout.origin(edges)
+    return entries if edges is graph else directions.origins(graph, direction)[entries]

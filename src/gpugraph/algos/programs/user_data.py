@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, ProgramData
+from gpugraph.algos.programs.data import GRAPH_COLUMNS, ORIGINS, WAY_COLUMNS, Column, ProgramData
+from gpugraph.graph.arguments import Seed, checked_seed
 from gpugraph.graph.caller import warn
 from gpugraph.graph.coerce import as_placed
 from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.ids import is_pandas
 from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.graph.placed import PlacedGraph
-from gpugraph.kernels.programs.binding import Program, widened
+from gpugraph.kernels.programs.binding import (
+    EDGE_NUMBER,
+    SEED,
+    TARGET,
+    VERTEX_NUMBER,
+    Program,
+    widened,
+)
+from gpugraph.kernels.programs.functions import Function
 from gpugraph.runtime.arrays import is_gpu_matrix, is_on_gpu, is_tensor, to_host
 
 MAX_COLUMNS = 32  # a kernel's arguments must fit in 4 KB
@@ -29,6 +38,7 @@ def checked_data(
     vertex_data: Any,
     edge_data: Any,
     parameters: Any,
+    seed: Seed,
 ) -> tuple[ProgramData, bool]:
     """The arguments of `run` as a program's data, and whether it also reads the graph's weights."""
     fields = _as_dict("values", values) if isinstance(values, Mapping) else {"value": values}
@@ -45,7 +55,8 @@ def checked_data(
         return f"values[{name!r}]" if isinstance(values, Mapping) else "values"
 
     users_names = {*fields, *dict(program.sums), *(name for one in given.values() for name in one)}
-    from_graph = program.names - users_names  # the user's own names hide the graph's
+    from_graph = _taken(program, users_names) - users_names  # which hide the graph's
+    ways = {name for name in WAY_COLUMNS if program.askers(name)} - users_names
     data = ProgramData(
         values={name: _field(label(name), column, graph) for name, column in fields.items()},
         vertex_data={name: column for name, column in GRAPH_COLUMNS.items() if name in from_graph}
@@ -53,7 +64,8 @@ def checked_data(
             name: _vertex_column(f"vertex_data[{name!r}]", column, graph)
             for name, column in sorted(given["vertex_data"].items())
         },
-        edge_data={
+        edge_data={name: WAY_COLUMNS[name] for name in sorted(ways)}
+        | {
             name: _edge_column(f"edge_data[{name!r}]", column, graph)
             for name, column in sorted(given["edge_data"].items())
         },
@@ -61,7 +73,34 @@ def checked_data(
             name: _parameter(name, number) for name, number in sorted(given["parameters"].items())
         },
     )
-    return data, "weight" in from_graph
+    drawing = [] if "random" in users_names else program.askers("random")
+    return _with_draws(data, drawing, seed, graph), "weight" in from_graph
+
+
+def _taken(program: Program, users_names: Collection[str]) -> set[str]:
+    """The names that the functions take, and those that the message takes of its target."""
+    of_target = (name for name in program.message.required if name not in users_names)
+    return program.names | {name.removeprefix(TARGET) for name in of_target}
+
+
+def _with_draws(
+    data: ProgramData, drawing: list[Function], seed: Seed, graph: PlacedGraph
+) -> ProgramData:
+    """The data, with what keys the draws of the functions that take `random`."""
+    number = checked_seed(seed, graph.comm)
+    roles = {function.role for function in drawing}
+    if not roles:
+        if number:
+            raise ValueError(f"seed={seed!r} is given, but no function takes the argument 'random'")
+        return data
+    vertices = {VERTEX_NUMBER: GRAPH_COLUMNS["vertex"]} if roles - {"message", "stop"} else {}
+    edges = {EDGE_NUMBER: ORIGINS} if "message" in roles else {}
+    return ProgramData(
+        data.values,
+        {**data.vertex_data, **vertices},
+        {**data.edge_data, **edges},
+        {**data.parameters, SEED: np.uint64(number % 2**64)},
+    )
 
 
 def _as_dict(what: str, given: Any) -> dict[str, Any]:
@@ -86,19 +125,22 @@ def _check_names(
                     f"{name!r} in {group} already stands for {meaning[name]}; rename it"
                 )
             meaning[name] = f"one of the {group}"
-    if (count := len(fields) + sum(map(len, given.values()))) > MAX_COLUMNS:
+    targets = {TARGET + name for name in (*fields, *given["vertex_data"], *GRAPH_COLUMNS)}
+    targets = (targets - set(meaning)) & set(program.message.required)
+    if (count := len(fields) + sum(map(len, given.values())) + len(targets)) > MAX_COLUMNS:
         raise ValueError(
             f"there are {count} fields, data and parameters; the limit is {MAX_COLUMNS}"
         )
-    known = dict.fromkeys([*meaning, *GRAPH_COLUMNS, "weight"])
+    known = dict.fromkeys([*meaning, *GRAPH_COLUMNS, "weight", *WAY_COLUMNS, "sweep", "random"])
     for function in program.functions:
-        if unknown := [name for name in function.required if name not in known]:
+        if unknown := [name for name in function.required if name not in {*known, *targets}]:
             raise ValueError(
                 f"{function} takes {unknown[0]!r}, but the names are {', '.join(known)}; "
-                "add it to vertex_data, edge_data or parameters"
+                f"add it to vertex_data, edge_data or parameters. In a message, {TARGET} may come "
+                "before the name of a vertex's value or data"
             )
     for group, names in given.items():
-        if unused := [name for name in names if name not in program.names]:
+        if unused := [name for name in names if name not in _taken(program, meaning)]:
             raise ValueError(
                 f"{group} holds {unused[0]!r}, but no function of the program takes it"
             )

@@ -22,11 +22,19 @@ from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.user_data import checked_data
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import graph_weights
-from gpugraph.graph.arguments import check_flag, check_progress, check_whole_number
+from gpugraph.graph.arguments import (
+    DIRECTIONS,
+    Seed,
+    check_choice,
+    check_flag,
+    check_progress,
+    check_whole_number,
+    checked_rows,
+)
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
-from gpugraph.kernels.programs.binding import REDUCTIONS, Program
+from gpugraph.kernels.programs.binding import IS_SOURCE, REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
 from gpugraph.runtime.device import Device
 
@@ -42,13 +50,15 @@ class VertexProgram:
     """A graph algorithm for `run`. Each function asks for what it needs by its argument names.
 
     The names are ``value`` (or your own fields), ``vertex``, ``out_degree``, ``in_degree``, the
-    sums, and the keys of `run`'s ``vertex_data`` and ``parameters``, besides those below.
+    sums, and the keys of `run`'s ``vertex_data`` and ``parameters``, besides those below. Any
+    function may also take ``sweep``, its number from 0, and ``random``, a seeded draw from [0, 1).
 
     Parameters
     ----------
     message : function
-        What an edge carries to its target. The vertex names are its source's. It may also take
-        ``weight`` and the keys of ``edge_data``, and may return a tuple.
+        What an edge carries to its target. The vertex names are its source's, or its target's if
+        they start with ``target_``. It may also take ``weight``, the keys of ``edge_data``, and the
+        flags ``forward`` and ``backward``. It may return a tuple.
     reduce : {"min", "max", "sum", "or"} or function of two messages
         "min" and "max" compare tuples as Python does. A function must be associative and
         commutative.
@@ -69,6 +79,11 @@ class VertexProgram:
     fresh : bool
         Let a sweep see values from that same sweep. It saves sweeps, but suits only programs whose
         answer does not depend on the order of updates.
+    active : bool
+        Only the vertices that changed in the last sweep send messages, so a sweep takes time only
+        for those. In the first, `run`'s ``sources`` send.
+    direction : {"out", "in", "both"}
+        Whether messages go along the arcs, against them, or both ways.
 
     Examples
     --------
@@ -90,9 +105,13 @@ class VertexProgram:
     sums: Mapping[str, Callable[..., Any]] | None = None
     stop: Callable[..., Any] | None = None
     fresh: bool = False
+    active: bool = False
+    direction: str = "out"
 
     def __post_init__(self) -> None:
         check_flag("fresh", self.fresh)
+        check_flag("active", self.active)
+        check_choice("direction", self.direction, DIRECTIONS)
         if isinstance(self.reduce, str) and self.reduce not in REDUCTIONS:
             raise ValueError(
                 f"reduce={self.reduce!r} must be 'min', 'max', 'sum', 'or' or a function"
@@ -126,8 +145,8 @@ class VertexProgram:
         )
         message = freeze("message", self.message)
         update = freeze("update", self.update)
-        fresh = bool(self.fresh)
-        return Program(message, reduce, identity, update, initial, changed, sums, stop, fresh)
+        options = bool(self.fresh), bool(self.active), self.direction
+        return Program(message, reduce, identity, update, initial, changed, sums, stop, *options)
 
 
 def built_in(program: VertexProgram) -> Program:
@@ -137,9 +156,9 @@ def built_in(program: VertexProgram) -> Program:
     return frozen
 
 
-def minimum_program(message: Callable[..., Any]) -> Program:
+def minimum_program(message: Callable[..., Any], direction: str = "out") -> Program:
     """A built-in program in which every vertex keeps the lowest of its value and its messages."""
-    return built_in(VertexProgram(message, "min", _lower, fresh=True))
+    return built_in(VertexProgram(message, "min", _lower, fresh=True, direction=direction))
 
 
 def _lower(value: float, incoming: float) -> float:
@@ -155,6 +174,8 @@ def run(
     vertex_data: Mapping[str, Any] | None = None,
     edge_data: Mapping[str, Any] | None = None,
     parameters: Mapping[str, Any] | None = None,
+    sources: Any = None,
+    seed: Seed = 0,
     max_iter: int | None = None,
     method: str = "auto",
     block_size: int | None = None,
@@ -180,6 +201,10 @@ def run(
         of ``graph.to_scipy().data``.
     parameters : dict of numbers, optional
         A new value of the same kind (integer or float) needs no compiling.
+    sources : row or rows, optional
+        For an active program, the vertices that send in the first sweep. By default, all.
+    seed : int, random generator or None
+        Fixes ``random``, which is then the same on every device.
     max_iter : int, optional
         By default, one more than the number of vertices, and at least 1,000.
     method : {"auto", "gs", "cw", "vwc"}
@@ -194,7 +219,8 @@ def run(
     Returns
     -------
     result
-        With ``values`` (an array, or a dict of them), ``sweeps`` and ``converged``.
+        With ``values`` (an array, or a dict of them), ``sweeps``, ``converged``, and ``history``,
+        which has an array for each of the program's sums, with its value after each sweep.
 
     Examples
     --------
@@ -213,7 +239,12 @@ def run(
     placed = as_placed(graph, directed, device)
     default_sweeps = max(placed.n_vertices + 1, _MIN_DEFAULT_SWEEPS)
     max_sweeps = default_sweeps if max_iter is None else int(max_iter)
-    data, reads_weights = checked_data(placed, frozen, values, vertex_data, edge_data, parameters)
+    given = values, vertex_data, edge_data, parameters, seed
+    data, reads_weights = checked_data(placed, frozen, *given)
+    if sources is not None:
+        if not program.active:
+            raise ValueError("sources= needs a program with active=True, since in others all send")
+        sources = checked_rows("sources", sources, placed.n_vertices)
 
     def driver(call: Call) -> SweepResult:
         weights = {}
@@ -224,14 +255,25 @@ def run(
         if not call.streamed:  # resident sweeps overwrite the values
             fields = {name: _copy_on(call.device, column) for name, column in fields.items()}
         all_data = data._replace(values=fields, edge_data={**weights, **data.edge_data})
+        if program.active:
+            with_sources = {**data.vertex_data, IS_SOURCE: _is_source(call, sources)}
+            all_data = all_data._replace(vertex_data=with_sources)
         return sweep(call, frozen, all_data, engine, max_sweeps, may_renumber=call.may_renumber)
 
-    columns, sweeps, converged = run_driver(
+    columns, sweeps, converged, history = run_driver(
         placed, driver, driver, kind=(frozen, method), progress=progress
     )
     final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
-    return Result(final, sweeps, converged)
+    return Result(final, sweeps, converged, dict(zip(dict(frozen.sums), history, strict=True)))
 
 
 def _copy_on(device: Device, column: Column) -> Column:
     return column if isinstance(column, np.generic) else device.upload(column).copy()
+
+
+def _is_source(call: Call, sources: np.ndarray | None) -> Column:
+    if sources is None:
+        return np.int32(1)
+    is_source = call.home.xp.zeros(call.graph.n_vertices, np.int32)
+    is_source[call.home.upload(sources)] = 1
+    return is_source

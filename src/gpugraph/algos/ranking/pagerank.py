@@ -19,21 +19,20 @@ from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, GraphColumn, Pro
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
+from gpugraph.algos.ranking.convergence import checked_limits, not_converged
 from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.graph.arguments import (
     check_flag,
     check_progress,
-    check_whole_number,
     checked_number,
     checked_rows,
 )
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
-from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
-from gpugraph.graph.per_vertex import in_row_order
+from gpugraph.graph.per_vertex import checked_amounts, in_row_order
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
@@ -46,12 +45,6 @@ _FLOAT32_NOISE = 1e-7  # the L1 change that float32's rounding keeps up, times 1
 _WEIGHT_SCALE = 2.0**32  # more than any row's length, so weights divided by it add up finitely
 
 _log = logging.getLogger("gpugraph")
-
-
-class _NotConverged(ValueError):
-    """The ranks did not settle. Pickles name this class."""
-
-    last_iterate: np.ndarray
 
 
 def _even_share(value: float, out_degree: int) -> float:
@@ -135,9 +128,8 @@ def pagerank(
     engine = Engine(method, block_size, shard_size, virtual_warp)
     check_progress(progress)
     check_flag("weighted", weighted)
-    check_whole_number("max_iter", max_iter, least=0)
     alpha = checked_number("alpha", alpha, 1, "from 0 to 1")
-    tol = checked_number("tol", tol, math.inf, "0 or more")
+    tol, max_iter = checked_limits(tol, max_iter)
     placed = as_placed(graph, directed, device, needs_weights=weighted)
     n = placed.n_vertices
     restart = None if personalization is None else _checked_restart(personalization, placed.data)
@@ -148,12 +140,12 @@ def pagerank(
         weights = unequal_weights(call, "PageRank") if weighted else None
         program = _UNWEIGHTED if weights is None else _WEIGHTED
         ranks: Array = None
-        iterations_left = int(max_iter)
+        iterations_left = max_iter
         for dtype, max_in_dtype in _precisions(alpha, tol, iterations_left):
             first = dtype(1 / n) if ranks is None else cast(call.home, ranks, dtype)
             data = _program_data(first, weights, restart, n, alpha, tol)
             max_sweeps = min(max_in_dtype, iterations_left)
-            (ranks,), iterations, converged = sweep(
+            (ranks,), iterations, converged, _ = sweep(
                 call, program, data, engine, max_sweeps, may_renumber=call.may_renumber
             )
             _log.info("pagerank: %d iterations in %s", iterations, dtype.__name__)
@@ -167,12 +159,7 @@ def pagerank(
     kind = "pagerank", weighted, method
     ranks, converged = run_driver(placed, driver, driver, kind=kind, progress=progress)
     if tol and not converged:
-        error = _NotConverged(
-            f"PageRank did not converge to tol={tol:g} in max_iter={max_iter} iterations; raise "
-            "either, or take the ranks so far from this error's last_iterate"
-        )
-        error.last_iterate = ranks
-        raise error
+        raise not_converged("PageRank", tol, max_iter, ranks)
     return ranks
 
 
@@ -253,10 +240,7 @@ def _checked_restart(given: Any, graph: GraphData) -> np.ndarray:
     else:
         rows = np.arange(n)
         amounts = np.asarray(to_host(in_row_order("personalization", given, graph, fill=0)))
-    check_real(amounts.dtype, "personalization")
-    if len(bad := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))):
-        row, amount = rows[bad[0]], amounts[bad[0]]
-        raise ValueError(f"personalization[{row}] is {amount}; it must be finite and not negative")
+    amounts = checked_amounts("personalization", amounts, rows)
     if n and not amounts.any():
         raise ValueError("personalization is zero everywhere; give some row a positive number")
     restart = np.zeros(n)

@@ -12,6 +12,7 @@ import numpy as np
 
 from gpugraph.kernels.primitives.types import Chunk, Csr
 from gpugraph.kernels.programs.types import (
+    BothWays,
     ConcatenatedWindows,
     FieldArrays,
     FlatData,
@@ -74,6 +75,11 @@ class ThreadEngine(Protocol[OnDevice, ItsSteps]):
     ) -> RunSweeps:
         """A function that runs sweeps, which overwrite the values in `data`."""
 
+    def prepare_frontiers(
+        self, device: OnDevice, /, steps: ItsSteps, edges: BothWays, data: FlatData
+    ) -> RunSweeps:
+        """The same for an active program, whose sweeps push their messages if those are few."""
+
     def reduce_by_threads(
         self, device: OnDevice, /, steps: ItsSteps, chunk: Chunk, data: FlatData, state: RankState
     ) -> None:
@@ -126,6 +132,19 @@ class WarpEngines(Protocol[OnDevice, ItsSteps]):
 
         What the first `hot_vertices` send is read from shared memory.
         """
+
+    def prepare_frontiers(
+        self,
+        device: OnDevice,
+        /,
+        steps: ItsSteps,
+        edges: BothWays,
+        long_rows: LongRows,
+        team_size: int,
+        hot_vertices: int,
+        data: FlatData,
+    ) -> RunSweeps:
+        """As `ThreadEngine.prepare_frontiers`. Sweeps that pull do so as in `prepare_teams`."""
 
     def reduce_by_shards(
         self,

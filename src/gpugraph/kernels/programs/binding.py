@@ -10,6 +10,13 @@ import numpy as np
 from gpugraph.kernels.programs.functions import Function, compile_error
 
 REDUCTIONS = ("min", "max", "sum", "or")
+TARGET = "target_"  # before the name of a vertex column, in a message's argument
+
+# Inputs that the engines add. No argument can have such a name.
+SEED = "#seed"  # a uint64 parameter, if any function takes `random`
+VERTEX_NUMBER = "#vertex"  # vertex data that keys a vertex's draws
+EDGE_NUMBER = "#edge"  # edge data that keys a message's draws
+IS_SOURCE = "#is_source"  # vertex data of an active program: whether it sends in the first sweep
 
 Columns: TypeAlias = tuple[tuple[str, np.dtype], ...]  # each one's name and dtype
 # The type of a number or of a tuple of numbers: a dtype, or a tuple of them.
@@ -30,7 +37,9 @@ class Program(NamedTuple):
     sums: tuple[tuple[str, Function], ...]
     stop: Function | None
     fresh: bool
-    built_in: bool = False  # unchecked, with messages of the values' type, and cached on disk
+    active: bool
+    direction: str
+    built_in: bool = False  # unchecked, with messages of the first value's type, and cached on disk
 
     @property
     def functions(self) -> list[Function]:
@@ -42,6 +51,10 @@ class Program(NamedTuple):
     def names(self) -> set[str]:
         """The names of all the arguments that those functions take."""
         return {name for function in self.functions for name in function.names}
+
+    def askers(self, name: str) -> list[Function]:
+        """The functions that take `name`, and have no default for it."""
+        return [function for function in self.functions if name in function.required]
 
 
 class Inputs(NamedTuple):
@@ -86,9 +99,22 @@ class Binding:
         self._parameters = _scope(inputs.parameters, "data[{}]", first_parameter)
         self._sums = _scope(sums, "sums[{}]", 1)  # the first counts the changes
         self._incoming: Scope = {}  # until the type of a message is known
+        self._given = self._vertex | self._old | self._edge | self._parameters | self._sums
+
+        # After the inputs, `FlatData` has these vertex columns again, and then the sweep's number.
+        first_target = first_parameter + len(inputs.parameters)
+        targets = {
+            place: (TARGET + name, dtype)
+            for place, (name, dtype) in enumerate(self.vertex_columns)
+            if self._asks(program.message, TARGET + name)
+        }
+        self.target_columns = list(targets)
+        self._target = _scope(tuple(targets.values()), "data[{}][target]", first_target)
+        self.data_length = first_target + len(targets)
+        self.reads_sweep = any(map(self._depends_on_sweep, program.functions))
 
         self.message_is_tuple = False
-        self.message_types = self.value_types
+        self.message_types = self.value_types[:1]
         if not program.built_in:
             self._infer_message_types()
         self.total_types = self.message_types
@@ -105,24 +131,65 @@ class Binding:
         # A message that depends on its source alone is worked out once, and sent as it is.
         # Otherwise a vertex sends the columns that the message reads, and at least one.
         names = program.message.names
-        reads_more = any(name in self._edge or name in self._sums for name in names)
-        self.sends_messages = not (reads_more or program.message.draws_at_random)
+        reads_edge = any(name in self._edge for name in names)
+        # Such a message must wait until every vertex has been updated.
+        self.message_waits = bool(targets) or any(name in self._sums for name in names)
+        varies = self._depends_on_sweep(program.message) or program.message.draws_at_random
+        self.sends_messages = not (reads_edge or self.message_waits or varies)
         read = [place for place, (name, _) in enumerate(self.vertex_columns) if name in names]
         self.sent_columns = read or [0]
         column_types = tuple(self.vertex_columns[place][1] for place in self.sent_columns)
         self.sent_types = self.message_types if self.sends_messages else column_types
+        # A vertex that is not active sends the identity, or else a special NaN, or else a flag.
+        self.sends_flag = program.active and not self.sends_messages and column_types[0].kind != "f"
+        if self.sends_flag:
+            self.sent_types += (np.dtype(np.int32),)
+
+        # Otherwise, a vertex that had no message and did not change will stay so until it gets one.
+        of_vertex = filter(None, (program.update, program.initial, program.changed))
+        self.updates_all = bool(program.sums) or any(
+            self._depends_on_sweep(function) or function.draws_at_random for function in of_vertex
+        )
+
+    def place_of(self, name: str) -> int:
+        """Where a vertex's column is among them all."""
+        return [other for other, _ in self.vertex_columns].index(name)
 
     def scope(self, function: Function) -> Scope:
         """The arguments that `function` may take, given its role."""
         everywhere = self._sums | self._parameters
-        return {
-            "message": self._vertex | self._edge | everywhere,
-            "initial": self._vertex | everywhere,
-            "update": self._vertex | self._incoming | everywhere,
-            "changed": self._vertex | self._old | everywhere,
-            "sum": self._vertex | self._old | self._parameters,
-            "stop": everywhere,
-        }[function.role]
+        return (
+            self._sweep_scope(function)
+            | {
+                "message": self._vertex | self._target | self._edge | everywhere,
+                "initial": self._vertex | everywhere,
+                "update": self._vertex | self._incoming | everywhere,
+                "changed": self._vertex | self._old | everywhere,
+                "sum": self._vertex | self._old | self._parameters,
+                "stop": everywhere,
+            }[function.role]
+        )
+
+    def _asks(self, function: Function, name: str) -> bool:
+        """Whether it takes one of the engine's names. A default, or the user's data, hides that."""
+        return name in function.required and name not in self._given
+
+    def _depends_on_sweep(self, function: Function) -> bool:
+        return bool(self._sweep_scope(function))
+
+    def _sweep_scope(self, function: Function) -> Scope:
+        """Whichever of `sweep` and `random` the function takes."""
+        sweep = f"data[{self.data_length}]"
+        scope = {}
+        if self._asks(function, "sweep"):
+            scope["sweep"] = Argument(sweep, np.dtype(np.int64))
+        if self._asks(function, "random"):
+            key = EDGE_NUMBER if function.role == "message" else VERTEX_NUMBER
+            number = "0" if function.role == "stop" else self._given[key].expression
+            stream = [id(one) for one in self.program.functions].index(id(function))
+            draw = f"draw({self._given[SEED].expression}, {stream}, {sweep}, {number})"
+            scope["random"] = Argument(draw, np.dtype(float))
+        return scope
 
     def _infer_message_types(self) -> None:
         returned = self._result_type(self.program.message)
@@ -177,7 +244,7 @@ class Binding:
         if unknown := [name for name in function.required if name not in scope]:
             raise ValueError(
                 f"{function} takes {unknown[0]!r}, which is not among the names it can be "
-                f"given: {', '.join(scope) or 'none'}"
+                f"given: {', '.join(filter(str.isidentifier, scope)) or 'none'}"
             )
         argument_types = tuple(
             scope[name].type if name in scope else _type_of(function.default(name))

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
+from gpugraph.kernels.primitives import hashing
 from gpugraph.kernels.primitives.types import Flag, Integer
-from gpugraph.kernels.programs.binding import Binding, Inputs, Program, ValueType
+from gpugraph.kernels.programs.binding import IS_SOURCE, Binding, Inputs, Program, ValueType
 from gpugraph.kernels.programs.functions import Function
 from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData, Sums
 from gpugraph.runtime.arrays import Array, itemsize
@@ -34,8 +35,18 @@ def store_sent(arrays, index, fields): {store_sent}
 def load_total(arrays, index): return {load_total}
 def store_total(arrays, index, fields): {store_total}
 def load_sums(array, start): return {load_sums}
-def send(data, current): {send}
-def receive(data, sums, sent, edge): {receive}
+def in_sweep(data, sweep): return {in_sweep}
+def draw(seed, stream, sweep, number):
+    key = mixed(mixed(mixed(seed) + uint64(stream + 1)) + uint64(int64(sweep) + 2))
+    return (mixed(key + uint64(number) * uint64({odd})) >> uint64(11)) * 2.0**-53
+def is_source(current): return {is_source}
+def is_silent(sent): return {is_silent}
+def send(data, current, changed):
+    {silence}
+    {send}
+def receive(data, sums, sent, edge, target):
+    {ignore_silence}
+    {receive}
 def combine(a, b): {combine}
 def update_vertex(data, sums, vertex, old, total):
     current = old
@@ -51,6 +62,8 @@ def is_finished(data, sums): return sums[0] == 0 or {stop}
 """
 # Whether field {0} has changed, unless the program says. A NaN that stays is no change.
 _DIFFERS = "(current[{0}] != old[{0}] and (current[{0}] == current[{0}] or old[{0}] == old[{0}]))"
+_SILENT_BITS = {4: 0x7FE1_5EAF, 8: 0x7FFE_15EA_F5ED_0000}  # NaNs that no arithmetic gives, by width
+_ODD = 0x1E37_79B9_7F4A_7C15  # spreads consecutive numbers over 64 bits
 _OPERATORS = {"sum": "+", "or": "|", "min": "<", "max": ">"}
 
 if TYPE_CHECKING:
@@ -86,10 +99,21 @@ class Steps(_Module):
         def store_total(self, arrays: FieldArrays, index: Integer, fields: Fields) -> None: ...
         def load_sums(self, array: Array, start: Integer) -> Sums: ...
 
-        def send(self, data: FlatData, current: Fields) -> Fields:
+        def in_sweep(self, data: FlatData, sweep: Integer) -> FlatData:
+            """The data, as the functions take it in that sweep."""
+
+        def is_source(self, current: Fields) -> bool:
+            """Whether a vertex with these columns counts as changed before the first sweep."""
+
+        def is_silent(self, sent: Fields) -> bool:
+            """Whether this is what a vertex sends, in an active program, if it has not changed."""
+
+        def send(self, data: FlatData, current: Fields, changed: Flag) -> Fields:
             """What a vertex with the columns `current` sends along its edges."""
 
-        def receive(self, data: FlatData, sums: Sums, sent: Fields, edge: Integer) -> Fields:
+        def receive(
+            self, data: FlatData, sums: Sums, sent: Fields, edge: Integer, target: Integer
+        ) -> Fields:
             """The message along `edge`, given what its source sent."""
 
         def combine(self, a: Fields, b: Fields) -> Fields:
@@ -118,14 +142,19 @@ class Steps(_Module):
         self.sent_bytes = itemsize(*binding.sent_types)  # for each vertex
         # Of what is sent. With two, a sweep reads one and writes the other. With one, it sees fresh
         # values; but several fields could then be seen half written, so those always have two.
-        self.buffers = 1 if program.fresh and len(binding.sent_types) == 1 else 2
+        is_fresh = program.fresh and not program.active
+        self.buffers = 1 if is_fresh and len(binding.sent_types) == 1 else 2
+        self.is_active = program.active
+        self.reads_target = bool(binding.target_columns)
+        self.message_waits = binding.message_waits
+        self.updates_all = binding.updates_all
 
         self._kernels: dict[Callable[..., Any], Any] = {}
-        self._globals: dict[str, Any] = {"__name__": __name__}
+        self._globals: dict[str, Any] = {"__name__": __name__, "mixed": self._jit(hashing.mixed)}
         for dtype in (np.int32, np.int64, np.uint32, np.uint64, np.float32, np.float64):
             self._globals[dtype.__name__] = dtype
         lines = self._reduction_lines() | self._message_lines() | self._vertex_lines()
-        source = _SOURCE.format(**lines)
+        source = _SOURCE.format(**lines, **self._silence_lines(), odd=_ODD)
         self._define(source)
 
         # The name keys the disk cache, which knows nothing of the module that defines the program.
@@ -142,6 +171,10 @@ class Steps(_Module):
         if make not in self._kernels:
             self._kernels[make] = self._own(make(self))
         return self._kernels[make]
+
+    def with_sweep(self, data: FlatData, sweep: int) -> FlatData:
+        """`in_sweep` for the host, where a kernel runs only a part of one sweep."""
+        return (*data, np.int64(sweep)) if self.binding.reads_sweep else data
 
     def named(self, body: Body) -> Body:
         """Rename the body of such a kernel after these steps, so that it has its own cache file."""
@@ -238,7 +271,8 @@ class Steps(_Module):
             fields = (f"{dtype}(sent[{k}])" for k, dtype in enumerate(binding.total_types))
             receive = f"return {tuple_of(fields)}"
         else:
-            send = f"return {tuple_of(f'current[{column}]' for column in binding.sent_columns)}"
+            columns = [f"current[{column}]" for column in binding.sent_columns]
+            send = f"return {tuple_of(columns + ['int32(1)'] * binding.sends_flag)}"
             names = [binding.vertex_columns[column][0] for column in binding.sent_columns]
             call = self._call(message, {name: f"sent[{k}]" for k, name in enumerate(names)})
             receive = f"result = {call}; return {self._cast_result(binding.total_types)}"
@@ -247,6 +281,35 @@ class Steps(_Module):
             "receive": receive,
             "load_sent": _load(binding.sent_types),
             "store_sent": _store(binding.sent_types),
+        }
+
+    def _silence_lines(self) -> dict[str, str]:
+        """How the vertices of an active program that have not changed send nothing."""
+        binding = self.binding
+        if not binding.program.active:
+            return dict.fromkeys(("silence", "ignore_silence"), "pass") | {
+                "is_source": "True",
+                "is_silent": "False",
+            }
+        identity = self._name_for(self.identity)
+        first = binding.sent_types[0]
+        silent = [f"{dtype}(0)" for dtype in binding.sent_types]
+        if binding.sends_messages:
+            silent = [f"{dtype}({identity}[{k}])" for k, dtype in enumerate(binding.sent_types)]
+            is_silent = f"sent == {tuple_of(silent)}"
+        elif binding.sends_flag:
+            is_silent = f"sent[{len(silent) - 1}] == 0"
+        else:
+            integer, bits = f"int{8 * first.itemsize}", _SILENT_BITS[first.itemsize]
+            silent[0] = f"{integer}({bits}).view({first})"
+            is_silent = f"{first}(sent[0]).view({integer}) == {bits}"
+        return {
+            "is_source": f"current[{binding.place_of(IS_SOURCE)}] != 0",
+            "is_silent": is_silent,
+            "silence": f"if not changed: return {tuple_of(silent)}",
+            "ignore_silence": (
+                "pass" if binding.sends_messages else f"if is_silent(sent): return {identity}"
+            ),
         }
 
     def _vertex_lines(self) -> dict[str, str]:
@@ -266,7 +329,9 @@ class Steps(_Module):
         differs = " or ".join(map(_DIFFERS.format, values))
         terms = ["changed", *(self._call(function) for _, function in program.sums)]
         added = (f"partial_sums[{k}] + float64({term})" for k, term in enumerate(terms))
+        items = [f"data[{k}]" for k in range(self.binding.data_length)]
         return {
+            "in_sweep": tuple_of([*items, "int64(sweep)"]) if self.binding.reads_sweep else "data",
             "load_vertex": tuple_of(f"data[{k}][vertex]" for k in columns),
             "load_sums": tuple_of(f"array[start + {k}]" for k in range(self.sum_count)),
             "initial": initial,

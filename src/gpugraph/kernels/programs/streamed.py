@@ -45,12 +45,13 @@ def update_master(
     It is row `master` of `data`, which holds only masters, and row `vertex` of `state`.
     """
     old = steps.load_vertex(data, master)
-    changed, current = True, old
+    changed, current = steps.is_source(old), old
     if not is_initial:
         total = steps.load_total(state.totals, vertex)
         steps.store_total(state.totals, vertex, steps.identity)
         changed, current = steps.update_vertex(data, sums, master, old, total)
-    if changed:
-        steps.store_sent(state.sent, vertex, steps.send(data, current))
+    falls_silent = steps.is_active and not steps.is_silent(steps.load_sent(state.sent, vertex))
+    if changed or is_initial or falls_silent:
+        steps.store_sent(state.sent, vertex, steps.send(data, current, changed))
         steps.set_bit(state.changed, vertex)
     return steps.add_to_sums(data, partial_sums, changed, old, current)

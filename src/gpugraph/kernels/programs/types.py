@@ -8,7 +8,9 @@ these may have several fields, so in kernels they are all tuples, even those of 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
-from gpugraph.kernels.primitives.types import Number
+import numpy as np
+
+from gpugraph.kernels.primitives.types import Csr, Number
 from gpugraph.runtime.arrays import Array
 
 # Comes before sweep 0. It only sends the first values, and adds up their sums.
@@ -19,9 +21,27 @@ FieldArrays: TypeAlias = tuple[Array, ...]  # an array for each field
 # How many vertices have changed, and then each of the program's own `sums`.
 Sums: TypeAlias = tuple[float, ...]
 # An array for each value, vertex column and edge column, and then the parameters; see `Inputs`.
+# Then come the `Binding.target_columns` and, for a program that reads it, the sweep's number.
 FlatData: TypeAlias = tuple[Any, ...]
-# Runs a slice of the sweeps. If the program converges, it returns how many that took in all.
-RunSweeps: TypeAlias = Callable[[slice], int | None]
+
+
+class Swept(NamedTuple):
+    """What some sweeps came to."""
+
+    sums: np.ndarray  # a row of `Sums` for each
+    converged: bool
+
+
+# Goes on with the sweeps, at most until the one with this number is next.
+RunSweeps: TypeAlias = Callable[[int], Swept]
+
+
+class BothWays(NamedTuple):
+    """The edges of an active program. Its edge columns hold all the incoming, then the outgoing."""
+
+    incoming: Csr
+    outgoing: Csr
+    max_pushed: int  # if the vertices that send have more edges than this, a sweep pulls
 
 
 class RankState(NamedTuple):

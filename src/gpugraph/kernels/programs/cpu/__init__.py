@@ -1,5 +1,6 @@
 """The CPU launchers of the Protocols in `kernels.programs`."""
 
+from gpugraph.kernels.programs.cpu.frontiers import prepare_frontiers
 from gpugraph.kernels.programs.cpu.steps import Steps
 from gpugraph.kernels.programs.cpu.streamed import (
     combine_totals,
@@ -13,6 +14,7 @@ __all__ = [
     "Steps",
     "combine_totals",
     "is_finished",
+    "prepare_frontiers",
     "prepare_threads",
     "reduce_by_threads",
     "update_masters",

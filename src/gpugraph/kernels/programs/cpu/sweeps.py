@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy import uint64 as u64
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.kernels.programs.cpu.steps import Steps
 from gpugraph.kernels.programs.cpu.streamed import is_finished
-from gpugraph.kernels.programs.types import INITIAL_SWEEP, FieldArrays, FlatData, RunSweeps
+from gpugraph.kernels.programs.types import INITIAL_SWEEP, FieldArrays, FlatData, RunSweeps, Swept
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.parallel import Thread, parallel
@@ -31,18 +32,25 @@ def prepare_threads(device: Device, steps: Steps, rows: Csr, data: FlatData) -> 
     sums_by_thread = np.empty((threads, steps.sum_count))
     sweep_rows = steps.kernel(_sweep_rows)
 
-    def sweep(number: int) -> None:
-        sweep_rows(threads, rows, bounds, data, sent, sums, number, sums_by_thread)
+    numbers = itertools.count(INITIAL_SWEEP)
+
+    def sweep() -> tuple[int, FlatData]:
+        """Run the next sweep, and return its number and its data."""
+        number = next(numbers)
+        now = steps.with_sweep(data, number)
+        sweep_rows(threads, rows, bounds, now, sent, sums, number, sums_by_thread)
         sums_by_thread.sum(axis=0, out=sums)
+        return number, now
 
-    def run(sweeps: slice) -> int | None:
-        for number in range(sweeps.start, sweeps.stop):
-            sweep(number)
-            if is_finished(device, steps, data, sums):
-                return number + 1
-        return None
+    def run(end: int) -> Swept:
+        history = []
+        while True:
+            number, now = sweep()
+            history.append(sums.copy())
+            if (converged := is_finished(device, steps, now, sums)) or number + 1 == end:
+                return Swept(np.array(history), converged)
 
-    sweep(INITIAL_SWEEP)
+    sweep()
     return run
 
 
@@ -68,15 +76,16 @@ def _sweep_rows(
         write_offset = u64((sweep_number + 1) % steps.buffers * n)
         for vertex in range(u64(bounds[thread.number]), u64(bounds[thread.number + 1])):
             old = steps.load_vertex(data, vertex)
-            changed, current = True, old
+            changed, current = steps.is_source(old), old
             if sweep_number > INITIAL_SWEEP:
                 total = steps.identity
                 for edge in range(u64(rows.indptr[vertex]), u64(rows.indptr[vertex + 1])):
                     from_source = steps.load_sent(sent, read_offset + rows.indices[edge])
-                    total = steps.combine(total, steps.receive(data, sums, from_source, edge))
+                    message = steps.receive(data, sums, from_source, edge, vertex)
+                    total = steps.combine(total, message)
                 changed, current = steps.update_vertex(data, sums, vertex, old, total)
             if changed or steps.buffers == 2:
-                steps.store_sent(sent, write_offset + vertex, steps.send(data, current))
+                steps.store_sent(sent, write_offset + vertex, steps.send(data, current, changed))
             partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
         for slot in range(len(partial_sums)):
             sums_by_thread[thread.number, slot] = partial_sums[slot]

@@ -1,5 +1,6 @@
 """The CUDA launchers of the Protocols in `kernels.programs`."""
 
+from gpugraph.kernels.programs.cuda.frontiers import prepare_frontiers
 from gpugraph.kernels.programs.cuda.shards import (
     concurrent_shards,
     max_automatic_shard_size,
@@ -24,6 +25,7 @@ __all__ = [
     "max_automatic_shard_size",
     "max_hot_vertices",
     "max_shard_size",
+    "prepare_frontiers",
     "prepare_shards",
     "prepare_teams",
     "reduce_by_shards",

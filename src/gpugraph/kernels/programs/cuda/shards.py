@@ -8,6 +8,7 @@ vertices in all shards. The two methods differ only in that refresh. `layouts.sh
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,9 +20,9 @@ from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
 from gpugraph.kernels.programs.cuda.sweeps import (
     Control,
+    Sweeper,
     buffer_offsets,
     repeat_sweeps,
-    sweep_runner,
 )
 from gpugraph.kernels.programs.types import (
     INITIAL_SWEEP,
@@ -51,7 +52,7 @@ class ShardLayout(NamedTuple):
     shards: Shards
     windows: Any  # `Windows` or `ConcatenatedWindows`; each has kernels of its own
     sent: FieldArrays  # per entry, in each buffer
-    is_stale: Array  # per shard: the buffer that is written next lacks its last change
+    stale_for: Array  # per shard: for how many more sweeps the buffer that is written needs it
 
 
 # `refresh_windows` or `refresh_concatenated`.
@@ -86,7 +87,7 @@ def prepare_shards(
     sweeps = steps.kernel(_g_shards if isinstance(windows, Windows) else _concatenated_windows)
     threads = block_size or THREADS
     shared_bytes = steps.shard_bytes(shards.size)
-    return sweep_runner(gpu, steps, sweeps, n_shards, threads, shared_bytes, layout, data)
+    return partial(Sweeper(gpu, steps, n_shards, threads, shared_bytes).run, sweeps, layout, data)
 
 
 def _g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, Control]:
@@ -139,24 +140,24 @@ def _sweep(
     partial_sums = steps.zero_sums
     shard = u32(cuda.blockIdx.x)
     has_messages = sweep_number > INITIAL_SWEEP
-    while shard < len(layout.is_stale):
-        is_stale = steps.buffers == 2 and has_messages and layout.is_stale[shard] != 0
+    while shard < len(layout.stale_for):
+        stale_for = layout.stale_for[shard] + 0 if steps.buffers == 2 and has_messages else 0
         if has_messages:
             reduce_shard(steps, layout, data, sums, read_offset, shard, totals, atomic_words)
         cuda.syncthreads()
 
         first = u32(shard * size)
         slot = u32(cuda.threadIdx.x)
-        any_changed = False
+        any_changed = not has_messages
         n_vertices = min(size, u32(len(data[0]) - first))
         while slot < n_vertices:
             old = steps.load_vertex(data, u32(first + slot))
-            changed, current = True, old
+            changed, current = steps.is_source(old), old
             if has_messages:
                 total = steps.load_total(totals, slot)
                 steps.store_total(totals, slot, steps.identity)
                 changed, current = steps.update_vertex(data, sums, u32(first + slot), old, total)
-            steps.store_sent(sent, slot, steps.send(data, current))
+            steps.store_sent(sent, slot, steps.send(data, current, changed))
             if steps.buffers == 1:
                 is_new[slot] = changed
             partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
@@ -164,10 +165,11 @@ def _sweep(
             slot = u32(slot + cuda.blockDim.x)
 
         any_changed = block_any(any_changed)
-        if any_changed or is_stale:
+        if any_changed or stale_for:
             refresh(steps, layout, sent, is_new, write_offset, shard)
         if steps.buffers == 2 and cuda.threadIdx.x == 0:
-            layout.is_stale[shard] = any_changed
+            # An active vertex then falls silent, which is one more change.
+            layout.stale_for[shard] = 1 + steps.is_active if any_changed else max(stale_for - 1, 0)
         shard = u32(shard + cuda.gridDim.x)
     return partial_sums
 
@@ -199,6 +201,7 @@ def reduce_shard(
     shared memory. That spares a hub most of its atomics.
     """
     target = layout.shards.target
+    first = u32(shard * layout.shards.size)  # of its vertices
     end = layout.shards.start[u32(shard + 1)]
     a = u32(layout.shards.start[shard] + 4 * cuda.threadIdx.x)
     last = u32(end - 1)
@@ -207,11 +210,17 @@ def reduce_shard(
     while a < end:
         b, c, d = min(u32(a + 1), last), min(u32(a + 2), last), min(u32(a + 3), last)
         targets = u32(target[a]), u32(target[b]), u32(target[c]), u32(target[d])
+        sent = (
+            steps.load_sent(layout.sent, u32(read_offset + a)),
+            steps.load_sent(layout.sent, u32(read_offset + b)),
+            steps.load_sent(layout.sent, u32(read_offset + c)),
+            steps.load_sent(layout.sent, u32(read_offset + d)),
+        )
         messages = (
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + a)), a),
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + b)), b),
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + c)), c),
-            steps.receive(data, sums, steps.load_sent(layout.sent, u32(read_offset + d)), d),
+            steps.receive(data, sums, sent[0], a, u32(first + targets[0])),
+            steps.receive(data, sums, sent[1], b, u32(first + targets[1])),
+            steps.receive(data, sums, sent[2], c, u32(first + targets[2])),
+            steps.receive(data, sums, sent[3], d, u32(first + targets[3])),
         )
         shared = totals, atomic_words
         run = _extend_run(steps, shared, run, targets[0], messages[0])

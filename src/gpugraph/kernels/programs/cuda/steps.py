@@ -1,7 +1,8 @@
 """A vertex program's steps, compiled for a GPU, with those that only a GPU needs.
 
-The threads of a block reduce messages into a shard's totals all at once. They use a native atomic
-where the reduction has one, compare-and-swap for any other single field, and else a lock.
+Many threads reduce messages into the same totals at once: a shard's, or an active program's. They
+use a native atomic where the reduction has one, compare-and-swap for any other single field, and
+else a lock.
 """
 
 from __future__ import annotations
@@ -34,7 +35,8 @@ def shard_arrays(size):
     slots = (size + {multiple} - 1) & -{multiple}
     return {totals}, {sent}, {is_new}, {atomic_words}
 def hot_arrays(slots): return {hot}
-def combine_atomically(totals, atomic_words, slot, total):{combine_atomically}
+def combine_atomically(totals, atomic_words, slot, total):{in_block}
+def combine_globally(totals, atomic_words, slot, total):{in_grid}
 """
 
 # The bodies that `combine_atomically` can have.
@@ -59,9 +61,9 @@ _UNDER_LOCK = """
     waiting = {may_change}
     while waiting:
         if cuda.atomic.cas(atomic_words[0], slot, 0, 1) == 0:
-            cuda.threadfence_block()
+            cuda.{fence}()
             store_total(totals, slot, combine(load_total(totals, slot), total))
-            cuda.threadfence_block()
+            cuda.{fence}()
             cuda.atomic.exch(atomic_words[0], slot, 0)
             waiting = False"""
 # The first field of a tuple's min or max moves only one way, so most messages need no lock.
@@ -98,6 +100,11 @@ class Steps(steps.Steps):
         ) -> None:
             """Reduce `total` into one slot of a shard's totals."""
 
+        def combine_globally(
+            self, totals: FieldArrays, atomic_words: FieldArrays, slot: Integer, total: Fields
+        ) -> None:
+            """The same, for totals in global memory."""
+
     def __init__(self, program: Program, inputs: Inputs) -> None:
         if any(function.draws_at_random for function in program.functions):
             draws.offer()
@@ -125,9 +132,16 @@ class Steps(steps.Steps):
             is_new=is_new,
             atomic_words=tuple_of(atomic_words),
             hot=tuple_of(map(_SharedMemory().reserve, sent_types)),
-            combine_atomically=self._atomic_body(),
+            in_block=self._atomic_body("threadfence_block"),
+            in_grid=self._atomic_body("threadfence"),
         )
         self._define(source, cuda=cuda, uint8=np.uint8)
+
+    def atomic_words(self, xp: Any, totals: FieldArrays) -> FieldArrays:
+        """Those that `combine_globally` needs for these totals."""
+        if self.needs_locks:
+            return (xp.zeros(len(totals[0]), np.int32),)
+        return tuple(totals[0].view(f"{kind}{totals[0].itemsize}") for kind in "iu")
 
     def shard_bytes(self, size: int) -> int:
         """The shared memory that `shard_arrays(size)` takes."""
@@ -145,12 +159,12 @@ class Steps(steps.Steps):
     def _compile(self, function: Any, argument_types: tuple[Any, ...]) -> Any:
         return compiler().return_type(function.real, argument_types)
 
-    def _atomic_body(self) -> str:
+    def _atomic_body(self, fence: str) -> str:
         reduce = self.binding.program.reduce
         dtypes = self.binding.total_types
         width = 8 * dtypes[0].itemsize
         if self.needs_locks:
-            return _UNDER_LOCK.format(may_change=_MAY_CHANGE.get(reduce, "True"))
+            return _UNDER_LOCK.format(may_change=_MAY_CHANGE.get(reduce, "True"), fence=fence)
         if reduce not in _ATOMICS:
             return _BY_SWAP.format(width=width, dtype=dtypes[0])
         if reduce in ("min", "max") and dtypes[0].kind == "f":

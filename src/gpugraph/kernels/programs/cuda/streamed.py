@@ -48,16 +48,21 @@ def reduce_by_teams(
     block_size: int | None,
     data: FlatData,
     state: RankState,
+    hot_vertices: int = 0,
 ) -> None:
     n_pieces = len(long_rows.start)
     piece_totals = tuple(gpu.xp.empty(n_pieces, dtype) for dtype in steps.binding.total_types)
     rows = Csr(chunk.indptr, chunk.indices)
-    layout = TeamLayout(rows, long_rows, u32(team_size), u32(0), state.sent, piece_totals)
-    threads = block_size or virtual_warps.THREADS
+    layout = TeamLayout(
+        rows, long_rows, u32(team_size), u32(hot_vertices), state.sent, piece_totals
+    )
+    threads = block_size or (virtual_warps.HOT_THREADS if hot_vertices else virtual_warps.THREADS)
     blocks = -(-max(len(chunk.indptr), n_pieces * WARP) // threads)
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     arguments = layout, u32(chunk.first_row), data, state, signals
-    gpu.launch_cooperative(steps.kernel(_by_teams), blocks, threads, *arguments)
+    by_teams = steps.kernel(_by_teams_with_hot_vertices if hot_vertices else _by_teams)
+    shared_bytes = hot_vertices * steps.sent_bytes
+    gpu.launch_cooperative(by_teams, blocks, threads, *arguments, shared_bytes=shared_bytes)
 
 
 def reduce_by_shards(
@@ -71,7 +76,7 @@ def reduce_by_shards(
 ) -> None:
     n_shards, m = len(chunk_shards.start) - 1, len(chunk_shards.target)
     sent = tuple(gpu.xp.empty(m, dtype) for dtype in steps.binding.sent_types)
-    layout = ShardLayout(chunk_shards, windows, sent, is_stale=state.changed)  # which is not read
+    layout = ShardLayout(chunk_shards, windows, sent, stale_for=state.changed)  # which is not read
     make_kernel = _by_g_shards if isinstance(windows, Windows) else _by_concatenated_windows
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     gpu.launch_cooperative(
@@ -115,21 +120,48 @@ def _by_teams(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, 
         given: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
     ) -> None:
         layout = virtual_warps.without_hot_vertices(given)
-        grid = Grid(signals, signals, cuda.shared.array(1, u32))
-        n_rows = u32(len(layout.rows.indptr) - 1)
-        sums = steps.load_sums(state.sums, 0)
-        buffer = ReadBuffer(u32(0), layout.sent)  # no vertex is hot, so any arrays will do
-        virtual_warps.reduce_long_rows(steps, grid, layout, data, sums, buffer)
-        first = u32(cuda.grid(1) - lane())  # of the warp's 32 rows
-        while first < n_rows:
-            row = u32(first + lane())
-            last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
-            total = virtual_warps.reduce_rows(steps, layout, data, sums, buffer, last_or_own)
-            if row < n_rows:
-                _add_to_total(steps, state, u32(first_vertex + row), total)
-            first = u32(first + cuda.gridsize(1))
+        _reduce_rows(steps, layout, first_vertex, data, state, signals)
 
     return by_teams
+
+
+def _by_teams_with_hot_vertices(
+    steps: Steps,
+) -> Kernel[TeamLayout, Integer, FlatData, RankState, Array]:
+    @kernel(virtual_warps.HOT_REGISTERS, cache=steps.binding.program.built_in)
+    @steps.named
+    def by_teams_with_hot_vertices(
+        layout: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
+    ) -> None:
+        _reduce_rows(steps, layout, first_vertex, data, state, signals)
+
+    return by_teams_with_hot_vertices
+
+
+@device_function
+def _reduce_rows(
+    steps: Steps,
+    layout: TeamLayout,
+    first_vertex: Integer,
+    data: FlatData,
+    state: RankState,
+    signals: Array,
+) -> None:
+    grid = Grid(signals, signals, cuda.shared.array(1, u32))
+    n_rows = u32(len(layout.rows.indptr) - 1)
+    sums = steps.load_sums(state.sums, 0)
+    buffer = ReadBuffer(u32(0), steps.hot_arrays(layout.hot_vertices + 0))
+    if layout.hot_vertices:
+        virtual_warps.copy_hot_vertices(steps, layout, buffer.offset, buffer.hot)
+    virtual_warps.reduce_long_rows(steps, grid, layout, data, sums, buffer)
+    first = u32(cuda.grid(1) - lane())  # of the warp's 32 rows
+    while first < n_rows:
+        row = u32(first + lane())
+        last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
+        total = virtual_warps.reduce_rows(steps, layout, data, sums, buffer, last_or_own)
+        if row < n_rows:
+            _add_to_total(steps, state, u32(first_vertex + row), total)
+        first = u32(first + cuda.gridsize(1))
 
 
 def _by_g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, RankState, Array]:

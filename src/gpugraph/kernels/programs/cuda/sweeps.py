@@ -15,7 +15,7 @@ from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_s
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs.cuda.steps import Steps
-from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, RunSweeps, Sums
+from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, Sums, Swept
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function
 
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 # The rows take turns: a sweep reads the last one's sums, adds up its own, and clears a third.
 _SUM_ROWS = 3
-_CONVERGED_AFTER = SIGNALS  # the slot after the grid's signals: how many sweeps it took, or 0
+# A launch's report: how many sweeps it ran, why it ended, and then the sums of each sweep.
+_N_SWEEPS, _CONVERGED, _PAUSED, _HISTORY = range(4)
 
 Layout = TypeVar("Layout")
 
@@ -35,33 +36,49 @@ class Control(NamedTuple):
     first_sweep: int
     end_sweep: int
     sums: Array
+    report: Array
     signals: Array
     stop: Array
 
 
-def sweep_runner(
-    gpu: Gpu,
-    steps: Steps,
-    sweep_kernel: Kernel[Layout, FlatData, Control],
-    blocks: int,
-    threads: int,
-    shared_bytes: int,
-    layout: Layout,
-    data: FlatData,
-) -> RunSweeps:
-    """A function that runs a slice of the sweeps in one launch, of at most `blocks`."""
-    sums = gpu.xp.zeros(_SUM_ROWS * steps.sum_count)
-    signals = gpu.xp.zeros(_CONVERGED_AFTER + 1, np.uint32)
+class Sweeper:
+    """Launches a sweep kernel on at most `blocks`, each time from where the last launch ended."""
 
-    def run(sweeps: slice) -> int | None:
-        first_sweep = INITIAL_SWEEP if sweeps.start == 0 else sweeps.start
-        control = Control(first_sweep, sweeps.stop, sums, signals, gpu.stop_flag)
+    def __init__(
+        self, gpu: Gpu, steps: Steps, blocks: int, threads: int, shared_bytes: int = 0
+    ) -> None:
+        self._gpu = gpu
+        self._count = steps.sum_count
+        self._shape = blocks, threads
+        self._shared_bytes = shared_bytes
+        self._sums = gpu.xp.zeros(_SUM_ROWS * steps.sum_count)
+        self._signals = gpu.xp.zeros(SIGNALS, np.uint32)
+        self.next_sweep = INITIAL_SWEEP
+        self.is_paused = False  # whether the last launch ended by calling `pause`
+
+    @property
+    def last_sums(self) -> Array:
+        return self._sums[self.next_sweep % _SUM_ROWS * self._count :]
+
+    def run(
+        self,
+        sweep_kernel: Kernel[Layout, FlatData, Control],
+        layout: Layout,
+        data: FlatData,
+        end: int,
+    ) -> Swept:
+        gpu, first = self._gpu, max(self.next_sweep, 0)
+        report = gpu.xp.zeros(_HISTORY + (end - first) * self._count)
+        control = Control(self.next_sweep, end, self._sums, report, self._signals, gpu.stop_flag)
         gpu.launch_cooperative(
-            sweep_kernel, blocks, threads, layout, data, control, shared_bytes=shared_bytes
+            sweep_kernel, *self._shape, layout, data, control, shared_bytes=self._shared_bytes
         )
-        return int(gpu.download(signals)[_CONVERGED_AFTER]) or None
-
-    return run
+        found = gpu.download(report, may_pin=False)
+        n_sweeps = int(found[_N_SWEEPS])
+        self.next_sweep = first + n_sweeps
+        self.is_paused = bool(found[_PAUSED])
+        history = found[_HISTORY:].reshape(-1, self._count)[:n_sweeps]
+        return Swept(history, bool(found[_CONVERGED]))
 
 
 @device_function
@@ -69,34 +86,64 @@ def repeat_sweeps(
     steps: Steps,
     sweep: Callable[[Steps, Grid, Layout, FlatData, Sums, int], Sums],
     layout: Layout,
-    data: FlatData,
+    given: FlatData,
     control: Control,
 ) -> None:
     """Call `sweep`, which returns this thread's partial sums, until the program or launch ends."""
     grid = Grid(control.signals, control.stop, cuda.shared.array(1, u32))
+    for sweep_number in range(control.first_sweep, control.end_sweep):
+        data = steps.in_sweep(given, sweep_number)
+        sums = sums_before(steps, control, sweep_number)
+        partial_sums = sweep(steps, grid, layout, data, sums, sweep_number)
+        if end_sweep(steps, grid, data, control, sweep_number, partial_sums):
+            return
+
+
+@device_function
+def pause(control: Control) -> None:
+    """Say that the launch is ending before a sweep that needs the host."""
+    if cuda.grid(1) == 0:
+        control.report[_PAUSED] = True
+
+
+@device_function
+def sums_before(steps: Steps, control: Control, sweep_number: int) -> Sums:
+    return steps.load_sums(control.sums, (sweep_number + 3) % _SUM_ROWS * steps.sum_count)
+
+
+@device_function
+def end_sweep(
+    steps: Steps,
+    grid: Grid,
+    data: FlatData,
+    control: Control,
+    sweep_number: int,
+    partial_sums: Sums,
+) -> bool:
+    """Add up every thread's sums, wait for all, and return whether the launch is to end."""
     scratch = cuda.shared.array(WARP, np.float64)
     count = steps.sum_count
-    for sweep_number in range(control.first_sweep, control.end_sweep):
-        last_row = (sweep_number + 3) % _SUM_ROWS
-        this_row = (sweep_number + 4) % _SUM_ROWS
-        next_row = (sweep_number + 5) % _SUM_ROWS
-        sums = steps.load_sums(control.sums, last_row * count)
-        partial_sums = sweep(steps, grid, layout, data, sums, sweep_number)
-        for slot in range(count):
-            block_total = block_sum(partial_sums[slot], scratch)
-            if cuda.threadIdx.x == 0 and block_total != 0:
-                cuda.atomic.add(control.sums, this_row * count + slot, block_total)
-            if cuda.grid(1) == 0:
-                control.sums[next_row * count + slot] = 0
-        barrier(grid)
-        if sweep_number > INITIAL_SWEEP:
-            sums = steps.load_sums(control.sums, this_row * count)
-            if steps.is_finished(data, sums):
-                if cuda.grid(1) == 0:
-                    control.signals[_CONVERGED_AFTER] = sweep_number + 1
-                return
-        if must_stop(grid, sweep_number + 1):
-            return
+    this_row = (sweep_number + 4) % _SUM_ROWS
+    next_row = (sweep_number + 5) % _SUM_ROWS
+    for slot in range(count):
+        block_total = block_sum(partial_sums[slot], scratch)
+        if cuda.threadIdx.x == 0 and block_total != 0:
+            cuda.atomic.add(control.sums, this_row * count + slot, block_total)
+        if cuda.grid(1) == 0:
+            control.sums[next_row * count + slot] = 0
+    barrier(grid)
+    if sweep_number > INITIAL_SWEEP:
+        sums = sums_before(steps, control, sweep_number + 1)
+        converged = steps.is_finished(data, sums)
+        if cuda.grid(1) == 0:
+            done = sweep_number - max(control.first_sweep, 0)
+            control.report[_N_SWEEPS] = done + 1
+            control.report[_CONVERGED] = converged
+            for slot in range(count):
+                control.report[_HISTORY + done * count + slot] = sums[slot]
+        if converged:
+            return True
+    return must_stop(grid, sweep_number + 1)
 
 
 @device_function

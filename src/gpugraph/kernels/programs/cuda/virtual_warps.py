@@ -7,19 +7,21 @@ the hubs first, each block keeps what those *hot* vertices send in shared memory
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
+from gpugraph.kernels.primitives.cuda.rows import row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, from_lane, lane, warp_rank
 from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
 from gpugraph.kernels.programs.cuda.sweeps import (
     Control,
+    Sweeper,
     buffer_offsets,
     repeat_sweeps,
-    sweep_runner,
 )
 from gpugraph.kernels.programs.types import (
     INITIAL_SWEEP,
@@ -60,6 +62,14 @@ class ReadBuffer(NamedTuple):
     hot: FieldArrays  # the hot vertices' copy, in shared memory
 
 
+class Edges(NamedTuple):
+    """The entries start:end of a row, which is the target of their messages."""
+
+    row: Integer  # only if the program `reads_target`
+    start: Integer
+    end: Integer
+
+
 def max_hot_vertices(gpu: Gpu, steps: Steps) -> int:
     return (int(gpu.shared_bytes * HOT_MEMORY) // steps.sent_bytes) & -SLOT_MULTIPLE
 
@@ -83,7 +93,7 @@ def prepare_teams(
     threads = block_size or (HOT_THREADS if hot_vertices else THREADS)
     blocks = -(-max(n, n_pieces * WARP) // threads)
     shared_bytes = hot_vertices * steps.sent_bytes
-    return sweep_runner(gpu, steps, sweeps, blocks, threads, shared_bytes, layout, data)
+    return partial(Sweeper(gpu, steps, blocks, threads, shared_bytes).run, sweeps, layout, data)
 
 
 def _virtual_warps(steps: Steps) -> Kernel[TeamLayout, FlatData, Control]:
@@ -121,9 +131,7 @@ def _sweep(
     has_messages = sweep_number > INITIAL_SWEEP
     hot = steps.hot_arrays(layout.hot_vertices + 0)
     if has_messages and layout.hot_vertices:
-        for row in range(cuda.threadIdx.x, min(layout.hot_vertices, n) + 0, cuda.blockDim.x):
-            steps.store_sent(hot, u32(row), steps.load_sent(layout.sent, u32(read_offset + row)))
-        cuda.syncthreads()
+        copy_hot_vertices(steps, layout, read_offset, hot)
     buffer = ReadBuffer(read_offset, hot)
     if has_messages:
         reduce_long_rows(steps, grid, layout, data, sums, buffer)
@@ -137,14 +145,24 @@ def _sweep(
         if has_messages:
             total = reduce_rows(steps, layout, data, sums, buffer, vertex)
         if u32(first + lane()) < n:
-            changed, current = True, old
+            changed, current = steps.is_source(old), old
             if has_messages:
                 changed, current = steps.update_vertex(data, sums, vertex, old, total)
             if changed or steps.buffers == 2:
-                steps.store_sent(layout.sent, u32(write_offset + vertex), steps.send(data, current))
+                sent = steps.send(data, current, changed)
+                steps.store_sent(layout.sent, u32(write_offset + vertex), sent)
             partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
         first = u32(first + cuda.gridsize(1))
     return partial_sums
+
+
+@device_function
+def copy_hot_vertices(steps: Steps, layout: TeamLayout, offset: Integer, hot: FieldArrays) -> None:
+    """Fill `hot` from the buffer at `offset`. The whole block must call this."""
+    n = u32(len(layout.rows.indptr) - 1)
+    for row in range(cuda.threadIdx.x, min(layout.hot_vertices, n) + 0, cuda.blockDim.x):
+        steps.store_sent(hot, u32(row), steps.load_sent(layout.sent, u32(offset + row)))
+    cuda.syncthreads()
 
 
 @device_function
@@ -156,8 +174,9 @@ def reduce_long_rows(
     if len(long_rows.start):
         piece = warp_rank()
         while piece < len(long_rows.start):
-            start, end = long_rows.start[piece], long_rows.end[piece]
-            total = _reduce_edges(steps, layout, data, sums, buffer, start, end, u32(WARP))
+            row = row_of(long_rows.first_piece, piece) if steps.reads_target else u32(0)
+            edges = Edges(row, long_rows.start[piece], long_rows.end[piece])
+            total = _reduce_edges(steps, layout, data, sums, buffer, edges, u32(WARP))
             if lane() == 0:
                 steps.store_total(layout.piece_totals, piece, total)
             piece = u32(piece + cuda.gridsize(1) // WARP)
@@ -176,13 +195,14 @@ def reduce_rows(
     is_long = u32(end - start) > u32(long_rows.longer_than)
     end = start if is_long else end
     if team_size == 1:
-        total = _reduce_edges(steps, layout, data, sums, buffer, start, end, u32(1))
+        total = _reduce_edges(steps, layout, data, sums, buffer, Edges(row, start, end), u32(1))
     else:
         member = u32(0)  # the team takes the row of each of its lanes in turn
         while member < team_size:
             owner = u32((lane() & u32(WARP - team_size)) + member)
-            row_start, row_end = from_lane(start, owner), from_lane(end, owner)
-            found = _reduce_edges(steps, layout, data, sums, buffer, row_start, row_end, team_size)
+            its_row = from_lane(row, owner) if steps.reads_target else row
+            edges = Edges(its_row, from_lane(start, owner), from_lane(end, owner))
+            found = _reduce_edges(steps, layout, data, sums, buffer, edges, team_size)
             total = found if owner == lane() else total
             member = u32(member + 1)
     if is_long:
@@ -200,15 +220,15 @@ def _reduce_edges(
     data: FlatData,
     sums: Sums,
     buffer: ReadBuffer,
-    start: Integer,
-    end: Integer,
+    edges: Edges,
     team_size: Integer,
 ) -> Fields:
-    """The total of the messages along the edges start:end, in every lane of the team."""
+    """The total of the messages along the edges, in every lane of the team."""
     total = steps.identity
+    row, start, end = edges
     edge = u32(start + (lane() & u32(team_size - 1)))
     while edge < end:
-        of_four = _reduce_four(steps, layout, data, sums, buffer, edge, end, team_size)
+        of_four = _reduce_four(steps, layout, data, sums, buffer, Edges(row, edge, end), team_size)
         total = steps.combine(total, of_four)
         edge = u32(edge + 4 * team_size)
     lane_mask = u32(team_size >> 1)
@@ -225,23 +245,29 @@ def _reduce_four(
     data: FlatData,
     sums: Sums,
     buffer: ReadBuffer,
-    a: Integer,
-    end: Integer,
+    rest: Edges,
     step: Integer,
 ) -> Fields:
-    """The total of four edges, `step` apart from `a` on, without any at or past `end`.
+    """The total of four of the `rest`, `step` apart from its start, without any past its end.
 
     Those load the last edge instead, since loads overlap only if no branch comes between them.
     """
+    row, a, end = rest
     last = u32(end - 1)
     b, c, d = u32(a + step), u32(a + 2 * step), u32(a + 3 * step)
     edges = a, min(b, last), min(c, last), min(d, last)
     sources = four_at(layout.rows.indices, edges)
+    sent = (
+        _sent_by(steps, layout, buffer, sources[0]),
+        _sent_by(steps, layout, buffer, sources[1]),
+        _sent_by(steps, layout, buffer, sources[2]),
+        _sent_by(steps, layout, buffer, sources[3]),
+    )
     messages = (
-        _message(steps, layout, data, sums, buffer, sources[0], edges[0]),
-        _message(steps, layout, data, sums, buffer, sources[1], edges[1]),
-        _message(steps, layout, data, sums, buffer, sources[2], edges[2]),
-        _message(steps, layout, data, sums, buffer, sources[3], edges[3]),
+        steps.receive(data, sums, sent[0], edges[0], row),
+        steps.receive(data, sums, sent[1], edges[1], row),
+        steps.receive(data, sums, sent[2], edges[2], row),
+        steps.receive(data, sums, sent[3], edges[3], row),
     )
     total = steps.combine(messages[0], messages[1] if b < end else steps.identity)
     total = steps.combine(total, messages[2] if c < end else steps.identity)
@@ -249,17 +275,7 @@ def _reduce_four(
 
 
 @device_function
-def _message(
-    steps: Steps,
-    layout: TeamLayout,
-    data: FlatData,
-    sums: Sums,
-    buffer: ReadBuffer,
-    source: Integer,
-    edge: Integer,
-) -> Fields:
+def _sent_by(steps: Steps, layout: TeamLayout, buffer: ReadBuffer, source: Integer) -> Fields:
     if source < layout.hot_vertices:
-        sent = steps.load_sent(buffer.hot, source)
-    else:
-        sent = steps.load_sent(layout.sent, u32(buffer.offset + source))
-    return steps.receive(data, sums, sent, edge)
+        return steps.load_sent(buffer.hot, source)
+    return steps.load_sent(layout.sent, u32(buffer.offset + source))

@@ -1,0 +1,334 @@
+"""Sweeps of an active program on a GPU, which push few messages and pull many (Ligra, PPoPP 2013).
+
+A message is pushed by reducing it atomically into its target's total, and marking the target's
+*tile* of 32 vertices as due. A warp then updates a whole due tile, so memory is read in runs.
+
+If it can, a vertex that changes pushes the next sweep's messages at once, into a second buffer of
+totals, and a sweep then needs only one barrier. Otherwise it *waits*, as a bit of its tile's word.
+If those that wait have many edges, the launch ends, and the teams of `virtual_warps` pull them.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy import int64 as i64
+from numpy import uint32 as u32
+
+from gpugraph.kernels.frontier.cuda import advance
+from gpugraph.kernels.frontier.cuda.advance import DeferredRows
+from gpugraph.kernels.frontier.types import Row
+from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
+from gpugraph.kernels.primitives.cuda.warp import (
+    WARP,
+    ballot,
+    block_any,
+    block_sum,
+    from_lane,
+    lane,
+    lowest_bit,
+    warp_any,
+    warp_rank,
+)
+from gpugraph.kernels.primitives.hashing import GOLDEN
+from gpugraph.kernels.primitives.types import Chunk, Csr, Flag, Integer
+from gpugraph.kernels.programs.cuda.steps import Steps
+from gpugraph.kernels.programs.cuda.streamed import reduce_by_teams
+from gpugraph.kernels.programs.cuda.sweeps import Control, Sweeper, end_sweep, pause, sums_before
+from gpugraph.kernels.programs.types import (
+    INITIAL_SWEEP,
+    BothWays,
+    FieldArrays,
+    FlatData,
+    LongRows,
+    RankState,
+    RunSweeps,
+    Sums,
+    Swept,
+)
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.jit.cuda import MAX_THREADS, Kernel, cuda, device_function, kernel
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.gpu import Gpu
+
+THREADS = 1024
+REGISTERS = 64  # as many as such a block can have
+EARLY_ROW = 32  # a longer row waits, since the next sweep may turn out to pull
+
+# Three pairs of counters take turns to be read, added to and cleared.
+_TURNS = 3
+_WAITING_EDGES, _DEFERRED, _COUNTERS = range(3)
+
+
+class Tiles(NamedTuple):
+    """A tile's place is its number times `spread`, which shares those of a wave out evenly."""
+
+    is_due: Array  # two buffers of a byte for each place
+    waiting: Array  # a word for each tile
+    last_place: Integer  # a power of two, less 1
+    spread: Integer
+    unspread: Integer
+
+
+class FrontierLayout(NamedTuple):
+    rows: Csr  # outgoing
+    tiles: Tiles
+    totals: FieldArrays  # two buffers
+    atomic_words: FieldArrays
+    sent: FieldArrays  # for a pull
+    deferred: DeferredRows
+    counters: Array
+    max_pushed: Integer
+    max_early: float  # if more vertices changed in the last sweep, all wait
+    is_pulled: bool  # whether the messages of the launch's first sweep have been
+
+
+class Push(NamedTuple):
+    """What a message needs, and where it goes."""
+
+    steps: Steps
+    layout: FrontierLayout
+    data: FlatData
+    sums: Sums
+    sweep: Integer
+
+
+def prepare_frontiers(
+    gpu: Gpu,
+    steps: Steps,
+    edges: BothWays,
+    long_rows: LongRows,
+    team_size: int,
+    hot_vertices: int,
+    data: FlatData,
+) -> RunSweeps:
+    xp, rows = gpu.xp, edges.outgoing
+    n, m = len(rows.indptr) - 1, len(rows.indices)
+    totals = tuple(xp.full(2 * n, identity) for identity in steps.identity)
+    layout = FrontierLayout(
+        rows,
+        _new_tiles(gpu, n),
+        totals,
+        steps.atomic_words(xp, totals),
+        sent=tuple(xp.empty(n, dtype) for dtype in steps.binding.sent_types),
+        deferred=advance.deferred_rows(gpu, n, m),
+        counters=xp.zeros(_TURNS * _COUNTERS, np.int64),
+        max_pushed=edges.max_pushed,
+        max_early=edges.max_pushed * n / max(2 * m, 1),
+        is_pulled=False,
+    )
+    sweeper = Sweeper(gpu, steps, -(-max(n, m // WARP) // THREADS), THREADS)
+    must_pull = False
+
+    def pull(sweep: int) -> None:
+        buffer = tuple(field[sweep % 2 * n :] for field in totals)
+        state = RankState(layout.sent, buffer, sweeper.last_sums, layout.tiles.waiting, 0, n)
+        whole, now = Chunk(0, *edges.incoming), steps.with_sweep(data, sweep)
+        reduce_by_teams(gpu, steps, whole, long_rows, team_size, None, now, state, hot_vertices)
+
+    def run(end: int) -> Swept:
+        nonlocal must_pull
+        if must_pull:
+            pull(sweeper.next_sweep)
+        now = layout._replace(is_pulled=must_pull)
+        swept = sweeper.run(steps.kernel(_sweep_frontiers), now, data, end)
+        must_pull = sweeper.is_paused
+        return swept
+
+    return run
+
+
+def _new_tiles(gpu: Gpu, n: int) -> Tiles:
+    n_tiles = -(-n // WARP)
+    bits = (n_tiles - 1).bit_length()
+    spread = GOLDEN >> (32 - bits) | 1
+    arrays = gpu.xp.zeros(2 << bits, np.uint8), gpu.xp.zeros(n_tiles, np.uint32)
+    return Tiles(*arrays, u32((1 << bits) - 1), u32(spread), u32(pow(spread, -1, 1 << bits)))
+
+
+def _sweep_frontiers(steps: Steps) -> Kernel[FrontierLayout, FlatData, Control]:
+    @kernel(REGISTERS, cache=steps.binding.program.built_in)
+    @steps.named
+    def sweep_frontiers(layout: FrontierLayout, given: FlatData, control: Control) -> None:
+        grid = Grid(control.signals, control.stop, cuda.shared.array(1, u32))
+        for sweep in range(control.first_sweep, control.end_sweep):
+            data = steps.in_sweep(given, sweep)
+            sums = sums_before(steps, control, sweep)
+            is_pulled = layout.is_pulled and sweep == control.first_sweep
+            n_edges = 0 if is_pulled else layout.counters[_counter(sweep, _WAITING_EDGES)]
+            if n_edges > layout.max_pushed:
+                _write_sent(steps, layout, data)
+                pause(control)
+                return
+            if cuda.grid(1) < _COUNTERS:
+                layout.counters[_counter(sweep + 2, cuda.grid(1))] = 0
+            this = Push(steps, layout, data, sums, sweep)
+            if n_edges:
+                _push_waiting(this, grid)
+            following = Push(steps, layout, steps.in_sweep(given, sweep + 1), sums, sweep + 1)
+            partial_sums = _update_tiles(this, following, is_pulled)
+            if end_sweep(steps, grid, data, control, sweep, partial_sums):
+                return
+
+    return sweep_frontiers
+
+
+@device_function
+def _counter(sweep: int, which: int) -> Integer:
+    return u32(u32(sweep + _TURNS) % _TURNS * _COUNTERS + which)
+
+
+@device_function
+def _row_of(rows: Csr, vertex: Integer, sends: Flag) -> Row:
+    if sends:
+        return rows.indptr[vertex], rows.indptr[u32(vertex + 1)], u32(0)
+    return u32(0), u32(0), u32(0)
+
+
+@device_function
+def _mark_due(tiles: Tiles, sweep: int, vertex: Integer) -> None:
+    place = u32(u32(vertex // WARP) * tiles.spread & tiles.last_place)
+    tiles.is_due[u32((sweep & 1) * (tiles.last_place + 1) + place)] = 1
+
+
+@device_function
+def _push(to: Push, has_edge: Flag, source: Integer, label: Integer, entry: Integer) -> None:
+    steps, layout, data, sums, sweep = to
+    if has_edge:
+        target = layout.rows.indices[entry]
+        sent = steps.send(data, steps.load_vertex(data, source), True)
+        message = steps.receive(data, sums, sent, u32(len(layout.rows.indices) + entry), target)
+        if steps.combine(steps.identity, message) != steps.identity:
+            slot = u32((sweep & 1) * len(data[0]) + target)
+            steps.combine_globally(layout.totals, layout.atomic_words, slot, message)
+            _mark_due(layout.tiles, sweep, target)
+
+
+@device_function
+def _push_waiting(to: Push, grid: Grid) -> None:
+    """Push the messages of all that wait, and wait for that to end. The whole grid calls this."""
+    layout = to.layout
+    waiting, warps = layout.tiles.waiting, u32(cuda.gridsize(1) // WARP)
+    counter = _counter(to.sweep, _DEFERRED)
+    first = warp_rank()
+    while first < len(waiting):
+        own = u32(first + lane() * warps)
+        word = waiting[own] if own < len(waiting) else u32(0)
+        if word:
+            waiting[own] = 0
+        owners = ballot(word != 0)
+        while owners:
+            owner = lowest_bit(owners)
+            owners = u32(owners & (owners - 1))
+            vertex = u32(u32(first + owner * warps) * WARP + lane())
+            row = _row_of(layout.rows, vertex, from_lane(word, owner) >> lane() & 1)
+            advance.defer_long_rows(layout.deferred, layout.counters, counter, vertex, row)
+            advance.visit_short_rows(_push, to, vertex, row)
+        first = u32(first + cuda.gridsize(1))
+    barrier(grid)
+    if layout.counters[counter]:
+        advance.visit_deferred_rows(_push, to, layout.deferred, layout.counters[counter])
+        barrier(grid)
+
+
+@device_function
+def _write_sent(steps: Steps, layout: FrontierLayout, data: FlatData) -> None:
+    """For a pull: write what each vertex that waits sends, and silence for the others."""
+    tile = u32(cuda.grid(1) // WARP)
+    while tile < len(layout.tiles.waiting):
+        vertex = u32(tile * WARP + lane())
+        is_waiting = layout.tiles.waiting[tile] >> lane() & 1 != 0
+        if vertex < len(data[0]):
+            sent = steps.send(data, steps.load_vertex(data, vertex), is_waiting)
+            steps.store_sent(layout.sent, vertex, sent)
+        tile = u32(tile + cuda.gridsize(1) // WARP)
+
+
+@device_function
+def _update_tiles(this: Push, following: Push, is_pulled: bool) -> Sums:
+    """Update the block's share of the due tiles, and return this thread's partial sums."""
+    steps, layout, _, sums, sweep = this
+    tiles = layout.tiles
+    due = cuda.shared.array(MAX_THREADS, u32)
+    n_due = cuda.shared.array(1, u32)
+    are_all_due = steps.updates_all or is_pulled or sweep <= 0
+    is_early = not (steps.message_waits or is_pulled or sweep < 0 or sums[0] > layout.max_early)
+    n_places = u32(len(tiles.waiting)) if are_all_due else u32(tiles.last_place + 1)
+    per_block = u32(u32(n_places - 1) // cuda.gridDim.x + 1)
+    first = u32(cuda.blockIdx.x * per_block)
+    end = min(u32(first + per_block), n_places)
+
+    partial_sums, waiting_edges = steps.zero_sums, u32(0)
+    while first < end:
+        count = min(u32(end - first), u32(cuda.blockDim.x))
+        if not are_all_due:
+            count = _list_due(tiles, sweep, first, count, due, n_due)
+        slot = u32(cuda.threadIdx.x // WARP)
+        while slot < count:
+            tile = u32(first + slot) if are_all_due else due[slot]
+            partial_sums, edges = _update_tile(this, following, tile, is_early, partial_sums)
+            waiting_edges = u32(waiting_edges + edges)
+            slot = u32(slot + cuda.blockDim.x // WARP)
+        first = u32(first + cuda.blockDim.x)
+
+    if block_any(waiting_edges != 0):
+        edges = block_sum(float(waiting_edges), cuda.shared.array(WARP, np.float64))
+        if cuda.threadIdx.x == 0:
+            cuda.atomic.add(layout.counters, _counter(sweep + 1, _WAITING_EDGES), i64(edges))
+    return partial_sums
+
+
+@device_function
+def _list_due(
+    tiles: Tiles, sweep: int, first: Integer, count: Integer, due: Array, n_due: Array
+) -> Integer:
+    """List the due tiles among `count` places, and return how many. The whole block calls this."""
+    place = u32(first + cuda.threadIdx.x)
+    flag = u32((sweep & 1) * (tiles.last_place + 1) + place)
+    is_due = cuda.threadIdx.x < count and tiles.is_due[flag] != 0
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        n_due[0] = 0
+    cuda.syncthreads()
+    if is_due:
+        tiles.is_due[flag] = 0
+        due[u32(cuda.atomic.add(n_due, 0, 1))] = place * tiles.unspread & tiles.last_place
+    cuda.syncthreads()
+    return n_due[0]
+
+
+@device_function
+def _update_tile(
+    this: Push, following: Push, tile: Integer, is_early: bool, partial_sums: Sums
+) -> tuple[Sums, Integer]:
+    """Update this lane's vertex. Return the partial sums, and how many of its edges now wait."""
+    steps, layout, data, sums, sweep = this
+    vertex = u32(tile * WARP + lane())
+    start, end, _ = _row_of(layout.rows, vertex, vertex < len(data[0]))
+    changed = has_message = False
+    if vertex < len(data[0]):
+        slot = u32((sweep & 1) * len(data[0]) + vertex)
+        old, total = steps.load_vertex(data, vertex), steps.load_total(layout.totals, slot)
+        has_message = total != steps.identity
+        if has_message:
+            steps.store_total(layout.totals, slot, steps.identity)
+        changed, current = steps.is_source(old), old
+        if sweep > INITIAL_SWEEP:
+            changed, current = steps.update_vertex(data, sums, vertex, old, total)
+        partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
+
+    # Without a message, such a vertex may come to another value.
+    if warp_any(changed or has_message) and lane() == 0:
+        _mark_due(layout.tiles, sweep + 1, vertex)
+    length = u32(end - start) if changed else u32(0)
+    waits = length > (EARLY_ROW if is_early else 0)
+    waiting = ballot(waits)
+    if lane() == 0 and (waiting or layout.is_pulled):
+        layout.tiles.waiting[tile] = waiting
+    if warp_any(length != 0 and not waits):
+        cuda.syncwarp()  # other lanes are about to read this one's new values
+        row = start, start if waits else u32(start + length), u32(0)
+        advance.visit_short_rows(_push, following, vertex, row)
+    return partial_sums, length if waits else u32(0)
