@@ -11,6 +11,7 @@ from tests import reference
 
 GPU_BUILT_SCALE = 20  # from here on, NumPy would take minutes
 SHAPES = {"path": 10**6, "star": 10**6, "two_hubs": 10**6, "clique": 3000}
+SHAPES |= {"chain": 10**6, "dag": 10**6, "two_cycles": 2 * 10**6}
 
 
 @functools.cache

@@ -141,7 +141,9 @@ CASES = {
         gg.VertexProgram(
             lambda hops, origin: (hops + 1, origin),
             lambda a, b: a if a < b else b,
-            lambda hops, origin, incoming: incoming if incoming < (hops, origin) else (hops, origin),
+            lambda hops, origin, incoming: (
+                incoming if incoming < (hops, origin) else (hops, origin)
+            ),
             identity=(2**40, 0),
             active=True,
         ),

@@ -60,6 +60,12 @@ _REQUIRED = {
     "eps": lambda graph: 0.3,
     "mu": lambda graph: 3,
 }
+# Some graphs would take hundreds of iterations, and the usual alpha would diverge.
+_FIXED = {
+    gg.eigenvector: {"tol": 0, "max_iter": 4},
+    gg.hits: {"tol": 0, "max_iter": 4},
+    gg.katz: {"alpha": 1e-6},
+}
 # Algorithms that take more than a plain call.
 _BESPOKE = {gg.run: {"widest": widest, "walks": walks}, gg.ScanIndex: {"index": indexed}}
 # Seeded shuffles of the calls depend on this order. Any others follow, in the catalog's.
@@ -69,7 +75,7 @@ _ORDER = """
 """
 
 
-def _arguments_for(parameters):
+def _arguments_for(parameters, fixed):
     """For each argument that a function is to be given, how to get it from the graph."""
     required = [name for name, one in parameters.items() if one.default is one.empty]
     arguments = {name: _REQUIRED[name] for name in required[1:]}  # after the graph
@@ -80,14 +86,14 @@ def _arguments_for(parameters):
         arguments["cutoff"] = lambda graph: 3
     if "endpoints" in parameters:
         arguments["endpoints"] = lambda graph: True
-    return arguments
+    return arguments | {name: lambda graph, value=value: value for name, value in fixed.items()}
 
 
 def calls_of(algorithm):
     """The algorithm's calls, by name. One that needs only the graph is the function itself."""
     if algorithm.function in _BESPOKE:
         return _BESPOKE[algorithm.function]
-    arguments = _arguments_for(algorithm.parameters)
+    arguments = _arguments_for(algorithm.parameters, _FIXED.get(algorithm.function, {}))
 
     def call(graph, **options):
         values = {name: value_for(graph) for name, value_for in arguments.items()}
@@ -109,7 +115,9 @@ CALLS = {name: calls_of(row)[name] for name, row in ROWS.items()}
 WITH_ONE_PROGRAM = [name for name in CALLS if name != "walks"]
 STREAMED = _calls_where(lambda row: row.streams)
 UNDIRECTED = _calls_where(lambda row: row.needs_undirected)
-TRAVERSALS = _calls_where(lambda row: row.streams and not row.needs_undirected)
+TRAVERSALS = _calls_where(
+    lambda row: row.streams and not (row.needs_undirected or row.streams_if_plain)
+)
 SEARCHES = _calls_where(lambda row: "cutoff" in row.parameters)  # from many sources
 NEED_A_VERTEX = {"widest", *_calls_where(lambda row: {"source", "k"} & set(row.parameters))}
 NAMED_METHODS = {name: list(row.methods[1:]) for name, row in ROWS.items() if row.methods}
@@ -125,14 +133,17 @@ BRIEF = {
 def assert_alike(found, expected, tolerance=0):
     assert type(found) is type(expected)
     if dataclasses.is_dataclass(found):
-        assert_alike(list(vars(found).values()), list(vars(expected).values()))
+        assert_alike(list(vars(found).values()), list(vars(expected).values()), tolerance)
+    elif isinstance(found, dict):
+        assert list(found) == list(expected)
+        assert_alike(list(found.values()), list(expected.values()), tolerance)
     elif isinstance(found, list | tuple):
         for one, other in zip(found, expected, strict=True):
-            assert_alike(one, other)
+            assert_alike(one, other, tolerance)
     elif sp.issparse(found):
         assert_alike((found.indptr, found.indices), (expected.indptr, expected.indices))
         assert_alike(found.data, expected.data, tolerance)
-    elif tolerance:
+    elif tolerance and np.asarray(expected).dtype.kind == "f":
         np.testing.assert_allclose(found, expected, rtol=tolerance, atol=1e-15, strict=True)
     else:
         reference.assert_same(found, expected)

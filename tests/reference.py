@@ -190,8 +190,22 @@ def assert_same(actual, expected):
 
 
 def path(n):
-    arcs = from_arcs(np.arange(n - 1, dtype=np.int32), np.arange(1, n, dtype=np.int32), n)
-    return arcs + arcs.T
+    return chain(n) + chain(n).T
+
+
+def chain(n):
+    """The path, with arcs one way only."""
+    return from_arcs(np.arange(n - 1, dtype=np.int32), np.arange(1, n, dtype=np.int32), n)
+
+
+def two_cycles(n):
+    """The chain, with every other arc also the other way."""
+    return chain(n) + from_arcs(np.arange(1, n, 2), np.arange(0, n, 2), n)
+
+
+def dag(n):
+    """Random arcs, each towards the higher row, or a loop."""
+    return from_arcs(*np.sort(np.random.default_rng(0).integers(n, size=(2, 4 * n)), axis=0), n)
 
 
 def star(n):

@@ -8,7 +8,11 @@ FUNCTIONS = """
     is_connected node_connected_component weakly_connected_components
     number_weakly_connected_components is_weakly_connected triangles clustering average_clustering
     transitivity louvain_communities louvain_partitions leiden_communities leiden_partitions
-    modularity
+    modularity strongly_connected_components number_strongly_connected_components
+    is_strongly_connected attracting_components number_attracting_components
+    is_directed_acyclic_graph core_number k_core k_shell k_crust k_corona k_truss
+    minimum_spanning_edges maximum_spanning_edges minimum_spanning_tree maximum_spanning_tree
+    eigenvector_centrality eigenvector_centrality_numpy katz_centrality katz_centrality_numpy hits
 """
 
 

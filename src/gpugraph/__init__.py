@@ -8,6 +8,7 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from gpugraph.algos import structure as _structure
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
 from gpugraph.algos.centrality.closeness import closeness, harmonic
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
@@ -16,10 +17,10 @@ from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.cores.cores import core_number
 from gpugraph.algos.cores.trusses import truss_number
 from gpugraph.algos.forests.spanning import spanning_forest
+from gpugraph.algos.intersections.clustering import clustering
 from gpugraph.algos.intersections.scan import scan
 from gpugraph.algos.intersections.scan_index import ScanIndex
 from gpugraph.algos.intersections.triangles import (
-    clustering,
     common_neighbors,
     similarity,
     triangles,
@@ -30,9 +31,11 @@ from gpugraph.algos.ranking.katz import katz
 from gpugraph.algos.ranking.pagerank import pagerank
 from gpugraph.algos.ranking.spectral import eigenvector, hits
 from gpugraph.graph import Graph
+from gpugraph.graph.coerce import provide as _provide
 from gpugraph.io import old_pickles as _old_pickles
 from gpugraph.io import read
 
+_provide(_structure)
 _old_pickles.install(sys.modules[__name__])
 
 __all__ = [

@@ -24,8 +24,8 @@ def call(name, graph, **options):
 @pytest.mark.quick
 def test_every_public_algorithm_has_one_row():
     listed = sorted(row.function.__name__ for row in ALGORITHMS)
-    assert listed == sorted(set(gg.__all__) - NOT_ALGORITHMS)
-    assert all(row.function is getattr(gg, row.function.__name__) for row in ALGORITHMS)
+    assert listed == sorted(set(gg.__all__) - NOT_ALGORITHMS | {"degree"})  # a method of Graph
+    assert all(ROWS["degree"] is row or row.function in vars(gg).values() for row in ALGORITHMS)
 
 
 @pytest.mark.quick
@@ -71,6 +71,9 @@ def test_the_tests_own_lists_of_methods_agree():
 def test_edges_beyond_the_budget_are_refused_only_where_the_row_says(name):
     matrix = reference.clique(200).astype(float)
     graph = gg.Graph(matrix, device="cpu", memory=matrix.nnz * np.dtype(np.int32).itemsize // 2)
+    if ROWS[name].streams_if_plain:
+        with pytest.raises(MemoryError):
+            call(name, graph, weighted=True)
     if ROWS[name].streams:
         call(name, graph)
     else:
@@ -85,7 +88,9 @@ def test_the_result_is_of_the_kind_that_the_row_says(name):
     match ROWS[name].command.result:
         case Kind.SCALAR:
             assert isinstance(result, float)
-        case Kind.PER_EDGE:
+        case Kind.HITS:
+            assert result.hubs.shape == result.authorities.shape == MATRIX.shape[:1]
+        case Kind.PER_EDGE | Kind.FOREST:
             assert isinstance(result, sp.csr_array)
         case Kind.COMMUNITIES | Kind.SCAN_CLUSTERS:
             assert result.labels.shape == MATRIX.shape[:1]

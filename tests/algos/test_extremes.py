@@ -16,7 +16,8 @@ from tests.reference import assert_same, distances, path, with_weights
 
 TINY = 2.0**-140  # float32 has 9 bits left there
 WEIGHTED = [name for name, row in ROWS.items() if "weighted" in row.parameters]
-WEIGHTED += ["sssp", "widest"]
+WEIGHTED += ["sssp", "widest", "spanning_forest"]
+WEIGHTED.remove("katz")  # whose alpha would have to be scaled too
 MIXES = {"all": [TINY, 2 * TINY, 5 * TINY], "some": [TINY, 3 * TINY, 2.0**-125, 2.0**-122]}
 
 
@@ -39,11 +40,15 @@ def test_subnormal_weights_give_the_answer_of_larger_ones(name, shape, mix, devi
         tiny = graphs.one_way(tiny)
     assert tiny.dtype == np.float32
     options = {"weighted": True} if "weighted" in ROWS[name].parameters else {}
-    power = {"sssp": 1, "widest": 1, "closeness": -1, "harmonic": -1}.get(name, 0)
+    power = (name in ("sssp", "widest", "degree", "spanning_forest")) - (
+        name in ("closeness", "harmonic")
+    )
     options |= {"cutoff": None} if power < 0 else {}
 
     def answer(matrix, device, **method):
         found = CALLS[name](gg.Graph(matrix, device=device), **options, **method)
+        if name == "hits":
+            return np.concatenate([found.hubs, found.authorities])
         return found.values if name == "widest" else found.data if sp.issparse(found) else found
 
     expected = answer(tiny * np.float32(2.0**100), "cpu")

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse as sp
 
 import gpugraph as gg
+from tests import structure
 from tests.reference import (
     COUNTING_METHODS,
     METHODS,
@@ -146,6 +147,38 @@ def test_recorded_modularity(real_data, name, find, device):
             found = find(graph, weighted="weighted" in key, seed=seed)
             assert_communities(matrix, found, "weighted" in key, connected=find is gg.leiden)
             assert found.modularity >= answer[key]["median"] - 0.002
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_structure(real_data, name, device):
+    options = {"duplicates": "min", "device": device}
+    graph = gg.read(real_data[0] / name, directed=name.startswith("email") or None, **options)
+    structure.assert_peeled_and_joined(graph.to_undirected("min"))
+    if graph.directed:
+        structure.assert_peeled_and_joined(graph)
+    assert graph.largest_component().n_vertices == real_data[1][name]["largest_component"]
+    network = structure.network_of(graph.to_scipy(), graph.directed, loops=True)
+    some = range(0, graph.n_vertices, 97)
+    expected = list(nx.clustering(network, some, "weight").values())
+    assert gg.clustering(graph, weighted=True)[some] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_spectral_rankings(real_data, name, device):
+    options = {"duplicates": "min", "device": device}
+    graph = gg.read(real_data[0] / name, directed=name.startswith("email") or None, **options)
+    part = graph.largest_component(strong=True)
+    network = structure.network_of(part.to_scipy(), part.directed, loops=True)
+    expected = list(nx.eigenvector_centrality_numpy(network, "weight", 1000).values())
+    assert gg.eigenvector(part) == pytest.approx(expected, abs=1e-5)
+    if part.directed:
+        assert gg.hits(part).hubs == pytest.approx(
+            list(nx.hits(network, 10**5)[0].values()), abs=1e-4
+        )
+    matrix = graph.to_scipy()
+    alpha = 1 / matrix.sum(axis=0).max()
+    scores = gg.katz(graph, alpha, normalized=False)
+    assert scores == pytest.approx(alpha * scores @ matrix + 1, rel=1e-7)
 
 
 def test_known_cell_types(real_data, find, device):

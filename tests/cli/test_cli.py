@@ -59,6 +59,41 @@ def test_centralities_by_length(folder, arguments, table, device, capsys):
     assert capsys.readouterr().out.split() == table.split()
 
 
+@pytest.mark.parametrize(
+    ("arguments", "table"),
+    [
+        ("strong-components --directed", "id component size a 0 3 d 1 1 x 2 1 y 3 1"),
+        ("core-number --top 4", "id core_number a 2 b 2 c 2 d 1"),
+        ("truss-number --top 4", "source target truss_number a b 3 a c 3 b c 3 c d 2"),
+        ("spanning-forest --largest-component", "source target weight c d 4 b c 2 a b 1"),
+        ("spanning-forest --maximum --top 3", "source target weight x y 5 c d 4 a c 3"),
+        ("degree --weighted --top 1", "id degree c 9"),
+        ("degree --directed --largest-strong-component", "id degree a 2 b 2 c 2"),
+        ("clustering --directed --top 1", "id clustering a 0.5"),
+        (
+            "katz --directed --unweighted --alpha 0.5 --beta 2 --no-normalized --top 1",
+            "id katz a 4",
+        ),
+        ("hits --directed --unweighted --largest-component --top 1", "id authority hub a 0.5"),
+        ("eigenvector --unweighted --top 1", "id eigenvector c 0.6116"),
+    ],
+)
+def test_structure_and_spectra(folder, arguments, table, capsys):
+    (folder / "arcs.csv").write_text("from,to,weight\na,b,1\nb,c,2\nc,a,3\nc,d,4\nx,y,5\n")
+    assert main([*arguments.split(), "arcs.csv"]) == 0
+    assert " ".join(capsys.readouterr().out.split()).startswith(table)
+
+
+def test_every_command_takes_the_largest_component(folder, capsys):
+    (folder / "two.csv").write_text("ann,bo\nbo,cy\nx,y\n")
+    assert main(["bfs", "two.csv", "--source", "cy", "--largest-component", "-o", "-"]) == 0
+    out, err = capsys.readouterr()
+    assert out == "id,depth\nann,2\nbo,1\ncy,0\n"
+    assert "kept the largest component: 3 of 5 vertices" in err
+    assert main(["info", "two.csv", "--largest-component"]) == 0
+    assert "vertices: 3" in capsys.readouterr().out
+
+
 def test_writes_each_edge_once():
     assert main(["edge-bc", "path.csv", "-o", "edges.csv"]) == 0
     assert rows_of("edges.csv") == [

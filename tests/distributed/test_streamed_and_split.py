@@ -21,6 +21,7 @@ from tests.calls import (
     NEED_A_VERTEX,
     SEARCHES,
     STREAMED,
+    TOLERANCES,
     TRAVERSALS,
     assert_alike,
     assert_like_resident,
@@ -79,11 +80,11 @@ def test_the_allocator_stays_within_the_budget(name, gpu):
 
     matrix, default = graphs.build(name, cupy), cupy.get_default_memory_pool()
     resident = gg.Graph(matrix, device=gpu)
-    for call in STREAMED.values():
+    for name, call in STREAMED.items():
         expected = call(resident)
         default.free_all_blocks()
         before, graph = default.total_bytes(), gg.Graph(matrix, memory=tight(matrix, gpu))
-        assert_alike(call(graph), expected, 1e-6 * (call is gg.pagerank))
+        assert_alike(call(graph), expected, TOLERANCES.get(name, 0))
         assert graph._placed.device._pool.total_bytes() <= tight(matrix, gpu)
         assert default.total_bytes() == before
 
@@ -110,8 +111,8 @@ def test_without_a_budget_edges_stream_when_memory_runs_out(gpu):
     pool.set_limit(pool.total_bytes() + tight(matrix, gpu))
     try:
         graph = gg.Graph(matrix)
-        for call, answer in zip(STREAMED.values(), expected, strict=True):
-            assert_alike(call(graph), answer, 1e-6 * (call is gg.pagerank))
+        for (name, call), answer in zip(STREAMED.items(), expected, strict=True):
+            assert_alike(call(graph), answer, TOLERANCES.get(name, 0))
     finally:
         pool.set_limit(0)
 

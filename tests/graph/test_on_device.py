@@ -16,6 +16,7 @@ from gpugraph.runtime.arrays import to_host
 from tests.calls import CALLS, NEED_A_VERTEX, STREAMED, TOLERANCES, assert_alike, looped
 from tests.paths import ROOT
 
+COUNTS_BY_EDGE = "common_neighbors", "truss_number"
 EDGE_INDEX = [[7, 3, 3, 9, 7], [3, 7, 9, 3, 7]]
 WEIGHTS = [1.5, 1.5, 2, 2, 4]
 
@@ -27,6 +28,8 @@ def brought_home(result, device):
         assert result._repr_html_().startswith("<table")
         fields = {name: brought_home(one, device) for name, one in vars(result).items()}
         return dataclasses.replace(result, **fields)
+    if isinstance(result, dict):
+        return {name: brought_home(one, device) for name, one in result.items()}
     if isinstance(result, list | tuple):
         return type(result)(brought_home(one, device) for one in result)
     if isinstance(result, int | float):
@@ -38,7 +41,7 @@ def brought_home(result, device):
 
 def check(name, matrix, device, **options):
     expected = CALLS[name](gg.Graph(matrix, device="cpu"))
-    if name == "common_neighbors" and device != "cpu":
+    if name in COUNTS_BY_EDGE and device != "cpu":
         expected = expected.astype(float)
     graph = gg.Graph(matrix, **{"device": device, "results": "device", **options})
     assert_alike(brought_home(CALLS[name](graph), device), expected, TOLERANCES.get(name, 0))
@@ -59,7 +62,7 @@ def test_a_split_graph(name, gpu):
     found = brought_home(
         CALLS[name](gg.Graph(looped("kron9"), device=[gpu] * 2, results="device")), gpu
     )
-    expected = expected.astype(float) if name == "common_neighbors" else expected
+    expected = expected.astype(float) if name in COUNTS_BY_EDGE else expected
     assert_alike(found, expected, TOLERANCES.get(name, 0))
 
 

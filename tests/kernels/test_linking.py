@@ -23,6 +23,11 @@ pytest.importorskip("numba_cuda")
 CAPABILITIES = 75, 86, 120
 # These turn signed integers into floats on purpose.
 CONVERT_INTEGERS = "moves", "sorted_rows", "contract", "groups", "gpu_arrays.kernels"
+# No built-in program is active, so these are compiled only for a user's.
+ONLY_FOR_USERS = {
+    "gpugraph.kernels.programs.cuda.frontiers:_sweep_frontiers",
+    "gpugraph.kernels.programs.cuda.streamed:_by_teams_with_hot_vertices",
+}
 RECORD = "run: python -m tests.kernels.simulated.record"
 
 
@@ -69,7 +74,8 @@ def assert_fits(kernel, code, capability):
 
 @pytest.mark.quick
 def test_no_kernel_is_left_out_of_the_list():
-    assert set(LISTED) == set(KERNELS), f"give each kernel a simulated test, and {RECORD}"
+    listed = {name for name, lines in LISTED.items() if lines} | ONLY_FOR_USERS
+    assert listed == set(KERNELS), f"give each kernel a simulated test, and {RECORD}"
 
 
 def test_no_signature_is_left_out_of_the_list(simulated):
@@ -99,4 +105,7 @@ def test_kernel_compiles_with_users_programs(name, simulated):
     programs = {line: pickled for line, pickled in simulated if pickled and f'"{name}"' in line}
     for line, pickled in sorted(programs.items()):
         kernel = pkgutil.resolve_name(name)(Steps(*pickle.loads(pickled)))
-        assert ".entry" in translated(kernel, json.loads(line)["signature"]).ptx
+        code = translated(kernel, json.loads(line)["signature"])
+        assert ".entry" in code.ptx
+    if name in ONLY_FOR_USERS:
+        assert_fits(kernel, code, 75)

@@ -10,12 +10,14 @@ from gpugraph.nx_backend._offers import OFFERS
 MODULES = [
     f"networkx.algorithms.{package}tests.test_{name}"
     for package, names in {
-        "": "cluster",
-        "centrality.": "betweenness_centrality closeness_centrality harmonic_centrality",
+        "": "cluster core dag",
+        "centrality.": """betweenness_centrality closeness_centrality eigenvector_centrality
+            harmonic_centrality katz_centrality""",
         "community.": "leiden louvain quality",
-        "components.": "connected weakly_connected",
-        "link_analysis.": "pagerank",
+        "components.": "attracting connected strongly_connected weakly_connected",
+        "link_analysis.": "hits pagerank",
         "shortest_paths.": "generic unweighted weighted",
+        "tree.": "mst",
     }.items()
     for name in names.split()
 ]

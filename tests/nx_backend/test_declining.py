@@ -64,7 +64,10 @@ def odd_path(kind=nx.Graph):
         (nx.Graph, "pagerank", {"max_iter": True, "tol": 1}),
         (nx.Graph, "pagerank", {"tol": Decimal("0.001")}),
         (nx.Graph, "pagerank", {"personalization": {0: 2, 1: -1}}),
-        (nx.DiGraph, "clustering", {}),
+        (nx.DiGraph, "transitivity", {}),
+        (nx.Graph, "eigenvector_centrality", {"nstart": {0: 1, 1: 2, 2: 1, 3: 1}}),
+        (nx.Graph, "katz_centrality", {"beta": -1}),
+        (nx.Graph, "katz_centrality_numpy", {"alpha": 2}),
         (nx.Graph, "louvain_communities", {"weight": "negative", "seed": 0}),
         (nx.Graph, "louvain_communities", {"resolution": -1, "seed": 0}),
         (nx.Graph, "louvain_communities", {"threshold": math.inf, "seed": 0}),
@@ -139,7 +142,7 @@ SLOW_CALLS = pytest.mark.parametrize(
     [
         (nx.DiGraph, "louvain_communities", {}, "undirected"),
         (nx.Graph, "louvain_communities", {"weight": "negative"}, "not negative"),
-        (nx.Graph, "average_clustering", {"weight": "zero"}, "without weights"),
+        (nx.DiGraph, "transitivity", {}, "undirected"),
         (nx.Graph, "betweenness_centrality", {"weight": lambda *_: 1}, "not a function"),
         (nx.Graph, "betweenness_centrality", {"weight": "zero"}, "positive"),
         (nx.Graph, "closeness_centrality", {"distance": lambda *_: 1}, "not a function"),
@@ -172,8 +175,8 @@ def test_a_named_backend_raises_instead(kind, name, options, reason, warned, all
 
 
 def test_each_line_gets_its_own_warning(warned, all_is_long):
-    nx.clustering(odd_path(nx.DiGraph))
-    nx.clustering(odd_path(nx.DiGraph))
+    nx.transitivity(odd_path(nx.DiGraph))
+    nx.transitivity(odd_path(nx.DiGraph))
     assert len(warned()) == 2
 
 

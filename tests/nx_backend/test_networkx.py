@@ -1,6 +1,7 @@
 """The NetworkX back end, against NetworkX."""
 
 import copy
+import operator
 import os
 import pickle
 import subprocess
@@ -41,11 +42,16 @@ CALLS = [
     ("multi_source_dijkstra_path_length", {"sources": {"a", 1}}),
     ("single_source_bellman_ford_path_length", {"source": 0, "weight": "km"}),
 ]
+WITHOUT_PARALLELS = [
+    ("clustering", {"nodes": ["a", "absent"]}),
+    ("clustering", {"weight": "km"}),
+    ("average_clustering", {"weight": "weight"}),
+    ("katz_centrality", {"alpha": 0.05, "weight": "km", "tol": 1e-10}),
+    ("katz_centrality_numpy", {"alpha": 0.05, "beta": 2, "normalized": False}),
+]
 SIMPLE_CALLS = [
     ("triangles", {}),
     ("triangles", {"nodes": (8, 9)}),
-    ("clustering", {"nodes": ["a", "absent"]}),
-    ("average_clustering", {}),
     ("transitivity", {}),
     ("node_connected_component", {"n": "a"}),
 ]
@@ -69,13 +75,57 @@ def test_answers_are_those_of_networkx(kind, nodes, edges):
     network = kind()
     network.add_nodes_from(nodes)
     network.add_edges_from(edges)
-    for name, options in CALLS + SIMPLE_CALLS * (kind is nx.Graph):
+    calls = CALLS + WITHOUT_PARALLELS * (not network.is_multigraph())
+    for name, options in calls + SIMPLE_CALLS * (kind is nx.Graph):
         found, expected = (
             getattr(nx, name)(network, **options, backend=b) for b in ("gpugraph", "networkx")
         )
         assert found == (expected if isinstance(expected, set) else pytest.approx(expected)), name
     find = nx.weakly_connected_components if network.is_directed() else nx.connected_components
     assert list(find(network, backend="gpugraph")) == list(find(network))
+    if network.is_directed():
+        assert_strong_components(network)
+    else:
+        for find in nx.minimum_spanning_edges, nx.maximum_spanning_edges:
+            assert list(find(network, weight="km", backend="gpugraph")) == list(
+                find(network, weight="km")
+            )
+        assert nx.utils.graphs_equal(*of_both(nx.minimum_spanning_tree, network))
+    if not network.is_multigraph():
+        network.remove_edges_from(list(nx.selfloop_edges(network)))
+        assert operator.eq(*of_both(nx.core_number, network))
+        for find, k in [(nx.k_core, None), (nx.k_shell, 1)] + [(nx.k_truss, 3)] * (
+            kind is nx.Graph
+        ):
+            assert nx.utils.graphs_equal(*of_both(find, network, k))
+
+
+def of_both(function, *arguments):
+    return [function(*arguments, backend=name) for name in ("gpugraph", "networkx")]
+
+
+def assert_strong_components(network):
+    for find in nx.attracting_components, nx.strongly_connected_components:
+        found, expected = map(list, of_both(find, network))
+        assert set(map(frozenset, found)) == set(map(frozenset, expected))
+    place = {node: place for place, nodes in enumerate(found) for node in nodes}
+    assert all(place[tail] >= place[head] for tail, head in network.edges())
+    assert operator.eq(*of_both(nx.is_directed_acyclic_graph, network))
+
+
+def test_a_view_of_some_parallel_edges():
+    view = nx.cycle_graph(4, nx.MultiGraph).edge_subgraph([(0, 1, 0), (1, 2, 0), (2, 3, 0)])
+    assert nx.betweenness_centrality(view, backend="gpugraph") == nx.betweenness_centrality(view)
+
+
+def test_scores_that_pass_only_networkx_own_rule():
+    path = nx.path_graph(2000)
+    found = nx.eigenvector_centrality(path, tol=1e-4, max_iter=3, backend="gpugraph")
+    assert found == pytest.approx(nx.eigenvector_centrality(path, tol=1e-4), abs=0.01)
+    with pytest.raises(nx.PowerIterationFailedConvergence):
+        nx.eigenvector_centrality(path, tol=1e-9, max_iter=3, backend="gpugraph")
+    with pytest.raises(nx.PowerIterationFailedConvergence):
+        nx.katz_centrality(nx.complete_graph(12), backend="gpugraph")
 
 
 @pytest.mark.quick

@@ -12,18 +12,23 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 
+from gpugraph.algos.centrality import closeness as nearness
 from gpugraph.algos.centrality import searches
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
-from gpugraph.algos.centrality.closeness import DIRECTIONS, closeness, harmonic
+from gpugraph.algos.centrality.closeness import closeness, harmonic
 from gpugraph.algos.communities import detection
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
+from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
+from gpugraph.algos.cores.cores import core_number
+from gpugraph.algos.cores.trusses import truss_number
+from gpugraph.algos.forests.spanning import spanning_forest
 from gpugraph.algos.intersections import counting
+from gpugraph.algos.intersections.clustering import clustering
 from gpugraph.algos.intersections.scan import scan
 from gpugraph.algos.intersections.scan_index import ScanIndex
 from gpugraph.algos.intersections.triangles import (
     MEASURES,
-    clustering,
     common_neighbors,
     similarity,
     triangles,
@@ -31,7 +36,11 @@ from gpugraph.algos.intersections.triangles import (
 from gpugraph.algos.paths.single_source import bfs, predecessors, sssp
 from gpugraph.algos.programs import engines
 from gpugraph.algos.programs.vertex_program import run
+from gpugraph.algos.ranking.katz import katz
 from gpugraph.algos.ranking.pagerank import pagerank
+from gpugraph.algos.ranking.spectral import eigenvector, hits
+from gpugraph.algos.structure import degree
+from gpugraph.graph.arguments import DIRECTIONS
 from gpugraph.layouts.edges import RULES
 from gpugraph.layouts.partitions import BALANCES, PARTITIONS
 
@@ -44,6 +53,8 @@ class Kind(Enum):
 
     PER_VERTEX = auto()  # a score for each row
     PER_EDGE = auto()  # a sparse matrix with a score for each edge
+    FOREST = auto()  # a sparse matrix with the weights of some edges
+    HITS = auto()  # two scores for each row
     SCALAR = auto()
     DISTANCES = auto()  # for each row; negative or infinite if it is not reached
     PREDECESSORS = auto()  # a row for each row, or -1
@@ -77,6 +88,7 @@ class Algorithm:
     choices: Mapping[str, Collection[str]] = field(default_factory=dict)  # likewise, by argument
     needs_undirected: bool = False
     streams: bool = True  # whether it runs on a graph whose edges do not fit on the device
+    streams_if_plain: bool = False  # if so, only when the call has neither directions nor weights
     tolerance: float = 0  # the relative difference that rounding may make between two runs
 
     @property
@@ -86,6 +98,8 @@ class Algorithm:
 
 _SAMPLE_HELP = {"seed": "fixes the sample (default: {default})"}
 _DIRECTION_HELP = {"direction": "of the distances (default: {default})"}
+_COUNTED_HELP = {"direction": "of the arcs that count (default: {default})"}
+_ERROR_HELP = {"tol": "error at which to stop (default: {default})"}
 _GAIN_HELP = {"tol": "gain in modularity at which to stop (default: {default})"}
 
 # In the order of `gpugraph --help`. The formatter would give every field a line of its own.
@@ -107,19 +121,45 @@ ALGORITHMS = (
         closeness,
         Command("closeness", "rank by closeness", "--cutoff 3",
                 Kind.PER_VERTEX, "closeness", help=_DIRECTION_HELP),
-        choices={"direction": DIRECTIONS}, streams=False, tolerance=1e-9,
+        choices={"direction": nearness.DIRECTIONS}, streams=False, tolerance=1e-9,
     ),
     Algorithm(
         harmonic,
         Command("harmonic", "rank by harmonic centrality", "--top 20",
                 Kind.PER_VERTEX, "harmonic", help=_DIRECTION_HELP),
-        choices={"direction": DIRECTIONS}, streams=False, tolerance=1e-9,
+        choices={"direction": nearness.DIRECTIONS}, streams=False, tolerance=1e-9,
     ),
     Algorithm(
         pagerank,
         Command("pagerank", "rank by PageRank", "--directed --personalization ann",
                 Kind.PER_VERTEX, "pagerank"),
         methods=engines.METHODS, tolerance=1e-6,
+    ),
+    Algorithm(
+        eigenvector,
+        Command("eigenvector", "rank by eigenvector centrality", "--largest-component --top 20",
+                Kind.PER_VERTEX, "eigenvector", help=_ERROR_HELP),
+        tolerance=1e-5,
+    ),
+    Algorithm(
+        katz,
+        Command("katz", "rank by Katz centrality", "--alpha 0.05",
+                Kind.PER_VERTEX, "katz",
+                help={"alpha": "what each edge multiplies a walk by (default: {default})",
+                      "normalized": "do not scale the squares to sum to 1", **_ERROR_HELP}),
+        tolerance=1e-7,
+    ),
+    Algorithm(
+        hits,
+        Command("hits", "rank authorities and hubs", "--directed -o hits.csv",
+                Kind.HITS, "authority,hub", help=_ERROR_HELP),
+        tolerance=1e-5,
+    ),
+    Algorithm(
+        degree,
+        Command("degree", "rank by degree", "--directed --direction in",
+                Kind.PER_VERTEX, "degree", help={"weighted": "add up weights", **_COUNTED_HELP}),
+        choices={"direction": DIRECTIONS}, tolerance=1e-12,
     ),
     Algorithm(
         bfs,
@@ -145,6 +185,31 @@ ALGORITHMS = (
                 Kind.LABELS, "component", aliases=("connected-components",)),
         methods=engines.METHODS,
     ),
+    Algorithm(
+        strong_components,
+        Command("strong-components", "find the strong components", "--directed -o components.csv",
+                Kind.LABELS, "component"),
+        streams=False,
+    ),
+    Algorithm(
+        core_number,
+        Command("core-number", "rank vertices by their highest k-core", "--top 20",
+                Kind.PER_VERTEX, "core_number", aliases=("cores",), help=_COUNTED_HELP),
+        choices={"direction": DIRECTIONS}, streams=False,
+    ),
+    Algorithm(
+        truss_number,
+        Command("truss-number", "rank edges by their highest k-truss", "-o trusses.csv",
+                Kind.PER_EDGE, "truss_number", aliases=("trusses",)),
+        needs_undirected=True, streams=False,
+    ),
+    Algorithm(
+        spanning_forest,
+        Command("spanning-forest", "find the lightest edges that connect each component",
+                "-o forest.csv",
+                Kind.FOREST, "weight"),
+        needs_undirected=True, streams=False,
+    ),
     Algorithm(run, command=None, methods=engines.METHODS),
     Algorithm(
         triangles,
@@ -155,8 +220,8 @@ ALGORITHMS = (
     Algorithm(
         clustering,
         Command("clustering", "rank by clustering coefficient", "-o clustering.csv",
-                Kind.PER_VERTEX, "clustering"),
-        needs_undirected=True,
+                Kind.PER_VERTEX, "clustering", help={"weighted": "weigh each triangle"}),
+        streams_if_plain=True, tolerance=1e-12,
     ),
     Algorithm(
         common_neighbors,

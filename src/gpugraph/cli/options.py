@@ -62,6 +62,8 @@ OPTIONS = {
         "a table of id and label, such as leiden -o writes", Path, "CSV", convert=_labels
     ),
     "alpha": Option("the chance of following an edge (default: {default})", float),
+    "beta": Option("what a walk counts for starting (default: {default})", float),
+    "maximum": Option("find the heaviest instead"),
     "resolution": Option("higher gives more communities (default: {default})", float),
     "weighted": Option(
         "take the weights as lengths, not count hops", off_help="treat all edges alike"

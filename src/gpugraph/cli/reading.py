@@ -9,6 +9,7 @@ from pathlib import Path
 from gpugraph import Graph
 from gpugraph.algos.catalog import GRAPH_CHOICES
 from gpugraph.cli.printing import say
+from gpugraph.graph.coerce import as_placed
 from gpugraph.graph.placed import Placement
 from gpugraph.io import read_graph
 from gpugraph.io.formats import FORMATS
@@ -43,6 +44,9 @@ def add_options(parser: ArgumentParser) -> None:
     add("--encoding", help="such as cp1252 or utf-16 (default: UTF-8)")
     rules = GRAPH_CHOICES["duplicates"]
     add("--duplicates", choices=rules, help="how the weights of a repeated edge merge")
+    add_part = group.add_mutually_exclusive_group().add_argument
+    add_part("--largest-component", action="store_true", help="keep only that, ignoring direction")
+    add_part("--largest-strong-component", action="store_true", help="or only the strong one")
 
 
 def read(given: Namespace, placement: Placement) -> tuple[Graph, Report]:
@@ -69,4 +73,8 @@ def read(given: Namespace, placement: Placement) -> tuple[Graph, Report]:
     )
     for doubt in reading.doubts:
         say(f"warning: {doubt}")
+    if given.largest_component or given.largest_strong_component:
+        whole, graph = graph, graph.largest_component(given.largest_strong_component)
+        say(f"kept the largest component: {graph.n_vertices:,} of {whole.n_vertices:,} vertices")
+        report = report._replace(data=as_placed(graph).data)
     return graph, report

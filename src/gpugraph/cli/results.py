@@ -37,6 +37,10 @@ def _by_edge(graph: Graph, matrix: sp.csr_array) -> Columns:
     return graph.ids[entries.row[once]], graph.ids[entries.col[once]], entries.data[once]
 
 
+def _authorities_and_hubs(graph: Graph, scores: Any) -> Columns:
+    return graph.ids, scores.authorities, scores.hubs
+
+
 def _scalar(graph: Graph, value: float) -> Columns:
     return (np.array([value]),)
 
@@ -87,6 +91,11 @@ def _triangle_total(counts: np.ndarray) -> str:
     return _counted(counts.sum() // 3, "triangle", "triangles")
 
 
+def _forest_total(forest: sp.csr_array) -> str:
+    edges = _counted(forest.nnz // 2, "edge", "edges")
+    return f"{edges}, weighing {forest.data.sum(dtype=float) / 2:,.10g} in all"
+
+
 def _community_totals(communities: Any) -> str:
     count = _counted(communities.labels.max(initial=-1) + 1, "community", "communities")
     return f"{count}, with modularity {communities.modularity:.6f}"
@@ -106,6 +115,8 @@ def _counted(count: int, singular: str, plural: str) -> str:
 PRESENTATIONS = {
     Kind.PER_VERTEX: Presentation(("id",), _by_vertex, _highest),
     Kind.PER_EDGE: Presentation(("source", "target"), _by_edge, _highest),
+    Kind.FOREST: Presentation(("source", "target"), _by_edge, _highest, _forest_total),
+    Kind.HITS: Presentation(("id",), _authorities_and_hubs, _highest),
     Kind.SCALAR: Presentation((), _scalar, _highest),
     Kind.DISTANCES: Presentation(("id",), _by_vertex, _nearest),
     Kind.PREDECESSORS: Presentation(("id",), _predecessor_ids, _not_blank),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,6 +20,16 @@ from gpugraph.graph.placed import PlacedGraph, Placement
 from gpugraph.runtime.comm import Comm
 
 __all__ = ["Graph"]
+
+
+class Operations(Protocol):
+    """The methods that need algorithms, which lie in a layer above: `algos/structure`."""
+
+    def degree(self, graph: Graph, direction: str, weighted: bool, /) -> np.ndarray: ...
+    def subgraph(self, graph: PlacedGraph, rows_or_mask: Any, /) -> PlacedGraph: ...
+    def largest_component(self, graph: PlacedGraph, strong: bool, /) -> PlacedGraph: ...
+    def reverse(self, graph: PlacedGraph, /) -> PlacedGraph: ...
+    def to_undirected(self, graph: PlacedGraph, duplicates: str | None, /) -> PlacedGraph: ...
 
 
 class Graph:
@@ -63,6 +73,8 @@ class Graph:
     >>> gg.Graph([[0, 1, 0], [1, 0, 1], [0, 1, 0]], device="cpu")
     <gpugraph.Graph: 3 vertices, 2 undirected edges, on cpu>
     """
+
+    _operations: ClassVar[Operations]
 
     @collective
     def __init__(
@@ -240,6 +252,85 @@ class Graph:
         if is_tuple_id or isinstance(ids, str | bytes) or not np.iterable(ids):
             return int(names.rows(as_ids([ids], "ids"), "ids")[0])
         return names.rows(as_ids(ids, "ids"), "ids")
+
+    def degree(self, direction: str = "both", weighted: bool = False) -> np.ndarray:
+        """How many edges each vertex has. As in NetworkX, a self-loop counts at both its ends.
+
+        Parameters
+        ----------
+        direction : {"both", "out", "in"}
+            Which arcs of a directed graph count.
+        weighted : bool
+            Add up the weights, as float64, rather than count in int64.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> graph = gg.Graph.from_edges([0, 0], [1, 2], [2, 0.5], directed=True)
+        >>> graph.degree().tolist(), graph.degree("in", weighted=True).tolist()
+        ([2, 1, 1], [0.0, 2.0, 0.5])
+        """
+        return self._operations.degree(self, direction, weighted)
+
+    @collective
+    def subgraph(self, rows_or_mask: Any) -> Graph:
+        """The graph of some vertices and the edges among them, with their ids and weights.
+
+        It takes a list of rows, whose order it keeps, or a boolean for each row. So for any result,
+        ``result[rows_or_mask]`` lines up with the subgraph's rows.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> graph = gg.Graph.from_edges([10, 20, 30], [20, 30, 40])
+        >>> part = graph.subgraph(graph.index([10, 30, 40]))
+        >>> part.ids.tolist(), part.n_edges
+        ([10, 30, 40], 1)
+        """
+        return self._of(self._operations.subgraph(self._placed, rows_or_mask))
+
+    @collective
+    def largest_component(self, strong: bool = False) -> Graph:
+        """The `subgraph` of the component with the most vertices; of equal ones, the first.
+
+        In a directed graph, that is a weak component unless `strong`.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> graph = gg.Graph.from_edges([*"abcx"], [*"bcby"], directed=True)
+        >>> graph.largest_component().ids.tolist(), graph.largest_component(True).ids.tolist()
+        (['a', 'b', 'c'], ['b', 'c'])
+        """
+        return self._of(self._operations.largest_component(self._placed, strong))
+
+    @collective
+    def reverse(self) -> Graph:
+        """The graph with every arc turned round.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> gg.Graph.from_edges([0], [1], directed=True).reverse().to_scipy().toarray().tolist()
+        [[0.0, 0.0], [1.0, 0.0]]
+        """
+        return self._of(self._operations.reverse(self._placed))
+
+    @collective
+    def to_undirected(self, duplicates: str | None = None) -> Graph:
+        """The graph with an edge wherever this one has an arc either way.
+
+        `duplicates` is "min", "max" or "sum", and says how the weights of opposite arcs merge.
+        Without it, a call that needs weights refuses a graph in which those differed.
+
+        Examples
+        --------
+        >>> import gpugraph as gg
+        >>> graph = gg.Graph.from_edges([0, 1], [1, 0], [2, 3], directed=True)
+        >>> graph.to_undirected("sum").to_scipy().toarray().tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
+        """
+        return self._of(self._operations.to_undirected(self._placed, duplicates))
 
     def to_scipy(self) -> sp.csr_array:
         """A copy of the adjacency matrix, with sorted rows and float64 or float32 weights.

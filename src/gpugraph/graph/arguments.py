@@ -75,6 +75,11 @@ def checked_number(
 
 def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
     """The rows that an argument gives, one or several, as a sorted int64 array."""
+    return np.sort(listed_rows(name, given, n))
+
+
+def listed_rows(name: str, given: Any, n: int) -> np.ndarray:
+    """The same, in the order given."""
     given = to_host(given)
     is_lazy = np.iterable(given) and not hasattr(given, "__array__")
     rows = np.atleast_1d(list(given) if is_lazy else given)
@@ -88,4 +93,4 @@ def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
             f"{name} holds {outside[0]}, but the graph has {n} rows, numbered from 0; "
             "Graph.index turns ids into rows"
         )
-    return np.sort(rows).astype(np.int64)
+    return rows.astype(np.int64)

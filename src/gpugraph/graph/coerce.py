@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import scipy.sparse as sp
 
-from gpugraph.graph import Graph
+from gpugraph.graph import Graph, Operations
 from gpugraph.graph.arguments import check_flag
 from gpugraph.graph.convert.matrices import without_weights
 from gpugraph.graph.devices import Devices, canonical_names, choose
@@ -14,6 +14,10 @@ from gpugraph.graph.placed import PlacedGraph
 
 # A Graph, or any matrix that Graph takes. Unlike Any, this lets mypy catch a misspelt attribute.
 GraphLike: TypeAlias = object
+
+
+def provide(operations: Operations) -> None:
+    Graph._operations = operations
 
 
 def wrap(placed: PlacedGraph) -> Graph:

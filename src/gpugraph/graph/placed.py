@@ -132,6 +132,12 @@ class PlacedGraph:
             self._on_host = HostGraph(self.data.csr, self.directed, self.data.loops)
         return self._on_host
 
+    def alike(self, data: GraphData) -> PlacedGraph:
+        """Other data, placed as this graph is, with a budget of its own."""
+        names = [device.name for device in self.devices]
+        options = self.device.memory, self.comm, self.partition, self.balance, self.results
+        return PlacedGraph(data, Placement(names, *options).choose())
+
     def on_cpu(self) -> PlacedGraph:
         """This graph on the host's cores alone, for one call."""
         twin = copy.copy(self)

@@ -58,7 +58,8 @@ def along_on_host(host: HostGraph, direction: str) -> HostGraph:
 def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:
     """Each vertex's edges in that direction, as int32."""
     if graph.directed and direction == "both":
-        return degrees_without_loops(graph, "out") + degrees_without_loops(graph, "in")
+        loops = graph.degrees() - degrees_without_loops(graph, "out")
+        return along(graph, "both").degrees() - 2 * loops
     rows = graph.incoming if direction == "in" else graph.outgoing
     return counting_kernels(graph.device).degrees(graph.device, rows).view(np.int32)
 

@@ -11,8 +11,11 @@ from gpugraph.nx_backend import (  # noqa: F401
     _centrality,
     _communities,
     _components,
+    _cores,
+    _forests,
     _intersections,
     _paths,
+    _spectral,
 )
 from gpugraph.nx_backend._calls import bind
 from gpugraph.nx_backend._converted import Converted, Declined

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -85,6 +85,10 @@ class Converted:
     def arcs(self) -> tuple[np.ndarray, np.ndarray]:
         return arcs_of(self.network, self.row_of)
 
+    @property
+    def has_loops(self) -> bool:
+        return bool(np.equal(*self.arcs).any())
+
     def weighted(
         self, weight: Hashable, duplicates: str = "min", reverse: bool = False
     ) -> Weighted:
@@ -92,7 +96,7 @@ class Converted:
 
         Weights are read anew at each call, because NetworkX cannot tell when they change.
         """
-        weights = self._weights(weight)
+        weights = None if weight is None else exact_weights(attributes_of(self.network), weight)
         is_directed = self.network.is_directed()
         duplicates = duplicates if self.network.is_multigraph() else "min"
         key = weight, duplicates, reverse and is_directed
@@ -153,16 +157,15 @@ class Converted:
             groups[label].add(node)
         return groups
 
-    def _weights(self, weight: Hashable) -> np.ndarray | None:
-        """Each arc's value of the attribute, or 1 where it has none."""
-        if weight is None:
-            return None
-        values = [data.get(weight, 1) for data in attributes_of(self.network)]
-        kinds = set(map(type, values))
-        if all(issubclass(kind, numbers.Integral | float | np.floating) for kind in kinds):
-            weights = np.array(values, None if kinds else int)
-            if weights.dtype.kind == "f" and not np.isnan(weights).any():
-                return weights.astype(np.float64, copy=False)
-            if weights.dtype.kind in "biu" and np.abs(weights, dtype=float).sum() < 2**53:
-                return weights
-        raise Declined(f"the weights {weight!r} cannot all be held exactly as floats")
+
+def exact_weights(attributes: Iterable[Mapping[Hashable, Any]], weight: Hashable) -> np.ndarray:
+    """Each edge's value of the attribute, or 1 where it has none."""
+    values = [data.get(weight, 1) for data in attributes]
+    kinds = set(map(type, values))
+    if all(issubclass(kind, numbers.Integral | float | np.floating) for kind in kinds):
+        weights = np.array(values, None if kinds else int)
+        if weights.dtype.kind == "f" and not np.isnan(weights).any():
+            return weights.astype(np.float64, copy=False)
+        if weights.dtype.kind in "biu" and np.abs(weights, dtype=float).sum() < 2**53:
+            return weights
+    raise Declined(f"the weights {weight!r} cannot all be held exactly as floats")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._converted import Converted, Declined
 from gpugraph.nx_backend._offers import (
     Arguments,
     if_directed,
@@ -32,10 +32,14 @@ def _triangle_passes(arguments: Arguments) -> float:
     return 5 if arguments["nodes"] is None else _clustering_passes(arguments)
 
 
+def _if_multigraph(arguments: Arguments) -> str | None:
+    return (
+        "triangles are counted without parallel edges" if arguments["G"].is_multigraph() else None
+    )
+
+
 def _if_not_simple(arguments: Arguments) -> str | None:
-    if arguments["G"].is_multigraph() or arguments.get("weight") is not None:
-        return "triangles are counted without weights or parallel edges"
-    return if_directed(arguments)
+    return _if_multigraph(arguments) or if_directed(arguments)
 
 
 @offer(_triangle_passes, _if_not_simple)
@@ -43,16 +47,19 @@ def triangles(G: Converted, nodes: Any = None) -> Any:
     return G.by_node(gg.triangles(G.weighted(None).graph), nodes)
 
 
-@offer(_clustering_passes, _if_not_simple)
+@offer(_clustering_passes, _if_multigraph)
 def clustering(G: Converted, nodes: Any = None, weight: Any = None) -> Any:
-    return G.by_node(gg.clustering(G.weighted(None).graph), nodes)
+    graph, weights = G.weighted(weight)
+    if weights is not None and len(weights) and not (np.isfinite(weights).all() and weights.max()):
+        raise Declined("weights must be finite, and the largest must not be 0")
+    return G.by_node(gg.clustering(graph, weighted=weight is not None), nodes)
 
 
-@offer(_clustering_passes, _if_not_simple)
+@offer(_clustering_passes, _if_multigraph)
 def average_clustering(
     G: Converted, nodes: Any = None, weight: Any = None, count_zeros: bool = True
 ) -> float:
-    values = [value for value in clustering(G, nodes).values() if value or count_zeros]
+    values = [value for value in clustering(G, nodes, weight).values() if value or count_zeros]
     return sum(values) / len(values)
 
 

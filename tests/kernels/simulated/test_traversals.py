@@ -89,8 +89,10 @@ def test_kernels_obey_the_stop_flag(tune):
     graph = gg.Graph(grid(5), device="cuda")
     graph._placed.device.stop_flag[0] = 1
     assert gg.bfs(graph, 0)[-1] == -1
-    ranks = gg.pagerank(graph, tol=0, max_iter=2)
-    np.testing.assert_allclose(ranks, power_iteration(grid(5), 1), 1e-5)
+    launches = []
+    tune("runtime.progress.Progress.advance", lambda _, sweeps: launches.append(sweeps))
+    gg.pagerank(graph, tol=0, max_iter=2)
+    assert launches == [0, 1, 1]
 
 
 @both_kinds

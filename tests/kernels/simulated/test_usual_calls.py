@@ -72,6 +72,27 @@ def test_pagerank(personalization, weighted, is_large, dtype, request, tune):
     check(gg.pagerank, small_matrix(dtype), **options)
 
 
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_spectral_rankings(weighted, is_large, request, tune):
+    if is_large:
+        request.getfixturevalue("renumbering")
+    tune("algos.ranking.power.FIRST_STAGE", 2)
+    matrix = small_matrix(np.float32)
+    check(gg.katz, matrix, weighted=weighted, alpha=1e-4)
+    check(gg.eigenvector, matrix, weighted=weighted, tol=0.05)
+
+
+@both_dtypes
+def test_derived_graphs(dtype):
+    def derived(graph):
+        part = graph.largest_component(strong=True).reverse().to_undirected("sum")
+        return part.to_scipy(), graph.degree(weighted=True), gg.clustering(part, weighted=True)
+
+    check(derived, small_matrix(dtype, directed=True))
+    check(gg.spanning_forest, small_matrix(dtype), maximum=True)
+
+
 @pytest.mark.parametrize("lengths", [None, np.float32, np.float64])
 @pytest.mark.parametrize("route", ["auto", "auto/laid out", "auto/in tables"], indirect=True)
 @pytest.mark.parametrize("function", [gg.bc, gg.edge_bc, gg.closeness, gg.harmonic])

@@ -19,11 +19,10 @@ from gpugraph.graph.arguments import check_flag, check_progress
 from gpugraph.graph.coerce import GraphLike, as_undirected
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
-from gpugraph.kernels.forests import boruvka, crossing
+from gpugraph.kernels.forests import boruvka, both_entries, crossing
 from gpugraph.kernels.frontier.types import Traversal
 from gpugraph.kernels.primitives.types import NOBODY, Csr
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.sorting import packed
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
 
@@ -73,14 +72,19 @@ def spanning_forest(
 
     def driver(call: Call) -> PerEntry:
         whole = call.device_graph
+        rows = whole.outgoing
         weights = graph_weights(call, "a spanning forest")
         parent = call.xp.arange(whole.n, dtype=np.uint32)
-        chosen = []
+        hung_by = call.xp.full(whole.n, NOBODY, np.uint32)
         with frontiers(call) as engine:
             for limit in _limits(whole, weights, sign):
-                state = crossing.State(whole.outgoing, weights.values, sign, limit, parent)
-                chosen.append(_join_trees(call, engine, state))
-        return _as_matrix(call, call.xp.concatenate(chosen), weights)
+                state = crossing.State(rows, weights.values, sign, limit, parent)
+                _join_trees(call, engine, state, hung_by)
+            listing = Traversal(both_entries, both_entries.State(rows, hung_by), whole.n, 0)
+            chosen = engine.collect(listing, 2 * whole.n)
+        chosen.sort()
+        indptr = call.xp.searchsorted(chosen, rows.indptr).astype(np.uint32)
+        return PerEntry(Csr(indptr, rows.indices.take(chosen)), weights.values.take(chosen))
 
     return run_driver(placed, driver, progress=progress)
 
@@ -94,36 +98,19 @@ def _limits(graph: DeviceGraph, weights: Weights, sign: float) -> list[float]:
     return [sample[int(light_share * len(sample))], math.inf]
 
 
-def _join_trees(call: Call, engine: Frontiers, state: crossing.State) -> Array:
-    """Join what the edges up to the limit can, and return the entries of those that it took."""
+def _join_trees(call: Call, engine: Frontiers, state: crossing.State, hung_by: Array) -> None:
+    """Join all the trees that the edges up to the limit can."""
     xp, graph = call.xp, call.device_graph
     entries = engine.collect(Traversal(crossing, state, graph.n, graph.m), graph.m // 2)
     entries.sort()  # which is the order that breaks ties
+    tails = xp.searchsorted(state.rows.indptr[1:], entries, side="right").astype(np.uint32)
     weights = state.weights.take(entries)
     joining = boruvka.State(
-        ends=_ends(call, entries),
+        ends=(tails, state.rows.indices.take(entries)),
         weights=weights if state.sign > 0 else -weights,
-        is_chosen=xp.zeros(len(entries), bool),
+        entries=entries,
         parent=state.parent,
+        hung_by=hung_by,
         lightest=xp.full(graph.n, NOBODY, np.uint32),
     )
     engine.traverse(Traversal(boruvka, joining, len(entries), 0))
-    return entries[joining.is_chosen]
-
-
-def _ends(call: Call, entries: Array) -> tuple[Array, Array]:
-    indptr, indices = call.device_graph.outgoing
-    tails = call.xp.searchsorted(indptr[1:], entries, side="right")
-    return tails.astype(np.uint32), indices.take(entries)
-
-
-def _as_matrix(call: Call, entries: Array, weights: Weights) -> PerEntry:
-    """The symmetric matrix of these entries and their mirrors."""
-    xp = call.xp
-    tails, heads = _ends(call, entries)
-    keys = xp.concatenate([packed(tails, heads), packed(heads, tails)])
-    order = xp.argsort(keys)
-    keys = keys.take(order)
-    indptr = xp.searchsorted(keys, xp.arange(call.graph.n_vertices + 1) << 32)
-    values = weights.values.take(xp.concatenate([entries, entries]).take(order))
-    return PerEntry(Csr(indptr.astype(np.uint32), keys.astype(np.uint32)), values)

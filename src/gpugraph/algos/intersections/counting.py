@@ -14,6 +14,7 @@ from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.intersections.types import Job, Wanted
 from gpugraph.layouts import locality
+from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import batches
@@ -39,8 +40,9 @@ def checked_graph(
 
 
 def oriented_graph(call: Call) -> OrientedGraph:
-    """The call's graph with its edges oriented, which is kept as one of its layouts."""
+    """The call's graph with its edges oriented afresh, which is kept as one of its layouts."""
     graph = call.device_graph
+    graph = graph.layout(DeviceGraph.symmetrised) if graph.directed else graph
     may_renumber = call.may_renumber and call.device.tuning.renumbers_for_counting
     return graph.layout(OrientedGraph, may_renumber and graph.layout(locality.gains_by_renumbering))
 

@@ -1,4 +1,4 @@
-"""What common neighbours give: counts and similarities of edges, triangles and coefficients.
+"""What common neighbours give: counts and similarities of edges, and triangles.
 
 All of them ignore weights and self-loops. "auto" orients edges by degree and finds each triangle
 once (Schank and Wagner's forward algorithm). The named methods are SCAN-XP's (Che et al.).
@@ -29,7 +29,7 @@ from gpugraph.graph.placed import PlacedGraph
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
 
-__all__ = ["clustering", "common_neighbors", "similarity", "triangles"]
+__all__ = ["common_neighbors", "similarity", "triangles"]
 
 # The degrees `a` and `b` are floats. NumPy passes CuPy's arrays on to CuPy.
 MEASURES: dict[str, Measure] = {
@@ -140,42 +140,10 @@ def triangles(
     [1, 1, 1, 0]
     """
     placed = checked_graph("triangles", graph, "auto", progress, directed, device)
-    return _per_row(placed, "triangles", progress, lambda counts, degree: counts)
+    return per_row(placed, "triangles", progress, lambda counts, degree: counts)
 
 
-@collective
-def clustering(
-    graph: GraphLike,
-    *,
-    progress: bool | None = None,
-    directed: bool | None = None,
-    device: Devices = None,
-) -> np.ndarray:
-    """Local clustering coefficients: the share of pairs of a vertex's neighbours that are joined.
-
-    The arguments are those of `common_neighbors`.
-
-    Returns
-    -------
-    float64 array
-        One coefficient per row; 0 with fewer than two neighbours.
-
-    Examples
-    --------
-    >>> import gpugraph as gg
-    >>> gg.clustering(gg.Graph.from_edges([0, 0, 1, 2], [1, 2, 2, 3])).round(2).tolist()
-    [1.0, 1.0, 0.33, 0.0]
-    """
-    placed = checked_graph("clustering", graph, "auto", progress, directed, device)
-
-    def coefficients(counts: Array, degree: Array) -> Array:
-        degree = degree.astype(np.int64)
-        return counts / np.maximum(degree * (degree - 1) // 2, 1)
-
-    return _per_row(placed, "clustering", progress, coefficients)
-
-
-def _per_row(
+def per_row(
     graph: PlacedGraph, name: str, progress: bool | None, finish: Callable[[Array, Array], Array]
 ) -> np.ndarray:
     """What `finish` makes of the vertices' triangles and degrees."""

@@ -1,4 +1,4 @@
-"""What the rankings that iterate share: their two arguments, and their error."""
+"""What the rankings that iterate share: their two arguments, and their errors."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ class NotConverged(ValueError):
     """The scores did not settle. Pickles name this class."""
 
     last_iterate: Any
+
+
+class Diverges(ValueError):
+    """The scores grow without end."""
 
 
 def checked_limits(tol: Any, max_iter: Any) -> tuple[float, int]:

@@ -18,7 +18,7 @@ from gpugraph.algos.programs.data import Column, ProgramData, SweepResult
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
 from gpugraph.algos.ranking import power
-from gpugraph.algos.ranking.convergence import checked_limits, not_converged
+from gpugraph.algos.ranking.convergence import Diverges, checked_limits, not_converged
 from gpugraph.algos.ranking.power import Matrix
 from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.algos.weights import unequal_weights
@@ -132,7 +132,7 @@ def katz(
                 rest = max_iter - stage.sweeps
                 stage = _stage(matrix, stage.values[0], alpha * unit, beta, finer, rest)
         if _overflowed(stage):
-            raise ValueError(f"with alpha={alpha:g}, Katz centrality overflows; lower alpha")
+            raise Diverges(f"with alpha={alpha:g}, Katz centrality overflows; lower alpha")
         (scores,) = stage.values
         return power.of_length_one(scores) if normalized else scores, stage.converged
 
@@ -165,7 +165,7 @@ def _checked_gap(matrix: Matrix, alpha: float, unit: float) -> float:
         return 1.0
     largest = power.eigenvalue(matrix, vector) * unit
     if alpha * largest >= 1 - EIGENVALUE_TOL:
-        raise ValueError(
+        raise Diverges(
             f"alpha={alpha:g} makes Katz centrality diverge: it must be below {1 / largest:.6g}, "
             f"which is 1 / the largest eigenvalue; {0.9 / largest:.2g} would do"
         )

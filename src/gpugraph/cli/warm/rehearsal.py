@@ -45,8 +45,10 @@ def _call(place: int, ranks: int) -> None:
     varied = {name: values for name, values in _OPTIONS.items() if name in algorithm.parameters}
     if algorithm.methods:
         varied["method"] = algorithm.methods
-    if algorithm.function is gg.pagerank:
+    if algorithm.function in (gg.pagerank, gg.eigenvector):
         varied["tol"] = 1e-3, 1e-9  # in float32, and in float64
+    if algorithm.function is gg.katz:
+        required["alpha"] = 1e-4  # which converges
     kinds = (False,) if algorithm.needs_undirected else (False, True)
     for dtype, directed in itertools.product((np.float32, np.float64), kinds):
         graph = gg.Graph(_matrix(dtype, directed), device=["cpu"] * ranks)

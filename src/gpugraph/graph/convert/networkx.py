@@ -19,6 +19,8 @@ def arcs_of(network: Any, row_of: dict[Hashable, int]) -> tuple[np.ndarray, np.n
     Each parallel edge is there, and an undirected edge is there from both ends.
     """
     nodes, neighbors = zip(*network.adjacency(), strict=True) if row_of else ((), ())
+    if network.is_multigraph():  # in a view of some edges, a row's length counts hidden neighbours
+        neighbors = tuple(list(iter(row)) for row in neighbors)
     tails = np.repeat(np.fromiter(map(row_of.get, nodes), np.int32), list(map(len, neighbors)))
     heads = np.fromiter(map(row_of.get, chain.from_iterable(neighbors)), np.int32, len(tails))
     if not network.is_multigraph():

@@ -22,8 +22,9 @@ PEELS = False
 class State(NamedTuple):
     ends: tuple[Array, Array]  # of each edge, which are overwritten with their roots
     weights: Array
-    is_chosen: Array
+    entries: Array  # of each edge, in the graph
     parent: Array
+    hung_by: Array  # for each vertex that is no longer a root: the entry of that edge
     lightest: Array  # for each root: the edge, or NOBODY
 
 
@@ -44,7 +45,7 @@ def expand(state: State, now: Now, queue: Queue, edge: Integer) -> Row:
         if state.lightest[one] != edge:
             one, other = other, one
         if state.lightest[one] == edge:
-            state.is_chosen[edge] = True
+            state.hung_by[one] = state.entries[edge]
             state.parent[one] = other
             if state.lightest[other] == edge:  # it stays a root, and so needs new offers
                 state.lightest[other] = NOBODY

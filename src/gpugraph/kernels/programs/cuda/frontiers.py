@@ -55,7 +55,12 @@ if TYPE_CHECKING:
 
 THREADS = 1024
 REGISTERS = 64  # as many as such a block can have
-EARLY_ROW = 32  # a longer row waits, since the next sweep may turn out to pull
+# A vertex pushes early if its row is no longer than this,
+EARLY_ROW = 32
+# and the last sweep changed at most so many times as many as the one before, and so many more.
+EARLY_GROWTH = 2
+EARLY_VERTICES = 1024
+MARKED_SHARE = 4  # with a message for one vertex in so many, updating all costs less than marking
 
 # Three pairs of counters take turns to be read, added to and cleared.
 _TURNS = 3
@@ -93,6 +98,7 @@ class Push(NamedTuple):
     data: FlatData
     sums: Sums
     sweep: Integer
+    are_all_due: bool  # in that sweep, so that no tile need be marked
 
 
 def prepare_frontiers(
@@ -153,6 +159,7 @@ def _sweep_frontiers(steps: Steps) -> Kernel[FrontierLayout, FlatData, Control]:
     @steps.named
     def sweep_frontiers(layout: FrontierLayout, given: FlatData, control: Control) -> None:
         grid = Grid(control.signals, control.stop, cuda.shared.array(1, u32))
+        changed_before = 0.0
         for sweep in range(control.first_sweep, control.end_sweep):
             data = steps.in_sweep(given, sweep)
             sums = sums_before(steps, control, sweep)
@@ -164,11 +171,19 @@ def _sweep_frontiers(steps: Steps) -> Kernel[FrontierLayout, FlatData, Control]:
                 return
             if cuda.grid(1) < _COUNTERS:
                 layout.counters[_counter(sweep + 2, cuda.grid(1))] = 0
-            this = Push(steps, layout, data, sums, sweep)
+            is_wide = is_pulled or n_edges * MARKED_SHARE > len(data[0])
+            this = Push(
+                steps, layout, data, sums, sweep, steps.updates_all or is_wide or sweep <= 0
+            )
             if n_edges:
                 _push_waiting(this, grid)
-            following = Push(steps, layout, steps.in_sweep(given, sweep + 1), sums, sweep + 1)
-            partial_sums = _update_tiles(this, following, is_pulled)
+            later = steps.in_sweep(given, sweep + 1)
+            following = Push(steps, layout, later, sums, sweep + 1, steps.updates_all)
+            # Pushing early is wasted if the next sweep pulls, as one may after a steep rise.
+            max_changed = min(EARLY_GROWTH * changed_before + EARLY_VERTICES, layout.max_early)
+            is_early = not (steps.message_waits or is_pulled or sweep < 0 or sums[0] > max_changed)
+            changed_before = sums[0]
+            partial_sums = _update_tiles(this, following, is_early)
             if end_sweep(steps, grid, data, control, sweep, partial_sums):
                 return
 
@@ -188,14 +203,14 @@ def _row_of(rows: Csr, vertex: Integer, sends: Flag) -> Row:
 
 
 @device_function
-def _mark_due(tiles: Tiles, sweep: int, vertex: Integer) -> None:
+def _due_flag(tiles: Tiles, sweep: int, vertex: Integer) -> Integer:
     place = u32(u32(vertex // WARP) * tiles.spread & tiles.last_place)
-    tiles.is_due[u32((sweep & 1) * (tiles.last_place + 1) + place)] = 1
+    return u32((sweep & 1) * (tiles.last_place + 1) + place)
 
 
 @device_function
 def _push(to: Push, has_edge: Flag, source: Integer, label: Integer, entry: Integer) -> None:
-    steps, layout, data, sums, sweep = to
+    steps, layout, data, sums, sweep, are_all_due = to
     if has_edge:
         target = layout.rows.indices[entry]
         sent = steps.send(data, steps.load_vertex(data, source), True)
@@ -203,7 +218,8 @@ def _push(to: Push, has_edge: Flag, source: Integer, label: Integer, entry: Inte
         if steps.combine(steps.identity, message) != steps.identity:
             slot = u32((sweep & 1) * len(data[0]) + target)
             steps.combine_globally(layout.totals, layout.atomic_words, slot, message)
-            _mark_due(layout.tiles, sweep, target)
+            if not are_all_due:
+                layout.tiles.is_due[_due_flag(layout.tiles, sweep, target)] = 1
 
 
 @device_function
@@ -247,14 +263,12 @@ def _write_sent(steps: Steps, layout: FrontierLayout, data: FlatData) -> None:
 
 
 @device_function
-def _update_tiles(this: Push, following: Push, is_pulled: bool) -> Sums:
+def _update_tiles(this: Push, following: Push, is_early: bool) -> Sums:
     """Update the block's share of the due tiles, and return this thread's partial sums."""
-    steps, layout, _, sums, sweep = this
+    steps, layout, _, _, sweep, are_all_due = this
     tiles = layout.tiles
     due = cuda.shared.array(MAX_THREADS, u32)
     n_due = cuda.shared.array(1, u32)
-    are_all_due = steps.updates_all or is_pulled or sweep <= 0
-    is_early = not (steps.message_waits or is_pulled or sweep < 0 or sums[0] > layout.max_early)
     n_places = u32(len(tiles.waiting)) if are_all_due else u32(tiles.last_place + 1)
     per_block = u32(u32(n_places - 1) // cuda.gridDim.x + 1)
     first = u32(cuda.blockIdx.x * per_block)
@@ -304,7 +318,7 @@ def _update_tile(
     this: Push, following: Push, tile: Integer, is_early: bool, partial_sums: Sums
 ) -> tuple[Sums, Integer]:
     """Update this lane's vertex. Return the partial sums, and how many of its edges now wait."""
-    steps, layout, data, sums, sweep = this
+    steps, layout, data, sums, sweep, _ = this
     vertex = u32(tile * WARP + lane())
     start, end, _ = _row_of(layout.rows, vertex, vertex < len(data[0]))
     changed = has_message = False
@@ -321,7 +335,7 @@ def _update_tile(
 
     # Without a message, such a vertex may come to another value.
     if warp_any(changed or has_message) and lane() == 0:
-        _mark_due(layout.tiles, sweep + 1, vertex)
+        layout.tiles.is_due[_due_flag(layout.tiles, sweep + 1, vertex)] = 1
     length = u32(end - start) if changed else u32(0)
     waits = length > (EARLY_ROW if is_early else 0)
     waiting = ballot(waits)

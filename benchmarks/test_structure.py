@@ -1,0 +1,53 @@
+"""What runs on the frontier engine, on large graphs and on awkward ones, checked against the CPU.
+
+pytest benchmarks/test_structure.py --benchmark-columns=median,rounds
+"""
+
+import functools
+
+import numpy as np
+import pytest
+
+import gpugraph as gg
+from benchmarks import graphs
+from benchmarks.subjects import graph_of, matrix_of
+from benchmarks.timing import needs_gpu, timed
+from tests.active_programs import CASES
+from tests.calls import assert_alike
+
+pytestmark = needs_gpu
+
+AWKWARD = "path star clique"
+GRAPHS = {
+    gg.strong_components: "web22 oneway22 chain dag two_cycles",
+    gg.core_number: f"kron22 social22 geo22 chain dag two_cycles {AWKWARD}",
+    gg.truss_number: f"kron18 social22 geo22 {AWKWARD}",
+    gg.spanning_forest: f"kron22 social22 road22 {AWKWARD}",
+    gg.eigenvector: "kron22 social22 star",
+    gg.hits: "web22",
+    gg.clustering: "web18 oneway22",
+}
+
+
+@pytest.mark.parametrize(
+    ("function", "name"), [(one, name) for one, names in GRAPHS.items() for name in names.split()]
+)
+def test_built_in(benchmark, function, name):
+    call = functools.partial(function, graph_of(name, "cuda"))
+    call()  # compile, lay out
+    found = timed(benchmark, call, function.__name__)
+    expected = function(graph_of(name, "cpu"))
+    if function in (gg.eigenvector, gg.hits):
+        found, expected = (getattr(one, "hubs", one) for one in (found, expected))
+        assert np.linalg.norm(found - expected) < 1e-5
+    else:
+        assert_alike(found, expected)
+
+
+@pytest.mark.parametrize("name", ["kron22", "social22", "road22"])
+def test_shortest_paths_as_an_active_program(benchmark, name):
+    graph, root = graph_of(name, "cuda"), graphs.root(matrix_of(name))
+    first = np.where(np.arange(graph.n_vertices) == root, 0, np.inf).astype(np.float32)
+    call = functools.partial(gg.run, graph, CASES["shortest paths"].program, first, sources=root)
+    call()
+    assert_alike(timed(benchmark, call, "an active program").values, gg.sssp(graph, root))
