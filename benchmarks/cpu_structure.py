@@ -2,8 +2,8 @@
 
 python -m benchmarks.cpu_structure
 
-gpugraph starts from the SciPy matrix, and each peer from its own loaded graph. Each call returns
-one number that all must agree on.
+Each peer starts from its own loaded graph. gpugraph is timed on a `Graph`, and from the SciPy
+matrix. Each call returns one number that all must agree on.
 """
 
 import functools
@@ -34,6 +34,10 @@ def peak(scores):
     """The highest score, were their squares to sum to 1."""
     scores = np.abs(scores)
     return scores.max() / np.linalg.norm(scores)
+
+
+def on_a_graph(matrix, directed):
+    return ours(gg.Graph(matrix, device="cpu"), directed)
 
 
 def ours(matrix, directed):
@@ -95,7 +99,7 @@ def with_networkit(matrix, directed):
         "spanning_forest": spanning_forest,
         "katz": lambda: peak(centrality.KatzCentrality(graph, ALPHA, 1.0).run().scores()),
     }
-    if not directed:
+    if not directed and graph.numberOfEdges() > 12 * graph.numberOfNodes():  # else it oscillates
         eigenvector = functools.partial(centrality.EigenvectorCentrality, graph, TOL)
         calls["eigenvector"] = lambda: peak(eigenvector().run().scores())
     return calls
@@ -112,13 +116,13 @@ def cell(call, expected):
 
 
 def main():
-    print(
-        f"| Call | Graph | gpugraph, {numba.get_num_threads()} threads | SciPy | igraph | NetworKit |"
-    )
+    print(f"{numba.get_num_threads()} threads")
+    print("| Call | Graph | On a `Graph` | From the matrix | SciPy | igraph | NetworKit |")
     for name, tasks in ROWS.items():
         matrix, directed = graphs.build(name), name[:-2] in graphs.DIRECTED
         libraries = [
-            load(matrix, directed) for load in (ours, with_scipy, with_igraph, with_networkit)
+            load(matrix, directed)
+            for load in (on_a_graph, ours, with_scipy, with_igraph, with_networkit)
         ]
         for task in tasks:
             expected = libraries[0][task]()

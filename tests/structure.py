@@ -36,7 +36,7 @@ def core_numbers(matrix, directed, direction="both"):
 
 def truss_numbers(matrix):
     """By the definition, with matrix products."""
-    numbers = sp.csr_array(matrix).sorted_indices().astype(np.int32)
+    numbers = sp.csr_array(matrix).sorted_indices().astype(bool).astype(np.int32)
     tails, heads = numbers.tocoo().coords
     is_left = tails != heads
     numbers.data[:], k = 2 * is_left, 3

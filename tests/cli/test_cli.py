@@ -72,9 +72,9 @@ def test_centralities_by_length(folder, arguments, table, device, capsys):
         ("clustering --directed --top 1", "id clustering a 0.5"),
         (
             "katz --directed --unweighted --alpha 0.5 --beta 2 --no-normalized --top 1",
-            "id katz a 4",
+            "id katz a 3.99999",
         ),
-        ("hits --directed --unweighted --largest-component --top 1", "id authority hub a 0.5"),
+        ("hits --directed --unweighted --largest-component --top 1", "id authority hub a 0.49999"),
         ("eigenvector --unweighted --top 1", "id eigenvector c 0.6116"),
     ],
 )

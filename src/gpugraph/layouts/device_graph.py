@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gpugraph.kernels.csr import csr_kernels
+from gpugraph.kernels.csr import counting_sort, csr_kernels
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts.sorting import packed, stable_order
 from gpugraph.runtime.arrays import Array
@@ -38,11 +38,6 @@ class DeviceGraph:
     def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> DeviceGraph:
         """The graph of these edges, each as tail << 32 | head. Sorts `keys` in place."""
         xp = device.xp
-        if len(keys) > MAX_ENTRIES:
-            raise MemoryError(
-                f"both ways, the graph has {len(keys):,} arcs, but this call takes only "
-                f"{MAX_ENTRIES:,}; use a subgraph"
-            )
         keys.sort()
         indptr = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
         return cls(device, indptr.astype(np.int32), keys.astype(np.int32), directed)
@@ -66,6 +61,8 @@ class DeviceGraph:
         """The transposed CSR, in which row v lists the tails of the arcs into v."""
         if not self.directed:
             return self.outgoing
+        if self.m >= self.device.tuning.min_bucket_sort_edges:
+            return counting_sort().transposed(self.outgoing, lists_entries=False)
         tails, heads = self.arcs()
         keys = packed(heads, tails)
         del tails
@@ -73,6 +70,10 @@ class DeviceGraph:
 
     def incoming_origin(self) -> Array:
         """Where each entry of `incoming` lies in `outgoing`."""
+        if self.m >= self.device.tuning.min_bucket_sort_edges:
+            return (
+                counting_sort().transposed(self.outgoing, lists_entries=True).indices.view(np.int32)
+            )
         return stable_order(self.device, self.outgoing.indices)
 
     def degrees(self) -> Array:
@@ -116,7 +117,16 @@ class DeviceGraph:
         is_first = self.device.xp.ones(len(keys), bool)
         is_first[1:] = keys[1:] != keys[:-1]
         keys = keys[is_first]
+        check_both_ways(len(keys))
         return DeviceGraph.from_keys(self.device, keys, self.n, directed=False)
+
+
+def check_both_ways(n_entries: int) -> None:
+    if n_entries > MAX_ENTRIES:
+        raise MemoryError(
+            f"both ways, the graph has {n_entries:,} arcs, but this call takes only "
+            f"{MAX_ENTRIES:,}; use a subgraph"
+        )
 
 
 def kept_entries(xp: Any, rows: Csr, is_kept: Array) -> tuple[Csr, Array]:

@@ -1,7 +1,7 @@
 """A graph's edges as they are followed in a direction: along the arcs, against them, or both ways.
 
-Both ways, two opposite arcs stay two edges, so a row can name a neighbour twice. Each such edge has
-an *origin*: e for the graph's entry e as it points, and m + e for that entry turned round.
+Both ways, a row is the outgoing one and then the incoming one, so it can name a neighbour twice.
+Each edge has an *origin*: e for the graph's entry e as it points, and m + e for that turned round.
 
 "sides" is both ways between two copies of the vertices. Each arc joins its tail in the first copy
 to its head in the second, which gives the symmetric matrix [[0, A], [A.T, 0]].
@@ -12,71 +12,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from gpugraph.kernels.intersections import counting_kernels
-from gpugraph.kernels.primitives.types import WeightedCsr
-from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.sorting import packed
+from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
+from gpugraph.layouts.host_graph import HostGraph, as_scipy
 from gpugraph.runtime.arrays import Array
 
 OPPOSITE = {"out": "in", "in": "out", "both": "both"}
-
-
-def _is_as_stored(directed: bool, direction: str) -> bool:
-    """Whether the graph's own rows are its edges in that direction."""
-    return direction == "out" or (direction == "both" and not directed)
-
-
-def along(graph: DeviceGraph, direction: str) -> DeviceGraph:
-    """The graph whose outgoing rows are the edges in that direction. `graph` keeps it."""
-    if _is_as_stored(graph.directed, direction):
-        return graph
-    return (
-        graph.layout(DeviceGraph.transposed)
-        if direction == "in"
-        else graph.layout(_both, direction)
-    )
-
-
-def origins(graph: DeviceGraph, direction: str) -> Array:
-    """The origin of each entry of `along(graph, direction)`, unless that is the graph itself."""
-    xp = graph.device.xp
-    return _origins(xp, _keys(xp, *graph.arcs(), graph.n, direction), graph.m)
-
-
-def at_origins(values: Array, origins: Array, direction: str) -> Array:
-    """The values at these origins. If there are only m, each serves its entry both ways."""
-    return values[origins if direction == "out" or not len(origins) else origins % len(values)]
-
-
-def along_on_host(host: HostGraph, direction: str) -> HostGraph:
-    """As `along`. Where the edges are not as stored, their origins stand in for their weights."""
-    return host if _is_as_stored(host.directed, direction) else host.layout(_on_host, direction)
-
-
-def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:
-    """Each vertex's edges in that direction, as int32."""
-    if graph.directed and direction == "both":
-        loops = graph.degrees() - degrees_without_loops(graph, "out")
-        return along(graph, "both").degrees() - 2 * loops
-    rows = graph.incoming if direction == "in" else graph.outgoing
-    return counting_kernels(graph.device).degrees(graph.device, rows).view(np.int32)
-
-
-def _both(graph: DeviceGraph, direction: str) -> DeviceGraph:
-    keys = _keys(graph.device.xp, *graph.arcs(), graph.n, direction)
-    return DeviceGraph.from_keys(graph.device, keys, size_along(graph.n, direction), directed=False)
-
-
-def _on_host(host: HostGraph, direction: str) -> HostGraph:
-    keys = _keys(np, host.tails(range(host.n)), host.csr.indices, host.n, direction)
-    origin = _origins(np, keys, host.m)
-    keys.sort()
-    indptr = keys.searchsorted(np.arange(size_along(host.n, direction) + 1) << 32)
-    return HostGraph(
-        WeightedCsr(indptr, keys.astype(np.int32), origin), host.directed and direction == "in"
-    )
 
 
 def size_along(n: int, direction: str) -> int:
@@ -84,13 +27,82 @@ def size_along(n: int, direction: str) -> int:
     return 2 * n if direction == "sides" else n
 
 
-def _keys(xp: Any, tails: Array, heads: Array, n: int, direction: str) -> Array:
-    """The edges in order of origin, each as tail << 32 | head."""
-    heads = heads + n if direction == "sides" else heads
+def along(graph: DeviceGraph, direction: str) -> DeviceGraph:
+    """The graph whose outgoing rows are the edges in that direction. `graph` keeps it."""
+    if _is_as_stored(graph.directed, direction):
+        return graph
     if direction == "in":
-        return packed(heads, tails)
-    return xp.concatenate([packed(tails, heads), packed(heads, tails)])
+        return graph.layout(DeviceGraph.transposed)
+    return graph.layout(_both_ways, direction)
 
 
-def _origins(xp: Any, keys: Array, m: int) -> Array:
-    return xp.argsort(keys, kind="stable") + (2 * m - len(keys))
+def along_on_host(host: HostGraph, direction: str) -> HostGraph:
+    """As `along`. Where the edges are not as stored, their origins stand in for their weights."""
+    return host if _is_as_stored(host.directed, direction) else host.layout(_on_host, direction)
+
+
+def origins(graph: DeviceGraph, direction: str) -> Array:
+    """The origin of each entry of `along(graph, direction)`, unless that is the graph itself."""
+    turned = graph.incoming_origin().view(np.uint32) + np.uint32(graph.m)
+    if direction == "in":
+        return turned
+    return _arranged(graph, direction, graph.device.xp.arange(graph.m, dtype=np.uint32), turned)
+
+
+def at_origins(xp: Any, values: Array, origins: Array, m: int, direction: str) -> Array:
+    """The values at these origins. If there are only m, each serves its entry both ways."""
+    is_short = len(values) == m and direction != "out"
+    return (xp.concatenate([values, values]) if is_short else values).take(origins)
+
+
+def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:
+    """Each vertex's edges in that direction, as int32."""
+    if graph.directed and direction == "both":
+        return degrees_without_loops(graph, "out") + degrees_without_loops(graph, "in")
+    rows = graph.incoming if direction == "in" else graph.outgoing
+    return counting_kernels(graph.device).degrees(graph.device, rows).view(np.int32)
+
+
+def _is_as_stored(directed: bool, direction: str) -> bool:
+    return direction == "out" or (direction == "both" and not directed)
+
+
+def _both_ways(graph: DeviceGraph, direction: str) -> DeviceGraph:
+    check_both_ways(2 * graph.m)
+    outgoing, incoming = graph.outgoing, graph.incoming
+    if direction == "both":  # it counts as directed, since its rows are not sorted
+        indices = _arranged(graph, direction, outgoing.indices, incoming.indices)
+        return DeviceGraph(graph.device, outgoing.indptr + incoming.indptr, indices, directed=True)
+    indices = _arranged(graph, direction, outgoing.indices + np.uint32(graph.n), incoming.indices)
+    indptr = outgoing.indptr[:-1], incoming.indptr + np.uint32(graph.m)
+    return DeviceGraph(graph.device, graph.device.xp.concatenate(indptr), indices, directed=False)
+
+
+def _arranged(graph: DeviceGraph, direction: str, of_outgoing: Array, of_incoming: Array) -> Array:
+    """A value for each edge that goes both ways, given those of the two kinds of entry."""
+    xp = graph.device.xp
+    if direction == "sides":
+        return xp.concatenate([of_outgoing, of_incoming])
+    both = xp.empty(2 * graph.m, of_outgoing.dtype)
+    for values, rows, others_before in (
+        (of_outgoing, graph.outgoing, graph.incoming.indptr),
+        (of_incoming, graph.incoming, graph.outgoing.indptr[1:]),
+    ):
+        places = others_before.take(graph.tails_of(rows))
+        places += xp.arange(graph.m, dtype=np.uint32)
+        both[places] = values
+    return both
+
+
+def _on_host(host: HostGraph, direction: str) -> HostGraph:
+    forward = as_scipy(host.rows.indptr, host.csr.indices, np.arange(host.m))
+    turned = sp.csr_array(forward.T)
+    turned.data += host.m
+    if direction == "in":
+        return HostGraph.of(turned, directed=True)
+    none = sp.csr_array(forward.shape, dtype=np.int64)
+    if direction == "sides":
+        return HostGraph.of(sp.block_array([[none, forward], [turned, none]], format="csr"), False)
+    both = sp.hstack([forward, turned], format="csr")
+    both.indices %= host.n
+    return HostGraph.of(both, directed=True)

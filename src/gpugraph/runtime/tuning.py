@@ -36,7 +36,7 @@ class Tuning(NamedTuple):
     searches_depth_first: bool
     # An active program pushes so many messages sooner than it could start a pull.
     min_pulled_edges: int
-    # From this many edges on, the bucket sort builds CSR in place of the array module's sort.
+    # From this many edges on, our own sorts build and transpose CSR, not the array module's.
     min_bucket_sort_edges: float
     # The most entries that one call of a move kernel reads, which bounds the wait for Ctrl-C.
     max_move_entries: int

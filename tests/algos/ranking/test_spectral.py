@@ -82,7 +82,7 @@ def test_without_a_cycle_the_end_of_the_longest_path_takes_all(device):
     assert_allclose(gg.eigenvector(sp.csr_array((4, 4)), tol=0, max_iter=200, device=device), 0.5)
     deep = from_arcs(np.arange(99), np.arange(1, 100), 100)
     assert gg.katz(deep, 2, normalized=False, device=device)[-1] == pytest.approx(2.0**100 - 1)
-    with pytest.raises(ValueError, match="alpha=1e.10, Katz centrality overflows"):
+    with pytest.raises(ValueError, match=r"alpha=1e\+10, Katz centrality overflows"):
         gg.katz(deep, 1e10, device=device)
 
 
@@ -122,7 +122,7 @@ def test_beta_goes_by_id(device):
 @pytest.mark.quick
 @pytest.mark.parametrize("function", [gg.eigenvector, gg.katz, gg.hits])
 def test_mistakes(function, device):
-    with pytest.raises(ValueError, match="did not converge .* max_iter=2 ") as error:
+    with pytest.raises(ValueError, match=r"did not converge .* max_iter=2 ") as error:
         function(path(9), max_iter=2, device=device)
     last = pickle.loads(pickle.dumps(error.value)).last_iterate
     assert getattr(last, "hubs", last).shape == (9,)

@@ -49,19 +49,19 @@ def test_random_graphs(matrix, data, device):
 def test_ways_to_name_the_vertices(device):
     graph = gg.Graph.from_edges([10, 20, 30], [20, 30, 40], [1, 2, 3], device=device)
     by_id = pd.Series({40: True, 30: True, 20: False, 10: True})
-    for given in graph.index([10, 30, 40]), {3, 0, 2}, iter([0, 2, 3]), graph.ids != 20, by_id:
-        part = graph.subgraph(given)
+    for rows in graph.index([10, 30, 40]), {3, 0, 2}, iter([0, 2, 3]), graph.ids != 20, by_id:
+        part = graph.subgraph(rows)
         assert (part.ids.tolist(), part.to_scipy().data.tolist()) == ([10, 30, 40], [3, 3])
     assert graph.subgraph(1).ids.tolist() == [20]
     assert graph.subgraph([]).largest_component().n_vertices == 0
-    for given, cause in [
+    for rows, cause in [
         ([4], "holds 4, but the graph has 4 rows"),
         ([-1], "holds -1"),
         ([1, 2, 1], "holds 1 twice"),
         ([True, False], r"shape \(2,\), but the graph has 4 rows"),
     ]:
         with pytest.raises(ValueError, match=cause):
-            graph.subgraph(given)
+            graph.subgraph(rows)
     with pytest.raises(TypeError, match=r"Graph\.index turns ids into rows"):
         graph.subgraph(["a"])
 

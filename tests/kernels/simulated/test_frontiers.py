@@ -58,7 +58,6 @@ def test_active_programs(name, tune):
 
 def test_pulling_from_hot_vertices(renumbering, tune):
     tune("algos.programs.engines._max_pushed", lambda graph: 20)
-    tune("kernels.programs.cuda.virtual_warps.HOT_THREADS", 32)
     active_programs.check("shortest paths", gg.Graph(network(True), device="cuda"))
 
 

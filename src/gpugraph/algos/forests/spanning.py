@@ -28,7 +28,7 @@ from gpugraph.runtime.arrays import Array
 
 __all__ = ["spanning_forest"]
 
-LIGHT_EDGES_PER_VERTEX = 2  # more leave fewer trees to join, but take longer themselves
+LIGHT_EDGES_PER_VERTEX = 1.25  # more leave fewer trees to join, but take longer themselves
 
 
 @collective

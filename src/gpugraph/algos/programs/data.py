@@ -26,6 +26,7 @@ class GraphColumn(NamedTuple):
     on_device: Callable[..., Array]  # builds it from a `DeviceGraph` and `arguments`
     on_host: Callable[..., np.ndarray]  # or from a `HostGraph`, if the call is streamed
     arguments: tuple[Hashable, ...] = ()
+    is_symmetric: bool = False  # an edge has one value, up to rounding, whichever way it is stored
 
 
 # A number for each vertex or entry, in the graph's order. One scalar may stand for every vertex's.

@@ -175,5 +175,5 @@ def _of_part(
 ) -> HostArray:
     edges = directions.along_on_host(host, direction)
     if edges is not host:
-        values = directions.at_origins(values, edges.csr.weights, direction)
+        values = directions.at_origins(np, values, edges.csr.weights, host.m, direction)
     return part.column(values[: edges.m], dtype, is_incoming=True)

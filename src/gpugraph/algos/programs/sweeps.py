@@ -21,6 +21,7 @@ from gpugraph.kernels.programs.binding import Program
 from gpugraph.kernels.programs.types import RunSweeps
 from gpugraph.layouts import directions
 from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.in_edges import InEdges
 from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import batches
@@ -101,7 +102,9 @@ class _Placed(NamedTuple):
         if isinstance(column, GraphColumn):
             return graph.layout(_built_edge_column, direction, layout, column)
         origin = graph.layout(_origin, direction, layout)
-        return directions.at_origins(graph.device.upload(column), origin, direction)
+        return directions.at_origins(
+            graph.device.xp, graph.device.upload(column), origin, graph.m, direction
+        )
 
 
 def _built_vertex_column(graph: DeviceGraph, layout: Layout, column: GraphColumn) -> Array:
@@ -112,8 +115,14 @@ def _built_vertex_column(graph: DeviceGraph, layout: Layout, column: GraphColumn
 def _built_edge_column(
     graph: DeviceGraph, direction: str, layout: Layout, column: GraphColumn
 ) -> Array:
-    origin = _origin(graph, direction, layout)  # first, because its sort is the peak of memory
-    return directions.at_origins(_build(graph, column), origin, direction)
+    edges = directions.along(graph, direction)
+    if column.is_symmetric and isinstance(layout, InEdges) and layout.rows is edges.outgoing:
+        if edges is graph:
+            return _build(graph, column)
+        origin = directions.origins(graph, direction)
+    else:
+        origin = _origin(graph, direction, layout)  # first, because its sort is the peak of memory
+    return directions.at_origins(graph.device.xp, _build(graph, column), origin, graph.m, direction)
 
 
 def _build(graph: DeviceGraph, column: GraphColumn) -> Array:

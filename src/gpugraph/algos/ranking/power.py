@@ -34,6 +34,7 @@ MIN_LENGTH = 1e-12  # that the shift goes by, so that x cannot fade away in a gr
 FIRST_STAGE = 40  # iterations
 FLOAT32_TOL = 5e-7  # the least that float32's rounding lets the change fall below
 FLOAT64_TOL = 1e-14
+MARGIN = 10  # on the estimated error, since a slower part of it may not have shown yet
 MAX_GAP_FALL = 4  # in one stage, whose rate misleads while the dominant vector is still emerging
 
 AUTO = Engine("auto", None, None, None)
@@ -101,7 +102,10 @@ class Matrix(NamedTuple):
     def edge_data(self, dtype: type) -> dict[str, Column]:
         if self.weights is None:
             return {}
-        return {"weight": GraphColumn(np.dtype(dtype), _scaled, _scaled_on_host, (self.weights,))}
+        builders = _scaled, _scaled_on_host
+        return {
+            "weight": GraphColumn(np.dtype(dtype), *builders, (self.weights,), is_symmetric=True)
+        }
 
 
 def dominant_vector(matrix: Matrix, tol: float, max_iter: int) -> tuple[Array, bool]:
@@ -122,7 +126,7 @@ def dominant_vector(matrix: Matrix, tol: float, max_iter: int) -> tuple[Array, b
             momentum, fall = rate**2, 1 - rate
         length = min(max(math.ceil(3 / math.sqrt(gap)), FIRST_STAGE // 2), max_iter - done)
         values = [cast(home, column, np.float64) for column in stage.values]
-        stage = _stage(matrix, values, momentum, max(tol * fall, FLOAT64_TOL), length)
+        stage = _stage(matrix, values, momentum, max(tol * fall / MARGIN, FLOAT64_TOL), length)
         done += stage.sweeps
     _log.info("eigenvector: %d iterations, the last with a momentum of %.3g", done, momentum)
     # Momentum can overshoot a zero.

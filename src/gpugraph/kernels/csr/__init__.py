@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 from numpy.typing import DTypeLike
 
 from gpugraph.kernels.csr.types import MergedRows, Report
-from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.kernels.primitives.types import Chunk, Csr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -61,6 +61,13 @@ class BucketSort(Protocol):
         """All `n` rows of a graph with at least one edge. `both_ways` adds each edge's mirror."""
 
 
+class CountingSort(Protocol):
+    """The sort that transposes large graphs on the host's cores."""
+
+    def transposed(self, rows: Csr, lists_entries: bool) -> Csr:
+        """The columns as rows. They list where each entry was, or else its row."""
+
+
 def csr_kernels(device: Device) -> CsrKernels[Device]:
     if device.kind == "cpu":
         from gpugraph.kernels.csr import cpu
@@ -76,3 +83,9 @@ def bucket_sort() -> BucketSort:
     from gpugraph.kernels.csr.cpu import edge_sort
 
     return edge_sort
+
+
+def counting_sort() -> CountingSort:
+    from gpugraph.kernels.csr.cpu import transpose
+
+    return transpose

@@ -37,8 +37,10 @@ def zeros(shape: Any, dtype: DTypeLike = float) -> Array:
     return own(cp.zeros(shape, dtype))
 
 
-def zeros_like(array: Array) -> Array:
-    return zeros(array.shape, array.dtype)
+@_replacing
+def zeros_like(array: Array, *, shape: Any = None, **options: Any) -> Array:
+    require(not options, "an option")
+    return zeros(array.shape if shape is None else shape, array.dtype)
 
 
 def full(shape: Any, value: Any, dtype: DTypeLike | None = None) -> Array:

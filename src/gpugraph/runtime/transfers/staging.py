@@ -17,14 +17,13 @@ from gpugraph.runtime.transfers.host_memory import try_pinned
 
 MAX_THREADS = 16  # one copies at 3 to 5 GB/s, and the bus carries 40 to 55
 PIECE_BYTES = 4 << 20  # with less, the threads queue for the interpreter's lock
-MIN_PIECE_BYTES = 1 << 20  # unless each thread has only one piece
 
 _own = threading.local()
 
 
 def copy(index: int, source: Array, target: Array) -> Array:
     """Copy to or from GPU `index`, beside running kernels. An upload also converts the type."""
-    step = min(max(target.nbytes // MAX_THREADS, MIN_PIECE_BYTES), PIECE_BYTES) // target.itemsize
+    step = PIECE_BYTES // target.itemsize
     pieces = [slice(start, start + step) for start in range(0, len(source), step)]
     waiting = iter(pieces)  # shared by the threads
     work = functools.partial(_copy_pieces, index, source, target, waiting)

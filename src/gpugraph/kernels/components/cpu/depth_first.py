@@ -12,9 +12,9 @@ import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.kernels.primitives.types import NOBODY, Csr
+from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, serial
+from gpugraph.runtime.jit.cpu import serial, uncounted
 
 if TYPE_CHECKING:
     from gpugraph.runtime.progress import Progress
@@ -50,39 +50,45 @@ def _search(rows: Csr, number: Array, path: Array, open_vertices: Array, place: 
     start, depth, n_open, arrivals = place
     work = 0
     while start < len(number) and work < EDGES_PER_CALL:
-        arriving = u32(start)
-        if depth:
-            top = u64(depth - 1)
-            vertex, entry, arrival = path[top, _VERTEX], path[top, _NEXT_ENTRY], path[top, _ARRIVAL]
-            end, lowest = rows.indptr[vertex + 1], number[vertex]
-            work += 1 - entry
-            while entry < end and number[rows.indices[entry]]:
-                lowest = min(lowest, number[rows.indices[entry]])
-                entry = u32(entry + 1)
-            work += entry
-            number[vertex] = lowest
-            if entry == end:
-                depth -= 1
-                open_vertices[u64(n_open)] = vertex
-                n_open += 1
-                if lowest == arrival:
-                    n_open = _close_component(number, open_vertices, n_open, arrival)
+        if not depth:
+            if number[u64(start)]:
+                start += 1
                 continue
+            arrivals += 1
+            _arrive(rows, number, path, depth, u32(start), arrivals)
+            depth += 1
+        top = u64(depth - 1)
+        vertex, entry = path[top, _VERTEX], path[top, _NEXT_ENTRY]
+        end, lowest = rows.indptr[vertex + 1], number[vertex]
+        work += 1 - entry
+        while entry < end and number[rows.indices[entry]]:
+            lowest = min(lowest, number[rows.indices[entry]])
+            entry = u32(entry + 1)
+        work += entry
+        number[vertex] = lowest
+        if entry < end:
             path[top, _NEXT_ENTRY] = entry  # which is read again on the way back
-            arriving = rows.indices[entry]
-        elif number[arriving]:
-            start += 1
-            continue
-        arrivals += 1
-        number[arriving] = arrivals
-        path[u64(depth), _VERTEX] = arriving
-        path[u64(depth), _NEXT_ENTRY] = rows.indptr[arriving]
-        path[u64(depth), _ARRIVAL] = arrivals
-        depth += 1
+            arrivals += 1
+            _arrive(rows, number, path, depth, rows.indices[entry], arrivals)
+            depth += 1
+        else:
+            depth -= 1
+            open_vertices[u64(n_open)] = vertex
+            n_open += 1
+            if lowest == path[top, _ARRIVAL]:
+                n_open = _close_component(number, open_vertices, n_open, lowest)
     return Place(start, depth, n_open, arrivals)
 
 
-@inline
+@uncounted
+def _arrive(rows: Csr, number: Array, path: Array, depth: int, vertex: Integer, order: int) -> None:
+    number[vertex] = order
+    path[u64(depth), _VERTEX] = vertex
+    path[u64(depth), _NEXT_ENTRY] = rows.indptr[vertex]
+    path[u64(depth), _ARRIVAL] = order
+
+
+@uncounted
 def _close_component(number: Array, open_vertices: Array, n_open: int, arrival: int) -> int:
     """Number the open vertices that reach nothing before `arrival`. Return how many others are."""
     first, root = n_open, u32(NOBODY)

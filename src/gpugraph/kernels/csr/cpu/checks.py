@@ -6,6 +6,7 @@ Most matrices are sound, so faults are first only counted, in loops that the com
 from __future__ import annotations
 
 import math
+import secrets
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,17 +14,19 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
+from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
 from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline
 from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
+from gpugraph.runtime.jit.shared import compiled
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-_is_close = inline(entries.is_close)
+_entries = compiled(entries, inline)
 
 
 def check(device: Device, chunk: Chunk, weights: Array, n: int) -> Report:
@@ -49,8 +52,13 @@ def first_unmirrored(
     other_weights: Array,
     tolerance: float,
 ) -> int | None:
-    # Each thread looks for mirrors in its own rows of `other`, which hold equally many entries.
     threads = cores.threads_for(len(chunk.indices))
+    if chunk is other and len(chunk.indices) >= cores.MIN_SHARED_WORK:
+        sums = np.empty(threads, np.int64)
+        _hash_sides(threads, chunk, weights, u64(secrets.randbits(64)), sums)
+        if not sums.sum():
+            return None
+    # Each thread looks for mirrors in its own rows of `other`, which hold equally many entries.
     first_entries = np.linspace(0, len(other.indices), threads + 1)[:-1]
     bounds = np.append(np.searchsorted(other.indptr, first_entries), len(other.indptr) - 1)
     cursors = other.indptr.copy()
@@ -113,6 +121,18 @@ def _find_faults(thread: Thread, chunk: Chunk, weights: Array, n: int, firsts: A
 
 
 @parallel
+def _hash_sides(thread: Thread, chunk: Chunk, weights: Array, salt: Integer, sums: Array) -> None:
+    total = 0
+    first, end = rows_of_thread(chunk.indptr, thread)
+    for row in range(first, end):
+        for entry in range(u64(chunk.indptr[row]), u64(chunk.indptr[row + 1])):
+            head = chunk.indices[entry] - chunk.first_row
+            if 0 <= head < len(chunk.indptr) - 1:
+                total += _entries.side_hash(np.int64(row), head, weights[entry], salt)
+    sums[thread.number] = total
+
+
+@parallel
 def _find_unmirrored(
     thread: Thread,
     chunk: Chunk,
@@ -146,7 +166,10 @@ def _find_unmirrored(
             while mirror < other_end and other.indices[mirror] < row:
                 mirror += u64(1)
             is_there = mirror < other_end and other.indices[mirror] == row
-            if not (is_there and _is_close(other_weights[mirror], weights[u64(entry)], tolerance)):
+            if not (
+                is_there
+                and _entries.is_close(other_weights[mirror], weights[u64(entry)], tolerance)
+            ):
                 firsts[thread.number] = entry
                 return
             cursors[other_row] = mirror + u64(1)

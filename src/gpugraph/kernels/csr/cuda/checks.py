@@ -17,12 +17,12 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
-from gpugraph.kernels.primitives.cuda.compiled import hashing
 from gpugraph.kernels.primitives.cuda.rows import first_from, row_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
 from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
+from gpugraph.runtime.jit.shared import compiled
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 ENTRIES_PER_THREAD = 8  # more share one search for their row, but scatter a warp's loads
 _BAD_COLUMN, _NAN_WEIGHT, _UNSORTED, _LOOPS = range(4)  # a `Report`'s fields, in a device array
 
-_is_close = device_function(entries.is_close)
+_entries = compiled(entries, device_function)
 
 
 def check(gpu: Gpu, chunk: Chunk, weights: Array, n: int) -> Report:
@@ -54,10 +54,7 @@ def first_unmirrored(
 
 
 def _sides_hash_alike(gpu: Gpu, chunk: Chunk, weights: Array) -> bool:
-    """Whether the entries above the diagonal hash to the same sum as those below.
-
-    That shows exact symmetry without a search, but for a chance of about 2**-64.
-    """
+    """Whether the entries above the diagonal hash to the same sum as those below."""
     difference = gpu.xp.zeros(1, np.int64)
     salt = u64(secrets.randbits(64))
     threads = -(-len(chunk.indices) // ENTRIES_PER_THREAD)
@@ -90,11 +87,8 @@ def _hash_sides(chunk: Chunk, weights: Array, salt: Integer, difference: Array) 
     while entry < end:
         row = row_from(chunk.indptr, row, entry)
         tail, head = i64(row), i64(chunk.indices[entry]) - chunk.first_row
-        if 0 <= head < len(chunk.indptr) - 1 and head != tail:
-            ends = u64(tail << 32 | head if tail < head else head << 32 | tail)
-            weight_bits = np.float64(weights[entry]).view(u64)
-            hashed = u64(hashing.mixed(hashing.mixed(ends + salt) ^ weight_bits)).view(i64)
-            total = total + hashed if tail < head else total - hashed
+        if 0 <= head < len(chunk.indptr) - 1:
+            total += _entries.side_hash(tail, head, weights[entry], salt)
         entry = u32(entry + 1)
     total = team_sum(total, WARP)
     if lane() == 0:
@@ -114,7 +108,7 @@ def _find_unmirrored(
         end = other.indptr[other_row + 1]
         mirror = first_from(other.indices, other.indptr[other_row], end, row)
         is_present = mirror < end and other.indices[mirror] == row
-        if not (is_present and _is_close(other_weights[mirror], weights[entry], tolerance)):
+        if not (is_present and _entries.is_close(other_weights[mirror], weights[entry], tolerance)):
             _report_first(first, 0, entry)
 
 

@@ -1,6 +1,7 @@
 """Traversals on the CPU. One thread starts each round, and the others join it if the round is long.
 
-So a deep graph pays for neither threads nor atomics.
+So a deep graph pays for neither threads nor atomics. If the rules allow, a thread goes on with the
+items that it has pushed, as long as its own queue holds them.
 """
 
 from __future__ import annotations
@@ -37,7 +38,7 @@ from gpugraph.runtime.jit.shared import compiled
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
-SERIAL_WORK = 20_000  # items and entries of a round, before the other threads are called
+SERIAL_WORK = 10_000  # items and entries of a round, before the other threads are called
 WORK_PER_CALL = 1 << 22  # of a thread, between looks at Ctrl-C
 MAX_TAKEN = 256  # items that a thread takes at once: more spare atomics, fewer balance better
 TAKES_PER_THREAD = 8  # at least, if there are so many items
@@ -123,13 +124,21 @@ def _together(source: Rules) -> parallel[[Any, Lists, Position, Array, Array]]:
         shared = Queue(lists.queues[~at.round & 1], lists.n_pushed)
         queue = ThreadQueue(own_items[thread.number], own_sizes[thread.number], shared)
         count = min(at.n_queued // (thread.total * TAKES_PER_THREAD) + 1, MAX_TAKEN)
-        work = 0
-        while work < WORK_PER_CALL:
-            first = atomics.add(lists.n_taken, 0, count)
-            if first >= at.n_queued:
-                break
-            for slot in range(u64(first), u64(min(first + count, at.n_queued))):
-                work += _visit_row(rules, state, now, queue, frontier[slot])
+        slot = end = work = 0
+        while work < WORK_PER_CALL or slot < end:
+            if slot < end:
+                item = frontier[u64(slot)]
+                slot += 1
+            elif queue.size[0] and not rules.IN_ROUNDS:
+                queue.size[0] -= 1
+                item = queue.items[queue.size[0]]
+            else:
+                slot = atomics.add(lists.n_taken, 0, count)
+                end = min(slot + count, at.n_queued)
+                if slot >= end:
+                    break
+                continue
+            work += _visit_row(rules, state, now, queue, item)
         flush(queue)
 
     return parallel(together)

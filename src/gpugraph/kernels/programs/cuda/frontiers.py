@@ -5,7 +5,7 @@ A message is pushed by reducing it atomically into its target's total, and marki
 
 If it can, a vertex that changes pushes the next sweep's messages at once, into a second buffer of
 totals, and a sweep then needs only one barrier. Otherwise it *waits*, as a bit of its tile's word.
-If those that wait have many edges, the launch ends, and the teams of `virtual_warps` pull them.
+If those that wait have many edges, the teams of `virtual_warps` pull along all the edges instead.
 """
 
 from __future__ import annotations
@@ -32,23 +32,22 @@ from gpugraph.kernels.primitives.cuda.warp import (
     warp_rank,
 )
 from gpugraph.kernels.primitives.hashing import GOLDEN
-from gpugraph.kernels.primitives.types import Chunk, Csr, Flag, Integer
+from gpugraph.kernels.primitives.types import Csr, Flag, Integer
 from gpugraph.kernels.programs.cuda.steps import Steps
-from gpugraph.kernels.programs.cuda.streamed import reduce_by_teams
-from gpugraph.kernels.programs.cuda.sweeps import Control, Sweeper, end_sweep, pause, sums_before
+from gpugraph.kernels.programs.cuda.sweeps import Control, end_sweep, sums_before, sweep_runner
+from gpugraph.kernels.programs.cuda.virtual_warps import TeamLayout, reduce_every_row, team_layout
 from gpugraph.kernels.programs.types import (
     INITIAL_SWEEP,
     BothWays,
     FieldArrays,
+    Fields,
     FlatData,
     LongRows,
-    RankState,
     RunSweeps,
     Sums,
-    Swept,
 )
-from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import MAX_THREADS, Kernel, cuda, device_function, kernel
+from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -60,6 +59,7 @@ EARLY_ROW = 32
 # and the last sweep changed at most so many times as many as the one before, and so many more.
 EARLY_GROWTH = 2
 EARLY_VERTICES = 1024
+PRECHECK = True
 MARKED_SHARE = 4  # with a message for one vertex in so many, updating all costs less than marking
 
 # Three pairs of counters take turns to be read, added to and cleared.
@@ -82,12 +82,11 @@ class FrontierLayout(NamedTuple):
     tiles: Tiles
     totals: FieldArrays  # two buffers
     atomic_words: FieldArrays
-    sent: FieldArrays  # for a pull
+    teams: TeamLayout  # for a pull
     deferred: DeferredRows
     counters: Array
     max_pushed: Integer
     max_early: float  # if more vertices changed in the last sweep, all wait
-    is_pulled: bool  # whether the messages of the launch's first sweep have been
 
 
 class Push(NamedTuple):
@@ -113,37 +112,23 @@ def prepare_frontiers(
     xp, rows = gpu.xp, edges.outgoing
     n, m = len(rows.indptr) - 1, len(rows.indices)
     totals = tuple(xp.full(2 * n, identity) for identity in steps.identity)
+    sent = tuple(xp.empty(n, dtype) for dtype in steps.binding.sent_types)
     layout = FrontierLayout(
         rows,
         _new_tiles(gpu, n),
         totals,
         steps.atomic_words(xp, totals),
-        sent=tuple(xp.empty(n, dtype) for dtype in steps.binding.sent_types),
+        team_layout(gpu, steps, edges.incoming, long_rows, team_size, hot_vertices, sent),
         deferred=advance.deferred_rows(gpu, n, m),
         counters=xp.zeros(_TURNS * _COUNTERS, np.int64),
         max_pushed=edges.max_pushed,
         max_early=edges.max_pushed * n / max(2 * m, 1),
-        is_pulled=False,
     )
-    sweeper = Sweeper(gpu, steps, -(-max(n, m // WARP) // THREADS), THREADS)
-    must_pull = False
-
-    def pull(sweep: int) -> None:
-        buffer = tuple(field[sweep % 2 * n :] for field in totals)
-        state = RankState(layout.sent, buffer, sweeper.last_sums, layout.tiles.waiting, 0, n)
-        whole, now = Chunk(0, *edges.incoming), steps.with_sweep(data, sweep)
-        reduce_by_teams(gpu, steps, whole, long_rows, team_size, None, now, state, hot_vertices)
-
-    def run(end: int) -> Swept:
-        nonlocal must_pull
-        if must_pull:
-            pull(sweeper.next_sweep)
-        now = layout._replace(is_pulled=must_pull)
-        swept = sweeper.run(steps.kernel(_sweep_frontiers), now, data, end)
-        must_pull = sweeper.is_paused
-        return swept
-
-    return run
+    blocks = -(-max(n, m // WARP) // THREADS)
+    # A pull's hot vertices and an update's list of tiles take turns in shared memory.
+    shared_bytes = max(hot_vertices * steps.sent_bytes, THREADS * itemsize(np.uint32))
+    sweeps = steps.kernel(_sweep_frontiers)
+    return sweep_runner(gpu, steps, sweeps, blocks, THREADS, shared_bytes, layout, data)
 
 
 def _new_tiles(gpu: Gpu, n: int) -> Tiles:
@@ -163,19 +148,15 @@ def _sweep_frontiers(steps: Steps) -> Kernel[FrontierLayout, FlatData, Control]:
         for sweep in range(control.first_sweep, control.end_sweep):
             data = steps.in_sweep(given, sweep)
             sums = sums_before(steps, control, sweep)
-            is_pulled = layout.is_pulled and sweep == control.first_sweep
-            n_edges = 0 if is_pulled else layout.counters[_counter(sweep, _WAITING_EDGES)]
-            if n_edges > layout.max_pushed:
-                _write_sent(steps, layout, data)
-                pause(control)
-                return
+            n_edges = layout.counters[_counter(sweep, _WAITING_EDGES)]
             if cuda.grid(1) < _COUNTERS:
                 layout.counters[_counter(sweep + 2, cuda.grid(1))] = 0
-            is_wide = is_pulled or n_edges * MARKED_SHARE > len(data[0])
-            this = Push(
-                steps, layout, data, sums, sweep, steps.updates_all or is_wide or sweep <= 0
-            )
-            if n_edges:
+            is_pulled = n_edges > layout.max_pushed
+            is_wide = is_pulled or n_edges * MARKED_SHARE > len(data[0]) or sweep <= 0
+            this = Push(steps, layout, data, sums, sweep, is_wide or steps.updates_all)
+            if is_pulled:
+                _pull(this, grid)
+            elif n_edges:
                 _push_waiting(this, grid)
             later = steps.in_sweep(given, sweep + 1)
             following = Push(steps, layout, later, sums, sweep + 1, steps.updates_all)
@@ -209,14 +190,22 @@ def _due_flag(tiles: Tiles, sweep: int, vertex: Integer) -> Integer:
 
 
 @device_function
+def _total_slot(to: Push, vertex: Integer) -> Integer:
+    return u32((to.sweep & 1) * len(to.data[0]) + vertex)
+
+
+@device_function
 def _push(to: Push, has_edge: Flag, source: Integer, label: Integer, entry: Integer) -> None:
     steps, layout, data, sums, sweep, are_all_due = to
     if has_edge:
         target = layout.rows.indices[entry]
         sent = steps.send(data, steps.load_vertex(data, source), True)
         message = steps.receive(data, sums, sent, u32(len(layout.rows.indices) + entry), target)
-        if steps.combine(steps.identity, message) != steps.identity:
-            slot = u32((sweep & 1) * len(data[0]) + target)
+        slot = _total_slot(to, target)
+        known = steps.identity
+        if steps.is_selective and are_all_due and PRECHECK:  # many messages, of which most lose
+            known = steps.load_total(layout.totals, slot)
+        if steps.combine(known, message) != known:
             steps.combine_globally(layout.totals, layout.atomic_words, slot, message)
             if not are_all_due:
                 layout.tiles.is_due[_due_flag(layout.tiles, sweep, target)] = 1
@@ -250,16 +239,26 @@ def _push_waiting(to: Push, grid: Grid) -> None:
 
 
 @device_function
-def _write_sent(steps: Steps, layout: FrontierLayout, data: FlatData) -> None:
-    """For a pull: write what each vertex that waits sends, and silence for the others."""
+def _pull(to: Push, grid: Grid) -> None:
+    """Pull the messages of all that wait, and wait for that to end. The whole grid calls this."""
+    steps, layout, data, sums, _, _ = to
     tile = u32(cuda.grid(1) // WARP)
     while tile < len(layout.tiles.waiting):
         vertex = u32(tile * WARP + lane())
         is_waiting = layout.tiles.waiting[tile] >> lane() & 1 != 0
         if vertex < len(data[0]):
             sent = steps.send(data, steps.load_vertex(data, vertex), is_waiting)
-            steps.store_sent(layout.sent, vertex, sent)
+            steps.store_sent(layout.teams.sent, vertex, sent)
         tile = u32(tile + cuda.gridsize(1) // WARP)
+    barrier(grid)
+    reduce_every_row(steps, grid, layout.teams, data, sums, _add_pulled, to)
+    barrier(grid)
+
+
+@device_function
+def _add_pulled(to: Push, vertex: Integer, pulled: Fields) -> None:
+    steps, totals, slot = to.steps, to.layout.totals, _total_slot(to, vertex)
+    steps.store_total(totals, slot, steps.combine(steps.load_total(totals, slot), pulled))
 
 
 @device_function
@@ -267,7 +266,7 @@ def _update_tiles(this: Push, following: Push, is_early: bool) -> Sums:
     """Update the block's share of the due tiles, and return this thread's partial sums."""
     steps, layout, _, _, sweep, are_all_due = this
     tiles = layout.tiles
-    due = cuda.shared.array(MAX_THREADS, u32)
+    due = cuda.shared.array(0, u32, alignment=8)
     n_due = cuda.shared.array(1, u32)
     n_places = u32(len(tiles.waiting)) if are_all_due else u32(tiles.last_place + 1)
     per_block = u32(u32(n_places - 1) // cuda.gridDim.x + 1)
@@ -323,7 +322,7 @@ def _update_tile(
     start, end, _ = _row_of(layout.rows, vertex, vertex < len(data[0]))
     changed = has_message = False
     if vertex < len(data[0]):
-        slot = u32((sweep & 1) * len(data[0]) + vertex)
+        slot = _total_slot(this, vertex)
         old, total = steps.load_vertex(data, vertex), steps.load_total(layout.totals, slot)
         has_message = total != steps.identity
         if has_message:
@@ -339,7 +338,7 @@ def _update_tile(
     length = u32(end - start) if changed else u32(0)
     waits = length > (EARLY_ROW if is_early else 0)
     waiting = ballot(waits)
-    if lane() == 0 and (waiting or layout.is_pulled):
+    if lane() == 0 and (waiting or this.are_all_due):
         layout.tiles.waiting[tile] = waiting
     if warp_any(length != 0 and not waits):
         cuda.syncwarp()  # other lanes are about to read this one's new values

@@ -8,7 +8,6 @@ vertices in all shards. The two methods differ only in that refresh. `layouts.sh
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,9 +19,9 @@ from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
 from gpugraph.kernels.programs.cuda.sweeps import (
     Control,
-    Sweeper,
     buffer_offsets,
     repeat_sweeps,
+    sweep_runner,
 )
 from gpugraph.kernels.programs.types import (
     INITIAL_SWEEP,
@@ -87,7 +86,7 @@ def prepare_shards(
     sweeps = steps.kernel(_g_shards if isinstance(windows, Windows) else _concatenated_windows)
     threads = block_size or THREADS
     shared_bytes = steps.shard_bytes(shards.size)
-    return partial(Sweeper(gpu, steps, n_shards, threads, shared_bytes).run, sweeps, layout, data)
+    return sweep_runner(gpu, steps, sweeps, n_shards, threads, shared_bytes, layout, data)
 
 
 def _g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, Control]:

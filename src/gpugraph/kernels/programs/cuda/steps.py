@@ -19,9 +19,9 @@ from gpugraph.kernels.programs import steps
 from gpugraph.kernels.programs.binding import Inputs, Program
 from gpugraph.kernels.programs.cuda import draws
 from gpugraph.kernels.programs.steps import tuple_of
-from gpugraph.kernels.programs.types import FieldArrays, Fields
+from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import compiler, cuda, device_function
+from gpugraph.runtime.jit.cuda import compiler, cuda, device_function, prefetch
 
 if TYPE_CHECKING:
     from gpugraph.runtime.jit.arena import Arena
@@ -35,6 +35,7 @@ def shard_arrays(size):
     slots = (size + {multiple} - 1) & -{multiple}
     return {totals}, {sent}, {is_new}, {atomic_words}
 def hot_arrays(slots): return {hot}
+def prefetch_edge(data, edge): {prefetch_edge}
 def combine_atomically(totals, atomic_words, slot, total):{in_block}
 def combine_globally(totals, atomic_words, slot, total):{in_grid}
 """
@@ -95,6 +96,9 @@ class Steps(steps.Steps):
         def hot_arrays(self, slots: Integer) -> FieldArrays:
             """The arrays in shared memory for what the first `slots` vertices send."""
 
+        def prefetch_edge(self, data: FlatData, edge: Integer) -> None:
+            """Start to fetch the edge's columns."""
+
         def combine_atomically(
             self, totals: FieldArrays, atomic_words: FieldArrays, slot: Integer, total: Fields
         ) -> None:
@@ -111,6 +115,8 @@ class Steps(steps.Steps):
         super().__init__(program, inputs)
         total_types, sent_types = self.binding.total_types, self.binding.sent_types
         self.needs_locks = len(total_types) > 1 and program.reduce not in ("sum", "or")
+        # Then a message that would not change a stale total cannot change the present one.
+        self.is_selective = len(total_types) == 1 and program.reduce in ("min", "max", "or")
 
         shard = _SharedMemory()
         totals = tuple_of(map(shard.reserve, total_types))
@@ -124,6 +130,8 @@ class Steps(steps.Steps):
         self.shard_vertex_bytes = shard.slot_bytes
 
         shuffled = (_shuffled_field(k, dtype) for k, dtype in enumerate(total_types))
+        first_edge_column = len(self.binding.vertex_columns)
+        edge_columns = range(first_edge_column, first_edge_column + len(inputs.edge_data))
         source = _SOURCE.format(
             shuffle_xor=tuple_of(shuffled),
             multiple=SLOT_MULTIPLE,
@@ -132,10 +140,11 @@ class Steps(steps.Steps):
             is_new=is_new,
             atomic_words=tuple_of(atomic_words),
             hot=tuple_of(map(_SharedMemory().reserve, sent_types)),
+            prefetch_edge="; ".join(f"prefetch(data[{k}], edge)" for k in edge_columns) or "pass",
             in_block=self._atomic_body("threadfence_block"),
             in_grid=self._atomic_body("threadfence"),
         )
-        self._define(source, cuda=cuda, uint8=np.uint8)
+        self._define(source, cuda=cuda, prefetch=prefetch, uint8=np.uint8)
 
     def atomic_words(self, xp: Any, totals: FieldArrays) -> FieldArrays:
         """Those that `combine_globally` needs for these totals."""

@@ -8,13 +8,13 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
-from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum, lane
+from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum
 from gpugraph.kernels.primitives.types import Chunk, Csr, Integer
 from gpugraph.kernels.programs import streamed
 from gpugraph.kernels.programs.cuda import shards, virtual_warps
 from gpugraph.kernels.programs.cuda.shards import Refresh, ShardLayout
 from gpugraph.kernels.programs.cuda.steps import Steps
-from gpugraph.kernels.programs.cuda.virtual_warps import ReadBuffer, TeamLayout
+from gpugraph.kernels.programs.cuda.virtual_warps import TeamLayout
 from gpugraph.kernels.programs.types import (
     ConcatenatedWindows,
     FieldArrays,
@@ -48,21 +48,14 @@ def reduce_by_teams(
     block_size: int | None,
     data: FlatData,
     state: RankState,
-    hot_vertices: int = 0,
 ) -> None:
-    n_pieces = len(long_rows.start)
-    piece_totals = tuple(gpu.xp.empty(n_pieces, dtype) for dtype in steps.binding.total_types)
     rows = Csr(chunk.indptr, chunk.indices)
-    layout = TeamLayout(
-        rows, long_rows, u32(team_size), u32(hot_vertices), state.sent, piece_totals
-    )
-    threads = block_size or (virtual_warps.HOT_THREADS if hot_vertices else virtual_warps.THREADS)
-    blocks = -(-max(len(chunk.indptr), n_pieces * WARP) // threads)
+    layout = virtual_warps.team_layout(gpu, steps, rows, long_rows, team_size, 0, state.sent)
+    threads = block_size or virtual_warps.THREADS
+    blocks = -(-max(len(chunk.indptr), len(long_rows.start) * WARP) // threads)
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     arguments = layout, u32(chunk.first_row), data, state, signals
-    by_teams = steps.kernel(_by_teams_with_hot_vertices if hot_vertices else _by_teams)
-    shared_bytes = hot_vertices * steps.sent_bytes
-    gpu.launch_cooperative(by_teams, blocks, threads, *arguments, shared_bytes=shared_bytes)
+    gpu.launch_cooperative(steps.kernel(_by_teams), blocks, threads, *arguments)
 
 
 def reduce_by_shards(
@@ -120,48 +113,17 @@ def _by_teams(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, 
         given: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
     ) -> None:
         layout = virtual_warps.without_hot_vertices(given)
-        _reduce_rows(steps, layout, first_vertex, data, state, signals)
+        grid = Grid(signals, signals, cuda.shared.array(1, u32))
+        sums, context = steps.load_sums(state.sums, 0), (steps, state, first_vertex)
+        virtual_warps.reduce_every_row(steps, grid, layout, data, sums, _add_to_row, context)
 
     return by_teams
 
 
-def _by_teams_with_hot_vertices(
-    steps: Steps,
-) -> Kernel[TeamLayout, Integer, FlatData, RankState, Array]:
-    @kernel(virtual_warps.HOT_REGISTERS, cache=steps.binding.program.built_in)
-    @steps.named
-    def by_teams_with_hot_vertices(
-        layout: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
-    ) -> None:
-        _reduce_rows(steps, layout, first_vertex, data, state, signals)
-
-    return by_teams_with_hot_vertices
-
-
 @device_function
-def _reduce_rows(
-    steps: Steps,
-    layout: TeamLayout,
-    first_vertex: Integer,
-    data: FlatData,
-    state: RankState,
-    signals: Array,
-) -> None:
-    grid = Grid(signals, signals, cuda.shared.array(1, u32))
-    n_rows = u32(len(layout.rows.indptr) - 1)
-    sums = steps.load_sums(state.sums, 0)
-    buffer = ReadBuffer(u32(0), steps.hot_arrays(layout.hot_vertices + 0))
-    if layout.hot_vertices:
-        virtual_warps.copy_hot_vertices(steps, layout, buffer.offset, buffer.hot)
-    virtual_warps.reduce_long_rows(steps, grid, layout, data, sums, buffer)
-    first = u32(cuda.grid(1) - lane())  # of the warp's 32 rows
-    while first < n_rows:
-        row = u32(first + lane())
-        last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
-        total = virtual_warps.reduce_rows(steps, layout, data, sums, buffer, last_or_own)
-        if row < n_rows:
-            _add_to_total(steps, state, u32(first_vertex + row), total)
-        first = u32(first + cuda.gridsize(1))
+def _add_to_row(context: tuple[Steps, RankState, Integer], row: Integer, total: Fields) -> None:
+    steps, state, first_vertex = context
+    _add_to_total(steps, state, u32(first_vertex + row), total)
 
 
 def _by_g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, RankState, Array]:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 # The rows take turns: a sweep reads the last one's sums, adds up its own, and clears a third.
 _SUM_ROWS = 3
-# A launch's report: how many sweeps it ran, why it ended, and then the sums of each sweep.
-_N_SWEEPS, _CONVERGED, _PAUSED, _HISTORY = range(4)
+# A launch's report: how many sweeps it ran, whether they converged, and then the sums of each.
+_N_SWEEPS, _CONVERGED, _HISTORY = range(3)
 
 Layout = TypeVar("Layout")
 
@@ -41,44 +41,34 @@ class Control(NamedTuple):
     stop: Array
 
 
-class Sweeper:
-    """Launches a sweep kernel on at most `blocks`, each time from where the last launch ended."""
+def sweep_runner(
+    gpu: Gpu,
+    steps: Steps,
+    sweep_kernel: Kernel[Layout, FlatData, Control],
+    blocks: int,
+    threads: int,
+    shared_bytes: int,
+    layout: Layout,
+    data: FlatData,
+) -> RunSweeps:
+    """A function that runs sweeps in one launch, of at most `blocks`."""
+    sums = gpu.xp.zeros(_SUM_ROWS * steps.sum_count)
+    signals = gpu.xp.zeros(SIGNALS, np.uint32)
+    done = 0
 
-    def __init__(
-        self, gpu: Gpu, steps: Steps, blocks: int, threads: int, shared_bytes: int = 0
-    ) -> None:
-        self._gpu = gpu
-        self._count = steps.sum_count
-        self._shape = blocks, threads
-        self._shared_bytes = shared_bytes
-        self._sums = gpu.xp.zeros(_SUM_ROWS * steps.sum_count)
-        self._signals = gpu.xp.zeros(SIGNALS, np.uint32)
-        self.next_sweep = INITIAL_SWEEP
-        self.is_paused = False  # whether the last launch ended by calling `pause`
-
-    @property
-    def last_sums(self) -> Array:
-        return self._sums[self.next_sweep % _SUM_ROWS * self._count :]
-
-    def run(
-        self,
-        sweep_kernel: Kernel[Layout, FlatData, Control],
-        layout: Layout,
-        data: FlatData,
-        end: int,
-    ) -> Swept:
-        gpu, first = self._gpu, max(self.next_sweep, 0)
-        report = gpu.xp.zeros(_HISTORY + (end - first) * self._count)
-        control = Control(self.next_sweep, end, self._sums, report, self._signals, gpu.stop_flag)
+    def run(end: int) -> Swept:
+        nonlocal done
+        report = gpu.xp.zeros(_HISTORY + (end - done) * steps.sum_count)
+        control = Control(done or INITIAL_SWEEP, end, sums, report, signals, gpu.stop_flag)
         gpu.launch_cooperative(
-            sweep_kernel, *self._shape, layout, data, control, shared_bytes=self._shared_bytes
+            sweep_kernel, blocks, threads, layout, data, control, shared_bytes=shared_bytes
         )
         found = gpu.download(report, may_pin=False)
-        n_sweeps = int(found[_N_SWEEPS])
-        self.next_sweep = first + n_sweeps
-        self.is_paused = bool(found[_PAUSED])
-        history = found[_HISTORY:].reshape(-1, self._count)[:n_sweeps]
+        history = found[_HISTORY:].reshape(-1, steps.sum_count)[: int(found[_N_SWEEPS])]
+        done += len(history)
         return Swept(history, bool(found[_CONVERGED]))
+
+    return run
 
 
 @device_function
@@ -97,13 +87,6 @@ def repeat_sweeps(
         partial_sums = sweep(steps, grid, layout, data, sums, sweep_number)
         if end_sweep(steps, grid, data, control, sweep_number, partial_sums):
             return
-
-
-@device_function
-def pause(control: Control) -> None:
-    """Say that the launch is ending before a sweep that needs the host."""
-    if cuda.grid(1) == 0:
-        control.report[_PAUSED] = True
 
 
 @device_function

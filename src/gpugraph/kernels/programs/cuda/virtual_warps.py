@@ -7,8 +7,8 @@ the hubs first, each block keeps what those *hot* vertices send in shared memory
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from numpy import uint32 as u32
 
@@ -19,9 +19,9 @@ from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
 from gpugraph.kernels.programs.cuda.sweeps import (
     Control,
-    Sweeper,
     buffer_offsets,
     repeat_sweeps,
+    sweep_runner,
 )
 from gpugraph.kernels.programs.types import (
     INITIAL_SWEEP,
@@ -32,7 +32,7 @@ from gpugraph.kernels.programs.types import (
     RunSweeps,
     Sums,
 )
-from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
+from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel, prefetch
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -42,6 +42,10 @@ REGISTERS = 48  # fewer let more warps wait for memory at once, until they spill
 HOT_THREADS = 1024  # with hot vertices, one block fills a multiprocessor
 HOT_REGISTERS = 64  # as many as such a block can have
 HOT_MEMORY = 0.85  # of shared memory; the rest is cache, which loads in flight also need
+PREFETCH_STEP = 16  # entries, of four bytes: as many as memory delivers at once
+PREFETCH_LONG = True
+
+Context = TypeVar("Context")
 
 
 class TeamLayout(NamedTuple):
@@ -74,6 +78,20 @@ def max_hot_vertices(gpu: Gpu, steps: Steps) -> int:
     return (int(gpu.shared_bytes * HOT_MEMORY) // steps.sent_bytes) & -SLOT_MULTIPLE
 
 
+def team_layout(
+    gpu: Gpu,
+    steps: Steps,
+    rows: Csr,
+    long_rows: LongRows,
+    team_size: int,
+    hot_vertices: int,
+    sent: FieldArrays,
+) -> TeamLayout:
+    n_pieces = len(long_rows.start)
+    piece_totals = tuple(gpu.xp.empty(n_pieces, dtype) for dtype in steps.binding.total_types)
+    return TeamLayout(rows, long_rows, u32(team_size), u32(hot_vertices), sent, piece_totals)
+
+
 def prepare_teams(
     gpu: Gpu,
     steps: Steps,
@@ -85,15 +103,13 @@ def prepare_teams(
     data: FlatData,
 ) -> RunSweeps:
     n = len(rows.indptr) - 1
-    n_pieces = len(long_rows.start)
     sent = tuple(gpu.xp.empty(steps.buffers * n, dtype) for dtype in steps.binding.sent_types)
-    piece_totals = tuple(gpu.xp.empty(n_pieces, dtype) for dtype in steps.binding.total_types)
-    layout = TeamLayout(rows, long_rows, u32(team_size), u32(hot_vertices), sent, piece_totals)
+    layout = team_layout(gpu, steps, rows, long_rows, team_size, hot_vertices, sent)
     sweeps = steps.kernel(_with_hot_vertices if hot_vertices else _virtual_warps)
     threads = block_size or (HOT_THREADS if hot_vertices else THREADS)
-    blocks = -(-max(n, n_pieces * WARP) // threads)
+    blocks = -(-max(n, len(long_rows.start) * WARP) // threads)
     shared_bytes = hot_vertices * steps.sent_bytes
-    return partial(Sweeper(gpu, steps, blocks, threads, shared_bytes).run, sweeps, layout, data)
+    return sweep_runner(gpu, steps, sweeps, blocks, threads, shared_bytes, layout, data)
 
 
 def _virtual_warps(steps: Steps) -> Kernel[TeamLayout, FlatData, Control]:
@@ -131,10 +147,10 @@ def _sweep(
     has_messages = sweep_number > INITIAL_SWEEP
     hot = steps.hot_arrays(layout.hot_vertices + 0)
     if has_messages and layout.hot_vertices:
-        copy_hot_vertices(steps, layout, read_offset, hot)
+        _copy_hot_vertices(steps, layout, read_offset, hot)
     buffer = ReadBuffer(read_offset, hot)
     if has_messages:
-        reduce_long_rows(steps, grid, layout, data, sums, buffer)
+        _reduce_long_rows(steps, grid, layout, data, sums, buffer)
 
     partial_sums = steps.zero_sums
     first = u32(cuda.grid(1) - lane())  # of the warp's 32 vertices
@@ -143,7 +159,7 @@ def _sweep(
         old = steps.load_vertex(data, vertex)
         total = steps.identity
         if has_messages:
-            total = reduce_rows(steps, layout, data, sums, buffer, vertex)
+            total = _reduce_rows(steps, layout, data, sums, buffer, vertex)
         if u32(first + lane()) < n:
             changed, current = steps.is_source(old), old
             if has_messages:
@@ -157,7 +173,33 @@ def _sweep(
 
 
 @device_function
-def copy_hot_vertices(steps: Steps, layout: TeamLayout, offset: Integer, hot: FieldArrays) -> None:
+def reduce_every_row(
+    steps: Steps,
+    grid: Grid,
+    layout: TeamLayout,
+    data: FlatData,
+    sums: Sums,
+    deliver: Callable[[Context, Integer, Fields], None],
+    context: Context,
+) -> None:
+    """Call `deliver(context, row, total)` where there is a total. All threads must call this."""
+    n_rows = u32(len(layout.rows.indptr) - 1)
+    buffer = ReadBuffer(u32(0), steps.hot_arrays(layout.hot_vertices + 0))
+    if layout.hot_vertices:
+        _copy_hot_vertices(steps, layout, buffer.offset, buffer.hot)
+    _reduce_long_rows(steps, grid, layout, data, sums, buffer)
+    first = u32(cuda.grid(1) - lane())  # of the warp's 32 rows
+    while first < n_rows:
+        row = u32(first + lane())
+        last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
+        total = _reduce_rows(steps, layout, data, sums, buffer, last_or_own)
+        if row < n_rows and total != steps.identity:
+            deliver(context, row, total)
+        first = u32(first + cuda.gridsize(1))
+
+
+@device_function
+def _copy_hot_vertices(steps: Steps, layout: TeamLayout, offset: Integer, hot: FieldArrays) -> None:
     """Fill `hot` from the buffer at `offset`. The whole block must call this."""
     n = u32(len(layout.rows.indptr) - 1)
     for row in range(cuda.threadIdx.x, min(layout.hot_vertices, n) + 0, cuda.blockDim.x):
@@ -166,16 +208,19 @@ def copy_hot_vertices(steps: Steps, layout: TeamLayout, offset: Integer, hot: Fi
 
 
 @device_function
-def reduce_long_rows(
+def _reduce_long_rows(
     steps: Steps, grid: Grid, layout: TeamLayout, data: FlatData, sums: Sums, buffer: ReadBuffer
 ) -> None:
-    """Fill `piece_totals` for `reduce_rows`, with a warp to a piece. All threads must call this."""
+    """Fill `piece_totals` for `_reduce_rows`, with a warp to a piece. All threads call this."""
     long_rows = layout.long_rows
     if len(long_rows.start):
         piece = warp_rank()
         while piece < len(long_rows.start):
             row = row_of(long_rows.first_piece, piece) if steps.reads_target else u32(0)
             edges = Edges(row, long_rows.start[piece], long_rows.end[piece])
+            if PREFETCH_LONG:
+                own = u32(edges.start + lane() * PREFETCH_STEP)
+                _prefetch(steps, layout, data, own, edges.end, u32(WARP * PREFETCH_STEP))
             total = _reduce_edges(steps, layout, data, sums, buffer, edges, u32(WARP))
             if lane() == 0:
                 steps.store_total(layout.piece_totals, piece, total)
@@ -184,7 +229,7 @@ def reduce_long_rows(
 
 
 @device_function
-def reduce_rows(
+def _reduce_rows(
     steps: Steps, layout: TeamLayout, data: FlatData, sums: Sums, buffer: ReadBuffer, row: Integer
 ) -> Fields:
     """The total of the messages along each lane's `row`. The whole warp must call this."""
@@ -197,6 +242,7 @@ def reduce_rows(
     if team_size == 1:
         total = _reduce_edges(steps, layout, data, sums, buffer, Edges(row, start, end), u32(1))
     else:
+        _prefetch(steps, layout, data, start, end, u32(PREFETCH_STEP))
         member = u32(0)  # the team takes the row of each of its lanes in turn
         while member < team_size:
             owner = u32((lane() & u32(WARP - team_size)) + member)
@@ -211,6 +257,17 @@ def reduce_rows(
             total = steps.combine(total, steps.load_total(layout.piece_totals, piece))
             piece = u32(piece + 1)
     return total
+
+
+@device_function
+def _prefetch(
+    steps: Steps, layout: TeamLayout, data: FlatData, edge: Integer, end: Integer, step: Integer
+) -> None:
+    """Fetch edges all at once, for which a team would otherwise wait in turn."""
+    while PREFETCH_STEP and edge < end:
+        prefetch(layout.rows.indices, edge)
+        steps.prefetch_edge(data, edge)
+        edge = u32(edge + step)
 
 
 @device_function
