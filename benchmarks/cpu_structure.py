@@ -7,6 +7,7 @@ matrix. Each call returns one number that all must agree on.
 """
 
 import functools
+import time
 
 import igraph
 import networkit
@@ -21,6 +22,7 @@ from benchmarks.timing import in_milliseconds, median_seconds
 
 ALPHA = 1e-6
 TOL = 1e-6
+SLOW_SECONDS = 0.4  # a slower call is made only once
 ROWS = {
     "web18": ["strong_components", "core_number", "eigenvector", "hits"],
     "oneway18": ["strong_components"],
@@ -107,12 +109,12 @@ def with_networkit(matrix, directed):
 
 def cell(call, expected):
     """The time, with a note if the answer is not ours."""
-    try:
-        found = call()
-    except (AttributeError, igraph.InternalError):  # not in this version, or it did not converge
-        return "fails"
-    note = "" if np.isclose(found, expected, rtol=1e-3) else ", differs"
-    return in_milliseconds(median_seconds(call, 0.4)) + note
+    began, found = time.perf_counter(), call()
+    seconds = time.perf_counter() - began
+    seconds = seconds if seconds > SLOW_SECONDS else median_seconds(call, SLOW_SECONDS)
+    return in_milliseconds(seconds) + (
+        "" if np.isclose(found, expected, rtol=1e-3) else ", differs"
+    )
 
 
 def main():

@@ -36,7 +36,7 @@ def test_generated_graphs(name, device, tune):
     tune("kernels.frontier.cpu.traversal.SERIAL_WORK", 50)
     tune("kernels.frontier.cpu.traversal.WORK_PER_CALL", 3000)
     tune("kernels.frontier.cpu.traversal.THREAD_QUEUE", 5)
-    tune("kernels.components.cpu.depth_first.EDGES_PER_CALL", 100)
+    tune("kernels.components.cpu.depth_first.STEPS_PER_CALL", 100)
     tune("runtime.cores.MIN_SHARED_WORK", 0)
     structure.assert_peeled_and_joined(gg.Graph(looped(name), device=device))
 

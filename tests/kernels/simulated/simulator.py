@@ -99,6 +99,7 @@ def install():
         atomic=FakeCUDAAtomic(),
         popc=lambda bits: int(bits).bit_count(),
         ffs=lambda bits: numbas.ffs(int(bits)),
+        ldcs=lambda array, index: array[index],
         local=types.SimpleNamespace(array=rubbish),
         shared=types.SimpleNamespace(
             array=lambda shape, dtype, **_: now().shared_array(shape, dtype)
@@ -120,7 +121,6 @@ def install():
     njit(lambda: None)()  # loads the compiler while `math` is still whole
     math.ldexp = lambda value, exponent: ldexp(value, int(exponent))
     vars(language).update(cuda=cuda, device_function=lambda function: function, pointer=pointer)
-    language.prefetch = lambda array, index: array[index]
     sys.modules["cupy"] = fake_cupy.module()
     _install_programs()
     _install_gpu()

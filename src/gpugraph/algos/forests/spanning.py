@@ -103,12 +103,12 @@ def _join_trees(call: Call, engine: Frontiers, state: crossing.State, hung_by: A
     xp, graph = call.xp, call.device_graph
     entries = engine.collect(Traversal(crossing, state, graph.n, graph.m), graph.m // 2)
     entries.sort()  # which is the order that breaks ties
-    tails = xp.searchsorted(state.rows.indptr[1:], entries, side="right").astype(np.uint32)
     weights = state.weights.take(entries)
     joining = boruvka.State(
-        ends=(tails, state.rows.indices.take(entries)),
-        weights=weights if state.sign > 0 else -weights,
+        rows=state.rows,
         entries=entries,
+        weights=weights if state.sign > 0 else -weights,
+        ends=(xp.empty_like(entries), xp.empty_like(entries)),
         parent=state.parent,
         hung_by=hung_by,
         lightest=xp.full(graph.n, NOBODY, np.uint32),

@@ -36,6 +36,7 @@ from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.programs.binding import IS_SOURCE, REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
+from gpugraph.runtime.arrays import is_on_gpu
 from gpugraph.runtime.device import Device
 
 __all__ = ["VertexProgram", "run"]
@@ -268,7 +269,10 @@ def run(
 
 
 def _copy_on(device: Device, column: Column) -> Column:
-    return column if isinstance(column, np.generic) else device.upload(column).copy()
+    if isinstance(column, np.generic):
+        return column
+    uploaded = device.upload(column)
+    return uploaded.copy() if is_on_gpu(uploaded) == is_on_gpu(column) else uploaded
 
 
 def _is_source(call: Call, sources: np.ndarray | None) -> Column:

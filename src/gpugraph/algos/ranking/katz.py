@@ -134,7 +134,7 @@ def katz(
         if _overflowed(stage):
             raise Diverges(f"with alpha={alpha:g}, Katz centrality overflows; lower alpha")
         (scores,) = stage.values
-        return power.of_length_one(scores) if normalized else scores, stage.converged
+        return _of_length_one(scores) if normalized else scores, stage.converged
 
     scores, converged = run_driver(
         placed, driver, driver, kind=("katz", weighted), progress=progress
@@ -156,6 +156,12 @@ def _stage(
 def _overflowed(stage: SweepResult) -> bool:
     _, overflowed = stage.history
     return overflowed.any()
+
+
+def _of_length_one(scores: Array) -> Array:
+    scores /= float(scores.max()) or 1  # so that their squares cannot overflow
+    scores /= math.sqrt((scores * scores).sum()) or 1
+    return scores
 
 
 def _checked_gap(matrix: Matrix, alpha: float, unit: float) -> float:

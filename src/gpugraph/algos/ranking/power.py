@@ -129,21 +129,16 @@ def dominant_vector(matrix: Matrix, tol: float, max_iter: int) -> tuple[Array, b
         stage = _stage(matrix, values, momentum, max(tol * fall / MARGIN, FLOAT64_TOL), length)
         done += stage.sweeps
     _log.info("eigenvector: %d iterations, the last with a momentum of %.3g", done, momentum)
-    # Momentum can overshoot a zero.
-    return of_length_one(np.maximum(cast(home, stage.values[0], np.float64), 0)), stage.converged
+    vector = np.maximum(stage.values[0], np.float64(0))  # momentum can overshoot a zero
+    squares, _, _ = stage.history
+    vector /= math.sqrt(squares[-1]) if len(squares) else 1
+    return vector, stage.converged
 
 
 def eigenvalue(matrix: Matrix, vector: Array) -> float:
     """That of `dominant_vector`'s. Of a symmetric matrix, it never exceeds the largest."""
     squares, _, _ = _stage(matrix, [vector.copy(), np.float64(0)], 0, 0, 1).history
     return max(math.sqrt(squares[0]) - KEPT, 0)
-
-
-def of_length_one(values: Array) -> Array:
-    """Values that are not negative, scaled in place."""
-    values /= float(values.max()) or 1  # so that their squares cannot overflow
-    values /= math.sqrt((values * values).sum()) or 1
-    return values
 
 
 def _stage(

@@ -11,7 +11,8 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.frontier.operations import compare_and_swap, push
 from gpugraph.kernels.frontier.types import Now, Queue, Row
-from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.kernels.primitives.search import row_of
+from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
 from gpugraph.kernels.primitives.union_find import find
 from gpugraph.runtime.arrays import Array
 
@@ -20,9 +21,10 @@ PEELS = False
 
 
 class State(NamedTuple):
-    ends: tuple[Array, Array]  # of each edge, which are overwritten with their roots
-    weights: Array
-    entries: Array  # of each edge, in the graph
+    rows: Csr
+    entries: Array  # of each edge
+    weights: Array  # likewise
+    ends: tuple[Array, Array]  # its two roots, as last seen
     parent: Array
     hung_by: Array  # for each vertex that is no longer a root: the entry of that edge
     lightest: Array  # for each root: the edge, or NOBODY
@@ -34,6 +36,9 @@ def level_of(state: State, now: Now, edge: Integer) -> Integer:
 
 def expand(state: State, now: Now, queue: Queue, edge: Integer) -> Row:
     one, other = state.ends[0][edge], state.ends[1][edge]
+    if now.round == 1:
+        entry = state.entries[edge]
+        one, other = row_of(state.rows.indptr, entry), state.rows.indices[entry]
     if now.round & 1:
         one, other = find(state.parent, one), find(state.parent, other)
         if one != other:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gpugraph.kernels.frontier.operations import push
 from gpugraph.kernels.frontier.types import NEVER, Now, Queue, Row
-from gpugraph.kernels.primitives.search import first_from
+from gpugraph.kernels.primitives.search import first_from, row_of
 from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
 from gpugraph.runtime.arrays import Array
 
@@ -24,7 +24,7 @@ def level_of(state: State, now: Now, vertex: Integer) -> Integer:
 def expand(state: State, now: Now, queue: Queue, vertex: Integer) -> Row:
     indptr, indices = state.rows
     entry = state.hung_by[vertex]
-    tail, head = first_from(indptr, 0, len(indptr), entry + 1) - 1, indices[entry]
+    tail, head = row_of(indptr, entry), indices[entry]
     push(queue, entry)
     push(queue, first_from(indices, indptr[head], indptr[head + 1], tail))
     return 0, 0, 0

@@ -91,11 +91,12 @@ class Binding:
 
         first_edge_column = len(self.vertex_columns)
         first_parameter = first_edge_column + len(inputs.edge_data)
+        self.edge_columns = range(first_edge_column, first_parameter)  # in `FlatData`
         old_values = tuple((f"old_{name}", dtype) for name, dtype in inputs.values)
         sums = tuple((name, np.dtype(float)) for name, _ in program.sums)
         self._vertex = _scope(self.vertex_columns, "current[{}]")
         self._old = _scope(old_values, "old[{}]")
-        self._edge = _scope(inputs.edge_data, "data[{}][edge]", first_edge_column)
+        self._edge = _scope(inputs.edge_data, "edge[{}]")
         self._parameters = _scope(inputs.parameters, "data[{}]", first_parameter)
         self._sums = _scope(sums, "sums[{}]", 1)  # the first counts the changes
         self._incoming: Scope = {}  # until the type of a message is known

@@ -30,6 +30,7 @@ Body = TypeVar("Body", bound=Callable[..., Any])
 # `Steps` declares and describes each of these. `Binding` refers to their variables by name.
 _SOURCE = """
 def load_vertex(data, vertex): return {load_vertex}
+def load_edge(data, entry): return {load_edge}
 def load_sent(arrays, index): return {load_sent}
 def store_sent(arrays, index, fields): {store_sent}
 def load_total(arrays, index): return {load_total}
@@ -93,6 +94,7 @@ class Steps(_Module):
         def load_vertex(self, data: FlatData, vertex: Integer) -> Fields:
             """A vertex's columns: its values, and then its vertex data."""
 
+        def load_edge(self, data: FlatData, entry: Integer) -> Fields: ...
         def load_sent(self, arrays: FieldArrays, index: Integer) -> Fields: ...
         def store_sent(self, arrays: FieldArrays, index: Integer, fields: Fields) -> None: ...
         def load_total(self, arrays: FieldArrays, index: Integer) -> Fields: ...
@@ -112,9 +114,9 @@ class Steps(_Module):
             """What a vertex with the columns `current` sends along its edges."""
 
         def receive(
-            self, data: FlatData, sums: Sums, sent: Fields, edge: Integer, target: Integer
+            self, data: FlatData, sums: Sums, sent: Fields, edge: Fields, target: Integer
         ) -> Fields:
-            """The message along `edge`, given what its source sent."""
+            """The message along an edge with those columns, given what its source sent."""
 
         def combine(self, a: Fields, b: Fields) -> Fields:
             """The reduction of two messages or totals."""
@@ -279,6 +281,7 @@ class Steps(_Module):
         return {
             "send": send,
             "receive": receive,
+            "load_edge": tuple_of(f"data[{k}][entry]" for k in binding.edge_columns),
             "load_sent": _load(binding.sent_types),
             "store_sent": _store(binding.sent_types),
         }
@@ -345,8 +348,8 @@ class Steps(_Module):
 
 
 def tuple_of(expressions: Iterable[str]) -> str:
-    """The source of a tuple of these expressions, even if there is only one."""
-    return f"({', '.join(expressions)},)"
+    """The source of a tuple of these expressions, even if there is only one or none."""
+    return f"({''.join(f'{one}, ' for one in expressions)})"
 
 
 def _load(dtypes: tuple[np.dtype, ...]) -> str:

@@ -67,5 +67,4 @@ def device_function(function: Function) -> Function:
 
 cuda: Any = StandIn(lambda ptx: ptx.cuda)  # the module `numba.cuda`
 clock_cycles: Any = StandIn(lambda ptx: ptx.clock_cycles)
-prefetch: Any = StandIn(lambda ptx: ptx.prefetch)
 pointer: Any = StandIn(lambda ptx: ptx.pointer)

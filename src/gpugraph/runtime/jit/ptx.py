@@ -142,20 +142,6 @@ def pointer(typing_context: Any, address: Any, dtype: Any) -> Any:
     return result(types.int64, dtype), generate
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """In a kernel: start to bring array[index] into the L2 cache, without waiting for it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.ptrtoint(builder.gep(first, [arguments[1]]), ir.IntType(64))
-        taker = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])
-        builder.asm(taker, "prefetch.global.L2 [$0];", "l", [address], side_effect=True)
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64), generate
-
-
 @contextmanager
 def _compiling_for(capability: int) -> Iterator[tuple[int, int]]:
     """Have Numba compile device functions for this target, rather than ask for the current GPU.

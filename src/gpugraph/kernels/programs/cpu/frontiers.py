@@ -83,7 +83,8 @@ def _sweep_frontiers(
                 sent = steps.send(data, steps.load_vertex(data, source), True)
                 for entry in range(u64(indptr[source]), u64(indptr[source + 1])):
                     target = indices[entry]
-                    message = steps.receive(data, sums, sent, entry + u64(len(indices)), target)
+                    edge = steps.load_edge(data, entry + u64(len(indices)))
+                    message = steps.receive(data, sums, sent, edge, target)
                     total = steps.combine(steps.load_total(state.totals, target), message)
                     steps.store_total(state.totals, target, total)
                     if not lists.is_due[target]:

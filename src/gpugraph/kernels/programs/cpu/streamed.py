@@ -58,7 +58,8 @@ def _reduce_rows(steps: Steps) -> parallel[[Chunk, Array, FlatData, RankState]]:
             total = old_total = steps.load_total(state.totals, vertex)
             for edge in range(np.uint64(chunk.indptr[row]), np.uint64(chunk.indptr[row + 1])):
                 sent = steps.load_sent(state.sent, chunk.indices[edge])
-                total = steps.combine(total, steps.receive(data, sums, sent, edge, row))
+                message = steps.receive(data, sums, sent, steps.load_edge(data, edge), row)
+                total = steps.combine(total, message)
             steps.record_total(steps, state, vertex, old_total, total)
 
     return parallel(reduce_rows, cache=steps.binding.program.built_in)

@@ -79,8 +79,9 @@ def _sweep_rows(
             changed, current = steps.is_source(old), old
             if sweep_number > INITIAL_SWEEP:
                 total = steps.identity
-                for edge in range(u64(rows.indptr[vertex]), u64(rows.indptr[vertex + 1])):
-                    from_source = steps.load_sent(sent, read_offset + rows.indices[edge])
+                for entry in range(u64(rows.indptr[vertex]), u64(rows.indptr[vertex + 1])):
+                    from_source = steps.load_sent(sent, read_offset + rows.indices[entry])
+                    edge = steps.load_edge(data, entry)
                     message = steps.receive(data, sums, from_source, edge, vertex)
                     total = steps.combine(total, message)
                 changed, current = steps.update_vertex(data, sums, vertex, old, total)

@@ -59,7 +59,6 @@ EARLY_ROW = 32
 # and the last sweep changed at most so many times as many as the one before, and so many more.
 EARLY_GROWTH = 2
 EARLY_VERTICES = 1024
-PRECHECK = True
 MARKED_SHARE = 4  # with a message for one vertex in so many, updating all costs less than marking
 
 # Three pairs of counters take turns to be read, added to and cleared.
@@ -200,10 +199,11 @@ def _push(to: Push, has_edge: Flag, source: Integer, label: Integer, entry: Inte
     if has_edge:
         target = layout.rows.indices[entry]
         sent = steps.send(data, steps.load_vertex(data, source), True)
-        message = steps.receive(data, sums, sent, u32(len(layout.rows.indices) + entry), target)
+        edge = steps.load_edge(data, u32(len(layout.rows.indices) + entry))
+        message = steps.receive(data, sums, sent, edge, target)
         slot = _total_slot(to, target)
         known = steps.identity
-        if steps.is_selective and are_all_due and PRECHECK:  # many messages, of which most lose
+        if steps.is_selective and are_all_due:  # many messages, of which most lose
             known = steps.load_total(layout.totals, slot)
         if steps.combine(known, message) != known:
             steps.combine_globally(layout.totals, layout.atomic_words, slot, message)

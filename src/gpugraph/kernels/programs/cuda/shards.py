@@ -216,10 +216,10 @@ def reduce_shard(
             steps.load_sent(layout.sent, u32(read_offset + d)),
         )
         messages = (
-            steps.receive(data, sums, sent[0], a, u32(first + targets[0])),
-            steps.receive(data, sums, sent[1], b, u32(first + targets[1])),
-            steps.receive(data, sums, sent[2], c, u32(first + targets[2])),
-            steps.receive(data, sums, sent[3], d, u32(first + targets[3])),
+            steps.receive(data, sums, sent[0], steps.load_edge(data, a), u32(first + targets[0])),
+            steps.receive(data, sums, sent[1], steps.load_edge(data, b), u32(first + targets[1])),
+            steps.receive(data, sums, sent[2], steps.load_edge(data, c), u32(first + targets[2])),
+            steps.receive(data, sums, sent[3], steps.load_edge(data, d), u32(first + targets[3])),
         )
         shared = totals, atomic_words
         run = _extend_run(steps, shared, run, targets[0], messages[0])

@@ -21,7 +21,7 @@ from gpugraph.kernels.programs.cuda import draws
 from gpugraph.kernels.programs.steps import tuple_of
 from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import compiler, cuda, device_function, prefetch
+from gpugraph.runtime.jit.cuda import compiler, cuda, device_function
 
 if TYPE_CHECKING:
     from gpugraph.runtime.jit.arena import Arena
@@ -35,7 +35,7 @@ def shard_arrays(size):
     slots = (size + {multiple} - 1) & -{multiple}
     return {totals}, {sent}, {is_new}, {atomic_words}
 def hot_arrays(slots): return {hot}
-def prefetch_edge(data, edge): {prefetch_edge}
+def load_edge_once(data, entry): return {load_edge_once}
 def combine_atomically(totals, atomic_words, slot, total):{in_block}
 def combine_globally(totals, atomic_words, slot, total):{in_grid}
 """
@@ -96,8 +96,8 @@ class Steps(steps.Steps):
         def hot_arrays(self, slots: Integer) -> FieldArrays:
             """The arrays in shared memory for what the first `slots` vertices send."""
 
-        def prefetch_edge(self, data: FlatData, edge: Integer) -> None:
-            """Start to fetch the edge's columns."""
+        def load_edge_once(self, data: FlatData, entry: Integer) -> Fields:
+            """As `load_edge`, but the caches drop it first, and so keep what vertices send."""
 
         def combine_atomically(
             self, totals: FieldArrays, atomic_words: FieldArrays, slot: Integer, total: Fields
@@ -130,8 +130,6 @@ class Steps(steps.Steps):
         self.shard_vertex_bytes = shard.slot_bytes
 
         shuffled = (_shuffled_field(k, dtype) for k, dtype in enumerate(total_types))
-        first_edge_column = len(self.binding.vertex_columns)
-        edge_columns = range(first_edge_column, first_edge_column + len(inputs.edge_data))
         source = _SOURCE.format(
             shuffle_xor=tuple_of(shuffled),
             multiple=SLOT_MULTIPLE,
@@ -140,11 +138,13 @@ class Steps(steps.Steps):
             is_new=is_new,
             atomic_words=tuple_of(atomic_words),
             hot=tuple_of(map(_SharedMemory().reserve, sent_types)),
-            prefetch_edge="; ".join(f"prefetch(data[{k}], edge)" for k in edge_columns) or "pass",
+            load_edge_once=tuple_of(
+                f"cuda.ldcs(data[{k}], entry)" for k in self.binding.edge_columns
+            ),
             in_block=self._atomic_body("threadfence_block"),
             in_grid=self._atomic_body("threadfence"),
         )
-        self._define(source, cuda=cuda, prefetch=prefetch, uint8=np.uint8)
+        self._define(source, cuda=cuda, uint8=np.uint8)
 
     def atomic_words(self, xp: Any, totals: FieldArrays) -> FieldArrays:
         """Those that `combine_globally` needs for these totals."""

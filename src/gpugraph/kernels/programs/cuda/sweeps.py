@@ -15,7 +15,7 @@ from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_s
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs.cuda.steps import Steps
-from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, Sums, Swept
+from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, RunSweeps, Sums, Swept
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function
 

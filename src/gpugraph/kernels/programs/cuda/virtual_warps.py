@@ -14,7 +14,7 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda.grid import Grid, barrier
 from gpugraph.kernels.primitives.cuda.rows import row_of
-from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, from_lane, lane, warp_rank
+from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane, warp_rank
 from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.kernels.programs.cuda.steps import SLOT_MULTIPLE, Steps
 from gpugraph.kernels.programs.cuda.sweeps import (
@@ -32,7 +32,7 @@ from gpugraph.kernels.programs.types import (
     RunSweeps,
     Sums,
 )
-from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel, prefetch
+from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -42,8 +42,6 @@ REGISTERS = 48  # fewer let more warps wait for memory at once, until they spill
 HOT_THREADS = 1024  # with hot vertices, one block fills a multiprocessor
 HOT_REGISTERS = 64  # as many as such a block can have
 HOT_MEMORY = 0.85  # of shared memory; the rest is cache, which loads in flight also need
-PREFETCH_STEP = 16  # entries, of four bytes: as many as memory delivers at once
-PREFETCH_LONG = True
 
 Context = TypeVar("Context")
 
@@ -155,12 +153,13 @@ def _sweep(
     partial_sums = steps.zero_sums
     first = u32(cuda.grid(1) - lane())  # of the warp's 32 vertices
     while first < n:
-        vertex = min(u32(first + lane()), u32(n - 1))  # spare lanes must still help their team
+        own = u32(first + _place_in_warp(layout))
+        vertex = min(own, u32(n - 1))  # spare lanes must still help their team
         old = steps.load_vertex(data, vertex)
         total = steps.identity
         if has_messages:
             total = _reduce_rows(steps, layout, data, sums, buffer, vertex)
-        if u32(first + lane()) < n:
+        if own < n:
             changed, current = steps.is_source(old), old
             if has_messages:
                 changed, current = steps.update_vertex(data, sums, vertex, old, total)
@@ -170,6 +169,13 @@ def _sweep(
             partial_sums = steps.add_to_sums(data, partial_sums, changed, old, current)
         first = u32(first + cuda.gridsize(1))
     return partial_sums
+
+
+@device_function
+def _place_in_warp(layout: TeamLayout) -> Integer:
+    """Which of its warp's rows is this lane's. In each turn, the teams then read adjacent rows."""
+    team, member = u32(lane() // layout.team_size), u32(lane() & u32(layout.team_size - 1))
+    return u32(member * u32(WARP // layout.team_size) + team)
 
 
 @device_function
@@ -190,7 +196,7 @@ def reduce_every_row(
     _reduce_long_rows(steps, grid, layout, data, sums, buffer)
     first = u32(cuda.grid(1) - lane())  # of the warp's 32 rows
     while first < n_rows:
-        row = u32(first + lane())
+        row = u32(first + _place_in_warp(layout))
         last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
         total = _reduce_rows(steps, layout, data, sums, buffer, last_or_own)
         if row < n_rows and total != steps.identity:
@@ -218,9 +224,6 @@ def _reduce_long_rows(
         while piece < len(long_rows.start):
             row = row_of(long_rows.first_piece, piece) if steps.reads_target else u32(0)
             edges = Edges(row, long_rows.start[piece], long_rows.end[piece])
-            if PREFETCH_LONG:
-                own = u32(edges.start + lane() * PREFETCH_STEP)
-                _prefetch(steps, layout, data, own, edges.end, u32(WARP * PREFETCH_STEP))
             total = _reduce_edges(steps, layout, data, sums, buffer, edges, u32(WARP))
             if lane() == 0:
                 steps.store_total(layout.piece_totals, piece, total)
@@ -242,7 +245,6 @@ def _reduce_rows(
     if team_size == 1:
         total = _reduce_edges(steps, layout, data, sums, buffer, Edges(row, start, end), u32(1))
     else:
-        _prefetch(steps, layout, data, start, end, u32(PREFETCH_STEP))
         member = u32(0)  # the team takes the row of each of its lanes in turn
         while member < team_size:
             owner = u32((lane() & u32(WARP - team_size)) + member)
@@ -257,17 +259,6 @@ def _reduce_rows(
             total = steps.combine(total, steps.load_total(layout.piece_totals, piece))
             piece = u32(piece + 1)
     return total
-
-
-@device_function
-def _prefetch(
-    steps: Steps, layout: TeamLayout, data: FlatData, edge: Integer, end: Integer, step: Integer
-) -> None:
-    """Fetch edges all at once, for which a team would otherwise wait in turn."""
-    while PREFETCH_STEP and edge < end:
-        prefetch(layout.rows.indices, edge)
-        steps.prefetch_edge(data, edge)
-        edge = u32(edge + step)
 
 
 @device_function
@@ -313,7 +304,19 @@ def _reduce_four(
     last = u32(end - 1)
     b, c, d = u32(a + step), u32(a + 2 * step), u32(a + 3 * step)
     edges = a, min(b, last), min(c, last), min(d, last)
-    sources = four_at(layout.rows.indices, edges)
+    indices = layout.rows.indices
+    sources = (
+        cuda.ldcs(indices, edges[0]),
+        cuda.ldcs(indices, edges[1]),
+        cuda.ldcs(indices, edges[2]),
+        cuda.ldcs(indices, edges[3]),
+    )
+    columns = (
+        steps.load_edge_once(data, edges[0]),
+        steps.load_edge_once(data, edges[1]),
+        steps.load_edge_once(data, edges[2]),
+        steps.load_edge_once(data, edges[3]),
+    )
     sent = (
         _sent_by(steps, layout, buffer, sources[0]),
         _sent_by(steps, layout, buffer, sources[1]),
@@ -321,10 +324,10 @@ def _reduce_four(
         _sent_by(steps, layout, buffer, sources[3]),
     )
     messages = (
-        steps.receive(data, sums, sent[0], edges[0], row),
-        steps.receive(data, sums, sent[1], edges[1], row),
-        steps.receive(data, sums, sent[2], edges[2], row),
-        steps.receive(data, sums, sent[3], edges[3], row),
+        steps.receive(data, sums, sent[0], columns[0], row),
+        steps.receive(data, sums, sent[1], columns[1], row),
+        steps.receive(data, sums, sent[2], columns[2], row),
+        steps.receive(data, sums, sent[3], columns[3], row),
     )
     total = steps.combine(messages[0], messages[1] if b < end else steps.identity)
     total = steps.combine(total, messages[2] if c < end else steps.identity)
