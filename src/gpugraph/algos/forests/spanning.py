@@ -80,13 +80,17 @@ def spanning_forest(
             for limit in _limits(whole, weights, sign):
                 state = crossing.State(rows, weights.values, sign, limit, parent)
                 _join_trees(call, engine, state, hung_by)
-            listing = Traversal(both_entries, both_entries.State(rows, hung_by), whole.n, 0)
-            chosen = engine.collect(listing, 2 * whole.n)
+            hanging = both_entries.State(rows, whole.layout(_tails), hung_by)
+            chosen = engine.collect(Traversal(both_entries, hanging, whole.n, 0), 2 * whole.n)
         chosen.sort()
         indptr = call.xp.searchsorted(chosen, rows.indptr).astype(np.uint32)
         return PerEntry(Csr(indptr, rows.indices.take(chosen)), weights.values.take(chosen))
 
     return run_driver(placed, driver, progress=progress)
+
+
+def _tails(graph: DeviceGraph) -> Array:
+    return graph.tails_of(graph.outgoing).view(np.uint32)
 
 
 def _limits(graph: DeviceGraph, weights: Weights, sign: float) -> list[float]:
@@ -105,10 +109,9 @@ def _join_trees(call: Call, engine: Frontiers, state: crossing.State, hung_by: A
     entries.sort()  # which is the order that breaks ties
     weights = state.weights.take(entries)
     joining = boruvka.State(
-        rows=state.rows,
         entries=entries,
         weights=weights if state.sign > 0 else -weights,
-        ends=(xp.empty_like(entries), xp.empty_like(entries)),
+        ends=(graph.layout(_tails).take(entries), state.rows.indices.take(entries)),
         parent=state.parent,
         hung_by=hung_by,
         lightest=xp.full(graph.n, NOBODY, np.uint32),

@@ -11,8 +11,7 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.frontier.operations import compare_and_swap, push
 from gpugraph.kernels.frontier.types import Now, Queue, Row
-from gpugraph.kernels.primitives.search import row_of
-from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
+from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.kernels.primitives.union_find import find
 from gpugraph.runtime.arrays import Array
 
@@ -21,10 +20,9 @@ PEELS = False
 
 
 class State(NamedTuple):
-    rows: Csr
-    entries: Array  # of each edge
-    weights: Array  # likewise
-    ends: tuple[Array, Array]  # its two roots, as last seen
+    entries: Array  # of each edge, in the graph
+    weights: Array
+    ends: tuple[Array, Array]  # which are overwritten with their roots
     parent: Array
     hung_by: Array  # for each vertex that is no longer a root: the entry of that edge
     lightest: Array  # for each root: the edge, or NOBODY
@@ -36,9 +34,6 @@ def level_of(state: State, now: Now, edge: Integer) -> Integer:
 
 def expand(state: State, now: Now, queue: Queue, edge: Integer) -> Row:
     one, other = state.ends[0][edge], state.ends[1][edge]
-    if now.round == 1:
-        entry = state.entries[edge]
-        one, other = row_of(state.rows.indptr, entry), state.rows.indices[entry]
     if now.round & 1:
         one, other = find(state.parent, one), find(state.parent, other)
         if one != other:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gpugraph.kernels.frontier.operations import push
 from gpugraph.kernels.frontier.types import NEVER, Now, Queue, Row
-from gpugraph.kernels.primitives.search import first_from, row_of
+from gpugraph.kernels.primitives.search import first_from
 from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
 from gpugraph.runtime.arrays import Array
 
@@ -14,6 +14,7 @@ PEELS = False
 
 class State(NamedTuple):
     rows: Csr
+    tails: Array  # of each entry
     hung_by: Array
 
 
@@ -24,7 +25,7 @@ def level_of(state: State, now: Now, vertex: Integer) -> Integer:
 def expand(state: State, now: Now, queue: Queue, vertex: Integer) -> Row:
     indptr, indices = state.rows
     entry = state.hung_by[vertex]
-    tail, head = row_of(indptr, entry), indices[entry]
+    tail, head = state.tails[entry], indices[entry]
     push(queue, entry)
     push(queue, first_from(indices, indptr[head], indptr[head + 1], tail))
     return 0, 0, 0

@@ -1,6 +1,4 @@
-"""Binary search in a sorted row or among the rows, compiled for both devices."""
-
-from numpy import uint32 as u32
+"""Binary search in a sorted row, compiled for both devices."""
 
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
@@ -16,20 +14,3 @@ def first_from(indices: Array, start: Integer, end: Integer, column: Integer) ->
         else:
             high = middle
     return low
-
-
-def row_among(indptr: Array, n_rows: Integer, entry: Integer) -> Integer:
-    """The last of the first `n_rows` rows that starts at or before `entry`."""
-    low, high = u32(0), u32(n_rows)
-    while u32(high - low) > 1:
-        middle = u32(u32(low + high) >> 1)
-        if indptr[middle] <= entry:
-            low = middle
-        else:
-            high = middle
-    return low
-
-
-def row_of(indptr: Array, entry: Integer) -> Integer:
-    """The row that holds `entry`."""
-    return row_among(indptr, len(indptr) - 1, entry)

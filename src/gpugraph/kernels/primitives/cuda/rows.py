@@ -6,12 +6,27 @@ from gpugraph.kernels.primitives import search
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import device_function
-from gpugraph.runtime.jit.shared import compiled
 
-_search = compiled(search, device_function)
-first_from = _search.first_from
-row_among = _search.row_among
-row_of = _search.row_of
+first_from = device_function(search.first_from)
+
+
+@device_function
+def row_among(indptr: Array, n_rows: Integer, entry: Integer) -> Integer:
+    """The last of the first `n_rows` rows that starts at or before `entry`."""
+    low, high = u32(0), u32(n_rows)
+    while u32(high - low) > 1:
+        middle = u32(u32(low + high) >> 1)
+        if indptr[middle] <= entry:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@device_function
+def row_of(indptr: Array, entry: Integer) -> Integer:
+    """The row that holds `entry`, by binary search."""
+    return row_among(indptr, len(indptr) - 1, entry)
 
 
 @device_function
