@@ -1,5 +1,7 @@
 """Independent answers for strong components, cores, trusses, forests and eigenvectors."""
 
+import heapq
+
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
@@ -7,7 +9,7 @@ from scipy.sparse import csgraph
 
 import gpugraph as gg
 from tests.calls import assert_alike
-from tests.reference import assert_same
+from tests.reference import assert_same, neighbour_sets
 
 
 def network_of(matrix, directed, loops=False):
@@ -35,19 +37,25 @@ def core_numbers(matrix, directed, direction="both"):
 
 
 def truss_numbers(matrix):
-    """By the definition, with matrix products."""
+    """By removing, one at a time, an edge that is in the fewest triangles."""
     numbers = sp.csr_array(matrix).sorted_indices().astype(bool).astype(np.int32)
     tails, heads = numbers.tocoo().coords
-    is_left = tails != heads
-    numbers.data[:], k = 2 * is_left, 3
-    while is_left.any():
-        left = sp.csr_array(
-            (np.ones(is_left.sum()), (tails[is_left], heads[is_left])), matrix.shape
-        )
-        stays = left.multiply(left @ left)[tails[is_left], heads[is_left]] >= k - 2
-        is_left[is_left] = stays
-        if stays.all():
-            numbers.data[is_left], k = k, k + 1
+    neighbours = neighbour_sets(matrix)
+    edges = list(zip(tails.tolist(), heads.tolist(), strict=True))
+    triangles = {(u, v): len(neighbours[u] & neighbours[v]) for u, v in edges if u < v}
+    heap = sorted((count, edge) for edge, count in triangles.items())
+    found, k = {}, 2
+    while heap:
+        count, (u, v) = heapq.heappop(heap)
+        if (u, v) not in found:
+            found[u, v] = k = max(k, count + 2)
+            neighbours[u].remove(v)
+            neighbours[v].remove(u)
+            for w in neighbours[u] & neighbours[v]:
+                for edge in (min(u, w), max(u, w)), (min(v, w), max(v, w)):
+                    triangles[edge] -= 1
+                    heapq.heappush(heap, (triangles[edge], edge))
+    numbers.data[:] = [found.get((min(edge), max(edge)), 0) for edge in edges]
     return numbers
 
 

@@ -132,7 +132,7 @@ def test_edges_that_are_too_many_to_pin(gpu, tune):
     assert_like_resident(graph, ["sssp", "pagerank", "triangles", "leiden"])
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", [name for name in CALLS if name != "degree"])  # the host does that
 def test_too_little_for_the_vertex_data_says_what_is_needed(name, device):
     graph = gg.Graph(looped("road14"), device=device, memory=30_000)
     with pytest.raises(MemoryError, match=r"needs (at least )?[\d,]+ bytes .* 30,000 bytes are"):

@@ -106,7 +106,7 @@ def test_pickles_name_only_these_classes():
     with pytest.raises(ValueError, match="converge") as failure:
         gg.pagerank(build(), max_iter=1)
     graph = build()
-    stored = graph, results_on(graph), gg.ScanIndex(graph), program(), failure.value
+    stored = graph, results_on(graph), gg.ScanIndex(graph), program(), failure.value, gg.hits(graph)
     assert classes_named(stored) == {
         "graph.Graph",
         "algos.communities.result.Communities",
@@ -115,5 +115,6 @@ def test_pickles_name_only_these_classes():
         "algos.intersections.scan_results.Sweep",
         "algos.programs.result.Result",
         "algos.programs.vertex_program.VertexProgram",
-        "algos.ranking.pagerank._NotConverged",
+        "algos.ranking.convergence.NotConverged",
+        "algos.ranking.spectral.Hits",
     }

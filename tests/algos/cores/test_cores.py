@@ -1,13 +1,13 @@
 """Cores and trusses. `test_frontier.py` tries many more graphs."""
 
-import ast
+import re
 
 import networkx as nx
 import numpy as np
 import pytest
 
 import gpugraph as gg
-from tests.paths import tree_of
+from tests.paths import ROOT
 from tests.reference import assert_same, matrix_of
 
 pytestmark = pytest.mark.quick
@@ -40,9 +40,11 @@ def test_trusses_are_those_of_networkx(device):
         assert nx.utils.edges_equal(nx.Graph(numbers >= k).edges, nx.k_truss(network, k).edges)
 
 
-def test_the_manual_may_call_core_number_short():
-    files = "algos/cores/cores.py", "kernels/cores/cores.py"
-    last_lines = [
-        max(getattr(node, "end_lineno", 0) for node in ast.walk(tree_of(f))) for f in files
-    ]
-    assert sum(last_lines) < 200
+def test_the_guide_shows_the_real_code_and_it_is_short():
+    files = [ROOT / f"src/gpugraph/{layer}/cores/cores.py" for layer in ("algos", "kernels")]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    assert source.count("\n") < 200
+    guide = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    *rules_and_driver, _ = re.findall(r"(?s)```python\n(.*?)```", guide)
+    for block in rules_and_driver:
+        assert " ".join(block.split()) in " ".join(source.split())

@@ -200,6 +200,8 @@ def test_the_pool_of_bitmaps_follows_the_budget(gpu):
     ids=["missing", "unequal", "declared"],
 )
 def test_a_directed_graph_is_refused(call, dense, options, words, device):
+    if call is gg.clustering:
+        pytest.skip("it takes directed graphs")
     with pytest.raises(ValueError, match=f"{words}.*directed=False"):
         call(dense, device=device, **options)
     call(dense, device=device, directed=False)

@@ -155,7 +155,8 @@ def _install_gpu():
                 yield
 
         def upload(self, array, dtype=None):
-            return self.mapped(np.ascontiguousarray(on_host(array), dtype))
+            values = np.ascontiguousarray(on_host(array), dtype)
+            return self.mapped(values if isinstance(array, fake_cupy.ndarray) else values.copy())
 
         def mapped(self, pinned):
             return own(on_device(pinned))

@@ -39,6 +39,15 @@ def test_rules(directed, tune):
     structure.assert_peeled_and_joined(gg.Graph(network(directed), device="cuda"))
 
 
+def test_the_stop_flag_ends_a_launch(tune):
+    graph = gg.Graph(matrix_of(mixed_graph()), device="cuda")
+    graph._placed.device.stop_flag[0] = 1
+    launches = []
+    tune("runtime.progress.Progress.advance", lambda _, rounds: launches.append(rounds))
+    gg.core_number(graph)
+    assert set(launches[1:]) == {1}
+
+
 def test_thin_work_goes_to_the_host(tune, caplog):
     tune("algos.frontier.FREE_THIN_ROUNDS", 0)
     caplog.set_level("INFO", "gpugraph")

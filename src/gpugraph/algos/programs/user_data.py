@@ -135,9 +135,9 @@ def _check_names(
     for function in program.functions:
         if unknown := [name for name in function.required if name not in {*known, *targets}]:
             raise ValueError(
-                f"{function} takes {unknown[0]!r}, but the names are {', '.join(known)}; "
-                f"add it to vertex_data, edge_data or parameters. In a message, {TARGET} may come "
-                "before the name of a vertex's value or data"
+                f"{function} takes {unknown[0]!r}, but the names are {', '.join(known)} and "
+                f"{TARGET}NAME; "
+                "add it to vertex_data, edge_data or parameters"
             )
     for group, names in given.items():
         if unused := [name for name in names if name not in _taken(program, meaning)]:

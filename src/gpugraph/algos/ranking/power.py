@@ -34,7 +34,6 @@ MIN_LENGTH = 1e-12  # that the shift goes by, so that x cannot fade away in a gr
 FIRST_STAGE = 40  # iterations
 FLOAT32_TOL = 5e-7  # the least that float32's rounding lets the change fall below
 FLOAT64_TOL = 1e-14
-MARGIN = 10  # on the estimated error, since a slower part of it may not have shown yet
 MAX_GAP_FALL = 4  # in one stage, whose rate misleads while the dominant vector is still emerging
 
 AUTO = Engine("auto", None, None, None)
@@ -115,10 +114,10 @@ def dominant_vector(matrix: Matrix, tol: float, max_iter: int) -> tuple[Array, b
     first = dtype(size_along(matrix.call.graph.n_vertices, matrix.direction) ** -0.5)
     length = min(FIRST_STAGE, max_iter) if tol else max_iter
     stage = _stage(matrix, [first, first], 0, tol, length)
-    done = stage.sweeps
+    done, converged = stage.sweeps, stage.converged
 
     gap, momentum = 1 / MAX_GAP_FALL**2, 0.0
-    while done < max_iter and not stage.converged:
+    while done < max_iter and not converged:
         gap = min(max(_gap_shown(stage, momentum), gap / MAX_GAP_FALL), gap)
         fall = gap  # the share by which an iteration is expected to lower the error
         if matrix.is_symmetric:
@@ -126,13 +125,15 @@ def dominant_vector(matrix: Matrix, tol: float, max_iter: int) -> tuple[Array, b
             momentum, fall = rate**2, 1 - rate
         length = min(max(math.ceil(3 / math.sqrt(gap)), FIRST_STAGE // 2), max_iter - done)
         values = [cast(home, column, np.float64) for column in stage.values]
-        stage = _stage(matrix, values, momentum, max(tol * fall / MARGIN, FLOAT64_TOL), length)
+        stage = _stage(matrix, values, momentum, 0, length)
         done += stage.sweeps
+        # With momentum, x may swing, and so stand still for a moment while it is far from the end.
+        converged = stage.converged or max(_late_turns(stage)) < max(tol * fall, FLOAT64_TOL)
     _log.info("eigenvector: %d iterations, the last with a momentum of %.3g", done, momentum)
     vector = np.maximum(stage.values[0], np.float64(0))  # momentum can overshoot a zero
     squares, _, _ = stage.history
     vector /= math.sqrt(squares[-1]) if len(squares) else 1
-    return vector, stage.converged
+    return vector, converged
 
 
 def eigenvalue(matrix: Matrix, vector: Array) -> float:
@@ -154,10 +155,17 @@ def _stage(
     return sweep(call, program, data, AUTO, max_iter, may_renumber=call.may_renumber)
 
 
+def _late_turns(stage: SweepResult) -> tuple[float, float]:
+    """The largest angle in the last quarter but one of a stage, and that in the last."""
+    turns = np.sqrt(np.abs(_turned(*stage.history))) + FLOAT64_TOL / 100
+    quarter = max(stage.sweeps // 4, 1)
+    return turns[-2 * quarter :][:quarter].max(), turns[-quarter:].max()
+
+
 def _gap_shown(stage: SweepResult, momentum: float) -> float:
-    """1 less the ratio of the two largest eigenvalues, as the second half of a stage suggests."""
-    turns = np.abs(_turned(*stage.history))[stage.sweeps // 2 :] + FLOAT64_TOL**2
-    rate = (turns[-1] / turns[0]) ** (0.5 / max(len(turns) - 1, 1))
+    """1 less the ratio of the two largest eigenvalues, as the end of a stage suggests."""
+    earlier, later = _late_turns(stage)
+    rate = (later / earlier) ** (1 / max(stage.sweeps // 4, 1))
     rate = max(rate, math.sqrt(momentum))  # which any smaller eigenvalue would show too
     return 1 - (rate**2 + momentum) / ((1 + momentum) * rate)
 

@@ -30,7 +30,7 @@ from gpugraph.kernels.frontier.types import (
     RunRounds,
     Traversal,
 )
-from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
+from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
     ballot,
@@ -49,7 +49,6 @@ if TYPE_CHECKING:
 
 THREADS = 1024
 REGISTERS = 64  # as many as a block of THREADS can have
-BLOCKS_PER_MULTIPROCESSOR = 1
 WORK_PER_BLOCK = 4096  # items and entries, at least: a small graph gains more from cheap barriers
 WATCHDOG_ROUNDS = 32  # in a launch, where that must be short
 WARP_QUEUE = 256  # items: more spare atomics, but leave less shared memory to serve as cache
@@ -60,7 +59,7 @@ THIN = 64  # a round is thin if it has no more items than this, and no more piec
 
 # All blocks add to a round's report. Three reports take turns to be read, added to and cleared.
 _REPORTS = 3
-_QUEUED, _DEFERRED, _WAITING, _BELOW_NO_LEVEL, _REPORT_SLOTS = range(5)
+_QUEUED, _DEFERRED, _WAITING, _BELOW_NO_LEVEL, _STOPPING, _REPORT_SLOTS = range(6)
 _POSITION = _REPORTS * _REPORT_SLOTS  # where the launch leaves that, after the reports
 _SIGNALS = _POSITION + len(Position._fields)
 
@@ -90,8 +89,7 @@ class Round(NamedTuple):
 
 def prepare(gpu: Gpu, traversal: Traversal, queues: tuple[Array, Array]) -> RunRounds:
     xp, n_items = gpu.xp, traversal.n_items
-    max_blocks = BLOCKS_PER_MULTIPROCESSOR * gpu.multiprocessors
-    blocks = min((n_items + traversal.n_entries) // WORK_PER_BLOCK + 1, max_blocks)
+    blocks = min((n_items + traversal.n_entries) // WORK_PER_BLOCK + 1, gpu.multiprocessors)
     # A warp that runs ahead may meet a row again, but stops once it has deferred any.
     spare_rows = 0 if traversal.rules.IN_ROUNDS else blocks * THREADS
     deferred = advance.deferred_rows(gpu, n_items, traversal.n_entries, spare_rows)
@@ -144,6 +142,8 @@ def _traverse(
             report = u32(at.round % _REPORTS * _REPORT_SLOTS)
             if cuda.grid(1) < _REPORT_SLOTS:
                 reports[(at.round + 1) % _REPORTS * _REPORT_SLOTS + cuda.grid(1)] = 0
+            if cuda.grid(1) == 0:  # one thread looks, so that all agree
+                reports[report + _STOPPING] = cuda.atomic.max(stop, 0, 0)
             frontier, following = lists.queues
             if at.round & 1:
                 frontier, following = following, frontier
@@ -165,7 +165,7 @@ def _traverse(
                 at = _rounds.after_selecting(
                     at, n_queued, n_waiting, lowest, min_items, rules.PEELS
                 )
-            if must_stop(grid, at.round):
+            if reports[report + _STOPPING]:
                 break
         if cuda.grid(1) == 0:
             _write_position(reports, at)
