@@ -229,7 +229,8 @@ def test_after_the_host_runs_out_of_memory(case):
     assert cut_short(case, "cpu", MemoryError)
 
 
-@pytest.mark.parametrize("case", CASES, indirect=True)
+# A graph that streams has its degrees counted on the host.
+@pytest.mark.parametrize("case", [one for one in CASES if one != "degree streamed"], indirect=True)
 def test_after_the_gpu_runs_out_of_memory(case, gpu, monkeypatch):
     import cupy
 

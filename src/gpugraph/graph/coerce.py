@@ -75,7 +75,7 @@ def as_undirected(
         raise ValueError(
             f"{needed_by} needs an undirected graph, but this one is directed: "
             f"{placed.describe_asymmetry()}; load it with directed=False (--undirected) to ignore "
-            "direction"
+            "direction, or use Graph.to_undirected()"
         )
     return placed
 

@@ -80,9 +80,12 @@ def to_undirected(graph: PlacedGraph, duplicates: str | None) -> PlacedGraph:
 
 def _chosen_rows(given: Any, graph: GraphData) -> np.ndarray:
     """The rows that a mask marks, or those of a list in its order."""
-    given = sorted(given) if isinstance(given, Set) else given
-    is_lazy = np.iterable(given) and not hasattr(given, "__len__")
-    given = list(given) if is_lazy else given if is_pandas(given) else to_host(given)
+    if isinstance(given, Set):
+        given = sorted(given)
+    elif np.iterable(given) and not hasattr(given, "__len__"):
+        given = list(given)
+    elif not is_pandas(given):
+        given = to_host(given)
     if np.ndim(given) and np.asarray(given).dtype == bool:
         return np.flatnonzero(in_row_order("rows_or_mask", given, graph))
     return listed_rows("rows_or_mask", given, graph.n_vertices)
