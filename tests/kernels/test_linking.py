@@ -55,6 +55,17 @@ def translated(kernel, signature):
     return compiler().Translation(kernel.function, example_of(signature), kernel.max_registers, 75)
 
 
+def compiled_for(steps):
+    """The names of the device functions that still hold code for these steps."""
+    from gpugraph.runtime.jit.ptx import device_functions
+
+    return [
+        function.__name__
+        for function in device_functions
+        if any(repr(steps) in str(types) for types in getattr(function, "overloads", ()))
+    ]
+
+
 def assert_fits(kernel, code, capability):
     """A block of the kernel's most threads has the registers and shared memory that it needs."""
     usage = re.search(
@@ -98,11 +109,14 @@ def test_kernel_links_and_fits(name):
 
 
 @pytest.mark.parametrize("name", [name for name in KERNELS if ".programs." in name])
-def test_kernel_compiles_with_users_programs(name, simulated):
+def test_kernel_compiles_with_users_programs_and_lets_them_go(name, simulated):
     programs = {line: pickled for line, pickled in simulated if pickled and f'"{name}"' in line}
     for line, pickled in sorted(programs.items()):
-        kernel = pkgutil.resolve_name(name)(Steps(*pickle.loads(pickled)))
+        steps = Steps(*pickle.loads(pickled))
+        kernel = steps.kernel(pkgutil.resolve_name(name))
         code = translated(kernel, json.loads(line)["signature"])
         assert ".entry" in code.ptx
-    if name in ONLY_FOR_USERS:
-        assert_fits(kernel, code, 75)
+        if name in ONLY_FOR_USERS:
+            assert_fits(kernel, code, 75)
+        steps.free()
+        assert compiled_for(steps) == []

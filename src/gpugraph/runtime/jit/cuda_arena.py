@@ -25,9 +25,16 @@ class GpuArena(Arena):
         # A device function is compiled once more for each module that it is passed.
         for function in list(ptx.device_functions):
             for given in list(getattr(function, "overloads", ())):
-                if any(getattr(one, "pymod", None) is module for one in given):
+                if any(_holds(one, module) for one in given):
                     forget(function, given)
         for kernel in self._kernels:
             while kernel.loaded:
                 kernel.loaded.popitem()[1].unload()  # or the driver would keep its code for good
         self._kernels.clear()
+
+
+def _holds(numba_type: Any, module: object) -> bool:
+    """Whether this is the module's type, or that of a tuple with the module somewhere in it."""
+    members = getattr(numba_type, "types", ())
+    is_module = getattr(numba_type, "pymod", None) is module
+    return is_module or any(_holds(member, module) for member in members)
