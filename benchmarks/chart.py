@@ -27,7 +27,7 @@ def draw() -> Figure:
         [float(time.replace(",", "")) for time in column] for column in (*times, peer_times)
     )
     plt.rcParams.update({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "gpugraph"})
-    figure, axes = plt.subplots(figsize=(8.5, 7.5), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8.5, 9.5), layout="constrained")
     places = range(len(calls))
     axes.hlines(places, resident, theirs, color="0.8", zorder=1)
     # Our dot is drawn over the peer's larger square, so that both show in a tie.

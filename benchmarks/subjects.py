@@ -16,8 +16,9 @@ SHAPES |= {"chain": 10**6, "dag": 10**6, "two_cycles": 2 * 10**6}
 
 @functools.cache
 def matrix_of(name):
-    if name in SHAPES:
-        matrix = getattr(reference, name)(SHAPES[name])
+    shape, _, size = name.partition(":")
+    if shape in SHAPES:
+        matrix = getattr(reference, shape)(int(size or SHAPES[shape]))
         return reference.with_weights(matrix, np.arange(1, 256), dtype=np.float32)
     if name.endswith("+wide"):
         matrix = matrix_of(name.removesuffix("+wide")).copy()

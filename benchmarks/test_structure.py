@@ -17,9 +17,9 @@ from tests.calls import assert_alike
 
 pytestmark = needs_gpu
 
-AWKWARD = "path star clique"
+AWKWARD = "path star clique:2000"
 GRAPHS = {
-    gg.strong_components: "web22 oneway22 chain dag two_cycles",
+    gg.strong_components: f"web22 oneway22 chain dag two_cycles {AWKWARD}",
     gg.core_number: f"kron22 social22 geo22 chain dag two_cycles {AWKWARD}",
     gg.truss_number: f"kron18 social22 geo22 {AWKWARD}",
     gg.spanning_forest: f"kron22 social22 road22 {AWKWARD}",
@@ -44,10 +44,12 @@ def test_built_in(benchmark, function, name):
         assert_alike(found, expected)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("name", ["kron22", "social22", "road22"])
-def test_shortest_paths_as_an_active_program(benchmark, name):
+def test_shortest_paths_as_an_active_program(benchmark, name, dtype):
     graph, root = graph_of(name, "cuda"), graphs.root(matrix_of(name))
-    first = np.where(np.arange(graph.n_vertices) == root, 0, np.inf).astype(np.float32)
+    first = np.where(np.arange(graph.n_vertices) == root, 0, np.inf).astype(dtype)
     call = functools.partial(gg.run, graph, CASES["shortest paths"].program, first, sources=root)
     call()
-    assert_alike(timed(benchmark, call, "an active program").values, gg.sssp(graph, root))
+    found = timed(benchmark, call, "an active program").values
+    assert_alike(found, gg.sssp(graph, root).astype(dtype))

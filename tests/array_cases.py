@@ -97,6 +97,8 @@ def check_indexing(gpu, dtype, count):
         lambda xp, a, mask, order: assigned(a, order[::2].astype(np.uint32), 1),
         lambda xp, a, mask, order: assigned(a, mask, 0),
         lambda xp, a, mask, order: assigned(a, slice(1, None), mask[1:]),
+        lambda xp, a, mask, order: assigned(a, slice(1, None), a[:-1]),
+        lambda xp, a, mask, order: assigned(a, order, a),
         lambda xp, a, mask, order: assigned(xp.zeros((count, 3), dtype), (slice(None), -1), a),
         lambda xp, a, mask, order: xp.flatnonzero(a),
         lambda xp, a, mask, order: xp.full(count, 1, dtype),

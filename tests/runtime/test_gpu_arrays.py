@@ -24,7 +24,6 @@ def test_like_numpy(check, dtype, count, gpu):
         lambda xp, a: a.reshape(-1, 4) + a[:4],
         lambda xp, a: a.reshape(-1, 4).sum(axis=0),
         lambda xp, a: a[a.reshape(-1, 4)],
-        lambda xp, a: assigned(a, slice(1, None), a[:-1]),
         lambda xp, a: operator.iadd(a, a[::-1]),
         lambda xp, a: assigned(a, a > 9, a[:-10] * 2),
         lambda xp, a: xp.unique(a // 3),

@@ -118,11 +118,14 @@ def move(
     """target[places[i]] = values[picks[i]] wherever mask[i]. Without an array, the index is i."""
     indexes = [index for index in (places, picks, mask) if index is not None]
     count = indexes[0].size if indexes else target.size
-    source = operand(values, target.dtype)
+    source, destination = operand(values, target.dtype), operand(target)
+    if _overlap(source, destination) and (indexes or source != destination):
+        values = values.copy()  # CuPy's assignment would race
+        source = operand(values)
     job = Assignment(
         count,
         _ONES if mask is None else operand(mask),
-        operand(target),
+        destination,
         _EACH if places is None else operand(places),
         source,
         _EACH if picks is None else operand(picks),
