@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -59,6 +60,10 @@ def test_centralities_by_length(folder, arguments, table, device, capsys):
     assert capsys.readouterr().out.split() == table.split()
 
 
+def rounded(number):
+    return f"{round(float(number[0]), 5):g}"
+
+
 @pytest.mark.parametrize(
     ("arguments", "table"),
     [
@@ -72,16 +77,17 @@ def test_centralities_by_length(folder, arguments, table, device, capsys):
         ("clustering --directed --top 1", "id clustering a 0.5"),
         (
             "katz --directed --unweighted --alpha 0.5 --beta 2 --no-normalized --top 1",
-            "id katz a 3.99999",
+            "id katz a 4",
         ),
-        ("hits --directed --unweighted --largest-component --top 1", "id authority hub a 0.49999"),
-        ("eigenvector --unweighted --top 1", "id eigenvector c 0.6116"),
+        ("hits --directed --unweighted --largest-component --top 1", "id authority hub a 0.5 0"),
+        ("eigenvector --unweighted --top 1", "id eigenvector c 0.61163"),
     ],
 )
 def test_structure_and_spectra(folder, arguments, table, capsys):
     (folder / "arcs.csv").write_text("from,to,weight\na,b,1\nb,c,2\nc,a,3\nc,d,4\nx,y,5\n")
     assert main([*arguments.split(), "arcs.csv"]) == 0
-    assert " ".join(capsys.readouterr().out.split()).startswith(table)
+    found = re.sub(r"\d\.\d+(e-\d+)?", rounded, capsys.readouterr().out)
+    assert found.split()[: len(table.split())] == table.split()
 
 
 def test_every_command_takes_the_largest_component(folder, capsys):

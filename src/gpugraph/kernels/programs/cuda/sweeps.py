@@ -120,7 +120,7 @@ def end_sweep(
         converged = steps.is_finished(data, sums)
         if cuda.grid(1) == 0:
             done = sweep_number - max(control.first_sweep, 0)
-            control.report[_N_SWEEPS] = done + 1
+            control.report[_N_SWEEPS] = u32(done + 1)
             control.report[_CONVERGED] = converged
             for slot in range(count):
                 control.report[_HISTORY + done * count + slot] = sums[slot]
