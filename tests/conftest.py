@@ -28,6 +28,11 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    """Linking takes longest, so it goes first, or one core would be left to finish it alone."""
+    items.sort(key=lambda item: item.path.name != "test_linking.py")
+
+
 def pytest_addoption(parser):
     parser.addoption("--card", choices=cards.PROFILES, help="hold the GPU to this card's limits")
 
