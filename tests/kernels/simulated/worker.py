@@ -20,7 +20,7 @@ def key_of(item):
 
 
 class Worker:
-    """The main process's end. Each test's launches are kept in the folder `records`."""
+    """The main process's end. Each test's result is kept in the folder `records`."""
 
     def __init__(self, records):
         self._records = records
@@ -33,27 +33,24 @@ class Worker:
 
     def run(self, key):
         """The test's outcome, and the report of its failure or skip."""
-        self._pipe.send(key)
-        outcome, report, launches = self._pipe.recv()
-        draft = self._record(key).with_suffix(f".{os.getpid()}")
-        draft.write_bytes(launches)
-        draft.replace(self._record(key))
-        return outcome, report
+        return self._result(key)[:2]
 
     def all_launches(self):
-        """The launches of every simulated test. Those that no process has run yet are run now."""
-        launches = set()
-        for key in self.keys:
-            if not self._record(key).exists():
-                self.run(key)
-            launches |= pickle.loads(self._record(key).read_bytes())
-        return launches
+        """The launches of every simulated test."""
+        return set().union(*(pickle.loads(self._result(key)[2]) for key in self.keys))
 
     def close(self):
         self._process.kill()
 
-    def _record(self, key):
-        return self._records / f"{zlib.crc32(key.encode()):08x}.launches"
+    def _result(self, key):
+        """The test's outcome, report and launches. It is run only if no process has run it yet."""
+        record = self._records / f"{zlib.crc32(key.encode()):08x}.result"
+        if not record.exists():
+            self._pipe.send(key)
+            draft = record.with_suffix(f".{os.getpid()}")
+            draft.write_bytes(pickle.dumps(self._pipe.recv()))
+            draft.replace(record)
+        return pickle.loads(record.read_bytes())
 
 
 class _Server:
