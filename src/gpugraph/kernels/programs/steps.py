@@ -20,12 +20,12 @@ from gpugraph.kernels.programs.binding import IS_SOURCE, Binding, Inputs, Progra
 from gpugraph.kernels.programs.functions import Function
 from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData, Sums
 from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.jit.closures import KeyedByName
 
 if TYPE_CHECKING:
     from gpugraph.runtime.jit.arena import Arena
 
 Compiled = TypeVar("Compiled")
-Body = TypeVar("Body", bound=Callable[..., Any])
 
 # `Steps` declares and describes each of these. `Binding` refers to their variables by name.
 _SOURCE = """
@@ -79,7 +79,7 @@ else:
     _Module = types.ModuleType
 
 
-class Steps(_Module):
+class Steps(KeyedByName, _Module):
     """A program compiled for one device and one set of types, as the functions that kernels call.
 
     It is a module, because Numba resolves a module's members while compiling, and inlines them. So
@@ -165,9 +165,6 @@ class Steps(_Module):
         digest = zlib.crc32(f"{source}{code}{self.buffers}".encode())
         self.__name__ = f"steps_{digest:08x}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return str, (self.__name__,)  # Numba pickles a kernel's closure to key its disk cache
-
     def kernel(self, make: Callable[[Self], Compiled]) -> Compiled:
         """The kernel `make(self)`, which closes over these steps. It is made only once."""
         if make not in self._kernels:
@@ -177,11 +174,6 @@ class Steps(_Module):
     def with_sweep(self, data: FlatData, sweep: int) -> FlatData:
         """`in_sweep` for the host, where a kernel runs only a part of one sweep."""
         return (*data, np.int64(sweep)) if self.binding.reads_sweep else data
-
-    def named(self, body: Body) -> Body:
-        """Rename the body of such a kernel after these steps, so that it has its own cache file."""
-        body.__name__ = f"{body.__name__}_{self.__name__}"
-        return body
 
     def free(self) -> None:
         """Give back the memory of a user's program, which cannot run again."""
