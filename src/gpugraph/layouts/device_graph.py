@@ -10,7 +10,7 @@ import numpy as np
 
 from gpugraph.kernels.csr import counting_sort, csr_kernels
 from gpugraph.kernels.primitives.types import Csr
-from gpugraph.layouts.sorting import packed, stable_order
+from gpugraph.layouts.sorting import distinct, packed, stable_order
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 
@@ -113,10 +113,7 @@ class DeviceGraph:
         tails, heads = self.arcs()
         keys = self.device.xp.concatenate([packed(tails, heads), packed(heads, tails)])
         del tails, heads
-        keys.sort()
-        is_first = self.device.xp.ones(len(keys), bool)
-        is_first[1:] = keys[1:] != keys[:-1]
-        keys = keys[is_first]
+        keys = distinct(self.device, keys)
         check_both_ways(len(keys))
         return DeviceGraph.from_keys(self.device, keys, self.n, directed=False)
 
@@ -129,11 +126,10 @@ def check_both_ways(n_entries: int) -> None:
         )
 
 
-def kept_entries(xp: Any, rows: Csr, is_kept: Array) -> tuple[Csr, Array]:
-    """The rows with only some of their entries, and where each of those was."""
-    kept = xp.flatnonzero(is_kept)
-    indptr = xp.searchsorted(kept, rows.indptr.astype(np.int64))
-    return Csr(indptr.astype(rows.indptr.dtype), rows.indices.take(kept)), kept
+def with_entries(xp: Any, rows: Csr, kept: Array) -> Csr:
+    """The rows with only the entries that `kept` lists, in ascending order."""
+    indptr = xp.searchsorted(kept, rows.indptr.astype(kept.dtype, copy=False))
+    return Csr(indptr.astype(rows.indptr.dtype), rows.indices.take(kept))
 
 
 def number_pieces(device: Device, counts: Array) -> tuple[Array, Array, Array]:

@@ -1,4 +1,4 @@
-"""Sorting pairs of 32-bit numbers as 64-bit keys."""
+"""Sorting keys, and pairs of 32-bit numbers as 64-bit keys."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ def packed(high: Array, low: Array) -> Array:
     keys <<= 32
     keys |= low
     return keys
+
+
+def distinct(device: Device, keys: Array) -> Array:
+    """Each key once, in ascending order. Sorts `keys` in place."""
+    keys.sort()
+    is_first = device.xp.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    return keys[is_first]
 
 
 def stable_order(device: Device, keys: Array) -> Array:

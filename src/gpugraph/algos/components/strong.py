@@ -1,8 +1,8 @@
 """Strongly connected components: the sets in which each vertex has a path to every other.
 
-With many threads, labels spread along the arcs and against them (Alabandi et al., ECL-SCC, SC
-2023). The first traversal spreads only the label of one well-joined vertex, which settles a giant
-component with one visit to each arc. With few threads, a depth-first search is quicker.
+On a GPU, labels spread along the arcs and against them (Alabandi et al., ECL-SCC, SC 2023).
+The first traversal spreads only the label of one well-joined vertex, which settles a giant
+component with one visit to each arc. On the CPU, a depth-first search is quicker.
 """
 
 from __future__ import annotations
@@ -61,10 +61,10 @@ def strong_components(
     placed = as_placed(graph, directed, device, needs_weights=False, needs_symmetry=False)
     if not placed.n_vertices:
         return without_running(placed, np.zeros(0, np.int32))
-    return run_driver(placed, lambda call: numbered(call.xp, strong_roots(call)), progress=progress)
+    return run_driver(placed, lambda call: numbered(call.xp, _roots(call)), progress=progress)
 
 
-def strong_roots(call: Call) -> Array:
+def _roots(call: Call) -> Array:
     """The lowest vertex in each vertex's strong component."""
     if not call.graph.directed:
         return by_union_find(call)

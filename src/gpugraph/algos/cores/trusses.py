@@ -19,7 +19,7 @@ from gpugraph.graph.devices import Devices
 from gpugraph.kernels.cores import trusses
 from gpugraph.kernels.frontier.types import Traversal
 from gpugraph.kernels.primitives.types import NOBODY, Csr
-from gpugraph.layouts.device_graph import DeviceGraph, kept_entries
+from gpugraph.layouts.device_graph import DeviceGraph, with_entries
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
 
@@ -70,8 +70,8 @@ def _truss_numbers(call: Call) -> PerEntry:
     level = 1  # an edge in no triangle has none to break
     with frontiers(call) as engine:
         while int(triangles.max()) > level:
-            rows, kept = kept_entries(xp, rows, (triangles >= level).take(edge_of_entry))
-            edge_of_entry = edge_of_entry.take(kept)
+            kept = xp.flatnonzero((triangles >= level).take(edge_of_entry))
+            rows, edge_of_entry = with_entries(xp, rows, kept), edge_of_entry.take(kept)
             del kept
             goes_in = xp.full(oriented.m, NOBODY, np.uint32)
             state = trusses.State(rows, edge_of_entry, ends, triangles, goes_in)

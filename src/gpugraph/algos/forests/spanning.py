@@ -21,8 +21,8 @@ from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.forests import boruvka, both_entries, crossing
 from gpugraph.kernels.frontier.types import Traversal
-from gpugraph.kernels.primitives.types import NOBODY, Csr
-from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.layouts.device_graph import DeviceGraph, with_entries
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
 
@@ -83,8 +83,7 @@ def spanning_forest(
             hanging = both_entries.State(rows, whole.layout(_tails), hung_by)
             chosen = engine.collect(Traversal(both_entries, hanging, whole.n, 0), 2 * whole.n)
         chosen.sort()
-        indptr = call.xp.searchsorted(chosen, rows.indptr).astype(np.uint32)
-        return PerEntry(Csr(indptr, rows.indices.take(chosen)), weights.values.take(chosen))
+        return PerEntry(with_entries(call.xp, rows, chosen), weights.values.take(chosen))
 
     return run_driver(placed, driver, progress=progress)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from gpugraph.graph.ids import Ids
 from gpugraph.layouts.edges import Edges
+from gpugraph.layouts.sorting import distinct
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.device import Device
 
@@ -44,9 +45,9 @@ def _numbered(
         return None
     ends = xp.concatenate([device.upload(src), device.upload(dst)])
     if names is None:
-        distinct = _distinct(device, ends)
-        names = Ids(device.download(distinct, may_pin=False))
-        rows = xp.searchsorted(distinct, ends)
+        ids = distinct(device, ends.copy())
+        names = Ids(device.download(ids, may_pin=False))
+        rows = xp.searchsorted(ids, ends)
     else:
         ids = device.upload(names.values, np.int64)
         order = xp.argsort(ids)
@@ -55,14 +56,6 @@ def _numbered(
             return None
     rows = rows.astype(np.int32)
     return Edges(rows[: len(src)], rows[len(src) :], weights), names
-
-
-def _distinct(device: Device, values: Array) -> Array:
-    ordered = values.copy()
-    ordered.sort()
-    is_first = device.xp.ones(len(ordered), bool)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[is_first]
 
 
 def _fits_int64(dtype: np.dtype) -> bool:
