@@ -40,7 +40,7 @@ def recorded(name):
 
 def assert_as_recorded(found, expected, title=""):
     if isinstance(expected, dict):
-        assert found.keys() >= expected.keys()  # a result may gain fields
+        assert found.keys() - {"history"} == expected.keys()  # which 6e84d68's results lack
         for name in expected:
             assert_as_recorded(found[name], expected[name], f"{title} {name}")
     else:
