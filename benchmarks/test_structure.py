@@ -1,4 +1,4 @@
-"""What runs on the frontier engine, on large graphs and on awkward ones, checked against the CPU.
+"""Structure, spectra and active programs, on large and awkward graphs, checked against the CPU.
 
 pytest benchmarks/test_structure.py --benchmark-columns=median,rounds
 """
@@ -27,6 +27,14 @@ GRAPHS = {
     gg.hits: "web22",
     gg.clustering: "web18 oneway22",
 }
+METHODS = {
+    "degree": gg.Graph.degree,
+    "subgraph": lambda graph: graph.subgraph(np.arange(0, graph.n_vertices, 2)),
+    "largest_component": lambda graph: graph.largest_component(strong=True),
+    "reverse": gg.Graph.reverse,
+    "to_undirected": gg.Graph.to_undirected,
+}
+ALPHA = 1e-7  # small enough for Katz centrality to converge among hubs
 
 
 @pytest.mark.parametrize(
@@ -42,6 +50,24 @@ def test_built_in(benchmark, function, name):
         assert np.linalg.norm(found - expected) < 1e-5
     else:
         assert_alike(found, expected)
+
+
+@pytest.mark.parametrize("name", ["social22", "web22"])
+def test_katz(benchmark, name):
+    call = functools.partial(gg.katz, graph_of(name, "cuda"), ALPHA)
+    call()
+    assert_alike(timed(benchmark, call, "katz"), gg.katz(graph_of(name, "cpu"), ALPHA), 1e-7)
+
+
+@pytest.mark.parametrize("name", ["web22", "oneway22"])
+@pytest.mark.parametrize("method", METHODS)
+def test_method_of_graph(benchmark, method, name):
+    call = functools.partial(METHODS[method], graph_of(name, "cuda"))
+    call()
+    found, expected = timed(benchmark, call, method), METHODS[method](graph_of(name, "cpu"))
+    if isinstance(found, gg.Graph):
+        found, expected = found.to_scipy(), expected.to_scipy()
+    assert_alike(found, expected)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
