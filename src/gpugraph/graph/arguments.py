@@ -73,6 +73,13 @@ def checked_number(
     return float(value)
 
 
+def checked_cutoff(cutoff: Any) -> float:
+    """The greatest distance that a search may reach. None gives inf."""
+    if cutoff is None:
+        return math.inf
+    return checked_number("cutoff", cutoff, math.inf, "at least 0, or None for no limit")
+
+
 def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
     """The rows that an argument gives, one or several, as a sorted int64 array."""
     return np.sort(listed_rows(name, given, n))
