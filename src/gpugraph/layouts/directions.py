@@ -15,8 +15,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
 from gpugraph.layouts.host_graph import HostGraph, as_scipy
+from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
 
 OPPOSITE = {"out": "in", "in": "out", "both": "both"}
@@ -39,6 +41,20 @@ def along(graph: DeviceGraph, direction: str) -> DeviceGraph:
 def along_on_host(host: HostGraph, direction: str) -> HostGraph:
     """As `along`. Where the edges are not as stored, their origins stand in for their weights."""
     return host if _is_as_stored(host.directed, direction) else host.layout(_on_host, direction)
+
+
+def weights_along(graph: DeviceGraph, weights: Weights, direction: str) -> Weights:
+    """The graph's weights, for the entries of `along(graph, direction)`. `graph` keeps them."""
+    if _is_as_stored(graph.directed, direction):
+        return weights
+    return graph.layout(_weights_at_origins, weights, direction)
+
+
+def weighted_along_on_host(host: HostGraph, direction: str) -> HostGraph:
+    """As `along_on_host`, but every edge has its weight."""
+    if _is_as_stored(host.directed, direction):
+        return host
+    return host.layout(_weighted_on_host, direction)
 
 
 def origins(graph: DeviceGraph, direction: str) -> Array:
@@ -65,6 +81,18 @@ def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:
 
 def _is_as_stored(directed: bool, direction: str) -> bool:
     return direction == "out" or (direction == "both" and not directed)
+
+
+def _weights_at_origins(graph: DeviceGraph, weights: Weights, direction: str) -> Weights:
+    origin = origins(graph, direction)
+    return Weights(at_origins(graph.device.xp, weights.values, origin, graph.m, direction))
+
+
+def _weighted_on_host(host: HostGraph, direction: str) -> HostGraph:
+    edges = along_on_host(host, direction)
+    indptr, indices, origin = edges.csr
+    weights = at_origins(np, host.csr.weights, origin, host.m, direction)
+    return HostGraph(WeightedCsr(indptr, indices, weights), edges.directed)
 
 
 def _both_ways(graph: DeviceGraph, direction: str) -> DeviceGraph:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
+from tests.algos.paths.directions import along
 from tests.reference import (
     assert_same,
     depths,
@@ -56,6 +57,67 @@ def test_predecessors_of_random_graphs(matrix, device):
     before = gg.predecessors(matrix, sources, weighted=False, device=device)
     matrix.data[:] = 1
     assert_is_forest_of_shortest_paths(matrix, before, distances(matrix, sources), sources)
+
+
+def assert_obeys(graph, matrix, sources, cutoff, direction, **options):
+    edges = along(matrix, direction)
+    hops, lengths = depths(edges, sources), distances(edges, sources)
+    hops[hops > cutoff] = -1
+    lengths[lengths > cutoff] = np.inf
+    limits = {"cutoff": cutoff, "direction": direction}
+    assert_same(gg.bfs(graph, sources, **limits, **options), hops)
+    assert_same(gg.sssp(graph, sources, **limits, **options), lengths)
+    for weighted, is_reached in (True, lengths < np.inf), (False, hops >= 0):
+        whole = gg.predecessors(edges, sources, weighted=weighted, device="cpu")
+        before = gg.predecessors(graph, sources, weighted=weighted, **limits)
+        assert_same(before, np.where(is_reached, whole, np.int32(-1)))
+
+
+@given(
+    matrix=weighted_matrices(),
+    cutoff=st.sampled_from([0, 1, 2, 2.5, 7, 1e300, np.inf]),
+    direction=st.sampled_from(["out", "in", "both"]),
+)
+def test_cutoffs_and_directions(matrix, cutoff, direction, method, device):
+    sources = [0, matrix.shape[0] // 2]
+    assert_obeys(gg.Graph(matrix, device=device), matrix, sources, cutoff, direction, method=method)
+
+
+@pytest.mark.parametrize("direction", ["out", "in", "both"])
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_cutoffs_and_directions_with_wide_levels(ranks, direction, method, device):
+    arcs = nx.gnm_random_graph(300, 1500, seed=1, directed=True)
+    matrix = with_weights(matrix_of(arcs), [0, 1, 2, 3])
+    graph = gg.Graph(matrix, device=[device] * ranks, partition="cvc")
+    for cutoff in 0, 2, 3:
+        assert_obeys(graph, matrix, [5, 200], cutoff, direction, method=method)
+
+
+def test_a_search_stops_at_its_cutoff(method, device, tune):
+    steps = []
+    tune("runtime.progress.Progress.advance", lambda _, count: steps.append(count))
+    for search in gg.bfs, gg.sssp:
+        search(path(3000), 2999, cutoff=3, method=method, device=[device] * 2)
+    assert sum(steps) < 30
+
+
+@pytest.mark.parametrize(
+    ("weights", "cutoff"),
+    [([0.1, 1], 0.1), ([0, 1e-45], 0), ([1e-45, 1e-45], 1e-45), ([3e38, 3e38], 1e39)],
+)
+def test_a_cutoff_is_rounded_as_the_weights_are(weights, cutoff, method, device):
+    graph = gg.Graph.from_edges([0, 1], [1, 2], np.float32(weights), device=device)
+    expected = np.float32([0, weights[0], np.inf])
+    assert_same(gg.sssp(graph, 0, cutoff=cutoff, method=method), expected)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+@pytest.mark.parametrize(
+    ("name", "value"), [("cutoff", -1), ("cutoff", np.nan), ("direction", "up")]
+)
+def test_a_bad_cutoff_or_direction(search, name, value):
+    with pytest.raises(ValueError, match=f"{name}=.* must be"):
+        search([[0]], 0, device="cpu", **{name: value})
 
 
 def test_generated_graphs(generated, method, device):

@@ -7,6 +7,7 @@ from hypothesis import given
 
 import gpugraph as gg
 from tests import programs
+from tests.algos.paths.directions import along
 from tests.reference import (
     SWEEP_METHODS,
     assert_same,
@@ -68,6 +69,21 @@ def test_weighted_paths(directed, dtype, round_edges, tune):
     for matrix in shapes(directed):
         matrix = with_weights(matrix, [0, 1, 2, 7, 4096], dtype=dtype)
         assert_same(gg.sssp(matrix, 0, device="cuda"), distances(matrix, 0).astype(dtype))
+
+
+@pytest.mark.parametrize(("direction", "dtype"), [("both", np.float32), ("in", np.float64)])
+def test_cutoffs(direction, dtype, tune):
+    tune("kernels.paths.cuda.search.PULL_SHARE", 10**6)
+    matrix = with_weights(shapes(directed=True)[0], [0, 1, 2, 7], dtype=dtype)
+    edges = along(matrix, direction)
+    graph = gg.Graph(matrix, device="cuda")
+    for source, cutoff in (0, 0), (0, 2), (90, 2), (100, 12):
+        limits = {"cutoff": cutoff, "direction": direction}
+        hops, lengths = depths(edges, source), distances(edges, source).astype(dtype)
+        hops[hops > cutoff] = -1
+        lengths[lengths > cutoff] = np.inf
+        assert_same(gg.bfs(graph, source, **limits), hops)
+        assert_same(gg.sssp(graph, source, **limits), lengths)
 
 
 @given(matrix=weighted_matrices())

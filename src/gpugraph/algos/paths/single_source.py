@@ -16,6 +16,7 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.paths import streamed
+from gpugraph.algos.paths.search import Search
 from gpugraph.algos.paths.tight_edges import are_tight, lowest_tails
 from gpugraph.algos.programs.data import ProgramData, weight_column
 from gpugraph.algos.programs.engines import Engine
@@ -23,12 +24,24 @@ from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import minimum_program
 from gpugraph.algos.runner import run_driver
 from gpugraph.algos.weights import nonnegative_weights
-from gpugraph.graph.arguments import check_flag, check_progress, checked_rows
+from gpugraph.graph.arguments import (
+    DIRECTIONS,
+    check_choice,
+    check_flag,
+    check_progress,
+)
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.paths import path_kernels
+from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
+from gpugraph.kernels.programs.binding import Program
 from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.directions import (
+    OPPOSITE,
+    along,
+    weights_along,
+)
 from gpugraph.layouts.sorting import packed
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
@@ -57,6 +70,8 @@ def bfs(
     graph: GraphLike,
     source: Any,
     *,
+    cutoff: float | None = None,
+    direction: str = "out",
     method: str = "auto",
     block_size: int | None = None,
     shard_size: int | None = None,
@@ -72,6 +87,10 @@ def bfs(
     graph : Graph, or any matrix that `Graph` takes
     source : row or rows
         With several, the distance is from the nearest.
+    cutoff : float, optional
+        Stop at this distance. Any vertex that is farther counts as unreachable.
+    direction : {"out", "in", "both"}
+        Follow the arcs, go against them, which gives the distances *to* `source`, or do either.
     method : {"auto", "gs", "cw", "vwc"}
         All give the same answer. The named ones are vertex programs, and slow on deep graphs.
     block_size, shard_size, virtual_warp, progress
@@ -92,20 +111,19 @@ def bfs(
     """
     engine = Engine(method, block_size, shard_size, virtual_warp)
     check_progress(progress)
-    placed = as_placed(
-        graph, directed, device, needs_weights=False, needs_symmetry=method != "auto"
-    )
-    sources = _checked_sources(source, placed.n_vertices)
+    needs_symmetry = _needs_symmetry(direction, method)
+    placed = as_placed(graph, directed, device, needs_weights=False, needs_symmetry=needs_symmetry)
+    search = Search.checked(placed, source, cutoff, direction)
 
     def driver(call: Call) -> Array:
         if method != "auto":
-            data = ProgramData({"value": _initial_distances(call, sources, np.uint32(_UNREACHED))})
-            return sweep(call, _DEPTHS, data, engine).values[0].view(np.int32)
+            return _by_sweeps(call, _DEPTHS, None, search, engine).view(np.int32)
         if call.streamed:
-            return streamed.distances(call, call.host_graph, sources, weighted=False)
-        return _depths(call, call.device_graph, sources)
+            return streamed.distances(call, search, weighted=False)
+        return _depths(call, call.device_graph, search)
 
-    return run_driver(placed, driver, driver, kind=("bfs", method), progress=progress)
+    kind = "bfs", method, search.direction
+    return run_driver(placed, driver, driver, kind=kind, progress=progress)
 
 
 @collective
@@ -113,6 +131,8 @@ def sssp(
     graph: GraphLike,
     source: Any,
     *,
+    cutoff: float | None = None,
+    direction: str = "out",
     method: str = "auto",
     block_size: int | None = None,
     shard_size: int | None = None,
@@ -138,21 +158,19 @@ def sssp(
     """
     engine = Engine(method, block_size, shard_size, virtual_warp)
     check_progress(progress)
-    placed = as_placed(graph, directed, device, needs_symmetry=method != "auto")
-    sources = _checked_sources(source, placed.n_vertices)
+    placed = as_placed(graph, directed, device, needs_symmetry=_needs_symmetry(direction, method))
+    search = Search.checked(placed, source, cutoff, direction)
 
     def driver(call: Call) -> Array:
         weights = nonnegative_weights(call, "a shortest path")
         if method != "auto":
-            weight = weight_column(weights)
-            initial = _initial_distances(call, sources, weight.dtype.type(np.inf))
-            data = ProgramData({"value": initial}, edge_data={"weight": weight})
-            return sweep(call, _DISTANCES, data, engine).values[0]
+            return _by_sweeps(call, _DISTANCES, weights, search, engine)
         if call.streamed:
-            return streamed.distances(call, call.host_graph, sources, weighted=True)
-        return _distances(call, weights, sources)
+            return streamed.distances(call, search, weighted=True)
+        return _distances(call, weights, search)
 
-    return run_driver(placed, driver, driver, kind=("sssp", method), progress=progress)
+    kind = "sssp", method, search.direction
+    return run_driver(placed, driver, driver, kind=kind, progress=progress)
 
 
 @collective
@@ -161,6 +179,8 @@ def predecessors(
     source: Any,
     *,
     weighted: bool = True,
+    cutoff: float | None = None,
+    direction: str = "out",
     progress: bool | None = None,
     directed: bool | None = None,
     device: Devices = None,
@@ -172,7 +192,7 @@ def predecessors(
 
     Parameters
     ----------
-    graph, source, progress, directed, device
+    graph, source, cutoff, direction, progress, directed, device
         As for `bfs`.
     weighted : bool
         Follow the distances of `sssp`, rather than those of `bfs`.
@@ -190,16 +210,20 @@ def predecessors(
     """
     check_flag("weighted", weighted)
     check_progress(progress)
-    placed = as_placed(graph, directed, device, needs_weights=weighted, needs_symmetry=False)
-    sources = _checked_sources(source, placed.n_vertices)
+    needs_symmetry = _needs_symmetry(direction)
+    placed = as_placed(
+        graph, directed, device, needs_weights=weighted, needs_symmetry=needs_symmetry
+    )
+    search = Search.checked(placed, source, cutoff, direction)
 
     def driver(call: Call) -> Array:
         weights = nonnegative_weights(call, "a shortest path") if weighted else None
         if call.streamed:
-            return streamed.predecessors(call, sources, weighted)
-        return _predecessors(call, weights, sources)
+            return streamed.predecessors(call, search, weighted)
+        return _predecessors(call, weights, search)
 
-    return run_driver(placed, driver, driver, kind=("predecessors", weighted), progress=progress)
+    kind = "predecessors", weighted, search.direction
+    return run_driver(placed, driver, driver, kind=kind, progress=progress)
 
 
 @dataclass
@@ -213,53 +237,68 @@ def _new_history(graph: DeviceGraph) -> _History:
     return _History()
 
 
-def _depths(call: Call, graph: DeviceGraph, sources: np.ndarray) -> Array:
+def _needs_symmetry(direction: str, method: str = "auto") -> bool:
+    """Whether to test a bare matrix for symmetry. That costs less than turning its arcs round."""
+    check_choice("direction", direction, DIRECTIONS)
+    return method != "auto" or direction != "out"
+
+
+def _depths(call: Call, graph: DeviceGraph, search: Search) -> Array:
     # Transposing costs as much as many searches, so a graph must first show that it is reused.
     history = graph.layout(_new_history)
-    may_pull = not graph.directed or (history.searches > 0 and not call.low_memory)
+    has_transpose = not graph.directed or search.direction != "out"
+    may_pull = has_transpose or (history.searches > 0 and not call.low_memory)
     history.searches += 1
     _log.info("bfs: frontiers, %s", "pulling wide levels" if may_pull else "pushed along the arcs")
     kernels = path_kernels(call.device)
-    incoming = graph.incoming if may_pull else None
+    outgoing = along(graph, search.direction).outgoing
+    incoming = along(graph, OPPOSITE[search.direction]).outgoing if may_pull else None
     with call.progress(None, "batch") as bar:
-        return kernels.breadth_first(call.device, graph.outgoing, incoming, sources, bar)
+        return kernels.breadth_first(
+            call.device, outgoing, incoming, search.sources, bar, search.cutoff
+        )
 
 
-def _distances(call: Call, weights: Weights, sources: np.ndarray) -> Array:
+def _distances(call: Call, weights: Weights, search: Search) -> Array:
     _log.info("sssp: nearest vertices first, which relaxes fewer edges than sweeps")
     kernels = path_kernels(call.device)
-    rows = call.device_graph.outgoing
+    rows = along(call.device_graph, search.direction).outgoing
+    weights = weights_along(call.device_graph, weights, search.direction)
     with call.progress(None, "batch") as bar:
-        return kernels.weighted(call.device, rows, weights, sources, bar)
+        return kernels.weighted(call.device, rows, weights, search.sources, bar, search.cutoff)
 
 
-def _predecessors(call: Call, weights: Weights | None, sources: np.ndarray) -> Array:
-    graph = call.device_graph if weights is None else _tight_subgraph(call, weights, sources)
-    depths = _depths(call, graph, sources)
-    tails, heads = graph.arcs()
+def _predecessors(call: Call, weights: Weights | None, search: Search) -> Array:
+    graph = call.device_graph
+    if weights is not None:
+        graph = _tight_subgraph(call, weights, search)
+        search = Search(search.sources)
+    depths = _depths(call, graph, search)
+    tails, heads = along(graph, search.direction).arcs()
     is_tight = are_tight(call.device, depths, tails, heads, None)
     return lowest_tails(call.xp, graph.n, tails[is_tight], heads[is_tight])
 
 
-def _tight_subgraph(call: Call, weights: Weights, sources: np.ndarray) -> DeviceGraph:
-    """The directed graph of the edges that lie on a shortest path."""
+def _tight_subgraph(call: Call, weights: Weights, search: Search) -> DeviceGraph:
+    """The edges that lie on a shortest path, as arcs that point away from the sources."""
     graph = call.device_graph
-    distances = _distances(call, weights, sources)
-    tails, heads = graph.arcs()
-    is_tight = are_tight(call.device, distances, tails, heads, weights.values)
+    distances = _distances(call, weights, search)
+    tails, heads = along(graph, search.direction).arcs()
+    lengths = weights_along(graph, weights, search.direction).values
+    is_tight = are_tight(call.device, distances, tails, heads, lengths)
     keys = packed(tails[is_tight], heads[is_tight])
     return DeviceGraph.from_keys(call.device, keys, graph.n, True)
 
 
-def _initial_distances(call: Call, sources: np.ndarray, unreached: np.generic) -> Array:
-    """The values from which sweeps start: 0 at the sources, and `unreached` elsewhere."""
-    values = call.home.xp.full(call.graph.n_vertices, unreached)
-    values[call.home.upload(sources) if len(sources) > 1 else sources.item()] = 0
-    return values
-
-
-def _checked_sources(source: Any, n: int) -> np.ndarray:
-    """The distinct rows that the argument `source` names."""
-    if not len(rows := checked_rows("source", source, n)):
-        raise ValueError("source is empty; give at least one row")
-    return np.unique(rows)
+def _by_sweeps(
+    call: Call, program: Program, weights: Weights | None, search: Search, engine: Engine
+) -> Array:
+    """The distances, or without weights the uint32 depths, from a vertex program."""
+    edge_data = {} if weights is None else {"weight": weight_column(weights)}
+    ceiling = ceiling_of(search.cutoff, edge_data["weight"].dtype if edge_data else np.uint32)
+    initial = call.home.xp.full(call.graph.n_vertices, ceiling)
+    sources = search.sources
+    initial[call.home.upload(sources) if len(sources) > 1 else sources.item()] = 0
+    data = ProgramData({"value": initial}, edge_data=edge_data)
+    result = sweep(call, program._replace(direction=search.direction), data, engine)
+    return mark_unreached(result.values[0], ceiling)

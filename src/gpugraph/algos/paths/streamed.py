@@ -12,15 +12,18 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
+from gpugraph.algos.paths.search import Search
 from gpugraph.algos.paths.tight_edges import are_tight, lowest_tails
 from gpugraph.distributed.messages import as_bitset
 from gpugraph.distributed.mirrors import Mirrors
 from gpugraph.kernels.paths import path_kernels
+from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
 from gpugraph.kernels.paths.types import RELAX_ROW_BYTES, StreamedSearch
-from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.layouts.chunks import ChunkStream, HostArray, Scratch, tails_of
+from gpugraph.layouts.directions import along_on_host, weighted_along_on_host
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.weights import ordered_bits
 from gpugraph.runtime.arrays import itemsize
 
 SHALLOW_ROUNDS = 16  # of one pass over a chunk, which wastes no work and sends each vertex once
@@ -35,9 +38,32 @@ _FILTER_BYTES = (
 )
 
 
-def distances(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) -> np.ndarray:
+def distances(call: Call, search: Search, weighted: bool) -> np.ndarray:
     """The answer of `sssp` if `weighted`, and otherwise that of `bfs`."""
+    return _distances(call, _edges_of(call, search, weighted), search, weighted)
+
+
+def predecessors(call: Call, search: Search, weighted: bool) -> np.ndarray:
+    """The answer of `predecessors`. The tight edges are collected on the host."""
+    host = _edges_of(call, search, weighted)
+    if weighted:
+        tails, heads = _tight_edges(call, host, search, weighted=True)
+        matrix = sp.csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(host.n, host.n))
+        host = HostGraph.of(matrix, True)
+        search = Search(search.sources)
+    tails, heads = _tight_edges(call, host, search, weighted=False)
+    return lowest_tails(np, host.n, tails, heads)
+
+
+def _edges_of(call: Call, search: Search, weighted: bool) -> HostGraph:
+    """The edges that the search follows."""
+    along = weighted_along_on_host if weighted else along_on_host
+    return along(call.host_graph, search.direction)
+
+
+def _distances(call: Call, host: HostGraph, search: Search, weighted: bool) -> np.ndarray:
     device = call.device
+    sources = search.sources
     part = call.part(host)
     dtype = host.weight_column.dtype if weighted else np.dtype(np.uint32)
     call.require(part.n * itemsize(dtype, np.uint32))  # the distances, and the rows' offsets
@@ -45,10 +71,12 @@ def distances(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) 
     mirrors = Mirrors(device, call.comm, part)
     is_split = call.comm.size > 1
 
-    distance = call.xp.full(part.n, np.inf if weighted else NOBODY, dtype)
+    ceiling = ceiling_of(search.cutoff, dtype)
+    distance = call.xp.full(part.n, ceiling)
     own_sources = np.flatnonzero(np.isin(part.vertices, sources)) if is_split else sources
     distance[device.upload(own_sources)] = 0
-    search = StreamedSearch(distance, as_bitset(device, distance == 0), mirrors.changed)
+    pending = as_bitset(device, ordered_bits(distance) == 0)
+    state = StreamedSearch(distance, pending, mirrors.changed)
     columns = []
     if weighted:
         columns.append(host.layout(_weights_of_part, part) if is_split else host.weight_column)
@@ -58,28 +86,17 @@ def distances(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) 
 
     with call.progress(None, "round") as bar:
         for round_number in itertools.count():
-            pending_chunks = _pending_chunks(device.download(search.pending), stream.ranges)
+            pending_chunks = _pending_chunks(device.download(pending), stream.ranges)
             if not any(call.comm.allgather(bool(pending_chunks))):
                 break
             passes = 1 if round_number < SHALLOW_ROUNDS else DEEP_PASSES
             for chunk, arrays in stream.chunks(pending_chunks):
-                kernels.relax_chunk(device, chunk, arrays[0] if weighted else None, search, passes)
-            mirrors.keep_lowest(distance, search.pending)
+                kernels.relax_chunk(device, chunk, arrays[0] if weighted else None, state, passes)
+            mirrors.keep_lowest(distance, pending)
             bar.advance(1)
     mirrors.log_traffic()
-    answer = call.allgather(distance[part.masters])
+    answer = mark_unreached(call.allgather(distance[part.masters]), ceiling)
     return answer if weighted else answer.view(np.int32)
-
-
-def predecessors(call: Call, sources: np.ndarray, weighted: bool) -> np.ndarray:
-    """The answer of `predecessors`. The tight edges are collected on the host."""
-    host = call.host_graph
-    if weighted:
-        tails, heads = _tight_edges(call, host, sources, weighted=True)
-        matrix = sp.csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(host.n, host.n))
-        host = HostGraph.of(matrix, True)
-    tails, heads = _tight_edges(call, host, sources, weighted=False)
-    return lowest_tails(np, host.n, tails, heads)
 
 
 def _weights_of_part(host: HostGraph, part: Part) -> HostArray:
@@ -92,10 +109,10 @@ def _pending_chunks(pending: np.ndarray, ranges: list[range]) -> list[int]:
     return [place for place, words in enumerate(words_by_chunk) if words.any()]
 
 
-def _tight_edges(call: Call, host: HostGraph, sources: np.ndarray, weighted: bool) -> np.ndarray:
-    """The edges that lie on a shortest path from `sources`: a row of tails and a row of heads."""
+def _tight_edges(call: Call, host: HostGraph, search: Search, weighted: bool) -> np.ndarray:
+    """The edges that lie on a shortest path from the sources: a row of tails and a row of heads."""
     device = call.device
-    distance = device.upload(distances(call, host, sources, weighted))
+    distance = device.upload(_distances(call, host, search, weighted))
     own_rows = call.own(call.bounds(host.rows))
     columns = [host.weight_column] if weighted else []
     scratch = Scratch(per_entry=_FILTER_BYTES)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class PathKernels(Protocol[OnDevice]):
-    """`sources` is on the host, and has no repeats. `bar` advances once for each batch of work."""
+    """`sources` is on the host, and has no repeats. `bar` advances once for each batch of work.
+
+    A search stops at `cutoff`, and leaves the vertices beyond it unreached.
+    """
 
     def breadth_first(
         self,
@@ -27,6 +31,7 @@ class PathKernels(Protocol[OnDevice]):
         incoming: Csr | None,
         sources: np.ndarray,
         bar: Progress,
+        cutoff: float = math.inf,
     ) -> Array:
         """Each vertex's depth as int32, or -1 if it is not reached.
 
@@ -41,6 +46,7 @@ class PathKernels(Protocol[OnDevice]):
         weights: WeightSummary,
         sources: np.ndarray,
         bar: Progress,
+        cutoff: float = math.inf,
     ) -> Array:
         """Each vertex's distance in the weights' dtype, or inf. No weight may be negative."""
 

@@ -5,13 +5,15 @@ One thread pushes the narrow levels of a breadth-first search, and all cores pul
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
 from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
-from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.kernels.primitives.types import Csr, Integer, Number
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, serial
@@ -28,7 +30,12 @@ LOOKAHEAD = 1024  # neighbours gathered before any is looked up, so that cache m
 
 
 def breadth_first(
-    device: Device, outgoing: Csr, incoming: Csr | None, sources: np.ndarray, bar: Progress
+    device: Device,
+    outgoing: Csr,
+    incoming: Csr | None,
+    sources: np.ndarray,
+    bar: Progress,
+    cutoff: float = math.inf,
 ) -> Array:
     n = len(outgoing.indptr) - 1
     depths = np.full(n, -1, np.int32)
@@ -37,9 +44,10 @@ def breadth_first(
     queue[: len(sources)] = sources
     start, end = 0, len(sources)  # of the current level, in the queue
     unseen_edges = len(outgoing.indices)
-    while start < end:
+    max_depth = int(min(cutoff, n))
+    while start < end and depths[queue[start]] < max_depth:
         start, end, unseen_edges, is_wide = _push(
-            outgoing, depths, queue, start, end, unseen_edges, bool(incoming)
+            outgoing, depths, queue, start, end, unseen_edges, bool(incoming), max_depth
         )
         if incoming and is_wide:
             level = depths[queue[start]]
@@ -52,10 +60,16 @@ def breadth_first(
 
 
 def weighted(
-    device: Device, rows: Csr, weights: WeightSummary, sources: np.ndarray, bar: Progress
+    device: Device,
+    rows: Csr,
+    weights: WeightSummary,
+    sources: np.ndarray,
+    bar: Progress,
+    cutoff: float = math.inf,
 ) -> Array:
     n = len(rows.indptr) - 1
-    distances = np.full(n, np.inf, weights.values.dtype)
+    ceiling = ceiling_of(cutoff, weights.values.dtype)
+    distances = np.full(n, ceiling)
     distances[sources] = 0
     keys = np.empty(n, distances.dtype)
     heap = np.empty(n, np.uint32)
@@ -65,9 +79,9 @@ def weighted(
     heap[:heap_size] = sources
     place[sources] = np.arange(heap_size)
     while heap_size:
-        heap_size = _settle(rows, weights.values, distances, keys, heap, place, heap_size)
+        heap_size = _settle(rows, weights.values, distances, keys, heap, place, heap_size, ceiling)
         bar.advance(1)
-    return distances
+    return mark_unreached(distances, ceiling)
 
 
 @serial
@@ -79,8 +93,9 @@ def _push(
     level_end: int,
     unseen_edges: int,
     may_pull: bool,
+    max_depth: int,
 ) -> tuple[Integer, Integer, int, bool]:
-    """Expand whole levels, until one is wide or about EDGES_PER_CALL edges have been seen.
+    """Expand whole levels, until one is wide or at `max_depth`, or for about EDGES_PER_CALL edges.
 
     Returns the bounds in `queue` of the level that is next, the edges still unseen, and whether
     that level is wide enough to pull.
@@ -89,7 +104,7 @@ def _push(
     one = np.uint64(1)  # a signed 1 would turn these sums into floats
     start, end = np.uint64(level_start), np.uint64(level_end)
     gathered = np.empty(LOOKAHEAD + SHORT_ROW, np.uint32)
-    while start < end and unseen_edges > unseen_at_pause:
+    while start < end and unseen_edges > unseen_at_pause and depths[queue[start]] < max_depth:
         level = range(start, end)
         level_edges = 0
         n_gathered = np.uint64(0)
@@ -156,6 +171,7 @@ def _settle(
     heap: Array,
     place: Array,
     heap_size: int,
+    ceiling: Number,
 ) -> int:
     """Take vertices off the heap for about EDGES_PER_CALL edges, and return its new size."""
     edges_done = 0
@@ -169,7 +185,7 @@ def _settle(
             head = rows.indices[edge]
             offer = distance + weights[edge]
             if offer < distances[head]:
-                is_new = distances[head] == np.inf
+                is_new = distances[head] == ceiling
                 slot = heap_size if is_new else np.int64(place[head])
                 lift(keys, heap, place, slot, offer, head)
                 distances[head] = offer

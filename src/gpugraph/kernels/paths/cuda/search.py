@@ -8,6 +8,7 @@ The parts of a round are in `relax`.
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, TypeVarTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ from gpugraph.kernels.paths.cuda.relax import (
     select_frontier,
     start_from,
 )
+from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
 from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cuda.frontier import empty_frontier, frontier_size
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
@@ -60,7 +62,6 @@ WATCHDOG_ROUNDS = 32  # in its place, where a launch must be short. A round may 
 VERTICES_PER_BLOCK = 256  # at least: a small graph gains more from cheap barriers
 
 # Breadth-first search.
-UNREACHED = 2**32 - 1  # the deepest key, and -1 once read as int32
 DEEP_SHARE = 8  # the window is 1/8 of the depth so far, so shallow searches go by levels
 PULL_SHARE = 14  # pull once a level has 1/14 of the edges not yet seen,
 PULL_VERTEX_SHARE = 4  # and an edge for every fourth vertex, all of which a pull looks at
@@ -81,7 +82,12 @@ Options = TypeVarTuple("Options")
 
 
 def breadth_first(
-    gpu: Gpu, outgoing: Csr, incoming: Csr | None, sources: np.ndarray, bar: Progress
+    gpu: Gpu,
+    outgoing: Csr,
+    incoming: Csr | None,
+    sources: np.ndarray,
+    bar: Progress,
+    cutoff: float = math.inf,
 ) -> Array:
     depths = gpu.xp.empty(len(outgoing.indptr) - 1, np.uint32)
     # What is missing has a stand-in that is never read, so that one compiled kernel serves.
@@ -90,12 +96,20 @@ def breadth_first(
     else:
         options = outgoing, _NEVER_PULL
     no_weights = depths
-    _run_to_end(gpu, _breadth_first, outgoing, no_weights, depths, sources, bar, *options)
-    return depths.view(np.int32)
+    ceiling = ceiling_of(cutoff, np.uint32)
+    _run_to_end(
+        gpu, _breadth_first, outgoing, no_weights, depths, sources, bar, ceiling.item(), *options
+    )
+    return mark_unreached(depths, ceiling).view(np.int32)
 
 
 def weighted(
-    gpu: Gpu, rows: Csr, weights: WeightSummary, sources: np.ndarray, bar: Progress
+    gpu: Gpu,
+    rows: Csr,
+    weights: WeightSummary,
+    sources: np.ndarray,
+    bar: Progress,
+    cutoff: float = math.inf,
 ) -> Array:
     n, m = len(rows.indptr) - 1, len(rows.indices)
     dtype = weights.values.dtype
@@ -106,8 +120,10 @@ def weighted(
     steady_rounds = m / wide_aim + SPARE_ROUNDS
     windows = first_window, max_window
     aims = float(NARROW_EDGES), float(wide_aim), steady_rounds
-    _run_to_end(gpu, _weighted, rows, weights.values, keys, sources, bar, windows, aims)
-    return keys.view(dtype)
+    ceiling = ceiling_of(cutoff, dtype)
+    options = ceiling.view(keys.dtype).item(), windows, aims
+    _run_to_end(gpu, _weighted, rows, weights.values, keys, sources, bar, *options)
+    return mark_unreached(keys.view(dtype), ceiling)
 
 
 def _run_to_end(
@@ -145,6 +161,7 @@ def _run_to_end(
 def _breadth_first(
     search: Search,
     sources: Array,
+    ceiling: int,
     incoming: Csr,
     min_pull_edges: int,
     max_rounds: int,
@@ -152,7 +169,7 @@ def _breadth_first(
     stop: Array,
 ) -> None:
     """The keys are depths. A round takes the levels from `level` to `level + window`."""
-    grid, block = _start(search, sources, u32(UNREACHED), signals, stop)
+    grid, block = _start(search, sources, u32(ceiling), signals, stop)
     level = u32(0)
     window = u32(0)
     unseen_edges = i64(len(search.rows.indices))
@@ -191,6 +208,7 @@ def _breadth_first(
 def _weighted(
     search: Search,
     sources: Array,
+    ceiling_key: int,
     windows: tuple[float, float],
     aims: tuple[float, float, float],
     max_rounds: int,
@@ -198,7 +216,7 @@ def _weighted(
     stop: Array,
 ) -> None:
     """After each round, the window is scaled by how far its edges fell short of the aim."""
-    grid, block = _start(search, sources, _as_key(search, np.inf), signals, stop)
+    grid, block = _start(search, sources, search.keys.dtype.type(ceiling_key), signals, stop)
     nearest = _as_key(search, 0.0)
     window, max_window = windows
     narrow_aim, wide_aim, steady_rounds = aims
