@@ -82,7 +82,7 @@ def _arguments_for(parameters, fixed):
     # Whole searches from every vertex would take too long.
     if "k" in parameters:
         arguments |= {"k": lambda graph: min(size(graph), 40), "seed": lambda graph: 1}
-    elif "cutoff" in parameters:
+    elif "cutoff" in parameters and "source" not in parameters:
         arguments["cutoff"] = lambda graph: 3
     if "endpoints" in parameters:
         arguments["endpoints"] = lambda graph: True
@@ -118,7 +118,7 @@ UNDIRECTED = _calls_where(lambda row: row.needs_undirected)
 TRAVERSALS = _calls_where(
     lambda row: row.streams and not (row.needs_undirected or row.streams_if_plain)
 )
-SEARCHES = _calls_where(lambda row: "cutoff" in row.parameters)  # from many sources
+SEARCHES = _calls_where(lambda row: "cutoff" in row.parameters and not row.streams)  # from many
 NEED_A_VERTEX = {"widest", *_calls_where(lambda row: {"source", "k"} & set(row.parameters))}
 NAMED_METHODS = {name: list(row.methods[1:]) for name, row in ROWS.items() if row.methods}
 TOLERANCES = {name: row.tolerance for name, row in ROWS.items() if row.tolerance}

@@ -99,6 +99,7 @@ class Algorithm:
 _SAMPLE_HELP = {"seed": "fixes the sample (default: {default})"}
 _DIRECTION_HELP = {"direction": "of the distances (default: {default})"}
 _COUNTED_HELP = {"direction": "of the arcs that count (default: {default})"}
+_HOPS_HELP = {"weighted": "count edges, not weights"}
 _ERROR_HELP = {"tol": "error at which to stop (default: {default})"}
 _GAIN_HELP = {"tol": "gain in modularity at which to stop (default: {default})"}
 
@@ -165,19 +166,20 @@ ALGORITHMS = (
         bfs,
         Command("bfs", "count the edges from a source", "--source ann",
                 Kind.DISTANCES, "depth"),
-        methods=engines.METHODS,
+        methods=engines.METHODS, choices={"direction": DIRECTIONS},
     ),
     Algorithm(
         sssp,
         Command("sssp", "add up weights from a source", "--source ann bo",
                 Kind.DISTANCES, "distance"),
-        methods=engines.METHODS,
+        methods=engines.METHODS, choices={"direction": DIRECTIONS},
     ),
     Algorithm(
         predecessors,
         Command("predecessors", "find the vertex before each on a shortest path",
                 "--source ann -o tree.csv",
-                Kind.PREDECESSORS, "predecessor", help={"weighted": "count edges, not weights"}),
+                Kind.PREDECESSORS, "predecessor", help=_HOPS_HELP),
+        choices={"direction": DIRECTIONS},
     ),
     Algorithm(
         connected_components,

@@ -20,9 +20,8 @@ def ceiling_of(cutoff: float, dtype: DTypeLike) -> np.generic:
     """The ceiling for uint32 depths, or for floats, to whose type the cutoff is first rounded."""
     if np.dtype(dtype).kind == "u":
         return np.uint32(int(min(cutoff, UNREACHED - 1)) + 1)
-    real = np.dtype(dtype).type
     with np.errstate(over="ignore", under="ignore"):
-        return np.nextafter(real(cutoff), real(math.inf))
+        return np.nextafter(np.array(cutoff, dtype), np.array(math.inf, dtype))[()]
 
 
 def mark_unreached(distances: Array, ceiling: np.generic) -> Array:
