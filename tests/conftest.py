@@ -14,6 +14,7 @@ from benchmarks import graphs
 from gpugraph.graph.devices import gpu_problem
 from tests import cards
 from tests.reference import COUNTING_METHODS, METHODS, SWEEP_METHODS
+from tests.searches import SEARCH_WAYS, send_searches
 
 settings.register_profile(
     "quick",
@@ -121,7 +122,7 @@ def route(request, tune, device):
             "algos.centrality.search_graph._should_lay_out",
             lambda *_: detour in ("laid out", "in tiles"),
         )
-        tune("algos.centrality.pieces.PIECE_LENGTH", 6)
+        tune("algos.distances.pieces.PIECE_LENGTH", 6)
         # Bit-parallel, however deep the graph and however few the sources.
         tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 0)
         tune("algos.centrality.searches.BLOCK_EDGES", 0)
@@ -136,6 +137,15 @@ def route(request, tune, device):
     tune("algos.centrality.searches.HYBRID_SAMPLE", 2)
     tune("algos.centrality.searches.HYBRID_WIDE_LEVEL", 3)
     return method
+
+
+@pytest.fixture(params=SEARCH_WAYS)
+def way(request, tune, device):
+    """Searches for distances, sent where those on a small graph would not go."""
+    if device == "cpu" and request.param in ("one by one", "in step", "in step until deep"):
+        pytest.skip("only a GPU shares a search among its threads")
+    send_searches(tune, request.param)
+    return request.param
 
 
 @pytest.fixture(params=SWEEP_METHODS)

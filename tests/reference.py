@@ -46,13 +46,16 @@ def brandes(matrix, sources, directed=False, endpoints=False):
 
 
 def vertex_and_edge_shares(
-    matrix, sources, directed=False, endpoints=False, weighted=False, cutoff=None
+    matrix, sources, directed=False, endpoints=False, weighted=False, cutoff=None, trips=None
 ):
-    """By the textbook algorithm, in unbounded integers. Weights count in exact millionths."""
+    """By the textbook algorithm, in unbounded integers. The pair (s, t) counts trips[s, t] times.
+
+    Weights count in exact millionths, and one of zero as a millionth of that.
+    """
     matrix = sp.csr_array(matrix).sorted_indices()
     start, heads = matrix.indptr.tolist(), matrix.indices.tolist()
-    lengths = [round(10**6 * (weight if weighted else 1)) for weight in matrix.data.tolist()]
-    limit = np.inf if cutoff is None else round(10**6 * cutoff)
+    lengths = [10**6 * round(10**6 * (w if weighted else 1)) or 1 for w in matrix.data.tolist()]
+    limit = np.inf if cutoff is None else 10**6 * (round(10**6 * cutoff) + 1) - 1
     scores, flows = np.zeros(matrix.shape[0]), np.zeros(matrix.nnz)
     for source in sources:
         distance, count, heap = {}, Counter({source: 1}), [(0, source)]
@@ -72,13 +75,14 @@ def vertex_and_edge_shares(
         for vertex, _, other in steps:
             count[other] += count[vertex]
         dependency = Counter()
+        times = dict.fromkeys(distance, 1) if trips is None else trips[source]
         for vertex, edge, other in reversed(steps):
-            flow = count[vertex] / count[other] * (1 + dependency[other])
+            flow = count[vertex] / count[other] * (times[other] + dependency[other])
             dependency[vertex] += flow
             flows[edge] += flow
         for vertex in distance.keys() - {source}:
-            scores[vertex] += dependency[vertex] + endpoints
-        scores[source] += endpoints * (len(distance) - 1)
+            scores[vertex] += dependency[vertex] + endpoints * times[vertex]
+        scores[source] += endpoints * dependency[source]
     if directed:
         return scores, flows
     mirror = np.argsort(matrix.indices, kind="stable")
@@ -101,10 +105,10 @@ def igraph_bc(matrix, directed, weighted=True, cutoff=None):
 def closeness_and_harmonic(matrix, weighted=False, cutoff=None):
     """From SciPy's distances into each vertex."""
     apart = csgraph.dijkstra(sp.csr_array(matrix, dtype=float), unweighted=not weighted)
-    is_near = (apart > 0) & (apart < (np.inf if cutoff is None else cutoff + 1e-9))
-    count, total = is_near.sum(0), apart.sum(0, where=is_near)
-    closeness = count**2 / np.where(count, total * (len(apart) - 1), 1)
-    return closeness, (1 / np.where(is_near, apart, np.inf)).sum(0)
+    is_near = apart < (np.inf if cutoff is None else cutoff + 1e-9)
+    count, total = is_near.sum(0) - 1, apart.sum(0, where=is_near)
+    closeness = count**2 / np.where(total, total * (len(apart) - 1), np.inf)
+    return closeness, (1 / np.where(is_near & (apart > 0), apart, np.inf)).sum(0)
 
 
 def diamonds(count, directed=False):

@@ -10,12 +10,17 @@ from typing import TYPE_CHECKING
 
 from gpugraph.algos import structure as _structure
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
-from gpugraph.algos.centrality.closeness import closeness, harmonic
+from gpugraph.algos.centrality.flows import flows
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
 from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.cores.cores import core_number
 from gpugraph.algos.cores.trusses import truss_number
+from gpugraph.algos.distances.accessibility import accessibility
+from gpugraph.algos.distances.closeness import closeness, harmonic
+from gpugraph.algos.distances.eccentricity import average_distance, diameter, eccentricity
+from gpugraph.algos.distances.matrices import distances, distances_within
+from gpugraph.algos.distances.routes import routes
 from gpugraph.algos.forests.spanning import spanning_forest
 from gpugraph.algos.intersections.clustering import clustering
 from gpugraph.algos.intersections.scan import scan
@@ -42,6 +47,8 @@ __all__ = [
     "Graph",
     "ScanIndex",
     "VertexProgram",
+    "accessibility",
+    "average_distance",
     "bc",
     "bfs",
     "closeness",
@@ -49,8 +56,13 @@ __all__ = [
     "common_neighbors",
     "connected_components",
     "core_number",
+    "diameter",
+    "distances",
+    "distances_within",
+    "eccentricity",
     "edge_bc",
     "eigenvector",
+    "flows",
     "harmonic",
     "hits",
     "katz",
@@ -60,6 +72,7 @@ __all__ = [
     "pagerank",
     "predecessors",
     "read",
+    "routes",
     "run",
     "scan",
     "similarity",

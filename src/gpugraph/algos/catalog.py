@@ -12,16 +12,21 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 
-from gpugraph.algos.centrality import closeness as nearness
 from gpugraph.algos.centrality import searches
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
-from gpugraph.algos.centrality.closeness import closeness, harmonic
+from gpugraph.algos.centrality.flows import flows
 from gpugraph.algos.communities import detection
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
 from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.cores.cores import core_number
 from gpugraph.algos.cores.trusses import truss_number
+from gpugraph.algos.distances import closeness as nearness
+from gpugraph.algos.distances.accessibility import accessibility
+from gpugraph.algos.distances.closeness import closeness, harmonic
+from gpugraph.algos.distances.eccentricity import average_distance, diameter, eccentricity
+from gpugraph.algos.distances.matrices import distances, distances_within
+from gpugraph.algos.distances.routes import routes
 from gpugraph.algos.forests.spanning import spanning_forest
 from gpugraph.algos.intersections import counting
 from gpugraph.algos.intersections.clustering import clustering
@@ -52,11 +57,16 @@ class Kind(Enum):
     """What a result is, which decides how a subcommand prints it."""
 
     PER_VERTEX = auto()  # a score for each row
+    PER_SOURCE = auto()  # likewise, but NaN for the rows that were not asked for
+    PER_VALUE = auto()  # a score for each row, and for each column of the argument `values`
     PER_EDGE = auto()  # a sparse matrix with a score for each edge
     FOREST = auto()  # a sparse matrix with the weights of some edges
     HITS = auto()  # two scores for each row
     SCALAR = auto()
     DISTANCES = auto()  # for each row; negative or infinite if it is not reached
+    DISTANCE_MATRIX = auto()  # from each source to each target
+    NEAR_PAIRS = auto()  # a sparse matrix of distances, from each source to the rows near it
+    ROUTES = auto()
     PREDECESSORS = auto()  # a row for each row, or -1
     TRIANGLES = auto()  # a count for each row, so that each triangle is counted three times
     LABELS = auto()  # a group for each row
@@ -97,9 +107,13 @@ class Algorithm:
 
 
 _SAMPLE_HELP = {"seed": "fixes the sample (default: {default})"}
-_DIRECTION_HELP = {"direction": "of the distances (default: {default})"}
+_NEARNESS_HELP = {
+    "direction": "of the distances (default: {default})",
+    "sources": "score only these vertices",
+}
 _COUNTED_HELP = {"direction": "of the arcs that count (default: {default})"}
 _HOPS_HELP = {"weighted": "count edges, not weights"}
+_MATRIX_HELP = {"sources": "where paths start (default: every vertex)", **_HOPS_HELP}
 _ERROR_HELP = {"tol": "error at which to stop (default: {default})"}
 _GAIN_HELP = {"tol": "gain in modularity at which to stop (default: {default})"}
 
@@ -119,15 +133,21 @@ ALGORITHMS = (
         methods=searches.METHODS, streams=False, tolerance=1e-9,
     ),
     Algorithm(
+        flows,
+        Command("flows", "rank edges by the trips that they carry", "--trips trips.csv --top 20",
+                Kind.PER_EDGE, "flow", help=_HOPS_HELP),
+        streams=False, tolerance=1e-9,
+    ),
+    Algorithm(
         closeness,
         Command("closeness", "rank by closeness", "--cutoff 3",
-                Kind.PER_VERTEX, "closeness", help=_DIRECTION_HELP),
+                Kind.PER_SOURCE, "closeness", help=_NEARNESS_HELP),
         choices={"direction": nearness.DIRECTIONS}, streams=False, tolerance=1e-9,
     ),
     Algorithm(
         harmonic,
         Command("harmonic", "rank by harmonic centrality", "--top 20",
-                Kind.PER_VERTEX, "harmonic", help=_DIRECTION_HELP),
+                Kind.PER_SOURCE, "harmonic", help=_NEARNESS_HELP),
         choices={"direction": nearness.DIRECTIONS}, streams=False, tolerance=1e-9,
     ),
     Algorithm(
@@ -180,6 +200,50 @@ ALGORITHMS = (
                 "--source ann -o tree.csv",
                 Kind.PREDECESSORS, "predecessor", help=_HOPS_HELP),
         choices={"direction": DIRECTIONS},
+    ),
+    Algorithm(
+        distances,
+        Command("distances", "find the distance from each source to each target",
+                "--sources ann bo --targets cy",
+                Kind.DISTANCE_MATRIX, "distance", help=_MATRIX_HELP),
+        choices={"direction": DIRECTIONS}, streams=False,
+    ),
+    Algorithm(
+        distances_within,
+        Command("distances-within", "list the vertices near each source", "--cutoff 2 -o near.csv",
+                Kind.NEAR_PAIRS, "distance", help=_MATRIX_HELP),
+        choices={"direction": DIRECTIONS}, streams=False,
+    ),
+    Algorithm(
+        routes,
+        Command("routes", "find a shortest route for each pair", "--origins ann --destinations cy",
+                Kind.ROUTES, "length,route", help=_HOPS_HELP),
+        streams=False,
+    ),
+    Algorithm(
+        eccentricity,
+        Command("eccentricity", "rank by the distance to the farthest vertex", "--top 20",
+                Kind.PER_VERTEX, "eccentricity"),
+        choices={"direction": DIRECTIONS}, streams=False, tolerance=1e-12,
+    ),
+    Algorithm(
+        diameter,
+        Command("diameter", "find the greatest distance", "--largest-component",
+                Kind.SCALAR, "diameter"),
+        streams=False, tolerance=1e-12,
+    ),
+    Algorithm(
+        average_distance,
+        Command("average-distance", "find the mean distance", "--directed",
+                Kind.SCALAR, "average_distance"),
+        streams=False, tolerance=1e-9,
+    ),
+    Algorithm(
+        accessibility,
+        Command("accessibility", "add up the values within reach of each vertex",
+                "--values jobs.csv --cutoff 2",
+                Kind.PER_VALUE, "COLUMN...", help=_HOPS_HELP),
+        choices={"direction": DIRECTIONS}, streams=False, tolerance=1e-9,
     ),
     Algorithm(
         connected_components,

@@ -128,7 +128,7 @@ def _delivered(graph: PlacedGraph, answer: Any) -> Any:
     if isinstance(answer, PerEntry):
         return _as_matrix(device, answer, stays)
     if sp.issparse(answer) and stays:
-        return device.hand_over_matrix(answer.data, answer.indices, answer.indptr)
+        return device.hand_over_matrix(answer.data, answer.indices, answer.indptr, answer.shape[1])
     if isinstance(answer, Iterator):
         return list(map(device.hand_over, answer)) if stays else device.download_each(answer)
     if isinstance(answer, list | tuple):
@@ -144,7 +144,9 @@ def _as_matrix(device: Device, answer: PerEntry, stays: bool) -> Any:
     # The rows are copied, because the matrix's in-place methods would otherwise change the graph.
     indptr, indices = (array.view(np.int32) for array in answer.rows)
     if stays:
-        return device.hand_over_matrix(answer.values, indices.copy(), indptr.copy())
+        return device.hand_over_matrix(
+            answer.values, indices.copy(), indptr.copy(), len(indptr) - 1
+        )
     values = answer.values
     values = device.download(values, may_pin=False) if is_on_gpu(values) else values
     return as_scipy(device.download_copy(indptr), device.download_copy(indices), values)

@@ -140,7 +140,10 @@ def _taken(
     if is_absent.any() and fill is None:
         raise ValueError(f"{name} has no value for {graph.ids.values.item(is_absent.argmax())!r}")
     if given.ndim > 1:
-        return given.to_numpy()[positions]
+        rows = given.to_numpy()
+        return (np.vstack([rows, np.full(rows.shape[1], fill)]) if is_absent.any() else rows)[
+            positions
+        ]
     if fill is None or np.isnan(fill):
         return given.array.take(positions, allow_fill=True)  # which keeps a column's own dtype
     return np.append(np.asarray(given), fill)[positions]

@@ -37,8 +37,12 @@ class DeviceGraph:
     @classmethod
     def from_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> DeviceGraph:
         """The graph of these edges, each as tail << 32 | head. Sorts `keys` in place."""
-        xp = device.xp
         keys.sort()
+        return cls.from_sorted_keys(device, keys, n, directed)
+
+    @classmethod
+    def from_sorted_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> DeviceGraph:
+        xp = device.xp
         indptr = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
         return cls(device, indptr.astype(np.int32), keys.astype(np.int32), directed)
 
@@ -51,6 +55,9 @@ class DeviceGraph:
         if key not in self.layouts:
             self.layouts[key] = build(self, *arguments)
         return self.layouts[key]
+
+    def has_layout(self, build: Callable[[DeviceGraph], Layout]) -> bool:
+        return (build,) in self.layouts
 
     def set_layout(self, build: Callable[[DeviceGraph], Layout], layout: Layout) -> None:
         """Cache `layout` as though `build(self)` had returned it."""

@@ -115,10 +115,9 @@ class Device:
         """A result that stays on this device, as an array that is the user's own."""
         return array
 
-    def hand_over_matrix(self, values: Array, indices: Array, indptr: Array) -> Any:
-        """The same for a square CSR matrix with sorted rows."""
-        n = len(indptr) - 1
-        return sp.csr_array((values, indices, indptr), shape=(n, n))
+    def hand_over_matrix(self, values: Array, indices: Array, indptr: Array, width: int) -> Any:
+        """The same for a CSR matrix with sorted rows."""
+        return sp.csr_array((values, indices, indptr), shape=(len(indptr) - 1, width))
 
     def upload_run(self, source: HostBuffer, run: slice, dtype: DTypeLike) -> Array:
         """`source.values[run]` on this device."""

@@ -186,13 +186,13 @@ class Gpu(Device):
         self.wait()  # the user may read it on any stream
         return plain(array)
 
-    def hand_over_matrix(self, values: Array, indices: Array, indptr: Array) -> Any:
-        n = len(indptr) - 1
+    def hand_over_matrix(self, values: Array, indices: Array, indptr: Array, width: int) -> Any:
+        shape = len(indptr) - 1, width
         with cp.cuda.using_allocator(cp.get_default_memory_pool().malloc):
             try:
                 from cupyx.scipy.sparse import csr_matrix
 
-                matrix = csr_matrix((n, n))  # given the arrays, it would compile kernels to check
+                matrix = csr_matrix(shape)  # given the arrays, it would compile kernels to check
             except (ImportError, RuntimeError) as error:
                 raise ImportError(
                     f"CuPy's sparse matrices need cuSPARSE ({error}); pip install "

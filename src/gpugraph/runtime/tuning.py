@@ -28,6 +28,10 @@ class Tuning(NamedTuple):
     trivial_work: float
     # How many searches repay reducing and renumbering the graph.
     searches_per_layout: int
+    # How many searches in bulk take as long as one on the whole device, with its bounds.
+    searches_per_pivot: int
+    # How many of those take as long as even a few searches in bulk.
+    pivots_per_bulk: int
     # Whether sampling the graph's depth is cheap enough to guide a call with few searches.
     samples_depth: bool
     # Whether counting on a kept graph repays renumbering it for locality.
@@ -49,6 +53,8 @@ def for_cpu(threads: int) -> Tuning:
         max_batch_multiple=math.inf,
         trivial_work=CPU_TRIVIAL_WORK,
         searches_per_layout=max(256, 100 * threads),
+        searches_per_pivot=threads,
+        pivots_per_bulk=0,
         samples_depth=False,
         renumbers_for_counting=False,
         searches_depth_first=True,
@@ -67,6 +73,8 @@ def for_gpu(card: Card) -> Tuning:
         max_batch_multiple=card.multiprocessors if card.has_watchdog else math.inf,
         trivial_work=GPU_TRIVIAL_WORK,
         searches_per_layout=256,
+        searches_per_pivot=32,
+        pivots_per_bulk=16,
         samples_depth=True,  # it takes a few milliseconds
         renumbers_for_counting=True,  # it takes as long as ten counts
         searches_depth_first=False,

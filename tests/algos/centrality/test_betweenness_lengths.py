@@ -235,7 +235,7 @@ def test_tiny_graphs_get_a_value_per_row(device, function, name):
 
 
 @pytest.mark.parametrize("function", EVERY_FUNCTION)
-@pytest.mark.parametrize("weight", [0, -2, np.inf, 1e308])
+@pytest.mark.parametrize("weight", [-2, np.inf, 1e308])
 def test_bad_weights_are_refused_by_name(device, function, weight):
     graph = chain([1, weight, 1], device)
     with pytest.raises(ValueError, match=r"edge \('b', 'c'\) has weight"):

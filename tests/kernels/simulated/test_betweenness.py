@@ -19,7 +19,7 @@ both_kinds = pytest.mark.parametrize("directed", [False, True])
 def test_named_methods(method, directed, tune):
     tune("algos.centrality.searches.HYBRID_SAMPLE", 2)
     tune("algos.centrality.searches.HYBRID_WIDE_LEVEL", 3)
-    tune("kernels.centrality.cuda.teams.LONG_ROW_ROUNDS", 1)
+    tune("kernels.distances.cuda.teams.LONG_ROW_ROUNDS", 1)
     matrix, sources = matrix_of(mixed_graph(directed)), [0, 3, 7, 16, 20, 25]
     scores = gg.bc(matrix, sources=sources, endpoints=directed, method=method, device="cuda")
     assert_close(scores, brandes(matrix, sources, directed, endpoints=directed))

@@ -1,4 +1,4 @@
-"""Weights, cutoffs, edge scores and closeness, through every kernel that has them."""
+"""Weights, cutoffs, edge scores and flows, through every kernel that has them."""
 
 import logging
 
@@ -9,11 +9,10 @@ import pytest
 import gpugraph as gg
 from gpugraph.kernels.centrality.cuda.queue import CLAIMED, UNSEEN
 from gpugraph.runtime.jit.cuda import cuda
+from tests.algos.centrality.test_flows import assert_flows
 from tests.kernels.simulated.betweenness import force_bit_parallel
 from tests.reference import (
-    assert_nearness,
     assert_shares,
-    closeness_and_harmonic,
     diamonds,
     matrix_of,
     mixed_graph,
@@ -26,8 +25,8 @@ both_kinds = pytest.mark.parametrize("directed", [False, True])
 
 @pytest.fixture(autouse=True)
 def narrow_thresholds(tune):
-    tune("kernels.centrality.cuda.distances.FEW_PENDING", 3)
-    tune("kernels.centrality.cuda.teams.LONG_ROW_ROUNDS", 1)
+    tune("kernels.distances.cuda.nearest_first.FEW_PENDING", 3)
+    tune("kernels.distances.cuda.teams.LONG_ROW_ROUNDS", 1)
     tune("algos.centrality.searches.HYBRID_SAMPLE", 1)
     tune("algos.centrality.searches.HYBRID_WIDE_LEVEL", 3)
 
@@ -78,13 +77,12 @@ def test_teams_share_long_rows():
 @pytest.mark.parametrize(("weighted", "cutoff"), [(True, 0.4), (False, 2)])
 def test_tables_that_fill_and_tables_that_suffice(directed, weighted, cutoff, tune, caplog):
     tune("kernels.centrality.cuda.table_sizes", lambda *_: [32, 64])
-    tune("kernels.centrality.cuda.hash_table.MAX_PROBES", 1)
+    tune("kernels.distances.cuda.hash_table.MAX_PROBES", 1)
     matrix, metric = tied(directed), {"weighted": weighted, "cutoff": cutoff}
     with caplog.at_level(logging.INFO, "gpugraph"):
         check(matrix, [0, 3, 16, 20, 23], directed, **metric)
     assert "searches in tables of 32" in caplog.text
     assert "5 searches in tables of 32" not in caplog.text
-    assert_nearness(matrix, closeness_and_harmonic(matrix, **metric), device="cuda", **metric)
 
 
 @both_kinds
@@ -94,9 +92,7 @@ def test_bit_parallel(directed, dense_share, cutoff, tune, caplog):
     matrix = tied(directed)
     with caplog.at_level(logging.INFO, "gpugraph"):
         check(matrix, range(26), directed, cutoff=cutoff)
-        expected = closeness_and_harmonic(matrix, cutoff=cutoff)
-        assert_nearness(matrix, expected, cutoff=cutoff, device="cuda")
-    assert caplog.text.count("bit-parallel") == 4
+    assert caplog.text.count("bit-parallel") == 2
 
 
 @both_kinds
@@ -118,14 +114,52 @@ def test_overflowing_searches_are_done_again(weighted, directed, tune):
     check(matrix, [0, 7], directed, weighted=weighted)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "method", "cutoff"),
+    [
+        (np.float32, "auto", None),
+        (float, "auto", None),
+        (float, "auto", 0.5),
+        (float, "hybrid", None),
+    ],
+)
+def test_zero_lengths(dtype, method, cutoff, tune):
+    tune("kernels.centrality.cuda.table_sizes", lambda *_: [64])
+    directed = dtype is float
+    matrix = with_weights(matrix_of(mixed_graph(directed)), [0, 0.25, 0.5], dtype=dtype)
+    check(matrix, [0, 3, 16], directed, method, weighted=True, cutoff=cutoff)
+
+
+@pytest.mark.parametrize(
+    ("weights", "dtype"), [([1], float), ([1, 2], np.float32), ([0, 2], float)]
+)
+def test_flows(weights, dtype, tune):
+    tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
+    tune("algos.centrality.search_graph._should_lay_out", lambda *_: True)
+    matrix = with_weights(matrix_of(mixed_graph()), weights, dtype=dtype)
+    trips = np.zeros(matrix.shape)
+    trips[[0, 3, 25]] = np.arange(26) % 4
+    assert_flows(gg.Graph(matrix, device="cuda"), trips)
+
+
+@pytest.mark.parametrize("is_bit_parallel", [False, True])
+def test_weighted_pairs(is_bit_parallel, tune):
+    if is_bit_parallel:
+        force_bit_parallel(tune, dense_share=8)
+    matrix, weights = tied(False), (np.arange(26) % 7 == 0) * 2.5
+    trips = np.outer(weights, np.arange(26))
+    expected = vertex_and_edge_shares(matrix, range(26), False, True, trips=trips)
+    options = {"source_weights": weights, "target_weights": np.arange(26), "device": "cuda"}
+    assert_shares(matrix, expected, True, **options)
+
+
 def test_a_swallowed_weight_is_refused():
     graph = gg.Graph.from_edges(range(5), range(1, 6), [1e6, 1, 1, 1e-6, 1], device="cuda")
     with pytest.raises(ValueError, match=r"has weight 1e-06.* from 0 "):
         gg.bc(graph, weighted=True)
 
 
-@pytest.mark.parametrize("function", [gg.bc, gg.harmonic])
-def test_kernels_obey_the_stop_flag(function):
+def test_kernels_obey_the_stop_flag():
     graph = gg.Graph(tied(False), device="cuda")
     graph._placed.device.stop_flag[0] = 1
-    assert not function(graph, weighted=True).any()
+    assert not gg.bc(graph, weighted=True).any()

@@ -95,13 +95,12 @@ def test_derived_graphs(dtype):
 
 @pytest.mark.parametrize("lengths", [None, np.float32, np.float64])
 @pytest.mark.parametrize("route", ["auto", "auto/laid out", "auto/in tables"], indirect=True)
-@pytest.mark.parametrize("function", [gg.bc, gg.edge_bc, gg.closeness, gg.harmonic])
+@pytest.mark.parametrize("function", [gg.bc, gg.edge_bc])
 @pytest.mark.parametrize("device", ["cuda"])
 def test_searches(function, route, lengths, request, tune):
     cutoff = 2 if "in tables" in request.node.name else None
     tune("kernels.centrality.cuda.table_sizes", lambda *_: [32])
-    options = {"k": 2} if function in (gg.bc, gg.edge_bc) else {}
-    check(function, small_matrix(lengths), weighted=bool(lengths), cutoff=cutoff, **options)
+    check(function, small_matrix(lengths), weighted=bool(lengths), cutoff=cutoff, k=2)
 
 
 @pytest.mark.parametrize("shared_share", [0, 1])

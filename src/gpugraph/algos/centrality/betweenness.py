@@ -15,8 +15,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
+from gpugraph.algos.centrality.pair_weights import PairWeights
 from gpugraph.algos.centrality.reduction import FoldedGraph
-from gpugraph.algos.centrality.search_graph import TIE_TOL, Metric, SearchGraph
+from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
 from gpugraph.algos.centrality.searches import METHODS
 from gpugraph.algos.runner import PerEntry, run_driver, without_running
 from gpugraph.graph.arguments import (
@@ -31,7 +32,7 @@ from gpugraph.graph.arguments import (
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
-from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.distances.ties import TIE_TOL
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
 
@@ -47,6 +48,8 @@ def bc(
     endpoints: bool = False,
     sources: Any = None,
     k: int | None = None,
+    source_weights: Any = None,
+    target_weights: Any = None,
     cutoff: float | None = None,
     tie_tol: float = TIE_TOL,
     seed: Seed = 0,
@@ -61,7 +64,8 @@ def bc(
     ----------
     graph : Graph, or any matrix that `Graph` takes
     weighted : bool
-        Take the weights as lengths, which must be positive and finite, rather than count hops.
+        Take the weights as lengths, which must be finite and not negative, rather than count hops.
+        Among equally short paths, only those with the fewest edges of length 0 count.
     normalized : bool
         Divide by the number of pairs. NetworkX does so by default; this function does not.
     endpoints : bool
@@ -70,6 +74,9 @@ def bc(
         Only these sources' share, so that disjoint sets add up to the exact score.
     k : int, optional
         Estimate from this many sources, drawn as NetworkX draws them.
+    source_weights, target_weights : array or Series, optional
+        A number for each vertex, which is not negative. The pair (s, t) then counts
+        ``source_weights[s] * target_weights[t]`` times. Vertices that a Series lacks count as 0.
     cutoff : float, optional
         Count only shortest paths up to this length, or this many hops.
     tie_tol : float
@@ -105,12 +112,13 @@ def bc(
     n = placed.n_vertices
     source_rows = _source_rows(sources, k, checked_seed(seed, placed.comm), n)
     sample = None if k is None else source_rows
+    pairs = PairWeights.checked(source_weights, target_weights, placed.data)
     if not placed.n_edges:
         return without_running(placed, np.zeros(n))
 
     def driver(call: Call) -> Array:
-        search_graph = SearchGraph(call, metric, source_rows, method, may_fold=True)
-        scores = call.allreduce(_vertex_scores(call, search_graph, bool(endpoints)))
+        search_graph = pairs.search_graph(call, metric, source_rows, method)
+        scores = call.allreduce(_vertex_scores(call, search_graph, pairs, bool(endpoints)))
         _rescale(scores, n, placed.directed, normalized, endpoints, sample)
         return scores
 
@@ -125,6 +133,8 @@ def edge_bc(
     normalized: bool = False,
     sources: Any = None,
     k: int | None = None,
+    source_weights: Any = None,
+    target_weights: Any = None,
     cutoff: float | None = None,
     tie_tol: float = TIE_TOL,
     seed: Seed = 0,
@@ -155,40 +165,45 @@ def edge_bc(
     n = placed.n_vertices
     source_rows = _source_rows(sources, k, checked_seed(seed, placed.comm), n)
     sample = None if k is None else source_rows
+    pairs = PairWeights.checked(source_weights, target_weights, placed.data)
     if not placed.n_edges:
         return without_running(placed, sp.csr_array((n, n)))
 
     def driver(call: Call) -> PerEntry:
-        search_graph = SearchGraph(call, metric, source_rows, method, may_fold=True)
-        scores = _edge_scores(call, search_graph)
-        original = search_graph.original
-        if not original.directed:  # each entry also gets what its opposite carries
-            scores += scores[original.layout(DeviceGraph.incoming_origin)]
+        search_graph = pairs.search_graph(call, metric, source_rows, method)
+        scores = both_ways(call, _edge_scores(call, search_graph, pairs))
         _rescale(scores, n, placed.directed, normalized, endpoints=True, sample=sample)
-        return PerEntry(original.outgoing, call.allreduce(scores))
+        return PerEntry(call.device_graph.outgoing, scores)
 
     return run_driver(placed, driver, progress=progress)
 
 
-def _vertex_scores(call: Call, search_graph: SearchGraph, endpoints: bool) -> Array:
+def both_ways(call: Call, scores: Array) -> Array:
+    """All ranks' scores for each entry. In an undirected graph, it also gets its opposite's."""
+    if not call.graph.directed:
+        scores += scores[call.device_graph.layout(DeviceGraph.incoming_origin)]
+    return call.allreduce(scores)
+
+
+def _vertex_scores(
+    call: Call, search_graph: SearchGraph, pairs: PairWeights, endpoints: bool
+) -> Array:
     """Each row's unscaled score, over the ordered pairs whose source is one of this rank's."""
     folded = search_graph.folded
     scores = call.xp.zeros(search_graph.graph.n)
     endpoint_credit = float(endpoints and not folded)  # after folding, ends are counted below
-    search_graph.search(
-        BetweennessSums(scores, None, search_graph.target_counts(), endpoint_credit)
-    )
+    pairs.search(call, search_graph, scores, None, endpoint_credit)
     scores = search_graph.to_original_rows(scores)
     if folded:
         scores += _tree_vertex_scores(call, search_graph, folded, endpoints)
     return scores
 
 
-def _edge_scores(call: Call, search_graph: SearchGraph) -> Array:
+def _edge_scores(call: Call, search_graph: SearchGraph, pairs: PairWeights) -> Array:
     """The same for each entry. An undirected edge's score is the sum of its two entries'."""
     folded = search_graph.folded
     scores = call.xp.zeros(search_graph.graph.m)
-    search_graph.search(BetweennessSums(None, scores, search_graph.target_counts(), 0.0))
+    pairs.search(call, search_graph, None, scores, 0.0)
     scores = search_graph.to_original_entries(scores)
     if folded:  # the edge above a subtree carries the pairs with just one end in it
         sources_inside = search_graph.sources_in_subtree

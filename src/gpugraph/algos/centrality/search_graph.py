@@ -8,26 +8,32 @@ from __future__ import annotations
 
 import logging
 import math
-import sys
-from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.centrality.lengths import WeightedGraph, prune_and_reduce, with_lengths
+from gpugraph.algos.centrality.pruning import prune_and_reduce
 from gpugraph.algos.centrality.reduction import FoldedGraph, ReducedGraph, reduction_bytes
 from gpugraph.algos.centrality.searches import Searches, SwallowedEdgeError
 from gpugraph.algos.centrality.view import SearchView
-from gpugraph.algos.weights import nonnegative_weights
-from gpugraph.graph.arguments import check_flag, checked_number
-from gpugraph.kernels.centrality.types import PathLimits, Sources, Sums
+from gpugraph.algos.distances.lengths import (
+    WeightedGraph,
+    check_summable,
+    common_length,
+    describe_arc,
+    weighted_graph,
+)
+from gpugraph.algos.distances.search_graph import numbering_of
+from gpugraph.graph.arguments import check_flag, checked_cutoff, checked_number
+from gpugraph.kernels.centrality.types import BetweennessSums, PathLimits, Sources
+from gpugraph.kernels.distances.ties import TIE_TOL
+from gpugraph.kernels.distances.types import Numbering
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
 
-TIE_TOL = 1e-10  # by default, path lengths tie if they differ by no more than this share
 CUTOFF_SOURCE_SHARE = 8  # searches that a cutoff keeps short repay a layout if 1/8 of all are run
 MIN_BUSY_SOURCES = 256  # fewer do not fill the device, and so take as long as this many
 
@@ -44,8 +50,7 @@ class Metric(NamedTuple):
     @classmethod
     def checked(cls, weighted: bool, cutoff: float | None, tie_tol: float = TIE_TOL) -> Metric:
         check_flag("weighted", weighted)
-        cutoff = math.inf if cutoff is None else cutoff
-        cutoff = checked_number("cutoff", cutoff, math.inf, "at least 0, or None for no limit")
+        cutoff = checked_cutoff(cutoff)
         tie_tol = checked_number("tie_tol", tie_tol, 1, "from 0 to 1")
         if tie_tol != TIE_TOL and not weighted:
             raise ValueError(f"tie_tol={tie_tol} needs weighted=True; hop counts are exact")
@@ -55,10 +60,8 @@ class Metric(NamedTuple):
 class SearchGraph:
     """This rank's share of the searches from `source_rows`, and the graph that they run on.
 
-    `original` is the user's graph and `graph` the one that is searched. A distance in `graph` is
-    `distance_scale` times as long in the original. With `may_fold`, hanging trees may be folded
-    away: `folded` then describes them, and the caller must count their paths. With `backwards`,
-    searches go against the arcs.
+    `original` is the user's graph and `graph` the one that is searched. With `may_fold`, hanging
+    trees may be folded away: `folded` then describes them, and the caller must count their paths.
     """
 
     def __init__(
@@ -68,17 +71,14 @@ class SearchGraph:
         source_rows: np.ndarray,
         method: str,
         may_fold: bool = False,
-        backwards: bool = False,
     ) -> None:
         self._call = call
         self._source_rows = source_rows[call.comm.rank :: call.comm.size]
         self._tie_tol = metric.tie_tol
         self.original = call.device_graph
 
-        graph, self.distance_scale = _by_length(call) if metric.weighted else (self.original, 1.0)
-        self._limits = _path_limits(metric, graph, self.distance_scale)
-        if backwards and graph.directed:
-            graph = graph.layout(type(graph).transposed)
+        graph, distance_scale = _by_length(call) if metric.weighted else (self.original, 1.0)
+        self._limits = _path_limits(metric, graph, distance_scale)
 
         source_count = len(self._source_rows)
         if method == "auto" and (call.low_memory or _is_tiny(graph, source_count)):
@@ -109,21 +109,34 @@ class SearchGraph:
         """For each row of the original, the sources among itself and what is folded into it."""
         return self.folded.subtree_sums(self.is_source) if self.folded else self.is_source
 
-    def target_counts(self) -> Array:
-        """For each vertex of `graph`, how many targets it stands for, as uint32."""
+    def targets(self, weights: Array | None) -> Array:
+        """For each vertex of `graph`, its row's weight, or how many targets it stands for."""
+        if weights is not None:
+            return weights if self._reduced is None else weights[self._reduced.vertices]
         if self.folded:
-            return self.folded.subtree_size[self.folded.vertices].astype(np.uint32)
+            return self.folded.subtree_size[self.folded.vertices]
         return self.graph.layout(_ones)
 
-    def search(self, sums: Sums) -> None:
-        """Run the searches. They add to `sums`, whose arrays are numbered as in `graph`."""
-        sources = self._sources()
+    def numbering(self) -> Numbering:
+        """Between the vertices of `graph` and the rows of the original."""
+        n = self.original.n
+        rows = self._call.xp.arange(n) if self._reduced is None else self._reduced.vertices
+        return numbering_of(self._call.device, rows, n)
+
+    def search(
+        self, sums: BetweennessSums, source_weights: Array | None = None, may_tile: bool = False
+    ) -> None:
+        """Run the searches. They add to `sums`, whose arrays are numbered as in `graph`.
+
+        `source_weights` has a value for each row. `may_tile` says that the targets are whole.
+        """
+        sources = self._sources(source_weights)
         if not len(sources.vertices) or not self.graph.m:
             return
         view = SearchView(self.graph, is_renumbered=self._reduced is not None)
         try:
             with self._call.progress(len(sources.vertices), "source") as bar:
-                Searches(view, self._limits, sums, bar).run(sources, self._method)
+                Searches(view, self._limits, sums, bar, may_tile).run(sources, self._method)
         except SwallowedEdgeError as error:
             raise ValueError(self._describe_swallowed(*error.args)) from None
 
@@ -136,29 +149,31 @@ class SearchGraph:
         return scattered
 
     def to_original_entries(self, values: Array) -> Array:
-        """The same as `to_original_rows`, for entries. The searches must not go `backwards`."""
+        """The same as `to_original_rows`, for entries."""
         if self._reduced is None and self.graph.m == self.original.m:
             return values
         scattered = self._call.xp.zeros(self.original.m)
         scattered[self.original.layout(_entry_origins, self.graph, self._reduced)] = values
         return scattered
 
-    def _sources(self) -> Sources:
+    def _sources(self, by_row: Array | None) -> Sources:
         reduced = self._reduced
         if reduced is None:
             vertices = self._call.device.upload(self._source_rows, np.uint32)
-            return Sources(vertices, self._call.xp.ones(len(vertices)))
-        weights = self.sources_in_subtree[reduced.vertices]
+            weights = self._call.xp.ones(len(vertices)) if by_row is None else by_row[vertices]
+            return Sources(vertices, weights)
+        weights = self.sources_in_subtree if by_row is None else self.is_source * by_row
+        weights = weights[reduced.vertices]
         vertices = reduced.source_order[weights[reduced.source_order] > 0]
         return Sources(vertices.astype(np.uint32), weights[vertices])
 
     def _describe_swallowed(self, source: int, entry: int) -> str:
         arcs = (_original_rows(self._reduced, ends) for ends in self.graph.arcs())
-        edge = _describe_arc(self._call, arcs, entry)
+        edge = describe_arc(self._call, arcs, entry)
         name = self._call.graph.data.ids.values.item(int(_original_rows(self._reduced, source)))
         return (
             f"{edge}, so little that a path from {name!r} ties with itself plus this edge at "
-            f"tie_tol={self._tie_tol}; lower tie_tol, lengthen the edge or merge its ends"
+            f"tie_tol={self._tie_tol}; lower tie_tol, or make the edge longer or 0"
         )
 
 
@@ -167,26 +182,10 @@ def _by_length(call: Call) -> tuple[DeviceGraph, float]:
 
     If all lengths are equal, that is the unweighted graph, and the scale is their length.
     """
-    original = call.device_graph
-    weights = nonnegative_weights(call, "a shortest path")
-    weighted = original.layout(with_lengths, weights, call.graph.data.loops > 0)
-    if not weighted.m:
-        return original, 1.0
-    shortest, longest = weighted.weights.smallest, weighted.weights.largest
-    if shortest == 0 or longest * weighted.n > sys.float_info.max / 2:
-        lengths = call.device.download(weighted.lengths)
-        entry = int(lengths.argmin() if shortest == 0 else lengths.argmax())
-        problem = "lengths must be positive and finite; correct it or remove the edge"
-        if shortest and longest < math.inf:
-            problem = "sums of such lengths could overflow; scale the weights down"
-        raise ValueError(f"{_describe_arc(call, weighted.arcs(), entry)}, but {problem}")
-    return (original, shortest) if shortest == longest else (weighted, 1.0)
-
-
-def _describe_arc(call: Call, arcs: Iterable[Array], index: int) -> str:
-    """Name the user's edge at `index` in `arcs`, which yields the tails and then the heads."""
-    entries = call.device_graph.find(*(ends[index : index + 1] for ends in arcs))
-    return call.graph.data.describe_entry(int(entries[0]))
+    weighted = weighted_graph(call)
+    check_summable(call, weighted)
+    length = common_length(weighted)
+    return (weighted, 1.0) if length is None else (call.device_graph, length)
 
 
 def _path_limits(metric: Metric, graph: DeviceGraph, distance_scale: float) -> PathLimits:
@@ -245,4 +244,4 @@ def _entry_origins(
 
 
 def _ones(graph: DeviceGraph) -> Array:
-    return graph.device.upload(np.ones(graph.n, np.uint32))
+    return graph.device.upload(np.ones(graph.n))

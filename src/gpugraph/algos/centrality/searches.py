@@ -22,7 +22,6 @@ from gpugraph.kernels.centrality.types import (
     PathLimits,
     Searcher,
     Sources,
-    Sums,
 )
 from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import Progress, batches
@@ -54,8 +53,16 @@ class SwallowedEdgeError(ValueError):
 class Searches:
     """Runs searches on one graph, and adds what they find to `sums`. The device must be active."""
 
-    def __init__(self, graph: SearchView, limits: PathLimits, sums: Sums, bar: Progress) -> None:
+    def __init__(
+        self,
+        graph: SearchView,
+        limits: PathLimits,
+        sums: BetweennessSums,
+        bar: Progress,
+        may_tile: bool,
+    ) -> None:
         self._graph = graph
+        self._may_tile = may_tile  # whether every vertex stands for a whole number of targets
         self._device = graph.device
         self._limits = limits
         self._sums = sums
@@ -91,7 +98,7 @@ class Searches:
 
     def _run_in_tables(self, sources: Sources) -> Sources:
         """Search in ever larger hash tables. Returns the sources that reach too far for any."""
-        for slots in self._kernels.table_sizes(self._device, self._graph):
+        for slots in self._kernels.table_sizes(self._device, self._graph.n):
             is_full = self._run_per_source(sources, table_slots=slots) == TABLE_FULL
             if done := int((~is_full).sum()):
                 _log.info(
@@ -111,6 +118,10 @@ class Searches:
             _log.info("searches: work-efficient, because weighted searches do not move in step")
             self._run_per_source(sources)
             return
+        if sums.demand is not None:
+            _log.info("searches: work-efficient, because each source has targets of its own")
+            self._run_per_source(sources)
+            return
         sample = graph.depth_sample
         count = len(sources.vertices)
         level_edges = graph.m / (sample.depth or graph.n**0.5)
@@ -127,7 +138,7 @@ class Searches:
         elif count <= min(FEW_SOURCES, level_edges / LEVEL_EDGES_PER_SOURCE):
             _log.info("searches: bit-parallel, because so few blocks would leave the GPU idle")
             self._run_bit_parallel(masks, sources, has_long_tail=False)
-        elif isinstance(sums, BetweennessSums) and _suits_tiles(graph, sums):
+        elif self._may_tile and _suits_tiles(graph, sums):
             _log.info("searches: in tiles, because the graph is deep and renumbered: %s", evidence)
             self._run(masks.tiled_searches(self._device, graph, self._limits, sums, count), sources)
         else:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from gpugraph.algos.centrality.lengths import WeightedGraph
-from gpugraph.algos.centrality.pieces import cut_into_pieces
 from gpugraph.algos.centrality.tiles import tile_rows
-from gpugraph.kernels.centrality.types import Pieces, TiledRows
+from gpugraph.algos.distances.lengths import WeightedGraph
+from gpugraph.algos.distances.pieces import cut_into_pieces
+from gpugraph.kernels.centrality.types import TiledRows
+from gpugraph.kernels.distances.types import Pieces
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts.depth_sample import DepthSample, depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
@@ -29,6 +30,7 @@ class SearchView:
         self.directed = graph.directed
         self.outgoing = graph.outgoing
         self.lengths = graph.lengths if isinstance(graph, WeightedGraph) else None
+        self.has_zero_lengths = isinstance(graph, WeightedGraph) and graph.weights.smallest == 0
 
     @property
     def incoming(self) -> Csr:

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from gpugraph.algos.programs.vertex_program import BUILT_IN
-from gpugraph.kernels.frontier.compiling import CompiledRules
 from gpugraph.kernels.programs.binding import Inputs
 from gpugraph.kernels.programs.cuda import Steps
 from gpugraph.runtime.jit import binaries
 from gpugraph.runtime.jit.binaries import AnyKernel
+from gpugraph.runtime.jit.closures import CompiledModule
 from gpugraph.runtime.jit.signatures import Signature
 from gpugraph.runtime.nvidia import Card
 
@@ -34,7 +34,7 @@ def line_for(kernel: AnyKernel, signature: Signature) -> str:
     name = function.__code__.co_qualname.partition(".")[0]
     launch = {"kernel": f"{function.__module__}:{name}", "signature": signature}
     for cell in function.__closure__ or ():
-        if isinstance(cell.cell_contents, CompiledRules):
+        if isinstance(cell.cell_contents, CompiledModule):
             launch["rules"] = cell.cell_contents.source
             continue
         program, inputs = cell.cell_contents.binding.program, cell.cell_contents.binding.inputs

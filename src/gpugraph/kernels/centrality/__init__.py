@@ -1,4 +1,4 @@
-"""Kernels that search from many sources, for betweenness and closeness.
+"""Kernels that search from many sources, for betweenness and flows.
 
 Each `_searches` launcher returns a context manager for up to `source_count` sources. Entering it
 allocates scratch memory for as many concurrent searches as fit, or raises a MemoryError if not one
@@ -15,7 +15,6 @@ from gpugraph.kernels.centrality.types import (
     PathLimits,
     Searchable,
     Searcher,
-    Sums,
 )
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
@@ -31,7 +30,7 @@ class CentralityKernels(Protocol[OnDevice]):
         /,
         graph: Searchable,
         limits: PathLimits,
-        sums: Sums,
+        sums: BetweennessSums,
         source_count: int,
         scan_above: int | None = None,
         table_slots: int | None = None,
@@ -39,7 +38,8 @@ class CentralityKernels(Protocol[OnDevice]):
     ) -> AbstractContextManager[Searcher]:
         """Searches that each run on one thread block or one CPU thread.
 
-        On a GPU, one for betweenness reports its depth. Give at most one of the last three:
+        Only they take a `Demand`. On a GPU, each reports its depth. Give at most one of the last
+        three:
 
         - With `scan_above`, a level of more vertices than that goes edge-parallel on a GPU.
         - With `table_slots`, one of `table_sizes`, a search keeps its vertices in a hash table,
@@ -51,7 +51,7 @@ class CentralityKernels(Protocol[OnDevice]):
     def concurrent_searches(self, device: OnDevice, /, graph: Searchable) -> int:
         """How many of those searches run at the same time, given enough memory."""
 
-    def table_sizes(self, device: OnDevice, /, graph: Searchable) -> list[int]:
+    def table_sizes(self, device: OnDevice, /, n: int) -> list[int]:
         """The sizes of hash table, from the smallest, that are worth trying under a cutoff."""
 
     def peel(self, device: OnDevice, /, tails: Array, heads: Array, pinned: Array) -> Array:
@@ -71,7 +71,7 @@ class MaskKernels(Protocol[OnDevice]):
         /,
         graph: Searchable,
         limits: PathLimits,
-        sums: Sums,
+        sums: BetweennessSums,
         source_count: int,
         has_long_tail: bool = False,
     ) -> AbstractContextManager[Searcher]:
@@ -89,7 +89,10 @@ class MaskKernels(Protocol[OnDevice]):
         sums: BetweennessSums,
         source_count: int,
     ) -> AbstractContextManager[Searcher]:
-        """Searches that keep a bit for each vertex, for a deep graph. They score only vertices."""
+        """Searches that keep a bit for each vertex, for a deep graph.
+
+        They score only vertices, and each vertex must stand for a whole number of targets.
+        """
 
 
 def centrality_kernels(device: Device) -> CentralityKernels[Device]:

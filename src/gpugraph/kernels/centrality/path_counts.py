@@ -7,6 +7,9 @@ wide numbers: a float64 and a separate exponent.
 The backward pass replaces each vertex's path count by its coefficient, which is
 (targets + dependency) / path count. A vertex's dependency is then its path count times the sum of
 its successors' coefficients, and an edge carries its tail's count times its head's coefficient.
+
+An edge of length zero is infinitesimally long. So of the equally short paths to a vertex, only
+those with the fewest such edges are counted, and they make no cycle.
 """
 
 import math
@@ -16,9 +19,9 @@ COUNT_LIMIT = 2.0**960  # the margin lets 2**31 counts, or their reciprocals, be
 ZERO_EXPONENT = -(2**30)  # of a wide zero, so that it never sets the scale of a sum
 
 
-def is_tight(tail_distance: float, length: float, head_distance: float, tie_factor: float) -> bool:
-    """Whether an edge lies on a shortest path. It does not if either distance is NaN."""
-    return tail_distance + length <= head_distance * tie_factor
+def credit_of(dependency: float, targets: float, endpoints: float, is_source: bool) -> float:
+    """What one search adds to a vertex's score. The source is an end of all its paths."""
+    return dependency * endpoints if is_source else dependency + targets * endpoints
 
 
 def add_wide(a: float, a_exponent: int, b: float, b_exponent: int) -> tuple[float, int]:

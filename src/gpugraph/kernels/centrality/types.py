@@ -1,12 +1,13 @@
-"""What the searches behind betweenness and closeness are given, and what they report."""
+"""What the searches behind betweenness and flows are given, and what they report."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from gpugraph.kernels.distances.types import Numbering, Pieces
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.runtime.arrays import Array
 
@@ -25,17 +26,6 @@ TILE = 32  # consecutive vertices, which share a word of a bitmap
 TILES_PER_RECORD = 3  # so that a record is one 32-byte cache sector
 NEXT_RECORD = 2 * TILES_PER_RECORD  # the word of a record that links to the row's next one
 RECORD_WORDS = NEXT_RECORD + 2
-
-
-class Pieces(NamedTuple):
-    """Rows cut into pieces of bounded length, as uint32. A hub is a vertex with several pieces."""
-
-    first: Array  # by vertex, and one more: the number of its first piece
-    owner: Array  # by piece: its vertex
-    count_cell: Array  # by piece: where the owner's path counts lie; the owner, or n + i for hub i
-    hubs: Array
-    incoming: Csr  # one row per piece
-    outgoing: Csr
 
 
 class TiledRows(NamedTuple):
@@ -58,7 +48,8 @@ class Searchable(Protocol):
     m: int
     directed: bool
     outgoing: Csr
-    lengths: Array | None  # positive, one for each outgoing entry; None to count hops
+    lengths: Array | None  # one for each outgoing entry; None to count hops
+    has_zero_lengths: bool
 
     @property
     def incoming(self) -> Csr:
@@ -92,10 +83,20 @@ class Sources(NamedTuple):
     """The vertices to search from. After folding, one may stand for several of the user's."""
 
     vertices: Array  # uint32
-    weights: Array  # float64: how many sources each stands for
+    weights: Array  # float64: how many sources each stands for, times their weight
 
     def take(self, which: slice | Array) -> Sources:
         return Sources(self.vertices[which], self.weights[which])
+
+
+class Demand(NamedTuple):
+    """The trips between the user's rows, as a matrix. A pair may have several entries."""
+
+    destinations: Csr
+    trips: Array  # float64, by entry
+    factor: float  # that each is multiplied by
+    numbering: Numbering  # in which a row that is not searched has NOBODY for its vertex
+    is_served: Array  # by entry: set once a search has found a path for it
 
 
 class BetweennessSums(NamedTuple):
@@ -103,26 +104,14 @@ class BetweennessSums(NamedTuple):
 
     vertex_scores: Array  # float64, by vertex
     edge_scores: Array  # float64, by outgoing entry
-    targets: Array  # uint32, by vertex: how many targets it stands for
+    targets: Array  # float64, by vertex: how many times a path to it counts
     endpoints: float  # 1 if a path also credits its two ends, else 0
+    demand: Demand | None  # if given, each source's trips take the place of `targets`
 
-    def outputs(self) -> list[Array]:
-        """The arrays that searches add to."""
-        return [self.vertex_scores if self.edge_scores is None else self.edge_scores]
-
-
-class DistanceSums(NamedTuple):
-    """Where searches add up each vertex's distances from their sources, for closeness."""
-
-    total: Array  # float64
-    reached_by: Array  # uint32: how many sources. If it is None, `total` sums reciprocals
-
-    def outputs(self) -> list[Array]:
-        """The arrays that searches add to."""
-        return [self.total] if self.reached_by is None else [self.total, self.reached_by]
-
-
-Sums: TypeAlias = BetweennessSums | DistanceSums
+    @property
+    def scores(self) -> Array:
+        """The array that searches add to."""
+        return self.vertex_scores if self.edge_scores is None else self.edge_scores
 
 
 class Searcher(NamedTuple):

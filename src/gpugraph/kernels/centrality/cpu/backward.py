@@ -15,6 +15,7 @@ from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, uncounted
 
+_credit_of = inline(path_counts.credit_of)
 _add_wide = inline(path_counts.add_wide)
 
 
@@ -37,7 +38,7 @@ def accumulate(
             flow = weight * count * coefficient
             _credit_edge(sums.edge_scores, workspace.successor_edges, index, flow)
         dependency = count * coefficient_sum
-        _credit_vertex(sums.vertex_scores, sums.endpoints, weight, position, vertex, dependency)
+        _credit_vertex(sums.vertex_scores, sums, weight, position, vertex, dependency)
         values[vertex] = sums.targets[vertex] / count + coefficient_sum
 
 
@@ -71,7 +72,7 @@ def accumulate_wide(
             flow = math.ldexp(count * values[head], count_exponent + exponents[head])
             _credit_edge(sums.edge_scores, workspace.successor_edges, index, weight * flow)
         dependency = math.ldexp(count * coefficient_sum, count_exponent + sum_exponent)
-        _credit_vertex(sums.vertex_scores, sums.endpoints, weight, position, vertex, dependency)
+        _credit_vertex(sums.vertex_scores, sums, weight, position, vertex, dependency)
         own_term = sums.targets[vertex] / count
         values[vertex], exponents[vertex] = _add_wide(
             coefficient_sum, sum_exponent, own_term, -count_exponent
@@ -87,12 +88,12 @@ def _credit_edge(scores: Array, successor_edges: Array, index: Integer, flow: fl
 @uncounted
 def _credit_vertex(
     scores: Array,
-    endpoints: float,
+    sums: BetweennessSums,
     weight: float,
     position: Integer,
     vertex: Integer,
     dependency: float,
 ) -> None:
-    """The source, at position 0, is an end of all its paths, so it scores only with `endpoints`."""
     if scores is not None:
-        scores[vertex] += weight * (dependency + endpoints if position else dependency * endpoints)
+        credit = _credit_of(dependency, sums.targets[vertex], sums.endpoints, position == 0)
+        scores[vertex] += weight * credit

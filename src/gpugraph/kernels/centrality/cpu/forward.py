@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.centrality import path_counts
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT, FIRST_COUNT
 from gpugraph.kernels.centrality.types import OVERFLOWED, SWALLOWED, PathLimits
+from gpugraph.kernels.distances import ties
 from gpugraph.kernels.primitives.cpu.heap import lift, sink
 from gpugraph.kernels.primitives.types import Csr, Integer, Number
 from gpugraph.runtime.arrays import Array, itemsize
@@ -21,7 +21,7 @@ from gpugraph.runtime.jit.cpu import inline, uncounted
 UNSEEN = u32(0xFFFFFFFF)
 DENSE_SHARE = 8  # if over 1/8 of the vertices were reached, resetting all in order is faster
 
-_is_tight = inline(path_counts.is_tight)
+_is_tight = inline(ties.is_tight)
 
 
 class Workspace(NamedTuple):
@@ -36,18 +36,25 @@ class Workspace(NamedTuple):
     distance: Array  # by vertex; this and the heap are None without lengths
     heap_keys: Array
     heap: Array
+    zeros: Array  # by vertex, if a length is 0: the fewest such edges on a shortest path
 
 
-def workspace_bytes(n: int, max_successors: int, has_lengths: bool, scores_edges: bool) -> int:
+def workspace_bytes(
+    n: int, max_successors: int, has_lengths: bool, has_zeros: bool, scores_edges: bool
+) -> int:
     """The memory that `new_workspace` takes."""
     vertex_bytes = itemsize(u32, np.float64, u32, u32)  # depth, values, order and successor_start
     if has_lengths:
         vertex_bytes += itemsize(np.float64, np.float64, u32)  # distance, heap_keys and heap
+    if has_zeros:
+        vertex_bytes += itemsize(u32)
     successor_bytes = itemsize(u32, u32) if scores_edges else itemsize(u32)
     return vertex_bytes * n + successor_bytes * max_successors
 
 
-def new_workspace(n: int, max_successors: int, has_lengths: bool, scores_edges: bool) -> Workspace:
+def new_workspace(
+    n: int, max_successors: int, has_lengths: bool, has_zeros: bool, scores_edges: bool
+) -> Workspace:
     """A workspace in which every vertex is unseen. Each list has room for a write past its end."""
     return Workspace(
         depth=np.full(n, UNSEEN),
@@ -59,6 +66,7 @@ def new_workspace(n: int, max_successors: int, has_lengths: bool, scores_edges: 
         distance=np.full(n, np.inf) if has_lengths else None,
         heap_keys=np.empty(n) if has_lengths else None,
         heap=np.empty(n, u32) if has_lengths else None,
+        zeros=np.full(n, UNSEEN) if has_zeros else None,
     )
 
 
@@ -69,31 +77,17 @@ def explore(
     limits: PathLimits,
     workspace: Workspace,
     source: Integer,
-    count_paths: bool,
 ) -> tuple[Integer, Integer]:
-    """Search from `source`. Returns how many vertices were reached, and the search's report.
-
-    Without `count_paths`, only the order and the distances are right.
-    """
+    """Search from `source`. Returns how many vertices were reached, and the search's report."""
     workspace.values[source] = FIRST_COUNT
     if lengths is None:
         return _breadth_first(rows, limits, workspace, source)
     reached, report = _dijkstra(rows, lengths, limits, workspace, source)
-    if (
-        count_paths
-        and report == 0
-        and _count_paths(rows, lengths, limits, workspace, reached) > COUNT_LIMIT
-    ):
-        report = OVERFLOWED
+    if report == 0:
+        _order_by_zeros(rows, lengths, limits, workspace, workspace.zeros, reached)
+        if _count_paths(rows, lengths, limits, workspace, reached) > COUNT_LIMIT:
+            report = OVERFLOWED
     return reached, report
-
-
-@uncounted
-def distance_of(workspace: Workspace, distance: Array, vertex: Integer) -> float:
-    """A reached vertex's distance. Pass the workspace's own `distance`, for Numba to test."""
-    if distance is None:
-        return float(workspace.depth[vertex])
-    return distance[vertex]
 
 
 @uncounted
@@ -112,6 +106,7 @@ def _reset_vertex(workspace: Workspace, vertex: Integer) -> None:
     workspace.depth[vertex] = UNSEEN
     workspace.values[vertex] = 0.0
     _store(workspace.distance, vertex, np.inf)
+    _store(workspace.zeros, vertex, UNSEEN)
 
 
 @uncounted
@@ -169,6 +164,7 @@ def _dijkstra(
     keys, heap, heap_index = workspace.heap_keys, workspace.heap, workspace.depth
     keys[0], heap[0] = 0.0, source
     distance[source] = 0.0
+    heap_index[source] = 0
     heap_size = 1
     reached = u32(0)
     n_candidates = u32(0)
@@ -182,7 +178,8 @@ def _dijkstra(
             known = distance[rows.indices[edge]]
             workspace.successors[n_candidates] = edge
             is_candidate = _is_tight(own, lengths[edge], known, limits.tie_factor)
-            if is_candidate & _is_tight(own, lengths[edge], own, limits.tie_factor):
+            adds_nothing = _is_tight(own, lengths[edge], own, limits.tie_factor)
+            if is_candidate & adds_nothing & (lengths[edge] > 0):
                 report = SWALLOWED - np.int64(edge)
                 is_candidate = known > own  # the list has no room for an edge both ways
             n_candidates = u32(n_candidates + is_candidate)
@@ -200,6 +197,60 @@ def _dijkstra(
         reached = u32(reached + 1)
         workspace.successor_start[reached] = n_candidates
     return reached, report
+
+
+@uncounted
+def _order_by_zeros(
+    rows: Csr,
+    lengths: Array,
+    limits: PathLimits,
+    workspace: Workspace,
+    zeros: Array,
+    reached: Integer,
+) -> None:
+    """Fill `zeros`, and list the vertices and their successors again, by zeros and then distance.
+
+    A successor has more zeros or a greater distance, so it comes later. This is Dijkstra's
+    algorithm once more, on the tight edges. `values` lends each vertex its rank by distance.
+    """
+    if zeros is None:
+        return
+    distance, order, rank = workspace.distance, workspace.order, workspace.values
+    keys, heap, heap_index = workspace.heap_keys, workspace.heap, workspace.depth
+    for position in range(reached):
+        rank[order[position]] = position
+    keys[0], heap[0] = 0.0, order[0]
+    zeros[order[0]] = 0
+    heap_size = 1
+    n_candidates = u32(0)
+    for position in range(reached):
+        vertex = order[position] = heap[0]
+        heap_size -= 1
+        sink(keys, heap, heap_index, heap_size)
+        for edge in range(rows.indptr[vertex], rows.indptr[vertex + 1]):
+            head = rows.indices[edge]
+            offer = u32(zeros[vertex] + (lengths[edge] == 0))
+            is_tight = _is_tight(distance[vertex], lengths[edge], distance[head], limits.tie_factor)
+            if not is_tight or distance[head] == np.inf or offer > zeros[head]:
+                continue
+            workspace.successors[n_candidates] = edge
+            n_candidates = u32(n_candidates + 1)
+            if offer < zeros[head]:
+                is_new = zeros[head] == UNSEEN
+                start = heap_size if is_new else np.int64(heap_index[head])
+                lift(keys, heap, heap_index, start, float(offer) * reached + rank[head], head)
+                zeros[head] = offer
+                heap_size += is_new
+        workspace.successor_start[position + 1] = n_candidates
+    for position in range(reached):
+        workspace.values[order[position]] = 0.0 if position else FIRST_COUNT
+
+
+@uncounted
+def _keeps_fewest_zeros(zeros: Array, tail: Integer, length: float, head: Integer) -> bool:
+    if zeros is None:
+        return True
+    return zeros[tail] + (length == 0) == zeros[head]
 
 
 @uncounted
@@ -228,6 +279,7 @@ def _count_paths(
             is_successor = _is_tight(own, lengths[edge], known, limits.tie_factor) & (
                 known < np.inf
             )
+            is_successor &= _keeps_fewest_zeros(workspace.zeros, vertex, lengths[edge], neighbour)
             path_count[neighbour] += count if is_successor else 0.0
             n_successors = u32(n_successors + is_successor)
         workspace.successor_start[position + 1] = n_successors

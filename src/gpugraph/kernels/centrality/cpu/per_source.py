@@ -14,8 +14,8 @@ import numpy as np
 
 from gpugraph.kernels.centrality.cpu.backward import accumulate, accumulate_wide
 from gpugraph.kernels.centrality.cpu.forward import (
+    UNSEEN,
     Workspace,
-    distance_of,
     explore,
     new_workspace,
     reset,
@@ -23,12 +23,11 @@ from gpugraph.kernels.centrality.cpu.forward import (
 )
 from gpugraph.kernels.centrality.types import (
     BetweennessSums,
-    DistanceSums,
+    Demand,
     PathLimits,
     Searchable,
     Searcher,
     Sources,
-    Sums,
 )
 from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime import cores
@@ -45,7 +44,7 @@ def concurrent_searches(device: Device, graph: Searchable) -> int:
     return cores.count()
 
 
-def table_sizes(device: Device, graph: Searchable) -> list[int]:
+def table_sizes(device: Device, n: int) -> list[int]:
     """No table pays: with so few searches at once, each can keep arrays for the whole graph."""
     return []
 
@@ -55,18 +54,19 @@ def per_source_searches(
     device: Device,
     graph: Searchable,
     limits: PathLimits,
-    sums: Sums,
+    sums: BetweennessSums,
     source_count: int,
     scan_above: int | None = None,
     table_slots: int | None = None,
     wide: bool = False,
 ) -> Iterator[Searcher]:
     """Neither scanning every edge nor a table pays on a CPU, so those arguments change nothing."""
-    max_successors = graph.m if graph.directed else graph.m // 2
-    has_lengths = graph.lengths is not None
-    scores_edges = isinstance(sums, BetweennessSums) and sums.edge_scores is not None
-    search_bytes = workspace_bytes(graph.n, max_successors, has_lengths, scores_edges)
-    search_bytes += sum(output.nbytes for output in sums.outputs())
+    # An undirected edge leads on in only one direction, unless its length is zero.
+    max_successors = graph.m if graph.directed or graph.has_zero_lengths else graph.m // 2
+    parts = graph.lengths is not None, graph.has_zero_lengths, sums.edge_scores is not None
+    search_bytes = workspace_bytes(graph.n, max_successors, *parts) + sums.scores.nbytes
+    if sums.demand is not None:
+        search_bytes += sums.targets.nbytes
     if wide:
         search_bytes += itemsize(np.int32) * graph.n  # the exponents
     work = source_count * (graph.n + graph.m) / WORKSPACE_COST
@@ -74,9 +74,7 @@ def per_source_searches(
     threads = device.count_that_fit(search_bytes, wanted, "one search")
 
     thread_sums = [_zeroed_copy(sums) for _ in range(threads)]
-    workspaces = [
-        new_workspace(graph.n, max_successors, has_lengths, scores_edges) for _ in range(threads)
-    ]
+    workspaces = [new_workspace(graph.n, max_successors, *parts) for _ in range(threads)]
     exponents = [np.empty(graph.n, np.int32) if wide else None for _ in range(threads)]
 
     def search(sources: Sources) -> np.ndarray:
@@ -85,27 +83,23 @@ def per_source_searches(
         def run_thread(thread: int) -> None:
             jobs = thread, len(reports), threads
             arguments = graph.outgoing, graph.lengths, limits, sources, jobs, reports
-            own_sums = thread_sums[thread]
-            if isinstance(own_sums, BetweennessSums):
-                _brandes(*arguments, own_sums, workspaces[thread], exponents[thread])
-            else:
-                _sum_distances(*arguments, own_sums, workspaces[thread])
+            _brandes(*arguments, thread_sums[thread], workspaces[thread], exponents[thread])
 
         cores.per_part(run_thread, threads)
         return reports
 
     yield Searcher(threads, search)
+    total = sums.scores
     for one_copy in thread_sums:
-        for output, part in zip(sums.outputs(), one_copy.outputs(), strict=True):
-            output += part
+        total += one_copy.scores
 
 
-def _zeroed_copy(sums: Sums) -> Sums:
-    """Sums of the same kind, with outputs of their own."""
-    if isinstance(sums, DistanceSums):
-        return DistanceSums(_zeros_like(sums.total), _zeros_like(sums.reached_by))
+def _zeroed_copy(sums: BetweennessSums) -> BetweennessSums:
+    """Sums with scores of their own and, for a demand, targets of their own."""
     return sums._replace(
-        vertex_scores=_zeros_like(sums.vertex_scores), edge_scores=_zeros_like(sums.edge_scores)
+        vertex_scores=_zeros_like(sums.vertex_scores),
+        edge_scores=_zeros_like(sums.edge_scores),
+        targets=sums.targets if sums.demand is None else np.zeros_like(sums.targets),
     )
 
 
@@ -127,42 +121,29 @@ def _brandes(
 ) -> None:
     """Run both passes for the sources in range(*jobs); in wide numbers, given `exponents`."""
     for job in range(*jobs):
-        reached, reports[job] = explore(
-            rows, lengths, limits, workspace, sources.vertices[job], True
-        )
+        source = sources.vertices[job]
+        reached, reports[job] = explore(rows, lengths, limits, workspace, source)
+        _set_targets(sums.demand, sums.targets, workspace, source, True)
         if exponents is not None:
             accumulate_wide(workspace, exponents, sums, sources.weights[job], reached)
         elif reports[job] >= 0:
             accumulate(workspace, sums, sources.weights[job], reached)
+        _set_targets(sums.demand, sums.targets, workspace, source, False)
         reset(workspace, reached)
-
-
-@serial
-def _sum_distances(
-    rows: Csr,
-    lengths: Array,
-    limits: PathLimits,
-    sources: Sources,
-    jobs: tuple[int, int, int],
-    reports: Array,
-    sums: DistanceSums,
-    workspace: Workspace,
-) -> None:
-    """Run the forward pass for the sources in range(*jobs), and add up its distances."""
-    for job in range(*jobs):
-        reached, _ = explore(rows, lengths, limits, workspace, sources.vertices[job], False)
-        for position in range(1, reached):
-            vertex = workspace.order[position]
-            distance = distance_of(workspace, workspace.distance, vertex)
-            _add_distance(sums.total, sums.reached_by, vertex, distance)
-        reset(workspace, reached)
-        reports[job] = 0
 
 
 @uncounted
-def _add_distance(total: Array, reached_by: Array, vertex: Integer, distance: float) -> None:
-    if reached_by is None:
-        total[vertex] += 1 / distance
-    else:
-        total[vertex] += distance
-        reached_by[vertex] += 1
+def _set_targets(
+    demand: Demand | None, targets: Array, workspace: Workspace, source: Integer, are_set: bool
+) -> None:
+    """Make the source's trips the targets, or clear them again."""
+    if demand is None:
+        return
+    indptr, indices = demand.destinations
+    row = demand.numbering.row_of[source]
+    for entry in range(indptr[row], indptr[row + 1]):
+        vertex = demand.numbering.vertex_of[indices[entry]]
+        if vertex != UNSEEN:
+            trips = demand.trips[entry] * demand.factor
+            targets[vertex] = targets[vertex] + trips if are_set else 0.0
+            demand.is_served[entry] = workspace.depth[vertex] != UNSEEN

@@ -44,14 +44,12 @@ from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
 from gpugraph.kernels.centrality.types import (
     OVERFLOWED,
     BetweennessSums,
-    DistanceSums,
     PathLimits,
-    Pieces,
     Searchable,
     Searcher,
     Sources,
-    Sums,
 )
+from gpugraph.kernels.distances.types import Pieces
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import WARP, add_to, team_or, team_sum, warp_any
 from gpugraph.kernels.primitives.types import Integer
@@ -74,7 +72,7 @@ def bit_parallel_searches(
     gpu: Gpu,
     graph: Searchable,
     limits: PathLimits,
-    sums: Sums,
+    sums: BetweennessSums,
     source_count: int,
     has_long_tail: bool = False,
 ) -> Iterator[Searcher]:
@@ -86,9 +84,8 @@ def bit_parallel_searches(
 
     n_pieces = len(pieces.owner)
     stride = graph.n + len(pieces.hubs)
-    values_per_source = stride if isinstance(sums, BetweennessSums) else 0
     # At worst each source meets each piece at a different level, and so queues it anew.
-    source_bytes = itemsize(np.float64) * values_per_source + itemsize(u32, u32) * n_pieces
+    source_bytes = itemsize(np.float64) * stride + itemsize(u32, u32) * n_pieces
     mask_bytes = itemsize(u32, u32) * stride  # a group's two masks for each cell
 
     launch_items = LONG_TAIL_LAUNCH_ITEMS if has_long_tail else LAUNCH_ITEMS
@@ -100,7 +97,7 @@ def bit_parallel_searches(
     launch_sources = max_groups * width
 
     masks = xp.empty(2 * max_groups * stride, u32)
-    values = xp.empty(launch_sources * values_per_source, np.float64)
+    values = xp.empty(launch_sources * stride, np.float64)
     items, item_masks = xp.empty((2, launch_sources * n_pieces), u32)
     queue = Queue(items, item_masks, level_sizes)
 
@@ -111,11 +108,8 @@ def bit_parallel_searches(
             u32(n_groups), u32(width), u32(stride), u32(n_cells), masks, values, weights
         )
         level_sizes.fill(0)
-        common = gpu.multiprocessors, THREADS, pieces, groups, queue, vertices, limits.cutoff
-        if isinstance(sums, BetweennessSums):
-            gpu.launch_cooperative(_brandes, *common, sums, signals, gpu.stop_flag)
-        else:
-            gpu.launch_cooperative(_sum_distances, *common, sums, signals, gpu.stop_flag)
+        arguments = pieces, groups, queue, vertices, limits.cutoff, sums, signals, gpu.stop_flag
+        gpu.launch_cooperative(_brandes, gpu.multiprocessors, THREADS, *arguments)
 
     def search(sources: Sources) -> np.ndarray:
         weights = all_weights[: len(sources.weights)]
@@ -140,7 +134,7 @@ def _brandes(
 ) -> None:
     grid = Grid(signals, stop, cuda.shared.array(1, u32))
     hit_list = cuda.shared.array(HIT_LIST_WORDS, u32, alignment=8)
-    level, low = _find_levels(pieces, groups, queue, grid, hit_list, sources, cutoff, True)
+    level, low = _find_levels(pieces, groups, queue, grid, hit_list, sources, cutoff)
     prepare_backward_pass(pieces, groups, sums)
     # The sources' own level matters only to endpoints and to edges.
     while level > (0 if sums.endpoints or sums.edge_scores is not None else 1):
@@ -152,35 +146,6 @@ def _brandes(
         _accumulate_level(pieces, groups, queue, grid, hit_list, sums, level, low, high)
 
 
-@kernel(REGISTERS)
-def _sum_distances(
-    pieces: Pieces,
-    groups: Groups,
-    queue: Queue,
-    sources: Array,
-    cutoff: float,
-    sums: DistanceSums,
-    signals: Array,
-    stop: Array,
-) -> None:
-    grid = Grid(signals, stop, cuda.shared.array(1, u32))
-    # Without counting paths no hit is listed, so any shared array can stand in for the list.
-    level, low = _find_levels(pieces, groups, queue, grid, grid.taken, sources, cutoff, False)
-    while level > 1:
-        level = u32(level - 1)
-        low, high = u32(low - queue.level_sizes[level]), low
-        position = u32(low + cuda.grid(1))
-        per_source = 1 / level if sums.reached_by is None else float(level)
-        while position < high:
-            _, piece, _ = unpack_item(pieces, groups, queue.items[position])
-            vertex = pieces.owner[piece]
-            n_sources = u32(cuda.popc(queue.masks[position]))
-            if piece == pieces.first[vertex]:  # so that a hub counts once
-                add_to(sums.total, vertex, n_sources * per_source)
-                add_to(sums.reached_by, vertex, n_sources)
-            position = u32(position + cuda.gridsize(1))
-
-
 @device_function
 def _find_levels(
     pieces: Pieces,
@@ -190,12 +155,11 @@ def _find_levels(
     hit_list: Array,
     sources: Array,
     cutoff: float,
-    count_paths: bool,
 ) -> tuple[Integer, Integer]:
     """The forward pass. Returns how many levels and items it queued, or zeros if told to stop."""
-    clear_cells(pieces, groups, len(sources), count_paths)
+    clear_cells(pieces, groups, len(sources))
     barrier(grid)
-    enqueue_sources(pieces, groups, queue, sources, count_paths)
+    enqueue_sources(pieces, groups, queue, sources)
     barrier(grid)
 
     n_items = u32(groups.n_groups * len(pieces.owner))
@@ -209,7 +173,7 @@ def _find_levels(
             push_next_level(pieces, groups, queue, grid, level, low, high)
             barrier(grid)
         first, end = (u32(0), n_items) if is_dense else (high, u32(high + queue.level_sizes[level]))
-        _pull_counts(pieces, groups, queue, grid, hit_list, first, end, is_dense, count_paths)
+        _pull_counts(pieces, groups, queue, grid, hit_list, first, end, is_dense)
         barrier(grid)
         if is_dense:
             finish_dense_level(pieces, groups, queue, level, high)
@@ -243,7 +207,6 @@ def _pull_counts(
     low: Integer,
     high: Integer,
     is_dense: bool,
-    count_paths: bool,
 ) -> None:
     """Pull path counts into the items queued in [low, high) or, if `is_dense`, into every item.
 
@@ -269,14 +232,13 @@ def _pull_counts(
         path_counts, found = gather(
             pieces.incoming,
             piece,
-            wanted if count_paths or is_dense else u32(0),
+            wanted,
             groups.masks,
             u32(0),
             groups.values,
             base,
             groups.width,
             hit_list,
-            count_paths,
             None,
             ZEROS,
         )
@@ -335,13 +297,13 @@ def _accumulate_level(
             base,
             groups.width,
             hit_list,
-            True,
             sums.edge_scores,
             weighted_counts,
         )
         is_hub = count_cell != vertex
         credit = 0.0
-        endpoints = 0.0 if is_hub and piece != pieces.first[vertex] else sums.endpoints
+        targets = sums.targets[vertex]
+        endpoints = 0.0 if is_hub and piece != pieces.first[vertex] else sums.endpoints * targets
         for k in range(LANE_SOURCES):
             path_counts[k] = 1.0
             if mask & own_bit(k):
@@ -357,7 +319,6 @@ def _accumulate_level(
                 credit += weight * (dependency + endpoints if level else dependency)
         credit = 0.0 if sums.vertex_scores is None else team_sum(credit, TEAM)
         first = first_value(groups, base + vertex)
-        targets = sums.targets[vertex]
         if mask and team_lane() == 0:
             groups.masks[u32(own_half + base + vertex)] = mask
             add_to(sums.vertex_scores, vertex, credit)

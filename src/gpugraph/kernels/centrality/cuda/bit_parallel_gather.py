@@ -66,14 +66,13 @@ def gather(
     base: Integer,
     width: Integer,
     hit_list: Array,
-    add_values: bool,
     edge_scores: Array,
     weighted_counts: LaneValues,
 ) -> tuple[LaneValues, Integer]:
     """For each `wanted` source, add the values of the piece's neighbours whose masks have it.
 
-    Returns the sums for this lane's sources, which are 0 without `add_values`, and the wanted bits
-    that this lane found. Neighbour v is cell `base + v`, whose mask lies `mask_offset` further on.
+    Returns the sums for this lane's sources, and the wanted bits that this lane found. Neighbour v
+    is cell `base + v`, whose mask lies `mask_offset` further on.
     Unless `edge_scores` is None, each edge is credited with its values times `weighted_counts`.
     """
     cells = cuda.local.array(MASKS_IN_FLIGHT, u32)
@@ -96,7 +95,7 @@ def gather(
             lane_hits = u32(lane_hits + (hits[k] != 0))
             found = u32(found | hits[k])
             edge = u32(edge + TEAM)
-        if not add_values or not warp_any(lane_hits != 0):
+        if not warp_any(lane_hits != 0):
             continue
 
         hits_before, team_hits = team_ranks(lane_hits, TEAM)

@@ -14,7 +14,8 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.centrality.cuda.bit_parallel_gather import TEAM, team_lane
 from gpugraph.kernels.centrality.path_counts import FIRST_COUNT
-from gpugraph.kernels.centrality.types import BetweennessSums, Pieces
+from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.distances.types import Pieces
 from gpugraph.kernels.primitives.cuda.grid import Grid, take_slots
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, warp_any, warp_reserve
 from gpugraph.kernels.primitives.types import Integer
@@ -62,7 +63,7 @@ def take_position(grid: Grid, low: Integer) -> Integer:
 
 
 @device_function
-def clear_cells(pieces: Pieces, groups: Groups, source_count: int, count_paths: bool) -> None:
+def clear_cells(pieces: Pieces, groups: Groups, source_count: int) -> None:
     """Make every cell unseen. Bits that stand for no source are set, so nothing ever pulls them."""
     for cell in range(cuda.grid(1), groups.n_cells, cuda.gridsize(1)):
         sources_before = u32(u32(cell) // groups.stride * groups.width)
@@ -70,16 +71,12 @@ def clear_cells(pieces: Pieces, groups: Groups, source_count: int, count_paths: 
         groups.masks[cell] = u32(u64(0xFFFFFFFF) << u64(sources_in_group))
         groups.masks[groups.n_cells + cell] = 0
     # A hub's pieces add to its counts, whereas any other vertex's are overwritten.
-    for job in range(
-        cuda.grid(1), _n_hub_values(pieces, groups) if count_paths else 0, cuda.gridsize(1)
-    ):
+    for job in range(cuda.grid(1), _n_hub_values(pieces, groups), cuda.gridsize(1)):
         groups.values[_hub_value(pieces, groups, job)[1]] = 0.0
 
 
 @device_function
-def enqueue_sources(
-    pieces: Pieces, groups: Groups, queue: Queue, sources: Array, count_paths: bool
-) -> None:
+def enqueue_sources(pieces: Pieces, groups: Groups, queue: Queue, sources: Array) -> None:
     """Make level 0 of the sources, which must be distinct."""
     for job in range(cuda.grid(1), len(sources), cuda.gridsize(1)):
         group, source = u32(job // groups.width), u32(job % groups.width)
@@ -87,8 +84,7 @@ def enqueue_sources(
         cell = u32(group * groups.stride + vertex)
         bit = u32(u32(1) << source)
         groups.masks[cell] |= bit
-        if count_paths:
-            groups.values[first_value(groups, cell) + source] = FIRST_COUNT
+        groups.values[first_value(groups, cell) + source] = FIRST_COUNT
         position = cuda.atomic.add(queue.level_sizes, 0, _piece_count(pieces, vertex))
         _enqueue(pieces, queue, position, group, vertex, bit)
 

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.centrality.cuda.hash_table import UNSEEN
-from gpugraph.kernels.centrality.cuda.queue import Queue, distance_in, enqueue_unseen, finish_vertex
-from gpugraph.kernels.centrality.cuda.teams import Adjacency, KernelGraph, length_of
+from gpugraph.kernels.centrality.cuda.kernel_graph import KernelGraph
+from gpugraph.kernels.centrality.cuda.queue import Queue, enqueue_unseen, finish_vertex
 from gpugraph.kernels.centrality.cuda.work_efficient import (
     Pull,
     forward_pull,
@@ -22,6 +21,9 @@ from gpugraph.kernels.centrality.cuda.work_efficient import (
 )
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
 from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.distances.cuda.hash_table import UNSEEN
+from gpugraph.kernels.distances.cuda.labels import distance_in
+from gpugraph.kernels.distances.cuda.teams import Adjacency, length_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, add_to, from_lane, lane, team_sum, warp_any
 from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array
@@ -40,15 +42,6 @@ class EdgeScan(NamedTuple):
 
 
 @device_function
-def plan_level(scan: EdgeScan | None, width: Integer) -> tuple[Flag, Integer]:
-    """Whether a level of `width` vertices is scanned, and how many edges or vertices it visits."""
-    if scan is None:
-        return False, u32(width)
-    is_scanned = u32(width) > scan.wider_than
-    return is_scanned, u32(len(scan.out_tails)) if is_scanned else u32(width)
-
-
-@device_function
 def forward_by_edges(
     graph: KernelGraph,
     scan: EdgeScan | None,
@@ -61,10 +54,10 @@ def forward_by_edges(
     if scan is None:
         return False
     pulled = scan.pulled[cuda.blockIdx.x]
-    outward = forward_pull(graph, queue, u32(0) if graph.directed else low, expand)
+    outward = forward_pull(graph, queue, u32(0) if graph.directed else low, expand, True)
     _scan_edges(scan.out_tails, graph.outgoing, pulled, outward, low, high)
     if graph.directed:
-        inward = forward_pull(graph, queue, low, False)
+        inward = forward_pull(graph, queue, low, False, False)
         _scan_edges(scan.in_tails, graph.incoming, pulled, inward, low, high)
     cuda.syncthreads()
     position = u32(low + cuda.threadIdx.x)
@@ -138,9 +131,8 @@ def _scan_edges(
             entry = min(u32(first + k * stride), last)
             own = distance_in(queue.distance, tails[entry])
             other = distance_in(queue.distance, heads[k])
-            head_positions[k] = position_of(
-                pull, heads[k], own, length_of(adjacency.lengths, entry, UNSEEN), other
-            )
+            length = length_of(adjacency.lengths, entry, UNSEEN)
+            head_positions[k] = position_of(pull, tails[entry], heads[k], own, length, other)
         for k in range(IN_FLIGHT):
             values[k] = (
                 queue.values[head_positions[k]] if is_pulled(pull, head_positions[k]) else 0.0

@@ -19,22 +19,25 @@ import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.kernels.centrality.cuda.counters import (
+from gpugraph.kernels.centrality import path_counts
+from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.distances.cuda.blocks import own_part, store
+from gpugraph.kernels.distances.cuda.counters import (
     COUNTERS,
     QUEUE_END,
     read_between_barriers,
     reserve,
     write_counter,
 )
-from gpugraph.kernels.centrality.cuda.hash_table import (
-    PADDING,
+from gpugraph.kernels.distances.cuda.hash_table import (
     UNSEEN,
-    has_filled,
+    clear_mark,
+    padded_length,
     slot_of,
     vertex_in,
 )
-from gpugraph.kernels.centrality.types import BetweennessSums
-from gpugraph.kernels.primitives.cuda.warp import add_to, block_any
+from gpugraph.kernels.distances.cuda.labels import UNREACHED, distance_in, is_dense
+from gpugraph.kernels.primitives.cuda.warp import add_to
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function
@@ -43,11 +46,9 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 CLAIMED = u32(0xFFFFFFFE)  # a position: about to be queued; with lengths, one predecessor is left
-UNREACHED = u64(2**64 - 2)  # a distance that reads as NaN, and is not pending
 ALL_MARKS = u32(0xFFFFFFFF)
-DENSE_SHARE = 16  # if over 1/16 of the vertices were reached, visiting all in order is faster
-POLL_LEVELS = 64  # narrow levels between looks at the stop flag, each of which costs a load
-POLL_WIDTH = 8192  # a level this wide always looks
+
+_credit_of = device_function(path_counts.credit_of)
 
 
 class Queue(NamedTuple):
@@ -59,42 +60,38 @@ class Queue(NamedTuple):
     values: Array  # by position: the path count, which the backward pass replaces by a coefficient
     keys: Array  # by slot: the vertex. None without a hash table
     # The rest are None without lengths.
-    distance: Array  # by slot: a float64's bits, above one that says the vertex is pending
+    distance: Array  # by slot: a 64-bit word, as `Labels` has them
     marks: Array  # by slot: bit e % 32 is set if its entry e lies on a shortest path, either way
     pending: Array  # two lists of slots, in the memory of `values`
+    zeros: Array  # by slot, if a length is 0: a word for the fewest such edges on a shortest path
 
 
-def queue_length(n_slots: int) -> int:
-    """The length of each array of a queue: whole cache lines, with the table's padding."""
-    return -(-n_slots // PADDING) * PADDING + PADDING
-
-
-def queue_bytes(n_slots: int, has_table: bool, has_lengths: bool) -> int:
+def queue_bytes(n_slots: int, has_table: bool, has_lengths: bool, has_zeros: bool) -> int:
     """The memory that `allocate_queues` takes for each block."""
     slot_bytes = itemsize(u32, u32, u32, np.float64)  # position, order, level_start and values
     if has_table:
         slot_bytes += itemsize(u32)  # keys
     if has_lengths:
         slot_bytes += itemsize(u64, u32)  # distance and marks
-    return slot_bytes * queue_length(n_slots)
+    if has_zeros:
+        slot_bytes += itemsize(u64)
+    return slot_bytes * padded_length(n_slots)
 
 
 def allocate_queues(
-    gpu: Gpu, blocks: int, n_slots: int, has_table: bool, has_lengths: bool
+    gpu: Gpu, blocks: int, n_slots: int, has_table: bool, has_lengths: bool, has_zeros: bool
 ) -> Queue:
-    """A queue for each block: a row of each array, or a part of it if the array may be None.
-
-    A table's size must be a power of two, and at least PADDING.
-    """
+    """A queue for each block: a row of each array, or a part of it if the array may be None."""
     xp = gpu.xp
-    shape = blocks, queue_length(n_slots)
+    shape = blocks, padded_length(n_slots)
     position, order, level_start = xp.empty((3, *shape), u32)
     values = xp.empty(shape, np.float64)
     keys = xp.empty(values.size, u32) if has_table else None
     distance = xp.empty(values.size, u64) if has_lengths else None
     marks = xp.empty(values.size, u32) if has_lengths else None
     pending = values.reshape(-1).view(u32) if has_lengths else None
-    return Queue(position, order, level_start, values, keys, distance, marks, pending)
+    zeros = xp.empty(values.size, u64) if has_zeros else None
+    return Queue(position, order, level_start, values, keys, distance, marks, pending, zeros)
 
 
 @device_function
@@ -107,35 +104,22 @@ def own_queue(queues: Queue) -> Queue:
         queues.order[block],
         queues.level_start[block],
         queues.values[block],
-        _own_part(queues.keys, length)[0],
-        _own_part(queues.distance, length)[0],
-        _own_part(queues.marks, length)[0],
-        _own_part(queues.pending, 2 * length)[0],
+        own_part(queues.keys, length)[0],
+        own_part(queues.distance, length)[0],
+        own_part(queues.marks, length)[0],
+        own_part(queues.pending, 2 * length)[0],
+        own_part(queues.zeros, length)[0],
     )
     _clear(queue, True, u32(length))
     return queue
 
 
 @device_function
-def _own_part(parts: Array, length: int) -> tuple[Array]:
-    """This block's part of an array, or None, in a tuple: Numba returns a slice only in one."""
-    if parts is None:
-        return (parts,)  # not None itself, so that both branches have one type
-    return (parts[cuda.blockIdx.x * length : (cuda.blockIdx.x + 1) * length],)
-
-
-@device_function
 def reset(queue: Queue) -> None:
     """Make every vertex unseen again."""
     reached = read_between_barriers(QUEUE_END)
-    all_slots = is_dense(queue, reached)
+    all_slots = is_dense(queue.keys, len(queue.position), reached)
     _clear(queue, all_slots, u32(len(queue.position)) if all_slots else reached)
-
-
-@device_function
-def is_dense(queue: Queue, reached: Integer) -> bool:
-    """Whether going through all slots in order beats scattering over those that were reached."""
-    return queue.keys is None and reached > len(queue.position) // DENSE_SHARE
 
 
 @device_function
@@ -145,33 +129,10 @@ def _clear(queue: Queue, all_slots: bool, end: Integer) -> None:
     while index < end:
         slot = index if all_slots else queue.order[index]
         queue.position[slot] = UNSEEN
-        _store(queue.keys, slot, UNSEEN)
-        _store(queue.distance, slot, UNREACHED)
+        store(queue.keys, slot, UNSEEN)
+        store(queue.distance, slot, UNREACHED)
+        store(queue.zeros, slot, UNREACHED)
         index = u32(index + cuda.blockDim.x)
-
-
-@device_function
-def _store(array: Array, index: Integer, value: Integer) -> None:
-    if array is not None:
-        array[index] = value
-
-
-@device_function
-def take_job(next_job: Array) -> Integer:
-    """The block's next number from the counter that all blocks share."""
-    cuda.syncthreads()
-    if cuda.threadIdx.x == 0:  # QUEUE_END is free between searches
-        write_counter(QUEUE_END, cuda.atomic.add(next_job, 0, 1))
-    return read_between_barriers(QUEUE_END)
-
-
-@device_function
-def is_full(queue: Queue) -> bool:
-    """Whether the hash table has filled. The whole block must call it."""
-    if queue.keys is None:
-        return False
-    cuda.syncthreads()
-    return block_any(has_filled(queue.keys))
 
 
 @device_function
@@ -180,7 +141,7 @@ def start_search(queue: Queue, source: Integer) -> None:
     if cuda.threadIdx.x == 0:
         for counter in range(COUNTERS):
             write_counter(counter, counter == QUEUE_END)
-        _store(queue.keys, len(queue.position) - PADDING, UNSEEN)  # the table has not filled
+        clear_mark(queue.keys)
         queue.order[0] = slot_of(queue.keys, source, True)
     cuda.syncthreads()
 
@@ -192,17 +153,12 @@ def vertex_at(queue: Queue, position: Integer, end: Integer) -> Integer:
 
 
 @device_function
-def distance_in(distance: Array, slot: Integer) -> float:
-    """The slot's distance: NaN if it is UNSEEN or was not reached, but 0 without lengths."""
-    if distance is None:
-        return 0.0
-    return as_distance(UNREACHED if slot == UNSEEN else distance[slot])
-
-
-@device_function
-def as_distance(word: Integer) -> float:
-    """The distance in a word of `Queue.distance`."""
-    return u64(word >> u64(1)).view(np.float64)
+def keeps_fewest_zeros(zeros: Array, tail_slot: Integer, length: float, head_slot: Integer) -> bool:
+    """Whether a tight edge also lies on a path with the fewest edges of length zero."""
+    if zeros is None:
+        return True
+    added = 0.0 if length else 1.0
+    return distance_in(zeros, tail_slot) + added == distance_in(zeros, head_slot)
 
 
 @device_function
@@ -217,14 +173,6 @@ def marks_in(marks: Array, slot: Integer) -> Integer:
 def mark_of(edge: Integer) -> Integer:
     """The entry's bit among its row's marks. In a long row, several entries share each bit."""
     return u32(u32(1) << u32(edge & 31))
-
-
-@device_function
-def must_stop(stop: Array, level: Integer, width: Integer) -> bool:
-    """Whether the stop flag is set, if it is time to look. The whole block must call it."""
-    if level % POLL_LEVELS != 0 and width < POLL_WIDTH:
-        return False
-    return block_any(cuda.threadIdx.x == 0 and cuda.atomic.max(stop, 0, 0) != 0)
 
 
 @device_function
@@ -261,21 +209,23 @@ def finish_vertex(
     position: Integer,
     vertex: Integer,
     path_count: float,
-    targets: Integer,
+    targets: float,
     coefficient_sum: float,
 ) -> None:
     """Store a vertex's coefficient and credit it, given the sum of its successors' coefficients."""
     queue.values[position] = targets / path_count + coefficient_sum
-    credit_vertex(sums, weight, position, vertex, path_count * coefficient_sum)
+    credit_vertex(sums, weight, position, vertex, path_count * coefficient_sum, targets)
 
 
 @device_function
 def credit_vertex(
-    sums: BetweennessSums, weight: float, position: Integer, vertex: Integer, dependency: float
+    sums: BetweennessSums,
+    weight: float,
+    position: Integer,
+    vertex: Integer,
+    dependency: float,
+    targets: float,
 ) -> None:
-    """Add to a vertex's score. `position` may also be its level: either is 0 only for the source.
-
-    The source is an end of all its paths, so it scores only with `endpoints`.
-    """
-    credit = dependency + sums.endpoints if position else dependency * sums.endpoints
+    """Add to a vertex's score. `position` may also be its level: either is 0 only for a source."""
+    credit = _credit_of(dependency, targets, sums.endpoints, position == 0)
     add_to(sums.vertex_scores, vertex, weight * credit)

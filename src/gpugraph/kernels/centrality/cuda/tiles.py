@@ -19,24 +19,8 @@ import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from gpugraph.kernels.centrality.cuda.counters import (
-    COUNTER_BYTES,
-    COUNTERS,
-    NEAR,
-    QUEUE_END,
-    read_counter,
-    reserve,
-    write_counter,
-)
-from gpugraph.kernels.centrality.cuda.per_source import (
-    MAX_BLOCK_SIZE,
-    REGISTERS,
-    STOPPED,
-    THREADS_PER_MULTIPROCESSOR,
-    Jobs,
-    block_size,
-)
-from gpugraph.kernels.centrality.cuda.queue import credit_vertex, must_stop, take_job
+from gpugraph.kernels.centrality.cuda.per_source import STOPPED, Jobs
+from gpugraph.kernels.centrality.cuda.queue import credit_vertex
 from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT, FIRST_COUNT
 from gpugraph.kernels.centrality.types import (
     OVERFLOWED,
@@ -48,6 +32,23 @@ from gpugraph.kernels.centrality.types import (
     Searcher,
     Sources,
     TiledRows,
+)
+from gpugraph.kernels.distances.cuda.blocks import (
+    MAX_BLOCK_SIZE,
+    REGISTERS,
+    THREADS_PER_MULTIPROCESSOR,
+    block_size,
+    must_stop,
+    take_job,
+)
+from gpugraph.kernels.distances.cuda.counters import (
+    COUNTER_BYTES,
+    COUNTERS,
+    NEAR,
+    QUEUE_END,
+    read_counter,
+    reserve,
+    write_counter,
 )
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_any, lowest_bit
 from gpugraph.kernels.primitives.types import Flag, Integer
@@ -135,7 +136,7 @@ def tiled_searches(
 
 def _as_tiled_graph(graph: Searchable, limits: PathLimits, targets: Array) -> TiledGraph:
     outgoing = graph.tiled_rows.outgoing.copy()
-    outgoing[: graph.n, -1] = targets  # which then come with the row, at no cost
+    outgoing[: graph.n, -1] = targets.astype(u32)  # which then come with the row, at no cost
     incoming = graph.tiled_rows.incoming if graph.directed else outgoing
     outgoing, incoming = (records.view(u64).reshape(-1) for records in (outgoing, incoming))
     return TiledGraph(outgoing, incoming, graph.directed, u32(min(limits.cutoff, graph.n)))
@@ -300,7 +301,7 @@ def _accumulate(
             vertex = _index_vertex(workspace, level, position, queued)
             coefficient_sum, targets = _pull(workspace, graph.outgoing, vertex, pull)
             workspace.values[position] = targets / path_count + coefficient_sum
-            credit_vertex(sums, weight, level, vertex, path_count * coefficient_sum)
+            credit_vertex(sums, weight, level, vertex, path_count * coefficient_sum, 1.0)
             position = u32(position + cuda.blockDim.x)
         high, successors_high = low, high
         cuda.syncthreads()

@@ -10,8 +10,8 @@ import math
 from numpy import uint32 as u32
 
 from gpugraph.kernels.centrality import path_counts
-from gpugraph.kernels.centrality.cuda.queue import Queue, credit_vertex, distance_in, must_stop
-from gpugraph.kernels.centrality.cuda.teams import Adjacency, KernelGraph, length_of
+from gpugraph.kernels.centrality.cuda.kernel_graph import KernelGraph
+from gpugraph.kernels.centrality.cuda.queue import Queue, credit_vertex
 from gpugraph.kernels.centrality.cuda.work_efficient import (
     Pull,
     backward_pull,
@@ -21,6 +21,9 @@ from gpugraph.kernels.centrality.cuda.work_efficient import (
 )
 from gpugraph.kernels.centrality.path_counts import ZERO_EXPONENT
 from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.distances.cuda.blocks import must_stop
+from gpugraph.kernels.distances.cuda.labels import distance_in
+from gpugraph.kernels.distances.cuda.teams import Adjacency, length_of
 from gpugraph.kernels.primitives.cuda.warp import add_to
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
@@ -52,7 +55,7 @@ def accumulate_wide(
         if must_stop(stop, level, u32(high - low)):
             return False
         for position in range(low + cuda.threadIdx.x, high, cuda.blockDim.x):
-            forward = forward_pull(graph, queue, low, False)
+            forward = forward_pull(graph, queue, low, False, False)
             queue.values[position], exponents[position] = _pull(
                 graph.incoming, forward, exponents, position
             )
@@ -68,7 +71,7 @@ def accumulate_wide(
             backward = backward_pull(graph, queue, sums.edge_scores, weight, high, reached)
             coefficient_sum, sum_exponent = _pull(graph.outgoing, backward, exponents, position)
             dependency = math.ldexp(count * coefficient_sum, count_exponent + sum_exponent)
-            credit_vertex(sums, weight, position, vertex, dependency)
+            credit_vertex(sums, weight, position, vertex, dependency, sums.targets[vertex])
             own_term = sums.targets[vertex] / count
             queue.values[position], exponents[position] = _add_wide(
                 coefficient_sum, sum_exponent, own_term, -count_exponent
@@ -89,7 +92,8 @@ def _pull(
     for edge in range(adjacency.rows.indptr[vertex], end):
         head = adjacency.rows.indices[edge]
         length = length_of(adjacency.lengths, edge, end)
-        head_position = position_of(pull, head, own, length, distance_in(queue.distance, head))
+        other = distance_in(queue.distance, head)
+        head_position = position_of(pull, vertex, head, own, length, other)
         if is_pulled(pull, head_position):
             value, exponent = queue.values[head_position], exponents[head_position]
             total, total_exponent = _add_wide(total, total_exponent, value, exponent)

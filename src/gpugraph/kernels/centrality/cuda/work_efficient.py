@@ -10,34 +10,33 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.centrality import path_counts
-from gpugraph.kernels.centrality.cuda.hash_table import UNSEEN, has_filled, slot_of
+from gpugraph.kernels.centrality.cuda.kernel_graph import KernelGraph
 from gpugraph.kernels.centrality.cuda.queue import (
     ALL_MARKS,
     Queue,
-    distance_in,
     enqueue_unseen,
     finish_vertex,
+    keeps_fewest_zeros,
     mark_of,
     marks_in,
     vertex_at,
 )
-from gpugraph.kernels.centrality.cuda.teams import (
+from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
+from gpugraph.kernels.centrality.types import BetweennessSums
+from gpugraph.kernels.distances.cuda.hash_table import UNSEEN, has_filled, slot_of
+from gpugraph.kernels.distances.cuda.labels import distance_in
+from gpugraph.kernels.distances.cuda.nearest_first import is_tight
+from gpugraph.kernels.distances.cuda.teams import (
     IN_FLIGHT,
     Adjacency,
-    KernelGraph,
     first_position,
     length_of,
     over_rows,
 )
-from gpugraph.kernels.centrality.path_counts import COUNT_LIMIT
-from gpugraph.kernels.centrality.types import BetweennessSums
 from gpugraph.kernels.primitives.cuda.warp import add_to, warp_any
 from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
-
-is_tight = device_function(path_counts.is_tight)
 
 
 class Pull(NamedTuple):
@@ -51,12 +50,16 @@ class Pull(NamedTuple):
     expand: Flag  # whether it also queues its successors
     edge_scores: Array  # where to credit each edge, or None
     weight: float  # the source's
+    is_marked: bool  # whether the rows are the outgoing ones, which `Queue.marks` is about
 
 
 @device_function
-def forward_pull(graph: KernelGraph, queue: Queue, end: Integer, expand: Flag) -> Pull:
+def forward_pull(
+    graph: KernelGraph, queue: Queue, end: Integer, expand: Flag, is_outgoing: bool
+) -> Pull:
     """A pull of path counts from the predecessors before position `end`."""
-    return Pull(queue, graph.limits.tie_factor, u32(0), u32(end), True, expand, None, 0.0)
+    tie_factor = graph.limits.tie_factor
+    return Pull(queue, tie_factor, u32(0), u32(end), True, expand, None, 0.0, is_outgoing)
 
 
 @device_function
@@ -65,7 +68,7 @@ def backward_pull(
 ) -> Pull:
     """A pull of coefficients from the successors in [low, high)."""
     tie_factor = graph.limits.tie_factor
-    return Pull(queue, tie_factor, u32(low), u32(high), False, False, edge_scores, weight)
+    return Pull(queue, tie_factor, u32(low), u32(high), False, False, edge_scores, weight, True)
 
 
 @device_function
@@ -76,15 +79,14 @@ def forward_by_rows(
     team_bits = graph.team_bits
     overflowed = False
     # In an undirected graph, one visit to a row does both.
-    outward = forward_pull(
-        graph, queue, low if count_paths and not graph.directed else u32(0), expand
-    )
+    end = low if count_paths and not graph.directed else u32(0)
+    outward = forward_pull(graph, queue, end, expand, True)
     position = first_position(team_bits, low)
     while warp_any(position < high):
         vertex = vertex_at(queue, position, high)
         path_count = _pull(graph.outgoing, team_bits, vertex, position, outward)
         if count_paths and graph.directed:
-            inward = forward_pull(graph, queue, low, False)
+            inward = forward_pull(graph, queue, low, False, False)
             path_count = _pull(graph.incoming, team_bits, vertex, position, inward)
         if count_paths and position < high and low > 0:
             queue.values[position] = path_count
@@ -102,7 +104,7 @@ def backward_by_rows(
     position = first_position(graph.team_bits, low)
     while warp_any(position < high):
         vertex = vertex_at(queue, position, high)
-        path_count, targets = 0.0, u32(0)
+        path_count, targets = 0.0, 0.0
         if position < high:  # loaded first, so that they arrive while the row is walked
             path_count, targets = queue.values[position], sums.targets[vertex]
         row = vertex if pull.low < pull.high else UNSEEN  # the last level has no successors
@@ -115,15 +117,21 @@ def backward_by_rows(
 
 
 @device_function
-def position_of(pull: Pull, slot: Integer, own: float, length: float, other: float) -> Integer:
+def position_of(
+    pull: Pull, own_slot: Integer, slot: Integer, own: float, length: float, other: float
+) -> Integer:
     """A neighbour's position; UNSEEN if it is to be claimed; `pull.high` if it does not matter.
 
     `own` and `other` are the distances of the row's vertex and of the neighbour.
     """
     if pull.queue.distance is None:
         return pull.high if slot == UNSEEN else pull.queue.position[slot]
+    zeros = pull.queue.zeros
     is_successor = is_tight(own, length, other, pull.tie_factor)
-    matters = is_tight(other, length, own, pull.tie_factor) if pull.is_forward else is_successor
+    matters = is_successor = is_successor and keeps_fewest_zeros(zeros, own_slot, length, slot)
+    if pull.is_forward:
+        matters = is_tight(other, length, own, pull.tie_factor)
+        matters = matters and keeps_fewest_zeros(zeros, slot, length, own_slot)
     position = pull.queue.position[slot] if matters else pull.high
     # A position reads as UNSEEN between the last claim and the queueing, so cap it.
     return UNSEEN if pull.expand and is_successor else min(position, pull.high)
@@ -153,9 +161,10 @@ def _pull_strided(
     total = 0.0
     while edge < end and not (pull.expand and has_filled(queue.keys)):
         first = edge
-        own = distance_in(queue.distance, queue.order[position])
+        own_slot = queue.order[position]
+        own = distance_in(queue.distance, own_slot)
         weighted_count = pull.weight * queue.values[position]
-        marks = marks_in(queue.marks, queue.order[position]) if adjacency.is_marked else ALL_MARKS
+        marks = marks_in(queue.marks, own_slot) if pull.is_marked else ALL_MARKS
         # Each step is its own loop, so that its loads overlap.
         for k in range(IN_FLIGHT):
             slots[k] = adjacency.rows.indices[edge] if edge < end else UNSEEN  # a vertex, so far
@@ -168,7 +177,7 @@ def _pull_strided(
         for k in range(IN_FLIGHT):
             loaded[k] = distance_in(queue.distance, slots[k])
         for k in range(IN_FLIGHT):
-            positions[k] = position_of(pull, slots[k], own, lengths[k], loaded[k])
+            positions[k] = position_of(pull, own_slot, slots[k], own, lengths[k], loaded[k])
         for k in range(IN_FLIGHT):
             loaded[k] = queue.values[positions[k]] if is_pulled(pull, positions[k]) else 0.0
         if pull.expand:

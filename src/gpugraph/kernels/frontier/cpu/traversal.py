@@ -15,7 +15,7 @@ from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from gpugraph.kernels.frontier import operations, rounds
-from gpugraph.kernels.frontier.compiling import CompiledRules
+from gpugraph.kernels.frontier.compiling import compiled_rules
 from gpugraph.kernels.frontier.cpu import operations as shared_operations
 from gpugraph.kernels.frontier.cpu.operations import ThreadQueue, flush
 from gpugraph.kernels.frontier.types import (
@@ -77,7 +77,7 @@ def prepare(device: Device, traversal: Traversal, queues: tuple[Array, Array]) -
 
 @functools.cache
 def _alone(source: Rules) -> Callable[[Any, Lists, Position, tuple[int, int, int]], Position]:
-    rules = CompiledRules(source, uncounted, compiled(operations, uncounted))
+    rules = compiled_rules(source, uncounted, compiled(operations, uncounted))
 
     @rules.named
     def alone(state: Any, lists: Lists, at: Position, limits: tuple[int, int, int]) -> Position:
@@ -112,7 +112,7 @@ def _alone(source: Rules) -> Callable[[Any, Lists, Position, tuple[int, int, int
 
 @functools.cache
 def _together(source: Rules) -> parallel[[Any, Lists, Position, Array, Array]]:
-    rules = CompiledRules(source, uncounted, shared_operations)
+    rules = compiled_rules(source, uncounted, shared_operations)
 
     @rules.named
     def together(

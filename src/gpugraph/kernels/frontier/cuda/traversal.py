@@ -16,7 +16,7 @@ from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.frontier import rounds
-from gpugraph.kernels.frontier.compiling import CompiledRules
+from gpugraph.kernels.frontier.compiling import compiled_rules
 from gpugraph.kernels.frontier.cuda import advance, operations
 from gpugraph.kernels.frontier.cuda.advance import DeferredRows
 from gpugraph.kernels.frontier.types import (
@@ -113,7 +113,7 @@ def prepare(gpu: Gpu, traversal: Traversal, queues: tuple[Array, Array]) -> RunR
 def _traverse(
     source: Rules,
 ) -> Kernel[Any, Lists, Position, tuple[Integer, Integer], Array, Array, Array]:
-    rules: Any = CompiledRules(source, device_function, operations)
+    rules = compiled_rules(source, device_function, operations)
 
     @kernel(REGISTERS)
     @rules.named

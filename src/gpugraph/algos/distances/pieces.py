@@ -1,8 +1,8 @@
-"""The layout of bit-parallel searches: rows cut into short pieces, so that a hub is shared out."""
+"""For searches that move in step: rows cut into short pieces, so that a hub is shared out."""
 
 import numpy as np
 
-from gpugraph.kernels.centrality.types import Pieces
+from gpugraph.kernels.distances.types import Pieces
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
+from gpugraph.kernels.primitives.cuda.warp import block_any
 from gpugraph.kernels.primitives.hashing import GOLDEN
 from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array
@@ -18,6 +19,14 @@ UNSEEN = u32(0xFFFFFFFF)  # no vertex, slot or position
 PADDING = 32  # keys after the last slot. The first of them is UNSEEN until the table has filled
 RUN = 8  # consecutive vertices get consecutive slots, and so share cache sectors
 MAX_PROBES = 24  # a table that needs more counts as full
+
+
+def padded_length(n_slots: int) -> int:
+    """The length of each array of a search: whole cache lines, with the table's padding.
+
+    A table's size must be a power of two, and at least PADDING.
+    """
+    return -(-n_slots // PADDING) * PADDING + PADDING
 
 
 @device_function
@@ -56,6 +65,22 @@ def has_filled(keys: Array) -> bool:
     if keys is None:
         return False
     return keys[u32(len(keys) - PADDING)] != UNSEEN
+
+
+@device_function
+def is_full(keys: Array) -> bool:
+    """Whether the table has filled. The whole block must call it."""
+    if keys is None:
+        return False
+    cuda.syncthreads()
+    return block_any(has_filled(keys))
+
+
+@device_function
+def clear_mark(keys: Array) -> None:
+    """Forget that the table has filled."""
+    if keys is not None:
+        keys[u32(len(keys) - PADDING)] = UNSEEN
 
 
 @device_function

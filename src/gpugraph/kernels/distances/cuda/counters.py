@@ -13,7 +13,7 @@ from gpugraph.runtime.jit.cuda import cuda, device_function
 QUEUE_END = 0  # the position after the queue's last
 NEAR = 1  # with lengths: how many times a vertex has been taken to be relaxed
 PENDING = 2  # with lengths: how many times a vertex has been put on a pending list
-SWALLOWED_ENTRY = 3  # with lengths: one more than an entry that was found swallowed, or 0
+SWALLOWED_ENTRY = 3  # for betweenness: one more than an entry that was found swallowed, or 0
 COUNTERS = 4
 COUNTER_BYTES = COUNTERS * itemsize(u32)
 

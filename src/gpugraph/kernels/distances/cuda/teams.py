@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from numpy import uint32 as u32
 
-from gpugraph.kernels.centrality.cuda.hash_table import UNSEEN
-from gpugraph.kernels.centrality.types import PathLimits, Searchable
+from gpugraph.kernels.distances.cuda.blocks import Sized
+from gpugraph.kernels.distances.cuda.hash_table import UNSEEN
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
     ballot,
@@ -34,28 +34,12 @@ class Adjacency(NamedTuple):
 
     rows: Csr
     lengths: Array  # or None
-    is_marked: bool  # whether `Queue.marks` is about these rows
 
 
-class KernelGraph(NamedTuple):
-    """The graph as the per-source kernels take it."""
-
-    outgoing: Adjacency
-    incoming: Adjacency
-    directed: bool
-    team_bits: Integer  # 2**team_bits lanes share a row
-    limits: PathLimits
-
-
-def as_kernel_graph(graph: Searchable, limits: PathLimits, needs_incoming: bool) -> KernelGraph:
-    """The graph, with teams that are just large enough to take an average row in one round."""
+def team_bits_for(graph: Sized) -> Integer:
+    """2**team_bits lanes share a row. They are just enough to take an average one in one round."""
     lanes = max(round(graph.m / graph.n / IN_FLIGHT), 1)
-    team_bits = min((lanes - 1).bit_length(), MAX_TEAM_BITS)
-    outgoing = Adjacency(graph.outgoing, graph.lengths, is_marked=True)
-    incoming = outgoing
-    if needs_incoming:
-        incoming = Adjacency(graph.incoming, graph.incoming_lengths, is_marked=False)
-    return KernelGraph(outgoing, incoming, graph.directed, u32(team_bits), limits)
+    return u32(min((lanes - 1).bit_length(), MAX_TEAM_BITS))
 
 
 @device_function

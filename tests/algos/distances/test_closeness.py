@@ -19,19 +19,14 @@ from tests.reference import (
 )
 from tests.strategies import weighted_matrices
 
-every_route = pytest.mark.parametrize(
-    "route", ["auto", "auto/as given", "auto/laid out", "auto/in tables"], indirect=True
-)
 
-
-@every_route
 @given(
-    matrix=weighted_matrices((0.1, 0.2, 0.3, 1, 7)),
+    matrix=weighted_matrices((0, 0.1, 0.2, 0.3, 1, 7)),
     weighted=st.booleans(),
     cutoff=st.sampled_from([None, None, 0, 0.3, 1, 2.5]),
     direction=st.sampled_from(["in", "out"]),
 )
-def test_equals_the_definition(route, device, matrix, weighted, cutoff, direction):
+def test_equals_the_definition(way, device, matrix, weighted, cutoff, direction):
     expected = closeness_and_harmonic(matrix if direction == "in" else matrix.T, weighted, cutoff)
     options = {"weighted": weighted, "cutoff": cutoff, "direction": direction}
     assert_nearness(matrix, expected, device=device, **options)
@@ -39,7 +34,7 @@ def test_equals_the_definition(route, device, matrix, weighted, cutoff, directio
 
 @pytest.mark.quick
 @pytest.mark.parametrize("directed", [False, True])
-@pytest.mark.parametrize("weights", [None, [0.5], [1, 2, 3.5]])
+@pytest.mark.parametrize("weights", [None, [0.5], [1, 2, 3.5], [0, 1], [0]])
 def test_equals_networkx(device, directed, weights):
     matrix = with_weights(matrix_of(mixed_graph(directed)), weights or [1, 9])
     network = nx.from_scipy_sparse_array(matrix, create_using=nx.DiGraph if directed else nx.Graph)
@@ -51,15 +46,23 @@ def test_equals_networkx(device, directed, weights):
     assert_close(gg.harmonic(matrix, **options), [theirs[row] for row in sorted(theirs)])
 
 
-@every_route
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize(("name", "radius"), [("kron9", 20), ("road10", 900)])
-def test_hubs_and_streets(route, device, name, radius, directed):
+def test_hubs_and_streets(way, device, name, radius, directed):
     matrix = graphs.one_way(graphs.build(name)) if directed else graphs.build(name)
     graph = gg.Graph(matrix, device=device)
     for weighted, cutoff in [(False, None), (False, 2), (True, None), (True, radius)]:
         expected = closeness_and_harmonic(matrix.T, weighted, cutoff)
         assert_nearness(graph, expected, weighted=weighted, cutoff=cutoff, direction="out")
+
+
+def test_sources_leave_the_other_rows_out(way, device):
+    matrix = with_weights(matrix_of(mixed_graph(directed=True)), [1, 2, 3])
+    is_asked = np.isin(np.arange(matrix.shape[0]), [3, 7])
+    for function in (gg.closeness, gg.harmonic):
+        expected = np.where(is_asked, function(matrix, weighted=True, device="cpu"), np.nan)
+        found = function(matrix, weighted=True, sources=[7, 3, 7], device=device)
+        np.testing.assert_allclose(found, expected, rtol=1e-12)
 
 
 def test_the_number_of_paths_does_not_matter(device):

@@ -1,0 +1,1 @@
+"""Distances from many sources, and what follows from them."""

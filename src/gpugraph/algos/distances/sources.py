@@ -1,0 +1,27 @@
+"""The rows that a call searches from, and each rank's share of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gpugraph.algos.call import Call
+from gpugraph.graph.arguments import listed_rows
+from gpugraph.runtime import cores
+from gpugraph.runtime.arrays import Array
+
+
+def rows_or_all(name: str, given: Any, n: int) -> np.ndarray:
+    """The rows that an argument gives, in that order; by default, all."""
+    return np.arange(n) if given is None else listed_rows(name, given, n)
+
+
+def own_share(call: Call, count: int) -> slice:
+    """This rank's part of `count` items. End to end, the ranks' parts are in order."""
+    return cores.shares(count, call.comm.size)[call.comm.rank]
+
+
+def of_all_ranks(call: Call, own: Array) -> Array:
+    """Every rank's array, end to end, on the device."""
+    return own if call.comm.size == 1 else call.device.upload(call.allgather(own))

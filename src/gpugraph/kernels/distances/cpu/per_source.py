@@ -1,0 +1,127 @@
+"""Searches with a thread per source. Each thread has its own workspace."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gpugraph.kernels.distances.cpu import operations as cpu_operations
+from gpugraph.kernels.distances.cpu.search import (
+    Goal,
+    Workspace,
+    new_workspace,
+    reset,
+    search,
+    workspace_bytes,
+)
+from gpugraph.kernels.distances.reading import Found
+from gpugraph.kernels.distances.types import (
+    Numbering,
+    Output,
+    Request,
+    Searchable,
+    Searcher,
+    Targets,
+    module_of,
+)
+from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.runtime import cores
+from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.jit import atomics
+from gpugraph.runtime.jit.closures import CompiledModule
+from gpugraph.runtime.jit.cpu import threaded, uncounted
+
+if TYPE_CHECKING:
+    from gpugraph.runtime.device import Device
+
+WORKSPACE_COST = 8  # a thread that needs its own workspace costs so many times as much to start
+LOCAL_SHARE = 8  # a search that reaches under 1/8 of the vertices counts as staying near
+MIN_LOCAL_VERTICES = 1024
+
+
+def table_sizes(device: Device, n: int) -> list[int]:
+    """With so few searches at once no table is needed, so the one size only says which are near."""
+    return [n // LOCAL_SHARE] if n // LOCAL_SHARE >= MIN_LOCAL_VERTICES else []
+
+
+def per_source_searches(
+    device: Device,
+    graph: Searchable,
+    request: Request,
+    output: Output,
+    job_count: int,
+    table_slots: int | None = None,
+) -> Searcher:
+    shape = graph.n, None if graph.lengths is None else graph.lengths.dtype, request.keeps_parents
+    work = job_count * (graph.n + graph.m) / WORKSPACE_COST
+    wanted = min(job_count, cores.threads_for(work))
+    threads = device.count_that_fit(workspace_bytes(*shape), wanted, "one search")
+    workspaces = [new_workspace(*shape) for _ in range(threads)]
+    run_jobs = _run_jobs(module_of(output))
+    searched = graph.outgoing, graph.lengths, graph.numbering
+
+    def search_all(jobs: Array) -> np.ndarray:
+        is_done = np.zeros(len(jobs), bool)
+        batch = jobs, np.zeros(1, np.int64), is_done, table_slots or graph.n
+        cores.per_part(
+            lambda thread: run_jobs(*searched, request, output, workspaces[thread], *batch), threads
+        )
+        return is_done
+
+    return Searcher(threads, search_all)
+
+
+@functools.cache
+def _run_jobs(module: ModuleType) -> Callable[..., None]:
+    replacing = {"gpugraph.kernels.distances.operations": cpu_operations}
+    plugged: Any = CompiledModule(module, uncounted, replacing)
+
+    @threaded
+    @plugged.named
+    def run_jobs(
+        rows: Csr,
+        lengths: Array,
+        numbering: Numbering,
+        request: Request,
+        output: Output,
+        workspace: Workspace,
+        jobs: Array,
+        n_taken: Array,
+        is_done: Array,
+        max_reached: int,
+    ) -> None:
+        while True:
+            index = atomics.add(n_taken, 0, 1)
+            if index >= len(jobs):
+                return
+            job = jobs[index]
+            n_targets = _mark_targets(workspace, numbering, request.targets, job, True)
+            source = numbering.vertex_of[request.sources[job]]
+            goal = Goal(request.cutoff, n_targets, max_reached)
+            reached = search(rows, lengths, numbering.row_of, workspace, source, goal)
+            if reached <= max_reached:
+                state = workspace.distance, workspace.depth, workspace.parent
+                plugged.collect(output, Found(numbering, workspace.order, reached, *state), job)
+                is_done[index] = True
+            reset(workspace, workspace.distance, reached)
+            _mark_targets(workspace, numbering, request.targets, job, False)
+
+    return run_jobs
+
+
+@uncounted
+def _mark_targets(
+    workspace: Workspace, numbering: Numbering, targets: Targets, job: Integer, mark: bool
+) -> int:
+    """Mark or unmark the job's targets, and return how many distinct ones there are."""
+    count = 0
+    if len(targets.rows):
+        for index in range(targets.first[job], targets.end[job]):
+            vertex = numbering.vertex_of[targets.rows[index]]
+            count += workspace.is_target[vertex] != mark
+            workspace.is_target[vertex] = mark
+    return count
