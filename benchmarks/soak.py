@@ -125,10 +125,14 @@ def questions(graph, random):
                 options["edge_data"] = {"weight": graph.to_scipy().data.astype(float)}
             elif "k" in parameters:
                 options["k"] = graph.n_vertices if is_small else 8
+            elif "source" in parameters or name == "accessibility":
+                options["cutoff"] = float(random.choice([0, 2.5, 9, math.inf]))
             elif "cutoff" in parameters:
-                options["cutoff"] = None if is_small else 4
-            elif "seed" in parameters:
+                options["cutoff"] = math.inf if is_small else 4
+            elif "seed" in parameters and name != "walks":  # that program draws nothing
                 options["seed"] = int(random.integers(100))
+            if directions := ROWS[name].choices.get("direction"):
+                options["direction"] = str(random.choice(list(directions)))
             yield name, options, methods
 
 

@@ -38,6 +38,20 @@ def ends(graph):
     return [0, size(graph) - 1]
 
 
+def spread(graph):
+    """Up to 40 rows, from the last towards the first."""
+    return np.arange(size(graph))[:: -(size(graph) // 40 + 1)]
+
+
+def trips(graph):
+    """Trips from some rows to those two edges on, so that every trip has a path."""
+    matrix = sp.csr_array(graph.to_scipy() if isinstance(graph, gg.Graph) else graph)
+    pattern = sp.csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape)
+    origins = spread(graph)
+    starts = sp.csr_array((origins % 5 + 0.5, (origins, origins)), matrix.shape)
+    return starts @ pattern @ pattern
+
+
 def widest(graph, **options):
     first = np.zeros(size(graph))
     first[ends(graph)] = np.inf
@@ -56,6 +70,11 @@ def indexed(graph, **options):
 # From the graph, the value for an argument of this name in any function that requires it.
 _REQUIRED = {
     "source": ends,
+    "origins": spread,
+    "destinations": lambda graph: spread(graph)[::-1] // 2,
+    "demand": trips,
+    "values": lambda graph: np.arange(2.0 * size(graph)).reshape(-1, 2) % 7,
+    "cutoff": lambda graph: 3,
     "labels": lambda graph: np.arange(size(graph)) // 5,
     "eps": lambda graph: 0.3,
     "mu": lambda graph: 3,
@@ -83,7 +102,9 @@ def _arguments_for(parameters, fixed):
     if "k" in parameters:
         arguments |= {"k": lambda graph: min(size(graph), 40), "seed": lambda graph: 1}
     elif "cutoff" in parameters and "source" not in parameters:
-        arguments["cutoff"] = lambda graph: 3
+        arguments["cutoff"] = _REQUIRED["cutoff"]
+    if "targets" in parameters:  # and their whole matrix too much memory
+        arguments["sources"] = spread
     if "endpoints" in parameters:
         arguments["endpoints"] = lambda graph: True
     return arguments | {name: lambda graph, value=value: value for name, value in fixed.items()}
@@ -118,7 +139,8 @@ UNDIRECTED = _calls_where(lambda row: row.needs_undirected)
 TRAVERSALS = _calls_where(
     lambda row: row.streams and not (row.needs_undirected or row.streams_if_plain)
 )
-SEARCHES = _calls_where(lambda row: "cutoff" in row.parameters and not row.streams)  # from many
+# Those that search from many sources.
+SEARCHES = _calls_where(lambda row: "weighted" in row.parameters and not row.streams)
 NEED_A_VERTEX = {"widest", *_calls_where(lambda row: {"source", "k"} & set(row.parameters))}
 NAMED_METHODS = {name: list(row.methods[1:]) for name, row in ROWS.items() if row.methods}
 TOLERANCES = {name: row.tolerance for name, row in ROWS.items() if row.tolerance}

@@ -10,7 +10,7 @@ import gpugraph as gg
 from benchmarks.graphs import one_way
 from gpugraph.algos.catalog import ALGORITHMS, Kind
 from tests import reference
-from tests.calls import BRIEF, CALLS, ROWS, WITH_ONE_PROGRAM, looped
+from tests.calls import BRIEF, CALLS, ROWS, WITH_ONE_PROGRAM, looped, spread
 
 NOT_ALGORITHMS = {"Graph", "VertexProgram", "read"}
 MATRIX = looped("kron6")
@@ -90,8 +90,14 @@ def test_the_result_is_of_the_kind_that_the_row_says(name):
             assert isinstance(result, float)
         case Kind.HITS:
             assert result.hubs.shape == result.authorities.shape == MATRIX.shape[:1]
-        case Kind.PER_EDGE | Kind.FOREST:
+        case Kind.PER_EDGE | Kind.FOREST | Kind.NEAR_PAIRS:
             assert isinstance(result, sp.csr_array)
+        case Kind.PER_VALUE:
+            assert result.shape == (MATRIX.shape[0], 2)
+        case Kind.DISTANCE_MATRIX:
+            assert result.shape == (len(spread(MATRIX)), MATRIX.shape[0])
+        case Kind.ROUTES:
+            assert len(result) == len(result.lengths) == len(spread(MATRIX))
         case Kind.COMMUNITIES | Kind.SCAN_CLUSTERS:
             assert result.labels.shape == MATRIX.shape[:1]
         case Kind.SCAN_SWEEP:

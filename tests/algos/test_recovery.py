@@ -24,6 +24,7 @@ from tests.calls import (
     BRIEF,
     CALLS,
     NAMED_METHODS,
+    ROWS,
     SEARCHES,
     STREAMED,
     TOLERANCES,
@@ -75,7 +76,7 @@ def calls():
             yield case(name, streamed)
         if name in SEARCHES:
             yield case(name, whole)
-            yield case(name, directed, weighted=True)
+            yield case(name, directed, weighted=not ROWS[name].parameters["weighted"].default)
 
 
 def builders():

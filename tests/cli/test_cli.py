@@ -288,10 +288,12 @@ def test_the_example_in_each_help_runs_by_the_same_conventions(folder, name, cap
     text = "from,to\n=1+1,ann\nann,bo\nbo,=1+1\nbo,cy\n"
     (folder / file).write_text(text)
     (folder / "labels.csv").write_text("id,group\n'=1+1,0\nann,0\nbo,0\ncy,1\n")
+    (folder / "jobs.csv").write_text("id,=jobs\n'=1+1,3\ncy,1\n")
+    (folder / "trips.csv").write_text("from,to,trips\n'=1+1,cy,3\n")
     assert main([command, file, *flags, "-o", "all.csv"]) == 0
     assert capsys.readouterr().out == "" or "--top" in flags
     header, *rows = rows_of("all.csv")
-    assert not any(cell.startswith("=") for row in rows for cell in row)
+    assert not any(cell.startswith("=") for row in [header, *rows] for cell in row)
 
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert main([command, "-", *flags, "-o", "-", "--top", "1"]) == 0

@@ -1,7 +1,8 @@
 """The flags for an algorithm's own arguments, and the call that they describe.
 
 An argument gets a flag if `OPTIONS` has its name. The function's signature says what the default
-is, or that there is none, and the catalog says which words it takes.
+is, or that there is none, and the catalog says which words it takes. `--pairs` is the one flag
+that gives two arguments.
 """
 
 from __future__ import annotations
@@ -16,31 +17,32 @@ import numpy as np
 
 from gpugraph import Graph, ScanIndex
 from gpugraph.algos.catalog import Algorithm
+from gpugraph.cli.printing import say
+from gpugraph.io import vertex_tables
 from gpugraph.io.scores import read_labels
+from gpugraph.io.vertex_tables import Found, TableFile, as_graph_ids
+
+_ENDS = "origins", "destinations"  # for which --pairs can stand
 
 
 class Option(NamedTuple):
     help: str = ""  # in which {default} stands for the default
     type: type | None = None
-    metavar: str | None = None
+    metavar: str | tuple[str, str] | None = None
     flags: str = ""  # by default the argument's name, with hyphens
     nargs: str | None = None
     off_help: str = ""  # for the flag that turns it off, where the default is True
     convert: Callable[[Graph, Any], Any] | None = None  # from the flag's value to the argument
+    read: Callable[[TableFile, np.ndarray], Found] | None = None  # or from a table, given the ids
 
 
 def _rows(graph: Graph, names: list[str]) -> np.ndarray:
-    """The rows of these ids. The shell gives text, whatever type the ids have."""
-    if graph.ids.dtype.kind in "iu":
-        ids = [int(name) if name.removeprefix("-").isdecimal() else name for name in names]
-    else:
-        by_text = {
-            str(one).removesuffix(".0"): one
-            for one in graph.ids.tolist()
-            if not isinstance(one, str)
-        }
-        ids = [by_text.get(name.removesuffix(".0"), name) for name in names]
-    return graph.index(list(dict.fromkeys(ids)))
+    """The rows of these ids, each once."""
+    return graph.index(list(dict.fromkeys(as_graph_ids(graph.ids, names))))
+
+
+def _rows_with_repeats(graph: Graph, names: list[str]) -> np.ndarray:
+    return graph.index(as_graph_ids(graph.ids, names))
 
 
 def _equal_shares(graph: Graph, names: list[str]) -> dict[int, int]:
@@ -55,9 +57,31 @@ def _vertices(help: str, flags: str = "", convert: Callable[[Graph, Any], Any] =
     return Option(help, metavar="ID", flags=flags, nargs="+", convert=convert)
 
 
+def _table(help: str, read: Callable[[TableFile, np.ndarray], Found], flags: str = "") -> Option:
+    return Option(help, metavar=("CSV", "COLUMN"), flags=flags, nargs="+", read=read)
+
+
+def _named_values(file: TableFile, ids: np.ndarray) -> Found:
+    """The values as a DataFrame, so that the result's columns can take their names."""
+    import pandas as pd  # slow to import
+
+    values, remarks = vertex_tables.read_values(file, ids)
+    return Found(pd.DataFrame(values), remarks)
+
+
 # By the argument's name, in the order of each subcommand's help.
 OPTIONS = {
     "source": _vertices("where paths start; of several, the nearest", "--source --sources"),
+    "origins": _vertices("where the routes start", "--origins --origin", _rows_with_repeats),
+    "destinations": _vertices(
+        "where they end, one for each origin", "--destinations --destination", _rows_with_repeats
+    ),
+    "values": _table("a table of id and numbers, and perhaps which columns to use", _named_values),
+    "demand": _table(
+        "a table of origin, destination and trips, and perhaps which column has the trips",
+        vertex_tables.read_trips,
+        "--demand --trips",
+    ),
     "labels": Option(
         "a table of id and label, such as leiden -o writes", Path, "CSV", convert=_labels
     ),
@@ -69,11 +93,18 @@ OPTIONS = {
         "take the weights as lengths, not count hops", off_help="treat all edges alike"
     ),
     "cutoff": Option("ignore longer paths", float, "LENGTH"),
+    "decay": Option("a value at distance d counts exp(-RATE * d) times", float, "RATE"),
     "direction": Option("of the edges to follow (default: {default})"),
     "wf_improved": Option(off_help="do not scale by the share of vertices within reach"),
     "tie_tol": Option("lengths within this share tie (default: {default})", float, "SHARE"),
     "normalized": Option("divide by the number of pairs"),
     "sources": _vertices("only these sources' share", "--sources --source"),
+    "targets": _vertices("where paths end (default: every vertex)", "--targets --target"),
+    "source_weights": _table(
+        "a table of id and how much paths from there count, and perhaps which column says so",
+        vertex_tables.read_weights,
+    ),
+    "target_weights": _table("likewise for paths to there", vertex_tables.read_weights),
     "k": Option("estimate from K sampled sources", int, flags="-k --k"),
     "seed": Option("the same seed gives the same answer (default: {default})", int),
     "personalization": _vertices("restart only at these vertices", convert=_equal_shares),
@@ -93,10 +124,13 @@ def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str,
     """Add a flag for each of the algorithm's arguments. `help` replaces the usual texts."""
     parameters = inspect.signature(_function_of(algorithm)).parameters
     choices = {"method": algorithm.methods, **algorithm.choices}
+    if "origins" in parameters:
+        text = "a table of origin and destination, in place of the next two"
+        parser.add_argument("--pairs", type=Path, metavar="CSV", help=text)
     for name, option in OPTIONS.items():
         if name not in parameters:
             continue
-        default = parameters[name].default
+        default = None if name in _ENDS else parameters[name].default
         text = help.get(name, option.off_help if default is True else option.help)
         parser.add_argument(
             *_flags(name, option, default),
@@ -106,15 +140,47 @@ def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str,
         )
 
 
-def call(algorithm: Algorithm, graph: Graph, given: Namespace) -> Any:
-    """The algorithm's result, with the arguments that the flags give."""
-    function = _function_of(algorithm)
-    parameters = inspect.signature(function).parameters
+def check(given: Namespace) -> None:
+    """Refuse what argparse cannot, before any file is read."""
+    if hasattr(given, "pairs"):
+        are_given = {getattr(given, name) is not None for name in _ENDS}
+        if are_given != {given.pairs is None}:
+            raise ValueError("give either --pairs, or both --origins and --destinations")
+
+
+def files_named(given: Namespace) -> list[Path]:
+    """The tables that the flags name."""
+    values = vars(given)
+    tables = [values[name][0] for name, one in OPTIONS.items() if one.read and values.get(name)]
+    return [Path(file) for file in (values.get("labels"), values.get("pairs"), *tables) if file]
+
+
+def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[str, Any]:
+    """The arguments that the flags give, with rows in place of ids."""
+
+    def read(reader: Callable[[TableFile, np.ndarray], Found], path: str, *columns: str) -> Any:
+        file = TableFile(Path(path), columns, given.encoding, given.decimal)
+        content, remarks = reader(file, graph.ids)
+        for remark in remarks:
+            say(remark)
+        return content
+
+    parameters = inspect.signature(_function_of(algorithm)).parameters
     arguments = {"progress": given.progress} if "progress" in parameters else {}
     for name, option in OPTIONS.items():
-        if name in parameters and (value := getattr(given, name)) is not None:
+        if name not in parameters or (value := getattr(given, name)) is None:
+            continue
+        if option.read:
+            arguments[name] = read(option.read, *value)
+        else:
             arguments[name] = option.convert(graph, value) if option.convert else value
-    return function(graph, **arguments)
+    if getattr(given, "pairs", None):
+        arguments.update(zip(_ENDS, read(vertex_tables.read_pairs, given.pairs), strict=True))
+    return arguments
+
+
+def call(algorithm: Algorithm, graph: Graph, arguments: Mapping[str, Any]) -> Any:
+    return _function_of(algorithm)(graph, **arguments)
 
 
 def _flags(name: str, option: Option, default: object) -> list[str]:

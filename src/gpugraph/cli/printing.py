@@ -17,7 +17,7 @@ def say(message: str) -> None:
 
 
 def print_table(columns: dict[str, np.ndarray]) -> None:
-    texts = [[name, *map(printable, cells.tolist())] for name, cells in columns.items()]
+    texts = [list(map(printable, [name, *cells.tolist()])) for name, cells in columns.items()]
     widths = [max(map(len, column)) for column in texts[:-1]]
     for line in zip(*texts, strict=True):
         print(*map(str.ljust, line, widths), line[-1], sep="  ")

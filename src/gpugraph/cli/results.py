@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,24 +10,70 @@ import scipy.sparse as sp
 
 from gpugraph import Graph
 from gpugraph.algos.catalog import Command, Kind
+from gpugraph.io.scores import Column
 
-Columns = tuple[np.ndarray, ...]
-Ranking = tuple[np.ndarray, dict[str, np.ndarray]]  # the lines to print, and further columns
+Columns = tuple[Column, ...]
+Ranking = tuple[np.ndarray | range, dict[str, np.ndarray]]  # lines to print, and further columns
+
+STEP = " > "  # between the ids of a route
 
 
 class Presentation(NamedTuple):
     keys: tuple[str, ...]  # the names of the columns that say what each line is about
-    tabulate: Callable[[Graph, Any], Columns]  # the keys and then the values, from the result
-    rank: Callable[[np.ndarray], Ranking]  # from the first column of values
+    tabulate: Callable[..., Columns]  # the keys and then the values, from the graph and the result
+    rank: Callable[[Any], Ranking]  # from the first column of values
     summarise: Callable[[Any], str] | None = None  # from the result
+    needs: tuple[str, ...] = ()  # the call's arguments that `tabulate` takes too, or None for each
 
 
 def header_of(command: Command) -> list[str]:
     return [*PRESENTATIONS[command.result].keys, *command.columns.split(",")]
 
 
+def table_of(
+    command: Command, graph: Graph, result: Any, arguments: Mapping[str, Any]
+) -> dict[str, Column]:
+    """The result of the call with these arguments, as named columns."""
+    presentation = PRESENTATIONS[command.result]
+    header = header_of(command)
+    if command.result is Kind.PER_VALUE:
+        header = [*presentation.keys, *arguments["values"].columns]
+    cells = presentation.tabulate(graph, result, *map(arguments.get, presentation.needs))
+    return dict(zip(header, cells, strict=True))
+
+
 def _by_vertex(graph: Graph, values: np.ndarray) -> Columns:
     return graph.ids, values
+
+
+def _by_source(graph: Graph, scores: np.ndarray) -> Columns:
+    is_scored = ~np.isnan(scores)
+    return graph.ids[is_scored], scores[is_scored]
+
+
+def _by_value(graph: Graph, sums: np.ndarray) -> Columns:
+    return graph.ids, *sums.T
+
+
+def _by_pair(graph: Graph, matrix: np.ndarray, sources: Any, targets: Any) -> Columns:
+    """A line for each cell. The ids are repeated only as views, to spare memory."""
+    ends = _ids_of(graph, sources)[:, None], _ids_of(graph, targets)
+    return *(np.broadcast_to(ids, matrix.shape).flat for ids in ends), matrix.ravel()
+
+
+def _by_near_pair(graph: Graph, matrix: sp.csr_array, sources: Any) -> Columns:
+    starts = _ids_of(graph, sources).repeat(np.diff(matrix.indptr))
+    return starts, graph.ids[matrix.indices], matrix.data
+
+
+def _by_route(graph: Graph, routes: Any, origins: np.ndarray, destinations: np.ndarray) -> Columns:
+    texts = (STEP.join(map(str, graph.ids[routes[i]].tolist())) for i in range(len(routes)))
+    steps = np.fromiter(texts, object, len(routes))
+    return graph.ids[origins], graph.ids[destinations], routes.lengths, steps
+
+
+def _ids_of(graph: Graph, rows: np.ndarray | None) -> np.ndarray:
+    return graph.ids if rows is None else graph.ids[rows]
 
 
 def _by_edge(graph: Graph, matrix: sp.csr_array) -> Columns:
@@ -74,6 +120,10 @@ def _nearest(distances: np.ndarray) -> Ranking:
     return reached[np.argsort(distances[reached], kind="stable")], {}
 
 
+def _in_order(values: np.ndarray) -> Ranking:
+    return range(len(values)), {}
+
+
 def _not_blank(ids: np.ndarray) -> Ranking:
     return np.flatnonzero(ids != ""), {}
 
@@ -96,6 +146,11 @@ def _forest_total(forest: sp.csr_array) -> str:
     return f"{edges}, weighing {forest.data.sum(dtype=float) / 2:,.10g} in all"
 
 
+def _route_totals(routes: Any) -> str:
+    found = np.count_nonzero(routes.lengths < np.inf)
+    return f"routes for {found:,} of {_counted(len(routes), 'pair', 'pairs')}"
+
+
 def _community_totals(communities: Any) -> str:
     count = _counted(communities.labels.max(initial=-1) + 1, "community", "communities")
     return f"{count}, with modularity {communities.modularity:.6f}"
@@ -114,11 +169,22 @@ def _counted(count: int, singular: str, plural: str) -> str:
 
 PRESENTATIONS = {
     Kind.PER_VERTEX: Presentation(("id",), _by_vertex, _highest),
+    Kind.PER_SOURCE: Presentation(("id",), _by_source, _highest),
+    Kind.PER_VALUE: Presentation(("id",), _by_value, _highest),
     Kind.PER_EDGE: Presentation(("source", "target"), _by_edge, _highest),
     Kind.FOREST: Presentation(("source", "target"), _by_edge, _highest, _forest_total),
     Kind.HITS: Presentation(("id",), _authorities_and_hubs, _highest),
     Kind.SCALAR: Presentation((), _scalar, _highest),
     Kind.DISTANCES: Presentation(("id",), _by_vertex, _nearest),
+    Kind.DISTANCE_MATRIX: Presentation(
+        ("source", "target"), _by_pair, _in_order, needs=("sources", "targets")
+    ),
+    Kind.NEAR_PAIRS: Presentation(
+        ("source", "target"), _by_near_pair, _in_order, needs=("sources",)
+    ),
+    Kind.ROUTES: Presentation(
+        ("origin", "destination"), _by_route, _in_order, _route_totals, ("origins", "destinations")
+    ),
     Kind.PREDECESSORS: Presentation(("id",), _predecessor_ids, _not_blank),
     Kind.TRIANGLES: Presentation(("id",), _by_vertex, _highest, _triangle_total),
     Kind.LABELS: Presentation(("id",), _by_vertex, _largest),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,9 @@ from gpugraph.algos.catalog import GRAPH_CHOICES, Algorithm, Command
 from gpugraph.cli import options, reading
 from gpugraph.cli.printing import print_table, say
 from gpugraph.cli.reading import STANDARD_STREAM
-from gpugraph.cli.results import PRESENTATIONS, header_of
+from gpugraph.cli.results import PRESENTATIONS, header_of, table_of
 from gpugraph.graph.placed import Placement
-from gpugraph.io.scores import write_csv, write_scores
+from gpugraph.io.scores import Column, write_csv, write_scores
 from gpugraph.runtime import comm
 
 _DEFAULT_TOP = 10
@@ -49,16 +50,18 @@ def run(algorithm: Algorithm, command: Command, given: Namespace) -> None:
     ranks = comm.current()
     if given.top is not None and given.top < 1:
         raise ValueError(f"--top {given.top} must be at least 1")
+    options.check(given)
     if given.output not in (None, STANDARD_STREAM) and ranks.rank == 0:
-        _check_output(given.output, given.file, getattr(given, "labels", STANDARD_STREAM))
+        _check_output(given.output, given.file, *options.files_named(given))
     devices = given.device and given.device.split(",")
     placement = Placement(devices, given.memory, ranks, given.partition, given.balance)
     graph, report = reading.read(given, placement)
-    result = options.call(algorithm, graph, given)
+    arguments = options.arguments_for(algorithm, graph, given)
+    result = options.call(algorithm, graph, arguments)
     if ranks.rank != 0:
         return
     presentation = PRESENTATIONS[command.result]
-    table = dict(zip(header_of(command), presentation.tabulate(graph, result), strict=True))
+    table = table_of(command, graph, result, arguments)
     _output(table, command, given.output, given.top)
     sys.stdout.flush()  # after a closed pipe, nothing more is said
     counts = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
@@ -83,7 +86,7 @@ def _check_output(output: Path, *inputs: Path) -> None:
 
 
 def _output(
-    table: dict[str, np.ndarray], command: Command, output: Path | None, top: int | None
+    table: Mapping[str, Column], command: Command, output: Path | None, top: int | None
 ) -> None:
     """Write the table as `-o` asks, and print its first lines as `--top` asks."""
     if output == STANDARD_STREAM:
@@ -98,8 +101,9 @@ def _output(
         print_table(_top_lines(table, command, top or _DEFAULT_TOP))
 
 
-def _top_lines(table: dict[str, np.ndarray], command: Command, count: int) -> dict[str, np.ndarray]:
+def _top_lines(table: Mapping[str, Column], command: Command, count: int) -> dict[str, np.ndarray]:
     """The lines that rank first, with any columns that ranking adds."""
-    first_values = table[command.columns.split(",")[0]]
-    lines, added = PRESENTATIONS[command.result].rank(first_values)
-    return {name: cells[lines[:count]] for name, cells in (table | added).items()}
+    presentation = PRESENTATIONS[command.result]
+    lines, added = presentation.rank(list(table.values())[len(presentation.keys)])
+    first = np.asarray(lines[:count], np.int64)
+    return {name: cells[first] for name, cells in {**table, **added}.items()}

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import codecs
 import csv
+import itertools
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
@@ -20,13 +22,16 @@ from gpugraph.io.tables.survey import delimiter_of, first_lines
 from gpugraph.io.text import as_utf8
 from gpugraph.runtime.libraries import writing_to
 
+Column: TypeAlias = "np.ndarray | np.flatiter[Any]"
+
+BLOCK_LINES = 1 << 16  # written at a time, since Python's objects are many times as large as cells
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-(\d*\.)?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
 # Where a spreadsheet splits at these, the rest of an unquoted id would be a cell of its own.
 _SEPARATORS = re.compile(r"[;\t\r]")
 _MAX_LABEL_DIGITS = 18  # so that it fits an int64
 
 
-def write_scores(path: Path, columns: dict[str, np.ndarray]) -> None:
+def write_scores(path: Path, columns: Mapping[str, Column]) -> None:
     """Write the columns as a CSV file, which appears whole or not at all."""
     if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
         with writing_to(path):
@@ -44,22 +49,38 @@ def write_scores(path: Path, columns: dict[str, np.ndarray]) -> None:
         draft.replace(path)
 
 
-def _write(path: Path, columns: dict[str, np.ndarray]) -> None:
+def _write(path: Path, columns: Mapping[str, Column]) -> None:
     with path.open("wb") as file:
         write_csv(file, columns)
 
 
-def write_csv(file: IO[bytes], columns: dict[str, np.ndarray]) -> None:
-    cells = [
-        column.tolist() if column.dtype.kind in "iuf" else list(map(_as_text, column.tolist()))
-        for column in columns.values()
-    ]
-    texts = (cell for column in cells if column and isinstance(column[0], str) for cell in column)
-    has_separator = any(map(_SEPARATORS.search, texts))
+def write_csv(file: IO[bytes], columns: Mapping[str, Column]) -> None:
+    texts = (
+        text
+        for block in _blocks(columns)
+        for cells in block
+        if not _holds_numbers(cells)
+        for text in map(str, set(cells.tolist()))
+    )
+    has_separator = any(map(_SEPARATORS.search, itertools.chain(columns, texts)))
     quoting: Any = csv.QUOTE_NONNUMERIC if has_separator else csv.QUOTE_MINIMAL
     writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n", quoting=quoting)
-    writer.writerow(columns)
-    writer.writerows(zip(*cells, strict=True))
+    writer.writerow(map(_as_text, columns))
+    for block in _blocks(columns):
+        writer.writerows(zip(*map(_written, block), strict=True))
+
+
+def _blocks(columns: Mapping[str, Column]) -> Iterator[list[np.ndarray]]:
+    for start in range(0, max(map(len, columns.values())), BLOCK_LINES):
+        yield [cells[start : start + BLOCK_LINES] for cells in columns.values()]
+
+
+def _written(cells: np.ndarray) -> list[Any]:
+    return cells.tolist() if _holds_numbers(cells) else list(map(_as_text, cells.tolist()))
+
+
+def _holds_numbers(cells: np.ndarray) -> bool:
+    return cells.dtype.kind in "iuf"
 
 
 def read_labels(path: Path, ids: np.ndarray) -> np.ndarray:

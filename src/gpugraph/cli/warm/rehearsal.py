@@ -18,7 +18,17 @@ VERTICES = 2048  # enough for searches to reduce the graph first
 TABLE_ROWS = 250_000  # enough for the compiled reader and the bucket sort
 
 # What to pass for an argument that has no default.
-_REQUIRED = {"source": 0, "labels": np.arange(VERTICES) // 8, "eps": 0.3, "mu": 3}
+_REQUIRED = {
+    "source": 0,
+    "origins": [0, 1],
+    "destinations": [2, 3],
+    "cutoff": 2,
+    "values": np.ones(VERTICES),
+    "demand": sp.csr_array(([1.0], ([0], [1])), shape=(VERTICES, VERTICES)),
+    "labels": np.arange(VERTICES) // 8,
+    "eps": 0.3,
+    "mu": 3,
+}
 # The values of an option that can lead to different kernels.
 _OPTIONS: dict[str, tuple[Any, ...]] = {
     "weighted": (False, True),
@@ -42,7 +52,8 @@ def _call(place: int, ranks: int) -> None:
     algorithm = catalog.ALGORITHMS[place]
     _, *parameters = algorithm.parameters.values()
     required = {one.name: _REQUIRED[one.name] for one in parameters if one.default is one.empty}
-    varied = {name: values for name, values in _OPTIONS.items() if name in algorithm.parameters}
+    optional = algorithm.parameters.keys() - required
+    varied = {name: values for name, values in _OPTIONS.items() if name in optional}
     if algorithm.methods:
         varied["method"] = algorithm.methods
     if algorithm.function in (gg.pagerank, gg.eigenvector):
