@@ -13,6 +13,17 @@ FUNCTIONS = """
     is_directed_acyclic_graph core_number k_core k_shell k_crust k_corona k_truss
     minimum_spanning_edges maximum_spanning_edges minimum_spanning_tree maximum_spanning_tree
     eigenvector_centrality eigenvector_centrality_numpy katz_centrality katz_centrality_numpy hits
+    single_source_shortest_path single_target_shortest_path multi_source_dijkstra
+    multi_source_dijkstra_path single_source_dijkstra single_source_dijkstra_path dijkstra_path
+    dijkstra_path_length single_source_bellman_ford single_source_bellman_ford_path
+    bellman_ford_path bellman_ford_path_length has_path shortest_path shortest_path_length
+    all_pairs_shortest_path all_pairs_shortest_path_length all_pairs_dijkstra
+    all_pairs_dijkstra_path all_pairs_dijkstra_path_length all_pairs_bellman_ford_path
+    all_pairs_bellman_ford_path_length johnson floyd_warshall floyd_warshall_numpy
+    floyd_warshall_predecessor_and_distance bfs_edges bfs_tree bfs_predecessors bfs_successors
+    bfs_layers descendants_at_distance descendants ancestors ego_graph eccentricity diameter radius
+    center periphery average_shortest_path_length betweenness_centrality_subset
+    edge_betweenness_centrality_subset
 """
 
 

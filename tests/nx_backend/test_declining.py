@@ -24,6 +24,7 @@ ODD_WEIGHTS = {
     "swallowed": 1e-30,
     "endless": math.inf,
 }
+ENDS = {"sources": [0], "targets": [3]}
 HALVES = [{0, 1}, {2, 3}]
 
 
@@ -46,7 +47,14 @@ def odd_path(kind=nx.Graph):
         (nx.Graph, "betweenness_centrality", {"weight": "swallowed"}),
         (nx.Graph, "betweenness_centrality", {"k": 4.0}),
         (nx.Graph, "edge_betweenness_centrality", {"weight": "swallowed"}),
-        (nx.Graph, "closeness_centrality", {"distance": "zero"}),
+        (nx.Graph, "betweenness_centrality_subset", {**ENDS, "weight": "zero"}),
+        (nx.Graph, "edge_betweenness_centrality_subset", {**ENDS, "weight": "zero"}),
+        (nx.DiGraph, "johnson", {"weight": "negative"}),
+        (nx.DiGraph, "floyd_warshall", {"weight": "negative"}),
+        (nx.Graph, "shortest_path", {"source": 0, "target": 3, "weight": "endless"}),
+        (nx.Graph, "single_source_dijkstra", {"source": 0, "cutoff": math.nan}),
+        (nx.Graph, "diameter", {"weight": "overflowing"}),
+        (nx.Graph, "center", {"e": {0: 1}}),
         (nx.Graph, "closeness_centrality", {"distance": "overflowing"}),
         (nx.DiGraph, "closeness_centrality", {"distance": "negative", "u": 3}),
         (nx.Graph, "harmonic_centrality", {"distance": "endless"}),
@@ -84,6 +92,13 @@ def test_what_is_declined_falls_to_networkx(kind, name, options, on_each_device,
     assert function() == expected
 
 
+def test_a_generator_declines_before_it_is_returned(priority):
+    lengths = nx.all_pairs_bellman_ford_path_length(odd_path(nx.DiGraph), weight="negative")
+    assert next(lengths) == (0, {0: 0, 1: 1, 2: 0, 3: 1})
+    edges = nx.bfs_edges(nx.star_graph(2), 0, sort_neighbors=lambda nodes: reversed(list(nodes)))
+    assert list(edges) == [(0, 2), (0, 1)]
+
+
 def test_weights_are_judged_once_loops_and_parallel_edges_are_dealt_with(on_each_device):
     network = nx.path_graph(3, nx.MultiGraph)
     network.add_edge(0, 0, km=0)
@@ -103,6 +118,8 @@ def test_weights_are_judged_once_loops_and_parallel_edges_are_dealt_with(on_each
         ("pagerank", "pagerank", ()),
         ("bfs", "single_source_shortest_path_length", (0,)),
         ("sssp", "single_source_dijkstra_path_length", (0,)),
+        ("routes", "shortest_path", (0, 3)),
+        ("diameter", "diameter", ()),
         ("triangles", "triangles", ()),
         ("louvain", "louvain_communities", ()),
         ("modularity", "modularity", (HALVES,)),

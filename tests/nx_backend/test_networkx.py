@@ -29,9 +29,24 @@ CALLS = [
     ("betweenness_centrality", {"weight": "km"}),
     ("edge_betweenness_centrality", {"weight": "km"}),
     ("edge_betweenness_centrality", {"k": 3, "seed": 1, "normalized": False}),
+    (
+        "betweenness_centrality_subset",
+        {"sources": ["a", 0, "a"], "targets": [*NODES[3:], "absent"]},
+    ),
+    (
+        "betweenness_centrality_subset",
+        {"sources": NODES[:5], "targets": {0, "c"}, "normalized": True, "weight": "km"},
+    ),
+    ("betweenness_centrality_subset", {"sources": [], "targets": NODES}),
+    (
+        "edge_betweenness_centrality_subset",
+        {"sources": [1, 1, 0], "targets": NODES, "weight": "km"},
+    ),
     ("closeness_centrality", {"distance": "km"}),
+    ("closeness_centrality", {"distance": "toll"}),
     ("closeness_centrality", {"u": "a", "wf_improved": False}),
     ("harmonic_centrality", {}),
+    ("harmonic_centrality", {"nbunch": ["a", 0], "distance": "toll"}),
     ("harmonic_centrality", {"nbunch": ["a", 0], "sources": NODES[1:], "distance": "km"}),
     ("harmonic_centrality", {"sources": ["a", 0]}),
     ("pagerank", {"weight": None, "tol": 1e-12, "max_iter": 500}),
@@ -66,7 +81,9 @@ SIMPLE_CALLS = [
         st.tuples(
             st.sampled_from(NODES),
             st.sampled_from(NODES),
-            st.sampled_from([{}, {"km": 0.1}, {"km": 0.2}, {"km": 0.3}, {"km": 2, "weight": 3}]),
+            st.sampled_from(
+                [{}, {"km": 0.1}, {"km": 0.2}, {"km": 0.3, "toll": 0}, {"km": 2, "weight": 3}]
+            ),
         ),
         max_size=20,
     ),
@@ -150,12 +167,25 @@ def test_closeness_of_a_node_counts_infinite_distances():
     for node, expected in {2: 0.0, 4: 0.25}.items():
         for backend in ("gpugraph", "networkx"):
             assert nx.closeness_centrality(network, node, "km", backend=backend) == expected
+    assert operator.eq(*of_both(nx.harmonic_centrality, network, [2, 4], "km"))
+
+
+def test_edge_betweenness_of_subsets_is_declined_only_where_paths_tie_on_the_way():
+    # Three paths reach node 6, by two edges. NetworkX gives those edges equal shares.
+    network = nx.Graph([(0, 1), (0, 2), (1, 3), (2, 3), (0, 4), (4, 5), (3, 6), (5, 6), (6, 7)])
+    for normalized in False, True:
+        arguments = network, [0], [3, 6, 7], normalized
+        found, expected = of_both(nx.edge_betweenness_centrality_subset, *arguments)
+        assert found == pytest.approx(expected)
+    with pytest.raises(NotImplementedError):
+        nx.edge_betweenness_centrality_subset(network, [0], [3, 7], backend="gpugraph")
+
+
+def runs(name, *args, **kwargs):
+    return nx_backend.should_run(name, args, kwargs) is True
 
 
 def test_small_work_stays_with_networkx(tune):
-    def runs(name, *args, **kwargs):
-        return nx_backend.should_run(name, args, kwargs) is True
-
     assert not runs("betweenness_centrality", nx.karate_club_graph())
     path = nx.path_graph(1000)
     assert runs("betweenness_centrality", path)
@@ -166,6 +196,42 @@ def test_small_work_stays_with_networkx(tune):
     path.add_edge(0, 2)
     loop = [runs("single_source_shortest_path_length", path, source) for source in range(6)]
     assert loop == [False] * 4 + [True] * 2
+
+
+def test_a_search_that_ends_soon_stays_with_networkx_even_in_a_loop(tune):
+    tune("nx_backend._offers.MIN_WORK", 1000)
+    path = nx.path_graph(2000, nx.DiGraph)
+    assert runs("diameter", path)
+    assert runs("descendants", path, 0)
+    assert runs("ancestors", path, 1990)
+    assert runs("descendants_at_distance", path, 0, 1500)
+    assert not runs("descendants", path, 1990)
+    assert not runs("descendants", path, "absent")
+    assert not runs("descendants", path.subgraph(path), 0)
+    assert not runs("descendants_at_distance", path, 0, 3)
+    assert not runs("multi_source_dijkstra", path, [1990])
+    assert not runs("multi_source_dijkstra", path, [0], target=1)
+    assert not runs("has_path", path, 0, 1)
+    assert not runs("shortest_path", path, 0, 1)
+    assert not runs("bfs_edges", path, 0)
+    assert not runs("ego_graph", path, 0)
+    assert not runs("center", nx.path_graph(2000))
+
+
+def test_all_pairs_are_judged_by_what_lies_within_the_cutoff():
+    path = nx.path_graph(2000)
+    for name in "all_pairs_shortest_path_length", "all_pairs_dijkstra":
+        assert runs(name, path, cutoff=100)
+        assert not runs(name, path, cutoff=1)
+
+
+def test_a_search_counts_once_however_many_functions_it_passes_through(tune):
+    tune("nx_backend._offers.MIN_WORK", 1000)
+    path = nx.path_graph(1000)
+    with nx.config.backend_priority(algos=["gpugraph"]):
+        for is_converted in False, True:
+            nx.shortest_path(path, 0, weight="km")
+            assert ("backends" in path.__networkx_cache__) == is_converted
 
 
 def test_priority_speeds_up_unchanged_code():

@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 from gpugraph import nx_backend
-from gpugraph.nx_backend._calls import is_in_networkx, networkx_signature
+from gpugraph.nx_backend._calls import IS_NETWORKX_3_6, is_in_networkx, networkx_signature
 from gpugraph.nx_backend._offers import OFFERS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
-IS_3_6 = nx.__version__.startswith("3.6")
 LEIDENS = [nx.community.leiden_communities, nx.community.leiden_partitions]
 BARBELL = nx.barbell_graph(3, 0)
 BELLS = [{0, 1, 2}, {3, 4, 5}]
@@ -84,7 +83,9 @@ def test_leiden_declines_what_it_would_ignore(leiden):
         leiden(BARBELL, metric="modularity", theta=1, backend="gpugraph")
 
 
-@pytest.mark.skipif(not IS_3_6, reason="later versions default to CPM, and take only keywords")
+@pytest.mark.skipif(
+    not IS_NETWORKX_3_6, reason="later versions default to CPM, and take only keywords"
+)
 def test_leiden_defaults_to_modularity_in_3_6():
     assert not is_in_networkx("leiden_communities")
     assert nx.community.leiden_communities(BARBELL, backend="gpugraph") == BELLS
@@ -92,7 +93,7 @@ def test_leiden_defaults_to_modularity_in_3_6():
     assert whole == [set(BARBELL)]
 
 
-@pytest.mark.skipif(IS_3_6, reason="3.6 has no CPM")
+@pytest.mark.skipif(IS_NETWORKX_3_6, reason="3.6 has no CPM")
 def test_the_default_of_cpm_is_never_answered_with_modularity(priority):
     for leiden in LEIDENS:
         with pytest.raises(NotImplementedError, match='pass metric="modularity"'):

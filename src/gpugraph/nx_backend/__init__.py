@@ -8,6 +8,7 @@ from typing import Any
 
 # Importing these fills OFFERS.
 from gpugraph.nx_backend import (  # noqa: F401
+    _betweenness,
     _centrality,
     _communities,
     _components,

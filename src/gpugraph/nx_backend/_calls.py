@@ -10,11 +10,14 @@ import functools
 import inspect
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 from networkx.utils.backends import _registered_algorithms
 
 from gpugraph.nx_backend._converted import Converted, Declined
 from gpugraph.nx_backend._offers import OFFERS, Arguments
+
+IS_NETWORKX_3_6 = nx.__version__.startswith("3.6")
 
 
 class BoundCall(NamedTuple):

@@ -1,8 +1,7 @@
-"""NetworkX's centralities."""
+"""NetworkX's closeness, harmonic centrality and PageRank."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import networkx as nx
@@ -12,101 +11,15 @@ import gpugraph as gg
 from gpugraph.graph.arguments import check_whole_number, checked_number
 from gpugraph.nx_backend._converted import Converted, Declined, Weighted
 from gpugraph.nx_backend._offers import Arguments, if_refused, offer, share_of_nodes
-from gpugraph.nx_backend._paths import DIJKSTRA_PASSES, distances
-
-
-def _betweenness_passes(arguments: Arguments) -> float:
-    if _if_bad_k(arguments):
-        return 0  # NetworkX raises at once
-    per_source = 3 if arguments["weight"] is None else 8  # counting paths, and adding them up again
-    return per_source * int(arguments["k"] or len(arguments["G"]))
-
-
-def _if_bad_k(arguments: Arguments) -> str | None:
-    is_fine = arguments["k"] is None or (
-        isinstance(arguments["k"], int | np.integer) and arguments["k"] > 0
-    )
-    return None if is_fine else "k must be a positive integer"
-
-
-@offer(_betweenness_passes, _if_bad_k)
-def betweenness_centrality(
-    G: Converted,
-    k: int | None = None,
-    normalized: bool = True,
-    weight: Any = None,
-    endpoints: bool = False,
-    seed: Any = None,
-) -> dict[Any, float]:
-    n = len(G.nodes)
-    graph = _with_lengths(G, weight).graph
-    sources = None if k is None or k == n else seed.sample(range(n), k)
-    options = _betweenness_options(normalized, weight, sources)
-    scores = G.call(gg.bc, graph, endpoints=bool(endpoints), **options)
-    if sources is not None:  # scale up the sample as NetworkX does
-        counted_sources = np.full(n, float(len(sources)))
-        counted_sources[sources] -= not endpoints  # no path from a source passes through it
-        scores *= (n - (not endpoints)) / np.maximum(counted_sources, 1)
-    return G.by_node(scores)
-
-
-@offer(_betweenness_passes, _if_bad_k)
-def edge_betweenness_centrality(
-    G: Converted,
-    k: int | None = None,
-    normalized: bool = True,
-    weight: Any = None,
-    seed: Any = None,
-) -> dict[Any, float]:
-    n = len(G.nodes)
-    graph, weights = _with_lengths(G, weight)
-    tails, heads = G.arcs
-    sources = None if k is None else seed.sample(range(n), k)
-    if not len(tails):
-        return {}
-    matrix = G.call(gg.edge_bc, graph, **_betweenness_options(normalized, weight, sources))
-    scores = matrix[tails, heads] * (n / (k or n))
-    if G.network.is_multigraph():  # the shortest of parallel edges share the score
-        is_shortest = (
-            np.ones(len(tails)) if weights is None else weights == graph.to_scipy()[tails, heads]
-        )
-        _, pair = np.unique(tails.astype(np.int64) * n + heads, return_inverse=True)
-        scores *= is_shortest / np.bincount(pair, is_shortest)[pair]
-    if not graph.directed:  # NetworkX lists an edge from the end that it meets first
-        _, first, position = np.unique(tails, return_index=True, return_inverse=True)
-        first_arc = np.zeros(n, int)
-        first_arc[tails] = first[position]
-        scores = scores[first_arc[tails] <= first_arc[heads]]
-    return dict(zip(G.network.edges, scores.tolist(), strict=True))
-
-
-def _with_lengths(G: Converted, weight: Any) -> Weighted:
-    """The graph with valid lengths. It declines before a sample is drawn, to spare the seed."""
-    weighted = G.weighted(weight)
-    lengths = weighted.weights
-    if lengths is not None and not ((lengths > 0) & (lengths < np.inf)).all():
-        raise Declined("weights must be positive and finite")
-    weighted.require_lengths()
-    return weighted
-
-
-def _betweenness_options(
-    normalized: bool, weight: Any, sources: list[int] | None
-) -> dict[str, Any]:
-    """Our arguments for NetworkX's, whose paths tie only if their lengths are the same float."""
-    metric = {} if weight is None else {"weighted": True, "tie_tol": 0}
-    return {"normalized": bool(normalized), "sources": sources, **metric}
-
-
-def _passes_per_search(arguments: Arguments) -> float:
-    return 1 if arguments["distance"] is None else DIJKSTRA_PASSES
+from gpugraph.nx_backend._paths.estimates import passes_per_search
+from gpugraph.nx_backend._paths.searches import distance_rows, reach_from
 
 
 def _closeness_passes(arguments: Arguments) -> float:
     if arguments["sp"] is not None:
         return 0  # NetworkX makes no search
     searches = len(arguments["G"]) if arguments["u"] is None else 1
-    return searches * _passes_per_search(arguments)
+    return searches * passes_per_search(arguments["distance"])
 
 
 def _if_given_path_lengths(arguments: Arguments) -> str | None:
@@ -117,62 +30,62 @@ def _if_given_path_lengths(arguments: Arguments) -> str | None:
 def closeness_centrality(
     G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True, sp: None = None
 ) -> Any:
-    if u is None:
-        return _of_every_node(G, gg.closeness, distance, wf_improved=bool(wf_improved))
-    reached, lengths = distances(G.weighted(distance, reverse=True), G.rows([u]))
-    if distance is not None and _is_entered_from_outside(G, reached):
-        return 0.0  # only by an infinite edge, whose length NetworkX adds to the total
-    others = len(lengths) - 1
-    total = float(lengths.sum())
-    if not total:
-        return 0.0
-    return others / total * (others / (len(G.nodes) - 1) if wf_improved else 1)
-
-
-def _is_entered_from_outside(G: Converted, rows: np.ndarray) -> bool:
-    is_inside = np.zeros(len(G.nodes), bool)
-    is_inside[rows] = True
-    tails, heads = G.arcs
-    return bool((is_inside[heads] & ~is_inside[tails]).any())
-
-
-def _of_every_node(
-    G: Converted, measure: Callable[..., Any], distance: Any, **options: Any
-) -> dict[Any, float]:
+    rows = None if u is None else G.rows([u])
     weighted = G.weighted(distance)
+    weighted.require_nonnegative()
+    if rows and not weighted.has_finite_sums:
+        return _closeness_among_infinite_edges(G, weighted, rows, wf_improved)
     weighted.require_lengths()
-    return G.by_node(G.call(measure, weighted.graph, weighted=distance is not None, **options))
+    scores = gg.closeness(
+        weighted.graph, sources=rows, wf_improved=bool(wf_improved), **weighted.metric
+    )
+    return G.by_node(scores, u)
+
+
+def _closeness_among_infinite_edges(
+    G: Converted, weighted: Weighted, rows: list[int], wf_improved: bool
+) -> float:
+    """One node's closeness, for lengths that `gg.closeness` refuses."""
+    reach = reach_from(weighted, rows, direction="in")
+    is_reached = np.isin(np.arange(len(G.nodes)), reach.rows)
+    tails, heads = G.arcs
+    total = float(reach.lengths.sum())
+    if not total or (is_reached[heads] & ~is_reached[tails]).any():  # NetworkX's total is inf
+        return 0.0
+    others = len(reach.rows) - 1
+    return others / total * (others / (len(G.nodes) - 1) if wf_improved else 1)
 
 
 def _harmonic_passes(arguments: Arguments) -> float:
     shares = share_of_nodes(arguments, "nbunch"), share_of_nodes(arguments, "sources")
-    return len(arguments["G"]) * min(shares) * _passes_per_search(arguments)
+    return len(arguments["G"]) * min(shares) * passes_per_search(arguments["distance"])
 
 
 @offer(_harmonic_passes)
 def harmonic_centrality(
     G: Converted, nbunch: Any = None, distance: Any = None, sources: Any = None
 ) -> dict[Any, float]:
-    if nbunch is None and sources is None:
-        return _of_every_node(G, gg.harmonic, distance)
     weighted = G.weighted(distance)
     weighted.require_nonnegative()  # before iterators are spent
+    if nbunch is None and sources is None:
+        weighted.require_lengths()
+        return G.by_node(gg.harmonic(weighted.graph, **weighted.metric))
     targets = G.rows(set(G.network.nbunch_iter(nbunch)))
     origins = G.rows(set(G.network.nbunch_iter(sources)))
-    is_origin = np.isin(np.arange(len(G.nodes)), origins)
     scores = np.zeros(len(G.nodes))
-    is_backwards = len(targets) < len(origins)  # search from whichever are fewer
-    if is_backwards:
-        weighted = G.weighted(distance, reverse=True)
-    for row in targets if is_backwards else origins:
-        reached, lengths = distances(weighted, [row])
-        reached = reached[lengths > 0]
-        nearness = 1 / lengths[lengths > 0]
-        if is_backwards:
-            scores[row] = nearness[is_origin[reached]].sum()
-        else:
-            scores[reached] += nearness
+    if targets and len(origins) == len(G.nodes) and weighted.has_finite_sums:
+        scores = gg.harmonic(weighted.graph, sources=targets, **weighted.metric)
+    elif len(targets) < len(origins):  # search from whichever are fewer
+        for chunk, lengths in distance_rows(weighted, targets, "in"):
+            scores[chunk] = _nearness(lengths[:, origins]).sum(axis=1)
+    else:
+        for _, lengths in distance_rows(weighted, origins):
+            scores += _nearness(lengths).sum(axis=0)
     return {G.nodes[row]: scores.item(row) for row in targets}
+
+
+def _nearness(lengths: np.ndarray) -> np.ndarray:
+    return np.reciprocal(lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
 
 def _if_unsupported_options(arguments: Arguments) -> str | None:

@@ -13,8 +13,9 @@ from scipy.sparse import csgraph
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, offer
-from gpugraph.nx_backend._paths import distances, one_pass
+from gpugraph.nx_backend._offers import Arguments, offer, one_pass
+from gpugraph.nx_backend._paths.estimates import passes_from
+from gpugraph.nx_backend._paths.searches import reach_from
 
 
 def _labels(G: Converted) -> np.ndarray:
@@ -38,10 +39,12 @@ def is_connected(G: Converted) -> bool:
     return not _labels(G).any()
 
 
-@offer(one_pass, lambda arguments: None if arguments["n"] in arguments["G"] else "n is not in G")
+@offer(
+    lambda arguments: passes_from(arguments["G"], [arguments["n"]]),
+    lambda arguments: None if arguments["n"] in arguments["G"] else "n is not in G",
+)
 def node_connected_component(G: Converted, n: Any) -> set[Any]:
-    reached, _ = distances(G.weighted(None), G.rows([n]))
-    return set(map(G.nodes.__getitem__, reached.tolist()))
+    return set(G.nodes_at(reach_from(G.weighted(None), G.rows([n])).rows))
 
 
 @offer(one_pass)
@@ -103,7 +106,7 @@ def number_attracting_components(G: Converted) -> int:
     return int(np.count_nonzero(np.diff(_condensed(G)[1].indptr) == 0))
 
 
-@offer(lambda arguments: one_pass(arguments) * arguments["G"].is_directed())
+@offer(lambda arguments: arguments["G"].is_directed())
 def is_directed_acyclic_graph(G: Converted) -> bool:
     if not G.network.is_directed() or G.has_loops:
         return False

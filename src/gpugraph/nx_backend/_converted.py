@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numbers
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
+import scipy.sparse as sp
 
 from gpugraph import Graph
-from gpugraph.algos.centrality.searches import SwallowedEdgeError
 from gpugraph.graph.convert.networkx import arcs_of, attributes_of
 
 
@@ -30,22 +30,33 @@ class Weighted(NamedTuple):
     def has_integer_weights(self) -> bool:
         return self.weights is None or self.weights.dtype.kind != "f"
 
+    @property
+    def metric(self) -> dict[str, Any]:
+        """The argument that makes a search count these weights, or else edges."""
+        return {"weighted": self.weights is not None}
+
+    def as_lengths(self, distances: np.ndarray) -> np.ndarray:
+        """Finite distances, in the type of NetworkX's sums of the weights."""
+        return distances.astype(np.int64 if self.has_integer_weights else np.float64)
+
+    @property
+    def has_finite_sums(self) -> bool:
+        """Whether no path can be infinitely long. Searches ignore loops and longer parallels."""
+        limit = sys.float_info.max / 2 / max(self.graph.n_vertices, 1)
+        if self.weights is None or float(self.weights.max(initial=0)) <= limit:
+            return True
+        edges = self.graph.to_scipy().tocoo()
+        return edges.data[edges.row != edges.col].max(initial=0) <= limit
+
     def require_nonnegative(self) -> None:
         if self.weights is not None and (self.weights < 0).any():
             raise Declined("weights must not be negative")
 
     def require_lengths(self) -> None:
-        """Decline what searches from every node refuse. They ignore loops and longer parallels."""
+        """NetworkX reaches a node along an infinite path, which to gpugraph is no path."""
         self.require_nonnegative()
-        if self.weights is None:
-            return
-        edges = self.graph.to_scipy().tocoo()
-        lengths = edges.data[edges.row != edges.col]
-        longest = float(lengths.max(initial=0))
-        if not lengths.all() or longest == np.inf:
-            raise Declined("weights must be positive and finite")
-        if longest * self.graph.n_vertices > sys.float_info.max / 2:
-            raise Declined("weights must be small enough for their sums to be finite")
+        if not self.has_finite_sums:
+            raise Declined("weights must be finite, and small enough for their sums to be")
 
     def require_strengths(self) -> None:
         """Decline what PageRank and modularity refuse, once parallel edges are added up."""
@@ -64,6 +75,7 @@ class Converted:
     def __init__(self, network: Any) -> None:
         self.network = network
         self._graphs: dict[Hashable, Weighted] = {}
+        self._neighbors: dict[bool, sp.csr_array] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as None. NetworkX caches this on its graph, which must still pickle and copy."""
@@ -71,11 +83,18 @@ class Converted:
 
     def current(self) -> Converted:
         """This, or a new one for a view, whose cache outlives changes to the graph beneath."""
-        return Converted(self.network) if hasattr(self.network, "_graph") else self
+        return Converted(self.network) if is_view(self.network) else self
 
     @cached_property
     def nodes(self) -> list[Hashable]:
         return list(self.network)
+
+    @cached_property
+    def _node_array(self) -> np.ndarray:
+        return np.fromiter(self.nodes, object, len(self.nodes))
+
+    def nodes_at(self, rows: np.ndarray) -> list[Hashable]:
+        return self._node_array[rows].tolist()
 
     @cached_property
     def row_of(self) -> dict[Hashable, int]:
@@ -89,9 +108,22 @@ class Converted:
     def has_loops(self) -> bool:
         return bool(np.equal(*self.arcs).any())
 
-    def weighted(
-        self, weight: Hashable, duplicates: str = "min", reverse: bool = False
-    ) -> Weighted:
+    def neighbors(self, is_reversed: bool = False) -> sp.csr_array:
+        """Each row's successors, or else its predecessors, in NetworkX's order and so unsorted."""
+        is_reversed = bool(is_reversed) and self.network.is_directed()
+        if is_reversed not in self._neighbors:
+            if is_reversed:
+                tails, heads = arcs_of(nx.reverse_view(self.network), self.row_of)
+            else:
+                tails, heads = self.arcs
+            n = len(self.nodes)
+            order = np.argsort(tails, kind="stable")
+            indptr = np.searchsorted(tails[order], np.arange(n + 1)).astype(heads.dtype)
+            entries = np.ones(len(heads)), heads[order], indptr
+            self._neighbors[is_reversed] = sp.csr_array(entries, shape=(n, n))
+        return self._neighbors[is_reversed]
+
+    def weighted(self, weight: Hashable, duplicates: str = "min") -> Weighted:
         """The graph with this attribute as its weights, and parallel edges merged by `duplicates`.
 
         Weights are read anew at each call, because NetworkX cannot tell when they change.
@@ -99,12 +131,10 @@ class Converted:
         weights = None if weight is None else exact_weights(attributes_of(self.network), weight)
         is_directed = self.network.is_directed()
         duplicates = duplicates if self.network.is_multigraph() else "min"
-        key = weight, duplicates, reverse and is_directed
+        key = weight, duplicates
         cached = self._graphs.get(key)
         if cached is None or np.any(cached.weights != weights):
             tails, heads = self.arcs
-            if reverse:
-                tails, heads = heads, tails
             once = slice(None) if is_directed else tails <= heads
             graph = Graph.from_edges(
                 tails[once],
@@ -119,27 +149,23 @@ class Converted:
         self._graphs[key] = Weighted(graph, weights)
         return self._graphs[key]
 
-    def call(self, function: Callable[..., Any], graph: Graph, *args: Any, **options: Any) -> Any:
-        """The result of a function that searches from many nodes.
-
-        Everything else that gpugraph refuses is declined beforehand, but only a search can find
-        an edge that is lost in rounding.
-        """
-        try:
-            return function(graph, *args, **options)
-        except ValueError as error:
-            if isinstance(error.__context__, SwallowedEdgeError):
-                raise Declined("a weight is too small to change the length of a path") from error
-            raise
+    def with_lengths(self, weight: Hashable) -> Weighted:
+        """The same, for a search."""
+        weighted = self.weighted(weight)
+        weighted.require_lengths()
+        return weighted
 
     def rows(
-        self, nodes: Iterable[Hashable], missing: str = "Node {} not found in graph"
+        self,
+        nodes: Iterable[Hashable],
+        missing: str = "Node {} not found in graph",
+        error: type[Exception] = nx.NodeNotFound,
     ) -> list[int]:
-        """The rows of these nodes. `missing` is NetworkX's message for one that is not there."""
+        """The rows of these nodes. For one that is not there, NetworkX raises `error(missing)`."""
         nodes = list(nodes)
         for node in nodes:
             if node not in self.network:
-                raise nx.NodeNotFound(missing.format(node))
+                raise error(missing.format(node))
         return [self.row_of[node] for node in nodes]
 
     def by_node(self, values: np.ndarray, nodes: Any = None) -> Any:
@@ -156,6 +182,10 @@ class Converted:
         for node, label in zip(self.nodes, labels.tolist(), strict=True):
             groups[label].add(node)
         return groups
+
+
+def is_view(network: Any) -> bool:
+    return hasattr(network, "_graph")
 
 
 def exact_weights(attributes: Iterable[Mapping[Hashable, Any]], weight: Hashable) -> np.ndarray:

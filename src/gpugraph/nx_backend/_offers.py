@@ -49,34 +49,44 @@ def is_worthwhile(offered: Offer, arguments: Arguments) -> bool:
     passes = offered.passes(arguments)
     if not passes:
         return False
-    notes = _notes(network)
+    notes = notes_on(network)
     notes["passes"] = notes.get("passes", 0) + passes
-    return passes * _size(network) >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
+    return passes * size_of(network) >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
 
 
 def work_of(offered: Offer, arguments: Arguments) -> float:
     """How many visits NetworkX would make for a call."""
     passes = offered.passes(arguments)
-    return passes * _size(arguments["G"]) if passes else 0
+    return passes * size_of(arguments["G"]) if passes else 0
+
+
+def may_be_worthwhile(network: Any, passes: float) -> bool:
+    """Whether a graph of so many nodes could hold enough work. This counts no arcs."""
+    return passes * len(network) * (len(network) + 1) >= MIN_WORK
+
+
+def one_pass(_: Arguments) -> float:
+    return 1
 
 
 def passes_over_wedges(network: Any) -> float:
     """The passes that it takes to visit each neighbour of each neighbour of each node."""
-    notes = _notes(network)
+    notes = notes_on(network)
     if "wedges" not in notes:
         notes["wedges"] = sum(degree**2 for _, degree in network.degree)
-    return notes["wedges"] / max(_size(network), 1)
+    return notes["wedges"] / max(size_of(network), 1)
 
 
-def _size(network: Any) -> int:
+def size_of(network: Any) -> int:
     """The number of nodes and arcs."""
-    notes = _notes(network)
+    notes = notes_on(network)
     if "size" not in notes:
         notes["size"] = len(network) + sum(len(neighbors) for _, neighbors in network.adjacency())
     return notes["size"]
 
 
-def _notes(network: Any) -> dict[str, Any]:
+def notes_on(network: Any) -> dict[str, Any]:
+    """What we remember of a graph from call to call."""
     cache = getattr(network, "__networkx_cache__", None)  # emptied when the graph changes
     return {} if cache is None else cache.setdefault("gpugraph", {})
 
