@@ -61,20 +61,24 @@ def _call(place: int, ranks: int) -> None:
     if algorithm.function is gg.katz:
         required["alpha"] = 1e-4  # which converges
     kinds = (False,) if algorithm.needs_undirected else (False, True)
-    for dtype, directed in itertools.product((np.float32, np.float64), kinds):
-        graph = gg.Graph(_matrix(dtype, directed), device=["cpu"] * ranks)
+    # Where shortest paths are counted, lengths of zero take kernels of their own.
+    lightest = (1, 0) if "tie_tol" in algorithm.parameters else (1,)
+    for dtype, directed, least in itertools.product((np.float32, np.float64), kinds, lightest):
+        graph = gg.Graph(_matrix(dtype, directed, least), device=["cpu"] * ranks)
         for values in itertools.product(*varied.values()):
             algorithm.function(graph, **required, **dict(zip(varied, values, strict=True)))
 
 
-def _matrix(dtype: type, directed: bool) -> sp.csr_array:
+def _matrix(dtype: type, directed: bool, least_weight: int = 1) -> sp.csr_array:
     """A sparse random graph, which has trees hanging from it, and a clique for its triangles."""
     random = np.random.default_rng(0)
     at_random = random.integers(VERTICES, size=(2, 2 * VERTICES))
     ends = np.hstack([at_random, np.triu_indices(VERTICES // 16, 1)])
     weights: np.ndarray = random.integers(1, 9, ends.shape[1]).astype(dtype)
     matrix = sp.csr_array((weights, tuple(ends.astype(np.int32))), shape=(VERTICES, VERTICES))
-    return matrix if directed else matrix + matrix.T
+    matrix = matrix if directed else matrix + matrix.T
+    matrix.data -= 1 - least_weight  # last, since a sum of matrices drops zeros
+    return matrix
 
 
 def _build_graphs() -> None:
