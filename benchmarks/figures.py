@@ -30,6 +30,10 @@ class Call(NamedTuple):
     needs_weights: bool = True  # if only to test them for symmetry
 
 
+def between_sources(graph: Any, sources: Any, **options: Any) -> Any:
+    return gg.distances(graph, sources, sources, **options)
+
+
 SEARCHED, LARGE = "kron18 social18 road18 geo18", "kron22 social22 road22"
 COUNTED, GROUPED = "kron20 social22 geo22", "kron20 social22 road22"
 UNWEIGHTED = {"weighted": False}
@@ -50,10 +54,13 @@ CALLS = {
     "core_number": Call(gg.core_number, "kron22 social22 geo22"),
     "truss_number": Call(gg.truss_number, "kron18 social22 geo22"),
     "spanning_forest": Call(gg.spanning_forest, LARGE),
+    "distances": Call(between_sources, "road20 oneway20 social20", start="sources"),
+    "distances, in hops": Call(between_sources, "social20", UNWEIGHTED, "sources"),
+    "diameter": Call(gg.diameter, "kron22 road22 geo22"),
     "eigenvector": Call(gg.eigenvector, "kron22 social22"),
     "edge_bc": Call(gg.edge_bc, "social18 road18", start="sources"),
     "bc, weighted, cutoff": Call(gg.bc, "road20", {"weighted": True, "cutoff": 2000}),
-    "closeness": Call(gg.closeness, "social16 road16"),
+    "closeness": Call(gg.closeness, "social18 road16"),
 }
 STARTS = {"source": graphs.root, "sources": functools.partial(graphs.sources, count=4096)}
 

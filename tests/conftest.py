@@ -36,6 +36,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_addoption(parser):
     parser.addoption("--card", choices=cards.PROFILES, help="hold the GPU to this card's limits")
+    parser.addoption("--every-signature", action="store_true", help="link all that the wheel ships")
 
 
 @pytest.fixture(scope="session", autouse=True)

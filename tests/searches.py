@@ -10,14 +10,18 @@ from gpugraph.runtime.tuning import for_cpu, for_gpu
 from tests.reference import assert_close, assert_same
 
 SEARCH_WAYS = "tiny", "in tables", "one by one", "in step", "in step until deep", "contracted"
-EAGER = {"trivial_work": 0, "searches_per_layout": 2}
+
+
+def retune(tune, **figures):
+    """Change these figures in every device's tuning record."""
+    tune("runtime.tuning.for_cpu", lambda threads: for_cpu(threads)._replace(**figures))
+    tune("runtime.tuning.for_gpu", lambda card: for_gpu(card)._replace(**figures))
 
 
 def send_searches(tune, way):
     if way == "tiny":
         return
-    tune("runtime.tuning.for_cpu", lambda threads: for_cpu(threads)._replace(**EAGER))
-    tune("runtime.tuning.for_gpu", lambda card: for_gpu(card)._replace(**EAGER))
+    retune(tune, trivial_work=0, searches_per_layout=2)
     tune("layouts.depth_sample.SHALLOW_PEAK_SHARE", 0 if way.startswith("in step") else 2)
     tune("algos.distances.pieces.PIECE_LENGTH", 6)
     if way == "in tables":

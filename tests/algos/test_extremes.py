@@ -18,6 +18,9 @@ TINY = 2.0**-140  # float32 has 9 bits left there
 WEIGHTED = [name for name, row in ROWS.items() if "weighted" in row.parameters]
 WEIGHTED += ["sssp", "widest", "spanning_forest"]
 WEIGHTED.remove("katz")  # whose alpha would have to be scaled too
+# Those whose answers grow with the weights.
+LENGTHS = {"sssp", "widest", "degree", "spanning_forest", "distances", "distances_within", "routes"}
+LENGTHS |= {"eccentricity", "diameter", "average_distance"}
 MIXES = {"all": [TINY, 2 * TINY, 5 * TINY], "some": [TINY, 3 * TINY, 2.0**-125, 2.0**-122]}
 
 
@@ -40,13 +43,13 @@ def test_subnormal_weights_give_the_answer_of_larger_ones(name, shape, mix, devi
         tiny = graphs.one_way(tiny)
     assert tiny.dtype == np.float32
     options = {"weighted": True} if "weighted" in ROWS[name].parameters else {}
-    power = (name in ("sssp", "widest", "degree", "spanning_forest")) - (
-        name in ("closeness", "harmonic")
-    )
-    options |= {"cutoff": None} if power < 0 else {}
+    power = (name in LENGTHS) - (name in ("closeness", "harmonic"))
+    options |= {"cutoff": math.inf} if "cutoff" in ROWS[name].parameters else {}
 
     def answer(matrix, device, **method):
         found = CALLS[name](gg.Graph(matrix, device=device), **options, **method)
+        if name == "routes":
+            return found.lengths
         if name == "hits":
             return np.concatenate([found.hubs, found.authorities])
         return found.values if name == "widest" else found.data if sp.issparse(found) else found

@@ -1,6 +1,7 @@
 """Published graphs against recorded answers. Skipped without the data."""
 
 import json
+import warnings
 
 import networkx as nx
 import numpy as np
@@ -23,6 +24,7 @@ from tests.reference import (
     igraph_bc,
     matrix_of,
 )
+from tests.searches import assert_extents, assert_matrices, assert_routes, scipy_distances
 
 FILES = [
     "CA-GrQc.txt",
@@ -88,6 +90,33 @@ def test_weighted_centralities(real_data, name, radius, is_cut, device):
     matrix, metric = graph.to_scipy(), {"weighted": True, "cutoff": radius if is_cut else None}
     assert_shares(graph, igraph_bc(matrix, graph.directed, **metric), **metric)
     assert_nearness(graph, closeness_and_harmonic(matrix, **metric), **metric)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_distances_from_many_sources(real_data, name, device):
+    graph = load(real_data[0] / name, device, True if name == "email-Eu-core.txt" else None)
+    matrix, n = graph.to_scipy(), graph.n_vertices
+    sources, targets = np.random.default_rng(0).integers(n, size=(2, 20))
+    apart = scipy_distances(matrix, sources=sources)
+    assert_matrices(graph, apart, sources, targets)
+    assert_routes(graph, sources[:3].repeat(6), targets[:18])
+    radius = np.median(apart[apart < np.inf])
+    near = gg.accessibility(graph, np.arange(n), radius / 4)[sources]
+    assert near.tolist() == ((apart <= radius / 4) @ np.arange(n)).tolist()
+    trips = sp.coo_array((np.ones(20), (sources, targets)), shape=(n, n))
+    with warnings.catch_warnings(action="ignore"):  # of trips that have no path
+        travelled = gg.flows(graph, trips).data @ matrix.data / (1 if graph.directed else 2)
+    lengths = apart[np.arange(20), targets]
+    assert travelled == pytest.approx(lengths[lengths < np.inf].sum())
+
+
+@pytest.mark.parametrize(
+    "name", ["email-Eu-core.txt", "netscience.mtx", "polblogs.graph", "power.graph", "rome99.gr"]
+)
+def test_diameters(real_data, name, device):
+    graph = load(real_data[0] / name, device, True if name == "email-Eu-core.txt" else None)
+    weighted = name in ("netscience.mtx", "rome99.gr")
+    assert_extents(graph, scipy_distances(graph.to_scipy(), weighted), weighted=weighted)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -91,9 +91,27 @@ def test_no_signature_is_left_out_of_the_list(simulated):
     assert own <= set(launches.listed()), RECORD
 
 
+def features_of(part, place=()):
+    """Each dtype, None or name in a launch, with its place."""
+    if isinstance(part, dict | list):
+        items = part.items() if isinstance(part, dict) else enumerate(part)
+        return set().union(*(features_of(item, (*place, key)) for key, item in items))
+    return {(place, part)}
+
+
+def covering(lines):
+    """A few launches that have, among them, every feature of any. The first is one of them."""
+    features = {line: features_of(json.loads(line)) for line in lines}
+    chosen, missing = lines[:1], set().union(*features.values())
+    while chosen and (missing := missing - features[chosen[-1]]):
+        chosen.append(max(lines, key=lambda line: len(features[line] & missing)))
+    return chosen
+
+
 @pytest.mark.parametrize("name", KERNELS)
-def test_kernel_links_and_fits(name):
-    for line in LISTED[name]:
+def test_kernel_links_and_fits(name, request):
+    every_signature = request.config.getoption("--every-signature")
+    for line in LISTED[name] if every_signature else covering(LISTED[name]):
         kernel, signature = launches.parsed(line)
         code = translated(kernel, signature)
         assert code.entry in code.ptx

@@ -14,6 +14,7 @@ Answer = TypeVar("Answer")
 MAX_THREADS = 1024
 WORK_PER_THREAD = 4000  # edge visits; with fewer, handing them over takes as long as making them
 MIN_SHARED_WORK = 50_000  # edge visits; less is not worth starting threads for
+WORK_PER_CALL = 1 << 24  # edge visits, after which a thread's searches pause for Ctrl-C
 
 
 def count() -> int:
@@ -30,6 +31,14 @@ def count() -> int:
 def threads_for(work: float) -> int:
     """How many threads to use for so many edge visits."""
     return 1 if work < MIN_SHARED_WORK else min(int(work) // WORK_PER_THREAD, count())
+
+
+def vertices_per_call(n: int, m: int) -> int:
+    """How many vertices a thread's searches may reach before they pause, so that Ctrl-C is heard.
+
+    Short batches cannot ensure that, since a search may cost a million times the one before.
+    """
+    return max(WORK_PER_CALL * n // max(n + m, 1), 1)
 
 
 def per_part(work: Callable[[int], Answer], parts: int) -> list[Answer]:

@@ -44,6 +44,8 @@ class Tuning(NamedTuple):
     min_bucket_sort_edges: float
     # The most entries that one call of a move kernel reads, which bounds the wait for Ctrl-C.
     max_move_entries: int
+    # The most entries of a result that are listed and sorted at once, which bounds it too.
+    max_listed_entries: int
 
 
 def for_cpu(threads: int) -> Tuning:
@@ -61,6 +63,7 @@ def for_cpu(threads: int) -> Tuning:
         min_pulled_edges=1 << 16,
         min_bucket_sort_edges=CPU_MIN_BUCKET_SORT_EDGES,
         max_move_entries=1 << 24,
+        max_listed_entries=1 << 23,
     )
 
 
@@ -81,4 +84,5 @@ def for_gpu(card: Card) -> Tuning:
         min_pulled_edges=1 << 21,
         min_bucket_sort_edges=math.inf,
         max_move_entries=1 << (24 if card.has_watchdog else 27),
+        max_listed_entries=1 << 26,
     )

@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -63,6 +64,11 @@ def test_sources_leave_the_other_rows_out(way, device):
         expected = np.where(is_asked, function(matrix, weighted=True, device="cpu"), np.nan)
         found = function(matrix, weighted=True, sources=[7, 3, 7], device=device)
         np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+def test_many_small_components(device):
+    triangles = sp.block_diag([np.ones((3, 3)) - np.eye(3)] * 20_000, "csr")
+    assert_close(gg.closeness(triangles, wf_improved=False, device=device), np.ones(60_000))
 
 
 def test_the_number_of_paths_does_not_matter(device):

@@ -13,11 +13,17 @@ from hypothesis import strategies as st
 import gpugraph as gg
 from benchmarks import graphs
 from tests.reference import TINY, assert_same, grid, path, with_weights
-from tests.searches import assert_accessibility, assert_matrices, assert_routes, scipy_distances
+from tests.searches import (
+    assert_accessibility,
+    assert_matrices,
+    assert_routes,
+    retune,
+    scipy_distances,
+)
 from tests.strategies import weighted_matrices
 
 WEIGHTS = (0, 0, 0.1, 0.2, 0.3, 1, 7, np.inf)
-cutoffs = st.sampled_from([None, None, 0, 0.3, 1, 2.5])
+cutoffs = st.sampled_from([None, None, 0, -0.0, 0.3, 1, 2.5])
 directions = st.sampled_from(["out", "in", "both"])
 
 
@@ -129,9 +135,18 @@ def test_searches_stop_at_their_targets(device, caplog):
     assert caplog.text.count("2 searches within") == 4
 
 
+def test_the_cpu_pauses_within_a_batch_and_goes_on(tune):
+    """That is how it hears Ctrl-C if the first searches were far cheaper than the rest."""
+    matrix = family("road10", directed=False)
+    expected = gg.bc(matrix, device="cpu")
+    tune("runtime.cores.WORK_PER_CALL", 10_000)
+    assert_same(gg.distances(matrix, device="cpu"), scipy_distances(matrix).astype(np.float32))
+    np.testing.assert_allclose(gg.bc(matrix, device="cpu"), expected)
+
+
 def test_results_are_made_in_chunks(device, tune):
     """The sample misses the sources that reach far, so their chunk overflows."""
-    tune("algos.distances.listing.CHUNK_ENTRIES", 200)
+    retune(tune, max_listed_entries=200)
     tune("algos.distances.listing.SAMPLE", 2)
     matrix = sp.block_diag([sp.eye(20), with_weights(grid(8), [1, 2, 0]), sp.eye(20)], "csr")
     rows, graph = np.arange(104), gg.Graph(matrix, device=device)
@@ -177,7 +192,7 @@ def test_a_result_too_large_for_memory_is_refused(device, tune):
     graph = gg.Graph(path(2_000_000), device=device)
     with pytest.raises(MemoryError, match=r"2,000,000 by 2,000,000 .* distances_within"):
         gg.distances(graph)
-    tune("algos.distances.listing.CHUNK_ENTRIES", 1000)
+    retune(tune, max_listed_entries=1000)
     tune("algos.distances.listing.host_bytes", lambda: 100_000)
     graph = gg.Graph(path(300), device=device)
     with pytest.raises(MemoryError, match=r"about 90,000 entries.* lower the cutoff"):
@@ -214,7 +229,7 @@ def test_bad_lengths_are_refused_by_name(device, call):
         (gg.distances, [], {"direction": "up"}, ValueError, "direction='up'"),
         (gg.distances_within, [-1], {}, ValueError, "cutoff=-1"),
         (gg.distances_within, [np.nan], {}, ValueError, "cutoff=nan"),
-        (gg.routes, [[0, 1], [2]], {}, ValueError, "2 origins but 1 destinations"),
+        (gg.routes, [[0, 1], [2]], {}, ValueError, "origins has 2 rows, but destinations has 1"),
         (gg.accessibility, [[1, 2], 1], {}, ValueError, "values has shape"),
         (gg.accessibility, [list("abc"), 1], {}, TypeError, "values has dtype"),
         (gg.accessibility, [[1, 2, 3], 1], {"decay": -1}, ValueError, "decay=-1"),

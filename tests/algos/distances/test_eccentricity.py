@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
-from tests.reference import TINY, assert_close, matrix_of, mixed_graph, with_weights
+from tests.reference import TINY, matrix_of, mixed_graph, with_weights
 from tests.searches import assert_extents, scipy_distances, send_searches
 from tests.strategies import weighted_matrices
 

@@ -26,6 +26,8 @@ from gpugraph.runtime.arrays import Array
 
 ROUNDING = 1 + 1e-12  # bounds that are sums in different orders meet if they are this close
 PATIENCE = 8  # the pivots over which their gain is judged
+MIN_PIVOT_SHARE = 0.05  # they get this share of what the bulk would cost, even if they gain nothing
+FEW_OPEN = 4  # so few are searched from directly, since a centre and its antipode take two
 IN_STEP_GAIN = 8  # searches in bulk cost so many times less if they can move in step, by hops
 
 _log = logging.getLogger("gpugraph")
@@ -67,7 +69,8 @@ class Bounds:
                 bar.advance(counts[-2] - count)
                 bulk_cost = count / (gain * call.comm.size) + start
                 closed = counts[-PATIENCE - 1] - count if len(counts) > PATIENCE else np.inf
-                if not count or count * PATIENCE > bulk_cost * closed:
+                is_slow = count * PATIENCE > bulk_cost * closed
+                if not count or (is_slow and len(counts) > MIN_PIVOT_SHARE * bulk_cost):
                     break
         _log.info("bounds: %d pivots left %d vertices to search from", len(counts) - 1, count)
         return self._xp.flatnonzero(is_open)
@@ -76,11 +79,13 @@ class Bounds:
         """Search from one pivot after another, and yield which vertices are open after each."""
         xp = self._xp
         self._search(int(self._graph.degrees().argmax()))
+        yield (is_open := self._open())
         while True:
-            yield (is_open := self._open())
             outlier = _highest(xp.where(is_open, self.upper, -1.0))
             from_outlier, reach = self._search(outlier)
-            yield self._open()
+            yield (is_open := self._open())
+            if xp.count_nonzero(is_open) <= FEW_OPEN:
+                continue
 
             goal = self.diameter if self._diameter_only else reach
             could_close = (from_outlier + self.lower <= goal * ROUNDING) & ~self._is_pivot
@@ -89,12 +94,13 @@ class Bounds:
             centre = _highest(xp.where(could_close, -self.lower, -np.inf))
             expected = float(self.lower[centre])
             from_centre, reach = self._search(centre)
+            yield (is_open := self._open())
 
             # A centre that proves a poor one has shown which vertex the lower bounds were missing.
             antipode = _highest(xp.where(from_centre < np.inf, from_centre, -1.0))
             if reach > expected * ROUNDING and not self._is_pivot[antipode]:
-                yield self._open()
                 self._search(antipode)
+                yield (is_open := self._open())
 
     def _search(self, pivot: int) -> tuple[Array, float]:
         """Tighten the bounds. Returns the distances from the pivot, and its eccentricity."""

@@ -16,16 +16,15 @@ from gpugraph.runtime.host import host_bytes
 
 Part = TypeVar("Part")
 
-CHUNK_ENTRIES = 1 << 26  # more keep a GPU busier, and fewer take less memory
 SAMPLE = 32  # the most items that are counted in advance
 MARGIN = 1.5  # a chunk has room for this many times the entries that it is expected to list
 SCRATCH_SHARE = 2  # a chunk takes at most half the spare memory, which leaves room for searches
 
 
 class Listing(NamedTuple):
-    """The shape of a result. Each of its `count` items lists up to `most_each` entries."""
+    """The shape of a result. Each of its items lists up to `most_each` entries."""
 
-    count: int
+    n_items: int
     most_each: int
     scratch_bytes: int  # for each entry of a chunk, on the device
     result_bytes: int  # for each entry of the result, on the host
@@ -42,8 +41,8 @@ def in_chunks(
     `search(items, room)` lists those items' entries in buffers with so much room. It returns how
     many there were, and a function that makes the part from them if they did fit.
     """
-    count, most_each = listing.count, listing.most_each
-    wanted = min(count * most_each, max(CHUNK_ENTRIES, most_each))
+    count, most_each = listing.n_items, listing.most_each
+    wanted = min(count * most_each, max(call.device.tuning.max_listed_entries, most_each))
     max_room = call.device.count_that_fit(SCRATCH_SHARE * listing.scratch_bytes, wanted, "a result")
     each = float(most_each)
     if count * most_each > max_room:

@@ -107,8 +107,8 @@ def routes(
     starts, ends = listed_rows("origins", origins, n), listed_rows("destinations", destinations, n)
     if len(starts) != len(ends):
         raise ValueError(
-            f"there are {len(starts):,} origins but {len(ends):,} destinations; give one of each "
-            "for every route, or use distances for all pairs"
+            f"origins has {len(starts):,} rows, but destinations has {len(ends):,}; give one of "
+            "each for every route, or use distances for all pairs"
         )
     by_origin = np.argsort(starts, kind="stable")
 
@@ -161,8 +161,9 @@ def _search(
         bar.advance(-len(origins))
 
     def finish() -> _Part:
+        lengths, places = map(device.download_copy, per_route)
         rows = device.download_copy(trails.rows[:used].view(np.int32))
-        return _Part(pairs, *map(device.download_copy, per_route), rows)
+        return _Part(pairs, lengths, places, rows)
 
     return used, finish
 

@@ -43,7 +43,7 @@ MAX_UNFINISHED_SHARE = 0.25  # if more of a batch give up, the rest go to the ne
 PINNED_SHARE = 16  # contraction pays if under 1/16 of the vertices are sources or targets,
 CONTRACTION_MIN_ENTRIES = 1 << 17  # and the graph is this large
 WEIGHTED_COST = 3  # a search with lengths takes as long as this many without
-IN_STEP_GAIN = 4  # a cautious guess at how much quicker each search is in step
+LANE_GAIN, BIT_GAIN = 4, 32  # about how many times quicker each search is in step
 
 _log = logging.getLogger("gpugraph")
 
@@ -61,7 +61,7 @@ class Searches:
         longest = graph.weights.largest if isinstance(graph, WeightedGraph) else 1
         self._has_cutoff = cutoff < 2 * graph.n * longest  # twice, to allow for rounding
         dtype = graph.lengths.dtype if isinstance(graph, WeightedGraph) else np.dtype(np.float64)
-        self._cutoff = float(dtype.type(min(cutoff, float(np.finfo(dtype).max))))
+        self._cutoff = abs(float(dtype.type(min(cutoff, float(np.finfo(dtype).max)))))  # not -0.0
 
     def run(self, sources: Array, output: Output, targets: Targets | None = None) -> None:
         """Search from each of these rows, which are uint32 on the device, and fill the output."""
@@ -79,7 +79,7 @@ class Searches:
             return
 
         whole = None if keeps_parents else whole_device_kernels(self._device)
-        if self._has_cutoff or targets is not None:
+        if self._has_cutoff or targets is not None or (whole and self._is_in_fragments(jobs)):
             jobs = self._run_in_tables(jobs, whole is not None)
         if whole is not None and self._are_few(jobs):
             self._run_one_by_one(whole, jobs)
@@ -95,6 +95,13 @@ class Searches:
 
     def _is_shallow(self) -> bool:
         return not self._call.low_memory and depth_sample(self._graph).is_shallow
+
+    def _is_in_fragments(self, jobs: Array) -> bool:
+        """Whether a sample of searches soon ran out of edges, as in many small components."""
+        if len(jobs) <= FEW_JOBS:
+            return False
+        sample = depth_sample(self._graph)
+        return sample.depth is not None and sum(sample.level_shares) * BIT_SHARE < 1
 
     def _are_few(self, jobs: Array) -> bool:
         return 0 < len(jobs) <= FEW_JOBS and self._graph.m >= FEW_JOBS_MIN_ENTRIES
@@ -157,7 +164,7 @@ class Searches:
         searcher = whole.lane_searches(
             self._device, searched, self._request, self._output, pieces, lengths
         )
-        seconds = self._seconds_each(searched) / IN_STEP_GAIN / (1 if self._has_lengths else 32)
+        seconds = self._seconds_each(searched) / (LANE_GAIN if self._has_lengths else BIT_GAIN)
         left = self._run_batches(searcher, self._by_vertex(searched, jobs), seconds)
         self._report(len(jobs) - len(left), "in step", "the graph is shallow")
         return left

@@ -79,13 +79,16 @@ def per_source_searches(
 
     def search(sources: Sources) -> np.ndarray:
         reports = np.empty(len(sources.vertices), np.int64)
+        next_jobs = list(range(threads))
+        until_pause = cores.vertices_per_call(graph.n, graph.m)
 
-        def run_thread(thread: int) -> None:
-            jobs = thread, len(reports), threads
-            arguments = graph.outgoing, graph.lengths, limits, sources, jobs, reports
-            _brandes(*arguments, thread_sums[thread], workspaces[thread], exponents[thread])
+        def run_thread(thread: int) -> int:
+            jobs = next_jobs[thread], len(reports), threads
+            arguments = graph.outgoing, graph.lengths, limits, sources, jobs, until_pause, reports
+            return _brandes(*arguments, thread_sums[thread], workspaces[thread], exponents[thread])
 
-        cores.per_part(run_thread, threads)
+        while min(next_jobs) < len(reports):
+            next_jobs = cores.per_part(run_thread, threads)
         return reports
 
     yield Searcher(threads, search)
@@ -114,13 +117,19 @@ def _brandes(
     limits: PathLimits,
     sources: Sources,
     jobs: tuple[int, int, int],
+    until_pause: int,
     reports: Array,
     sums: BetweennessSums,
     workspace: Workspace,
     exponents: Array,
-) -> None:
-    """Run both passes for the sources in range(*jobs); in wide numbers, given `exponents`."""
+) -> int:
+    """Run both passes for the sources in range(*jobs); in wide numbers, given `exponents`.
+
+    It pauses once it has reached `until_pause` vertices. Returns the job that is next.
+    """
     for job in range(*jobs):
+        if until_pause <= 0:
+            return job
         source = sources.vertices[job]
         reached, reports[job] = explore(rows, lengths, limits, workspace, source)
         _set_targets(sums.demand, sums.targets, workspace, source, True)
@@ -130,6 +139,8 @@ def _brandes(
             accumulate(workspace, sums, sources.weights[job], reached)
         _set_targets(sums.demand, sums.targets, workspace, source, False)
         reset(workspace, reached)
+        until_pause -= reached
+    return jobs[1]
 
 
 @uncounted

@@ -66,10 +66,14 @@ def per_source_searches(
 
     def search_all(jobs: Array) -> np.ndarray:
         is_done = np.zeros(len(jobs), bool)
-        batch = jobs, np.zeros(1, np.int64), is_done, table_slots or graph.n
-        cores.per_part(
-            lambda thread: run_jobs(*searched, request, output, workspaces[thread], *batch), threads
-        )
+        n_taken = np.zeros(1, np.int64)
+        limits = table_slots or graph.n, cores.vertices_per_call(graph.n, graph.m)
+
+        def run_thread(thread: int) -> None:
+            run_jobs(*searched, request, output, workspaces[thread], jobs, n_taken, is_done, limits)
+
+        while n_taken[0] < len(jobs):
+            cores.per_part(run_thread, threads)
         return is_done
 
     return Searcher(threads, search_all)
@@ -92,9 +96,11 @@ def _run_jobs(module: ModuleType) -> Callable[..., None]:
         jobs: Array,
         n_taken: Array,
         is_done: Array,
-        max_reached: int,
+        limits: tuple[int, int],
     ) -> None:
-        while True:
+        """Take jobs until none is left, or it is time to pause."""
+        max_reached, until_pause = limits
+        while until_pause > 0:
             index = atomics.add(n_taken, 0, 1)
             if index >= len(jobs):
                 return
@@ -107,6 +113,7 @@ def _run_jobs(module: ModuleType) -> Callable[..., None]:
                 state = workspace.distance, workspace.depth, workspace.parent
                 plugged.collect(output, Found(numbering, workspace.order, reached, *state), job)
                 is_done[index] = True
+            until_pause -= reached + n_targets
             reset(workspace, workspace.distance, reached)
             _mark_targets(workspace, numbering, request.targets, job, False)
 

@@ -87,7 +87,7 @@ def reset(workspace: Workspace, distance: Array, reached: Integer) -> None:
 
 
 @uncounted
-def _breadth_first(rows: Csr, workspace: Workspace, source: Integer, goal: Goal) -> int:
+def _breadth_first(rows: Csr, workspace: Workspace, source: Integer, goal: Goal) -> Integer:
     """The inner loop has no branch, because one on a neighbour's depth is often mispredicted."""
     order, depth = workspace.order, workspace.depth
     order[0] = source

@@ -54,9 +54,9 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 THREADS = 1024
-REGISTERS = 64
+REGISTERS = 32  # per thread: it waits on memory, so more threads gain more than spills lose
 IN_FLIGHT = 4  # labels that a lane loads before it waits
-WARP_PIECES = 8  # that a warp takes at once: more save loads, fewer balance better
+WARP_PIECES = 4  # that a warp takes at once: more save loads, fewer balance better
 WAKE_SHARE = 16  # vertices wake their heads if they have under 1/16 of the edges
 MAX_WEIGHTED_ROUNDS = 128  # after more, a block for each source would have been quicker
 MAX_CELLS = 2**32 - 1
@@ -108,9 +108,9 @@ def lane_searches(
     if n * WARP > MAX_CELLS or lane_bytes + level_bytes > gpu.spare_bytes():
         return Searcher(width, lambda jobs: np.zeros(len(jobs), bool))
 
-    lanes = Lanes(
-        xp.empty(n * WARP, dtype), *xp.empty((2, n), dtype), xp.empty(n, u32), xp.zeros(3, np.int64)
-    )
+    news, fresh_news = xp.empty((2, n), dtype)
+    labels = xp.empty(n * WARP, dtype)
+    lanes = Lanes(labels, news, fresh_news, xp.empty(n, u32), xp.zeros(3, np.int64))
     levels = None
     if incoming_lengths is None:
         planes, counts = xp.empty((n_planes, n * WARP), u32), xp.empty((n_levels, SEARCHES), u32)
