@@ -26,7 +26,6 @@ def send_searches(tune, way):
     tune("algos.distances.pieces.PIECE_LENGTH", 6)
     if way == "in tables":
         tune("kernels.distances.cuda.table_sizes", lambda *_: [32, 64])
-        tune("kernels.distances.cuda.hash_table.MAX_PROBES", 1)
         tune("kernels.distances.cpu.table_sizes", lambda *_: [5])
     if way == "one by one":
         tune("algos.distances.searches.FEW_JOBS", 10**6)

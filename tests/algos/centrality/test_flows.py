@@ -140,7 +140,8 @@ def test_flows_on_each_family(route, device, name, directed):
 
 def test_flows_with_counts_beyond_float64(device):
     trips = sp.coo_array(([1e100], ([0], [6000])), shape=(6001, 6001))
-    assert_close(gg.flows(diamonds(2000, directed=True), trips, device=device).data / 1e100, 0.5)
+    found = gg.flows(diamonds(2000, directed=True), trips, device=device)
+    assert_close(found.data, np.full(8000, 0.5e100))
 
 
 def test_every_form_of_demand(device):

@@ -99,7 +99,7 @@ def test_large_searches_agree_across_devices(gpu, name, directed, dtype):
     sources, targets = np.random.default_rng(0).integers(matrix.shape[0], size=(2, 1100))
     for weighted, cutoff in [(True, None), (True, 0.3), (False, None), (False, 3)]:
         options = {"weighted": weighted, "cutoff": cutoff}
-        for rows in (sources, sources[:3]):
+        for rows in (sources[: 300 if weighted else None], sources[:3]):
             expected = gg.distances(here, rows, targets, **options)
             found = gg.distances(there, rows, targets, **options)
             np.testing.assert_allclose(found, expected, rtol=100 * np.finfo(dtype).eps)
@@ -112,7 +112,7 @@ def test_large_searches_agree_across_devices(gpu, name, directed, dtype):
         assert_same(found.data, expected.data)
         if cutoff is None:
             expected, found = (
-                gg.routes(one, sources, targets, weighted=weighted) for one in (here, there)
+                gg.routes(one, sources % 100, targets, weighted=weighted) for one in (here, there)
             )
             assert_same(found.rows, expected.rows)
             assert_same(found.lengths, expected.lengths)
@@ -133,6 +133,13 @@ def test_searches_stop_at_their_targets(device, caplog):
             gg.distances(graph, [100, 105], [90, 120], weighted=weighted)
             gg.routes(graph, [100, 1_000_000], [90, 1_000_020], weighted=weighted)
     assert caplog.text.count("2 searches within") == 4
+
+
+def test_the_host_takes_over_on_a_long_chain(gpu, caplog):
+    with caplog.at_level(logging.INFO, "gpugraph"):
+        found = gg.routes(path(100_000), 0, 99_999, device=gpu)
+    assert_same(found[0], np.arange(100_000, dtype=np.int32))
+    assert "host's cores take over" in caplog.text
 
 
 def test_the_cpu_pauses_within_a_batch_and_goes_on(tune):

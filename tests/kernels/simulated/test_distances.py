@@ -42,6 +42,7 @@ every_kind = pytest.mark.parametrize(
 def narrow_thresholds(tune, caplog):
     tune("kernels.distances.cuda.nearest_first.FEW_PENDING", 3)
     tune("kernels.distances.cuda.teams.LONG_ROW_ROUNDS", 1)
+    tune("kernels.distances.cuda.hash_table.MAX_PROBES", 1)
     caplog.set_level(logging.DEBUG, "gpugraph")
     yield
     assert {one.message for one in caplog.get_records("call") if "CuPy" in one.message} == set()

@@ -27,7 +27,6 @@ from gpugraph.runtime.arrays import Array
 ROUNDING = 1 + 1e-12  # bounds that are sums in different orders meet if they are this close
 PATIENCE = 8  # the pivots over which their gain is judged
 MIN_PIVOT_SHARE = 0.05  # they get this share of what the bulk would cost, even if they gain nothing
-FEW_OPEN = 4  # so few are searched from directly, since a centre and its antipode take two
 IN_STEP_GAIN = 8  # searches in bulk cost so many times less if they can move in step, by hops
 
 _log = logging.getLogger("gpugraph")
@@ -43,6 +42,7 @@ class Bounds:
         self.upper = call.xp.full(graph.n, np.inf)
         self.diameter = 0.0  # the largest eccentricity so far
         self._is_pivot = call.xp.zeros(graph.n, bool)
+        self._most_reached = 0  # by any pivot
         self._from_centre: Array | None = None
         # The largest strong component met so far, and how far a path can go that avoids it.
         self._core_size = 0
@@ -67,7 +67,8 @@ class Bounds:
             for is_open in self._pivots():
                 counts.append(count := int(self._xp.count_nonzero(is_open)))
                 bar.advance(counts[-2] - count)
-                bulk_cost = count / (gain * call.comm.size) + start
+                searches = count * self._most_reached / graph.n  # as if each met all the graph
+                bulk_cost = start + searches / (gain * call.comm.size)  # in pivots
                 closed = counts[-PATIENCE - 1] - count if len(counts) > PATIENCE else np.inf
                 is_slow = count * PATIENCE > bulk_cost * closed
                 if not count or (is_slow and len(counts) > MIN_PIVOT_SHARE * bulk_cost):
@@ -84,8 +85,6 @@ class Bounds:
             outlier = _highest(xp.where(is_open, self.upper, -1.0))
             from_outlier, reach = self._search(outlier)
             yield (is_open := self._open())
-            if xp.count_nonzero(is_open) <= FEW_OPEN:
-                continue
 
             goal = self.diameter if self._diameter_only else reach
             could_close = (from_outlier + self.lower <= goal * ROUNDING) & ~self._is_pivot
@@ -109,11 +108,13 @@ class Bounds:
         is_reached = outward < np.inf
         reach = float(xp.where(is_reached, outward, 0.0).max())
         self.diameter = max(self.diameter, reach)
+        self._most_reached = max(self._most_reached, size := int(xp.count_nonzero(is_reached)))
         inward, is_mutual = outward, is_reached
         if graph.directed:
             inward = distances_from(in_direction(graph, "in"), pivot)
             is_mutual = is_reached & (inward < np.inf)
-        if (size := int(xp.count_nonzero(is_mutual))) > 2 * self._core_size:
+            size = int(xp.count_nonzero(is_mutual))
+        if size > 2 * self._core_size:
             self._core_size, self._in_core = size, is_mutual
             self._beside_core = _spans(graph, ~is_mutual)
             self.upper = xp.minimum(

@@ -18,10 +18,10 @@ from gpugraph.layouts.device_graph import number_pieces
 from gpugraph.layouts.sorting import packed
 from gpugraph.runtime.arrays import Array
 
-MAX_DEGREE = 8  # of a vertex that is replaced: more leave fewer vertices, but more edges
+MAX_DEGREE = 6  # of a vertex that is replaced: more leave fewer vertices, but more edges
 MIN_GAIN = 0.04  # it stops once a round would replace a smaller share of the vertices
 DETOUR_DEGREE = 16  # ways round a corner are tried only through vertices of up to this degree
-DETOUR_ROUNDS = 2  # and only in every other round, since that takes longer than the rest of one
+DETOUR_ROUNDS = 3  # and only in every third round, since that takes longer than the rest of one
 BYTES_PER_ENTRY = 400  # to allow for the pairs of edges that those list
 MAX_EXACT_HOPS = 2**24  # in float32
 _RANK_SHIFT = 24  # a priority has the degree above this many bits of a hash

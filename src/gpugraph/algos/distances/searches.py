@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from gpugraph.algos.call import Call
+from gpugraph.algos.call import Call, ThinWork
 from gpugraph.algos.distances import contraction
 from gpugraph.algos.distances.lengths import WeightedGraph
 from gpugraph.algos.distances.pieces import cut_into_pieces
@@ -36,6 +36,9 @@ MIN_BUSY_JOBS = 256  # fewer do not fill the device, and so take as long as this
 FEW_JOBS = 16  # up to so many are quicker one by one,
 FEW_JOBS_MIN_ENTRIES = 1 << 19  # on a graph that can keep the whole GPU busy,
 FEW_JOBS_MAX_SLOTS = 1 << 14  # unless they fit in a table this large
+THIN_JOBS = 64  # up to so many are quicker on the host,
+THIN_LEVEL_EDGES = 16  # if no level of the sample has more edges than this,
+THIN_MIN_VERTICES = 1 << 16  # and the graph is this large
 NEAR_JOB_SHARE = 8  # searches that stay near repay renumbering if 1/8 of all are run
 # On a shallow graph, moving in step beats a table with more than this share of the vertices.
 LANE_SHARE, BIT_SHARE = 32, 256
@@ -81,6 +84,8 @@ class Searches:
         whole = None if keeps_parents else whole_device_kernels(self._device)
         if self._has_cutoff or targets is not None or (whole and self._is_in_fragments(jobs)):
             jobs = self._run_in_tables(jobs, whole is not None)
+        if self._is_thin(len(jobs)):
+            raise ThinWork("the searches follow long chains")
         if whole is not None and self._are_few(jobs):
             self._run_one_by_one(whole, jobs)
             return
@@ -102,6 +107,15 @@ class Searches:
             return False
         sample = depth_sample(self._graph)
         return sample.depth is not None and sum(sample.level_shares) * BIT_SHARE < 1
+
+    def _is_thin(self, job_count: int) -> bool:
+        """Whether a few searches on a GPU would each find only a vertex or two at a time."""
+        graph = self._graph
+        may_leave = self._call.comm.size == 1 and whole_device_kernels(self._device) is not None
+        if not (may_leave and 0 < job_count <= THIN_JOBS and graph.n >= THIN_MIN_VERTICES):
+            return False
+        sample = depth_sample(graph)
+        return sample.depth is None and max(sample.level_shares) * graph.m <= THIN_LEVEL_EDGES
 
     def _are_few(self, jobs: Array) -> bool:
         return 0 < len(jobs) <= FEW_JOBS and self._graph.m >= FEW_JOBS_MIN_ENTRIES
