@@ -1,8 +1,8 @@
 """Searches that move in step through a shallow graph, with the whole GPU on each round.
 
 Each vertex has a *label* for each lane of a warp, so one look at a neighbour is one cache line. By
-length a label is the bits of one search's distance, and a round is one of Bellman and Ford's. By
-hops it has a bit for each of 32 searches (MS-BFS; Then et al., VLDB 2014), and a round is a level.
+length a label serves one search, and a round is one of Bellman and Ford's. By hops it serves 32
+(MS-BFS; Then et al., VLDB 2014), and a round is a level.
 
 In a round, each vertex pulls from the neighbours that have *news*: those that changed in the round
 before. By length, news is the lowest distance that changed, which rules out most long edges unread.
@@ -20,6 +20,18 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.distances.cuda.column_reading import Columns
 from gpugraph.kernels.distances.cuda.columns import collect_columns
+from gpugraph.kernels.distances.cuda.lane_labels import (
+    edge_length,
+    first_label,
+    is_useful,
+    label_to_beat,
+    merged,
+    publish,
+    sent_label,
+    set_seen,
+    set_source,
+    worst_label,
+)
 from gpugraph.kernels.distances.cuda.levels import (
     COUNTED_LEVELS,
     PLANES,
@@ -35,18 +47,16 @@ from gpugraph.kernels.distances.types import Output, Pieces, Request, Searchable
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop, take_slots
 from gpugraph.kernels.primitives.cuda.warp import (
-    ALL_LANES,
     WARP,
     ballot,
     from_lane,
     lane,
     lowest_bit,
-    team_max,
     team_sum,
     warp_any,
     warp_rank,
 )
-from gpugraph.kernels.primitives.types import Csr, Integer, Number
+from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
@@ -189,10 +199,10 @@ def _start(
 ) -> None:
     """Give the sources fresh news. A search that has no source starts out finished everywhere."""
     labels = lanes.labels
-    first_label = _first_label(labels, network.lengths, len(sources))
+    label = first_label(labels, network.lengths, len(sources))
     for cell in each(len(labels)):  # the stride is whole warps, so each lane has its own cells
-        labels[cell] = first_label
-        _set_seen(levels, cell, first_label)
+        labels[cell] = label
+        set_seen(levels, cell, label)
     for vertex in each(len(lanes.news)):
         lanes.fresh_news[vertex] = labels.dtype.type(_ALL_BITS)
         lanes.woken_in[vertex] = 0
@@ -202,7 +212,7 @@ def _start(
     barrier(grid)
     for search in each(len(sources)):
         vertex = sources[search]
-        _set_source(labels, network.lengths, u32(vertex * WARP + search % WARP), search)
+        set_source(labels, network.lengths, u32(vertex * WARP + search % WARP), search)
         lanes.fresh_news[vertex] = 0
         cuda.atomic.add(lanes.tallies, 0, _tally_of(network, vertex))
     barrier(grid)
@@ -294,25 +304,27 @@ def _pull(
     loaded = cuda.local.array(IN_FLIGHT, labels.dtype)
     owners = cuda.local.array(IN_FLIGHT, u32)
     cell = u32(vertex * WARP + lane())
-    best = before = _within(labels, lengths, labels[cell], cutoff)
-    worst = _worst(labels, lengths, before)
+    best = before = label_to_beat(labels, lengths, labels[cell], cutoff)
+    worst = worst_label(labels, lengths, before)
     while start < end and worst:
         edge = u32(start + lane())
         # A lane without an edge has a loop of length 0, which can be read and changes nothing.
         tail = network.incoming.indices[edge] if edge < end else u32(vertex)
-        length = _length(lengths, edge, end)
-        useful = ballot(edge < end and _is_useful(labels, lengths, lanes.news[tail], length, worst))
+        length = edge_length(lengths, edge, end)
+        useful = ballot(edge < end and is_useful(labels, lengths, lanes.news[tail], length, worst))
         while useful:
             for k in range(IN_FLIGHT):
                 owners[k] = lowest_bit(useful | u32(1 << WARP - 1))  # if none is left, any will do
                 useful = u32(useful & u32(useful - 1))
-                loaded[k] = _sent(labels, levels, u32(from_lane(tail, owners[k]) * WARP + lane()))
+                loaded[k] = sent_label(
+                    labels, levels, u32(from_lane(tail, owners[k]) * WARP + lane())
+                )
             for k in range(IN_FLIGHT):
-                best = _merged(labels, lengths, best, loaded[k], length, owners[k])
+                best = merged(labels, lengths, best, loaded[k], length, owners[k])
         start = u32(start + WARP)
     if not warp_any(best != before):
         return False
-    _publish(lanes, lengths, vertex, cell, best, best != before)
+    publish(labels, lengths, lanes.fresh_news, vertex, cell, best, best != before)
     return True
 
 
@@ -320,120 +332,3 @@ def _pull(
 def _tally_of(network: Network, vertex: Integer) -> Integer:
     indptr = network.outgoing.indptr
     return i64(u32(indptr[u32(vertex + 1)] - indptr[vertex])) + 1
-
-
-# The rest is where hops and lengths differ.
-
-
-@device_function
-def _as_label(labels: Array, lengths: Array, distance: Number) -> Integer:
-    """The distance's bits. Floats that are not negative sort as their bits do."""
-    return lengths.dtype.type(distance).view(labels.dtype.type)
-
-
-@device_function
-def _as_distance(labels: Array, lengths: Array, label: Integer) -> Number:
-    return labels.dtype.type(label).view(lengths.dtype.type)
-
-
-@device_function
-def _along(labels: Array, lengths: Array, label: Integer, length: Number) -> Integer:
-    return _as_label(labels, lengths, _as_distance(labels, lengths, label) + length)
-
-
-@device_function
-def _first_label(labels: Array, lengths: Array, n_sources: int) -> Integer:
-    if lengths is None:
-        n_bits = u32((n_sources + WARP - 1 - i64(lane())) // WARP)
-        return u32(u64(0xFFFFFFFF) << u64(n_bits))
-    return _as_label(labels, lengths, np.inf if lane() < n_sources else 0.0)
-
-
-@device_function
-def _set_seen(levels: Levels | None, cell: Integer, label: Integer) -> None:
-    if levels is not None:
-        levels.seen[cell] = label
-
-
-@device_function
-def _set_source(labels: Array, lengths: Array, cell: Integer, search: Integer) -> None:
-    if lengths is None:
-        cuda.atomic.or_(labels, cell, u32(u32(1) << u32(search // WARP)))
-    else:
-        labels[cell] = 0
-
-
-@device_function
-def _within(labels: Array, lengths: Array, label: Integer, cutoff: float) -> Integer:
-    """The label that an offer must beat: at most the first one past the cutoff."""
-    if lengths is None:
-        return label
-    return min(label, labels.dtype.type(_as_label(labels, lengths, cutoff) + u32(1)))
-
-
-@device_function
-def _worst(labels: Array, lengths: Array, label: Integer) -> Integer:
-    """0 if none of the vertex's labels can improve. By length, it is the largest of them."""
-    if lengths is None:
-        return ballot(label != u32(0xFFFFFFFF))
-    return _as_label(labels, lengths, team_max(_as_distance(labels, lengths, label), WARP))
-
-
-@device_function
-def _length(lengths: Array, edge: Integer, end: Integer) -> Number:
-    if lengths is None:
-        return np.float32(0)  # which widens no other type
-    return lengths[edge] if edge < end else lengths.dtype.type(0)
-
-
-@device_function
-def _is_useful(
-    labels: Array, lengths: Array, news: Integer, length: Number, worst: Integer
-) -> bool:
-    """Whether a neighbour's news could improve a label. By length, no news reads as NaN."""
-    if lengths is None:
-        return news == 0
-    return _along(labels, lengths, news, length) < worst
-
-
-@device_function
-def _sent(labels: Array, levels: Levels | None, cell: Integer) -> Integer:
-    """What a neighbour offers. A distance may be from this round, but a level may not."""
-    if levels is None:
-        return labels[cell]
-    return _seen_at(levels, cell)
-
-
-@device_function
-def _seen_at(levels: Levels | None, cell: Integer) -> Integer:
-    if levels is None:
-        return u32(0)
-    return levels.seen[cell]
-
-
-@device_function
-def _merged(
-    labels: Array, lengths: Array, best: Integer, sent: Integer, length: Number, owner: Integer
-) -> Integer:
-    """The better of `best` and what is sent along the edge whose length the lane `owner` has."""
-    if lengths is None:
-        return u32(best | sent)
-    return min(best, _along(labels, lengths, sent, cuda.shfl_sync(ALL_LANES, length, owner)))
-
-
-@device_function
-def _publish(
-    lanes: Lanes, lengths: Array, vertex: Integer, cell: Integer, label: Integer, is_new: bool
-) -> None:
-    """Store the labels that changed. A hub's other pieces may be doing so too."""
-    if lengths is None:
-        if is_new:
-            cuda.atomic.or_(lanes.labels, cell, label)
-            lanes.fresh_news[vertex] = 0
-    else:
-        own = _as_distance(lanes.labels, lengths, label) if is_new else np.float32(np.inf)
-        news = _as_label(lanes.labels, lengths, -team_max(-own, WARP))
-        if is_new:
-            cuda.atomic.min(lanes.labels, cell, label)
-        if lane() == 0:
-            cuda.atomic.min(lanes.fresh_news, vertex, news)
