@@ -161,14 +161,17 @@ def test_every_form_of_demand(device):
         (np.ones((2, 2)), ValueError, r"shape \(2, 2\), but the graph has 5 rows"),
         (-np.eye(5, k=1), ValueError, "-1.0 trips from 'a' to 'b'"),
         (sp.csr_array(np.diag([0, 0, np.nan, 0], 1)), ValueError, "nan trips from 'c' to 'd'"),
+        (sp.csr_array(np.diag([1, np.inf, 0, 0], 1)), ValueError, "inf trips from 'b' to 'c'"),
+        (sp.csr_array(np.diag([1, 2, -3, 0], 1)), ValueError, "-3 trips from 'c' to 'd'"),
+        (sp.csr_array(([1], [-1], [0, 1, 1, 1, 1, 1]), shape=(5, 5)), ValueError, "out of range"),
         (sp.coo_array(([5, -1], ([0, 0], [1, 1])), shape=(5, 5)), ValueError, "-1.0 trips"),
         (pd.DataFrame([[1]], ["a"], ["z"]), ValueError, "'z' in its columns"),
         (pd.DataFrame({"from": ["a"], "trips": [1]}), TypeError, "pivot_table"),
     ],
 )
-def test_bad_demand(demand, error, words):
+def test_bad_demand(device, demand, error, words):
     with pytest.raises(error, match=words):
-        gg.flows(street("cpu"), demand)
+        gg.flows(street(device), demand)
 
 
 @pytest.mark.quick

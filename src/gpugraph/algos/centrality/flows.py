@@ -19,7 +19,7 @@ from gpugraph.graph.arguments import check_progress
 from gpugraph.graph.caller import warn
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
-from gpugraph.graph.convert.demand import checked_demand
+from gpugraph.graph.convert.demand import checked_demand, largest_trips
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.centrality.types import BetweennessSums, Demand
@@ -73,13 +73,13 @@ def flows(
     placed = as_placed(graph, directed, device)
     trips = checked_demand(demand, placed.data)
     origins = np.flatnonzero(np.diff(trips.indptr))
-    scale = scale_of(trips.data)
 
     def driver(call: Call) -> tuple[Any, str | None]:
-        search_graph = SearchGraph(call, metric, origins, "auto")
         upload = call.device.upload
-        destinations = Csr(upload(trips.indptr, np.uint32), upload(trips.indices, np.uint32))
         amounts, is_served = upload(trips.data, np.float64), call.xp.zeros(trips.nnz, bool)
+        scale = scale_of(largest_trips(trips, amounts, placed.data))
+        search_graph = SearchGraph(call, metric, origins, "auto")
+        destinations = Csr(upload(trips.indptr, np.uint32), upload(trips.indices, np.uint32))
         table = Demand(destinations, amounts, 1 / scale, search_graph.numbering(), is_served)
         scores = call.xp.zeros(search_graph.graph.m)
         search_graph.search(BetweennessSums(None, scores, search_graph.targets(None), 0.0, table))

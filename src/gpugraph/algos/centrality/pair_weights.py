@@ -59,12 +59,12 @@ class PairWeights(NamedTuple):
             scores *= self.scale
 
 
-def scale_of(amounts: np.ndarray) -> float:
+def scale_of(largest: float) -> float:
     """A power of two near the largest amount, by which all are divided during the searches.
 
     Path counts use nearly all of float64's range, which leaves no room for large or tiny factors.
     """
-    exponent = math.frexp(amounts.max(initial=0))[1] - 1
+    exponent = math.frexp(largest)[1] - 1
     return 2.0 ** max(exponent, sys.float_info.min_exp)
 
 
@@ -72,5 +72,5 @@ def _checked(name: str, given: Any, graph: GraphData) -> tuple[np.ndarray | None
     if given is None:
         return None, 1.0
     amounts = checked_amounts(name, in_row_order(name, to_host(given), graph, fill=0))
-    scale = scale_of(amounts)
+    scale = scale_of(amounts.max(initial=0))
     return amounts / scale, scale

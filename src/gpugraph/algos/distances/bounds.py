@@ -27,6 +27,7 @@ from gpugraph.runtime.arrays import Array
 ROUNDING = 1 + 1e-12  # bounds that are sums in different orders meet if they are this close
 PATIENCE = 8  # the pivots over which their gain is judged
 MIN_PIVOT_SHARE = 0.05  # they get this share of what the bulk would cost, even if they gain nothing
+FEW_OPEN = 4  # so few are searched from directly, since a centre and its antipode take two
 IN_STEP_GAIN = 8  # searches in bulk cost so many times less if they can move in step, by hops
 
 _log = logging.getLogger("gpugraph")
@@ -85,6 +86,8 @@ class Bounds:
             outlier = _highest(xp.where(is_open, self.upper, -1.0))
             from_outlier, reach = self._search(outlier)
             yield (is_open := self._open())
+            if xp.count_nonzero(is_open) <= FEW_OPEN:
+                continue
 
             goal = self.diameter if self._diameter_only else reach
             could_close = (from_outlier + self.lower <= goal * ROUNDING) & ~self._is_pivot

@@ -38,7 +38,7 @@ FEW_JOBS_MIN_ENTRIES = 1 << 19  # on a graph that can keep the whole GPU busy,
 FEW_JOBS_MAX_SLOTS = 1 << 14  # unless they fit in a table this large
 THIN_JOBS = 64  # up to so many are quicker on the host,
 THIN_LEVEL_EDGES = 16  # if no level of the sample has more edges than this,
-THIN_MIN_VERTICES = 1 << 16  # and the graph is this large
+THIN_MIN_SIZE = 1 << 16  # and the graph has this many vertices and edges
 NEAR_JOB_SHARE = 8  # searches that stay near repay renumbering if 1/8 of all are run
 # On a shallow graph, moving in step beats a table with more than this share of the vertices.
 LANE_SHARE, BIT_SHARE = 32, 256
@@ -77,7 +77,8 @@ class Searches:
         self._request, self._output = request, output
         jobs = xp.arange(len(sources), dtype=np.uint32)
         visits = (graph.n + graph.m) * max(len(jobs), MIN_BUSY_JOBS)
-        if not graph.m or visits <= self._device.tuning.trivial_work:
+        is_tiny = not graph.m or visits <= self._device.tuning.trivial_work
+        if is_tiny and not self._is_thin(len(jobs)):
             self._run_per_source(as_given(graph), jobs, "the job is tiny")
             return
 
@@ -112,7 +113,9 @@ class Searches:
         """Whether a few searches on a GPU would each find only a vertex or two at a time."""
         graph = self._graph
         may_leave = self._call.comm.size == 1 and whole_device_kernels(self._device) is not None
-        if not (may_leave and 0 < job_count <= THIN_JOBS and graph.n >= THIN_MIN_VERTICES):
+        if not (
+            may_leave and 0 < job_count <= THIN_JOBS and min(graph.n, graph.m) >= THIN_MIN_SIZE
+        ):
             return False
         sample = depth_sample(graph)
         return sample.depth is None and max(sample.level_shares) * graph.m <= THIN_LEVEL_EDGES

@@ -10,11 +10,11 @@ import scipy.sparse as sp
 from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import is_default_index, is_pandas
-from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.arrays import Array, to_host
 
 
 def checked_demand(given: Any, graph: GraphData) -> sp.csr_array:
-    """The trips, which are finite and not negative. A pair may have several entries, or zeros."""
+    """The trips, for `largest_trips` to check. A pair may have several entries, or zeros."""
     n = graph.n_vertices
     given = to_host(given)
     if is_pandas(given) and given.ndim == 2:
@@ -29,16 +29,20 @@ def checked_demand(given: Any, graph: GraphData) -> sp.csr_array:
         )
     if not sp.issparse(given) or given.format != "csr":
         given = sp.coo_array(given, dtype=np.float64)  # whose repeats are checked before they add
-        _check_trips(given, graph)
+        largest_trips(given, given.data, graph)
     trips = sp.csr_array(given)
-    _check_trips(trips, graph)
-    if trips.nnz and not 0 <= trips.indices.min() <= trips.indices.max() < n:
+    if trips.indices.view(f"u{trips.indices.itemsize}").max(initial=0) >= max(n, 1):
         raise ValueError("demand has a column index that is out of range; build it again")
     return trips
 
 
-def _check_trips(trips: Any, graph: GraphData) -> None:
-    if not trips.data.min(initial=0) >= 0 or trips.data.max(initial=0) == np.inf:
+def largest_trips(trips: Any, amounts: Array, graph: GraphData) -> float:
+    """The most in one entry. All must be finite and not negative.
+
+    `amounts` is `trips.data` on any device, since a GPU goes through a full table far sooner.
+    """
+    most = float(amounts.max()) if len(amounts) else 0.0
+    if most == np.inf or (~(amounts >= 0)).any():
         trips = trips.tocoo()
         entry = np.flatnonzero(~np.isfinite(trips.data) | (trips.data < 0))[0]
         origin, destination = (graph.ids.values.item(ends[entry]) for ends in trips.coords)
@@ -46,6 +50,7 @@ def _check_trips(trips: Any, graph: GraphData) -> None:
             f"demand has {trips.data[entry]} trips from {origin!r} to {destination!r}; they must "
             "be finite and not negative, so fill any gaps with 0"
         )
+    return most
 
 
 def _from_frame(frame: Any, graph: GraphData) -> sp.coo_array:

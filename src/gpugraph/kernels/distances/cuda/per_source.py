@@ -149,12 +149,12 @@ def _search(
                 return
             all_slots = is_dense(own.keys, length, reached)
             n_places = u32(len(numbering.row_of)) if all_slots else reached
-            is_done = not is_full(own.keys)
+            # Stored first: ptxas can miscompute an address that follows the output's loops.
+            is_done = batch.is_done[index] = not is_full(own.keys)
             if is_done:
                 state = own.keys, own.words, own.depths, own.parents, own.order
                 reader = u32(cuda.threadIdx.x), u32(cuda.blockDim.x)
                 plugged.collect(output, Found(numbering, *state, all_slots, n_places, *reader), job)
-            batch.is_done[index] = is_done
             cuda.syncthreads()
             _clear(own, all_slots, n_places)
 
