@@ -118,6 +118,7 @@ def test_overflowing_searches_are_done_again(weighted, directed, tune):
     ("dtype", "method", "cutoff"),
     [
         (np.float32, "auto", None),
+        (np.float32, "auto", 0.5),
         (float, "auto", None),
         (float, "auto", 0.5),
         (float, "hybrid", None),
@@ -131,7 +132,8 @@ def test_zero_lengths(dtype, method, cutoff, tune):
 
 
 @pytest.mark.parametrize(
-    ("weights", "dtype"), [([1], float), ([1, 2], np.float32), ([0, 2], float)]
+    ("weights", "dtype"),
+    [([1], float), ([1, 2], np.float32), ([0, 2], np.float32), ([0, 2], float)],
 )
 def test_flows(weights, dtype, tune):
     tune("algos.centrality.search_graph._is_tiny", lambda *_: False)
