@@ -13,6 +13,7 @@ from scipy.sparse import csgraph
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted, Declined, Weighted
+from gpugraph.runtime.garbage import collector_paused
 
 # Larger chunks of sources share a call's fixed costs, and hold more memory.
 PAIRS_PER_CHUNK = 2**23  # if every source reached every node
@@ -48,8 +49,9 @@ class Forest(NamedTuple):
 
     def paths(self, G: Converted) -> dict[Any, list[Any]]:
         paths = {root: [root] for root in G.nodes_at(self.rows[: self.n_roots])}
-        for parent, node in self.edges(G):
-            paths[node] = paths[parent] + [node]
+        with collector_paused():  # or scanning the lists would take longer than making them
+            for parent, node in self.edges(G):
+                paths[node] = paths[parent] + [node]
         return paths
 
     def paths_to_roots(self, G: Converted) -> dict[Any, list[Any]]:

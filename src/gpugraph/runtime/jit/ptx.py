@@ -4,7 +4,6 @@ This is the one place that imports Numba's CUDA target.
 """
 
 import functools
-import gc
 import re
 import weakref
 from collections.abc import Callable, Iterator
@@ -26,6 +25,8 @@ from numba.cuda.core.compiler_lock import global_compiler_lock
 from numba.cuda.descriptor import cuda_target
 from numba.cuda.extending import intrinsic, overload
 from numba.cuda.typing.typeof import typeof
+
+from gpugraph.runtime.garbage import collector_paused
 
 # The compiler marks PTX with its own version, which an older driver or nvJitLink then refuses,
 # though the code uses nothing new. This is the version of CUDA 12.0.
@@ -149,13 +150,10 @@ def _compiling_for(capability: int) -> Iterator[tuple[int, int]]:
     The garbage collector waits meanwhile, or it would keep scanning the compiler's objects.
     """
     target = divmod(capability, 10)
-    with global_compiler_lock:
-        ask_for_gpu, was_collecting = dispatcher.get_current_device, gc.isenabled()
+    with global_compiler_lock, collector_paused():
+        ask_for_gpu = dispatcher.get_current_device
         try:
             dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=target)
-            gc.disable()
             yield target
         finally:
             dispatcher.get_current_device = ask_for_gpu
-            if was_collecting:
-                gc.enable()
