@@ -111,14 +111,15 @@ class Bounds:
         is_reached = outward < np.inf
         reach = float(xp.where(is_reached, outward, 0.0).max())
         self.diameter = max(self.diameter, reach)
-        self._most_reached = max(self._most_reached, size := int(xp.count_nonzero(is_reached)))
-        inward, is_mutual = outward, is_reached
+        n_reached = int(xp.count_nonzero(is_reached))
+        self._most_reached = max(self._most_reached, n_reached)
+        inward, is_mutual, n_mutual = outward, is_reached, n_reached
         if graph.directed:
             inward = distances_from(in_direction(graph, "in"), pivot)
             is_mutual = is_reached & (inward < np.inf)
-            size = int(xp.count_nonzero(is_mutual))
-        if size > 2 * self._core_size:
-            self._core_size, self._in_core = size, is_mutual
+            n_mutual = int(xp.count_nonzero(is_mutual))
+        if n_mutual > 2 * self._core_size:
+            self._core_size, self._in_core = n_mutual, is_mutual
             self._beside_core = _spans(graph, ~is_mutual)
             self.upper = xp.minimum(
                 self.upper, xp.where(inward < np.inf, np.inf, self._beside_core)

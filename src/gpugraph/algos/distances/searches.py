@@ -113,9 +113,8 @@ class Searches:
         """Whether a few searches on a GPU would each find only a vertex or two at a time."""
         graph = self._graph
         may_leave = self._call.comm.size == 1 and whole_device_kernels(self._device) is not None
-        if not (
-            may_leave and 0 < job_count <= THIN_JOBS and min(graph.n, graph.m) >= THIN_MIN_SIZE
-        ):
+        is_large = min(graph.n, graph.m) >= THIN_MIN_SIZE
+        if not (may_leave and is_large and 0 < job_count <= THIN_JOBS):
             return False
         sample = depth_sample(graph)
         return sample.depth is None and max(sample.level_shares) * graph.m <= THIN_LEVEL_EDGES
