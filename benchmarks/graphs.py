@@ -105,7 +105,12 @@ def oneway(xp: ModuleType, scale: int, seed: int) -> tuple[Array, Array]:
     return tails[is_open], heads[is_open]
 
 
-DIRECTED = {family.__name__: family for family in (web, oneway)}
+def follows(xp: ModuleType, scale: int, seed: int) -> tuple[Array, Array]:
+    """The arcs of `social`, as they were drawn."""
+    return social(xp, scale, seed)
+
+
+DIRECTED = {family.__name__: family for family in (web, oneway, follows)}
 FAMILIES = {family.__name__: family for family in (kron, road, geo, social, ring)} | DIRECTED
 
 

@@ -62,6 +62,13 @@ def walks(graph, **options):
     return gg.run(graph, _WALKS, np.ones(size(graph), np.int64), max_iter=4, **options)
 
 
+def layered(graph, **options):
+    """With a second layer, which is directed and has no weights."""
+    rows = np.arange(size(graph))
+    chain = reference.from_arcs(rows[:-3], rows[3:], len(rows))
+    return gg.leiden_multiplex([graph, chain], layer_weights=[3, 1], **options)
+
+
 def indexed(graph, **options):
     index = gg.ScanIndex(graph, **options)
     return index.cluster(0.4, 3), index.sweep([0.2, 0.6], 2)
@@ -86,7 +93,11 @@ _FIXED = {
     gg.katz: {"alpha": 1e-6},
 }
 # Algorithms that take more than a plain call.
-_BESPOKE = {gg.run: {"widest": widest, "walks": walks}, gg.ScanIndex: {"index": indexed}}
+_BESPOKE = {
+    gg.run: {"widest": widest, "walks": walks},
+    gg.ScanIndex: {"index": indexed},
+    gg.leiden_multiplex: {"leiden_multiplex": layered},
+}
 # Seeded shuffles of the calls depend on this order. Any others follow, in the catalog's.
 _ORDER = """
     bfs sssp components pagerank widest walks predecessors common_neighbors similarity triangles

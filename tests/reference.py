@@ -279,41 +279,78 @@ def assert_scan(found, expected):
         assert_same(actual, wanted)
 
 
-def modularity(matrix, labels, weighted=True, resolution=1.0):
-    """By the definition, with a loop counted twice."""
+def arcs_of(matrix, weighted=True, directed=None):
+    """Tails, heads and weights, and whether they are directed. If not, a loop weighs double."""
     entries = sp.coo_array(matrix)
-    weights = (entries.data.astype(float) if weighted else 1.0) * (1 + (entries.row == entries.col))
+    if directed is None:
+        directed = gg.Graph(matrix, device="cpu").directed
+    weights = entries.data.astype(float) if weighted else np.ones(entries.nnz)
+    is_double = (entries.row == entries.col) & (not directed)
+    return entries.row, entries.col, weights * (1 + is_double), directed
+
+
+def modularity(matrix, labels, weighted=True, resolution=1.0, directed=None):
+    """By Leicht and Newman's definition, of which the undirected one is a case."""
+    tails, heads, weights, _ = arcs_of(matrix, weighted, directed)
     if not weights.any():
         return 0.0
     weights /= weights.max()
     weights /= weights.sum()
-    inside = weights[labels[entries.row] == labels[entries.col]].sum()
-    return inside - resolution * (np.bincount(labels[entries.row], weights) ** 2).sum()
+    inside = weights[labels[tails] == labels[heads]].sum()
+    leaving, entering = (np.bincount(labels[ends], weights, len(labels)) for ends in (tails, heads))
+    return inside - resolution * leaving @ entering
 
 
 def assert_communities(matrix, found, weighted=True, resolution=1.0, connected=False):
     """What every result of Louvain or Leiden promises."""
-    entries, labels = sp.coo_array(matrix), found.labels
-    assert_same(found.levels[-1], labels)
+    assert_nested_levels(found, np.shape(matrix)[0])
+    expected = modularity(matrix, found.labels, weighted, resolution)
+    assert abs(found.modularity - expected) <= 1e-10 * max(resolution, 1)
+    if connected:
+        assert_connected(matrix, found.labels, weighted)
+
+
+def assert_nested_levels(found, n):
+    assert_same(found.levels[-1], found.labels)
     for level in found.levels:
-        assert (level.dtype, level.shape) == (np.int32, entries.shape[:1])
-        numbers, first = np.unique(level, return_index=True)
-        assert_same(numbers, np.arange(len(numbers), dtype=np.int32))
-        assert (np.diff(first) > 0).all()
+        assert_numbered(level, n)
     for finer, coarser in pairwise(found.levels):
         assert finer.max() > coarser.max()
         assert_same(coarser[np.unique(finer, return_index=True)[1]][finer], coarser)
-    expected = modularity(matrix, labels, weighted, resolution)
-    assert abs(found.modularity - expected) <= 1e-10 * max(resolution, 1)
-    if connected and len(labels):
+
+
+def assert_numbered(labels, n):
+    """From 0 without gaps, by first vertex."""
+    assert (labels.dtype, labels.shape) == (np.int32, (n,))
+    numbers, first = np.unique(labels, return_index=True)
+    assert_same(numbers, np.arange(len(numbers), dtype=np.int32))
+    assert (np.diff(first) > 0).all()
+
+
+def assert_connected(matrix, labels, weighted=True):
+    """Each group is, weakly and by edges that weigh something."""
+    entries = sp.coo_array(matrix)
+    if len(labels):
         inner = (labels[entries.row] == labels[entries.col]) & ((entries.data > 0) | (not weighted))
         within = from_arcs(entries.row[inner], entries.col[inner], len(labels))
         assert csgraph.connected_components(within)[0] == labels.max() + 1
 
 
+def assert_heaviest_labels(matrix, labels, is_free=True, weighted=True):
+    """Each free vertex has a label that is heaviest among its neighbours, along arcs either way."""
+    tails, heads, weights, _ = arcs_of(matrix, weighted, directed=True)
+    tails, heads, weights = np.r_[tails, heads], np.r_[heads, tails], np.r_[weights, weights]
+    counts = (tails != heads) & (labels[heads] >= 0)
+    n = len(labels)
+    numbers = np.unique(labels, return_inverse=True)[1]
+    links = sp.csr_array((weights[counts], (tails[counts], numbers[heads[counts]])), (n, n))
+    shortfall = links.max(axis=1).toarray().ravel() - links[np.arange(n), numbers]
+    assert (shortfall * is_free <= 1e-6 * np.bincount(tails, weights, n)).all()
+
+
 def assert_same_levels(found, other):
     assert_same(np.array(found.levels), np.array(other.levels))
-    assert found.modularity == other.modularity
+    assert (found.modularity, found.quality) == (other.modularity, other.quality)
 
 
 def randomly_weighted(matrix):

@@ -23,7 +23,8 @@ FUNCTIONS = """
     floyd_warshall_predecessor_and_distance bfs_edges bfs_tree bfs_predecessors bfs_successors
     bfs_layers descendants_at_distance descendants ancestors ego_graph eccentricity diameter radius
     center periphery average_shortest_path_length betweenness_centrality_subset
-    edge_betweenness_centrality_subset
+    edge_betweenness_centrality_subset label_propagation_communities asyn_lpa_communities
+    fast_label_propagation_communities
 """
 
 

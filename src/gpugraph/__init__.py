@@ -12,6 +12,8 @@ from gpugraph.algos import structure as _structure
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
 from gpugraph.algos.centrality.flows import flows
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
+from gpugraph.algos.communities.multiplex import leiden_multiplex
+from gpugraph.algos.communities.propagation import label_propagation
 from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.cores.cores import core_number
@@ -66,7 +68,9 @@ __all__ = [
     "harmonic",
     "hits",
     "katz",
+    "label_propagation",
     "leiden",
+    "leiden_multiplex",
     "louvain",
     "modularity",
     "pagerank",

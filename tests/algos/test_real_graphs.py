@@ -1,5 +1,6 @@
 """Published graphs against recorded answers. Skipped without the data."""
 
+import itertools
 import json
 import warnings
 
@@ -11,6 +12,7 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from tests import structure
+from tests.algos.communities import leidenalg_answers
 from tests.reference import (
     COUNTING_METHODS,
     METHODS,
@@ -187,6 +189,31 @@ def test_recorded_modularity(real_data, name, find, device):
             found = find(graph, weighted="weighted" in key, seed=seed)
             assert_communities(matrix, found, "weighted" in key, connected=find is gg.leiden)
             assert found.modularity >= answer[key]["median"] - 0.002
+
+
+DIRECTED = ["Lederberg.mtx.gz", "email-Eu-core.txt", "rome99.gr", "wiki-Vote.txt.gz"]
+
+
+@pytest.mark.parametrize("name", DIRECTED)
+def test_directed_modularity(real_data, name, device):
+    graph = gg.read(real_data[0] / name, directed=True, duplicates="min", device=device)
+    median = leidenalg_answers.median_quality([graph])
+    for find, seed in itertools.product((gg.louvain, gg.leiden), range(5)):
+        found = find(graph, seed=seed)
+        assert_communities(graph.to_scipy(), found, connected=find is gg.leiden)
+        assert found.modularity >= median - 0.002
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if name not in DIRECTED])
+def test_constant_potts_model(real_data, name, device):
+    graph = load(real_data[0] / name, device, directed=False)
+    for resolution in 0.005, 0.05, 0.5:
+        options = {"objective": "cpm", "resolution": resolution}
+        found = gg.leiden(graph, **options)
+        assert found.quality == pytest.approx(
+            leidenalg_answers.quality([graph], found.labels, **options)
+        )
+        assert found.quality >= 0.99 * leidenalg_answers.median_quality([graph], seeds=1, **options)
 
 
 @pytest.mark.parametrize("name", FILES)

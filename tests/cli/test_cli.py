@@ -259,6 +259,55 @@ def test_scan_and_triangles_say_what_is_wrong(arguments, words, capsys):
     assert words in capsys.readouterr().err
 
 
+def test_the_constant_potts_model(folder, capsys):
+    (folder / "sizes.csv").write_text("id,size\nann,1\nbo,1\ncy,1\ndi,9\n")
+    arguments = ["leiden", "path.csv", "--directed", "--objective", "cpm", "--resolution", "0.1"]
+    assert main([*arguments, "--node-weights", "sizes.csv", "-o", "-"]) == 0
+    out, err = capsys.readouterr()
+    assert out.split() == ["id,community", "ann,0", "bo,0", "cy,0", "di,1"]
+    assert "and quality -5.8" in err
+
+
+@pytest.mark.parametrize(("weights", "labels"), [("9 1", "001122"), ("1 9", "000011")])
+def test_layers_are_matched_by_id(folder, weights, labels, capsys):
+    (folder / "calls.txt").write_text("1 2\n3 4\n")
+    (folder / "texts.txt").write_text("5 x\n3 2\n")
+    arguments = ["leiden-multiplex", "calls.txt", "--layers", "texts.txt", "-o", "all.csv"]
+    assert main([*arguments, "--layer-weights", *weights.split()]) == 0
+    assert rows_of("all.csv")[1:] == [list(row) for row in zip("12345x", labels, strict=True)]
+    assert "read texts.txt as" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("known", "labels"),
+    [
+        ("id,team\nd,red\na,=blue\nb,\n", "'=blue '=blue red red  "),
+        ("a 7\nd 0\nx -1\n", "7 7 0 0 -1 -1"),
+        (",id,team\n0,a,7.0\n1,b,\n2,d,0.0\n", "7 7 0 0 -1 -1"),
+    ],
+)
+def test_known_labels_spread(folder, known, labels, capsys):
+    (folder / "links.txt").write_text("a b 3\nb c 1\nc d 3\nx y 1\n")
+    (folder / "known.csv").write_text(known)
+    arguments = ["label-propagation", "links.txt", "--fixed", "known.csv"]
+    assert main([*arguments, "-o", "all.csv", "--top", "5"]) == 0
+    assert " ".join(label for _, label in rows_of("all.csv")[1:]) == labels
+    assert len(capsys.readouterr().out.splitlines()) == 3
+
+
+@pytest.mark.parametrize(
+    ("known", "words"),
+    [
+        ("ann,1\nann,2\n", "line 2 gives 'ann' a second label"),
+        ("id,a,b\nann,1,2\n", "could hold labels; name one"),
+    ],
+)
+def test_unclear_known_labels_are_refused(folder, known, words, capsys):
+    (folder / "known.csv").write_text(known)
+    assert main(["label-propagation", "path.csv", "--fixed", "known.csv"]) == 1
+    assert words in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", ["louvain", "leiden"])
 def test_communities(folder, name, device, capsys):
     (folder / "two.txt").write_text("a b 1\nb c 1\na c 1\nc x 9\nx y 1\ny z 1\nx z 1\n")
@@ -364,7 +413,7 @@ def test_a_closed_pipe_is_quiet(monkeypatch):
 
 
 def test_every_argument_has_a_flag_unless_it_is_only_for_python():
-    common = {"graph", "directed", "device", "progress"}
+    common = {"graph", "graphs", "directed", "device", "progress"}
     only_for_python = {"block_size", "shard_size", "virtual_warp", "initial"}
     arguments = {name for row in WITH_COMMANDS for name in row.parameters}
     assert arguments - common - only_for_python == set(OPTIONS)

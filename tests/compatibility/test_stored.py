@@ -40,7 +40,7 @@ def recorded(name):
 
 def assert_as_recorded(found, expected, title=""):
     if isinstance(expected, dict):
-        assert found.keys() - {"history"} == expected.keys()  # which 6e84d68's results lack
+        assert found.keys() - {"history", "quality"} == expected.keys()  # which 6e84d68 lacks
         for name in expected:
             assert_as_recorded(found[name], expected[name], f"{title} {name}")
     else:
@@ -93,6 +93,7 @@ def test_pickled_results():
     for name in ("run", "scan", "sweep", "louvain", "leiden"):
         assert type(results[name]) is type(fresh[name])
         assert repr(results[name]) == repr(fresh[name])
+    assert results["leiden"].quality == results["leiden"].modularity
 
 
 def test_a_pickled_program():

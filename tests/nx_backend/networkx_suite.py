@@ -13,7 +13,7 @@ MODULES = [
         "": "cluster core dag distance_measures",
         "centrality.": """betweenness_centrality betweenness_centrality_subset closeness_centrality
             eigenvector_centrality harmonic_centrality katz_centrality""",
-        "community.": "leiden louvain quality",
+        "community.": "label_propagation leiden louvain quality",
         "components.": "attracting connected strongly_connected weakly_connected",
         "link_analysis.": "hits pagerank",
         "shortest_paths.": "dense dense_numpy generic unweighted weighted",
@@ -32,8 +32,15 @@ EXPECTED_FAILURES = {
     "test_louvain.py::test_karate_club_partition": _SEEDED,
     "test_louvain.py::test_undirected_selfloops": _SEEDED,
     "test_louvain.py::test_none_weight_param": _SEEDED,
+    "test_louvain.py::test_directed_partition": "it expects the communities in NetworkX's order",
     "test_louvain.py::test_multigraph": "it expects one partition of two graphs that differ",
     "test_leiden.py::test_weights_matter[modularity]": _SEEDED,
+    "test_leiden.py::test_directed_weights_matter[modularity]": _SEEDED,
+    "test_leiden.py::test_expected_stable_across_code_changes_cpm": _SEEDED,
+    "test_leiden.py::test_resolution_kwarg_cpm[Graph]": _SEEDED,
+    "test_leiden.py::test_undirected_selfloops[cpm]": "it expects two seeds to differ",
+    "test_leiden.py::test_cpm_node_weights_on_G": "it expects a partition of lower quality",
+    "test_leiden.py::test_partitions_yields_copy": "it expects two levels, even if they are equal",
 }
 UNTESTED = {"floyd_warshall"}  # by version 3.7
 answered = collections.Counter()

@@ -157,7 +157,7 @@ def all_is_long(tune):
 SLOW_CALLS = pytest.mark.parametrize(
     ("kind", "name", "options", "reason"),
     [
-        (nx.DiGraph, "louvain_communities", {}, "undirected"),
+        (nx.DiGraph, "asyn_lpa_communities", {}, "undirected"),
         (nx.Graph, "louvain_communities", {"weight": "negative"}, "not negative"),
         (nx.DiGraph, "transitivity", {}, "undirected"),
         (nx.Graph, "betweenness_centrality", {"weight": lambda *_: 1}, "not a function"),
@@ -198,11 +198,11 @@ def test_each_line_gets_its_own_warning(warned, all_is_long):
 
 
 def test_leiden_warns_only_if_networkx_has_one(warned, all_is_long):
-    leiden = partial(nx.community.leiden_communities, odd_path(), metric="cpm")
+    leiden = partial(nx.community.leiden_communities, odd_path(), theta=1)
     if is_in_networkx("leiden_communities"):
         leiden()
         (warning,) = warned()
-        assert 'pass metric="modularity"' in str(warning.message)
+        assert "theta must be left" in str(warning.message)
     else:
         with pytest.raises(NotImplementedError):
             leiden()

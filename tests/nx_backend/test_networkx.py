@@ -8,12 +8,15 @@ import subprocess
 import sys
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpugraph import nx_backend
+from gpugraph.nx_backend._calls import IS_NETWORKX_3_6
 from gpugraph.nx_backend._offers import OFFERS
+from tests import reference
 from tests.nx_backend.networkx_suite import MODULES
 from tests.paths import ROOT
 
@@ -151,8 +154,11 @@ def test_scores_that_pass_only_networkx_own_rule():
     [("louvain", {}), ("leiden", {"metric": "modularity"})],
     ids=["louvain", "leiden"],
 )
-def test_communities(name, options):
-    network = nx.MultiGraph(nx.les_miserables_graph())
+@pytest.mark.parametrize("kind", [nx.MultiGraph, nx.MultiDiGraph])
+def test_communities(name, options, kind):
+    if (name, kind) == ("leiden", nx.MultiDiGraph) and IS_NETWORKX_3_6:
+        pytest.skip("3.6 refuses directed graphs before it asks a back end")
+    network = kind(list(nx.les_miserables_graph().edges(data=True)))
     network.add_edges_from([("Valjean", "Valjean"), ("Valjean", "Javert")], weight=3)
     find, modularity = getattr(nx.community, f"{name}_communities"), nx.community.modularity
     found = find(network, **options, seed=0, backend="gpugraph")
@@ -160,6 +166,30 @@ def test_communities(name, options):
     score = modularity(network, found)
     assert score >= modularity(network, nx.community.louvain_communities(network, seed=0)) - 0.005
     assert modularity(network, found, backend="gpugraph") == pytest.approx(score)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "weight"),
+    [
+        ("label_propagation", nx.MultiGraph, None),
+        ("asyn_lpa", nx.MultiGraph, None),
+        ("asyn_lpa", nx.MultiGraph, "weight"),
+        ("fast_label_propagation", nx.MultiGraph, None),
+        ("fast_label_propagation", nx.MultiDiGraph, "weight"),
+    ],
+)
+def test_label_propagation_stops_where_networkx_would(name, kind, weight):
+    edges = list(nx.les_miserables_graph().edges(data=True))
+    network = kind(edges + 5 * edges[::7])
+    options = {} if name == "label_propagation" else {"weight": weight, "seed": 1}
+    find = getattr(nx.community, f"{name}_communities")
+    found = list(find(network, **options, backend="gpugraph"))
+    assert nx.community.is_partition(network, found)
+    assert 2 < len(found) < 30
+    label = {node: number for number, group in enumerate(found) for node in group}
+    counted = network if weight or name.startswith("fast") else nx.Graph(network)
+    matrix = nx.to_scipy_sparse_array(counted, weight=weight)
+    reference.assert_heaviest_labels(matrix, np.array([label[node] for node in counted]))
 
 
 def test_closeness_of_a_node_counts_infinite_distances():

@@ -1,6 +1,7 @@
 """Arguments that differ between versions of NetworkX, including versions still to come."""
 
 import inspect
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -75,10 +76,20 @@ def test_leiden_runs_for_modularity():
     assert list(nx.community.leiden_partitions(BARBELL, **options))[-1] == BELLS
 
 
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_leiden_runs_for_cpm(kind):
+    if kind is nx.DiGraph and IS_NETWORKX_3_6:
+        pytest.skip("3.6 refuses directed graphs before it asks a back end")
+    options = {"metric": "cpm", "backend": "gpugraph"}
+    find = partial(nx.community.leiden_communities, kind(BARBELL), **options)
+    assert [len(find(resolution=value)) for value in (0.05, 0.5, 1.5)] == [1, 2, 6]
+    assert list(nx.community.leiden_partitions(BARBELL, resolution=0.5, **options))[-1] == BELLS
+
+
 @pytest.mark.parametrize("leiden", LEIDENS)
 def test_leiden_declines_what_it_would_ignore(leiden):
-    with pytest.raises(NotImplementedError, match='pass metric="modularity"'):
-        leiden(BARBELL, metric="cpm", backend="gpugraph")
+    with pytest.raises(NotImplementedError, match="barber"):
+        leiden(BARBELL, metric="barber_modularity", backend="gpugraph")
     with pytest.raises(NotImplementedError, match="theta"):
         leiden(BARBELL, metric="modularity", theta=1, backend="gpugraph")
 
@@ -94,8 +105,7 @@ def test_leiden_defaults_to_modularity_in_3_6():
 
 
 @pytest.mark.skipif(IS_NETWORKX_3_6, reason="3.6 has no CPM")
-def test_the_default_of_cpm_is_never_answered_with_modularity(priority):
-    for leiden in LEIDENS:
-        with pytest.raises(NotImplementedError, match='pass metric="modularity"'):
-            leiden(BARBELL, backend="gpugraph")
-    assert nx.community.leiden_communities(BARBELL, seed=0) == [{node} for node in BARBELL]
+def test_the_default_of_cpm_is_never_answered_with_modularity():
+    alone = [{node} for node in BARBELL]
+    for backend in "gpugraph", "networkx":
+        assert nx.community.leiden_communities(BARBELL, seed=0, backend=backend) == alone

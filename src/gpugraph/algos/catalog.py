@@ -15,8 +15,10 @@ from enum import Enum, auto
 from gpugraph.algos.centrality import searches
 from gpugraph.algos.centrality.betweenness import bc, edge_bc
 from gpugraph.algos.centrality.flows import flows
-from gpugraph.algos.communities import detection
+from gpugraph.algos.communities import search
 from gpugraph.algos.communities.detection import leiden, louvain, modularity
+from gpugraph.algos.communities.multiplex import leiden_multiplex
+from gpugraph.algos.communities.propagation import label_propagation
 from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.cores.cores import core_number
@@ -91,7 +93,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Algorithm:
-    function: Callable[..., object]  # its first argument is the graph
+    function: Callable[..., object]  # its first argument is the graph, or a list of them
     command: Command | None
     _: KW_ONLY
     methods: tuple[str, ...] = ()  # what `method=` takes, "auto" first
@@ -104,6 +106,10 @@ class Algorithm:
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         return inspect.signature(self.function).parameters
+
+    @property
+    def takes_layers(self) -> bool:
+        return "graphs" in self.parameters
 
 
 _SAMPLE_HELP = {"seed": "fixes the sample (default: {default})"}
@@ -318,20 +324,31 @@ ALGORITHMS = (
         louvain,
         Command("louvain", "find communities of high modularity", "--resolution 2 -o labels.csv",
                 Kind.COMMUNITIES, "community", help=_GAIN_HELP),
-        methods=detection.METHODS, needs_undirected=True,
+        methods=search.METHODS, choices={"objective": search.OBJECTIVES},
     ),
     Algorithm(
         leiden,
         Command("leiden", "find connected communities of high modularity",
                 "--resolution 2 -o labels.csv",
                 Kind.COMMUNITIES, "community", help=_GAIN_HELP),
-        methods=detection.METHODS, needs_undirected=True,
+        methods=search.METHODS, choices={"objective": search.OBJECTIVES},
+    ),
+    Algorithm(
+        leiden_multiplex,
+        Command("leiden-multiplex", "find the communities that several layers share",
+                "--layers friends.csv --layer-weights 2 1",
+                Kind.COMMUNITIES, "community", help=_GAIN_HELP),
+        methods=search.METHODS, choices={"objective": search.OBJECTIVES},
+    ),
+    Algorithm(
+        label_propagation,
+        Command("label-propagation", "spread labels from neighbour to neighbour", "-o labels.csv",
+                Kind.LABELS, "label"),
     ),
     Algorithm(
         modularity,
         Command("modularity", "score given communities", "--labels labels.csv",
                 Kind.SCALAR, "modularity"),
-        needs_undirected=True,
     ),
 )
 # fmt: on

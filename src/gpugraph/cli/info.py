@@ -23,6 +23,8 @@ def run(given: Namespace) -> None:
     if given.file is None:
         print(explain_choice())
         return
-    _, report = reading.read(given, Placement("cpu", comm=comm.ALONE))  # a GPU is slow to start
+    _, report = reading.read(
+        given.file, given, Placement("cpu", comm=comm.ALONE)
+    )  # a GPU is slow to start
     for name, text in report.facts().items():
         print(f"{name}: {printable(text)}")

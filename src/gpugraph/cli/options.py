@@ -85,6 +85,16 @@ OPTIONS = {
     "labels": Option(
         "a table of id and label, such as leiden -o writes", Path, "CSV", convert=_labels
     ),
+    "fixed": _table(
+        "a table of id and a label that is known, and perhaps which column has it",
+        vertex_tables.read_known_labels,
+    ),
+    "layer_weights": Option("how much each counts (default: 1)", float, "WEIGHT", nargs="+"),
+    "objective": Option("cpm is the constant Potts model (default: {default})"),
+    "node_weights": _table(
+        "for cpm: a table of id and how many vertices it counts as; one with no line counts as 0",
+        vertex_tables.read_weights,
+    ),
     "alpha": Option("the chance of following an edge (default: {default})", float),
     "beta": Option("what a walk counts for starting (default: {default})", float),
     "maximum": Option("find the heaviest instead"),
@@ -126,6 +136,11 @@ def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str,
     """Add a flag for each of the algorithm's arguments. `help` replaces the usual texts."""
     parameters = inspect.signature(_function_of(algorithm)).parameters
     choices = {"method": algorithm.methods, **algorithm.choices}
+    if algorithm.takes_layers:
+        text = "the other layers' files, which are read as the first is and matched by id"
+        parser.add_argument(
+            "--layers", type=Path, metavar="FILE", nargs="+", required=True, help=text
+        )
     if "origins" in parameters:
         text = "a table of origin and destination, in place of the next two"
         parser.add_argument("--pairs", type=Path, metavar="CSV", help=text)
@@ -151,10 +166,11 @@ def check(given: Namespace) -> None:
 
 
 def files_named(given: Namespace) -> list[Path]:
-    """The tables that the flags name."""
+    """The files that the flags name."""
     values = vars(given)
     tables = [values[name][0] for name, one in OPTIONS.items() if one.read and values.get(name)]
-    return [Path(file) for file in (values.get("labels"), values.get("pairs"), *tables) if file]
+    files = values.get("labels"), values.get("pairs"), *values.get("layers", ()), *tables
+    return [Path(file) for file in files if file]
 
 
 def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[str, Any]:
@@ -181,8 +197,8 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
     return arguments
 
 
-def call(algorithm: Algorithm, graph: Graph, arguments: Mapping[str, Any]) -> Any:
-    return _function_of(algorithm)(graph, **arguments)
+def call(algorithm: Algorithm, graphs: list[Graph], arguments: Mapping[str, Any]) -> Any:
+    return _function_of(algorithm)(graphs if algorithm.takes_layers else graphs[0], **arguments)
 
 
 def _flags(name: str, option: Option, default: object) -> list[str]:

@@ -49,9 +49,9 @@ def add_options(parser: ArgumentParser) -> None:
     add_part("--largest-strong-component", action="store_true", help="or only the strong one")
 
 
-def read(given: Namespace, placement: Placement) -> tuple[Graph, Report]:
+def read(path: Path, given: Namespace, placement: Placement) -> tuple[Graph, Report]:
     """The graph, and how its file was understood. Any doubts are printed."""
-    is_piped = given.file == STANDARD_STREAM
+    is_piped = path == STANDARD_STREAM
     if is_piped and placement.comm.size > 1:
         raise ValueError("standard input reaches only one rank; name a file")
     reading = Reading(
@@ -67,7 +67,7 @@ def read(given: Namespace, placement: Placement) -> tuple[Graph, Report]:
         skip_rows=given.skip_rows,
         encoding=given.encoding,
     )
-    file = sys.stdin.buffer if is_piped else given.file
+    file = sys.stdin.buffer if is_piped else path
     graph, report = read_graph(
         file, given.directed, given.format, given.duplicates, reading, placement
     )

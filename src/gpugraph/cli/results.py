@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from gpugraph import Graph
 from gpugraph.algos.catalog import Command, Kind
 from gpugraph.io.scores import Column
+from gpugraph.io.vertex_tables import KnownLabels
 
 Columns = tuple[Column, ...]
 Ranking = tuple[np.ndarray | range, dict[str, np.ndarray]]  # lines to print, and further columns
@@ -99,6 +100,13 @@ def _labels(graph: Graph, communities: Any) -> Columns:
     return graph.ids, communities.labels
 
 
+def _named_labels(graph: Graph, labels: np.ndarray, fixed: KnownLabels | None) -> Columns:
+    """If the labels spread from a table of names, they get those again. -1 is then a blank."""
+    if fixed is None or fixed.names is None:
+        return graph.ids, labels
+    return graph.ids, np.array([*fixed.names, ""], object)[labels]
+
+
 def _roles(graph: Graph, clusters: Any) -> Columns:
     names = np.array(["border", "core", "hub", "outlier"], object)
     roles = np.select([clusters.cores, clusters.hubs, clusters.outliers], [1, 2, 3])
@@ -129,12 +137,12 @@ def _not_blank(ids: np.ndarray) -> Ranking:
 
 
 def _largest(labels: np.ndarray) -> Ranking:
-    """The first vertex of each group, with the group's size. A label of -1 is no group."""
+    """The first vertex of each group, with the group's size. -1 or a blank is no group."""
     _, first, group, sizes = np.unique(
         labels, return_index=True, return_inverse=True, return_counts=True
     )
     first = first[np.argsort(-sizes, kind="stable")]
-    return first[labels[first] >= 0], {"size": sizes[group]}
+    return first[labels[first] != ("" if labels.dtype == object else -1)], {"size": sizes[group]}
 
 
 def _triangle_total(counts: np.ndarray) -> str:
@@ -153,7 +161,10 @@ def _route_totals(routes: Any) -> str:
 
 def _community_totals(communities: Any) -> str:
     count = _counted(communities.labels.max(initial=-1) + 1, "community", "communities")
-    return f"{count}, with modularity {communities.modularity:.6f}"
+    totals = f"{count}, with modularity {communities.modularity:.6f}"
+    if communities.quality != communities.modularity:
+        totals += f" and quality {communities.quality:,.10g}"
+    return totals
 
 
 def _role_totals(clusters: Any) -> str:
@@ -187,7 +198,7 @@ PRESENTATIONS = {
     ),
     Kind.PREDECESSORS: Presentation(("id",), _predecessor_ids, _not_blank),
     Kind.TRIANGLES: Presentation(("id",), _by_vertex, _highest, _triangle_total),
-    Kind.LABELS: Presentation(("id",), _by_vertex, _largest),
+    Kind.LABELS: Presentation(("id",), _named_labels, _largest, needs=("fixed",)),
     Kind.COMMUNITIES: Presentation(("id",), _labels, _largest, _community_totals),
     Kind.SCAN_CLUSTERS: Presentation(("id",), _roles, _largest, _role_totals),
     Kind.SCAN_SWEEP: Presentation(("eps",), _by_eps, _highest),

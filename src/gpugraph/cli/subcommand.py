@@ -16,6 +16,8 @@ from gpugraph.cli.printing import print_table, say
 from gpugraph.cli.reading import STANDARD_STREAM
 from gpugraph.cli.results import PRESENTATIONS, header_of, table_of
 from gpugraph.graph.placed import Placement
+from gpugraph.io.layers import on_shared_rows
+from gpugraph.io.report import Report
 from gpugraph.io.scores import Column, write_csv, write_scores
 from gpugraph.runtime import comm
 
@@ -55,22 +57,34 @@ def run(algorithm: Algorithm, command: Command, given: Namespace) -> None:
         _check_output(given.output, given.file, *options.files_named(given))
     devices = given.device and given.device.split(",")
     placement = Placement(devices, given.memory, ranks, given.partition, given.balance)
-    graph, report = reading.read(given, placement)
+    files = [given.file, *getattr(given, "layers", ())]
+    graphs, reports = zip(*(reading.read(file, given, placement) for file in files), strict=True)
+    layers = on_shared_rows(graphs)
+    del graphs
+    graph = layers[0]
     arguments = options.arguments_for(algorithm, graph, given)
-    result = options.call(algorithm, graph, arguments)
+    result = options.call(algorithm, layers, arguments)
     if ranks.rank != 0:
         return
     presentation = PRESENTATIONS[command.result]
     table = table_of(command, graph, result, arguments)
     _output(table, command, given.output, given.top)
     sys.stdout.flush()  # after a closed pipe, nothing more is said
-    counts = f"{graph.n_vertices:,} vertices, {graph.n_edges:,} edges"
-    if report.data.repeats:
-        counts += f", {report.data.describe_repeats()}"
-    name = "standard input" if given.file == STANDARD_STREAM else given.file
-    say(f"read {name} as {report.phrase()}: {counts}; ran on {ranks.describe(graph.device)}")
+    *earlier, last = map(_how_read, files, reports)
+    for words in earlier:
+        say(words)
+    say(f"{last}; ran on {ranks.describe(graph.device)}")
     if presentation.summarise:
         say(f"found {presentation.summarise(result)}")
+
+
+def _how_read(file: Path, report: Report) -> str:
+    data = report.data
+    counts = f"{data.n_vertices:,} vertices, {data.n_edges:,} edges"
+    if data.repeats:
+        counts += f", {data.describe_repeats()}"
+    name = "standard input" if file == STANDARD_STREAM else file
+    return f"read {name} as {report.phrase()}: {counts}"
 
 
 def _check_output(output: Path, *inputs: Path) -> None:

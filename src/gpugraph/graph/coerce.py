@@ -66,6 +66,13 @@ def as_placed(
     return as_graph(graph, directed, device)._placed
 
 
+def as_placed_beside(graph: GraphLike, directed: bool | None, other: PlacedGraph) -> PlacedGraph:
+    """As `as_placed`, but a bare matrix goes where `other` lies."""
+    if not isinstance(graph, Graph):
+        graph = Graph(graph, directed=directed, **other.placement._asdict())
+    return as_placed(graph, directed)
+
+
 def as_undirected(
     graph: GraphLike, directed: bool | None, device: Devices, needed_by: str
 ) -> PlacedGraph:

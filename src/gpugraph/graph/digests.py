@@ -55,6 +55,8 @@ def _describe(value: Any) -> str:
         return f"<dict {zlib.crc32(repr(pairs).encode()):08x}>"
     if hasattr(value, "_placed"):  # a Graph
         return value._placed.identity
+    if isinstance(value, list | tuple) and value and not np.isscalar(value[0]):  # such as layers
+        return f"<list {zlib.crc32(repr(list(map(_describe, value))).encode()):08x}>"
     value = to_host(value)
     if sp.issparse(value):
         return f"<matrix of {value.nnz} entries>"

@@ -96,6 +96,12 @@ class PlacedGraph:
     def directed(self) -> bool:
         return self.data.directed
 
+    @property
+    def placement(self) -> Placement:
+        names = [device.name for device in self.devices]
+        options = self.device.memory, self.comm, self.partition, self.balance, self.results
+        return Placement(names, *options)
+
     def verify(self) -> None:
         """Check a saved graph's arrays, if that has not been done."""
         if self.unverified:
@@ -135,9 +141,17 @@ class PlacedGraph:
 
     def alike(self, data: GraphData) -> PlacedGraph:
         """Other data, placed as this graph is, with a budget of its own."""
-        names = [device.name for device in self.devices]
-        options = self.device.memory, self.comm, self.partition, self.balance, self.results
-        return PlacedGraph(data, Placement(names, *options).choose())
+        return PlacedGraph(data, self.placement.choose())
+
+    def beside(self, other: PlacedGraph) -> PlacedGraph:
+        """This graph for a call on `other`, whose budget then covers any layouts that it builds."""
+        if other.device.memory is None and other.device.name == self.device.name:
+            return self
+        self.on_host()  # so that the twin shares its layouts there
+        twin = copy.copy(self)
+        twin.device = other.device
+        twin.drop_layouts()
+        return twin
 
     def on_cpu(self) -> PlacedGraph:
         """This graph on the host's cores alone, for a call that is too thin for its GPU."""

@@ -1,10 +1,11 @@
-"""Tables about a graph's vertices: pairs of them, trips between them, and values at them.
+"""Tables about a graph's vertices: pairs of them, trips between them, and their values and labels.
 
 Since the graph's ids are known, they tell a header from a row, and which column holds the ids.
 """
 
 from __future__ import annotations
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,7 @@ from gpugraph.io.tables.survey import delimiter_of, first_lines
 from gpugraph.io.text import as_utf8
 
 _UNKNOWN = -1  # the row of an id that the graph lacks
+_SMALL_INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")  # so that it fits an int32
 _ID_NAME = re.compile(r"(nearest)?(node|vertex)(id)?|(osm)?id")
 
 
@@ -32,7 +34,7 @@ class TableFile(NamedTuple):
     """A table's file, and what the user has said of it."""
 
     path: Path
-    columns: Sequence[str] = ()  # those that hold the numbers, by name or by position
+    columns: Sequence[str] = ()  # those that hold the numbers or labels, by name or by position
     encoding: str | None = None  # in case it is not UTF-8
     decimal: str | None = None
 
@@ -42,6 +44,11 @@ class Found(NamedTuple):
 
     content: Any
     remarks: list[str]
+
+
+class KnownLabels(NamedTuple):
+    labels: np.ndarray  # an integer for each row, or -1
+    names: list[str] | None  # of those integers, unless the table had the integers themselves
 
 
 def as_graph_ids(ids: np.ndarray, names: list[str]) -> list[Any]:
@@ -93,6 +100,27 @@ def read_weights(file: TableFile, ids: np.ndarray) -> Found:
 def read_values(file: TableFile, ids: np.ndarray) -> Found:
     """For each column of numbers, its name and each row's sum. A vertex with no line has 0."""
     return _read_values(file, ids, are_weights=False)
+
+
+def read_known_labels(file: TableFile, ids: np.ndarray) -> Found:
+    """The `KnownLabels`. A vertex has none if it has no line, a blank or -1."""
+    with _blaming(file):
+        table = _Table(file, ids, n_keys=1)
+        keys = (table.id_column(),)
+        chosen = table.label_column(keys)
+        (rows,), is_kept = table.known_rows(keys)
+        lines = itertools.compress(zip(table.lines, table.texts(chosen), strict=True), is_kept)
+        label_of: dict[int, str] = {}
+        for row, (line, text) in zip(rows.tolist(), lines, strict=True):
+            label = text.removesuffix(".0") if is_number(text) else text
+            if label not in ("", "-1") and label_of.setdefault(row, label) != label:
+                raise ValueError(f"line {line} gives {ids.item(row)!r} a second label")
+    names, numbers = np.unique(list(label_of.values()), return_inverse=True)
+    are_numbers = all(map(_SMALL_INTEGER.fullmatch, names))
+    labels = np.full(len(ids), -1)
+    labels[list(label_of)] = names.astype(int)[numbers] if are_numbers else numbers
+    about = f"ids from {table.titles(keys)}, labels from {table.titles([chosen])}"
+    return table.found(KnownLabels(labels, None if are_numbers else names.tolist()), about)
 
 
 def _read_values(file: TableFile, ids: np.ndarray, are_weights: bool) -> Found:
@@ -174,13 +202,25 @@ class _Table:
 
     def number_columns(self, keys: Sequence[int], at_most_one: bool) -> list[int]:
         """The columns that the user named, or else all that hold amounts."""
-        picked = (columns.pick(self.names, "column", name) for name in self._file.columns)
-        chosen = [at for at in picked if at is not None] or [
+        chosen = self._named_columns() or [
             at for at in range(len(self.names)) if at not in keys and self._holds_amounts(at)
         ]
         if at_most_one and len(chosen) > 1:
             raise ValueError(f"{self.titles(chosen)} hold numbers; name one after the file's name")
         return chosen
+
+    def label_column(self, keys: Sequence[int]) -> int:
+        """The column that the user named, or else the only one beside the ids."""
+        others = range(self._has_row_numbers() and len(self.names) > 2, len(self.names))
+        chosen = self._named_columns() or [at for at in others if at not in keys]
+        if len(chosen) > 1:
+            raise ValueError(
+                f"{self.titles(chosen)} could hold labels; name one after the file's name"
+            )
+        return chosen[0]
+
+    def texts(self, at: int) -> list[str]:
+        return self._cells[at]
 
     def rows(self, at: int) -> np.ndarray:
         """The row of each id in a column, or _UNKNOWN."""
@@ -262,6 +302,10 @@ class _Table:
         delimiter = reading.delimiter or delimiter_of(head[::-1])  # the first line may be a title
         lines = lines_of(data, head[0].start, head[0].number)
         return delimiter, list(records(lines, Dialect(delimiter, "")))
+
+    def _named_columns(self) -> list[int]:
+        picked = (columns.pick(self.names, "column", name) for name in self._file.columns)
+        return [at for at in picked if at is not None]
 
     def _is_header(self, first: list[str], n_keys: int) -> bool:
         if not first[0] or (n_keys == 2 and columns.named_ends(first)):

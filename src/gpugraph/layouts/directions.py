@@ -18,6 +18,7 @@ from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
 from gpugraph.layouts.host_graph import HostGraph, as_scipy
+from gpugraph.layouts.joined import joined, joined_on_host, joined_values
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
 
@@ -62,7 +63,11 @@ def origins(graph: DeviceGraph, direction: str) -> Array:
     turned = graph.incoming_origin().view(np.uint32) + np.uint32(graph.m)
     if direction == "in":
         return turned
-    return _arranged(graph, direction, graph.device.xp.arange(graph.m, dtype=np.uint32), turned)
+    forward = graph.device.xp.arange(graph.m, dtype=np.uint32)
+    if direction == "sides":
+        return graph.device.xp.concatenate([forward, turned])
+    parts = graph.outgoing, graph.incoming
+    return joined_values(graph.device, parts, (forward, turned), np.uint32)
 
 
 def at_origins(xp: Any, values: Array, origins: Array, m: int, direction: str) -> Array:
@@ -98,28 +103,12 @@ def _weighted_on_host(host: HostGraph, direction: str) -> HostGraph:
 def _both_ways(graph: DeviceGraph, direction: str) -> DeviceGraph:
     check_both_ways(2 * graph.m)
     outgoing, incoming = graph.outgoing, graph.incoming
-    if direction == "both":  # it counts as directed, since its rows are not sorted
-        indices = _arranged(graph, direction, outgoing.indices, incoming.indices)
-        return DeviceGraph(graph.device, outgoing.indptr + incoming.indptr, indices, directed=True)
-    indices = _arranged(graph, direction, outgoing.indices + np.uint32(graph.n), incoming.indices)
-    indptr = outgoing.indptr[:-1], incoming.indptr + np.uint32(graph.m)
-    return DeviceGraph(graph.device, graph.device.xp.concatenate(indptr), indices, directed=False)
-
-
-def _arranged(graph: DeviceGraph, direction: str, of_outgoing: Array, of_incoming: Array) -> Array:
-    """A value for each edge that goes both ways, given those of the two kinds of entry."""
+    if direction == "both":
+        return joined(graph.device, [outgoing, incoming])
     xp = graph.device.xp
-    if direction == "sides":
-        return xp.concatenate([of_outgoing, of_incoming])
-    both = xp.empty(2 * graph.m, of_outgoing.dtype)
-    for values, rows, others_before in (
-        (of_outgoing, graph.outgoing, graph.incoming.indptr),
-        (of_incoming, graph.incoming, graph.outgoing.indptr[1:]),
-    ):
-        places = others_before.take(graph.tails_of(rows))
-        places += xp.arange(graph.m, dtype=np.uint32)
-        both[places] = values
-    return both
+    indices = xp.concatenate([outgoing.indices + np.uint32(graph.n), incoming.indices])
+    indptr = xp.concatenate([outgoing.indptr[:-1], incoming.indptr + np.uint32(graph.m)])
+    return DeviceGraph(graph.device, indptr, indices, directed=False)
 
 
 def _on_host(host: HostGraph, direction: str) -> HostGraph:
@@ -131,6 +120,4 @@ def _on_host(host: HostGraph, direction: str) -> HostGraph:
     none = sp.csr_array(forward.shape, dtype=np.int64)
     if direction == "sides":
         return HostGraph.of(sp.block_array([[none, forward], [turned, none]], format="csr"), False)
-    both = sp.hstack([forward, turned], format="csr")
-    both.indices %= host.n
-    return HostGraph.of(both, directed=True)
+    return joined_on_host([forward, turned])

@@ -1,8 +1,8 @@
-"""NetworkX's communities and modularity."""
+"""NetworkX's communities, label propagation and modularity."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, ValuesView
 from typing import Any
 
 import networkx as nx
@@ -23,8 +23,7 @@ def _community_passes(arguments: Arguments) -> float:
 
 
 def _if_not_our_modularity(arguments: Arguments) -> str | None:
-    resolution = arguments["resolution"]
-    return if_directed(arguments) or if_refused(checked_number, "resolution", resolution)
+    return if_refused(checked_number, "resolution", arguments["resolution"])
 
 
 def _if_not_our_louvain(arguments: Arguments) -> str | None:
@@ -34,8 +33,8 @@ def _if_not_our_louvain(arguments: Arguments) -> str | None:
 
 def _if_not_our_leiden(arguments: Arguments) -> str | None:
     metric = arguments["metric"]
-    if metric != "modularity":
-        return f'metric={metric!r} is not supported; pass metric="modularity"'
+    if metric not in ("modularity", "cpm"):
+        return f'metric={metric!r} must be "modularity" or "cpm"'
     if arguments["theta"] != _THETA:
         return f"theta must be left at {_THETA}, since refinement always takes the best move"
     return _if_not_our_modularity(arguments)
@@ -91,7 +90,8 @@ def leiden_communities(
     metric: str = "modularity",  # as in NetworkX 3.6; later versions fill in their own default
     theta: float = _THETA,
 ) -> Partition:
-    return _last_level(G, _levels(G, gg.leiden, weight, seed, resolution=resolution), max_level)
+    levels = _levels(G, gg.leiden, weight, seed, resolution=resolution, objective=metric)
+    return _last_level(G, levels, max_level)
 
 
 @offer(_community_passes, _if_not_our_leiden)
@@ -103,8 +103,38 @@ def leiden_partitions(
     metric: str = "modularity",
     theta: float = _THETA,
 ) -> Iterator[Partition]:
-    levels = _levels(G, gg.leiden, weight, seed, resolution=resolution)
+    levels = _levels(G, gg.leiden, weight, seed, resolution=resolution, objective=metric)
     return (G.groups(labels) for labels in levels)
+
+
+def _propagation_passes(_: Arguments) -> float:
+    return 20
+
+
+def _propagated(G: Converted, weight: Any, duplicates: str, seed: int) -> Partition:
+    weighted = G.weighted(weight, duplicates)
+    weighted.require_strengths()
+    return G.groups(gg.label_propagation(weighted.graph, seed=seed))
+
+
+@offer(_propagation_passes)
+def fast_label_propagation_communities(
+    G: Converted, weight: Any = None, seed: Any = None
+) -> Iterator[set[Any]]:
+    return iter(_propagated(G, weight, "sum", seed.randrange(2**31)))
+
+
+@offer(_propagation_passes, if_directed)  # there NetworkX listens only to successors
+def asyn_lpa_communities(G: Converted, weight: Any = None, seed: Any = None) -> Iterator[set[Any]]:
+    duplicates = (
+        "min" if weight is None else "sum"
+    )  # without weights, it counts each neighbour once
+    return iter(_propagated(G, weight, duplicates, seed.randrange(2**31)))
+
+
+@offer(_propagation_passes, if_directed)
+def label_propagation_communities(G: Converted) -> ValuesView[set[Any]]:
+    return dict(enumerate(_propagated(G, None, "min", seed=0))).values()
 
 
 def _if_not_our_scoring(arguments: Arguments) -> str | None:

@@ -111,7 +111,7 @@ def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> 
         elif isinstance(argument, tuple):
             _flatten(argument, words, kinds)
         else:  # a CuPy array, in Numba's calling convention
-            assert argument.flags.c_contiguous
-            words += 0, 0, argument.size, argument.itemsize, argument.data.ptr
-            words += argument.shape + argument.strides
-            kinds += argument.dtype.char, argument.ndim
+            dtype, shape, strides = argument.dtype, argument.shape, argument.strides
+            assert strides == (dtype.itemsize,) or argument.flags.c_contiguous  # which is slow
+            words += 0, 0, argument.size, dtype.itemsize, argument.data.ptr, *shape, *strides
+            kinds += dtype.char, len(shape)

@@ -38,6 +38,8 @@ class Tuning(NamedTuple):
     renumbers_for_counting: bool
     # Whether one depth-first search finds strong components sooner than frontiers do.
     searches_depth_first: bool
+    # Whether thin work goes to the host's cores.
+    hands_over: bool
     # An active program pushes so many messages sooner than it could start a pull.
     min_pulled_edges: int
     # From this many edges on, our own sorts build and transpose CSR, not the array module's.
@@ -60,6 +62,7 @@ def for_cpu(threads: int) -> Tuning:
         samples_depth=False,
         renumbers_for_counting=False,
         searches_depth_first=True,
+        hands_over=False,
         min_pulled_edges=1 << 16,
         min_bucket_sort_edges=CPU_MIN_BUCKET_SORT_EDGES,
         max_move_entries=1 << 24,
@@ -81,6 +84,7 @@ def for_gpu(card: Card) -> Tuning:
         samples_depth=True,  # it takes a few milliseconds
         renumbers_for_counting=True,  # it takes as long as ten counts
         searches_depth_first=False,
+        hands_over=True,
         min_pulled_edges=1 << 21,
         min_bucket_sort_edges=math.inf,
         max_move_entries=1 << (24 if card.has_watchdog else 27),

@@ -286,18 +286,19 @@ def test_refinement_makes_connected_parts_of_each_community(method, device, monk
     refine = Optimizer._refined
     sizes = []
 
-    def spy(optimizer, level, parents):
-        parts = refine(optimizer, level, parents)
+    def spy(optimizer, interior, volume, parents):
+        parts = refine(optimizer, interior, volume, parents)
+        level = interior.level
         part = to_host(parts.label)
         parent = to_host(parents.label)
         tail = np.repeat(np.arange(level.n), np.diff(to_host(level.arrays.indptr)))
         head = to_host(level.arrays.indices)
-        count = len(parts.volume)
+        count = parts.n_groups
         inner = part[tail] == part[head]
         within = reference.from_arcs(tail[inner], head[inner], len(part))
         assert csgraph.connected_components(within)[0] == count
         assert len(set(zip(part, parent, strict=True))) == count
-        sizes.append((len(parents.volume), count, len(part)))
+        sizes.append((parents.n_groups, count, len(part)))
         return parts
 
     monkeypatch.setattr(Optimizer, "_refined", spy)

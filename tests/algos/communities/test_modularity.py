@@ -135,14 +135,6 @@ def test_conflicting_weights_matter_only_if_used(call, device):
 
 
 @every_call
-def test_a_lopsided_neighbour_matrix_is_refused(call, device):
-    nearest = [[0, 1, 0], [1, 0, 0], [0, 1, 0]]
-    with pytest.raises(ValueError, match=r"edge \(2, 1\) but not \(1, 2\).*directed=False"):
-        call(nearest, device=device)
-    call(nearest, device=device, directed=False)
-
-
-@every_call
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [

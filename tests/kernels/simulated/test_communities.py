@@ -64,6 +64,26 @@ def test_every_size_of_team(find, weighted, tune):
     assert_like_the_cpu(find, hubs_and_cliques(), weighted)
 
 
+@pytest.mark.parametrize("method", ["auto", "sort"])
+def test_admission(method):
+    options = {"objective": "cpm", "resolution": 0.3, "method": method, "max_levels": 1}
+    star = reference.star(30)
+    assert_same_levels(
+        gg.louvain(star, device="cuda", **options), gg.louvain(star, device="cpu", **options)
+    )
+
+
+def test_fixed_labels(tune):
+    tune("kernels.communities.cuda.shared_hash.MAX_PER_THREAD", 1)
+    tune("kernels.communities.cuda.high_degree.PIECE_PER_THREAD", 1)
+    fixed = np.where(np.arange(79) % 25, -1, np.arange(79))
+    found, expected = (
+        gg.label_propagation(hubs_and_cliques(), fixed=fixed, device=device)
+        for device in ("cuda", "cpu")
+    )
+    reference.assert_same(found, expected)
+
+
 def test_in_ranges(tune):
     tune("kernels.communities.batched.MAX_RANGE_ENTRIES", 100)
     tune("kernels.communities.cuda.sorted_rows.MAX_VERTICES", 0)

@@ -1,6 +1,8 @@
-"""Communities of high modularity, by Louvain (Blondel et al., 2008) or Leiden (Traag et al., 2019).
+"""Communities by Louvain (Blondel et al., 2008) or Leiden (Traag et al., 2019).
 
-    modularity = sum over communities of  inner weight / m  -  resolution * (volume / 2m)**2
+    modularity  =  sum over communities of  inner weight / m  -  resolution * (degree / 2m)**2
+      directed  =  sum of  inner weight / m  -  resolution * out-degree * in-degree / m**2
+           CPM  =  sum of  inner weight  -  resolution * pairs of vertices
 
 where m is the total weight. As in NetworkX, a loop counts once in m and twice in a degree.
 
@@ -12,48 +14,29 @@ so one seed gives the same labels in every run and on every device.
 
 from __future__ import annotations
 
-import logging
-import random
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.levels import QuantizedGraph, resident_graph
-from gpugraph.algos.communities.multilevel import Optimizer, nested_levels
-from gpugraph.algos.communities.objective import Objective, checked_labels
+from gpugraph.algos.communities.labels import checked_labels
+from gpugraph.algos.communities.objective import modularity_objective
+from gpugraph.algos.communities.quantized import quantized
 from gpugraph.algos.communities.result import Communities
-from gpugraph.algos.communities.streamed import streamed_graph
-from gpugraph.algos.runner import run_driver, without_running
-from gpugraph.algos.weights import unequal_weights
-from gpugraph.graph.arguments import (
-    Seed,
-    check_choice,
-    check_flag,
-    check_progress,
-    check_whole_number,
-    checked_number,
-    checked_seed,
-)
-from gpugraph.graph.coerce import GraphLike, as_undirected
+from gpugraph.algos.communities.search import Search
+from gpugraph.algos.runner import run_driver
+from gpugraph.graph.arguments import Seed, check_flag, checked_number
+from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
-from gpugraph.kernels.communities.gains import BATCHES
-from gpugraph.runtime.arrays import Array
 
 __all__ = ["leiden", "louvain", "modularity"]
-
-METHODS = ("auto", "sort")
-MAX_BATCHES = 2**20
-
-_log = logging.getLogger("gpugraph")
 
 
 @collective
 def louvain(
     graph: GraphLike,
     *,
+    objective: str = "modularity",
+    node_weights: Any = None,
     weighted: bool = True,
     resolution: float = 1.0,
     seed: Seed = 0,
@@ -66,11 +49,16 @@ def louvain(
     directed: bool | None = None,
     device: Devices = None,
 ) -> Communities:
-    """Communities of an undirected graph, by the Louvain method.
+    """Communities by the Louvain method.
 
     Parameters
     ----------
     graph : Graph, or anything that `Graph` takes
+    objective : {"modularity", "cpm"}
+        What to maximise. A directed graph's modularity is Leicht and Newman's. "cpm" is the
+        constant Potts model, in which each pair of vertices in a community costs `resolution`.
+    node_weights : array or Series, optional
+        For "cpm": how many vertices each counts as. They must be finite and at least 0.
     weighted : bool
         Weights must be finite and at least 0. If false, every stored edge weighs 1.
     resolution : float
@@ -82,7 +70,8 @@ def louvain(
     max_levels : int, optional
         Stop after moving vertices on this many levels, of which the graph itself is the first.
     tol : float
-        A level ends with the first pass over its vertices that adds no more modularity than this.
+        A level ends with the first pass over its vertices that adds no more modularity than this;
+        for "cpm", no more than this share of all the weight.
         If a whole level starts from single vertices and adds no more than this, no coarser level
         is made.
     method : {"auto", "sort"}
@@ -98,9 +87,10 @@ def louvain(
     Returns
     -------
     result
-        ``labels`` is int32: communities from 0, in order of their first rows. ``modularity`` is
-        theirs, at this resolution. ``levels`` lists nested labellings of the same vertices, finest
-        first, and ends with ``labels``.
+        ``labels`` is int32: communities from 0, in order of their first rows. ``quality`` is the
+        objective's value, on leidenalg's scale. ``modularity`` is at this resolution, or at 1 for
+        "cpm". ``levels`` lists nested labellings of the same vertices, finest first, and ends with
+        ``labels``.
 
     Examples
     --------
@@ -110,14 +100,18 @@ def louvain(
     >>> found.labels.tolist(), round(found.modularity, 4)
     ([0, 0, 0, 1, 1, 1], 0.3571)
     """
-    options = weighted, resolution, seed, initial, max_levels, tol, method, batches, progress
-    return _communities("Louvain", graph, *options, directed, device)
+    search = Search(
+        "Louvain", objective, weighted, resolution, max_levels, tol, method, batches, progress
+    )
+    return search.run([as_placed(graph, directed, device)], [1.0], node_weights, seed, initial)
 
 
 @collective
 def leiden(
     graph: GraphLike,
     *,
+    objective: str = "modularity",
+    node_weights: Any = None,
     weighted: bool = True,
     resolution: float = 1.0,
     seed: Seed = 0,
@@ -130,7 +124,7 @@ def leiden(
     directed: bool | None = None,
     device: Devices = None,
 ) -> Communities:
-    """Communities of an undirected graph by the Leiden method. Each one is connected.
+    """Communities by the Leiden method. Each one is connected; weakly, if the graph is directed.
 
     The arguments and the result are those of `louvain`.
 
@@ -140,9 +134,13 @@ def leiden(
     >>> graph = gg.Graph.from_edges([0, 0, 1, 2, 3, 3, 4], [1, 2, 2, 3, 4, 5, 5])
     >>> gg.leiden(graph, resolution=0.1)
     <gpugraph communities: 1 among 6 vertices, modularity 0.9>
+    >>> gg.leiden(graph, objective="cpm", resolution=0.5)
+    <gpugraph communities: 2 among 6 vertices, modularity 0.3571, quality 6>
     """
-    options = weighted, resolution, seed, initial, max_levels, tol, method, batches, progress
-    return _communities("Leiden", graph, *options, directed, device)
+    search = Search(
+        "Leiden", objective, weighted, resolution, max_levels, tol, method, batches, progress
+    )
+    return search.run([as_placed(graph, directed, device)], [1.0], node_weights, seed, initial)
 
 
 @collective
@@ -172,87 +170,13 @@ def modularity(
     """
     check_flag("weighted", weighted)
     resolution = checked_number("resolution", resolution)
-    placed = as_undirected(graph, directed, device, "modularity")
+    placed = as_placed(graph, directed, device)
     labels = checked_labels("labels", labels, placed.data)
     if not placed.n_vertices:
         return 0.0
 
     def driver(call: Call) -> float:
-        objective = Objective(_quantized_graph(call, weighted, "modularity"), resolution)
-        return objective.score_given(labels).modularity
+        graph, _ = quantized(call, weighted, "modularity")
+        return modularity_objective(graph, resolution).score_given(labels).score
 
     return run_driver(placed, driver, driver, kind=("modularity", weighted))
-
-
-def _communities(
-    name: str,
-    graph: GraphLike,
-    weighted: bool,
-    resolution: float,
-    seed: Seed,
-    initial: Any,
-    max_levels: int | None,
-    tol: float,
-    method: str,
-    batches: int | None,
-    progress: bool | None,
-    directed: bool | None,
-    device: Devices,
-) -> Communities:
-    """The body of `louvain` and `leiden`, which differ only in `name`."""
-    check_flag("weighted", weighted)
-    check_progress(progress)
-    resolution = checked_number("resolution", resolution)
-    tol = checked_number("tol", tol)
-    if max_levels is not None:
-        check_whole_number("max_levels", max_levels, 1)
-    check_choice("method", method, METHODS)
-    n_batches = _checked_batches(batches, method)
-    placed = as_undirected(graph, directed, device, name)
-    salt_seed = checked_seed(seed, placed.comm)
-    if initial is not None:
-        initial = checked_labels("initial", initial, placed.data)
-    if not placed.n_vertices:
-        no_labels = np.zeros(0, np.int32)
-        return without_running(placed, Communities(no_labels, 0.0, [no_labels]))
-
-    def driver(call: Call) -> tuple[float, Iterable[Array]]:
-        objective = Objective(_quantized_graph(call, weighted, name), resolution)
-        how = "sorting" if method == "sort" else "hash tables, which are faster than sorting"
-        _log.info("%s: adding up edges by %s", name, how)
-        with call.progress(None, "level") as bar:
-            optimizer = Optimizer(
-                objective,
-                refines=name == "Leiden",
-                by_sorting=method == "sort",
-                batches=n_batches,
-                tol=tol,
-                max_levels=max_levels,
-                salts=random.Random(salt_seed),
-                bar=bar,
-            )
-            best = optimizer.best_run(initial)
-        return best.communities.modularity, nested_levels(call.device, best)
-
-    score, (labels, *finer) = run_driver(
-        placed, driver, driver, kind=(name, weighted), progress=progress
-    )
-    return Communities(labels, score, [*finer, labels])
-
-
-def _quantized_graph(call: Call, weighted: bool, needed_by: str) -> QuantizedGraph:
-    weights = unequal_weights(call, needed_by) if weighted else None
-    if call.streamed:
-        return streamed_graph(call, weights)
-    return call.device_graph.layout(resident_graph, weights)
-
-
-def _checked_batches(batches: int | None, method: str) -> int:
-    if batches is None:
-        return BATCHES
-    check_whole_number("batches", batches, 1)
-    if method != "sort":
-        raise ValueError(f"batches={batches} needs method='sort', not {method!r}")
-    if batches > MAX_BATCHES:
-        raise ValueError(f"batches={batches} must be at most {MAX_BATCHES:,}")
-    return int(batches)

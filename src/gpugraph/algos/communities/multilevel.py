@@ -2,7 +2,7 @@
 
 The way back, from the coarsest level to the graph itself, lets vertices leave the groups that they
 joined too early. Leiden refines each community into well-connected parts, and contracts those
-instead. If a level's moves do not raise modularity, they are undone.
+instead. If a level's moves lower the score, they are undone.
 """
 
 from __future__ import annotations
@@ -16,23 +16,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.algos.communities.levels import AnyLevel, singletons
-from gpugraph.algos.communities.objective import Objective, Scored
+from gpugraph.algos.communities.levels import AnyLevel, Interior, crowded_passes
+from gpugraph.algos.communities.objective import Objective, Scored, singletons
 from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.gains import BATCHES, GAIN_UNITS, MAX_DOUBLINGS
 from gpugraph.kernels.communities.types import MoveState, Partition, Plan
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import Progress
 
-GAIN_UNITS = 2**46  # in a modularity of 1; the sum of all passes must still fit an int64
+MAX_PENALTY_PER_SHARE = 1e200  # more than any gain, and yet its products stay finite
 # A pass is its level's last if it adds under 1 / PATIENCE of the level's gain, or no more than
-# MIN_RELATIVE_GAIN of the modularity. Other levels then find the rest more cheaply.
+# MIN_RELATIVE_GAIN of the score so far. Other levels then find the rest more cheaply.
 PATIENCE = 50
 REFINING_PATIENCE = 5
 MIN_RELATIVE_GAIN = 1e-4
 # Refinement must make over this share of the merges that would rebuild the communities. Otherwise
 # levels would shrink slowly, so the communities themselves are contracted.
 MIN_REFINED_SHARE = 0.05
+# So they are once a level gains nothing, and has communities for this share of its vertices.
+NEARLY_ALONE = 0.9
 # To bound memory and time, a level is saved for the way back only if it has at most this share of
 # the entries of the last one saved.
 SHRINKAGE = 2 / 3
@@ -50,6 +53,11 @@ class Hierarchy(NamedTuple):
     groupings: list[Array]  # for each level but the last: each vertex's vertex in the next
 
 
+class _Stage(NamedTuple):
+    level: AnyLevel
+    volume: Array  # of each of its vertices
+
+
 @dataclass(frozen=True)
 class Optimizer:
     """Louvain or Leiden, with one call's options."""
@@ -65,121 +73,159 @@ class Optimizer:
 
     def best_run(self, initial: np.ndarray | None) -> Hierarchy:
         """The best of a few runs. They differ most on small graphs, where several cost little."""
-        best = self._run(initial)
+        baseline = self.objective.score_singletons().score
+        best = self._run(initial, baseline)
         finest = self.objective.graph.exact
         runs_by_size = MAX_ENTRIES_IN_RUNS // max(finest.m, finest.n)
         runs_by_depth = MAX_LEVELS_IN_RUNS // (len(best.groupings) + 1)
         for _ in range(min(MAX_RUNS, runs_by_size, runs_by_depth) - 1):
-            best = max(best, self._run(initial), key=lambda run: run.communities.modularity)
+            run = self._run(initial, baseline)
+            best = max(best, run, key=lambda run: run.communities.score)
         return best
 
-    def _run(self, initial: np.ndarray | None) -> Hierarchy:
-        communities, groupings, saved_levels = self._coarsen(initial)
+    def _run(self, initial: np.ndarray | None, baseline: float) -> Hierarchy:
+        """`baseline` is the score of single vertices, from which relative gains count."""
+        communities, groupings, saved = self._coarsen(initial, baseline)
         for grouping in reversed(groupings):
-            communities = communities._replace(label=communities.label.take(grouping))
-            if (level := saved_levels.pop()) is not None:
-                communities = self._improved(level, communities)
-        if self.refines:
-            return Hierarchy(self._connected(communities), groupings)
-        exact = self.objective.graph.exact
-        return Hierarchy(self.objective.score(exact, communities.groups), groupings)
+            communities = communities.with_label(communities.groups.label.take(grouping))
+            stage, score_then = saved.pop()
+            min_gain = self._min_gain(communities, baseline)
+            # If coarser levels have changed little, only the graph itself is worth another look.
+            if stage and (not saved or communities.score - score_then > min_gain):
+                moved = self._moved(stage, communities.groups, min_gain)
+                communities = _better(communities, self.objective.score(stage.level, moved))
+                del moved
+        return Hierarchy(self._connected(communities) if self.refines else communities, groupings)
 
     def _coarsen(
-        self, initial: np.ndarray | None
-    ) -> tuple[Scored, list[Array], list[AnyLevel | None]]:
-        """The coarsest level's communities, and the groupings and levels that led there.
+        self, initial: np.ndarray | None, baseline: float
+    ) -> tuple[Scored, list[Array], list[tuple[_Stage | None, float]]]:
+        """The coarsest level's communities; the groupings that led there; and the levels before.
 
-        A level that the way back will skip is None.
+        Each of those comes with its score, and is None if the way back is to skip it.
         """
         objective = self.objective
-        if initial is None:
-            communities = objective.score_singletons()
-        else:
-            communities = objective.score_given(initial)
-        level = objective.graph.rounded
-        scratch_entries = max(level.m, MIN_SCRATCH_ENTRIES)
+        communities = (
+            objective.score_singletons() if initial is None else objective.score_given(initial)
+        )
+        stage = _Stage(objective.graph.rounded, objective.volume)
+        scratch_entries = max(stage.level.m, MIN_SCRATCH_ENTRIES)
         groupings: list[Array] = []
-        saved_levels: list[AnyLevel | None] = []
+        saved: list[tuple[_Stage | None, float]] = []
         saved_entries = math.inf
         while True:
-            began_alone = len(communities.volume) == level.n
-            modularity_before = communities.modularity
-            communities = self._improved(level, communities)
-            has_stalled = began_alone and communities.modularity - modularity_before <= self.tol
-            ended_alone = len(communities.volume) == level.n
-            if has_stalled or ended_alone or len(groupings) + 1 == self.max_levels:
-                return communities, groupings, saved_levels
-
-            groups = communities.groups
-            if self.refines:
-                groups = self._refined(level, groups)
+            is_last = len(groupings) + 1 == self.max_levels
+            communities, groups = self._grouped(stage, communities, baseline, is_last)
+            if groups is None:
+                return communities, groupings, saved
             groupings.append(groups.label)
-            if level.m <= SHRINKAGE * saved_entries:
-                saved_levels.append(level)
-                saved_entries = level.m
-            else:
-                saved_levels.append(None)
-            level = level.contracted(groups, scratch_entries)
+            is_saved = stage.level.m <= SHRINKAGE * saved_entries
+            saved.append((stage if is_saved else None, communities.score))
+            saved_entries = stage.level.m if is_saved else saved_entries
+            stage = self._contracted(stage, groups, scratch_entries)
             # Each new vertex starts in the community of the vertices that it stands for.
-            label = level.device.xp.empty(level.n, np.uint32)
-            label[groups.label] = communities.label
-            communities = communities._replace(label=label)
+            label = stage.level.device.xp.empty(groups.n_groups, np.uint32)
+            label[groups.label] = communities.groups.label
+            communities = communities.with_label(label)
 
-    def _improved(self, level: AnyLevel, start: Scored) -> Scored:
-        """The communities after moving vertices, or `start` if that is no worse."""
-        min_gain = max(self.tol, MIN_RELATIVE_GAIN * start.modularity)
+    def _grouped(
+        self, stage: _Stage, start: Scored, baseline: float, is_last: bool
+    ) -> tuple[Scored, Partition | None]:
+        """The level's communities; and the groups to contract, unless no level is to follow."""
+        level = stage.level
+        moved = self._moved(stage, start.groups, self._min_gain(start, baseline))
+        interior = level.within(moved.label) if self.refines else None  # it has the cut as well
+        communities = _better(start, self.objective.score(level, moved, interior and interior.cut))
+        del moved
+        groups = communities.groups
+        has_gained_little = communities.score - start.score <= self.tol
+        has_stalled = has_gained_little and start.groups.n_groups == level.n
+        if is_last or has_stalled or groups.n_groups == level.n:
+            return communities, None
+        if interior is None or (has_gained_little and groups.n_groups > NEARLY_ALONE * level.n):
+            return communities, groups
+        if communities is start:
+            del interior
+            interior = level.within(groups.label)
+        return communities, self._refined(interior, stage.volume, groups)
+
+    def _min_gain(self, communities: Scored, baseline: float) -> float:
+        return max(self.tol, MIN_RELATIVE_GAIN * (communities.score - baseline))
+
+    def _moved(self, stage: _Stage, start: Partition, min_gain: float) -> Partition:
+        """Where the vertices end up. Some of those communities may be empty."""
+        level = stage.level
         plan = self._plan(min_gain, PATIENCE, self.batches)
-        no_parents = Partition(start.label[:0], start.volume[:0])
-        state = _starting_state(level, start.groups, no_parents, parent_links=start.volume[:0])
-        moved = self._moved(level, state, plan)
-        del state
-        scored = self.objective.score(level, moved)
+        # With few batches, neighbours that all choose again could swap for ever.
+        if start.n_groups == level.n and self.batches >= BATCHES:
+            plan = plan._replace(crowded_passes=crowded_passes(level))
+        state, n_communities = _starting_state(stage, start)
+        if self.objective.needs_admission:
+            state = state._replace(inflow=level.device.xp.zeros(n_communities, np.int64))
+        level.move_vertices(state, plan, self.by_sorting)
         self.bar.advance(1)
-        return scored if scored.modularity > start.modularity else start
+        return Partition(state.label, state.volume, n_communities)
 
-    def _refined(self, level: AnyLevel, parents: Partition) -> Partition:
+    def _refined(self, interior: Interior, volume: Array, parents: Partition) -> Partition:
         """Well-connected parts of each parent, which grow from single vertices."""
+        level, links, _ = interior
         # Vertices of one batch do not join each other here, so there must be two batches.
         plan = self._plan(0.0, REFINING_PATIENCE, max(self.batches, 2))
-        inner, parent_links = level.within(parents.label)
-        state = _starting_state(level, singletons(level), parents, parent_links)
-        parts = self._moved(inner, state, plan)
-        del inner, parent_links, state
-        parts = level.renumber_and_score(parts, total_degree=0)[0]
-        merges = level.n - len(parts.volume)
-        possible_merges = level.n - len(parents.volume)
+        state = _starting_state(_Stage(level, volume), singletons(level, volume))[0]
+        state = state._replace(
+            parent=parents.label, parent_volume=parents.volume, parent_link=links
+        )
+        level.move_vertices(state, plan, self.by_sorting)
+        parts = Partition(state.label, state.volume, level.n)
+        del state
+        parts = level.renumber_and_score(parts, self.objective.terms, False)[0]
+        merges = level.n - parts.n_groups
+        possible_merges = level.n - parents.n_groups
         return parts if merges > MIN_REFINED_SHARE * possible_merges else parents
+
+    def _contracted(self, stage: _Stage, groups: Partition, scratch_entries: int) -> _Stage:
+        level = stage.level
+        degree = groups.volume
+        if self.objective.volume is not self.objective.graph.exact.degree:
+            sum_by_label = community_kernels(level.device).sum_by_label
+            degree = sum_by_label(level.device, groups.label, groups.n_groups, level.degree)
+        return _Stage(level.contracted(groups.label, degree, scratch_entries), groups.volume)
 
     def _plan(self, min_gain: float, patience: int, batches: int) -> Plan:
         total_degree = max(self.objective.graph.total_degree, 1)
         return Plan(
-            resolution_per_unit=self.objective.resolution / total_degree,
-            modularity_per_unit=2 * GAIN_UNITS / total_degree,
+            self.objective.terms,
+            penalty_per_share=min(self.objective.strength * total_degree, MAX_PENALTY_PER_SHARE),
+            gain_per_unit=2 * GAIN_UNITS / total_degree,
             min_gain=int(min(min_gain, 1) * GAIN_UNITS),
             patience=patience,
             batches=batches,
+            doublings=MAX_DOUBLINGS,
+            crowded_passes=0,
             salt=self.salts.getrandbits(31),
         )
 
-    def _moved(self, level: AnyLevel, state: MoveState, plan: Plan) -> Partition:
-        """Where the vertices end up. Some of those communities may be empty."""
-        level.move_vertices(state, plan, self.by_sorting)
-        return Partition(state.label, state.volume)
-
     def _connected(self, communities: Scored) -> Scored:
-        """Each community split into its components, which never lowers modularity."""
-        roots = self.objective.graph.rounded.roots_within(communities.label)
-        return self.objective.score_labels(roots, len(roots))
+        """Each community split into its components, which cuts no weight and costs no score."""
+        roots = self.objective.graph.rounded.roots_within(communities.groups.label)
+        return self.objective.score_labels(roots, len(roots), like=communities)
 
 
-def _starting_state(
-    level: AnyLevel, start: Partition, parents: Partition, parent_links: Array
-) -> MoveState:
-    """Unless each vertex starts alone, n empty communities come first, as their homes."""
-    device = level.device
-    homes = 0 if len(start.volume) == level.n else level.n
-    arrays = community_kernels(device).starting_state(device, level.degree, start, homes)
-    return MoveState(*arrays, parents.label, parents.volume, parent_links)
+def _better(start: Scored, moved: Scored) -> Scored:
+    """Moves in the same batch can spoil each other, and so lower the score."""
+    return moved if moved.score >= start.score else start
+
+
+def _starting_state(stage: _Stage, start: Partition) -> tuple[MoveState, int]:
+    """The state, and how many communities it has.
+
+    Unless each vertex starts alone, n empty communities come first, as their homes.
+    """
+    level, volume = stage
+    homes = 0 if start.n_groups == level.n else level.n
+    kernels = community_kernels(level.device)
+    arrays = kernels.starting_state(level.device, level.degree, volume, start, homes)
+    return MoveState.unconfined(*arrays, volume), homes + start.n_groups
 
 
 def nested_levels(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
@@ -187,7 +233,7 @@ def nested_levels(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
 
     It is lazy, so that each labelling can travel to the host while the next is computed.
     """
-    labellings = chain([hierarchy.communities.label], _fragments(device, hierarchy))
+    labellings = chain([hierarchy.communities.groups.label], _fragments(device, hierarchy))
     return (label.view(np.int32) for label in labellings)
 
 
@@ -198,7 +244,7 @@ def _fragments(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
     is one, and each level merges those of the level before.
     """
     kernels = community_kernels(device)
-    final = hierarchy.communities
+    final = hierarchy.communities.groups
     community = final.label  # of each fragment
     group = None  # of each fragment
     fragment = None  # of each vertex
@@ -206,7 +252,7 @@ def _fragments(device: Device, hierarchy: Hierarchy) -> Iterator[Array]:
         group = grouping if group is None else grouping.take(group)
         merged, group, community = kernels.number_pairs(device, group, len(grouping), community)
         n_fragments = len(group)
-        if n_fragments == len(final.volume):
+        if n_fragments == final.n_groups:
             return
         if n_fragments < len(merged):
             fragment = merged if fragment is None else merged.take(fragment)

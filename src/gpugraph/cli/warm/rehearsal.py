@@ -34,6 +34,7 @@ _OPTIONS: dict[str, tuple[Any, ...]] = {
     "weighted": (False, True),
     "cutoff": (None, 2),
     "error": (None, 0.2),
+    "fixed": (None, np.arange(VERTICES) % 9 - 1),
     "personalization": (None, {0: 1}),
 }
 
@@ -66,8 +67,9 @@ def _call(place: int, ranks: int) -> None:
     lightest = (1, 0) if "tie_tol" in algorithm.parameters else (1,)
     for dtype, directed, least in itertools.product((np.float32, np.float64), kinds, lightest):
         graph = gg.Graph(_matrix(dtype, directed, least), device=["cpu"] * ranks)
+        subject = [graph, graph] if algorithm.takes_layers else graph
         for values in itertools.product(*varied.values()):
-            algorithm.function(graph, **required, **dict(zip(varied, values, strict=True)))
+            algorithm.function(subject, **required, **dict(zip(varied, values, strict=True)))
 
 
 def _matrix(dtype: type, directed: bool, least_weight: int = 1) -> sp.csr_array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Protocol, cast
 
 from gpugraph.kernels.communities.batched import MoveKernels
-from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan
+from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.primitives.types import Integer, WeightedCsr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
@@ -17,27 +17,29 @@ if TYPE_CHECKING:
 class CommunityKernels(Protocol[OnDevice]):
     """Moving and contracting take only levels whose weights are float32, with no shift."""
 
-    def degrees(self, device: OnDevice, /, level: Level) -> Array:
-        """Each vertex's weighted degree in int64 units, in which a loop counts twice."""
+    def degrees(self, device: OnDevice, /, level: Level, loop_count: int) -> Array:
+        """The units in each row, as int64. A loop counts so many times: once or twice."""
 
     def rounded_weights(self, device: OnDevice, /, level: Level) -> Array:
         """Each entry's units as float32; or an empty array, if the level has no weights."""
 
-    def inner_edges(self, device: OnDevice, /, level: Level, label: Array) -> tuple[Array, Array]:
-        """New indices, and each vertex's link to the rest of its group, in int64 units.
+    def inner_edges(
+        self, device: OnDevice, /, level: Level, label: Array
+    ) -> tuple[Array, Array, Integer]:
+        """New indices; each vertex's link to the rest of its group, in int64 units; and the `cut`.
 
         In those indices, an entry that leaves its group or weighs nothing has become a loop.
         """
 
     def sum_by_label(self, device: OnDevice, /, label: Array, bound: int, values: Array) -> Array:
-        """The sum of the int64 `values` for each label below `bound`."""
+        """The sum of the int64 `values` for each label below `bound`, in each of their columns."""
 
     def renumber_and_score(
-        self, device: OnDevice, /, level: Level, groups: Partition, total_degree: int
+        self, device: OnDevice, /, level: Level, groups: Partition, terms: Terms, needs_cut: bool
     ) -> tuple[Partition, int, int]:
-        """The groups, numbered from 0 by first vertex; their `cut`; and their squared shares.
+        """The groups, numbered from 0 by first vertex; their `cut`; and their expected shares.
 
-        The last is the sum of `gains.squared_share`. If `total_degree` is 0, so are both sums.
+        The last is the sum of `volumes.expected_share`. The cut is 0 unless it is needed.
         """
 
     def cut(self, device: OnDevice, /, level: Level, label: Array) -> Integer:
@@ -52,21 +54,30 @@ class CommunityKernels(Protocol[OnDevice]):
         """
 
     def starting_state(
-        self, device: OnDevice, /, degree: Array, groups: Partition, homes: int
+        self,
+        device: OnDevice,
+        /,
+        degree: Array,
+        vertex_volume: Array,
+        groups: Partition,
+        homes: int,
     ) -> tuple[Array, Array, Array]:
         """New `label`, `volume` and `active` arrays for a `MoveState`.
 
-        Its communities are `homes` empty ones and then `groups`. Vertices of degree 0 are inactive.
+        Its communities are `homes` empty ones and then `groups`.
         """
 
     def move_by_hashing(
         self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
-    ) -> None:
-        """Move vertices until a pass gains little, adding up their links in hash tables."""
+    ) -> Array:
+        """Move vertices until a pass gains little, adding up their links in hash tables.
+
+        It returns the gain of each of `gains.MAX_PASSES` passes, with 0 for any that did not run.
+        """
 
     def move_by_sorting(
         self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
-    ) -> None:
+    ) -> Array:
         """Make the same moves, adding up links by sorting."""
 
     def hashing_kernels(
@@ -83,9 +94,12 @@ class CommunityKernels(Protocol[OnDevice]):
         """The steps of `move_by_sorting`, likewise."""
 
     def contract_level(
-        self, device: OnDevice, /, level: Level, groups: Partition, scratch_entries: int
+        self, device: OnDevice, /, level: Level, label: Array, degree: Array, scratch_entries: int
     ) -> Level:
-        """The graph of the groups, without loops, built about `scratch_entries` at a time."""
+        """The graph of the groups, which have these degrees.
+
+        It has no loops, and is built about `scratch_entries` at a time.
+        """
 
     def fetch_rows(
         self,

@@ -52,19 +52,21 @@ class Span(NamedTuple):
     entries: int
 
 
-def move_vertices(device: Device, level: Level, plan: Plan, kernels: MoveKernels) -> None:
-    """Run all the passes over a level that is on the device."""
-    until_converged(plan, lambda pass_number: _run_pass(device, level, kernels, pass_number))
+def move_vertices(device: Device, level: Level, plan: Plan, kernels: MoveKernels) -> Array:
+    """Run all the passes over a level that is on the device, and return the gain of each."""
+    return until_converged(plan, lambda number: _run_pass(device, level, kernels, number))
 
 
-def until_converged(plan: Plan, run_pass: Callable[[int], int]) -> None:
-    """Call `run_pass` with 0, 1, 2 and so on, until the gain that it returns is small."""
+def until_converged(plan: Plan, run_pass: Callable[[int], int]) -> np.ndarray:
+    """The gains from calling `run_pass` with 0, 1, 2 and so on, until one is small."""
+    pass_gains = np.zeros(gains.MAX_PASSES, np.int64)
     total_gain = 0
     for pass_number in range(gains.MAX_PASSES):
-        gain = run_pass(pass_number)
+        gain = pass_gains[pass_number] = run_pass(pass_number)
         total_gain += gain
         if gains.has_converged(plan, gain, total_gain):
-            return
+            break
+    return pass_gains
 
 
 def _run_pass(device: Device, level: Level, kernels: MoveKernels, pass_number: int) -> int:

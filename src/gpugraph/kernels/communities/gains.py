@@ -1,13 +1,10 @@
 """When a vertex moves, and where to. Scalar logic, compiled for both devices.
 
-    gain of joining c  =  link(v, c) - penalty
-    penalty            =  resolution * degree(v) * volume(c) / total degree
+    gain of joining c  =  link(v, c) - the penalty on the volumes of v and c together
 
 A vertex counts in its own scale, in which its degree is just under 2**ROW_BITS, so links add up in
 32 bits. Each neighbouring community makes it an offer, an int64 with the gain in the high half, so
 the best community is a plain maximum.
-
-No rounded product feeds a floating-point sum, so a compiler that fuses the two changes nothing.
 """
 
 from math import ceil, frexp, ldexp
@@ -19,14 +16,22 @@ from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.types import Level, MoveState, Plan
+from gpugraph.kernels.communities.volumes import (
+    columns,
+    first_column,
+    has_no_guests,
+    is_well_connected,
+    later_penalties,
+    penalty,
+    penalty_rate,
+)
 from gpugraph.kernels.primitives.hashing import GOLDEN, GOLDEN_INVERSE, below, scrambled
 from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer, Number
 from gpugraph.runtime.arrays import Array
 
 ROW_BITS = 30  # a row's links still fit 32 bits when each has been rounded up
-SQUARE_BITS = 62  # squared shares add up to at most 1, which must fit an int64
+GAIN_UNITS = 2**46  # in all the weight; the sum of all passes must still fit an int64
 HEADROOM_BITS = 2  # in contraction's sums, likewise for rounding up
-MAX_PENALTY = 2.0**31  # more than any link
 BATCHES = 8  # more waste fewer moves, but each costs a GPU two barriers
 MAX_PASSES = 32  # over one level; later ones would gain too little to repay their time
 # Slow convergence means that neighbours undo each other's moves, which more batches cure.
@@ -40,6 +45,7 @@ class Batch(NamedTuple):
     salt: Integer  # the pass's own
     per_pass: Integer  # how many batches the pass has
     number: Integer
+    is_crowded: Flag  # if so, every vertex chooses again, and none need activate its neighbours
 
 
 class Mover(NamedTuple):
@@ -48,16 +54,17 @@ class Mover(NamedTuple):
     vertex: Integer
     community: Integer  # where it is
     scale: Number  # from units of weight to its own scale
-    penalty_rate: Number  # for each unit of volume that it joins
+    penalty_rate: Number  # for each unit of volume that it joins, in the first column
     own_penalty: Integer  # for the rest of its community
+    salt: Integer  # breaks its ties
 
 
 class Decision(NamedTuple):
     """A vertex's choice. With a gain but no target, it waits and chooses again in the next pass."""
 
     target: Integer  # a community, or NOBODY
-    link: Integer  # to the target, in the vertex's own scale
-    gain: Integer  # of modularity, in the plan's fixed point
+    amount: Integer  # see `Proposals`
+    gain: Integer  # in the plan's fixed point
 
 
 # Passes and batches
@@ -65,8 +72,8 @@ class Decision(NamedTuple):
 
 def batch_at(plan: Plan, pass_number: int, batch_number: int) -> Batch:
     salt = scrambled(u32(plan.salt + pass_number))
-    per_pass = plan.batches << min(pass_number // PASSES_PER_DOUBLING, MAX_DOUBLINGS)
-    return Batch(salt, u32(per_pass), u32(batch_number))
+    per_pass = plan.batches << min(pass_number // PASSES_PER_DOUBLING, plan.doublings)
+    return Batch(salt, u32(per_pass), u32(batch_number), pass_number < plan.crowded_passes)
 
 
 def batch_number_of(batch: Batch, vertex: Integer) -> Integer:
@@ -84,7 +91,7 @@ def stamp_of(batch_number: Integer) -> Integer:
 
 def has_converged(plan: Plan, gain: Integer, total_gain: Integer) -> Flag:
     """Whether a pass with this gain is the level's last. `total_gain` includes it."""
-    return gain <= plan.min_gain or gain * plan.patience < total_gain
+    return gain <= plan.min_gain or (plan.patience > 0 and gain * plan.patience < total_gain)
 
 
 # Weights
@@ -110,39 +117,38 @@ def scaled_weight(level: Level, entry: Integer, scale: Number) -> Integer:
 # Choosing a community
 
 
-def penalty(rate: Number, volume: Integer) -> Integer:
-    return i64(u32(min(f32(rate * f32(volume)), f32(MAX_PENALTY))))
-
-
-def mover_at(level: Level, state: MoveState, plan: Plan, vertex: Integer) -> Mover:
-    degree = level.degree[vertex]
+def mover_at(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: Integer) -> Mover:
     community = state.label[vertex]
+    degree = level.degree[vertex]
+    others = first_column(plan.terms, state.volume, community)
+    others -= first_column(plan.terms, state.vertex_volume, vertex)
     scale = scale_for(degree, ROW_BITS)
-    rate = f32(min(f64(degree) * f64(scale) * plan.resolution_per_unit, MAX_PENALTY))
-    return Mover(vertex, community, scale, rate, penalty(rate, state.volume[community] - degree))
+    rate = penalty_rate(state, plan, vertex, scale, 0)
+    own_penalty = penalty(rate, others)
+    own_penalty += later_penalties(state, plan, vertex, scale, community, True)
+    # Vertices that break ties alike gather sooner. With no penalty, one label would flood them.
+    salt = batch.salt if columns(plan.terms) else scrambled(u32(vertex + batch.salt))
+    return Mover(vertex, community, scale, rate, own_penalty, salt)
 
 
 def is_refining(state: MoveState) -> bool:
     return len(state.parent) > 0
 
 
-def is_alone(level: Level, state: MoveState, vertex: Integer) -> Flag:
+def needs_amounts(state: MoveState) -> bool:
+    return is_refining(state) or len(state.inflow) > 0
+
+
+def is_alone(state: MoveState, plan: Plan, vertex: Integer) -> Flag:
     """Whether the vertex is at home, and nobody has joined it."""
-    return state.label[vertex] == vertex and state.volume[vertex] == level.degree[vertex]
+    return state.label[vertex] == vertex and has_no_guests(state, plan.terms, vertex)
 
 
-def is_well_connected(state: MoveState, plan: Plan, community: Integer) -> Flag:
-    """Whether parting `community` from its parent would not raise modularity."""
-    volume = state.volume[community]
-    rest = state.parent_volume[state.parent[community]] - volume
-    return f64(state.parent_link[community]) >= plan.resolution_per_unit * f64(volume) * f64(rest)
-
-
-def may_move(level: Level, state: MoveState, plan: Plan, vertex: Integer) -> Flag:
-    """Any vertex may, but in refinement only one that is alone and well connected."""
+def may_move(state: MoveState, plan: Plan, vertex: Integer) -> Flag:
+    """Any vertex that is not fixed; but in refinement only one that is alone and well connected."""
     if not is_refining(state):
-        return True
-    return is_alone(level, state, vertex) and is_well_connected(state, plan, vertex)
+        return not len(state.is_fixed) or state.is_fixed[vertex] == 0
+    return is_alone(state, plan, vertex) and is_well_connected(state, plan, vertex)
 
 
 def staying_gain(mover: Mover, own_link: Integer) -> Integer:
@@ -151,11 +157,23 @@ def staying_gain(mover: Mover, own_link: Integer) -> Integer:
 
 
 def offer_of(
-    batch: Batch, mover: Mover, community: Integer, link: Integer, volume: Integer
+    state: MoveState, plan: Plan, mover: Mover, community: Integer, link: Integer, volume: Integer
 ) -> Integer:
-    """The gain, above a reversible hash of the community that breaks ties; or 0 for no gain."""
-    gain = i64(link) - penalty(mover.penalty_rate, volume)
-    return gain << 32 | i64(u32(u32(community ^ batch.salt) * u32(GOLDEN))) if gain > 0 else i64(0)
+    """The gain, above a reversible hash of the community that breaks ties; or 0 for no gain.
+
+    `volume` is the community's first column.
+    """
+    gain = i64(link) - joining_penalty(state, plan, mover, community, volume)
+    if gain <= 0 or (len(state.is_fixed) and community < len(state.label)):
+        return i64(0)
+    return gain << 32 | i64(u32(u32(community ^ mover.salt) * u32(GOLDEN)))
+
+
+def joining_penalty(
+    state: MoveState, plan: Plan, mover: Mover, community: Integer, volume: Integer
+) -> Integer:
+    later = later_penalties(state, plan, mover.vertex, mover.scale, community, False)
+    return penalty(mover.penalty_rate, volume) + later
 
 
 def no_move() -> Decision:
@@ -163,34 +181,31 @@ def no_move() -> Decision:
 
 
 def decide(
-    level: Level,
-    state: MoveState,
-    plan: Plan,
-    batch: Batch,
-    mover: Mover,
-    own_link: Integer,
-    offer: Integer,
+    state: MoveState, plan: Plan, batch: Batch, mover: Mover, own_link: Integer, offer: Integer
 ) -> Decision:
     """Whether to take the best offer or, if there is none, to leave for an empty home."""
     vertex = mover.vertex
     offered = offer >> 32
     staying = staying_gain(mover, own_link)
-    if offered <= staying or (offer == 0 and state.volume[vertex] != 0):
+    if offered <= staying:
         return no_move()
-    gain = i64(f64(offered - staying) / f64(mover.scale) * plan.modularity_per_unit) + 1
+    gain = i64(f64(offered - staying) / f64(mover.scale) * plan.gain_per_unit) + 1
+    amount = u32(offered - staying)
     if offer == 0:
-        return Decision(u32(vertex), u32(0), gain)
-    target = u32(u32(u32(offer & 0xFFFFFFFF) * u32(GOLDEN_INVERSE)) ^ batch.salt)
-    if is_refining(state) and not is_well_connected(state, plan, target):
-        return no_move()
-    if must_wait(level, state, batch, vertex, target):
-        return Decision(u32(NOBODY), u32(0), gain)
-    return Decision(target, u32(offered + penalty(mover.penalty_rate, state.volume[target])), gain)
+        is_free = mover.community != vertex and has_no_guests(state, plan.terms, vertex)
+        return Decision(u32(vertex), amount, gain) if is_free else no_move()
+    target = u32(u32(u32(offer & 0xFFFFFFFF) * u32(GOLDEN_INVERSE)) ^ mover.salt)
+    if is_refining(state):
+        if not is_well_connected(state, plan, target):
+            return no_move()
+        volume = first_column(plan.terms, state.volume, target)
+        amount = u32(offered + joining_penalty(state, plan, mover, target, volume))
+    if must_wait(state, plan, batch, vertex, target):
+        target = u32(NOBODY)
+    return Decision(target, amount, gain)
 
 
-def must_wait(
-    level: Level, state: MoveState, batch: Batch, vertex: Integer, target: Integer
-) -> Flag:
+def must_wait(state: MoveState, plan: Plan, batch: Batch, vertex: Integer, target: Integer) -> Flag:
     """Whether to wait, because the target is one vertex that may leave in this same batch.
 
     Of two lone vertices the lower waits, so they do not swap. In refinement both do, since a
@@ -198,14 +213,32 @@ def must_wait(
     """
     if batch_number_of(batch, target) != batch.number or target >= len(state.label):
         return False
-    gives_way = is_refining(state) or (vertex < target and is_alone(level, state, vertex))
-    return gives_way and is_alone(level, state, target)
+    gives_way = is_refining(state) or (vertex < target and is_alone(state, plan, vertex))
+    return gives_way and is_alone(state, plan, target)
 
 
-def parent_link_change(level: Level, state: MoveState, vertex: Integer, link: Integer) -> Integer:
-    """In refinement: what a vertex adds to the `parent_link` of the community that it joins."""
-    scale = scale_for(level.degree[vertex], ROW_BITS)
-    return state.parent_link[vertex] - 2 * i64(f64(link) / f64(scale))
+# Who chooses in the next pass
+
+
+def starts_active(degree: Integer, volume: Integer, homes: int) -> Flag:
+    """Whether a vertex has an edge to follow, or a volume that it could take to an empty home."""
+    return degree > 0 or (homes > 0 and volume > 0)
+
+
+def stays_active(state: MoveState, batch: Batch, decision: Decision) -> Flag:
+    """Whether the vertex chooses again, as it must if it wants to move but may not."""
+    may_not_move = decision.target == NOBODY or len(state.inflow) > 0
+    return batch.is_crowded or (decision.gain != 0 and may_not_move)
+
+
+def tells_neighbours(state: MoveState, batch: Batch, target: Integer) -> Flag:
+    """Whether a vertex with this target activates those neighbours that it `unsettles`."""
+    return target != NOBODY and not batch.is_crowded and not is_refining(state)
+
+
+def unsettles(batch: Batch, target: Integer, neighbour: Integer, its_community: Integer) -> Flag:
+    """A move only ties a neighbour closer to `target`, unless it leaves that in the same batch."""
+    return its_community != target or batch_number_of(batch, neighbour) == batch.number
 
 
 # Numbering, scoring and contracting groups
@@ -213,12 +246,6 @@ def parent_link_change(level: Level, state: MoveState, vertex: Integer, link: In
 
 def have_same_pair(label: Array, second_label: Array, item: Integer, other: Integer) -> Flag:
     return label[item] == label[other] and second_label[item] == second_label[other]
-
-
-def squared_share(volume: Integer, total_degree: int) -> Integer:
-    """(volume / total_degree)**2 in whole units of 2**-SQUARE_BITS, which add up exactly."""
-    share = f64(volume) / f64(total_degree)
-    return i64(share * share * 2.0**SQUARE_BITS)
 
 
 def sum_bits(groups: int) -> int:

@@ -11,6 +11,7 @@ from gpugraph.kernels.primitives.types import Integer
 
 GOLDEN = 0x9E3779B1  # about 2**32 / the golden ratio: Knuth's multiplicative hash
 GOLDEN_INVERSE = pow(GOLDEN, -1, 2**32)  # multiplying by it undoes that hash
+SILVER = 0x6A09E667  # about 2**32 / the silver ratio: as even a hash, and unrelated to that
 
 
 def scrambled(value: Integer) -> Integer:
@@ -35,6 +36,11 @@ def below(hashed: Integer, count: Integer) -> Integer:
 def first_slot(key: Integer, slots: Integer) -> Integer:
     """Where to start looking for `key` in a table of so many slots."""
     return below(u32(key * u32(GOLDEN)), slots)
+
+
+def other_first_slot(key: Integer, slots: Integer) -> Integer:
+    """As `first_slot`, for keys in the order of such a table, which would crowd together."""
+    return below(u32(key * u32(SILVER)), slots)
 
 
 def first_slot_of_pair(key: Integer, other_key: Integer, slots: Integer) -> Integer:

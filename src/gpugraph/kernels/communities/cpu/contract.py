@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import uint32 as u32
 
+from gpugraph.kernels.communities.batched import cut_into_ranges
 from gpugraph.kernels.communities.cpu.compiled import gains
-from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.cpu import thread_hash
 from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
 from gpugraph.kernels.primitives.cpu.thread_hash import ThreadTables
@@ -32,32 +32,35 @@ class Members(NamedTuple):
     offsets: Array  # the entries of all earlier groups' members; per group, and one more
 
 
-def contract_level(device: Device, level: Level, groups: Partition, scratch_entries: int) -> Level:
-    label, volume = groups
-    n_groups = len(volume)
-    members = _list_members(level, label, n_groups)
+def contract_level(
+    device: Device, level: Level, label: Array, degree: Array, scratch_entries: int
+) -> Level:
+    n_groups = len(degree)
+    members, most_entries = _list_members(level, label, n_groups)
     offsets = members.offsets
-    max_keys = min(int(np.diff(offsets).max()), n_groups)
-    tables = thread_hash.allocate(device, max_keys, thread_hash.threads_for(offsets[-1]))
-    marks = np.arange(0, offsets[-1] + 1, min(scratch_entries, ENTRIES_PER_CALL))
+    m = len(level.indices)
+    tables = thread_hash.allocate(device, min(most_entries, n_groups), thread_hash.threads_for(m))
     lengths = np.zeros(n_groups, np.int64)
+    indptr = np.zeros(n_groups + 1, np.uint32)
     parts = []
-    for first, end in pairwise([*np.unique(np.searchsorted(offsets[:-1], marks)), n_groups]):
+    longest_row = 0
+    for first, end, entries in cut_into_ranges(
+        device, offsets, m, min(scratch_entries, ENTRIES_PER_CALL)
+    ):
         # Each row has space for all its members' entries. Pages that stay unused cost nothing.
-        indices = np.empty(offsets[end] - offsets[first], np.uint32)
-        weights = np.empty(len(indices), np.float32)
-        rows = lengths, indices, weights
-        _merge_rows(len(tables.key), level, label, volume, members, tables, first, end, *rows)
-        starts = offsets[first:end] - offsets[first]
-        parts.append(_without_gaps(starts, lengths[first:end], indices, weights))
-    indices, weights = map(np.concatenate, zip(*parts, strict=True))
-    indptr = np.append(0, np.cumsum(lengths)).astype(np.uint32)
-    return Level(indptr, indices, weights, volume, int(lengths.max()))
+        rows = lengths, np.empty(entries, np.uint32), np.empty(entries, np.float32)
+        _merge_rows(len(tables.key), level, label, degree, members, tables, first, end, *rows)
+        indices, weights, longest = _without_gaps(offsets, first, end, indptr, *rows)
+        parts.append((indices, weights))
+        longest_row = max(longest_row, longest)
+    if len(parts) > 1:
+        indices, weights = map(np.concatenate, zip(*parts, strict=True))
+    return Level(indptr, indices, weights, degree, longest_row)
 
 
 @serial
-def _list_members(level: Level, label: Array, n_groups: int) -> Members:
-    """A counting sort of the vertices by group."""
+def _list_members(level: Level, label: Array, n_groups: int) -> tuple[Members, int]:
+    """A counting sort of the vertices by group; and the most entries that any group has."""
     sizes = np.zeros(n_groups + 1, np.int64)
     entries = np.zeros(n_groups + 1, np.int64)
     for vertex in range(len(label)):
@@ -69,7 +72,7 @@ def _list_members(level: Level, label: Array, n_groups: int) -> Members:
     for vertex in range(len(label)):
         vertices[place[label[vertex]]] = vertex
         place[label[vertex]] += 1
-    return Members(vertices, first, np.cumsum(entries))
+    return Members(vertices, first, np.cumsum(entries)), entries.max()
 
 
 @parallel
@@ -77,7 +80,7 @@ def _merge_rows(
     thread: Thread,
     level: Level,
     label: Array,
-    volume: Array,
+    degree: Array,
     members: Members,
     tables: ThreadTables,
     first: int,
@@ -94,7 +97,7 @@ def _merge_rows(
         group = u32(first + k)
         start = offsets[k] - offsets[0]
         lengths[group] = _merge_row(
-            level, label, volume, members, tables, table, group, indices, weights, start
+            level, label, degree, members, tables, table, group, indices, weights, start
         )
 
 
@@ -102,7 +105,7 @@ def _merge_rows(
 def _merge_row(
     level: Level,
     label: Array,
-    volume: Array,
+    degree: Array,
     members: Members,
     tables: ThreadTables,
     thread: Integer,
@@ -112,7 +115,7 @@ def _merge_row(
     start: int,
 ) -> Integer:
     """Write the group's row from `start`, and return its length."""
-    scale = gains.contraction_scale(volume[group], gains.sum_bits(len(volume)))
+    scale = gains.contraction_scale(degree[group], gains.sum_bits(len(degree)))
     slots = thread_hash.slots_for(tables, members.offsets[group + 1] - members.offsets[group])
     length = u32(0)
     for place in range(members.first[group], members.first[group + 1]):
@@ -131,12 +134,23 @@ def _merge_row(
 
 @serial
 def _without_gaps(
-    starts: Array, lengths: Array, indices: Array, weights: Array
-) -> tuple[Array, Array]:
-    """Copies of the indices and the weights, with the rows end to end. It overwrites both."""
+    offsets: Array,
+    first: int,
+    end: int,
+    indptr: Array,
+    lengths: Array,
+    indices: Array,
+    weights: Array,
+) -> tuple[Array, Array, int]:
+    """Copies of the indices and the weights, with rows first:end end to end; and the longest row.
+
+    It overwrites both, and carries `indptr` on from `first`.
+    """
     at = 0
-    for row in range(len(starts)):
-        for entry in range(starts[row], starts[row] + lengths[row]):
+    for row in range(first, end):
+        start = offsets[row] - offsets[first]
+        for entry in range(start, start + lengths[row]):
             indices[at], weights[at] = indices[entry], weights[entry]
             at += 1
-    return indices[:at].copy(), weights[:at].copy()
+        indptr[row + 1] = indptr[first] + at
+    return indices[:at].copy(), weights[:at].copy(), lengths[first:end].max()

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cpu.compiled import gains
-from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.communities.cpu.compiled import gains, volumes
+from gpugraph.kernels.communities.types import Level, Partition, Terms
 from gpugraph.kernels.primitives.cpu.compiled import hashing
 from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.runtime import cores
@@ -25,19 +25,18 @@ def sum_by_label(device: Device, label: Array, bound: int, values: Array) -> Arr
 
 
 def renumber_and_score(
-    device: Device, level: Level, groups: Partition, total_degree: int
+    device: Device, level: Level, groups: Partition, terms: Terms, needs_cut: bool
 ) -> tuple[Partition, int, int]:
-    label, first_member = _number(groups.label, len(groups.volume), groups.label, 0)
-    renumbered = Partition(label, groups.volume[groups.label[first_member]])
-    if not total_degree:
-        return renumbered, 0, 0
-    return renumbered, cut(device, level, label), _squared_shares(renumbered.volume, total_degree)
+    label, first_member = _number(groups.label, groups.n_groups, groups.label, 0)
+    volume, share = _volumes_of(groups, first_member, terms)
+    renumbered = Partition(label, volume, len(first_member))
+    return renumbered, cut(device, level, label) if needs_cut else 0, share
 
 
 def cut(device: Device, level: Level, label: Array) -> int:
     totals = np.empty(cores.threads_for(len(level.indices)), np.int64)
     _cut(len(totals), level, label, totals)
-    return int(totals.sum())
+    return sum(totals.tolist())
 
 
 def number_pairs(
@@ -48,10 +47,25 @@ def number_pairs(
 
 
 def starting_state(
-    device: Device, degree: Array, groups: Partition, homes: int
+    device: Device, degree: Array, vertex_volume: Array, groups: Partition, homes: int
 ) -> tuple[Array, Array, Array]:
-    volume = np.concatenate([np.zeros(homes, np.int64), groups.volume])
-    return groups.label + u32(homes), volume, (degree > 0).view(np.uint8)
+    return _starting_state(degree, vertex_volume, groups, homes)
+
+
+@serial
+def _starting_state(
+    degree: Array, vertex_volume: Array, groups: Partition, homes: int
+) -> tuple[Array, Array, Array]:
+    columns = len(vertex_volume) // len(degree)
+    label = np.empty(len(degree), np.uint32)
+    active = np.empty(len(degree), np.uint8)
+    for vertex in range(len(degree)):
+        label[vertex] = groups.label[vertex] + homes
+        active[vertex] = gains.starts_active(degree[vertex], vertex_volume[vertex * columns], homes)
+    volume = np.zeros(homes * columns + len(groups.volume), np.int64)
+    for at in range(len(groups.volume)):
+        volume[homes * columns + at] = groups.volume[at]
+    return label, volume, active
 
 
 @serial
@@ -84,9 +98,11 @@ def _number(label: Array, bound: int, second_label: Array, slots: int) -> tuple[
 
 @serial
 def _sum_by_label(label: Array, bound: int, values: Array) -> Array:
-    sums = np.zeros(bound, np.int64)
+    columns = len(values) // len(label)
+    sums = np.zeros(bound * columns, np.int64)
     for item in range(len(label)):
-        sums[label[item]] += values[item]
+        for column in range(columns):
+            sums[label[item] * columns + column] += values[item * columns + column]
     return sums
 
 
@@ -102,8 +118,14 @@ def _cut(thread: Thread, level: Level, label: Array, totals: Array) -> None:
 
 
 @serial
-def _squared_shares(volumes: Array, total_degree: int) -> int:
-    total = 0
-    for volume in volumes:
-        total += gains.squared_share(volume, total_degree)
-    return total
+def _volumes_of(groups: Partition, members: Array, terms: Terms) -> tuple[Array, int]:
+    """The volumes of these vertices' groups, and the sum of their expected shares."""
+    volume = np.empty(len(members) * volumes.columns(terms), np.int64)
+    share = 0
+    for number in range(len(members)):
+        group = groups.label[members[number]]
+        share += volumes.expected_share(terms, groups.volume, group)
+        for column in range(volumes.columns(terms)):
+            own = groups.volume[volumes.place(terms, group, column)]
+            volume[volumes.place(terms, number, column)] = own
+    return volume, share

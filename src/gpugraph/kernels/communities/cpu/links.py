@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-def degrees(device: Device, level: Level) -> Array:
+def degrees(device: Device, level: Level, loop_count: int) -> Array:
     degree = np.empty(len(level.indptr) - 1, np.int64)
-    _add_degrees(cores.threads_for(len(level.indices)), level, degree)
+    _add_degrees(cores.threads_for(len(level.indices)), level, loop_count, degree)
     return degree
 
 
@@ -30,19 +30,22 @@ def rounded_weights(device: Device, level: Level) -> Array:
     return weights
 
 
-def inner_edges(device: Device, level: Level, label: Array) -> tuple[Array, Array]:
+def inner_edges(device: Device, level: Level, label: Array) -> tuple[Array, Array, int]:
     indices = np.empty_like(level.indices)
     links = np.empty(len(label), np.int64)
-    _keep_inner_edges(cores.threads_for(len(indices)), level, label, indices, links)
-    return indices, links
+    cuts = np.empty(cores.threads_for(len(indices)), np.int64)
+    _keep_inner_edges(len(cuts), level, label, indices, links, cuts)
+    return indices, links, sum(cuts.tolist())
 
 
 @parallel
-def _add_degrees(thread: Thread, level: Level, degree: Array) -> None:
+def _add_degrees(thread: Thread, level: Level, loop_count: int, degree: Array) -> None:
     for vertex in own_range(thread, len(degree)):
         total = 0
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
-            total += gains.units(level, entry) * (1 + (level.indices[entry] == vertex))
+            total += gains.units(level, entry) * (
+                loop_count if level.indices[entry] == vertex else 1
+            )
         degree[vertex] = total
 
 
@@ -54,14 +57,17 @@ def _round_weights(level: Level, weights: Array) -> None:
 
 @parallel
 def _keep_inner_edges(
-    thread: Thread, level: Level, label: Array, indices: Array, links: Array
+    thread: Thread, level: Level, label: Array, indices: Array, links: Array, cuts: Array
 ) -> None:
+    cut = 0
     for vertex in own_range(thread, len(label)):
         link = 0
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
             neighbour = level.indices[entry]
-            is_inner = (label[neighbour] == label[vertex]) & (neighbour != vertex)
-            inner_units = gains.units(level, entry) * is_inner
+            units = gains.units(level, entry) * (neighbour != vertex)
+            inner_units = units * (label[neighbour] == label[vertex])
             indices[entry] = neighbour if inner_units else u32(vertex)
             link += inner_units
+            cut += units - inner_units
         links[vertex] = link
+    cuts[thread.number] = cut

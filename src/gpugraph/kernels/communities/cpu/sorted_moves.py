@@ -9,12 +9,11 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.batched import MoveKernels
-from gpugraph.kernels.communities.cpu.compiled import gains
+from gpugraph.kernels.communities.cpu.compiled import gains, volumes
 from gpugraph.kernels.communities.cpu.moves import kernels_with, record
-from gpugraph.kernels.communities.gains import Batch, Mover
+from gpugraph.kernels.communities.gains import Mover
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
-from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import uncounted
@@ -24,8 +23,8 @@ if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 
-def move_by_sorting(device: Device, level: Level, state: MoveState, plan: Plan) -> None:
-    batched.move_vertices(device, level, plan, sorting_kernels(device, level, state, plan))
+def move_by_sorting(device: Device, level: Level, state: MoveState, plan: Plan) -> Array:
+    return batched.move_vertices(device, level, plan, sorting_kernels(device, level, state, plan))
 
 
 def sorting_kernels(device: Device, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
@@ -49,16 +48,16 @@ def _propose(
     gain = 0
     for at in range(first, end):
         vertex = proposals.vertex[at]
-        proposals.target[at] = NOBODY
-        if gains.may_move(level, state, plan, vertex):
-            mover = gains.mover_at(level, state, plan, vertex)
+        decision = gains.no_move()
+        if gains.may_move(state, plan, vertex):
+            mover = gains.mover_at(level, state, plan, batch, vertex)
             keys = np.empty(u32(level.indptr[u32(vertex + 1)] - level.indptr[vertex]), np.int64)
             _fill_keys(level, state, mover, keys)
             keys.sort()
-            own_link, offer = _weigh_runs(state, batch, mover, keys)
-            decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
-            record(level, state, batch, proposals, at, vertex, decision)
-            gain += decision.gain
+            own_link, offer = _weigh_runs(state, plan, mover, keys)
+            decision = gains.decide(state, plan, batch, mover, own_link, offer)
+        record(level, state, batch, proposals, at, vertex, decision)
+        gain += decision.gain
     gain_by_thread[thread.number] = gain
 
 
@@ -73,7 +72,7 @@ def _fill_keys(level: Level, state: MoveState, mover: Mover, keys: Array) -> Non
 
 
 @uncounted
-def _weigh_runs(state: MoveState, batch: Batch, mover: Mover, keys: Array) -> tuple[int, int]:
+def _weigh_runs(state: MoveState, plan: Plan, mover: Mover, keys: Array) -> tuple[int, int]:
     """The link to the mover's own community, and the best offer from another."""
     own_link = best = link = 0
     for k in range(len(keys)):
@@ -84,6 +83,7 @@ def _weigh_runs(state: MoveState, batch: Batch, mover: Mover, keys: Array) -> tu
         if community == mover.community:
             own_link = link
         else:
-            best = max(best, gains.offer_of(batch, mover, community, link, state.volume[community]))
+            volume = volumes.first_column(plan.terms, state.volume, community)
+            best = max(best, gains.offer_of(state, plan, mover, community, link, volume))
         link = 0
     return own_link, best

@@ -8,9 +8,9 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.cuda.entries import four_entries, four_units, over_entries
-from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.communities.cuda.compiled import gains, volumes
+from gpugraph.kernels.communities.cuda.entries import four_units, over_entries, threads_for
+from gpugraph.kernels.communities.types import Level, Partition, Terms
 from gpugraph.kernels.primitives.cuda.compiled import hashing
 from gpugraph.kernels.primitives.cuda.cooperative import (
     Shared,
@@ -22,7 +22,7 @@ from gpugraph.kernels.primitives.cuda.cooperative import (
 )
 from gpugraph.kernels.primitives.cuda.grid import barrier
 from gpugraph.kernels.primitives.cuda.keyed_sums import add_runs
-from gpugraph.kernels.primitives.cuda.warp import WARP, four_at, four_from, lane, team_sum
+from gpugraph.kernels.primitives.cuda.warp import WARP, Four, four_at, four_from, lane, team_sum
 from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
@@ -31,8 +31,7 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 SMALL_LEVEL = 1 << 16  # vertices; for fewer, giving back spare memory is not worth a launch
-CUT_ENTRIES_PER_THREAD = 16  # more need fewer atomics, but leave fewer threads to hide the loads
-COUNT, CUT, SQUARED_SHARES = range(3)  # in a report
+COUNT, CUT, SHARE = range(3)  # in a report
 
 
 class Numbering(NamedTuple):
@@ -48,29 +47,31 @@ class Numbering(NamedTuple):
 
 
 def sum_by_label(gpu: Gpu, label: Array, bound: int, values: Array) -> Array:
-    sums = gpu.xp.zeros(bound, np.int64)
-    gpu.launch_1d(_sum_by_label, -(-len(label) // 4), label, values, sums)
+    columns = len(values) // len(label)
+    sums = gpu.xp.zeros(bound * columns, np.int64)
+    gpu.launch_1d(_sum_by_label, -(-len(label) // 4), label, values, columns, sums)
     return sums
 
 
 def renumber_and_score(
-    gpu: Gpu, level: Level, groups: Partition, total_degree: int
+    gpu: Gpu, level: Level, groups: Partition, terms: Terms, needs_cut: bool
 ) -> tuple[Partition, int, int]:
     n = len(groups.label)
-    numbering = _allocate(gpu, n, len(groups.volume), slots=0)
-    volume = gpu.xp.empty(n, np.int64)
-    work = n + len(level.indices)
-    arguments = level, groups, total_degree, numbering, volume
+    columns = len(terms.coefficient)
+    numbering = _allocate(gpu, n, groups.n_groups, slots=0)
+    volume = gpu.xp.empty(min(n, groups.n_groups) * columns, np.int64)
+    work = n + len(level.indices) * needs_cut
+    arguments = level, groups, terms, needs_cut, numbering, volume
     report = together(gpu, _renumber_and_score, work, *arguments)
-    volume = volume[: report[COUNT]]
+    volume = volume[: report[COUNT] * columns]
     if n > SMALL_LEVEL:
         volume = volume.copy()
-    return Partition(numbering.number, volume), report[CUT], report[SQUARED_SHARES]
+    return Partition(numbering.number, volume, report[COUNT]), report[CUT], report[SHARE]
 
 
 def cut(gpu: Gpu, level: Level, label: Array) -> Integer:
     total = gpu.xp.zeros(1, np.int64)
-    gpu.launch_1d(_add_cut, -(-len(level.indices) // CUT_ENTRIES_PER_THREAD), level, label, total)
+    gpu.launch_1d(_add_cut, threads_for(level), level, label, total)
     return total[0]
 
 
@@ -85,12 +86,14 @@ def number_pairs(
 
 
 def starting_state(
-    gpu: Gpu, degree: Array, groups: Partition, homes: int
+    gpu: Gpu, degree: Array, vertex_volume: Array, groups: Partition, homes: int
 ) -> tuple[Array, Array, Array]:
-    label = gpu.xp.empty(len(groups.label), np.uint32)
-    volume = gpu.xp.empty(homes + len(groups.volume), np.int64)
-    active = gpu.xp.empty(len(groups.label), np.uint8)
-    gpu.launch_1d(_fill_state, len(volume), degree, groups, homes, label, volume, active)
+    label = gpu.xp.empty(len(degree), np.uint32)
+    volume = gpu.xp.empty(len(vertex_volume) * bool(homes) + len(groups.volume), np.int64)
+    active = gpu.xp.empty(len(degree), np.uint8)
+    columns = len(vertex_volume) // len(degree)
+    given = degree, vertex_volume, columns, groups, homes
+    gpu.launch_1d(_fill_state, len(volume), *given, label, volume, active)
     return label, volume, active
 
 
@@ -99,54 +102,74 @@ def _allocate(gpu: Gpu, n: int, bound: int, slots: int) -> Numbering:
 
 
 @kernel()
-def _sum_by_label(label: Array, values: Array, sums: Array) -> None:
-    first = u32(4 * cuda.grid(1))
-    if first < len(label):
-        end = u32(len(label))
-        a, b, c, d = four_from(values, first, 1, end)
-        amounts = a, b * (first + 1 < end), c * (first + 2 < end), d * (first + 3 < end)
-        add_runs(sums, four_from(label, first, 1, end), amounts)
+def _sum_by_label(label: Array, values: Array, columns: int, sums: Array) -> None:
+    first = 4 * cuda.grid(1)
+    last = len(label) - 1
+    if first <= last:
+        a, b, c, d = four_from(label, u32(first), 1, u32(len(label)))
+        for column in range(columns):
+            places = (
+                a * columns + column,
+                b * columns + column,
+                c * columns + column,
+                d * columns + column,
+            )
+            amounts = (
+                values[first * columns + column],
+                values[(first + 1) * columns + column] if first + 1 <= last else 0,
+                values[(first + 2) * columns + column] if first + 2 <= last else 0,
+                values[(first + 3) * columns + column] if first + 3 <= last else 0,
+            )
+            add_runs(sums, places, amounts)
 
 
 @kernel()
 def _fill_state(
-    degree: Array, groups: Partition, homes: int, label: Array, volume: Array, active: Array
+    degree: Array,
+    vertex_volume: Array,
+    columns: int,
+    groups: Partition,
+    homes: int,
+    label: Array,
+    volume: Array,
+    active: Array,
 ) -> None:
     at = cuda.grid(1)
     if at < len(volume):
-        volume[at] = groups.volume[at - homes] if at >= homes else 0
+        volume[at] = groups.volume[at - homes * columns] if at >= homes * columns else 0
     if at < len(label):
         community = groups.label[at] + homes
-        has_edges = degree[at] > 0
+        is_active = gains.starts_active(degree[at], vertex_volume[at * columns], homes)
         label[at] = community
-        active[at] = has_edges
+        active[at] = is_active
 
 
 @kernel(max_registers=40)
 def _renumber_and_score(
     level: Level,
     groups: Partition,
-    total_degree: int,
+    terms: Terms,
+    needs_cut: bool,
     numbering: Numbering,
     volume: Array,
     shared: Shared,
 ) -> None:
     _rank_first_items(stage_of(shared), groups.label, groups.label, numbering, shared)
-    cut = i64(0)
-    squared_shares = i64(0)
+    share = i64(0)
     for vertex in each(len(groups.label)):
         if _assign_number(numbering, vertex):
-            group_volume = groups.volume[groups.label[vertex]]
-            volume[numbering.number[vertex]] = group_volume
-            squared_shares += gains.squared_share(group_volume, total_degree) if total_degree else 0
-    if total_degree:
-        cut = over_entries(level, _cut_of_four, groups.label)
-    cut = team_sum(cut, WARP)
-    squared_shares = team_sum(squared_shares, WARP)
-    if lane() == 0 and cut:
-        cuda.atomic.add(shared.report, CUT, cut)
-    if lane() == 0 and squared_shares:
-        cuda.atomic.add(shared.report, SQUARED_SHARES, squared_shares)
+            group = groups.label[vertex]
+            share += volumes.expected_share(terms, groups.volume, group)
+            for column in range(volumes.columns(terms)):
+                own = groups.volume[volumes.place(terms, group, column)]
+                volume[volumes.place(terms, numbering.number[vertex], column)] = own
+    share = team_sum(share, WARP)
+    if lane() == 0 and share:
+        cuda.atomic.add(shared.report, SHARE, share)
+    if needs_cut:
+        cut = team_sum(over_entries(level, _cut_of_four, groups.label), WARP)
+        if lane() == 0 and cut:
+            cuda.atomic.add(shared.report, CUT, cut)
 
 
 @kernel(max_registers=40)
@@ -157,8 +180,7 @@ def _add_cut(level: Level, label: Array, total: Array) -> None:
 
 
 @device_function
-def _cut_of_four(level: Level, label: Array, first: Integer) -> Integer:
-    entries, tails = four_entries(level, first)
+def _cut_of_four(level: Level, label: Array, entries: Four, tails: Four) -> Integer:
     tail_groups = four_at(label, tails)
     head_groups = four_at(label, four_at(level.indices, entries))
     units = four_units(level, entries)

@@ -24,7 +24,7 @@ from gpugraph.kernels.communities.gains import Batch
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda import keyed_sums
 from gpugraph.kernels.primitives.cuda.warp import WARP, four_from, lane, team_max
-from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer
+from gpugraph.kernels.primitives.types import Flag, Integer
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
@@ -121,11 +121,17 @@ def piece_at(level: Level, proposals: Proposals, at: Integer, number: Integer) -
 
 @device_function
 def merge_links(
-    level: Level, state: MoveState, plan: Plan, table: Table, merged: GlobalTables, piece: Piece
+    level: Level,
+    state: MoveState,
+    plan: Plan,
+    batch: Batch,
+    table: Table,
+    merged: GlobalTables,
+    piece: Piece,
 ) -> None:
     """Add up the piece in the block's table, and then empty that into the row's."""
     team = shared_hash.whole_block()
-    mover = gains.mover_at(level, state, plan, piece.vertex)
+    mover = gains.mover_at(level, state, plan, batch, piece.vertex)
     own_link = shared_hash.add_up_links(level, state, table, team, mover, piece.start, piece.end)
     if team.rank == 0:
         cuda.atomic.add(merged.own_link, piece.first, i64(own_link))
@@ -155,7 +161,7 @@ def make_offers(
     number: Integer,
 ) -> None:
     """Raise the row's best offer by those in this piece's share of its table, which is emptied."""
-    mover = gains.mover_at(level, state, plan, piece.vertex)
+    mover = gains.mover_at(level, state, plan, batch, piece.vertex)
     piece_slots = SLOTS_PER_THREAD * shared_hash.THREADS
     gain_to_beat = u32(max(gains.staying_gain(mover, merged.own_link[piece.first]), 0))
     slots = merged.slots[i64(number) * piece_slots :]
@@ -167,7 +173,7 @@ def make_offers(
                 slots[u32(at + k * shared_hash.THREADS)] = 0
         communities = _community_in(a), _community_in(b), _community_in(c), _community_in(d)
         links = _link_in(a), _link_in(b), _link_in(c), _link_in(d)
-        best = shared_hash.best_of_four(state, batch, mover, gain_to_beat, communities, links, best)
+        best = shared_hash.best_of_four(state, plan, mover, gain_to_beat, communities, links, best)
     best = team_max(best, WARP)
     if lane() == 0 and best:
         cuda.atomic.max(merged.best_offer, piece.first, best)
@@ -198,19 +204,18 @@ def decide(
 
     Only the row's first piece records the move, and only its first thread returns the gain.
     """
-    mover = gains.mover_at(level, state, plan, piece.vertex)
+    mover = gains.mover_at(level, state, plan, batch, piece.vertex)
     own_link = merged.own_link[piece.first]
     offer = merged.best_offer[piece.first]
     decision = gains.no_move()
-    if gains.may_move(level, state, plan, piece.vertex):
-        decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
-    if decision.target != NOBODY:
-        entry = u32(piece.start + cuda.threadIdx.x)
-        activate_neighbours(level, state, batch, entry, shared_hash.THREADS, piece.end)
+    if gains.may_move(state, plan, piece.vertex):
+        decision = gains.decide(state, plan, batch, mover, own_link, offer)
+    entry = u32(piece.start + cuda.threadIdx.x)
+    activate_neighbours(level, state, batch, decision.target, entry, shared_hash.THREADS, piece.end)
     cuda.syncthreads()  # every thread has read the piece's rank, which `record` overwrites
     if cuda.threadIdx.x > 0:
         return i64(0)
     if piece.start != level.indptr[piece.vertex]:
         decision = gains.no_move()
-    record(state, batch, proposals, at, decision)
+    record(state, batch, proposals, at, piece.vertex, decision)
     return decision.gain

@@ -5,23 +5,25 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.cuda.entries import four_entries, four_units
+from gpugraph.kernels.communities.cuda.entries import four_units, over_entries, threads_for
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.cuda.keyed_sums import add_runs
-from gpugraph.kernels.primitives.cuda.warp import four_at
+from gpugraph.kernels.primitives.cuda.warp import WARP, Four, four_at, lane, team_sum
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import cuda, kernel
+from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 
-def degrees(gpu: Gpu, level: Level) -> Array:
+def degrees(gpu: Gpu, level: Level, loop_count: int) -> Array:
     degree = gpu.xp.zeros(len(level.indptr) - 1, np.int64)
-    gpu.launch_1d(_add_degrees, -(-len(level.indices) // 4), level, degree)
+    gpu.launch_1d(_add_degrees, threads_for(level), level, loop_count, degree)
     return degree
 
 
@@ -31,24 +33,28 @@ def rounded_weights(gpu: Gpu, level: Level) -> Array:
     return weights
 
 
-def inner_edges(gpu: Gpu, level: Level, label: Array) -> tuple[Array, Array]:
+def inner_edges(gpu: Gpu, level: Level, label: Array) -> tuple[Array, Array, Integer]:
     indices = gpu.xp.empty_like(level.indices)
-    links = gpu.xp.zeros(len(label), np.int64)
-    gpu.launch_1d(_keep_inner_edges, -(-len(indices) // 4), level, label, indices, links)
-    return indices, links
+    sums = gpu.xp.zeros(len(label) + 1, np.int64)  # the links, and then the cut
+    gpu.launch_1d(_keep_inner_edges, threads_for(level), level, label, indices, sums)
+    return indices, sums[:-1], sums[-1]
 
 
 @kernel()
-def _add_degrees(level: Level, degree: Array) -> None:
-    first = u32(4 * cuda.grid(1))
-    if first < len(level.indices):
-        entries, tails = four_entries(level, first)
-        heads = four_at(level.indices, entries)
-        units = four_units(level, entries)
-        add_runs(degree, tails, units)
-        for k in range(4):
-            if heads[k] == tails[k]:  # a loop counts twice
-                cuda.atomic.add(degree, tails[k], units[k])
+def _add_degrees(level: Level, loop_count: int, degree: Array) -> None:
+    over_entries(level, _add_four_units, (loop_count, degree))
+
+
+@device_function
+def _add_four_units(level: Level, context: tuple[int, Array], entries: Four, tails: Four) -> int:
+    loop_count, degree = context
+    heads = four_at(level.indices, entries)
+    units = four_units(level, entries)
+    add_runs(degree, tails, units)
+    for k in range(4):
+        if heads[k] == tails[k]:
+            cuda.atomic.add(degree, tails[k], (loop_count - 1) * units[k])
+    return 0
 
 
 @kernel()
@@ -59,11 +65,18 @@ def _round_weights(level: Level, weights: Array) -> None:
 
 
 @kernel()
-def _keep_inner_edges(level: Level, label: Array, indices: Array, links: Array) -> None:
-    first = u32(4 * cuda.grid(1))
-    if first >= len(indices):
-        return
-    entries, tails = four_entries(level, first)
+def _keep_inner_edges(level: Level, label: Array, indices: Array, sums: Array) -> None:
+    cut = team_sum(over_entries(level, _keep_four, (label, indices, sums)), WARP)
+    if lane() == 0 and cut:
+        cuda.atomic.add(sums, len(label), cut)
+
+
+@device_function
+def _keep_four(
+    level: Level, context: tuple[Array, Array, Array], entries: Four, tails: Four
+) -> Integer:
+    """Returns these entries' share of the cut."""
+    label, indices, links = context
     heads = four_at(level.indices, entries)
     units = four_units(level, entries)
     tail_groups = four_at(label, tails)
@@ -75,6 +88,9 @@ def _keep_inner_edges(level: Level, label: Array, indices: Array, links: Array) 
         units[3] * (tail_groups[3] == head_groups[3] and heads[3] != tails[3]),
     )
     add_runs(links, tails, inner_units)
+    cut = i64(0)
     for k in range(4):
-        if u32(first + k) < len(indices):
+        cut += units[k] if tail_groups[k] != head_groups[k] else 0
+        if u32(entries[0] + k) == entries[k]:
             indices[entries[k]] = heads[k] if inner_units[k] else tails[k]
+    return cut

@@ -15,19 +15,23 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.batched import MoveKernels
-from gpugraph.kernels.communities.cuda import high_degree, shared_hash, sorted_moves, worklist
-from gpugraph.kernels.communities.cuda.compiled import gains
+from gpugraph.kernels.communities.cuda import (
+    high_degree,
+    shared_hash,
+    sorted_moves,
+    teams,
+    worklist,
+)
+from gpugraph.kernels.communities.cuda.compiled import commits, gains
 from gpugraph.kernels.communities.cuda.high_degree import GlobalTables
-from gpugraph.kernels.communities.cuda.proposals import activate_neighbours, commit, record
-from gpugraph.kernels.communities.cuda.shared_hash import Table, Team
+from gpugraph.kernels.communities.cuda.shared_hash import Table
 from gpugraph.kernels.communities.cuda.worklist import (
     BINS,
     HIGH_DEGREE,
     SIZE_CLASSES,
-    WHOLE_BLOCK,
     Bins,
 )
-from gpugraph.kernels.communities.gains import BATCHES, MAX_PASSES, Batch
+from gpugraph.kernels.communities.gains import BATCHES, MAX_PASSES, Batch, needs_amounts
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
@@ -43,27 +47,29 @@ if TYPE_CHECKING:
 WORK_PER_BLOCK = 4096  # vertices and entries; with fewer blocks, barriers are quicker
 FLAGS_PER_WORK = 8  # looking at so many vertices' flags counts as much as one entry
 VISITS_PER_ENTRY = 64  # the time that all of a level's passes can take, in edge visits
+# A kernel's uint32 counters: the tickets of `teams`, the grid's signals, and each pass's bin sizes.
+SIGNALS_AT = teams.TICKET_WORDS
+BIN_SIZES_AT = SIGNALS_AT + SIGNALS
 
 
-def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
+def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Array:
     assert plan.batches <= BATCHES  # the worklist has no bins for more
+    assert MAX_PASSES <= WARP  # a warp adds up their gains
     seconds = VISITS_PER_ENTRY * len(level.indices) / gpu.tuning.edges_per_second
     if gpu.card.has_watchdog and seconds > 1:  # too long for one launch
-        batched.move_vertices(gpu, level, plan, hashing_kernels(gpu, level, state, plan))
-        return
+        return batched.move_vertices(gpu, level, plan, hashing_kernels(gpu, level, state, plan))
     xp = gpu.xp
     merged = high_degree.tables_for_level(gpu, level)
     places = len(level.degree) + len(merged.best_offer)  # each vertex, and each piece
     vertex = xp.empty(places, np.uint32)
     target = xp.empty(places, np.uint32)
-    link = xp.empty_like(target) if len(state.parent) else target[:0]
-    proposals = Proposals(vertex, target, link)
-    counters = xp.zeros(SIGNALS + MAX_PASSES * BINS, np.uint32)
-    signals, bin_sizes = counters[:SIGNALS], counters[SIGNALS:]
-    pass_gains = xp.zeros(MAX_PASSES, np.int64)
+    amount = xp.empty_like(target) if needs_amounts(state) else target[:0]
+    proposals = Proposals(vertex, target, amount)
+    pass_gains, counters = _new_counters(gpu, MAX_PASSES)
     blocks = (len(level.degree) + len(level.indices)) // WORK_PER_BLOCK + 1
-    scratch = proposals, merged, bin_sizes, pass_gains, signals, gpu.stop_flag
+    scratch = proposals, merged, pass_gains, counters, gpu.stop_flag
     gpu.launch_cooperative(_run_passes, blocks, shared_hash.THREADS, level, state, plan, *scratch)
+    return pass_gains
 
 
 def hashing_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
@@ -76,8 +82,7 @@ def hashing_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Mov
         merged = high_degree.tables_for_range(gpu, rows)
         places = len(proposals.vertex) + len(merged.best_offer)
         binned = Proposals(*xp.empty((3, places), np.uint32))
-        zeros = xp.zeros(1 + (BINS + SIGNALS) // 2, np.int64)
-        gain, counters = zeros[:1], zeros[1:].view(np.uint32)
+        gain, counters = _new_counters(gpu, passes=1)
         blocks = (len(in_range) // FLAGS_PER_WORK + len(rows.indices)) // WORK_PER_BLOCK + 1
         arguments = rows, state, plan, pass_number, batch_number, proposals
         scratch = in_range, binned, merged, gain, counters
@@ -90,6 +95,12 @@ def hashing_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Mov
     return by_sorting._replace(propose=propose, entry_bytes=entry_bytes)
 
 
+def _new_counters(gpu: Gpu, passes: int) -> tuple[Array, Array]:
+    """Zeros for each pass's gain, and for the counters. One allocation is quicker than two."""
+    zeros = gpu.xp.zeros(passes + (BIN_SIZES_AT + passes * BINS) // 2, np.int64)
+    return zeros[:passes], zeros[passes:].view(np.uint32)
+
+
 @kernel(max_registers=64)
 def _run_passes(
     level: Level,
@@ -97,48 +108,46 @@ def _run_passes(
     plan: Plan,
     proposals: Proposals,
     merged: GlobalTables,
-    all_bin_sizes: Array,
     pass_gains: Array,
-    signals: Array,
+    counters: Array,
     stop: Array,
 ) -> None:
     """Each pass has bin sizes and a gain of its own, so that none needs clearing."""
-    grid = Grid(signals, stop, cuda.shared.array(1, u32))
+    grid = Grid(counters[SIGNALS_AT:], stop, cuda.shared.array(1, u32))
     table = shared_hash.empty_table()
     bins = worklist.new_bins()
-    total_gain = i64(0)
     for pass_number in range(MAX_PASSES):
         first_batch = gains.batch_at(plan, pass_number, 0)
-        bin_sizes = all_bin_sizes[pass_number * BINS :]
-        worklist.count(level, state, first_batch, bins, bin_sizes)
+        bin_sizes = counters[BIN_SIZES_AT + pass_number * BINS :]
+        worklist.count(level, state.active, first_batch, bins, bin_sizes)
         barrier(grid)
         if pass_number:  # the gain of the pass before needed that barrier too
             last_gain = pass_gains[pass_number - 1]
-            total_gain += last_gain
+            total_gain = team_sum(pass_gains[lane()] if lane() < pass_number else 0, WARP)
             if gains.has_converged(plan, last_gain, total_gain) or must_stop(grid, pass_number):
                 return
-        worklist.fill(level, state, first_batch, bins, bin_sizes, proposals)
+        worklist.fill(level, state.active, first_batch, bins, bin_sizes, proposals)
         barrier(grid)
         gain = i64(0)
         for batch_number in range(first_batch.per_pass):
-            batch = Batch(first_batch.salt, first_batch.per_pass, u32(batch_number))
+            batch = gains.batch_at(plan, pass_number, batch_number)
             first, end = worklist.span(bins, batch, 0, SIZE_CLASSES)
             if first == end:
                 continue
-            gain += _propose_by_teams(level, state, plan, batch, table, bins, proposals)
+            gain += _propose_batch(
+                level, state, plan, batch, table, bins, merged, proposals, counters, grid
+            )
+            first, end = worklist.span(bins, batch, 0, SIZE_CLASSES)  # again, to spare registers
             pieces = u32(end - worklist.span(bins, batch, HIGH_DEGREE, SIZE_CLASSES)[0])
-            if pieces:
-                gain += _propose_by_pieces(
-                    level, state, plan, batch, table, merged, proposals, end, pieces, grid
-                )
-            barrier(grid)
-            at = u32(cuda.grid(1))
-            while u32(first + at) < end:
-                commit(level, state, batch, proposals, u32(first + at))
-                if at < pieces:
-                    merged.own_link[at] = merged.best_offer[at] = 0
-                at = u32(at + cuda.gridsize(1))
-            barrier(grid)
+            teams.reset_tickets(counters)
+            for step in commits.steps(state):
+                at = u32(cuda.grid(1))
+                while u32(first + at) < end:
+                    commits.commit(level, state, plan, batch, proposals, u32(first + at), step)
+                    if at < pieces:
+                        merged.own_link[at] = merged.best_offer[at] = 0
+                    at = u32(at + cuda.gridsize(1))
+                barrier(grid)
         gain = team_sum(gain, WARP)
         if lane() == 0 and gain:
             cuda.atomic.add(pass_gains, pass_number, gain)
@@ -159,8 +168,8 @@ def _propose_range(
     counters: Array,
 ) -> None:
     """The vertices of `proposals`, which ascend, choose in the order of a worklist, `binned`."""
-    grid = Grid(counters[BINS:], counters, cuda.shared.array(1, u32))  # it never polls for a stop
-    bin_sizes = counters[:BINS]
+    grid = Grid(counters[SIGNALS_AT:], counters, cuda.shared.array(1, u32))  # it never stops
+    bin_sizes = counters[BIN_SIZES_AT:]
     table = shared_hash.empty_table()
     bins = worklist.new_bins()
     batch = gains.batch_at(plan, pass_number, batch_number)
@@ -168,138 +177,57 @@ def _propose_range(
         in_range[proposals.vertex[at]] = 1
         proposals.target[at] = NOBODY
     barrier(grid)
-    # For the worklist alone, a state in which just this range is active.
-    to_list = MoveState(
-        state.label, state.volume, in_range, state.parent, state.volume, state.volume
-    )
-    worklist.count(level, to_list, batch, bins, bin_sizes)
+    worklist.count(level, in_range, batch, bins, bin_sizes)
     barrier(grid)
-    worklist.fill(level, to_list, batch, bins, bin_sizes, binned)
+    worklist.fill(level, in_range, batch, bins, bin_sizes, binned)
     barrier(grid)
-    gain = _propose_by_teams(level, state, plan, batch, table, bins, binned)
-    first_piece, end = worklist.span(bins, batch, HIGH_DEGREE, SIZE_CLASSES)
-    if first_piece < end:
-        pieces = u32(end - first_piece)
-        gain += _propose_by_pieces(
-            level, state, plan, batch, table, merged, binned, end, pieces, grid
-        )
-    barrier(grid)
+    gain = _propose_batch(level, state, plan, batch, table, bins, merged, binned, counters, grid)
+    end = worklist.span(bins, batch, 0, SIZE_CLASSES)[1]
     for at in each(end):
         if binned.target[at] != NOBODY:
             place = first_from(proposals.vertex, 0, len(proposals.vertex), binned.vertex[at])
-            proposals.target[place], proposals.link[place] = binned.target[at], binned.link[at]
+            proposals.target[place] = binned.target[at]
+            proposals.amount[place] = binned.amount[at]
     gain = team_sum(gain, WARP)
     if lane() == 0 and gain:
         cuda.atomic.add(range_gain, 0, gain)
 
 
 @device_function
-def _propose_by_teams(
+def _propose_batch(
     level: Level,
     state: MoveState,
     plan: Plan,
     batch: Batch,
     table: Table,
     bins: Bins,
-    proposals: Proposals,
-) -> Integer:
-    """Propose for all but the high-degree vertices, longest rows first.
-
-    It returns the gain of the decisions that this thread recorded.
-    """
-    warps = u32(cuda.gridsize(1) // WARP)
-    # Blocks take rows from the first block up, so warps take theirs from the last block down.
-    warp = u32(u32(cuda.threadIdx.x // WARP + 1) * u32(cuda.gridDim.x) - 1 - cuda.blockIdx.x)
-    gain = i64(0)
-    size_class = u32(HIGH_DEGREE)
-    while size_class:
-        size_class = u32(size_class - 1)
-        first, end = worklist.span(bins, batch, size_class, size_class + 1)
-        if first == end:
-            continue
-        if size_class == WHOLE_BLOCK:
-            team = shared_hash.whole_block()
-            at = u32(first + cuda.blockIdx.x)
-            step = u32(cuda.gridDim.x)
-            team_in_warp = u32(0)
-        else:
-            team = shared_hash.team_of(size_class)
-            teams_per_warp = u32(WARP >> size_class)
-            at = u32(first + u32(warp * teams_per_warp))
-            step = u32(warps * teams_per_warp)
-            team_in_warp = u32(lane() >> size_class)
-            # The next class starts with the warp after the last that this one uses.
-            used = u32(u32(u32(end - first - 1) // teams_per_warp + 1) % warps)
-            warp = u32(warp - used) if warp >= used else u32(u32(warp + warps) - used)
-        while at < end:
-            place = u32(at + team_in_warp)
-            gain += _propose_row(level, state, plan, batch, table, team, proposals, place, end)
-            at = u32(at + step)
-    cuda.syncthreads()  # a high-degree vertex's piece takes every thread's column
-    return gain
-
-
-@device_function
-def _propose_row(
-    level: Level,
-    state: MoveState,
-    plan: Plan,
-    batch: Batch,
-    table: Table,
-    team: Team,
-    proposals: Proposals,
-    at: Integer,
-    end_of_bin: Integer,
-) -> Integer:
-    """One team's proposal. Its first thread records the decision, and returns the gain.
-
-    A team with nothing to do gets an empty row, since all lanes must reach each warp operation.
-    """
-    vertex = proposals.vertex[min(at, u32(end_of_bin - 1))]
-    start, end = level.indptr[vertex], level.indptr[u32(vertex + 1)]
-    mover = gains.mover_at(level, state, plan, vertex)
-    may_move = at < end_of_bin and gains.may_move(level, state, plan, vertex)
-    end = end if may_move else start
-    own_link = shared_hash.add_up_links(level, state, table, team, mover, start, end)
-    offer = shared_hash.best_offer(state, batch, table, team, mover, own_link, u32(end - start))
-    decision = gains.no_move()
-    if may_move:
-        decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
-    if decision.target != NOBODY:
-        activate_neighbours(level, state, batch, u32(start + team.rank), team.size, end)
-    if team.rank > 0 or at >= end_of_bin:
-        return i64(0)
-    record(state, batch, proposals, at, decision)
-    return decision.gain
-
-
-@device_function
-def _propose_by_pieces(
-    level: Level,
-    state: MoveState,
-    plan: Plan,
-    batch: Batch,
-    table: Table,
     merged: GlobalTables,
     proposals: Proposals,
-    end: Integer,
-    pieces: Integer,
+    tickets: Array,
     grid: Grid,
 ) -> Integer:
-    """The three steps of `high_degree`, for the `pieces` just before `end` in the worklist."""
-    gain = i64(0)
-    for step in range(3):
-        number = u32(cuda.gridDim.x - 1 - cuda.blockIdx.x)
-        while number < pieces:
-            at = u32(u32(end - pieces) + number)
-            piece = high_degree.piece_at(level, proposals, at, number)
-            if step == 2:
+    """Propose for the batch's vertices, and wait at a barrier. Returns this thread's gain.
+
+    The pieces of `high_degree` start first, and teams take the other rows while they wait.
+    """
+    first, end = worklist.span(bins, batch, HIGH_DEGREE, SIZE_CLASSES)
+    at = u32(first + u32(cuda.gridDim.x - 1 - cuda.blockIdx.x))
+    while at < end:
+        piece = high_degree.piece_at(level, proposals, at, u32(at - first))
+        if gains.may_move(state, plan, piece.vertex):
+            high_degree.merge_links(level, state, plan, batch, table, merged, piece)
+        at = u32(at + cuda.gridDim.x)
+    gain = teams.propose(level, state, plan, batch, table, bins, proposals, tickets)
+    barrier(grid)
+    first, end = worklist.span(bins, batch, HIGH_DEGREE, SIZE_CLASSES)  # again, to spare registers
+    for step in range(2 if first < end else 0):
+        at = u32(first + u32(cuda.gridDim.x - 1 - cuda.blockIdx.x))
+        while at < end:
+            piece = high_degree.piece_at(level, proposals, at, u32(at - first))
+            if step == 0:
+                high_degree.make_offers(level, state, plan, batch, merged, piece, u32(at - first))
+            else:
                 gain += high_degree.decide(level, state, plan, batch, merged, piece, proposals, at)
-            elif step == 1:
-                high_degree.make_offers(level, state, plan, batch, merged, piece, number)
-            elif gains.may_move(level, state, plan, piece.vertex):
-                high_degree.merge_links(level, state, plan, table, merged, piece)
-            number = u32(number + cuda.gridDim.x)
-        if step < 2:
-            barrier(grid)
+            at = u32(at + cuda.gridDim.x)
+        barrier(grid)
     return gain

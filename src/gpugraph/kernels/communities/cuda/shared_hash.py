@@ -11,9 +11,9 @@ from typing import NamedTuple
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.gains import Batch, Mover
-from gpugraph.kernels.communities.types import Level, MoveState
+from gpugraph.kernels.communities.cuda.compiled import gains, volumes
+from gpugraph.kernels.communities.gains import Mover
+from gpugraph.kernels.communities.types import Level, MoveState, Plan
 from gpugraph.kernels.primitives.cuda.compiled import hashing
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
@@ -121,7 +121,7 @@ def add_up_links(
 @device_function
 def best_offer(
     state: MoveState,
-    batch: Batch,
+    plan: Plan,
     table: Table,
     team: Team,
     mover: Mover,
@@ -135,7 +135,7 @@ def best_offer(
     end = u32(depth_for(team, entries) * THREADS)
     while at < end:
         communities, links = take_four(table, at)
-        best = best_of_four(state, batch, mover, gain_to_beat, communities, links, best)
+        best = best_of_four(state, plan, mover, gain_to_beat, communities, links, best)
         at = u32(at + 4 * THREADS)
     return _max_over_team(table, team, best)
 
@@ -155,7 +155,7 @@ def take_four(table: Table, at: Integer) -> tuple[Four, Four]:
 @device_function
 def best_of_four(
     state: MoveState,
-    batch: Batch,
+    plan: Plan,
     mover: Mover,
     gain_to_beat: Integer,
     communities: Four,
@@ -164,26 +164,31 @@ def best_of_four(
 ) -> Integer:
     """The best of `best` and these communities' offers.
 
-    A link of at most `gain_to_beat` cannot win, which spares most looks at a volume.
+    A link of at most `gain_to_beat`, or under the best gain, cannot win, which spares most looks at
+    a volume.
     """
-    if max(max(links[0], links[1]), max(links[2], links[3])) <= gain_to_beat:
+    least = max(u32(gain_to_beat + 1), u32(best >> 32))
+    if max(max(links[0], links[1]), max(links[2], links[3])) < least:
         return best
-    volumes = (
-        state.volume[communities[0] if links[0] > gain_to_beat else mover.community],
-        state.volume[communities[1] if links[1] > gain_to_beat else mover.community],
-        state.volume[communities[2] if links[2] > gain_to_beat else mover.community],
-        state.volume[communities[3] if links[3] > gain_to_beat else mover.community],
+    terms = plan.terms
+    own = mover.community
+    first_columns = (
+        volumes.first_column(terms, state.volume, communities[0] if links[0] >= least else own),
+        volumes.first_column(terms, state.volume, communities[1] if links[1] >= least else own),
+        volumes.first_column(terms, state.volume, communities[2] if links[2] >= least else own),
+        volumes.first_column(terms, state.volume, communities[3] if links[3] >= least else own),
     )
     for k in range(4):
-        if links[k] > gain_to_beat:
-            best = max(best, gains.offer_of(batch, mover, communities[k], links[k], volumes[k]))
+        if links[k] >= least:
+            offer = gains.offer_of(state, plan, mover, communities[k], links[k], first_columns[k])
+            best = max(best, offer)
     return best
 
 
 @device_function
 def _add(table: Table, team: Team, slots: Integer, community: Integer, link: Integer) -> None:
     """A slot's high bits are its depth, and its low bits choose among the team's columns."""
-    slot = hashing.first_slot(community, slots)
+    slot = hashing.other_first_slot(community, slots)  # contraction leaves rows in a table's order
     leader = u32(cuda.threadIdx.x - team.rank)
     while True:
         at = u32(u32(slot >> team.log_size) * THREADS + leader + u32(slot & u32(team.size - 1)))

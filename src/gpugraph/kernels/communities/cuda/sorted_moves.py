@@ -13,13 +13,14 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
 from gpugraph.kernels.communities.batched import MoveKernels
+from gpugraph.kernels.communities.commits import steps
 from gpugraph.kernels.communities.cuda import sorted_rows
-from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.cuda.proposals import commit, record
+from gpugraph.kernels.communities.cuda.compiled import commits, gains, volumes
+from gpugraph.kernels.communities.cuda.proposals import activate_neighbours, record
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.rows import first_from, row_of
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_sum
-from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, kernel
 
@@ -38,17 +39,18 @@ class BatchId(NamedTuple):
     number: int
 
 
-def move_by_sorting(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
+def move_by_sorting(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Array:
     if sorted_rows.suits(gpu, level, plan):
-        sorted_rows.move_vertices(gpu, level, state, plan)
-    else:
-        batched.move_vertices(gpu, level, plan, sorting_kernels(gpu, level, state, plan))
+        return sorted_rows.move_vertices(gpu, level, state, plan)
+    return batched.move_vertices(gpu, level, plan, sorting_kernels(gpu, level, state, plan))
 
 
 def sorting_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
     def commit_batch(pass_number: int, batch_number: int, proposals: Proposals) -> None:
         batch_id = BatchId(pass_number, batch_number)
-        gpu.launch_1d(_commit, len(proposals.vertex), level, state, plan, batch_id, proposals)
+        for step in steps(state):
+            arguments = level, state, plan, batch_id, proposals, step
+            gpu.launch_1d(_commit, len(proposals.vertex), *arguments)
 
     return MoveKernels(
         list_active=lambda pass_number: _list_active(gpu, state, plan, pass_number),
@@ -83,7 +85,7 @@ def _propose(
     entries = int(offsets[-1])
     keys = xp.empty(entries, np.int64)
     weights = xp.empty(entries, np.uint32)
-    gpu.launch_1d(_list_edges, entries, level, state, plan, proposals, offsets, keys, weights)
+    gpu.launch_1d(_list_edges, entries, level, state, proposals, offsets, keys, weights)
     order = xp.argsort(keys)
     keys = keys.take(order)
     running = xp.cumsum(weights.take(order), dtype=np.int64)
@@ -111,7 +113,6 @@ def _add_batch_numbers(plan: Plan, pass_number: int, keys: Array) -> None:
 def _list_edges(
     level: Level,
     state: MoveState,
-    plan: Plan,
     proposals: Proposals,
     offsets: Array,
     keys: Array,
@@ -124,7 +125,7 @@ def _list_edges(
         vertex = proposals.vertex[at]
         entry = u32(level.indptr[vertex] + (edge - offsets[at]))
         neighbour = level.indices[entry]
-        scale = gains.mover_at(level, state, plan, vertex).scale
+        scale = gains.scale_for(level.degree[vertex], gains.ROW_BITS)
         keys[edge] = i64(at) << 32 | i64(state.label[neighbour])
         weights[edge] = gains.scaled_weight(level, entry, scale) if neighbour != vertex else 0
 
@@ -150,12 +151,13 @@ def _weigh_runs(
     community = u32(keys[edge] & 0xFFFFFFFF)
     first = first_from(keys, offsets[at], edge, keys[edge])
     link = running[edge] - (running[first - 1] if first else 0)
-    mover = gains.mover_at(level, state, plan, proposals.vertex[at])
+    batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
+    mover = gains.mover_at(level, state, plan, batch, proposals.vertex[at])
     if community == mover.community:
         own_link[at] = link
         return
-    batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
-    offer = gains.offer_of(batch, mover, community, link, state.volume[community])
+    volume = volumes.first_column(plan.terms, state.volume, community)
+    offer = gains.offer_of(state, plan, mover, community, link, volume)
     if offer > best_offer[at]:
         cuda.atomic.max(best_offer, at, offer)
 
@@ -175,10 +177,10 @@ def _decide(
     batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
     decision = gains.no_move()
     if at < len(best_offer):
-        if gains.may_move(level, state, plan, proposals.vertex[at]):
-            mover = gains.mover_at(level, state, plan, proposals.vertex[at])
-            decision = gains.decide(level, state, plan, batch, mover, own_link[at], best_offer[at])
-        record(state, batch, proposals, at, decision)
+        if gains.may_move(state, plan, proposals.vertex[at]):
+            mover = gains.mover_at(level, state, plan, batch, proposals.vertex[at])
+            decision = gains.decide(state, plan, batch, mover, own_link[at], best_offer[at])
+        record(state, batch, proposals, at, proposals.vertex[at], decision)
     gain = team_sum(decision.gain, WARP)
     if lane() == 0 and gain:
         cuda.atomic.add(range_gain, 0, gain)
@@ -196,17 +198,16 @@ def _activate_neighbours(
     edge = cuda.grid(1)
     if edge < offsets[len(offsets) - 1]:
         at = row_of(offsets, edge)
-        if proposals.target[at] != NOBODY:
-            entry = u32(level.indptr[proposals.vertex[at]] + (edge - offsets[at]))
-            neighbour = level.indices[entry]
-            state.active[neighbour] = gains.stamp_of(u32(batch_id.number))
+        batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
+        entry = u32(level.indptr[proposals.vertex[at]] + (edge - offsets[at]))
+        activate_neighbours(level, state, batch, proposals.target[at], entry, 1, u32(entry + 1))
 
 
 @kernel()
 def _commit(
-    level: Level, state: MoveState, plan: Plan, batch_id: BatchId, proposals: Proposals
+    level: Level, state: MoveState, plan: Plan, batch_id: BatchId, proposals: Proposals, step: int
 ) -> None:
     at = cuda.grid(1)
     if at < len(proposals.vertex):
         batch = gains.batch_at(plan, batch_id.pass_number, batch_id.number)
-        commit(level, state, batch, proposals, at)
+        commits.commit(level, state, plan, batch, proposals, at, step)

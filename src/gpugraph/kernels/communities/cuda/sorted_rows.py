@@ -12,8 +12,8 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.communities.cuda.compiled import gains
-from gpugraph.kernels.communities.cuda.proposals import activate_neighbours, commit, record
+from gpugraph.kernels.communities.cuda.compiled import commits, gains, volumes
+from gpugraph.kernels.communities.cuda.proposals import activate_neighbours, record
 from gpugraph.kernels.communities.gains import BATCHES, MAX_PASSES, Batch, Decision, Mover
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.cooperative import each
@@ -39,7 +39,7 @@ def suits(gpu: Gpu, level: Level, plan: Plan) -> bool:
     return is_small and level.longest_row <= min(MAX_ROW_LENGTH, gpu.shared_bytes // KEY_BYTES)
 
 
-def move_vertices(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
+def move_vertices(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Array:
     """`move_by_sorting`, for a level that this method `suits`."""
     xp = gpu.xp
     n = len(level.degree)
@@ -54,6 +54,7 @@ def move_vertices(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> None:
     gpu.launch_cooperative(
         _run_passes, *shape, level, state, plan, *scratch, shared_bytes=warps * row_bytes
     )
+    return pass_gains
 
 
 @kernel(max_threads=THREADS)
@@ -93,13 +94,14 @@ def _run_passes(
         gain = i64(0)
         batches_left = batch_masks[pass_number]
         while batches_left:
-            batch = Batch(first_batch.salt, first_batch.per_pass, lowest_bit(batches_left))
+            batch = gains.batch_at(plan, pass_number, lowest_bit(batches_left))
             gain += _propose_batch(level, state, plan, batch, proposals, batch_numbers)
             barrier(grid)
-            for vertex in each(len(batch_numbers)):
-                if batch_numbers[vertex] == batch.number:
-                    commit(level, state, batch, proposals, vertex)
-            barrier(grid)
+            for step in commits.steps(state):
+                for vertex in each(len(batch_numbers)):
+                    if batch_numbers[vertex] == batch.number:
+                        commits.commit(level, state, plan, batch, proposals, vertex, step)
+                barrier(grid)
             batches_left = u32(batches_left & u32(batches_left - 1))
         if lane() == 0 and gain:
             cuda.atomic.add(pass_gains, pass_number, gain)
@@ -129,10 +131,10 @@ def _propose_batch(
         while waiting:
             vertex = u32(first + lowest_bit(waiting) * warps)
             decision = gains.no_move()
-            if gains.may_move(level, state, plan, vertex):
+            if gains.may_move(state, plan, vertex):
                 decision = _decide(level, state, plan, batch, vertex)
             if lane() == 0:
-                record(state, batch, proposals, vertex, decision)
+                record(state, batch, proposals, vertex, vertex, decision)
             gain += decision.gain
             waiting = u32(waiting & u32(waiting - 1))
         first += WARP * warps
@@ -142,7 +144,7 @@ def _propose_batch(
 @device_function
 def _decide(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: Integer) -> Decision:
     """An entry's key is its neighbour's community, above its weight. A loop weighs nothing."""
-    mover = gains.mover_at(level, state, plan, vertex)
+    mover = gains.mover_at(level, state, plan, batch, vertex)
     start = level.indptr[vertex]
     length = u32(level.indptr[u32(vertex + 1)] - start)
     warp = cuda.threadIdx.x // WARP
@@ -154,11 +156,10 @@ def _decide(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: In
             weight = i64(gains.scaled_weight(level, start + at, mover.scale))
         keys[at] = i64(state.label[neighbour]) << 32 | weight
     _sort(keys, length)
-    own_link, offer = _weigh_runs(state, batch, mover, keys, length)
-    decision = gains.decide(level, state, plan, batch, mover, own_link, offer)
-    if decision.target != NOBODY:
-        entry = u32(start + lane())
-        activate_neighbours(level, state, batch, entry, u32(WARP), u32(start + length))
+    own_link, offer = _weigh_runs(state, plan, mover, keys, length)
+    decision = gains.decide(state, plan, batch, mover, own_link, offer)
+    entry = u32(start + lane())
+    activate_neighbours(level, state, batch, decision.target, entry, u32(WARP), u32(start + length))
     return decision
 
 
@@ -185,7 +186,7 @@ def _sort(keys: Array, length: Integer) -> None:
 
 @device_function
 def _weigh_runs(
-    state: MoveState, batch: Batch, mover: Mover, keys: Array, length: Integer
+    state: MoveState, plan: Plan, mover: Mover, keys: Array, length: Integer
 ) -> tuple[Integer, Integer]:
     """The link to the mover's own community, and the best offer from another."""
     own_link = offer = i64(0)
@@ -199,7 +200,7 @@ def _weigh_runs(
             while at < length and keys[at] >> 32 == community:
                 link += keys[at] & 0xFFFFFFFF
                 at += 1
-            volume = state.volume[u32(community)]
-            offer = max(offer, gains.offer_of(batch, mover, u32(community), link, volume))
+            volume = volumes.first_column(plan.terms, state.volume, u32(community))
+            offer = max(offer, gains.offer_of(state, plan, mover, u32(community), link, volume))
     cuda.syncwarp()
     return team_sum(own_link, WARP), team_max(offer, WARP)

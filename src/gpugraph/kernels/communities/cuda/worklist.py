@@ -11,7 +11,7 @@ from numpy import uint32 as u32
 from gpugraph.kernels.communities.cuda import high_degree, shared_hash
 from gpugraph.kernels.communities.cuda.compiled import gains
 from gpugraph.kernels.communities.gains import BATCHES, MAX_DOUBLINGS, Batch
-from gpugraph.kernels.communities.types import Level, MoveState, Proposals
+from gpugraph.kernels.communities.types import Level, Proposals
 from gpugraph.kernels.primitives.cuda.warp import WARP, lane, team_ranks
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
@@ -40,7 +40,7 @@ def new_bins() -> Bins:
 
 
 @device_function
-def count(level: Level, state: MoveState, batch: Batch, bins: Bins, bin_sizes: Array) -> None:
+def count(level: Level, active: Array, batch: Batch, bins: Bins, bin_sizes: Array) -> None:
     """Reserve places for this block's vertices in the grid's `bin_sizes`.
 
     `batch` is any batch of the pass.
@@ -48,9 +48,9 @@ def count(level: Level, state: MoveState, batch: Batch, bins: Bins, bin_sizes: A
     for number in range(cuda.threadIdx.x, BINS, shared_hash.THREADS):
         bins.place[number] = 0
     cuda.syncthreads()
-    vertex, end = _own_vertices(state)
+    vertex, end = _own_vertices(active)
     while vertex < end:
-        if state.active[vertex]:
+        if active[vertex]:
             number, places = _bin_of(level, batch, vertex)
             cuda.atomic.add(bins.place, number, places)
         vertex = u32(vertex + shared_hash.THREADS)
@@ -62,7 +62,7 @@ def count(level: Level, state: MoveState, batch: Batch, bins: Bins, bin_sizes: A
 
 @device_function
 def fill(
-    level: Level, state: MoveState, batch: Batch, bins: Bins, bin_sizes: Array, proposals: Proposals
+    level: Level, active: Array, batch: Batch, bins: Bins, bin_sizes: Array, proposals: Proposals
 ) -> None:
     """Work out where the bins start, list this block's vertices in them, and clear `active`."""
     if cuda.threadIdx.x < WARP:
@@ -75,10 +75,10 @@ def fill(
             bins.start[u32(first + k)] = start
             start = u32(start + bin_sizes[u32(first + k)])
     cuda.syncthreads()
-    vertex, end = _own_vertices(state)
+    vertex, end = _own_vertices(active)
     while vertex < end:
-        if state.active[vertex]:
-            state.active[vertex] = 0
+        if active[vertex]:
+            active[vertex] = 0
             number, places = _bin_of(level, batch, vertex)
             at = u32(bins.start[number] + cuda.atomic.add(bins.place, number, places))
             proposals.vertex[at] = vertex
@@ -99,11 +99,11 @@ def span(
 
 
 @device_function
-def _own_vertices(state: MoveState) -> tuple[Integer, Integer]:
+def _own_vertices(active: Array) -> tuple[Integer, Integer]:
     """This thread's first vertex, and the end of its block's."""
-    share = u32(u32(len(state.label)) // u32(cuda.gridDim.x) + 1)
+    share = u32(u32(len(active)) // u32(cuda.gridDim.x) + 1)
     first = u32(share * u32(cuda.blockIdx.x))
-    return u32(first + cuda.threadIdx.x), min(u32(first + share), u32(len(state.label)))
+    return u32(first + cuda.threadIdx.x), min(u32(first + share), u32(len(active)))
 
 
 @device_function

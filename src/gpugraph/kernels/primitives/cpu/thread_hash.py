@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SLOTS_PER_KEY = 4  # fewer would stay in cache for longer rows, but collisions are hard to predict
 ADD_COST = 8  # edge visits that take as long as an entry that is added to a table
 PADDING = 32  # slots: keeps threads off each other's cache lines
-DTYPES = np.uint32, np.int64, np.uint32  # of the fields of `ThreadTables`
+SLOT_BYTES = itemsize(np.uint32, np.int64, np.uint32)  # in the fields of `ThreadTables`
 
 
 class ThreadTables(NamedTuple):
@@ -42,9 +42,10 @@ def threads_for(entries: int) -> int:
 def allocate(device: Device, max_keys: int, threads: int) -> ThreadTables:
     """Empty tables for so many threads, or for as many as memory allows."""
     slots = min(SLOTS_PER_KEY * (max_keys + 1), 2**31 - 1) + PADDING
-    table_bytes = slots * itemsize(*DTYPES)
-    threads = device.count_that_fit(table_bytes, threads, "a thread's table")
-    return ThreadTables(*(np.zeros((threads, slots), dtype) for dtype in DTYPES))
+    shape = device.count_that_fit(slots * SLOT_BYTES, threads, "a thread's table"), slots
+    return ThreadTables(
+        np.empty(shape, np.uint32), np.zeros(shape, np.int64), np.empty(shape, np.uint32)
+    )
 
 
 @uncounted

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from numpy import int64 as i64
 from numpy import uint32 as u32
+from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives.cuda.compiled import hashing
 from gpugraph.kernels.primitives.types import Integer
@@ -18,19 +19,19 @@ from gpugraph.runtime.jit.cuda import cuda, device_function
 @device_function
 def add(
     table: Array, first: Integer, slots: Integer, key: Integer, amount: Integer, sum_bits: int
-) -> bool:
-    """Add a positive `amount` in table[first:first + slots]; return whether the key was new."""
+) -> None:
+    """Add a positive `amount` in table[first:first + slots]."""
     slot = hashing.first_slot(key, slots)
     while True:
-        at = i64(first) + i64(slot)
+        at = u64(first) + u64(slot)
         held = table[at]
         if held == 0:
             held = cuda.atomic.cas(table, at, 0, i64(key) << sum_bits | i64(amount))
             if held == 0:
-                return True
+                return
         if key_in(held, sum_bits) == key:
             cuda.atomic.add(table, at, i64(amount))
-            return False
+            return
         slot = hashing.next_slot(slot, slots)
 
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
+from gpugraph.algos.communities.streamed.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
 from gpugraph.distributed import messages
 from gpugraph.kernels.communities import batched, gains
 from gpugraph.kernels.communities.batched import MoveKernels, Span
@@ -28,7 +28,7 @@ LIST_BYTES = (
 )
 # For each vertex of a batch.
 PROPOSAL_BYTES = (
-    itemsize(np.uint32, np.uint32)  # its target, and its link to that
+    itemsize(np.uint32, np.uint32)  # its target, and its amount
     + itemsize(np.int64, np.int64)  # its own link, and its best offer
     + 2 * itemsize(np.int32)  # its offset as fetched, and a copy
 )
@@ -38,14 +38,14 @@ ACTIVATION_BYTES = itemsize(np.uint32, np.uint32)
 
 def move_vertices(
     call: Call, level: HostLevel, state: MoveState, plan: Plan, kernels: MoveKernels
-) -> None:
-    """Run all the level's passes. Every rank ends with the same labels and volumes."""
+) -> np.ndarray:
+    """Run all the level's passes, and return each one's gain. All ranks end with the same state."""
     bounds = call.bounds(level.rows)
     own = call.own(bounds)
     _keep_own(state.active, own)
     vertex_bytes = (FETCHER_VERTEX_BYTES + LIST_BYTES) * level.rows.n
     fetcher = Fetcher(call.device, level, own, call.edge_budget(vertex_bytes))
-    batched.until_converged(
+    return batched.until_converged(
         plan, lambda number: _run_pass(call, level, state, kernels, fetcher, bounds, number)
     )
 
@@ -76,11 +76,9 @@ def _run_pass(
 
     def commit(batch_number: int, proposals: Proposals) -> None:
         if call.comm.size > 1:
-            is_refining = gains.is_refining(state)
-            if not is_refining:  # there, a vertex activates only itself
+            if not gains.is_refining(state):  # there, a vertex activates only itself
                 _exchange_activations(call, state.active, bounds, gains.stamp_of(batch_number))
-            for theirs in _exchange_moves(call, proposals, with_links=is_refining):
-                kernels.commit(pass_number, batch_number, theirs)
+            proposals = _with_others_moves(call, proposals, gains.needs_amounts(state))
         kernels.commit(pass_number, batch_number, proposals)
 
     gain = batched.run_batches(
@@ -122,15 +120,16 @@ def _exchange_activations(call: Call, active: Array, bounds: list[int], stamp: i
             active[messages.unpack(device, message, ours, [])[0]] = stamp
 
 
-def _exchange_moves(call: Call, proposals: Proposals, with_links: bool) -> list[Proposals]:
-    """Send this rank's moves to all the others, and return theirs."""
+def _with_others_moves(call: Call, proposals: Proposals, with_amounts: bool) -> Proposals:
+    """Send this rank's moves to all the others, and return its proposals followed by theirs."""
     comm = call.comm
     moved = call.xp.flatnonzero(proposals.target != NOBODY)
-    columns = proposals if with_links else (proposals.vertex, proposals.target)
+    columns = proposals if with_amounts else (proposals.vertex, proposals.target)
     payload = call.xp.concatenate([column.take(moved) for column in columns])
     outgoing = [Message(len(moved), payload.view(np.uint8))] * comm.size
     outgoing[comm.rank] = messages.nothing(call.device)
     incoming = [message for message in comm.exchange(call.device, outgoing) if message.items]
     tables = (message.payload.view(np.uint32).reshape(-1, message.items) for message in incoming)
-    # Without links, the targets stand in for them, and are never read as such.
-    return [Proposals(table[0], table[1], table[-1]) for table in tables]
+    # Without amounts, the targets stand in for them, and are never read as such.
+    theirs = [(table[0], table[1], table[-1]) for table in tables]
+    return Proposals(*map(call.xp.concatenate, zip(proposals, *theirs, strict=True)))

@@ -12,14 +12,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities import streamed_contraction, streamed_moves
-from gpugraph.algos.communities.host_level import FETCHER_VERTEX_BYTES, HostLevel
-from gpugraph.algos.communities.levels import AnyLevel, QuantizedGraph, ResidentLevel
+from gpugraph.algos.communities.levels import AnyLevel, Interior, ResidentLevel
+from gpugraph.algos.communities.streamed import contraction, moves
+from gpugraph.algos.communities.streamed.host_level import FETCHER_VERTEX_BYTES, HostLevel
 from gpugraph.kernels.communities import community_kernels
-from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan
+from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.layouts.weights import Weights
+from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime.arrays import Array, itemsize
 
 MIN_VERTEX_BYTES = (
@@ -37,12 +37,11 @@ MAX_RESIDENT_ENTRIES = 1 << 30  # the resident kernels count entries in 32 bits
 MAX_REPLICATED_ENTRIES = 1 << 22  # with several ranks, each finishes a level this small by itself
 
 
-def streamed_graph(call: Call, weights: Weights | None) -> QuantizedGraph:
-    graph = call.host_graph
+def streamed_level(call: Call, graph: HostGraph, is_weighted: bool) -> StreamedLevel:
+    """The graph's rows, as yet without degrees."""
     call.require(MIN_VERTEX_BYTES * graph.n)
-    no_degrees = call.xp.empty(0, np.int64)
-    host = HostLevel(graph.rows, None if weights is None else graph.weight_column, no_degrees)
-    return QuantizedGraph(StreamedLevel(call, host), weights)
+    weights = graph.weight_column if is_weighted else None
+    return StreamedLevel(call, HostLevel(graph.rows, weights, call.xp.empty(0, np.int64)))
 
 
 class StreamedLevel(AnyLevel):
@@ -57,9 +56,11 @@ class StreamedLevel(AnyLevel):
         self._host = host
         self._kernels = community_kernels(call.device)
 
-    def with_degrees(self, shift: int) -> StreamedLevel:
+    def with_degrees(self, shift: int, loop_count: int) -> StreamedLevel:
         shifted = StreamedLevel(self._call, self._host._replace(shift=shift))
-        degree = shifted._sums_by_vertex(lambda rows: self._kernels.degrees(self.device, rows))
+        degree = shifted._sums_by_vertex(
+            lambda rows: self._kernels.degrees(self.device, rows, loop_count)
+        )
         return StreamedLevel(self._call, shifted._host._replace(degree=degree))
 
     def rounded(self) -> StreamedLevel:
@@ -67,24 +68,28 @@ class StreamedLevel(AnyLevel):
         return StreamedLevel(self._call, self._host._replace(rounds_weights=has_weights))
 
     def renumber_and_score(
-        self, groups: Partition, total_degree: int
+        self, groups: Partition, terms: Terms, needs_cut: bool
     ) -> tuple[Partition, int, int]:
-        groups, _, squared_shares = self._kernels.renumber_and_score(
-            self.device, self._without_edges(), groups, total_degree
+        groups, _, share = self._kernels.renumber_and_score(
+            self.device, self._without_edges(), groups, terms, False
         )
         cut = 0
-        if total_degree:
+        if needs_cut:
             for _, rows in self._own_chunks():
                 cut += self._kernels.cut(self.device, rows, groups.label)
-        return groups, sum(self._call.comm.allgather(int(cut))), squared_shares
+        return groups, sum(self._call.comm.allgather(int(cut))), share
 
-    def within(self, label: Array) -> tuple[StreamedLevel, Array]:
+    def within(self, label: Array) -> Interior:
         """The same level serves, because refinement drops the other edges as it fetches rows."""
+        cuts = []
 
         def links_of(rows: Level) -> Array:
-            return self._kernels.inner_edges(self.device, rows, label)[1]
+            _, links, cut = self._kernels.inner_edges(self.device, rows, label)
+            cuts.append(int(cut))
+            return links
 
-        return self, self._sums_by_vertex(links_of)
+        links = self._sums_by_vertex(links_of)
+        return Interior(self, links, sum(self._call.comm.allgather(sum(cuts))))
 
     def roots_within(self, label: Array) -> Array:
         device = self.device
@@ -102,18 +107,18 @@ class StreamedLevel(AnyLevel):
                 union_find.unite_chunk(device, Chunk(0, indptr, device.upload(roots)), forest)
         return union_find.flatten(device, forest)
 
-    def move_vertices(self, state: MoveState, plan: Plan, by_sorting: bool) -> None:
+    def move_vertices(self, state: MoveState, plan: Plan, by_sorting: bool) -> Array:
         empty = self.device.xp.empty(0, np.uint32)
         no_rows = self._host.on_device(self.device, empty, empty)
         bind = self._kernels.sorting_kernels if by_sorting else self._kernels.hashing_kernels
         kernels = bind(self.device, no_rows, state, plan)
-        streamed_moves.move_vertices(self._call, self._host, state, plan, kernels)
+        return moves.move_vertices(self._call, self._host, state, plan, kernels)
 
-    def contracted(self, groups: Partition, scratch_entries: int) -> AnyLevel:
+    def contracted(self, label: Array, degree: Array, scratch_entries: int) -> AnyLevel:
         """The next level, resident if it fits. The call's budget sizes the scratch here."""
         call = self._call
         device = self.device
-        coarse = streamed_contraction.contract(call, self._host, groups)
+        coarse = contraction.contract(call, self._host, label, degree)
         rows = coarse.rows
         max_entries = MAX_RESIDENT_ENTRIES if call.comm.size == 1 else MAX_REPLICATED_ENTRIES
         level_bytes = LEVEL_ENTRY_BYTES * rows.m + LEVEL_VERTEX_BYTES * rows.n

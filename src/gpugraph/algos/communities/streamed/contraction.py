@@ -12,9 +12,9 @@ from itertools import pairwise
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
+from gpugraph.algos.communities.streamed.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
 from gpugraph.kernels.communities import batched, gains
-from gpugraph.kernels.communities.types import Level, Partition
+from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.layouts.chunks import HostArray, HostCsr
 from gpugraph.layouts.sorting import packed, stable_order
@@ -32,17 +32,17 @@ VERTEX_BYTES = FETCHER_VERTEX_BYTES + itemsize(np.int64, np.int64, np.uint32)
 MAX_SORTED_ENTRIES = 1 << 25  # at once, which bounds the wait for Ctrl-C
 
 
-def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
-    """The graph of the groups, without loops."""
+def contract(call: Call, level: HostLevel, label: Array, degree: Array) -> HostLevel:
+    """The graph of the groups, which have these degrees. It has no loops."""
     device = call.device
     xp = call.xp
-    n_groups = len(groups.volume)
-    members = stable_order(device, groups.label).view(np.uint32)
+    n_groups = len(degree)
+    members = stable_order(device, label).view(np.uint32)
     fetcher = Fetcher(
         device, level, range(level.rows.n), call.edge_budget(VERTEX_BYTES * level.rows.n)
     )
-    members, offsets = _own_members(call, groups.label, members, fetcher.offsets_of(members))
-    scale = _contraction_scales(call, groups.volume)
+    members, offsets = _own_members(call, label, members, fetcher.offsets_of(members))
+    scale = _contraction_scales(call, degree)
     entries = int(offsets[-1] - offsets[0])
     row_lengths = xp.zeros(n_groups, np.int32)
 
@@ -50,7 +50,7 @@ def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
     ranges = batched.cut_into_ranges(device, offsets, entries, max_entries)
     # A range completes the groups from its own first one to just before the next range's.
     first_places = [span.first for span in ranges]
-    first_groups = groups.label.take(members.take(xp.array(first_places, np.int64))).tolist()
+    first_groups = label.take(members.take(xp.array(first_places, np.int64))).tolist()
     completed = pairwise([*first_groups, n_groups])
 
     capacity = min(entries, n_groups * n_groups)
@@ -63,7 +63,7 @@ def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
         vertices = members[span.first : span.end]
         range_offsets = offsets[span.first : span.end + 1]
         fetched = fetcher.fetch(vertices, range_offsets, span.entries, parent=vertices[:0])
-        new_keys, new_links = _edges_between_groups(call, *fetched, vertices, groups.label, scale)
+        new_keys, new_links = _edges_between_groups(call, *fetched, vertices, label, scale)
         del fetched
         keys = xp.concatenate((keys, new_keys))
         links = xp.concatenate((links, new_links))
@@ -85,7 +85,7 @@ def contract(call: Call, level: HostLevel, groups: Partition) -> HostLevel:
     indptr = np.append(0, np.cumsum(all_lengths, dtype=np.int64))
     rows = HostCsr(indptr, *_allgather_pinned(call, indices, filled))
     all_weights, is_pinned = _allgather_pinned(call, weights, filled)
-    return HostLevel(rows, HostArray(all_weights, np.float32, is_pinned), groups.volume)
+    return HostLevel(rows, HostArray(all_weights, np.float32, is_pinned), degree)
 
 
 def _own_members(call: Call, label: Array, members: Array, offsets: Array) -> tuple[Array, Array]:
@@ -101,10 +101,10 @@ def _own_members(call: Call, label: Array, members: Array, offsets: Array) -> tu
     return members[own.start : own.stop], offsets[own.start : own.stop + 1]
 
 
-def _contraction_scales(call: Call, volume: Array) -> Array:
+def _contraction_scales(call: Call, degree: Array) -> Array:
     """`gains.contraction_scale` for every group, so that the sums are those of a resident level."""
-    bits = gains.sum_bits(len(volume)) - gains.HEADROOM_BITS
-    exponent = call.xp.frexp(volume.astype(np.float64))[1]
+    bits = gains.sum_bits(len(degree)) - gains.HEADROOM_BITS
+    exponent = call.xp.frexp(degree.astype(np.float64))[1]
     return call.xp.ldexp(1.0, bits - exponent).astype(np.float32)
 
 
