@@ -30,6 +30,10 @@ class Call(NamedTuple):
     needs_weights: bool = True  # if only to test them for symmetry
 
 
+def in_two_layers(graph: Any, **options: Any) -> Any:
+    return gg.leiden_multiplex([graph, graph], **options)
+
+
 def between_sources(graph: Any, sources: Any, **options: Any) -> Any:
     return gg.distances(graph, sources, sources, **options)
 
@@ -49,7 +53,12 @@ CALLS = {
     "scan": Call(gg.scan, COUNTED, {"eps": 0.3, "mu": 5}),
     "similarity": Call(gg.similarity, COUNTED),
     "louvain": Call(gg.louvain, GROUPED, UNWEIGHTED),
-    "leiden": Call(gg.leiden, GROUPED, UNWEIGHTED),
+    "leiden": Call(gg.leiden, f"{GROUPED} follows22", UNWEIGHTED),
+    "leiden, CPM": Call(
+        gg.leiden, "social22", UNWEIGHTED | {"objective": "cpm", "resolution": 0.01}
+    ),
+    "leiden_multiplex": Call(in_two_layers, "social22", UNWEIGHTED),
+    "label_propagation": Call(gg.label_propagation, "social22 road22", UNWEIGHTED),
     "strong_components": Call(gg.strong_components, "web22 oneway22", needs_weights=False),
     "core_number": Call(gg.core_number, "kron22 social22 geo22"),
     "truss_number": Call(gg.truss_number, "kron18 social22 geo22"),

@@ -25,13 +25,17 @@ def quality(graphs, labels, layer_weights=None, **options):
     return np.dot(layer_weights or np.ones(len(graphs)), qualities)
 
 
+def optimised(partitions, seed, layer_weights=None):
+    """The quality that it reaches on these layers, in its usual two iterations."""
+    optimiser = leidenalg.Optimiser()
+    optimiser.set_rng_seed(seed)
+    optimiser.optimise_partition_multiplex(partitions, layer_weights)
+    qualities = [one.quality() for one in partitions]
+    return np.dot(layer_weights or np.ones(len(partitions)), qualities)
+
+
 def median_quality(graphs, layer_weights=None, seeds=5, **options):
-    """Over several seeds, with its usual two iterations."""
-    qualities = []
-    for seed in range(seeds):
-        optimiser = leidenalg.Optimiser()
-        optimiser.set_rng_seed(seed)
-        layers = [partition(graph, **options) for graph in graphs]
-        optimiser.optimise_partition_multiplex(layers, layer_weights)
-        qualities.append(quality(graphs, np.array(layers[0].membership), layer_weights, **options))
-    return np.median(qualities)
+    def reached(seed):
+        return optimised([partition(graph, **options) for graph in graphs], seed, layer_weights)
+
+    return np.median(list(map(reached, range(seeds))))

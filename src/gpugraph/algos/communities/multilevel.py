@@ -31,6 +31,7 @@ MAX_PENALTY_PER_SHARE = 1e200  # more than any gain, and yet its products stay f
 PATIENCE = 50
 REFINING_PATIENCE = 5
 MIN_RELATIVE_GAIN = 1e-4
+MIN_REFINED_GAIN = 1e-3  # instead, if the next level will go on moving the parts of this one
 # Refinement must make over this share of the merges that would rebuild the communities. Otherwise
 # levels would shrink slowly, so the communities themselves are contracted.
 MIN_REFINED_SHARE = 0.05
@@ -81,7 +82,9 @@ class Optimizer:
         for _ in range(min(MAX_RUNS, runs_by_size, runs_by_depth) - 1):
             run = self._run(initial, baseline)
             best = max(best, run, key=lambda run: run.communities.score)
-        return best
+        return (
+            best._replace(communities=self._connected(best.communities)) if self.refines else best
+        )
 
     def _run(self, initial: np.ndarray | None, baseline: float) -> Hierarchy:
         """`baseline` is the score of single vertices, from which relative gains count."""
@@ -89,13 +92,13 @@ class Optimizer:
         for grouping in reversed(groupings):
             communities = communities.with_label(communities.groups.label.take(grouping))
             stage, score_then = saved.pop()
-            min_gain = self._min_gain(communities, baseline)
+            min_gain = self._min_gain(communities, baseline, MIN_RELATIVE_GAIN)
             # If coarser levels have changed little, only the graph itself is worth another look.
             if stage and (not saved or communities.score - score_then > min_gain):
                 moved = self._moved(stage, communities.groups, min_gain)
                 communities = _better(communities, self.objective.score(stage.level, moved))
                 del moved
-        return Hierarchy(self._connected(communities) if self.refines else communities, groupings)
+        return Hierarchy(communities, groupings)
 
     def _coarsen(
         self, initial: np.ndarray | None, baseline: float
@@ -133,8 +136,10 @@ class Optimizer:
     ) -> tuple[Scored, Partition | None]:
         """The level's communities; and the groups to contract, unless no level is to follow."""
         level = stage.level
-        moved = self._moved(stage, start.groups, self._min_gain(start, baseline))
-        interior = level.within(moved.label) if self.refines else None  # it has the cut as well
+        is_refined_later = self.refines and not is_last
+        share = MIN_REFINED_GAIN if is_refined_later else MIN_RELATIVE_GAIN
+        moved = self._moved(stage, start.groups, self._min_gain(start, baseline, share))
+        interior = level.within(moved.label) if is_refined_later else None  # with the cut
         communities = _better(start, self.objective.score(level, moved, interior and interior.cut))
         del moved
         groups = communities.groups
@@ -149,8 +154,8 @@ class Optimizer:
             interior = level.within(groups.label)
         return communities, self._refined(interior, stage.volume, groups)
 
-    def _min_gain(self, communities: Scored, baseline: float) -> float:
-        return max(self.tol, MIN_RELATIVE_GAIN * (communities.score - baseline))
+    def _min_gain(self, communities: Scored, baseline: float, share: float) -> float:
+        return max(self.tol, share * (communities.score - baseline))
 
     def _moved(self, stage: _Stage, start: Partition, min_gain: float) -> Partition:
         """Where the vertices end up. Some of those communities may be empty."""

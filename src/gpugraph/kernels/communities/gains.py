@@ -17,7 +17,6 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.types import Level, MoveState, Plan
 from gpugraph.kernels.communities.volumes import (
-    columns,
     first_column,
     has_no_guests,
     is_well_connected,
@@ -126,8 +125,7 @@ def mover_at(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: I
     rate = penalty_rate(state, plan, vertex, scale, 0)
     own_penalty = penalty(rate, others)
     own_penalty += later_penalties(state, plan, vertex, scale, community, True)
-    # Vertices that break ties alike gather sooner. With no penalty, one label would flood them.
-    salt = batch.salt if columns(plan.terms) else scrambled(u32(vertex + batch.salt))
+    salt = scrambled(u32(vertex + batch.salt))  # with one for all, a label could flood the graph
     return Mover(vertex, community, scale, rate, own_penalty, salt)
 
 

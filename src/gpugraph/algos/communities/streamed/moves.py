@@ -46,7 +46,7 @@ def move_vertices(
     vertex_bytes = (FETCHER_VERTEX_BYTES + LIST_BYTES) * level.rows.n
     fetcher = Fetcher(call.device, level, own, call.edge_budget(vertex_bytes))
     return batched.until_converged(
-        plan, lambda number: _run_pass(call, level, state, kernels, fetcher, bounds, number)
+        plan, lambda number: _run_pass(call, level, state, plan, kernels, fetcher, bounds, number)
     )
 
 
@@ -54,6 +54,7 @@ def _run_pass(
     call: Call,
     level: HostLevel,
     state: MoveState,
+    plan: Plan,
     kernels: MoveKernels,
     fetcher: Fetcher,
     bounds: list[int],
@@ -75,11 +76,16 @@ def _run_pass(
         return kernels.propose(rows, pass_number, batch_number, proposals, offsets)
 
     def commit(batch_number: int, proposals: Proposals) -> None:
+        parts = [proposals]
         if call.comm.size > 1:
-            if not gains.is_refining(state):  # there, a vertex activates only itself
+            # Otherwise, a vertex activates only itself.
+            if not gains.is_refining(state) and pass_number >= plan.crowded_passes:
                 _exchange_activations(call, state.active, bounds, gains.stamp_of(batch_number))
-            proposals = _with_others_moves(call, proposals, gains.needs_amounts(state))
-        kernels.commit(pass_number, batch_number, proposals)
+            parts += _exchange_moves(call, proposals, gains.needs_amounts(state))
+            if len(state.inflow):  # admission must see them all at once
+                parts = [Proposals(*map(call.xp.concatenate, zip(*parts, strict=True)))]
+        for part in parts:
+            kernels.commit(pass_number, batch_number, part)
 
     gain = batched.run_batches(
         call.device, vertices, offsets, batches, max_entries, propose, commit
@@ -120,8 +126,8 @@ def _exchange_activations(call: Call, active: Array, bounds: list[int], stamp: i
             active[messages.unpack(device, message, ours, [])[0]] = stamp
 
 
-def _with_others_moves(call: Call, proposals: Proposals, with_amounts: bool) -> Proposals:
-    """Send this rank's moves to all the others, and return its proposals followed by theirs."""
+def _exchange_moves(call: Call, proposals: Proposals, with_amounts: bool) -> list[Proposals]:
+    """Send this rank's moves to all the others, and return theirs."""
     comm = call.comm
     moved = call.xp.flatnonzero(proposals.target != NOBODY)
     columns = proposals if with_amounts else (proposals.vertex, proposals.target)
@@ -131,5 +137,4 @@ def _with_others_moves(call: Call, proposals: Proposals, with_amounts: bool) -> 
     incoming = [message for message in comm.exchange(call.device, outgoing) if message.items]
     tables = (message.payload.view(np.uint32).reshape(-1, message.items) for message in incoming)
     # Without amounts, the targets stand in for them, and are never read as such.
-    theirs = [(table[0], table[1], table[-1]) for table in tables]
-    return Proposals(*map(call.xp.concatenate, zip(proposals, *theirs, strict=True)))
+    return [Proposals(table[0], table[1], table[-1]) for table in tables]
