@@ -283,6 +283,7 @@ def test_layers_are_matched_by_id(folder, weights, labels, capsys):
     [
         ("id,team\nd,red\na,=blue\nb,\n", "'=blue '=blue red red  "),
         ("a 7\nd 0\nx -1\n", "7 7 0 0 -1 -1"),
+        ("a;7;\nd;0;\n", "7 7 0 0 -1 -1"),
         (",id,team\n0,a,7.0\n1,b,\n2,d,0.0\n", "7 7 0 0 -1 -1"),
     ],
 )
@@ -298,6 +299,7 @@ def test_known_labels_spread(folder, known, labels, capsys):
 @pytest.mark.parametrize(
     ("known", "words"),
     [
+        ("ann,\nbo,\n", "it has no labels beside the ids"),
         ("ann,1\nann,2\n", "line 2 gives 'ann' a second label"),
         ("id,a,b\nann,1,2\n", "could hold labels; name one"),
     ],

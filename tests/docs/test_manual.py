@@ -11,10 +11,16 @@ import shutil
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 import pytest
+import scipy.sparse as sp
 
+import gpugraph as gg
 from gpugraph import cli
 from tests.paths import ROOT
 
@@ -101,3 +107,16 @@ def test_the_links_resolve(page):
 def test_the_readme_lists_every_page():
     readme = text_of(ROOT / "README.md")
     assert [page.name for page in PAGES[1:] if f"{page.name}) |" not in readme] == []
+
+
+def test_the_scanpy_recipe_puts_the_largest_cluster_first():
+    """With a stand-in for scanpy, whose neighbours are 12 cliques of rising size."""
+    blocks = FENCED_BLOCK.findall(text_of(ROOT / "docs/communities.md"))
+    sizes = range(5, 17)
+    cliques = sp.block_diag([1 - np.eye(size) for size in sizes], "csr")
+    adata = SimpleNamespace(obs={}, obsp={"connectivities": cliques})
+    names = {"sc": Mock(), "adata": adata, "gg": gg, "np": np, "pd": pd}
+    exec(next(code for language, code in blocks if language == "python"), names)
+    clusters = adata.obs["leiden"]
+    assert list(clusters.categories) == [str(number) for number in range(12)]
+    assert list(clusters.value_counts()) == list(reversed(sizes))

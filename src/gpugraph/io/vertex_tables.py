@@ -211,8 +211,11 @@ class _Table:
 
     def label_column(self, keys: Sequence[int]) -> int:
         """The column that the user named, or else the only one beside the ids."""
-        others = range(self._has_row_numbers() and len(self.names) > 2, len(self.names))
-        chosen = self._named_columns() or [at for at in others if at not in keys]
+        first = 1 if self._has_row_numbers() and len(self.names) > 2 else 0
+        others = [at for at in range(first, len(self.names)) if at not in keys]
+        chosen = self._named_columns() or [at for at in others if any(self._cells[at])]
+        if not chosen:
+            raise ValueError("it has no labels beside the ids")
         if len(chosen) > 1:
             raise ValueError(
                 f"{self.titles(chosen)} could hold labels; name one after the file's name"

@@ -31,6 +31,9 @@ from gpugraph.runtime.arrays import Array
 ROW_BITS = 30  # a row's links still fit 32 bits when each has been rounded up
 GAIN_UNITS = 2**46  # in all the weight; the sum of all passes must still fit an int64
 HEADROOM_BITS = 2  # in contraction's sums, likewise for rounding up
+# While a dense level's communities are tiny, a smaller penalty is no reason to leave one. So a
+# vertex need not look up the volumes of the many to which it has the same link as to its own.
+MIN_OWN_PENALTY = 1 << (ROW_BITS - 16)
 BATCHES = 8  # more waste fewer moves, but each costs a GPU two barriers
 MAX_PASSES = 32  # over one level; later ones would gain too little to repay their time
 # Slow convergence means that neighbours undo each other's moves, which more batches cure.
@@ -125,6 +128,8 @@ def mover_at(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: I
     rate = penalty_rate(state, plan, vertex, scale, 0)
     own_penalty = penalty(rate, others)
     own_penalty += later_penalties(state, plan, vertex, scale, community, True)
+    if plan.crowded_passes and own_penalty < MIN_OWN_PENALTY:
+        own_penalty = i64(0)
     salt = scrambled(u32(vertex + batch.salt))  # with one for all, a label could flood the graph
     return Mover(vertex, community, scale, rate, own_penalty, salt)
 
