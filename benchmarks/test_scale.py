@@ -92,7 +92,7 @@ def test_least_memory(name, task):
 
     matrix = matrix_of(name)
     expected = STREAMED[task](graph_of(name, "cuda"))
-    for each in range(8, 200, 4):
+    for each in [*range(8, 128, 4), *range(128, 512, 16)]:
         memory = each * matrix.shape[0] + 4 * matrix.nnz // 10
         try:
             with copies.Peak() as peak:

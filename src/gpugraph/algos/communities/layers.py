@@ -76,9 +76,7 @@ class Potts:
         graph, _ = _combined(layers, totals)
         all_pairs = sum(layer.weight for layer in layers) * (sizes.total * self._size_unit) ** 2
         strength = self._resolution * all_pairs / (sum(totals) or 1)
-        self.objective = potts_objective(
-            graph, _as_float(min(strength, Fraction(sys.float_info.max))), sizes
-        )
+        self.objective = potts_objective(graph, min(_as_float(strength), sys.float_info.max), sizes)
 
     def report(self, found: Scored) -> tuple[float, float]:
         """The modularity of these communities at resolution 1, and their quality."""
@@ -87,11 +85,11 @@ class Potts:
         squares = Fraction(np.square(volumes, dtype=np.float64).sum()) * self._size_unit**2
         total_size = self._sizes.total * self._size_unit
         quality = Fraction(0)
-        for layer, (_, _, cut, _) in zip(self._layers, scored, strict=True):
+        for layer, one in zip(self._layers, scored, strict=True):
             pairs = squares - total_size
             if layer.call.graph.data.loops:  # then leidenalg also pairs each vertex with itself
                 pairs += total_size * (1 if layer.graph.directed else 2)
-            quality += layer.potts_weight(layer.graph.total_degree - cut)
+            quality += layer.potts_weight(layer.graph.total_degree - one.cut)
             quality -= layer.weight * self._resolution * pairs
         return _mean(self._layers, _total_modularity(self._layers, scored)), _as_float(quality)
 

@@ -38,7 +38,7 @@ class AnyLevel(Protocol):
     degree: Array
 
     def with_degrees(self, shift: int, loop_count: int) -> AnyLevel:
-        """This level with its degrees, if a weight of 1 is 2**shift units and a loop counts so."""
+        """This level with its degrees, if a weight is 2**shift units and loops count so often."""
 
     def rounded(self) -> AnyLevel:
         """This level with float32 weights and no shift, as moving and contracting need."""

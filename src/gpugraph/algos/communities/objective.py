@@ -23,7 +23,7 @@ from gpugraph.kernels.communities.volumes import SHARE_BITS
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 
-NEGLIGIBLE_SHIFT = 4096  # leaves a unit smaller than any float
+NEGLIGIBLE_SHIFT = 4096  # for node weights that are all 0: their unit is smaller than any float
 
 
 class Scored(NamedTuple):
