@@ -41,7 +41,9 @@ def on_these(comm, device, folder):
             gg.Graph(graphs.one_way(MATRIX), partition=partition, **place), TRAVERSALS
         )
     memory = 128 * MATRIX.shape[0] + 4 * MATRIX.nnz // 10 + 2**16 * (device != "cpu")
-    assert_like_resident(gg.Graph(MATRIX, memory=memory, **place), STREAMED)
+    single = [name for name in STREAMED if name != "leiden_multiplex"]
+    assert_like_resident(gg.Graph(MATRIX, memory=memory, **place), single)
+    assert_like_resident(gg.Graph(MATRIX, memory=3 * memory, **place), ["leiden_multiplex"])
 
 
 def refusals(device):

@@ -31,12 +31,14 @@ from tests.reference import assert_same
 from tests.strategies import undirected_matrices, weighted_matrices
 
 PARTITIONS = ["oec", "iec", "cvc"]
-VERTEX_BYTES = 128  # enough for every function that streams
+VERTEX_BYTES = 128  # enough for every function that streams, with one column of volumes
+COLUMNS = {"leiden_multiplex": 3}
 
 
-def tight(matrix, device):
+def tight(matrix, device, name=None):
     """A GPU's allocator rounds, and keeps a few kilobytes back."""
-    return VERTEX_BYTES * matrix.shape[0] + 4 * matrix.nnz // 10 + 2**16 * (device != "cpu")
+    vertex_bytes = VERTEX_BYTES * COLUMNS.get(name, 1)
+    return vertex_bytes * matrix.shape[0] + 4 * matrix.nnz // 10 + 2**16 * (device != "cpu")
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +73,10 @@ def test_every_partition(ranks, name, partition, balance, device):
 def test_the_vertex_data_and_a_tenth_of_the_edges_are_enough(ranks, name, device):
     matrix = looped(name)
     graph = gg.Graph(matrix, device=[device] * ranks, memory=tight(matrix, device))
-    assert_like_resident(graph, STREAMED)
+    assert_like_resident(graph, STREAMED.keys() - COLUMNS.keys())
+    for call in COLUMNS:
+        graph = gg.Graph(matrix, device=[device] * ranks, memory=tight(matrix, device, call))
+        assert_like_resident(graph, [call])
 
 
 @pytest.mark.parametrize("name", ["kron16", "social16", "road18"])
@@ -83,9 +88,9 @@ def test_the_allocator_stays_within_the_budget(name, gpu):
     for name, call in STREAMED.items():
         expected = call(resident)
         default.free_all_blocks()
-        before, graph = default.total_bytes(), gg.Graph(matrix, memory=tight(matrix, gpu))
+        before, graph = default.total_bytes(), gg.Graph(matrix, memory=tight(matrix, gpu, name))
         assert_alike(call(graph), expected, TOLERANCES.get(name, 0))
-        assert graph._placed.device._pool.total_bytes() <= tight(matrix, gpu)
+        assert graph._placed.device._pool.total_bytes() <= tight(matrix, gpu, name)
         assert default.total_bytes() == before
 
 
@@ -108,10 +113,13 @@ def test_without_a_budget_edges_stream_when_memory_runs_out(gpu):
     matrix, pool = graphs.build("social16", cupy), cupy.get_default_memory_pool()
     expected = [call(gg.Graph(matrix)) for call in STREAMED.values()]
     pool.free_all_blocks()
-    pool.set_limit(pool.total_bytes() + tight(matrix, gpu))
+    held = pool.total_bytes()
+    pool.set_limit(held + tight(matrix, gpu))
     try:
         graph = gg.Graph(matrix)
         for (name, call), answer in zip(STREAMED.items(), expected, strict=True):
+            pool.free_all_blocks()
+            pool.set_limit(held + tight(matrix, gpu, name))
             assert_alike(call(graph), answer, TOLERANCES.get(name, 0))
     finally:
         pool.set_limit(0)
@@ -185,7 +193,7 @@ def test_random_graphs(matrix, ranks, partition, device):
 def test_awkward_shapes(shape, device):
     matrix = shape(3000)
     graph = gg.Graph(matrix, device=[device] * 2, memory=2 * tight(matrix, device))
-    assert_like_resident(graph, STREAMED.keys() - {"widest", "pagerank"})
+    assert_like_resident(graph, STREAMED.keys() - {"widest", "pagerank", *COLUMNS})
 
 
 def test_weighted_searches_split_their_sources(device):

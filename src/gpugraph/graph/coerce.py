@@ -68,9 +68,11 @@ def as_placed(
 
 def as_placed_beside(graph: GraphLike, directed: bool | None, other: PlacedGraph) -> PlacedGraph:
     """As `as_placed`, but a bare matrix goes where `other` lies."""
-    if not isinstance(graph, Graph):
-        graph = Graph(graph, directed=directed, **other.placement._asdict())
-    return as_placed(graph, directed)
+    if isinstance(graph, Graph):
+        return as_placed(graph, directed)
+    if other.device.memory is not None:  # checking it on the device would take a second budget
+        return other.alike(as_placed(graph, directed, "cpu").data)
+    return as_placed(Graph(graph, directed=directed, **other.placement._asdict()))
 
 
 def as_undirected(

@@ -88,8 +88,9 @@ class Search:
         )
 
         def driver(call: Call) -> tuple[tuple[float, float], Iterable[Array]]:
-            for other in others if call.streamed or call.low_memory else ():
-                other.drop_layouts()
+            if call.streamed or call.low_memory or call.device.memory is not None:
+                for other in others:
+                    other.drop_layouts()
             placed = call.graph, *(other.beside(call.graph) for other in others)
             layers = [
                 Layer.of(call, graph, weight, self.weighted, needed_by)

@@ -29,8 +29,8 @@ from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer, Number
 from gpugraph.runtime.arrays import Array
 
 ROW_BITS = 30  # a row's links still fit 32 bits when each has been rounded up
-GAIN_UNITS = 2**46  # in all the weight; the sum of all passes must still fit an int64
 HEADROOM_BITS = 2  # in contraction's sums, likewise for rounding up
+GAIN_UNITS = 2**46  # in a score of 1; the sum of all passes must still fit an int64
 # While a dense level's communities are tiny, a smaller penalty is no reason to leave one. So a
 # vertex need not look up the volumes of the many to which it has the same link as to its own.
 MIN_OWN_PENALTY = 1 << (ROW_BITS - 16)

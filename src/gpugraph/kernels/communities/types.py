@@ -88,7 +88,7 @@ class Plan(NamedTuple):
     penalty_per_share: float  # in units of weight
     gain_per_unit: float  # turns a gain in units of weight into that fixed point
     min_gain: int  # a pass that gains no more is the last
-    patience: int  # so is one that gains under 1 / patience of what all passes have gained
+    patience: int  # unless it is 0, so is one with under 1 / patience of all passes' gain
     batches: int  # in each of the first passes
     doublings: int  # how often later passes double that
     crowded_passes: int  # in the first so many, so many vertices move that all choose again
