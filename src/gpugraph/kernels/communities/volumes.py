@@ -37,7 +37,7 @@ def expected_share(terms: Terms, volume: Array, group: Integer) -> Integer:
     total = i64(0)
     for column in range(columns(terms)):
         own = f64(volume[place(terms, group, column)])
-        other = f64(volume[place(terms, group, partner(terms, column))])
+        other = f64(volume[place(terms, group, partner(terms, u32(column)))])
         total += i64(terms.coefficient[column] * own * other * 2.0**SHARE_BITS)
     return total
 
