@@ -34,13 +34,12 @@ EXPECTED_FAILURES = {
     "test_louvain.py::test_none_weight_param": _SEEDED,
     "test_louvain.py::test_directed_partition": "it expects the communities in NetworkX's order",
     "test_louvain.py::test_multigraph": "it expects one partition of two graphs that differ",
-    "test_leiden.py::test_weights_matter[modularity]": _SEEDED,
+    "test_louvain.py::test_petersen": "it expects one of several equally good partitions",
     "test_leiden.py::test_directed_weights_matter[modularity]": _SEEDED,
     "test_leiden.py::test_expected_stable_across_code_changes_cpm": _SEEDED,
     "test_leiden.py::test_resolution_kwarg_cpm[Graph]": _SEEDED,
-    "test_leiden.py::test_undirected_selfloops[cpm]": "it expects two seeds to differ",
+    "test_leiden.py::test_resolution_kwarg_cpm[MultiGraph]": _SEEDED,
     "test_leiden.py::test_cpm_node_weights_on_G": "it expects a partition of lower quality",
-    "test_leiden.py::test_partitions_yields_copy": "it expects two levels, even if they are equal",
 }
 UNTESTED = {"floyd_warshall"}  # by version 3.7
 answered = collections.Counter()
