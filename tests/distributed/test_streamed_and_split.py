@@ -194,6 +194,9 @@ def test_awkward_shapes(shape, device):
     matrix = shape(3000)
     graph = gg.Graph(matrix, device=[device] * 2, memory=2 * tight(matrix, device))
     assert_like_resident(graph, STREAMED.keys() - {"widest", "pagerank", *COLUMNS})
+    for call in COLUMNS:
+        graph = gg.Graph(matrix, device=[device] * 2, memory=2 * tight(matrix, device, call))
+        assert_like_resident(graph, [call])
 
 
 def test_weighted_searches_split_their_sources(device):

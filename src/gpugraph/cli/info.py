@@ -23,8 +23,7 @@ def run(given: Namespace) -> None:
     if given.file is None:
         print(explain_choice())
         return
-    _, report = reading.read(
-        given.file, given, Placement("cpu", comm=comm.ALONE)
-    )  # a GPU is slow to start
+    on_cpu = Placement("cpu", comm=comm.ALONE)  # a GPU is slow to start
+    _, report = reading.read(given.file, given, on_cpu)
     for name, text in report.facts().items():
         print(f"{name}: {printable(text)}")

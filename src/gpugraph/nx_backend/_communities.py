@@ -126,9 +126,8 @@ def fast_label_propagation_communities(
 
 @offer(_propagation_passes, if_directed)  # there NetworkX listens only to successors
 def asyn_lpa_communities(G: Converted, weight: Any = None, seed: Any = None) -> Iterator[set[Any]]:
-    duplicates = (
-        "min" if weight is None else "sum"
-    )  # without weights, it counts each neighbour once
+    # Without weights, NetworkX counts each neighbour once.
+    duplicates = "min" if weight is None else "sum"
     return iter(_propagated(G, weight, duplicates, seed.randrange(2**31)))
 
 

@@ -21,8 +21,7 @@ def checked_labels(name: str, labels: Any, graph: GraphData) -> np.ndarray:
     labels = np.asarray(to_host(in_row_order(name, labels, graph)))
     if len(missing := np.flatnonzero(labels != labels)):  # finds NaN among objects too
         raise ValueError(f"{name}[{missing[0]}] is NaN; use -1 for a vertex that has no group")
-    if labels.dtype == object and all(isinstance(label, numbers.Real) for label in labels):
-        labels = np.array(labels.tolist())
+    labels = _unboxed(labels)
     is_alone = labels < 0 if labels.dtype.kind in "if" else np.zeros(n, bool)
     if labels.dtype.kind not in "iu" or labels.max(initial=0) >= n:
         try:
@@ -34,9 +33,7 @@ def checked_labels(name: str, labels: Any, graph: GraphData) -> np.ndarray:
 
 def checked_fixed(given: Any, graph: GraphData) -> np.ndarray:
     """The argument `fixed` as int32, with -1 for a vertex that is free."""
-    labels = np.asarray(to_host(in_row_order("fixed", given, graph, fill=-1)))
-    if labels.dtype == object and all(isinstance(label, numbers.Real) for label in labels):
-        labels = np.array(labels.tolist())
+    labels = _unboxed(np.asarray(to_host(in_row_order("fixed", given, graph, fill=-1))))
     if labels.dtype.kind not in "iuf":
         raise TypeError(
             f"fixed must hold integers, not {labels.dtype}; number the labels, for example with "
@@ -50,3 +47,10 @@ def checked_fixed(given: Any, graph: GraphData) -> np.ndarray:
             "a vertex that is free"
         )
     return labels.astype(np.int32)
+
+
+def _unboxed(labels: np.ndarray) -> np.ndarray:
+    """Objects that are all numbers become an array of numbers."""
+    if labels.dtype == object and all(isinstance(label, numbers.Real) for label in labels):
+        return np.array(labels.tolist())
+    return labels

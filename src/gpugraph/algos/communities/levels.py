@@ -112,6 +112,11 @@ class ResidentLevel(AnyLevel):
         return ResidentLevel(self.device, arrays, self._low_memory)
 
 
+def singletons(level: AnyLevel, volume: Array) -> Partition:
+    """Each vertex, which has this volume, in a group of its own."""
+    return Partition(level.device.xp.arange(level.n, dtype=np.uint32), volume, level.n)
+
+
 def crowded_passes(level: AnyLevel) -> int:
     """`Plan.crowded_passes`, if each vertex starts alone. It is one more as the rows double."""
     return (level.m // (CROWDED_ROW * level.n)).bit_length()

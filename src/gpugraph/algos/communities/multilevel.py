@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.algos.communities.levels import AnyLevel, Interior, crowded_passes
-from gpugraph.algos.communities.objective import Objective, Scored, singletons
+from gpugraph.algos.communities.levels import AnyLevel, Interior, crowded_passes, singletons
+from gpugraph.algos.communities.objective import Objective, Scored
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.gains import BATCHES, GAIN_UNITS, MAX_DOUBLINGS
 from gpugraph.kernels.communities.types import MoveState, Partition, Plan
@@ -82,9 +82,9 @@ class Optimizer:
         for _ in range(min(MAX_RUNS, runs_by_size, runs_by_depth) - 1):
             run = self._run(initial, baseline)
             best = max(best, run, key=lambda run: run.communities.score)
-        return (
-            best._replace(communities=self._connected(best.communities)) if self.refines else best
-        )
+        if self.refines:
+            return best._replace(communities=self._connected(best.communities))
+        return best
 
     def _run(self, initial: np.ndarray | None, baseline: float) -> Hierarchy:
         """`baseline` is the score of single vertices, from which relative gains count."""

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.algos.communities.levels import AnyLevel
+from gpugraph.algos.communities.levels import AnyLevel, singletons
 from gpugraph.algos.communities.quantized import TOTAL_BITS, QuantizedGraph
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.types import Partition, Terms
@@ -88,11 +88,6 @@ class Objective:
         total_degree = self.graph.total_degree
         inner_share = (total_degree - cut) / max(total_degree, 1)
         return Scored(groups, inner_share - self.strength * (share / 2**SHARE_BITS), cut, is_exact)
-
-
-def singletons(level: AnyLevel, volume: Array) -> Partition:
-    """Each vertex, which has this volume, in a group of its own."""
-    return Partition(level.device.xp.arange(level.n, dtype=np.uint32), volume, level.n)
 
 
 def modularity_objective(

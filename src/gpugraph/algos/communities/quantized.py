@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.communities.levels import AnyLevel, ResidentLevel
+from gpugraph.algos.communities.levels import AnyLevel, ResidentLevel, singletons
 from gpugraph.algos.communities.streamed.level import streamed_level
 from gpugraph.algos.weights import unequal_weights
-from gpugraph.kernels.communities.types import Level, Partition, Terms
+from gpugraph.kernels.communities.types import Level, Terms
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.directions import along, along_on_host, weighted_along_on_host, weights_along
 from gpugraph.layouts.weights import Weights
@@ -61,9 +61,8 @@ class QuantizedGraph:
     def singleton_cut(self) -> int:
         """The units of all entries but the loops."""
         if self._singleton_cut is None:
-            xp = self.device.xp
             level = self.exact
-            alone = Partition(xp.arange(level.n, dtype=np.uint32), level.degree[:0], level.n)
+            alone = singletons(level, volume=level.degree[:0])
             self._singleton_cut = level.renumber_and_score(alone, no_terms(self.device), True)[1]
         return self._singleton_cut
 

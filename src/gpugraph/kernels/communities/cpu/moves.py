@@ -130,18 +130,16 @@ def _run_passes(
 @serial
 def _take_active(level: Level, state: MoveState, chosen: Array) -> Array:
     """The active vertices, after a pass in which these have chosen. It may clear their flags."""
-    is_sparse = len(chosen) * SPARSE_PASS < len(state.active)
+    if len(chosen) * SPARSE_PASS >= len(state.active):
+        return np.flatnonzero(state.active)
     active = []
-    for vertex in range(0 if is_sparse else len(state.active)):
-        if state.active[vertex]:
-            active.append(vertex)
-    for vertex in chosen[: len(chosen) if is_sparse else 0]:
+    for vertex in chosen:
         start, end = level.indptr[vertex], level.indptr[u32(vertex + 1)]
         for entry in range(start, end + 1):
             near = level.indices[entry] if entry < end else vertex
             if state.active[near]:
                 state.active[near] = 0
-                active.append(near)
+                active.append(np.int64(near))
     return np.array(active)
 
 
