@@ -7,6 +7,7 @@ import logging
 import statistics
 import time
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -84,8 +85,10 @@ def test_a_quarter_of_the_edges_fit(name, task):
 
 
 @needs_gpu
-@pytest.mark.parametrize("task", STREAMED)
-@pytest.mark.parametrize("name", ["social18", "road18"])
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [*product(["social18", "road18"], STREAMED), *product(["follows18"], ["louvain", "leiden"])],
+)
 def test_least_memory(name, task):
     """Bytes per vertex, besides a tenth of the edges' columns."""
     from benchmarks import copies

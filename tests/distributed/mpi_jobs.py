@@ -62,6 +62,10 @@ def refusals(device):
         gg.bfs(graph, WORLD.rank)
     with pytest.raises(ValueError, match="same call"):
         gg.pagerank(graph) if is_last else gg.triangles(graph)
+    with pytest.raises(ValueError, match="layer_weights"):
+        gg.leiden_multiplex([MATRIX, graph], layer_weights=[1, -1 if is_last else 1])
+    with pytest.raises(ValueError, match="same call"):
+        gg.leiden_multiplex(graphs=[MATRIX, graph], seed=WORLD.rank)
     with pytest.raises(MemoryError, match="600 bytes are allowed"):
         gg.bfs(gg.Graph(MATRIX, memory=600 if is_last else None, **place), 0)
     assert_same(gg.bfs(graph, 0), depths(MATRIX, 0))

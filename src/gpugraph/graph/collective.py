@@ -34,17 +34,17 @@ def _leave_mpi() -> None:
 def collective(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
     """Mark a public function that all MPI ranks call, so that none is left waiting by an error.
 
-    The ranks are those of `comm=`, or of the `Graph`, first layer or index that has a `_comm`.
+    The ranks are those of `comm=`, or of any `Graph`, layer or index that has a `_comm`.
     """
 
     @functools.wraps(function)
     def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
         notice.begin_call()
         comm = as_comm(keywords.get("comm"))
-        for subject in *arguments[:2], keywords.get("graph"), keywords.get("graphs"):
-            if isinstance(subject, list | tuple) and subject:  # perhaps of layers
-                subject = subject[0]
-            if isinstance(found := getattr(subject, "_comm", None), Comm):
+        first = arguments[0] if arguments else keywords.get("graphs")
+        layers = first if isinstance(first, list | tuple) else ()
+        for subject in *arguments[:2], keywords.get("graph"), *layers:
+            if isinstance(found := getattr(subject, "_comm", None), Comm) and found.size > 1:
                 comm = found
         if comm.size == 1:
             return function(*arguments, **keywords)

@@ -103,7 +103,8 @@ class Mpi(Comm):
     @contextmanager
     def together(self, call: Callable[[], str] | None = None) -> Iterator[None]:
         with self._lock, self.current():
-            self._call = call or self._call
+            outer_call = self._call  # one public call may make another, such as `Graph`
+            self._call = call or outer_call
             try:
                 try:
                     yield
@@ -120,7 +121,7 @@ class Mpi(Comm):
                 (self._agreed,) = shared.args
                 raise shared.args[0] from None
             finally:
-                self._call = None if call else self._call
+                self._call = outer_call
 
     def require_same_call(self) -> None:
         self.require_alike(self._call and self._call(), "make the same call")
