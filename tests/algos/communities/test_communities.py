@@ -282,7 +282,11 @@ def test_leiden_splits_initial_communities(device):
 
 
 @every_method
-def test_refinement_makes_connected_parts_of_each_community(method, device, monkeypatch, one_run):
+@pytest.mark.parametrize("free_margin", [0, 1], ids=["by gain", "by links"])
+def test_refinement_makes_connected_parts_of_each_community(
+    free_margin, method, device, monkeypatch, tune, one_run
+):
+    tune("algos.communities.multilevel.FREE_MARGIN", free_margin)
     refine = Optimizer._refined
     sizes = []
 

@@ -59,9 +59,16 @@ def test_rows_sorted_by_warps(find, weighted, tune):
 @both_algorithms
 def test_every_size_of_team(find, weighted, tune):
     tune("kernels.communities.cuda.shared_hash.MAX_PER_THREAD", 1)
+    tune("kernels.communities.cuda.worklist.MAX_PER_LANE", 1)
     tune("kernels.communities.cuda.worklist.ENTRIES_PER_LANE", 1)
     tune("kernels.communities.cuda.high_degree.PIECE_PER_THREAD", 1)
     assert_like_the_cpu(find, hubs_and_cliques(), weighted)
+
+
+def test_some_vertices_refine_by_links_alone(tune):
+    tune("algos.communities.levels.CROWDED_ROW", 1)
+    tune("algos.communities.multilevel.FREE_MARGIN", 4)
+    assert_like_the_cpu(gg.leiden, hubs_and_cliques(), max_levels=2)
 
 
 @pytest.mark.parametrize("method", ["auto", "sort"])
@@ -75,6 +82,7 @@ def test_admission(method):
 
 def test_fixed_labels(tune):
     tune("kernels.communities.cuda.shared_hash.MAX_PER_THREAD", 1)
+    tune("kernels.communities.cuda.worklist.MAX_PER_LANE", 1)
     tune("kernels.communities.cuda.high_degree.PIECE_PER_THREAD", 1)
     fixed = np.where(np.arange(79) % 25, -1, np.arange(79))
     found, expected = (

@@ -37,6 +37,7 @@ MIN_REFINED_GAIN = 1e-3  # instead, if the next level will go on moving the part
 MIN_REFINED_SHARE = 0.05
 # So they are once a level gains nothing, and has communities for this share of its vertices.
 NEARLY_ALONE = 0.9
+FREE_MARGIN = 256  # see `Plan`: so small a penalty hardly does more than break ties
 # To bound memory and time, a level is saved for the way back only if it has at most this share of
 # the entries of the last one saved.
 SHRINKAGE = 2 / 3
@@ -176,6 +177,8 @@ class Optimizer:
         level, links, _ = interior
         # Vertices of one batch do not join each other here, so there must be two batches.
         plan = self._plan(0.0, REFINING_PATIENCE, max(self.batches, 2))
+        if crowded_passes(level):  # on a sparse level, that would save little and cost modularity
+            plan = plan._replace(free_margin=FREE_MARGIN)
         state = _starting_state(_Stage(level, volume), singletons(level, volume))[0]
         state = state._replace(
             parent=parents.label, parent_volume=parents.volume, parent_link=links
@@ -207,6 +210,7 @@ class Optimizer:
             batches=batches,
             doublings=MAX_DOUBLINGS,
             crowded_passes=0,
+            free_margin=0,
             salt=self.salts.getrandbits(31),
         )
 

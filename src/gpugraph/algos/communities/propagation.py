@@ -121,6 +121,7 @@ def _settle(call: Call, level: AnyLevel, state: MoveState, seed: int) -> None:
         batches=BATCHES,
         doublings=0,
         crowded_passes=0 if len(state.is_fixed) else crowded_passes(level),
+        free_margin=0,
         salt=0,
     )
     passes = 0

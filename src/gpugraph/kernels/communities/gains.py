@@ -58,6 +58,7 @@ class Mover(NamedTuple):
     scale: Number  # from units of weight to its own scale
     penalty_rate: Number  # for each unit of volume that it joins, in the first column
     own_penalty: Integer  # for the rest of its community
+    is_free: Flag  # if so, it pays no penalty for joining
     salt: Integer  # breaks its ties
 
 
@@ -130,8 +131,9 @@ def mover_at(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: I
     own_penalty += later_penalties(state, plan, vertex, scale, community, True)
     if plan.crowded_passes and own_penalty < MIN_OWN_PENALTY:
         own_penalty = i64(0)
+    is_free = plan.free_margin > 0 and is_well_connected(state, plan, vertex, plan.free_margin)
     salt = scrambled(u32(vertex + batch.salt))  # with one for all, a label could flood the graph
-    return Mover(vertex, community, scale, rate, own_penalty, salt)
+    return Mover(vertex, community, scale, rate, own_penalty, is_free, salt)
 
 
 def is_refining(state: MoveState) -> bool:
@@ -151,7 +153,7 @@ def may_move(state: MoveState, plan: Plan, vertex: Integer) -> Flag:
     """Any vertex that is not fixed; but in refinement only one that is alone and well connected."""
     if not is_refining(state):
         return not len(state.is_fixed) or state.is_fixed[vertex] == 0
-    return is_alone(state, plan, vertex) and is_well_connected(state, plan, vertex)
+    return is_alone(state, plan, vertex) and is_well_connected(state, plan, vertex, 1)
 
 
 def staying_gain(mover: Mover, own_link: Integer) -> Integer:
@@ -175,6 +177,8 @@ def offer_of(
 def joining_penalty(
     state: MoveState, plan: Plan, mover: Mover, community: Integer, volume: Integer
 ) -> Integer:
+    if mover.is_free:
+        return i64(0)
     later = later_penalties(state, plan, mover.vertex, mover.scale, community, False)
     return penalty(mover.penalty_rate, volume) + later
 
@@ -195,11 +199,11 @@ def decide(
     gain = i64(f64(offered - staying) / f64(mover.scale) * plan.gain_per_unit) + 1
     amount = u32(offered - staying)
     if offer == 0:
-        is_free = mover.community != vertex and has_no_guests(state, plan.terms, vertex)
-        return Decision(u32(vertex), amount, gain) if is_free else no_move()
+        is_empty = mover.community != vertex and has_no_guests(state, plan.terms, vertex)
+        return Decision(u32(vertex), amount, gain) if is_empty else no_move()
     target = u32(u32(u32(offer & 0xFFFFFFFF) * u32(GOLDEN_INVERSE)) ^ mover.salt)
     if is_refining(state):
-        if not is_well_connected(state, plan, target):
+        if not is_well_connected(state, plan, target, 1):
             return no_move()
         volume = first_column(plan.terms, state.volume, target)
         amount = u32(offered + joining_penalty(state, plan, mover, target, volume))

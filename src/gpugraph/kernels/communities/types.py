@@ -92,6 +92,9 @@ class Plan(NamedTuple):
     batches: int  # in each of the first passes
     doublings: int  # how often later passes double that
     crowded_passes: int  # in the first so many, so many vertices move that all choose again
+    # Unless it is 0, a vertex in refinement whose link to its parent is so many times its penalty
+    # there chooses by links alone. That spares it looking up any volume.
+    free_margin: int
     salt: int  # for the hashes that deal vertices into batches and break ties
 
 

@@ -90,18 +90,21 @@ def has_no_guests(state: MoveState, terms: Terms, vertex: Integer) -> Flag:
     return True
 
 
-def is_well_connected(state: MoveState, plan: Plan, community: Integer) -> Flag:
-    """In refinement: whether parting `community` from its parent would gain nothing."""
+def is_well_connected(state: MoveState, plan: Plan, community: Integer, margin: int) -> Flag:
+    """In refinement: whether its link to the rest of its parent is `margin` times its penalty.
+
+    If the margin is 1, parting `community` from its parent would gain nothing.
+    """
     terms = plan.terms
     parent = state.parent[community]
     link = f64(state.parent_link[community])
     expected = 0.0
     column = u32(0)
-    while column < columns(terms) and link >= expected:
+    while column < columns(terms) and link >= margin * expected:
         own = state.volume[place(terms, community, partner(terms, column))]
         whole = state.parent_volume[place(terms, parent, column)]
         rest = whole - state.volume[place(terms, community, column)]
         share = terms.coefficient[column] * f64(own) * f64(rest)
         expected += min(share * plan.penalty_per_share, MAX_UNITS)
         column = u32(column + 1)
-    return link >= expected
+    return link >= margin * expected

@@ -5,7 +5,7 @@ from numpy import uint32 as u32
 from gpugraph.kernels.communities.cuda.compiled import gains
 from gpugraph.kernels.communities.gains import Batch, Decision
 from gpugraph.kernels.communities.types import Level, MoveState, Proposals
-from gpugraph.kernels.primitives.cuda.warp import four_at, four_from
+from gpugraph.kernels.primitives.cuda.warp import four_at, four_in_passing
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.jit.cuda import device_function
 
@@ -41,7 +41,7 @@ def activate_neighbours(
     if gains.tells_neighbours(state, batch, target):
         stamp = gains.stamp_of(batch.number)
         while entry < end:
-            neighbours = four_from(level.indices, entry, step, end)
+            neighbours = four_in_passing(level.indices, entry, step, end)
             communities = four_at(state.label, neighbours)
             for k in range(4):
                 if entry < end and gains.unsettles(batch, target, neighbours[k], communities[k]):

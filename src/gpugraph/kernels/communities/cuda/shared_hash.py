@@ -19,12 +19,12 @@ from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
     Four,
     four_at,
-    four_from,
+    four_in_passing,
     lane,
+    team_count,
     team_max,
-    team_sum,
 )
-from gpugraph.kernels.primitives.types import NOBODY, Integer
+from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function
 
@@ -101,10 +101,10 @@ def add_up_links(
     own_link = u32(0)
     entry = u32(start + team.rank)
     while entry < end:
-        heads = four_from(level.indices, entry, team.size, end)
+        heads = four_in_passing(level.indices, entry, team.size, end)
         weights = mover.scale, mover.scale, mover.scale, mover.scale
         if len(level.weights):
-            a, b, c, d = four_from(level.weights, entry, team.size, end)
+            a, b, c, d = four_in_passing(level.weights, entry, team.size, end)
             weights = a * mover.scale, b * mover.scale, c * mover.scale, d * mover.scale
         communities = four_at(state.label, heads)
         for k in range(4):
@@ -170,19 +170,31 @@ def best_of_four(
     least = max(u32(gain_to_beat + 1), u32(best >> 32))
     if max(max(links[0], links[1]), max(links[2], links[3])) < least:
         return best
-    terms = plan.terms
-    own = mover.community
     first_columns = (
-        volumes.first_column(terms, state.volume, communities[0] if links[0] >= least else own),
-        volumes.first_column(terms, state.volume, communities[1] if links[1] >= least else own),
-        volumes.first_column(terms, state.volume, communities[2] if links[2] >= least else own),
-        volumes.first_column(terms, state.volume, communities[3] if links[3] >= least else own),
+        _volume_if(links[0] >= least, state, plan, mover, communities[0]),
+        _volume_if(links[1] >= least, state, plan, mover, communities[1]),
+        _volume_if(links[2] >= least, state, plan, mover, communities[2]),
+        _volume_if(links[3] >= least, state, plan, mover, communities[3]),
     )
     for k in range(4):
         if links[k] >= least:
             offer = gains.offer_of(state, plan, mover, communities[k], links[k], first_columns[k])
             best = max(best, offer)
     return best
+
+
+@device_function
+def _volume_if(
+    may_win: Flag, state: MoveState, plan: Plan, mover: Mover, community: Integer
+) -> Integer:
+    """The community's first column, if it is needed. A branch would keep loads from overlapping.
+
+    The cache drops volumes first, because labels are smaller and more often needed.
+    """
+    at = volumes.place(
+        plan.terms, community if may_win and not mover.is_free else mover.community, 0
+    )
+    return cuda.ldcs(state.volume, at) if volumes.columns(plan.terms) else i64(0)
 
 
 @device_function
@@ -203,7 +215,7 @@ def _add(table: Table, team: Team, slots: Integer, community: Integer, link: Int
 def _sum_over_team(table: Table, team: Team, value: Integer) -> Integer:
     """The sum of every member's value. It is also a barrier for the team."""
     cuda.syncwarp()
-    total = team_sum(i64(value), min(team.size, WARP))
+    total = i64(team_count(value, min(team.size, WARP)))
     if team.size > WARP:
         if lane() == 0:
             table.warp_results[cuda.threadIdx.x // WARP] = total

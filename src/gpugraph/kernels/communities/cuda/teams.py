@@ -102,8 +102,8 @@ def _propose_row(
 
     A team with nothing to do gets an empty row, since all lanes must reach each warp operation.
     """
-    vertex = proposals.vertex[min(at, u32(end_of_bin - 1))]
-    start, end = level.indptr[vertex], level.indptr[u32(vertex + 1)]
+    vertex = cuda.ldcs(proposals.vertex, min(at, u32(end_of_bin - 1)))
+    start, end = cuda.ldcs(level.indptr, vertex), cuda.ldcs(level.indptr, u32(vertex + 1))
     mover = gains.mover_at(level, state, plan, batch, vertex)
     may_move = at < end_of_bin and gains.may_move(state, plan, vertex)
     end = end if may_move else start

@@ -25,6 +25,7 @@ SIZE_CLASSES = 8
 BINS = (BATCHES << MAX_DOUBLINGS) * SIZE_CLASSES
 BOUNDS = BINS + 1
 ENTRIES_PER_LANE = 4  # more would waste fewer lanes on deciding, but lengthen the wait for loads
+MAX_PER_LANE = 8  # in a whole warp; with more, probing its fuller table takes longer than a block
 
 
 class Bins(NamedTuple):
@@ -113,7 +114,7 @@ def _bin_of(level: Level, batch: Batch, vertex: Integer) -> tuple[Integer, Integ
     first = u32(gains.batch_number_of(batch, vertex) * SIZE_CLASSES)
     if high_degree.is_high(length):
         return u32(first + HIGH_DEGREE), high_degree.count_pieces(length)
-    if length > shared_hash.MAX_PER_THREAD * WARP:
+    if length > MAX_PER_LANE * WARP:
         return u32(first + WHOLE_BLOCK), u32(1)
     size_class = u32(0)
     while size_class < WHOLE_WARP and length > u32(ENTRIES_PER_LANE << size_class):

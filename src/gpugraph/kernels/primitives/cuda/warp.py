@@ -73,6 +73,16 @@ def team_sum(value: Number, team_size: Integer) -> Number:
 
 
 @device_function
+def team_count(count: Integer, team_size: Integer) -> Integer:
+    """As `team_sum`, for a sum that fits a uint32. It takes half the shuffles."""
+    step = u32(team_size >> 1)
+    while step:
+        count = u32(count + u32(cuda.shfl_xor_sync(ALL_LANES, i32(count), step)))
+        step = u32(step >> 1)
+    return count
+
+
+@device_function
 def team_max(value: Number, team_size: Integer) -> Number:
     """The largest `value` in this lane's team."""
     step = u32(team_size >> 1)
@@ -115,6 +125,18 @@ def four_from(values: Array, start: Integer, step: Integer, end: Integer) -> Fou
         values[min(u32(start + step), last)],
         values[min(u32(start + 2 * step), last)],
         values[min(u32(start + 3 * step), last)],
+    )
+
+
+@device_function
+def four_in_passing(values: Array, start: Integer, step: Integer, end: Integer) -> Four:
+    """As `four_from`, for values that the cache should drop first, to keep others."""
+    last = u32(end - 1)
+    return (
+        cuda.ldcs(values, start),
+        cuda.ldcs(values, min(u32(start + step), last)),
+        cuda.ldcs(values, min(u32(start + 2 * step), last)),
+        cuda.ldcs(values, min(u32(start + 3 * step), last)),
     )
 
 
