@@ -117,6 +117,10 @@ def singletons(level: AnyLevel, volume: Array) -> Partition:
     return Partition(level.device.xp.arange(level.n, dtype=np.uint32), volume, level.n)
 
 
+def is_dense(level: AnyLevel) -> bool:
+    return level.m >= CROWDED_ROW * level.n
+
+
 def crowded_passes(level: AnyLevel) -> int:
     """`Plan.crowded_passes`, if each vertex starts alone. It is one more as the rows double."""
     return (level.m // (CROWDED_ROW * level.n)).bit_length()

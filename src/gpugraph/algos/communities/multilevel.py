@@ -16,7 +16,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.algos.communities.levels import AnyLevel, Interior, crowded_passes, singletons
+from gpugraph.algos.communities.levels import (
+    AnyLevel,
+    Interior,
+    crowded_passes,
+    is_dense,
+    singletons,
+)
 from gpugraph.algos.communities.objective import Objective, Scored
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.gains import BATCHES, GAIN_UNITS, MAX_DOUBLINGS
@@ -36,11 +42,13 @@ MIN_REFINED_GAIN = 1e-3  # instead, if the next level will go on moving the part
 # levels would shrink slowly, so the communities themselves are contracted.
 MIN_REFINED_SHARE = 0.05
 # So they are once a level gains nothing, and has communities for this share of its vertices.
-NEARLY_ALONE = 0.9
+NEARLY_ALONE = 0.8
 FREE_MARGIN = 256  # see `Plan`: so small a penalty hardly does more than break ties
 # To bound memory and time, a level is saved for the way back only if it has at most this share of
 # the entries of the last one saved.
 SHRINKAGE = 2 / 3
+COSTLY_SHRINKAGE = 1 / 2  # instead, for a large and dense level, where another look gains least
+LARGE_LEVEL = 1 << 20  # entries
 MIN_SCRATCH_ENTRIES = 1 << 18  # for contraction, which otherwise takes as many as the graph has
 # More runs find better communities. The limits on their entries and levels, in all, bound the time.
 MAX_RUNS = 5
@@ -123,7 +131,7 @@ class Optimizer:
             if groups is None:
                 return communities, groupings, saved
             groupings.append(groups.label)
-            is_saved = stage.level.m <= SHRINKAGE * saved_entries
+            is_saved = stage.level.m <= _shrinkage(stage.level) * saved_entries
             saved.append((stage if is_saved else None, communities.score))
             saved_entries = stage.level.m if is_saved else saved_entries
             stage = self._contracted(stage, groups, scratch_entries)
@@ -177,7 +185,7 @@ class Optimizer:
         level, links, _ = interior
         # Vertices of one batch do not join each other here, so there must be two batches.
         plan = self._plan(0.0, REFINING_PATIENCE, max(self.batches, 2))
-        if crowded_passes(level):  # on a sparse level, that would save little and cost modularity
+        if is_dense(level):  # on a sparse level, that would save little and cost modularity
             plan = plan._replace(free_margin=FREE_MARGIN)
         state = _starting_state(_Stage(level, volume), singletons(level, volume))[0]
         state = state._replace(
@@ -218,6 +226,10 @@ class Optimizer:
         """Each community split into its components, which cuts no weight and costs no score."""
         roots = self.objective.graph.rounded.roots_within(communities.groups.label)
         return self.objective.score_labels(roots, len(roots), like=communities)
+
+
+def _shrinkage(level: AnyLevel) -> float:
+    return COSTLY_SHRINKAGE if level.m > LARGE_LEVEL and is_dense(level) else SHRINKAGE
 
 
 def _better(start: Scored, moved: Scored) -> Scored:
