@@ -69,6 +69,12 @@ def layered(graph, **options):
     return gg.leiden_multiplex([graph, chain], layer_weights=[3, 1], **options)
 
 
+def placed(graph, **options):
+    """Off the origin, so that the tolerance is a share of the picture. Rounding soon grows."""
+    positions = gg.layout(graph, iterations=2, **options)
+    return positions + 9 * abs(positions).max() if len(positions) else positions
+
+
 def indexed(graph, **options):
     index = gg.ScanIndex(graph, **options)
     return index.cluster(0.4, 3), index.sweep([0.2, 0.6], 2)
@@ -79,6 +85,11 @@ _REQUIRED = {
     "source": ends,
     "origins": spread,
     "destinations": lambda graph: spread(graph)[::-1] // 2,
+    "u": spread,
+    "v": lambda graph: spread(graph)[::-1] // 2,
+    "seeds": spread,
+    "starts": spread,
+    "length": lambda graph: 6,
     "demand": trips,
     "values": lambda graph: np.arange(2.0 * size(graph)).reshape(-1, 2) % 7,
     "cutoff": lambda graph: 3,
@@ -91,11 +102,14 @@ _FIXED = {
     gg.eigenvector: {"tol": 0, "max_iter": 4},
     gg.hits: {"tol": 0, "max_iter": 4},
     gg.katz: {"alpha": 1e-6},
+    gg.personalized_pagerank: {"tol": 0, "max_iter": 4, "top": 2**31},  # rounding breaks ties
+    gg.random_walks: {"p": 2, "q": 0.25},
 }
 # Algorithms that take more than a plain call.
 _BESPOKE = {
     gg.run: {"widest": widest, "walks": walks},
     gg.ScanIndex: {"index": indexed},
+    gg.layout: {"layout": placed},
     gg.leiden_multiplex: {"leiden_multiplex": layered},
 }
 # Seeded shuffles of the calls depend on this order. Any others follow, in the catalog's.

@@ -24,7 +24,9 @@ FUNCTIONS = """
     bfs_layers descendants_at_distance descendants ancestors ego_graph eccentricity diameter radius
     center periphery average_shortest_path_length betweenness_centrality_subset
     edge_betweenness_centrality_subset label_propagation_communities asyn_lpa_communities
-    fast_label_propagation_communities
+    fast_label_propagation_communities jaccard_coefficient adamic_adar_index
+    resource_allocation_index preferential_attachment common_neighbor_centrality
+    cn_soundarajan_hopcroft ra_index_soundarajan_hopcroft within_inter_cluster forceatlas2_layout
 """
 
 

@@ -23,8 +23,11 @@ from gpugraph.algos.distances.closeness import closeness, harmonic
 from gpugraph.algos.distances.eccentricity import average_distance, diameter, eccentricity
 from gpugraph.algos.distances.matrices import distances, distances_within
 from gpugraph.algos.distances.routes import routes
+from gpugraph.algos.drawing.forceatlas2 import layout
 from gpugraph.algos.forests.spanning import spanning_forest
 from gpugraph.algos.intersections.clustering import clustering
+from gpugraph.algos.intersections.pairs import pair_similarity
+from gpugraph.algos.intersections.partners import most_similar
 from gpugraph.algos.intersections.scan import scan
 from gpugraph.algos.intersections.scan_index import ScanIndex
 from gpugraph.algos.intersections.triangles import (
@@ -36,7 +39,9 @@ from gpugraph.algos.paths.single_source import bfs, predecessors, sssp
 from gpugraph.algos.programs.vertex_program import VertexProgram, run
 from gpugraph.algos.ranking.katz import katz
 from gpugraph.algos.ranking.pagerank import pagerank
+from gpugraph.algos.ranking.personalized import personalized_pagerank
 from gpugraph.algos.ranking.spectral import eigenvector, hits
+from gpugraph.algos.walks.walks import random_walks
 from gpugraph.graph import Graph
 from gpugraph.graph.coerce import provide as _provide
 from gpugraph.io import old_pickles as _old_pickles
@@ -69,12 +74,17 @@ __all__ = [
     "hits",
     "katz",
     "label_propagation",
+    "layout",
     "leiden",
     "leiden_multiplex",
     "louvain",
     "modularity",
+    "most_similar",
     "pagerank",
+    "pair_similarity",
+    "personalized_pagerank",
     "predecessors",
+    "random_walks",
     "read",
     "routes",
     "run",

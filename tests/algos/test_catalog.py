@@ -90,9 +90,11 @@ def test_the_result_is_of_the_kind_that_the_row_says(name):
             assert isinstance(result, float)
         case Kind.HITS:
             assert result.hubs.shape == result.authorities.shape == MATRIX.shape[:1]
-        case Kind.PER_EDGE | Kind.FOREST | Kind.NEAR_PAIRS:
+        case Kind.PER_EDGE | Kind.FOREST | Kind.NEAR_PAIRS | Kind.BEST_PAIRS:
             assert isinstance(result, sp.csr_array)
-        case Kind.PER_VALUE:
+        case Kind.PER_PAIR | Kind.WALKS:
+            assert len(result) == len(spread(MATRIX))
+        case Kind.PER_VALUE | Kind.POSITIONS:
             assert result.shape == (MATRIX.shape[0], 2)
         case Kind.DISTANCE_MATRIX:
             assert result.shape == (len(spread(MATRIX)), MATRIX.shape[0])

@@ -18,6 +18,7 @@ TINY = 2.0**-140  # float32 has 9 bits left there
 WEIGHTED = [name for name, row in ROWS.items() if "weighted" in row.parameters]
 WEIGHTED += ["sssp", "widest", "spanning_forest"]
 WEIGHTED.remove("katz")  # whose alpha would have to be scaled too
+WEIGHTED.remove("layout")  # and its gravity
 # Those whose answers grow with the weights.
 LENGTHS = {"sssp", "widest", "degree", "spanning_forest", "distances", "distances_within", "routes"}
 LENGTHS |= {"eccentricity", "diameter", "average_distance"}

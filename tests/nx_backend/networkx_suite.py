@@ -10,7 +10,7 @@ from gpugraph.nx_backend._offers import OFFERS
 MODULES = [
     f"networkx.algorithms.{package}tests.test_{name}"
     for package, names in {
-        "": "cluster core dag distance_measures",
+        "": "cluster core dag distance_measures link_prediction",
         "centrality.": """betweenness_centrality betweenness_centrality_subset closeness_centrality
             eigenvector_centrality harmonic_centrality katz_centrality""",
         "community.": "label_propagation leiden louvain quality",
@@ -21,7 +21,7 @@ MODULES = [
         "tree.": "mst",
     }.items()
     for name in names.split()
-] + ["networkx.generators.tests.test_ego"]
+] + ["networkx.generators.tests.test_ego", "networkx.drawing.tests.test_layout"]
 _NAN = "with k=1 NetworkX gives the sampled node NaN, and gpugraph gives it 0"
 _SEEDED = "it expects the local optimum that NetworkX's own order of moves reaches with this seed"
 EXPECTED_FAILURES = {

@@ -8,9 +8,11 @@ import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from scipy.spatial.distance import pdist
 
 import gpugraph as gg
+from benchmarks import graphs
 
 mpl.use("Agg")
 pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("error")]
@@ -127,3 +129,70 @@ def test_docstring_examples(name):
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted
     assert not failed
+
+
+def test_a_large_graph_is_drawn_whole_on_its_layout(device):
+    graph = gg.Graph(graphs.build("social11"), device=device)
+    ax = gg.plot.graph(graph, whole=True)
+    (dots,), (edges,) = ax.collections, ax.images
+    assert np.array_equal(dots.get_offsets(), gg.layout(graph, weighted=False))
+    assert ax.get_title() == ""
+    left, right, bottom, top = edges.get_extent()
+    assert (np.abs([left, bottom] - dots.get_offsets().min(axis=0)) < (right - left) / 999).all()
+    assert (np.abs([right, top] - dots.get_offsets().max(axis=0)) < (right - left) / 999).all()
+
+
+def test_a_high_max_vertices_draws_any_graph_whole(ring, tune):
+    tune("plot._graph.MAX_LAYOUT_VERTICES", 5)
+    dots = gg.plot.graph(ring, max_vertices=20).collections[1]
+    assert np.array_equal(dots.get_offsets(), gg.layout(ring, weighted=False))
+
+
+def test_the_image_has_each_edge_in_the_colours_of_its_ends(tune):
+    tune("plot._graph.MIN_IMAGE_ENTRIES", 0)
+    tune("plot._edges.PIXELS", 101)
+    tune("plot._edges.POINTS_AT_ONCE", 150)
+    corner = gg.Graph.from_edges([0, 1], [1, 2], device="cpu")
+    ax = gg.plot.graph(corner, labels=[0, 1, 1], pos=[[0, 0], [2, 0], [2, 1]], whole=True)
+    image, colours = ax.images[0].get_array(), ax.collections[0].get_facecolors()
+    assert image.shape == (51, 101, 4)
+    assert image[0, 1:-1, 3].all()
+    assert image[1:-1, -1, 3].all()
+    assert not image[1:, :-1, 3].any()
+    assert np.allclose(image[[0, 0, 40], [20, 80, 100], :3] / 255, colours[:, :3], atol=0.01)
+
+
+@pytest.mark.parametrize("as_keyword", [False, True])
+def test_edge_scores_colour_and_widen_the_edges(as_keyword, ring):
+    flow, pos = gg.edge_bc(ring), np.column_stack([np.arange(20), np.arange(20) ** 2])
+    arguments = {"edge_scores" if as_keyword else "scores": flow}
+    lines = gg.plot.graph(ring, pos=pos, name="flow", **arguments).collections[1]
+    ends = np.array(lines.get_segments())[:, :, 0].astype(int).T
+    assert ends.shape == (2, ring.n_edges)
+    assert np.array_equal(lines.get_array(), flow[*ends])
+    assert (np.diff(lines.get_array()) >= 0).all()  # so the busiest lie on top
+    assert np.array_equal(np.diff(lines.get_linewidths()) > 1e-9, np.diff(flow[*ends]) > 1e-9)
+    assert lines.colorbar.ax.get_ylabel() == "flow"
+
+
+def test_of_very_many_edges_the_highest_scores_show(tune):
+    tune("plot._edges.MAX_LINES", 2)
+    tune("plot._graph.MAX_DOTS_WITHOUT_POS", 3)
+    scores = sp.diags_array([[5, 1, 9, np.nan, 7, 2], [8, 0, 0, 0, 0, 0]], offsets=[1, -1])
+    ax = gg.plot.graph(nx.to_scipy_sparse_array(nx.path_graph(7)), edge_scores=scores)
+    assert ax.collections[1].get_array().tolist() == [7, 8, 9]
+    assert len(ax.collections[2].get_offsets()) == 7
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"edge_scores": np.ones(44)}, TypeError, "must be a sparse matrix"),
+        ({"edge_scores": sp.eye_array(3)}, ValueError, "the graph has 20 vertices"),
+        ({"edge_scores": sp.eye_array(20), "max_vertices": 5}, ValueError, "needs them all"),
+        ({"whole": True, "max_vertices": 5}, ValueError, "whole=True needs them all"),
+    ],
+)
+def test_errors_in_drawing_whole(options, error, words, ring):
+    with pytest.raises(error, match=words):
+        gg.plot.graph(ring, **options)

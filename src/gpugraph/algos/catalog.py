@@ -29,13 +29,15 @@ from gpugraph.algos.distances.closeness import closeness, harmonic
 from gpugraph.algos.distances.eccentricity import average_distance, diameter, eccentricity
 from gpugraph.algos.distances.matrices import distances, distances_within
 from gpugraph.algos.distances.routes import routes
+from gpugraph.algos.drawing.forceatlas2 import layout
 from gpugraph.algos.forests.spanning import spanning_forest
 from gpugraph.algos.intersections import counting
 from gpugraph.algos.intersections.clustering import clustering
+from gpugraph.algos.intersections.pairs import pair_similarity
+from gpugraph.algos.intersections.partners import most_similar
 from gpugraph.algos.intersections.scan import scan
 from gpugraph.algos.intersections.scan_index import ScanIndex
 from gpugraph.algos.intersections.triangles import (
-    MEASURES,
     common_neighbors,
     similarity,
     triangles,
@@ -45,9 +47,12 @@ from gpugraph.algos.programs import engines
 from gpugraph.algos.programs.vertex_program import run
 from gpugraph.algos.ranking.katz import katz
 from gpugraph.algos.ranking.pagerank import pagerank
+from gpugraph.algos.ranking.personalized import personalized_pagerank
 from gpugraph.algos.ranking.spectral import eigenvector, hits
 from gpugraph.algos.structure import degree
+from gpugraph.algos.walks.walks import random_walks
 from gpugraph.graph.arguments import DIRECTIONS
+from gpugraph.kernels.intersections.measures import MEASURES
 from gpugraph.layouts.edges import RULES
 from gpugraph.layouts.partitions import BALANCES, PARTITIONS
 
@@ -68,7 +73,11 @@ class Kind(Enum):
     DISTANCES = auto()  # for each row; negative or infinite if it is not reached
     DISTANCE_MATRIX = auto()  # from each source to each target
     NEAR_PAIRS = auto()  # a sparse matrix of distances, from each source to the rows near it
+    BEST_PAIRS = auto()  # a sparse matrix with the `top` scores of each source or seed
+    PER_PAIR = auto()  # a score for each pair of the arguments `u` and `v`
     ROUTES = auto()
+    WALKS = auto()
+    POSITIONS = auto()  # an x and a y for each row
     PREDECESSORS = auto()  # a row for each row, or -1
     TRIANGLES = auto()  # a count for each row, so that each triangle is counted three times
     LABELS = auto()  # a group for each row
@@ -161,6 +170,13 @@ ALGORITHMS = (
         Command("pagerank", "rank by PageRank", "--directed --personalization ann",
                 Kind.PER_VERTEX, "pagerank"),
         methods=engines.METHODS, tolerance=1e-6,
+    ),
+    Algorithm(
+        personalized_pagerank,
+        Command("personalized-pagerank", "rank the vertices near each seed",
+                "--seeds ann bo --top 5",
+                Kind.BEST_PAIRS, "pagerank"),
+        streams=False, tolerance=1e-5,
     ),
     Algorithm(
         eigenvector,
@@ -309,6 +325,21 @@ ALGORITHMS = (
         methods=counting.METHODS, choices={"measure": MEASURES}, needs_undirected=True,
     ),
     Algorithm(
+        pair_similarity,
+        Command("pair-similarity", "score given pairs by how alike their neighbours are",
+                "--u ann bo --v cy cy",
+                Kind.PER_PAIR, "similarity"),
+        choices={"measure": MEASURES}, needs_undirected=True, streams=False,
+    ),
+    Algorithm(
+        most_similar,
+        Command("most-similar", "suggest new edges for each vertex",
+                "--measure adamic_adar --top 5 -o partners.csv",
+                Kind.BEST_PAIRS, "similarity",
+                help={"sources": "find partners only for these vertices"}),
+        choices={"measure": MEASURES}, needs_undirected=True, streams=False,
+    ),
+    Algorithm(
         scan,
         Command("scan", "find clusters, hubs and outliers", "--eps 0.5 --mu 3 -o roles.csv",
                 Kind.SCAN_CLUSTERS, "cluster,role"),
@@ -349,6 +380,18 @@ ALGORITHMS = (
         modularity,
         Command("modularity", "score given communities", "--labels labels.csv",
                 Kind.SCALAR, "modularity"),
+    ),
+    Algorithm(
+        random_walks,
+        Command("random-walks", "take a random walk from each start", "--length 40 -o walks.csv",
+                Kind.WALKS, "walk"),
+        streams=False,
+    ),
+    Algorithm(
+        layout,
+        Command("layout", "place the vertices on a page, by ForceAtlas2", "--linlog -o places.csv",
+                Kind.POSITIONS, "x,y"),
+        streams=False, tolerance=1e-3,
     ),
 )
 # fmt: on

@@ -36,10 +36,16 @@ def nonnegative_weights(call: Call, needed_by: str, adds_up: bool = False) -> We
     return weights
 
 
-def unequal_weights(call: Call, needed_by: str) -> Weights | None:
-    """Finite weights for an answer that depends only on their ratios, or None if all are alike."""
+def finite_weights(call: Call, needed_by: str) -> Weights:
+    """Weights that are strengths: finite, and not negative."""
     weights = nonnegative_weights(call, needed_by, adds_up=True)
     if weights.largest == math.inf:
         entry = call.graph.data.describe_entry(int(weights.values.argmax()))
         raise ValueError(f"{entry}, but {needed_by} needs finite weights; correct the infinite one")
+    return weights
+
+
+def unequal_weights(call: Call, needed_by: str) -> Weights | None:
+    """The same, for an answer that depends only on their ratios; or None if all are alike."""
+    weights = finite_weights(call, needed_by)
     return None if 0 < weights.smallest == weights.largest else weights

@@ -22,7 +22,8 @@ from gpugraph.io import vertex_tables
 from gpugraph.io.scores import read_labels
 from gpugraph.io.vertex_tables import Found, TableFile, as_graph_ids
 
-_ENDS = "origins", "destinations"  # for which --pairs can stand
+_PAIRS = ("origins", "destinations"), ("u", "v")  # the arguments for which --pairs can stand
+_ALL_BY_DEFAULT = "seeds", "starts"  # which the functions require
 
 
 class Option(NamedTuple):
@@ -75,6 +76,31 @@ OPTIONS = {
     "origins": _vertices("where the routes start", "--origins --origin", _rows_with_repeats),
     "destinations": _vertices(
         "where they end, one for each origin", "--destinations --destination", _rows_with_repeats
+    ),
+    "u": _vertices("one end of each pair", "--u -u", _rows_with_repeats),
+    "v": _vertices("the other end of each", "--v -v", _rows_with_repeats),
+    "seeds": _vertices("restart at each of these in turn (default: every vertex)"),
+    "starts": _vertices(
+        "where the walks start (default: every vertex)", "--starts --start", _rows_with_repeats
+    ),
+    "top": Option("how many to find for each (default: {default})", int, "N"),
+    "neighbors": Option("let a vertex's own neighbours be its partners"),
+    "length": Option("the steps of each walk", int, "N"),
+    "p": Option("divides the weight of going back (default: {default})", float, flags="-p --p"),
+    "q": Option("divides that of going farther away (default: {default})", float, flags="-q --q"),
+    "iterations": Option("default: {default}", int, "N"),
+    "initial": _table(
+        "a table of id, x and y from which to start, and perhaps which columns those are",
+        vertex_tables.read_positions,
+    ),
+    "scaling_ratio": Option("how strongly vertices repel (default: {default})", float, "RATIO"),
+    "gravity": Option("how strongly they are pulled to the centre (default: {default})", float),
+    "strong_gravity": Option("let that pull grow with the distance"),
+    "linlog": Option("pull along edges by the logarithm of their length"),
+    "distributed_action": Option("divide the pull of a vertex's edges by its mass"),
+    "jitter_tolerance": Option("how much vertices may swing (default: {default})", float, "JITTER"),
+    "node_mass": _table(
+        "a table of every id and its mass (default: degree + 1)", vertex_tables.read_weights
     ),
     "values": _table("a table of id and numbers, and perhaps which columns to use", _named_values),
     "demand": _table(
@@ -141,13 +167,13 @@ def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str,
         parser.add_argument(
             "--layers", type=Path, metavar="FILE", nargs="+", required=True, help=text
         )
-    if "origins" in parameters:
-        text = "a table of origin and destination, in place of the next two"
+    if ends := _ends_among(parameters):
+        text = "a table with the two ends of each pair, in place of the next two"
         parser.add_argument("--pairs", type=Path, metavar="CSV", help=text)
     for name, option in OPTIONS.items():
         if name not in parameters:
             continue
-        default = None if name in _ENDS else parameters[name].default
+        default = None if name in (*ends, *_ALL_BY_DEFAULT) else parameters[name].default
         text = help.get(name, option.off_help if default is True else option.help)
         parser.add_argument(
             *_flags(name, option, default),
@@ -160,9 +186,9 @@ def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str,
 def check(given: Namespace) -> None:
     """Refuse what argparse cannot, before any file is read."""
     if hasattr(given, "pairs"):
-        are_given = {getattr(given, name) is not None for name in _ENDS}
-        if are_given != {given.pairs is None}:
-            raise ValueError("give either --pairs, or both --origins and --destinations")
+        ends = _ends_among(vars(given))
+        if {getattr(given, name) is not None for name in ends} != {given.pairs is None}:
+            raise ValueError(f"give either --pairs, or both --{ends[0]} and --{ends[1]}")
 
 
 def files_named(given: Namespace) -> list[Path]:
@@ -185,6 +211,7 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
 
     parameters = inspect.signature(_function_of(algorithm)).parameters
     arguments = {"progress": given.progress} if "progress" in parameters else {}
+    arguments |= {key: np.arange(graph.n_vertices) for key in _ALL_BY_DEFAULT if key in parameters}
     for name, option in OPTIONS.items():
         if name not in parameters or (value := getattr(given, name)) is None:
             continue
@@ -193,12 +220,17 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
         else:
             arguments[name] = option.convert(graph, value) if option.convert else value
     if getattr(given, "pairs", None):
-        arguments.update(zip(_ENDS, read(vertex_tables.read_pairs, given.pairs), strict=True))
+        pairs = read(vertex_tables.read_pairs, given.pairs)
+        arguments.update(zip(_ends_among(parameters), pairs, strict=True))
     return arguments
 
 
 def call(algorithm: Algorithm, graphs: list[Graph], arguments: Mapping[str, Any]) -> Any:
     return _function_of(algorithm)(graphs if algorithm.takes_layers else graphs[0], **arguments)
+
+
+def _ends_among(names: Collection[str]) -> tuple[str, ...]:
+    return next((ends for ends in _PAIRS if ends[0] in names), ())
 
 
 def _flags(name: str, option: Option, default: object) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from gpugraph.io.vertex_tables import KnownLabels
 Columns = tuple[Column, ...]
 Ranking = tuple[np.ndarray | range, dict[str, np.ndarray]]  # lines to print, and further columns
 
-STEP = " > "  # between the ids of a route
+STEP = " > "  # between the ids of a route or a walk
 
 
 class Presentation(NamedTuple):
@@ -67,10 +67,29 @@ def _by_near_pair(graph: Graph, matrix: sp.csr_array, sources: Any) -> Columns:
     return starts, graph.ids[matrix.indices], matrix.data
 
 
+def _by_best_pair(graph: Graph, matrix: sp.csr_array, sources: Any, seeds: Any) -> Columns:
+    """Source by source, and the best first."""
+    starts, partners, scores = _by_near_pair(graph, matrix, seeds if sources is None else sources)
+    best_first = np.asarray(_highest(matrix.data)[0])
+    order = best_first[np.argsort(matrix.tocoo().row[best_first], kind="stable")]
+    return starts, partners[order], scores[order]
+
+
+def _by_given_pair(graph: Graph, scores: np.ndarray, u: np.ndarray, v: np.ndarray) -> Columns:
+    return graph.ids[u], graph.ids[v], scores
+
+
+def _by_walk(graph: Graph, walks: np.ndarray) -> Columns:
+    return graph.ids[walks[:, 0]], _as_steps(graph, (walk[walk >= 0] for walk in walks))
+
+
 def _by_route(graph: Graph, routes: Any, origins: np.ndarray, destinations: np.ndarray) -> Columns:
-    texts = (STEP.join(map(str, graph.ids[routes[i]].tolist())) for i in range(len(routes)))
-    steps = np.fromiter(texts, object, len(routes))
+    steps = _as_steps(graph, (routes[i] for i in range(len(routes))))
     return graph.ids[origins], graph.ids[destinations], routes.lengths, steps
+
+
+def _as_steps(graph: Graph, paths: Iterable[np.ndarray]) -> np.ndarray:
+    return np.fromiter((STEP.join(map(str, graph.ids[rows].tolist())) for rows in paths), object)
 
 
 def _ids_of(graph: Graph, rows: np.ndarray | None) -> np.ndarray:
@@ -196,6 +215,12 @@ PRESENTATIONS = {
     Kind.ROUTES: Presentation(
         ("origin", "destination"), _by_route, _in_order, _route_totals, ("origins", "destinations")
     ),
+    Kind.BEST_PAIRS: Presentation(
+        ("source", "target"), _by_best_pair, _in_order, needs=("sources", "seeds")
+    ),
+    Kind.PER_PAIR: Presentation(("source", "target"), _by_given_pair, _in_order, needs=("u", "v")),
+    Kind.WALKS: Presentation(("start",), _by_walk, _in_order),
+    Kind.POSITIONS: Presentation(("id",), _by_value, _in_order),
     Kind.PREDECESSORS: Presentation(("id",), _predecessor_ids, _not_blank),
     Kind.TRIANGLES: Presentation(("id",), _by_vertex, _highest, _triangle_total),
     Kind.LABELS: Presentation(("id",), _named_labels, _largest, needs=("fixed",)),

@@ -29,7 +29,8 @@ def add_arguments(parser: ArgumentParser, algorithm: Algorithm, command: Command
     add("file", type=Path, help=reading.FILE_HELP)
     everything = f"write all of {','.join(header_of(command))}; - for standard output"
     add("-o", "--output", type=Path, metavar="CSV", help=everything)
-    add("--top", type=int, metavar="N", help=f"print N lines (without -o: {_DEFAULT_TOP})")
+    if "top" not in algorithm.parameters:
+        add("--top", type=int, metavar="N", help=f"print N lines (without -o: {_DEFAULT_TOP})")
     options.add_options(parser, algorithm, command.help)
     reading.add_options(parser)
     _add_running_options(parser)
@@ -68,7 +69,10 @@ def run(algorithm: Algorithm, command: Command, given: Namespace) -> None:
         return
     presentation = PRESENTATIONS[command.result]
     table = table_of(command, graph, result, arguments)
-    _output(table, command, given.output, given.top)
+    n_printed = given.top
+    if "top" in arguments:  # it then counts for each source, and the first sources are printed
+        n_printed = None if given.output else result[:_DEFAULT_TOP].nnz
+    _output(table, command, given.output, n_printed)
     sys.stdout.flush()  # after a closed pipe, nothing more is said
     *earlier, last = map(_how_read, files, reports)
     for words in earlier:

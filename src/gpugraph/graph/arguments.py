@@ -73,6 +73,14 @@ def checked_number(
     return float(value)
 
 
+def checked_positive(name: str, value: Any, limit: float) -> float:
+    """A number from 1 / `limit` to `limit`."""
+    allowed = f"positive, and from {1 / limit:g} to {limit:g}"
+    if (number := checked_number(name, value, limit, allowed)) < 1 / limit:
+        raise ValueError(f"{name}={value} must be {allowed}")
+    return number
+
+
 def checked_cutoff(cutoff: Any) -> float:
     """The greatest distance that a search may reach. None gives inf."""
     if cutoff is None:
@@ -85,7 +93,7 @@ def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
     return np.sort(listed_rows(name, given, n))
 
 
-def listed_rows(name: str, given: Any, n: int) -> np.ndarray:
+def listed_rows(name: str, given: Any, n: int, dtype: type = np.int64) -> np.ndarray:
     """The same, in the order given."""
     given = to_host(given)
     is_lazy = np.iterable(given) and not hasattr(given, "__array__")
@@ -95,9 +103,10 @@ def listed_rows(name: str, given: Any, n: int) -> np.ndarray:
             f"{name} must be a row or a list of integer rows, not {rows.ndim}-D {rows.dtype}; "
             "Graph.index turns ids into rows, and numpy.flatnonzero a mask"
         )
-    if len(outside := rows[(rows < 0) | (rows >= n)]):
+    if len(rows) and not 0 <= rows.min() <= rows.max() < n:
+        outside = rows[(rows < 0) | (rows >= n)]
         raise ValueError(
             f"{name} holds {outside[0]}, but the graph has {n} rows, numbered from 0; "
             "Graph.index turns ids into rows"
         )
-    return rows.astype(np.int64)
+    return rows.astype(dtype)

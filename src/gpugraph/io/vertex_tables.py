@@ -102,6 +102,26 @@ def read_values(file: TableFile, ids: np.ndarray) -> Found:
     return _read_values(file, ids, are_weights=False)
 
 
+def read_positions(file: TableFile, ids: np.ndarray) -> Found:
+    """An x and a y for each row. Every vertex must have one line."""
+    with _blaming(file):
+        table = _Table(file, ids, n_keys=1)
+        keys = (table.id_column(),)
+        if len(chosen := table.number_columns(keys, at_most_one=False)) != 2:
+            raise ValueError(
+                f"it must have two columns of numbers, not {len(chosen)}; name x and y after the "
+                "file's name"
+            )
+        (rows,), is_kept = table.known_rows(keys)
+        counts = np.bincount(rows, minlength=len(ids))
+        for row in np.flatnonzero(counts != 1)[:1]:
+            raise ValueError(f"it has {counts[row]} lines for {ids.item(row)!r}, and must have one")
+        positions = np.column_stack([table.numbers(at) for at in chosen])[is_kept][rows.argsort()]
+    return table.found(
+        positions, f"ids from {table.titles(keys)}, x and y from {table.titles(chosen)}"
+    )
+
+
 def read_known_labels(file: TableFile, ids: np.ndarray) -> Found:
     """The `KnownLabels`. A vertex has none if it has no line, a blank or -1."""
     with _blaming(file):

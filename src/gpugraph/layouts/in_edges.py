@@ -73,14 +73,17 @@ def long_rows(graph: DeviceGraph, in_edges: InEdges, longer_than: int) -> LongRo
     return cut_long_rows(graph.device, in_edges.rows.indptr.astype(np.int64), longer_than)
 
 
-def cut_long_rows(device: Device, indptr: Array, longer_than: int) -> LongRows:
+def cut_long_rows(
+    device: Device, indptr: Array, longer_than: int, length: int | None = None
+) -> LongRows:
     """The pieces of the long rows. `indptr` is int64, and their bounds keep its low 32 bits."""
     xp = device.xp
+    length = length or PIECE_LENGTH
     degrees = xp.diff(indptr)
-    piece_counts = (degrees > longer_than) * ((degrees - 1) // PIECE_LENGTH + 1)
+    piece_counts = (degrees > longer_than) * ((degrees - 1) // length + 1)
     first_piece, row, place_in_row = number_pieces(device, piece_counts)
-    start = indptr[row] + place_in_row * PIECE_LENGTH
-    end = xp.minimum(start + PIECE_LENGTH, indptr[row + 1])
+    start = indptr[row] + place_in_row * length
+    end = xp.minimum(start + length, indptr[row + 1])
     return LongRows(longer_than, *(array.astype(np.uint32) for array in (first_piece, start, end)))
 
 

@@ -15,7 +15,9 @@ from gpugraph.nx_backend import (  # noqa: F401
     _cores,
     _forests,
     _intersections,
+    _layout,
     _paths,
+    _prediction,
     _spectral,
 )
 from gpugraph.nx_backend._calls import bind

@@ -10,7 +10,8 @@ import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted, Declined
 from gpugraph.nx_backend._offers import (
     Arguments,
-    if_directed,
+    if_multigraph,
+    if_not_simple,
     offer,
     passes_over_wedges,
     share_of_nodes,
@@ -32,22 +33,12 @@ def _triangle_passes(arguments: Arguments) -> float:
     return 5 if arguments["nodes"] is None else _clustering_passes(arguments)
 
 
-def _if_multigraph(arguments: Arguments) -> str | None:
-    return (
-        "triangles are counted without parallel edges" if arguments["G"].is_multigraph() else None
-    )
-
-
-def _if_not_simple(arguments: Arguments) -> str | None:
-    return _if_multigraph(arguments) or if_directed(arguments)
-
-
-@offer(_triangle_passes, _if_not_simple)
+@offer(_triangle_passes, if_not_simple)
 def triangles(G: Converted, nodes: Any = None) -> Any:
     return G.by_node(gg.triangles(G.weighted(None).graph), nodes)
 
 
-@offer(_clustering_passes, _if_multigraph)
+@offer(_clustering_passes, if_multigraph)
 def clustering(G: Converted, nodes: Any = None, weight: Any = None) -> Any:
     graph, weights = G.weighted(weight)
     if weights is not None and len(weights) and not (np.isfinite(weights).all() and weights.max()):
@@ -55,7 +46,7 @@ def clustering(G: Converted, nodes: Any = None, weight: Any = None) -> Any:
     return G.by_node(gg.clustering(graph, weighted=weight is not None), nodes)
 
 
-@offer(_clustering_passes, _if_multigraph)
+@offer(_clustering_passes, if_multigraph)
 def average_clustering(
     G: Converted, nodes: Any = None, weight: Any = None, count_zeros: bool = True
 ) -> float:
@@ -63,7 +54,7 @@ def average_clustering(
     return sum(values) / len(values)
 
 
-@offer(_clustering_passes, _if_not_simple)
+@offer(_clustering_passes, if_not_simple)
 def transitivity(G: Converted) -> float:
     tails, heads = G.arcs
     degrees = np.bincount(tails[tails != heads])

@@ -105,6 +105,14 @@ def if_directed(arguments: Arguments) -> str | None:
     return "the graph must be undirected" if arguments["G"].is_directed() else None
 
 
+def if_multigraph(arguments: Arguments) -> str | None:
+    return "the graph must have no parallel edges" if arguments["G"].is_multigraph() else None
+
+
+def if_not_simple(arguments: Arguments) -> str | None:
+    return if_multigraph(arguments) or if_directed(arguments)
+
+
 def if_refused(check: Callable[..., Any], name: str, value: Any, *limits: Any) -> str | None:
     """What one of gpugraph's checks has against an argument that NetworkX may well accept."""
     try:

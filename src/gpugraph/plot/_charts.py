@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import scipy.sparse as sp
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.ticker import MaxNLocator
 
 from gpugraph.graph.arguments import check_flag, check_whole_number
@@ -32,6 +33,13 @@ def is_skewed(values: np.ndarray) -> bool:
     """Whether a few values dwarf the rest, and none is negative."""
     positive = values[values > 0]
     return bool(len(positive) and values.min() >= 0 and values.max() > SKEW * np.median(positive))
+
+
+def colour_scale(scores: np.ndarray) -> Normalize:
+    """From scores to shades from 0 to 1. It spreads out the low ones if a few dwarf the rest."""
+    known = scores[np.isfinite(scores)]
+    span = (known.min(), known.max()) if len(known) else (0, 1)
+    return PowerNorm(0.4, *span) if is_skewed(known) else Normalize(*span)
 
 
 def distribution(

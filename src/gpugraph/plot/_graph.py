@@ -2,38 +2,47 @@
 
 from __future__ import annotations
 
+from enum import Enum, auto
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import scipy.sparse as sp
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from gpugraph.graph.arguments import check_whole_number
+import gpugraph as gg
+from gpugraph.graph.arguments import check_flag, check_whole_number
 from gpugraph.graph.coerce import as_graph, as_placed
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.ids import is_pandas
 from gpugraph.graph.per_vertex import in_row_order
-from gpugraph.plot._charts import as_scores, axes, is_skewed
+from gpugraph.plot._charts import as_scores, axes, colour_scale
+from gpugraph.plot._edges import checked_edge_scores, draw_image, draw_lines, draw_scored_lines
 from gpugraph.plot._layout import layout
 from gpugraph.plot._summary import Dots, summarised
-from gpugraph.runtime.arrays import to_host
+from gpugraph.runtime.arrays import is_gpu_matrix, to_host
 
 # By default, a graph with more vertices than these gets a dot for each group.
 MAX_DOTS_WITHOUT_POS = 2_000
 MAX_DOTS_WITH_POS = 200_000
-MAX_LAYOUT_VERTICES = 10_000  # a layout of so many takes several GB
-MAX_EDGES = 200_000  # beyond this they are a grey wash, which a sample gives as well
+MAX_LAYOUT_VERTICES = 10_000  # for stress majorisation, which then takes several GB
+MIN_IMAGE_ENTRIES = 20_000  # fewer are drawn as lines
+MAX_PLAIN_DOTS = 200  # that have neither scores nor labels, beside edges that have scores
 MAX_IN_LEGEND = 12
 MAX_LETTERS = 24  # of a name or a label
 _GREY = (0.8, 0.8, 0.8)
 _PAIRS = mpl.colormaps["tab20"](np.arange(20))[:, :3]  # a dark and a light shade of each hue
 _PALETTE = np.delete(np.concatenate([_PAIRS[::2], _PAIRS[1::2]]), [7, 17], axis=0)  # no greys
+_SHADES = mpl.colormaps["viridis"].with_extremes(bad=_GREY)
+
+
+class _View(Enum):
+    PLAIN = auto()  # dots and lines
+    SUMMARY = auto()  # a dot for each group
+    WHOLE = auto()  # fine dots on an image of the edges, placed by `layout`
 
 
 def graph(
@@ -42,6 +51,8 @@ def graph(
     *,
     labels: Any = None,
     pos: Any = None,
+    edge_scores: Any = None,
+    whole: bool = False,
     name: str | None = None,
     top: int | None = None,
     max_vertices: int | None = None,
@@ -60,8 +71,13 @@ def graph(
         A number or a string for each row. Negative ones are grey.
     pos : array or DataFrame of shape (n, 2), or dict by id, optional
         Coordinates. By default they are computed.
+    edge_scores : sparse matrix, optional
+        A result such as `edge_bc`'s, which sets the edges' colours and widths. It may also be given
+        as `scores`. The graph is then never summarised.
+    whole : bool
+        Draw every vertex, however many there are: where `layout` puts it, unless there is `pos`.
     name : str, optional
-        For the colour bar or the legend.
+        For the colour bar or the legend. It goes to the edges only if the dots have neither.
     top : int, optional
         How many dots to name, highest score or degree first. By default all of up to 40, else 8,
         less those that would overlap.
@@ -81,15 +97,12 @@ def graph(
     ['bo']
     """
     graph = as_graph(graph, directed, device)
-    if max_vertices is None:
-        max_vertices = MAX_DOTS_WITHOUT_POS if pos is None else MAX_DOTS_WITH_POS
-    check_whole_number("max_vertices", max_vertices, least=0)
     check_whole_number("top", top or 0, least=0)
-    if pos is None and MAX_LAYOUT_VERTICES < graph.n_vertices <= max_vertices:
-        raise ValueError(
-            f"a layout takes up to {MAX_LAYOUT_VERTICES:,} vertices; lower max_vertices= or "
-            "give pos="
-        )
+    if edge_scores is None and (sp.issparse(scores) or is_gpu_matrix(scores)):
+        scores, edge_scores = None, scores
+    if edge_scores is not None:
+        edge_scores = checked_edge_scores(edge_scores, graph.n_vertices)
+    view = _view(graph.n_vertices, pos is not None, edge_scores is not None, whole, max_vertices)
     if labels is None and hasattr(scores, "labels") and not is_pandas(scores):
         scores, labels = None, scores
     data = as_placed(graph).data
@@ -99,20 +112,55 @@ def graph(
     edges = graph.to_scipy()
     edges.data[:] = 1
     dots = Dots(edges, None if pos is None else _positions(pos, data), scores, codes)
-    if graph.n_vertices > max_vertices:
+    if view is _View.SUMMARY:
         dots = summarised(graph, dots)
-    positions = layout(dots.edges) if dots.positions is None else dots.positions
+    if dots.positions is not None:
+        positions = dots.positions
+    elif view is _View.WHOLE:
+        positions = to_host(gg.layout(graph, weighted=False)).astype(float)
+    else:
+        positions = layout(dots.edges)
 
     ax = axes(ax, (7.5, 6))
     ax.set_axis_off()
-    ax.set_aspect("equal", "datalim")
     if dots.caption:
         ax.set_title(dots.caption, fontsize="medium")
     if len(positions):
-        _draw_edges(ax, dots, positions)
-        _draw_dots(ax, dots, positions, distinct_labels, name)
-        _draw_names(ax, dots, positions, graph.ids, top)
+        # Where only edges have something to show, many dots and names would hide them.
+        has_dots = edge_scores is None or scores is not None or labels is not None
+        if view is _View.WHOLE and dots.edges.nnz > MIN_IMAGE_ENTRIES:
+            draw_image(ax, dots.edges, positions, _colours(dots) if edge_scores is None else None)
+        else:
+            draw_lines(ax, dots, positions)
+        if edge_scores is not None:
+            draw_scored_lines(ax, edge_scores, positions, (not has_dots and name) or "edge score")
+        has_dots |= len(positions) <= MAX_PLAIN_DOTS
+        if has_dots:
+            _draw_dots(ax, dots, positions, distinct_labels, name, is_fine=view is _View.WHOLE)
+        else:
+            ax.autoscale_view()
+        _draw_names(ax, dots, positions, graph.ids, top if has_dots else top or 0)
+    ax.set_aspect("equal", "datalim")
     return ax
+
+
+def _view(
+    n: int, has_pos: bool, has_edge_scores: bool, whole: bool, max_vertices: int | None
+) -> _View:
+    check_flag("whole", whole)
+    usual_limit = MAX_DOTS_WITH_POS if has_pos else MAX_DOTS_WITHOUT_POS
+    limit = usual_limit if max_vertices is None else max_vertices
+    check_whole_number("max_vertices", limit, least=0)
+    if whole or has_edge_scores:
+        if max_vertices is not None and n > max_vertices:
+            raise ValueError(
+                f"max_vertices={max_vertices} asks for a summary of the {n:,} vertices, but "
+                f"{'whole=True' if whole else 'edge_scores'} needs them all; leave out one"
+            )
+        return _View.WHOLE if whole or n > usual_limit else _View.PLAIN
+    if n > limit:
+        return _View.SUMMARY
+    return _View.PLAIN if has_pos or n <= MAX_LAYOUT_VERTICES else _View.WHOLE
 
 
 def _label_codes(labels: Any, graph: GraphData) -> tuple[np.ndarray, np.ndarray]:
@@ -139,41 +187,39 @@ def _positions(pos: Any, graph: GraphData) -> np.ndarray:
     return positions
 
 
-def _draw_edges(ax: Axes, dots: Dots, positions: np.ndarray) -> None:
-    edges = sp.triu(dots.edges + dots.edges.T, 1, "coo")
-    shown = slice(None, None, edges.nnz // MAX_EDGES + 1)
-    segments = np.stack([positions[edges.row[shown]], positions[edges.col[shown]]], axis=1)
-    widths = np.clip(15 / np.sqrt(len(segments) + 1), 0.2, 1)
-    if dots.sizes is not None:
-        widths = 0.3 + 5 * np.sqrt(edges.data / edges.data.max(initial=1))
-    style = {"colors": "0.55", "alpha": 0.5, "rasterized": len(segments) > 5000}
-    ax.add_collection(LineCollection(segments, linewidths=widths, zorder=1, **style))
-    if len(segments) < edges.nnz:
-        ax.set_title(f"{len(segments):,} of {edges.nnz:,} edges shown", fontsize="medium")
+def _colours(dots: Dots) -> np.ndarray | None:
+    """Each dot's red, green and blue, if it has a label or a score."""
+    if dots.codes is not None:
+        return np.where(dots.codes[:, None] < 0, _GREY, _PALETTE[dots.codes % len(_PALETTE)])
+    return None if dots.scores is None else _SHADES(colour_scale(dots.scores)(dots.scores))[:, :3]
 
 
 def _draw_dots(
-    ax: Axes, dots: Dots, positions: np.ndarray, distinct_labels: Any, name: str | None
+    ax: Axes,
+    dots: Dots,
+    positions: np.ndarray,
+    distinct_labels: Any,
+    name: str | None,
+    is_fine: bool,
 ) -> None:
     n = len(positions)
     order = np.arange(n)  # of drawing, so that later dots lie on top
     areas = np.full(n, np.clip(8000 / n, min(3, 1e5 / n), 160))
+    if is_fine:
+        areas = np.full(n, np.clip(8000 / n, 0.3 * min(1, 3e5 / n), 160))
     style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5 * (n < 1000)}
     if dots.scores is not None:
-        known = dots.scores[np.isfinite(dots.scores)]
-        span = (known.min(), known.max()) if len(known) else (0, 1)
-        norm = PowerNorm(0.4, *span) if is_skewed(known) else Normalize(*span)
+        norm = colour_scale(dots.scores)
         shades = np.nan_to_num(np.asarray(norm(dots.scores)), nan=0, posinf=0, neginf=0)
         areas = areas * (0.5 + 3 * shades)
         order = np.argsort(shades, kind="stable")
-        colours = mpl.colormaps["viridis"].with_extremes(bad=_GREY)
-        style |= {"cmap": colours, "norm": norm, "plotnonfinite": True}
+        style |= {"cmap": _SHADES, "norm": norm, "plotnonfinite": True}
     if dots.sizes is not None:
         areas = 15 + 1200 * dots.sizes / dots.sizes.max()
         order = np.arange(n)
     if dots.codes is not None:
         style = {key: style[key] for key in ("edgecolors", "linewidths")}
-        style["c"] = np.where(dots.codes[:, None] < 0, _GREY, _PALETTE[dots.codes % len(_PALETTE)])
+        style["c"] = _colours(dots)
         _draw_legend(ax, distinct_labels, bool((dots.codes < 0).any()), name)
     elif dots.scores is not None:
         style["c"] = dots.scores

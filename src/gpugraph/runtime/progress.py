@@ -6,11 +6,16 @@ import math
 import sys
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from gpugraph.runtime import comm
 
 if TYPE_CHECKING:
+    from gpugraph.runtime.arrays import Array
+    from gpugraph.runtime.device import Device
     from gpugraph.runtime.tuning import Tuning
 
 MAX_GROWTH = 8  # per batch, in case the first items were unusually cheap
@@ -65,6 +70,25 @@ def batches(
         yield slice(start, min(start + size, count))
         start += size
         size *= seconds / max(time.perf_counter() - began, seconds / MAX_GROWTH)
+
+
+def batches_by_work(device: Device, work: Array, cost: float) -> Iterator[tuple[slice, int]]:
+    """Slices of items whose `work` may differ widely, each with its total.
+
+    `work` is on the device, and a unit of it takes as long as `cost` edge visits.
+    """
+    xp, tuning = device.xp, device.tuning
+    before = xp.zeros(len(work) + 1, np.int64)
+    before[1:] = work + 1
+    xp.cumsum(before, out=before)
+    per_batch = max(int(tuning.batch_seconds * tuning.edges_per_second / cost), 1)
+    bounds = xp.searchsorted(before, xp.arange(0, int(before[-1]), per_batch))
+    bounds = xp.append(bounds, len(work))
+    marks = zip(bounds.tolist(), before.take(bounds).tolist(), strict=True)
+    for (start, done), (end, then_done) in pairwise(marks):
+        if start < end:
+            comm.current().check_abort()
+            yield slice(start, end), then_done - done
 
 
 def someone_is_watching() -> bool:

@@ -48,6 +48,8 @@ class Tuning(NamedTuple):
     max_move_entries: int
     # The most entries of a result that are listed and sorted at once, which bounds it too.
     max_listed_entries: int
+    # How many personalised ranks to iterate on at once, if one group of seeds has fewer.
+    max_ranks_at_once: int
 
 
 def for_cpu(threads: int) -> Tuning:
@@ -67,6 +69,7 @@ def for_cpu(threads: int) -> Tuning:
         min_bucket_sort_edges=CPU_MIN_BUCKET_SORT_EDGES,
         max_move_entries=1 << 24,
         max_listed_entries=1 << 23,
+        max_ranks_at_once=1 << 18,  # which stay in the cache
     )
 
 
@@ -89,4 +92,5 @@ def for_gpu(card: Card) -> Tuning:
         min_bucket_sort_edges=math.inf,
         max_move_entries=1 << (24 if card.has_watchdog else 27),
         max_listed_entries=1 << 26,
+        max_ranks_at_once=card.multiprocessors << 21,
     )

@@ -154,7 +154,7 @@ def test_the_cpu_pauses_within_a_batch_and_goes_on(tune):
 def test_results_are_made_in_chunks(device, tune):
     """The sample misses the sources that reach far, so their chunk overflows."""
     retune(tune, max_listed_entries=200)
-    tune("algos.distances.listing.SAMPLE", 2)
+    tune("algos.listing.SAMPLE", 2)
     matrix = sp.block_diag([sp.eye(20), with_weights(grid(8), [1, 2, 0]), sp.eye(20)], "csr")
     rows, graph = np.arange(104), gg.Graph(matrix, device=device)
     assert_matrices(graph, scipy_distances(matrix), rows, rows)
@@ -200,7 +200,7 @@ def test_a_result_too_large_for_memory_is_refused(device, tune):
     with pytest.raises(MemoryError, match=r"2,000,000 by 2,000,000 .* distances_within"):
         gg.distances(graph)
     retune(tune, max_listed_entries=1000)
-    tune("algos.distances.listing.host_bytes", lambda: 100_000)
+    tune("algos.listing.host_bytes", lambda: 100_000)
     graph = gg.Graph(path(300), device=device)
     with pytest.raises(MemoryError, match=r"about 90,000 entries.* lower the cutoff"):
         gg.distances_within(graph, 1000)

@@ -77,7 +77,7 @@ def test_the_ends_of_alpha(alpha, device):
 
 
 def test_float64_takes_over_from_a_stall(device, tune, caplog):
-    tune("algos.ranking.pagerank._precisions", lambda *_: [(np.float32, 5), (np.float64, 200)])
+    tune("algos.ranking.pagerank.precisions", lambda *_: [(np.float32, 5), (np.float64, 200)])
     caplog.set_level("INFO", "gpugraph")
     assert_allclose(
         gg.pagerank(star(9), tol=1e-13, device=device), power_iteration(star(9), 300), 1e-11

@@ -128,6 +128,7 @@ def install():
     njit(lambda: None)()  # loads the compiler while `math` is still whole
     math.ldexp = lambda value, exponent: ldexp(value, int(exponent))
     vars(language).update(cuda=cuda, device_function=lambda function: function, pointer=pointer)
+    language.reciprocal = np.reciprocal
     sys.modules["cupy"] = fake_cupy.module()
     _install_programs()
     _install_gpu()

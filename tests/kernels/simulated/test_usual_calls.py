@@ -67,7 +67,7 @@ def test_building(index_type, dtype):
 def test_pagerank(personalization, weighted, is_large, dtype, request, tune):
     if is_large:
         request.getfixturevalue("renumbering")
-    tune("algos.ranking.pagerank._precisions", lambda *_: [(np.float32, 1), (np.float64, 1)])
+    tune("algos.ranking.pagerank.precisions", lambda *_: [(np.float32, 1), (np.float64, 1)])
     options = {"personalization": personalization, "weighted": weighted, "tol": 0}
     check(gg.pagerank, small_matrix(dtype), **options)
 

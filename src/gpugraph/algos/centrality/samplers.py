@@ -14,7 +14,7 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
-from gpugraph.algos.distances.sources import own_share
+from gpugraph.algos.sources import own_share
 from gpugraph.kernels.centrality import centrality_kernels
 from gpugraph.kernels.centrality.types import BetweennessSums, PairRequest
 from gpugraph.runtime.arrays import Array

@@ -9,8 +9,8 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.distances.search_graph import measured_graph
 from gpugraph.algos.distances.searches import Searches
-from gpugraph.algos.distances.sources import of_all_ranks, own_share
 from gpugraph.algos.runner import run_driver
+from gpugraph.algos.sources import of_all_ranks, own_share
 from gpugraph.graph.arguments import (
     DIRECTIONS,
     check_choice,

@@ -14,9 +14,9 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.distances.lengths import check_summable, common_length, weighted_graph
 from gpugraph.algos.distances.search_graph import measured_graph
-from gpugraph.algos.distances.sources import rows_or_all
 from gpugraph.algos.distances.summaries import summaries
 from gpugraph.algos.runner import run_driver
+from gpugraph.algos.sources import rows_or_all
 from gpugraph.graph.arguments import check_choice, check_flag, check_progress, checked_cutoff
 from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective

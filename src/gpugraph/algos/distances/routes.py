@@ -15,11 +15,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.distances.listing import Listing, in_chunks
 from gpugraph.algos.distances.search_graph import distance_type, measured_graph
 from gpugraph.algos.distances.searches import Searches
-from gpugraph.algos.distances.sources import own_share
+from gpugraph.algos.listing import Listing, in_chunks
 from gpugraph.algos.runner import run_driver
+from gpugraph.algos.sources import own_share
 from gpugraph.graph import html
 from gpugraph.graph.arguments import check_flag, check_progress, listed_rows
 from gpugraph.graph.coerce import GraphLike, as_placed

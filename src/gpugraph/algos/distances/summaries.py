@@ -8,7 +8,7 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.distances.searches import Searches
-from gpugraph.algos.distances.sources import of_all_ranks, own_share
+from gpugraph.algos.sources import of_all_ranks, own_share
 from gpugraph.kernels.distances.outputs.summary import Summary
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array

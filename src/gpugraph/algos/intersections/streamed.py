@@ -6,7 +6,7 @@ its rows as fit while the rows before them *pass* in chunks. It counts each edge
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
 from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.intersections.measures import added_by_edge, score
 from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.layouts.chunks import MAX_CHUNK_ENTRIES, ChunkStream, HostCsr
@@ -32,8 +33,6 @@ COUNTING_VERTEX_BYTES = itemsize(np.uint32) + INDPTR_BYTES  # its degree, and th
 
 # Chunks, each with the counts of its entries below the diagonal.
 CountedChunks: TypeAlias = Iterator[tuple[Chunk, Array]]
-# A similarity, from edges' common neighbours and the degrees of their two ends.
-Measure: TypeAlias = Callable[[Array, Array, Array], Array]
 
 
 def triangles(call: Call) -> np.ndarray:
@@ -47,7 +46,7 @@ def triangles(call: Call) -> np.ndarray:
     return call.comm.allreduce(device.download(twice)) // 2
 
 
-def per_entry(call: Call, method: str, measure: Measure | None) -> sp.csr_array:
+def per_entry(call: Call, method: str, measure: int | None) -> sp.csr_array:
     """On the host: each entry's common neighbours, or a `measure` of them."""
     host = call.host_graph
     counts = counts_below_diagonal(call, method).view(np.int32)
@@ -59,7 +58,8 @@ def per_entry(call: Call, method: str, measure: Measure | None) -> sp.csr_array:
         for rows, entries in host.blocks():
             tails, heads = host.tails(rows), matrix.indices[entries]
             with np.errstate(all="ignore"):  # a vertex with only a loop has degree 0
-                values = measure(counts[entries], degree[tails], degree[heads])
+                totals = counts[entries] + added_by_edge(measure)
+                values = score(measure, totals, degree[tails], degree[heads])
             matrix.data[entries] = np.where(tails == heads, 0, values)
     return matrix
 

@@ -19,25 +19,17 @@ from gpugraph.algos.intersections.counting import (
     count_by_vertex,
     oriented_graph,
 )
-from gpugraph.algos.intersections.streamed import Measure
+from gpugraph.algos.intersections.pairs import checked_measure, totals_of_pairs
 from gpugraph.algos.runner import PerEntry, run_driver
-from gpugraph.graph.arguments import check_choice
 from gpugraph.graph.coerce import GraphLike
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.placed import PlacedGraph
+from gpugraph.kernels.intersections.measures import WEIGHED, added_by_edge, score
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array
 
 __all__ = ["common_neighbors", "similarity", "triangles"]
-
-# The degrees `a` and `b` are floats. NumPy passes CuPy's arrays on to CuPy.
-MEASURES: dict[str, Measure] = {
-    "jaccard": lambda common, a, b: common / (a + b - common),
-    "cosine": lambda common, a, b: common / np.sqrt(a * b),
-    "overlap": lambda common, a, b: common / np.minimum(a, b),
-    "scan": lambda common, a, b: (common + 2) / np.sqrt((a + 1) * (b + 1)),
-}
 
 
 @collective
@@ -89,13 +81,15 @@ def similarity(
     directed: bool | None = None,
     device: Devices = None,
 ) -> sp.csr_array:
-    """For each edge, how alike the neighbourhoods of its ends are, from 0 to 1.
+    """For each edge, how alike the neighbourhoods of its ends are.
 
     Parameters
     ----------
-    measure : {"jaccard", "cosine", "overlap", "scan"}
-        With c common neighbours and degrees a and b: c / (a + b - c), c / √(ab), c / min(a, b),
-        or (c + 2) / √((a + 1)(b + 1)). Only the last counts a vertex as its own neighbour.
+    measure : str
+        With c common neighbours and degrees a and b, "jaccard" is c / (a + b - c), "cosine" is
+        c / √(ab), "overlap" is c / min(a, b), and "common" is c. "scan" counts a vertex as its own
+        neighbour, which for an edge gives (c + 2) / √((a + 1)(b + 1)). "adamic_adar" adds up
+        1 / log(degree) over the common neighbours, and "resource_allocation" 1 / degree.
     graph, method, progress, directed, device
         As for `common_neighbors`.
 
@@ -111,9 +105,9 @@ def similarity(
     >>> float(gg.similarity(graph)[0, 2]), float(gg.similarity(graph, "scan")[0, 1])
     (0.25, 1.0)
     """
-    check_choice("measure", measure, MEASURES)
+    code = checked_measure(measure)
     placed = checked_graph("similarity", graph, method, progress, directed, device)
-    return _per_entry(placed, "similarity", method, progress, MEASURES[measure])
+    return _per_entry(placed, "similarity", method, progress, code)
 
 
 @collective
@@ -160,7 +154,7 @@ def per_row(
 
 
 def _per_entry(
-    graph: PlacedGraph, name: str, method: str, progress: bool | None, measure: Measure | None
+    graph: PlacedGraph, name: str, method: str, progress: bool | None, measure: int | None
 ) -> sp.csr_array:
     """Each entry's common neighbours, or a `measure` of them."""
 
@@ -173,13 +167,22 @@ def _per_entry(
         return streamed.per_entry(call, method, measure)
 
     kind = name, method
+    if measure in WEIGHED:  # whose terms the streamed counts cannot give
+        return run_driver(graph, resident_driver, progress=progress)
     return run_driver(graph, resident_driver, streamed_driver, kind=kind, progress=progress)
 
 
-def _per_arc(call: Call, graph: OrientedGraph, method: str, measure: Measure | None) -> Array:
+def _per_arc(call: Call, graph: OrientedGraph, method: str, measure: int | None) -> Array:
     """Each arc's common neighbours as int32, or a `measure` of them."""
     common = count_by_arc(call, graph, method)
     if measure is None:
         return common.view(np.int32)
+    tail, head = graph.arcs.tail, graph.arcs.head
+    if measure in WEIGHED:
+        arcs = call.xp.flatnonzero(common)
+        rows = (graph.row_of_vertex.take(end.take(arcs)).view(np.uint32) for end in (tail, head))
+        totals = call.xp.zeros(graph.m)
+        totals[arcs] = totals_of_pairs(call, measure, *rows)
+        return totals
     degree = graph.arcs.degree.astype(np.float64)
-    return measure(common, degree.take(graph.arcs.tail), degree.take(graph.arcs.head))
+    return score(measure, common + added_by_edge(measure), degree.take(tail), degree.take(head))

@@ -19,7 +19,7 @@ from gpugraph.algos.programs.data import GRAPH_COLUMNS, Column, GraphColumn, Pro
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
-from gpugraph.algos.ranking.convergence import checked_limits, not_converged
+from gpugraph.algos.ranking.convergence import checked_limits, not_converged, precisions
 from gpugraph.algos.runner import run_driver, without_running
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.graph.arguments import (
@@ -41,7 +41,6 @@ from gpugraph.runtime.arrays import Array, to_host
 
 __all__ = ["pagerank"]
 
-_FLOAT32_NOISE = 1e-7  # the L1 change that float32's rounding keeps up, times 1 - alpha
 _WEIGHT_SCALE = 2.0**32  # more than any row's length, so weights divided by it add up finitely
 
 _log = logging.getLogger("gpugraph")
@@ -141,7 +140,7 @@ def pagerank(
         program = _UNWEIGHTED if weights is None else _WEIGHTED
         ranks: Array = None
         iterations_left = max_iter
-        for dtype, max_in_dtype in _precisions(alpha, tol, iterations_left):
+        for dtype, max_in_dtype in precisions(alpha, tol, iterations_left):
             first = dtype(1 / n) if ranks is None else cast(call.home, ranks, dtype)
             data = _program_data(first, weights, restart, n, alpha, tol)
             max_sweeps = min(max_in_dtype, iterations_left)
@@ -163,16 +162,6 @@ def pagerank(
     return ranks
 
 
-def _precisions(alpha: float, tol: float, max_iter: int) -> list[tuple[type, int]]:
-    """The dtypes to iterate in, each with its most iterations. float64 takes over from a stall."""
-    if not tol:
-        return [(np.float32, max_iter)]
-    if min(tol, 2) * (1 - alpha) < _FLOAT32_NOISE:  # no change is over 2
-        return [(np.float64, max_iter)]
-    enough = math.log(min(tol, 1) / 2) / math.log(max(alpha, 0.1))  # the change is under 2 alpha**k
-    return [(np.float32, math.ceil(enough) + 1), (np.float64, max_iter)]
-
-
 def _program_data(
     ranks: Array, weights: Weights | None, restart: Array | None, n: int, alpha: float, tol: float
 ) -> ProgramData:
@@ -180,10 +169,10 @@ def _program_data(
     edge_data = {}
     parameters = {"alpha": np.float64(alpha), "tol": np.float64(tol)}
     if weights is not None:
-        edge_data["share"] = GraphColumn(ranks.dtype, _shares, _shares_on_host, (weights,))
+        edge_data["share"] = GraphColumn(ranks.dtype, shares_of_rows, _shares_on_host, (weights,))
         # With weights, the program asks only whether the degree is 0.
         vertex_data["out_degree"] = GraphColumn(
-            np.dtype(np.int32), _has_weighted_edge, _has_weighted_edge_on_host, (weights,)
+            np.dtype(np.int32), has_weighted_edge, _has_weighted_edge_on_host, (weights,)
         )
     if restart is None:
         parameters["restart"] = np.float64(1 / n)
@@ -192,7 +181,7 @@ def _program_data(
     return ProgramData({"value": ranks}, vertex_data, edge_data, parameters)
 
 
-def _shares(graph: DeviceGraph, weights: Weights) -> Array:
+def shares_of_rows(graph: DeviceGraph, weights: Weights) -> Array:
     """Each edge's share of the total weight of its row."""
     shares = csr_kernels(graph.device).cast(graph.device, weights.values, np.float64)
     tails = graph.tails_of(graph.outgoing)
@@ -205,7 +194,7 @@ def _shares(graph: DeviceGraph, weights: Weights) -> Array:
     return shares
 
 
-def _has_weighted_edge(graph: DeviceGraph, weights: Weights) -> Array:
+def has_weighted_edge(graph: DeviceGraph, weights: Weights) -> Array:
     """Whether each vertex has an edge of positive weight. One that has none dangles."""
     has_one = graph.device.xp.zeros(graph.n, np.int32)
     has_one[graph.tails_of(graph.outgoing)[ordered_bits(weights.values) > 0]] = 1

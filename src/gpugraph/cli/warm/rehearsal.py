@@ -22,6 +22,11 @@ _REQUIRED = {
     "source": 0,
     "origins": [0, 1],
     "destinations": [2, 3],
+    "u": [0, 1],
+    "v": [2, 3],
+    "seeds": [0, 1],
+    "starts": [0, 1],
+    "length": 3,
     "cutoff": 2,
     "values": np.ones(VERTICES),
     "demand": sp.csr_array(([1.0], ([0], [1])), shape=(VERTICES, VERTICES)),
@@ -33,6 +38,7 @@ _REQUIRED = {
 _OPTIONS: dict[str, tuple[Any, ...]] = {
     "weighted": (False, True),
     "cutoff": (None, 2),
+    "iterations": (2,),
     "error": (None, 0.2),
     "fixed": (None, np.arange(VERTICES) % 9 - 1),
     "personalization": (None, {0: 1}),
@@ -58,7 +64,7 @@ def _call(place: int, ranks: int) -> None:
     varied = {name: values for name, values in _OPTIONS.items() if name in optional}
     if algorithm.methods:
         varied["method"] = algorithm.methods
-    if algorithm.function in (gg.pagerank, gg.eigenvector):
+    if algorithm.function in (gg.pagerank, gg.personalized_pagerank, gg.eigenvector):
         varied["tol"] = 1e-3, 1e-9  # in float32, and in float64
     if algorithm.function is gg.katz:
         required["alpha"] = 1e-4  # which converges

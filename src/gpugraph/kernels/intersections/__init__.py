@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, cast
 
+from gpugraph.kernels.intersections.partners import Request
 from gpugraph.kernels.intersections.types import (
     Arcs,
     ChunkPair,
@@ -14,7 +15,7 @@ from gpugraph.kernels.intersections.types import (
     Thresholds,
     Wanted,
 )
-from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.kernels.primitives.types import Chunk, Csr, EntryList
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -57,6 +58,11 @@ class CountingKernels(Protocol[OnDevice]):
         self, device: OnDevice, /, graph: Orientation, totals: Array
     ) -> list[Job]:
         """Jobs that fill `totals` with each vertex's triangles."""
+
+    def list_partners(
+        self, device: OnDevice, /, request: Request, numbers: range, top: int, entries: EntryList
+    ) -> None:
+        """List the `top` best partners of each of the request's sources with these numbers."""
 
     # The rest is for a streamed graph.
 

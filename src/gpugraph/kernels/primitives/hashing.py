@@ -28,6 +28,11 @@ def mixed(bits: Integer) -> Integer:
     return bits ^ bits >> u64(31)
 
 
+def draw(stream: Integer, number: Integer) -> Integer:
+    """The uint64 with this number in a stream of random bits. Any uint64 names a stream."""
+    return mixed(stream + u64(number + 1) * u64(0x9E3779B97F4A7C15))
+
+
 def below(hashed: Integer, count: Integer) -> Integer:
     """A number in range(count), from the high bits of a 32-bit hash. `count` is under 2**31."""
     return u32(i64(hashed) * i64(count) >> 32)

@@ -1,4 +1,4 @@
-"""The forms in which kernels take the rows of a graph."""
+"""The forms in which kernels take the rows of a graph, and list those of a result."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,6 +27,14 @@ class Chunk(NamedTuple):
     first_row: int
     indptr: Array
     indices: Array
+
+
+class EntryList(NamedTuple):
+    """The entries of a sparse result, in any order."""
+
+    keys: Array  # int64: the source's number << 32 | the column
+    values: Array  # float64
+    used: Array  # one int64. It also counts the entries for which there was no room
 
 
 class WeightedCsr(NamedTuple):

@@ -67,4 +67,5 @@ def device_function(function: Function) -> Function:
 
 cuda: Any = StandIn(lambda ptx: ptx.cuda)  # the module `numba.cuda`
 clock_cycles: Any = StandIn(lambda ptx: ptx.clock_cycles)
+reciprocal: Any = StandIn(lambda ptx: ptx.reciprocal)
 pointer: Any = StandIn(lambda ptx: ptx.pointer)

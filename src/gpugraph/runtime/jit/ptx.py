@@ -133,6 +133,17 @@ def clock_cycles(typing_context: Any) -> Any:
 
 
 @intrinsic
+def reciprocal(typing_context: Any, value: Any) -> Any:
+    """In a kernel: 1 / value as float32, in one instruction. Its last bit may be wrong."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType()])
+        return builder.asm(kind, "rcp.approx.ftz.f32 $0, $1;", "=f,f", arguments, side_effect=False)
+
+    return types.float32(types.float32), generate
+
+
+@intrinsic
 def pointer(typing_context: Any, address: Any, dtype: Any) -> Any:
     """In a kernel: `pointer(address, int32)[0]` is the int32 at that address."""
     result = types.CPointer(dtype.instance_type)

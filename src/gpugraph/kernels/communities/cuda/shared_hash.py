@@ -21,8 +21,8 @@ from gpugraph.kernels.primitives.cuda.warp import (
     four_at,
     four_in_passing,
     lane,
-    team_count,
     team_max,
+    team_ranks,
 )
 from gpugraph.kernels.primitives.types import NOBODY, Flag, Integer
 from gpugraph.runtime.arrays import Array
@@ -215,7 +215,7 @@ def _add(table: Table, team: Team, slots: Integer, community: Integer, link: Int
 def _sum_over_team(table: Table, team: Team, value: Integer) -> Integer:
     """The sum of every member's value. It is also a barrier for the team."""
     cuda.syncwarp()
-    total = i64(team_count(value, min(team.size, WARP)))
+    total = i64(team_ranks(value, min(team.size, WARP))[1])
     if team.size > WARP:
         if lane() == 0:
             table.warp_results[cuda.threadIdx.x // WARP] = total

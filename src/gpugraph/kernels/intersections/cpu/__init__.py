@@ -3,6 +3,7 @@
 from gpugraph.kernels.intersections.cpu.bitmap import count_by_bitmap
 from gpugraph.kernels.intersections.cpu.merge import count_by_merge
 from gpugraph.kernels.intersections.cpu.oriented import degrees, orient, to_entries
+from gpugraph.kernels.intersections.cpu.partners import list_partners
 from gpugraph.kernels.intersections.cpu.scan import classify, cluster, find_hubs, first_possible
 from gpugraph.kernels.intersections.cpu.streamed import (
     add_to_ends,
@@ -28,6 +29,7 @@ __all__ = [
     "find_hubs",
     "first_possible",
     "join",
+    "list_partners",
     "list_similar",
     "orient",
     "to_entries",

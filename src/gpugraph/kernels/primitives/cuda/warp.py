@@ -73,16 +73,6 @@ def team_sum(value: Number, team_size: Integer) -> Number:
 
 
 @device_function
-def team_count(count: Integer, team_size: Integer) -> Integer:
-    """As `team_sum`, for a sum that fits a uint32. It takes half the shuffles."""
-    step = u32(team_size >> 1)
-    while step:
-        count = u32(count + u32(cuda.shfl_xor_sync(ALL_LANES, i32(count), step)))
-        step = u32(step >> 1)
-    return count
-
-
-@device_function
 def team_max(value: Number, team_size: Integer) -> Number:
     """The largest `value` in this lane's team."""
     step = u32(team_size >> 1)

@@ -1,4 +1,4 @@
-"""The rows that a call searches from, and each rank's share of them."""
+"""The rows that a call starts from, and each rank's share of them."""
 
 from __future__ import annotations
 

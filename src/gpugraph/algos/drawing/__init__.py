@@ -1,0 +1,1 @@
+"""Placing vertices on the page."""

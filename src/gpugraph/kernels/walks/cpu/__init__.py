@@ -1,0 +1,5 @@
+"""The CPU launchers of the Protocol in `kernels.walks`."""
+
+from gpugraph.kernels.walks.cpu.walk import walk
+
+__all__ = ["walk"]

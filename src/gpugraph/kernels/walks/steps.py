@@ -1,0 +1,200 @@
+"""One step of a walk, with node2vec's bias (Grover and Leskovec, KDD 2016). For both devices.
+
+An edge's weight is divided by p if it leads *back* to the previous vertex, and by q if it leads
+*away*, to a vertex that is not a neighbour of that one. The other edges are *near*. A step first
+tries rejection sampling, with the edge back set apart, so that p cannot slow it (as in KnightKing).
+If a few trials fail, it adds up the near edges. Both ways draw from exactly the same distribution.
+
+Weights are whole *units*, and no product here is added to, which a compiler might fuse. So every
+device takes the same steps.
+"""
+
+from typing import NamedTuple
+
+from numpy import float64 as f64
+from numpy import int64 as i64
+from numpy import uint32 as u32
+from numpy import uint64 as u64
+
+from gpugraph.kernels.primitives.hashing import draw
+from gpugraph.kernels.primitives.search import first_from
+from gpugraph.kernels.primitives.types import Integer, Number
+from gpugraph.runtime.arrays import Array
+
+END = -1  # after a dead end, and before the start
+MIN_TRIALS = 2
+ENTRIES_PER_TRIAL = 4  # of the shorter row: trials stop once they have cost as much as adding up
+SHORT_SKIP = 4  # entries: fewer are passed one by one, and more by binary search
+
+
+class Walker(NamedTuple):
+    indptr: Array
+    indices: Array
+    units_before: Array | None  # int64: of all the entries before each, and the total. None: 1 each
+    p: float
+    q: float
+    seed: Integer  # uint64
+
+
+class Choice(NamedTuple):
+    """The entries start:end from which a step chooses, and the previous vertex's."""
+
+    start: Integer
+    end: Integer
+    previous_start: Integer
+    previous_end: Integer
+    back: Integer  # the entry that leads back, or where it would lie
+    back_units: Integer  # 0 if there is none
+    other_units: Integer
+
+
+def stream_of(walker: Walker, walk: Integer) -> Integer:
+    """The walk's own stream of random numbers, which gives a stream for each step."""
+    return draw(walker.seed, walk)
+
+
+def next_vertex(
+    walker: Walker, stream: Integer, step: Integer, previous: Integer, current: Integer
+) -> Integer:
+    """The vertex after `current`, or END."""
+    if current == END:
+        return END
+    start, end = walker.indptr[u32(current)], walker.indptr[u32(current + 1)]
+    before = _units_before(walker.units_before, start)
+    units = _units_before(walker.units_before, end) - before
+    if units == 0:
+        return END
+    bits = draw(stream, step)
+    if previous == END or (walker.p == 1 and walker.q == 1):
+        entry = _entry_at(walker.units_before, start, end, before + _below(bits, units))
+        return i64(walker.indices[entry])
+
+    back = u32(first_from(walker.indices, start, end, previous))
+    back_units = _units_of(walker, back) if _holds(walker, back, end, previous) else i64(0)
+    if back_units == units:
+        return i64(previous)
+    previous_start, previous_end = walker.indptr[u32(previous)], walker.indptr[u32(previous + 1)]
+    choice = Choice(start, end, previous_start, previous_end, back, back_units, units - back_units)
+    return i64(walker.indices[_by_rejection(walker, choice, bits)])
+
+
+def _by_rejection(walker: Walker, choice: Choice, stream: Integer) -> Integer:
+    """The chosen entry. A trial takes all but the edge back to have the higher of the biases."""
+    low, high = min(1.0, walker.q), max(1.0, walker.q)  # what near and away edges are divided by
+    back_mass, other_mass = f64(choice.back_units) * low, f64(choice.other_units) * walker.p
+    shorter = min(u32(choice.end - choice.start), u32(choice.previous_end - choice.previous_start))
+    n_trials = MIN_TRIALS + shorter // ENTRIES_PER_TRIAL
+    for trial in range(n_trials):
+        if _wins(draw(stream, 3 * trial), back_mass, other_mass):
+            return choice.back
+        entry = _other_at(walker, choice, _below(draw(stream, 3 * trial + 1), choice.other_units))
+        if _uniform(draw(stream, 3 * trial + 2)) * high < low:  # either bias would pass
+            return entry
+        vertex = walker.indices[entry]
+        found = first_from(walker.indices, choice.previous_start, choice.previous_end, vertex)
+        if _holds(walker, found, choice.previous_end, vertex) == (walker.q > 1):
+            return entry
+    return _by_adding_up(walker, choice, draw(stream, 3 * n_trials))
+
+
+def _by_adding_up(walker: Walker, choice: Choice, stream: Integer) -> Integer:
+    """The chosen entry, from two passes over the near edges."""
+    near_units = i64(0)
+    entry, other = _next_near(walker, choice, choice.start, choice.previous_start)
+    while entry < choice.end:
+        near_units += _units_of(walker, entry)
+        entry, other = _next_near(walker, choice, u32(entry + 1), other)
+    away_units = choice.other_units - near_units
+    away_mass = f64(away_units) / walker.q
+    if _wins(draw(stream, 0), f64(choice.back_units) / walker.p, f64(near_units) + away_mass):
+        return choice.back
+
+    goes_near = _wins(draw(stream, 1), f64(near_units), away_mass) or away_units == 0
+    unit = _below(draw(stream, 2), near_units if goes_near else away_units)
+    entry, other = _next_near(walker, choice, choice.start, choice.previous_start)
+    while entry < choice.end:
+        if goes_near:
+            unit -= _units_of(walker, entry)
+            if unit < 0:
+                return entry
+        elif unit < _others_before(walker, choice, entry):
+            break
+        else:
+            unit += _units_of(walker, entry)  # it lies beyond this near edge
+        entry, other = _next_near(walker, choice, u32(entry + 1), other)
+    return _other_at(walker, choice, unit)
+
+
+def _next_near(
+    walker: Walker, choice: Choice, entry: Integer, other: Integer
+) -> tuple[Integer, Integer]:
+    """The first near edge from `entry` on, or the row's end; and its place in the previous row."""
+    indices = walker.indices
+    while entry < choice.end and other < choice.previous_end:
+        vertex, other_vertex = indices[entry], indices[other]
+        if vertex < other_vertex:
+            entry = _skip_towards(indices, entry, choice.end, other_vertex)
+        elif vertex > other_vertex:
+            other = _skip_towards(indices, other, choice.previous_end, vertex)
+        elif entry == choice.back and choice.back_units:  # the previous vertex has a loop
+            entry = u32(entry + 1)
+        else:
+            return entry, other
+    return choice.end, other
+
+
+def _skip_towards(indices: Array, entry: Integer, end: Integer, vertex: Integer) -> Integer:
+    """A later entry, such that all those passed have columns below `vertex`."""
+    ahead = u32(entry + SHORT_SKIP)
+    if ahead < end and indices[ahead] < vertex:
+        return u32(first_from(indices, ahead, end, vertex))
+    return u32(entry + 1)
+
+
+def _other_at(walker: Walker, choice: Choice, unit: Integer) -> Integer:
+    """The entry that holds this unit of the row, if those of the edge back are not counted."""
+    unit += _units_before(walker.units_before, choice.start)
+    if unit >= _units_before(walker.units_before, choice.back):
+        unit += choice.back_units
+    return _entry_at(walker.units_before, choice.start, choice.end, unit)
+
+
+def _others_before(walker: Walker, choice: Choice, entry: Integer) -> Integer:
+    """The first unit that `_other_at` would give this entry for."""
+    before = walker.units_before
+    units = _units_before(before, entry) - _units_before(before, choice.start)
+    return units - choice.back_units if entry > choice.back else units
+
+
+def _holds(walker: Walker, entry: Integer, end: Integer, vertex: Integer) -> bool:
+    return entry < end and walker.indices[u32(entry)] == vertex
+
+
+def _units_of(walker: Walker, entry: Integer) -> Integer:
+    before = walker.units_before
+    return _units_before(before, u32(entry + 1)) - _units_before(before, entry)
+
+
+def _units_before(units_before: Array | None, entry: Integer) -> Integer:
+    return i64(entry) if units_before is None else units_before[entry]
+
+
+def _entry_at(units_before: Array | None, start: Integer, end: Integer, unit: Integer) -> Integer:
+    """The entry among start:end that holds this unit of the graph."""
+    if units_before is None:
+        return u32(unit)
+    return u32(first_from(units_before, start + 1, end, unit + 1) - 1)
+
+
+def _uniform(bits: Integer) -> Number:
+    return f64(i64(bits >> u64(11))) * 2.0**-53
+
+
+def _below(bits: Integer, count: Integer) -> Integer:
+    return min(i64(_uniform(bits) * f64(count)), count - 1)
+
+
+def _wins(bits: Integer, mass: Number, other_mass: Number) -> bool:
+    """True with the probability mass / (mass + other_mass)."""
+    share = _uniform(bits)
+    return share * other_mass < (1 - share) * mass
