@@ -28,7 +28,6 @@ from gpugraph.graph.collective import collective
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.per_vertex import checked_amounts, in_row_order
-from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.drawing import drawing_kernels
 from gpugraph.kernels.drawing.forces import CONTROLS, EFFICIENCY, SPEED, Model, Motion, Options
 from gpugraph.kernels.drawing.tree import Tree, shapes_for
@@ -74,7 +73,7 @@ def layout(
     weighted : bool
         Heavier edges pull harder. Weights must be finite and not negative.
     initial : array or DataFrame of shape (n, 2), optional
-        Where the vertices start. By default, at random.
+        Where the vertices start. By default at random, or for a deep graph, roughly in place.
     seed : int, random generator or None
         One seed gives the same layout on one device.
     scaling_ratio : float
@@ -127,7 +126,9 @@ def layout(
     mass = None if node_mass is None else _checked_masses(node_mass, placed.data)
     if not placed.n_vertices:
         return without_running(placed, np.zeros(0, np.float32)).reshape(0, 2)
-    if first is not None and iterations:
+    if first is None:
+        first = start.unfolded(placed, options.scaling_ratio, seed)
+    elif iterations:
         first = start.parted(first, seed)
 
     def driver(call: Call) -> Array:
@@ -166,7 +167,7 @@ def _model(
         mass = whole.layout(degrees_without_loops, "both").astype(np.float64) + 1
     else:
         mass = device.upload(given_mass)
-    is_in_main = whole.layout(_largest_component)
+    is_in_main = whole.layout(start.main_component)
     has_tether = options.gravity and not options.strong_gravity
     main_mass = float(mass[is_in_main].sum()) if has_tether else 0.0
     pieces, owner = edges.layout(_pieces)
@@ -181,15 +182,6 @@ def _pieces(edges: DeviceGraph) -> tuple[LongRows, Array]:
     pieces = cut_long_rows(device, edges.outgoing.indptr.astype(np.int64), 0, PIECE_LENGTH)
     owner = device.xp.searchsorted(edges.outgoing.indptr, pieces.start, side="right") - 1
     return pieces, owner.astype(np.uint32)
-
-
-def _largest_component(graph: DeviceGraph) -> Array:
-    """A mask of the weak component with the most vertices and edges."""
-    device, xp = graph.device, graph.device.xp
-    roots = component_kernels(device).roots(device, graph.outgoing, graph.directed)
-    sizes = xp.zeros(graph.n)
-    xp.add.at(sizes, roots, graph.degrees().astype(np.float64) + 1)
-    return roots == int(sizes.astype(np.int64).argmax())
 
 
 def _iterated(call: Call, model: Model, first: np.ndarray, iterations: int) -> Array:

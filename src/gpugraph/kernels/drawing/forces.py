@@ -43,7 +43,7 @@ class Model(NamedTuple):
     pieces: LongRows  # of every row
     owner: Array  # uint32: the vertex of each piece
     mass: Array  # float32
-    is_in_main: Array  # bool: in the largest component
+    is_in_main: Array  # bool: in the largest component, which is the main one
     main_mass: float  # 0 if there is no tether
     options: Options
 

@@ -6,9 +6,11 @@ side by side, so one edge brings them all in a single cache line.
 
 from typing import NamedTuple
 
+from numpy import float32 as f32
 from numpy import float64 as f64
+from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.types import Csr, Integer, Number
+from gpugraph.kernels.primitives.types import Csr, Flag, Integer, Number
 from gpugraph.kernels.programs.types import LongRows
 from gpugraph.runtime.arrays import Array
 
@@ -40,15 +42,48 @@ class Iteration(NamedTuple):
     next_sums: Array
 
 
+class Column(NamedTuple):
+    seed: Integer
+    restart: Number  # the rank that returns to it
+    has_settled: Flag  # and so changes no more, however long the other columns take
+
+
 def rank_from(sent: Number, out_degree: Integer) -> Number:
     return f64(sent) * max(out_degree, 1)
 
 
-def restart_of(iteration: Iteration, group: Integer, column: Integer) -> Number:
-    """The rank that returns to the column's seed."""
-    return iteration.alpha * iteration.sums[group, DANGLING, column] + (1 - iteration.alpha)
+def column_of(iteration: Iteration, group: Integer, column: Integer) -> Column:
+    dangling, change = (
+        iteration.sums[group, DANGLING, column],
+        iteration.sums[group, CHANGE, column],
+    )
+    restart = iteration.alpha * dangling + (1 - iteration.alpha)
+    return Column(u32(iteration.seeds[group, column]), restart, change < iteration.tol)
 
 
-def has_settled(iteration: Iteration, group: Integer, column: Integer) -> bool:
-    """If so, the column changes no more. So its answer does not depend on the other seeds."""
-    return iteration.sums[group, CHANGE, column] < iteration.tol
+def share_at(share: Array | None, entry: Integer) -> Number:
+    return f32(1) if share is None else share[entry]
+
+
+def of_pieces(
+    graph: Transitions, iteration: Iteration, group: Integer, column: Integer, vertex: Integer
+) -> Number:
+    """What comes in along a long row."""
+    first_piece, total = graph.long_rows.first_piece, 0.0
+    for piece in range(first_piece[vertex], first_piece[u32(u32(vertex) + 1)]):
+        total += iteration.piece_sums[group, piece, column]
+    return iteration.sent.dtype.type(total)
+
+
+def next_sent_by(
+    iteration: Iteration,
+    column: Column,
+    vertex: Integer,
+    incoming: Number,
+    old: Number,
+    degree: Integer,
+) -> Number:
+    """What the vertex sends next, from what has come in and what it sent before."""
+    rank = iteration.alpha * incoming + (column.restart if vertex == column.seed else 0.0)
+    as_sent = iteration.sent.dtype.type
+    return old if column.has_settled else as_sent(rank) / as_sent(max(degree, 1))

@@ -17,6 +17,7 @@ from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives.hashing import draw
+from gpugraph.kernels.primitives.merging import next_common
 from gpugraph.kernels.primitives.search import first_from
 from gpugraph.kernels.primitives.types import Integer, Number
 from gpugraph.runtime.arrays import Array
@@ -24,7 +25,6 @@ from gpugraph.runtime.arrays import Array
 END = -1  # after a dead end, and before the start
 MIN_TRIALS = 2
 ENTRIES_PER_TRIAL = 4  # of the shorter row: trials stop once they have cost as much as adding up
-SHORT_SKIP = 4  # entries: fewer are passed one by one, and more by binary search
 
 
 class Walker(NamedTuple):
@@ -129,26 +129,10 @@ def _next_near(
     walker: Walker, choice: Choice, entry: Integer, other: Integer
 ) -> tuple[Integer, Integer]:
     """The first near edge from `entry` on, or the row's end; and its place in the previous row."""
-    indices = walker.indices
-    while entry < choice.end and other < choice.previous_end:
-        vertex, other_vertex = indices[entry], indices[other]
-        if vertex < other_vertex:
-            entry = _skip_towards(indices, entry, choice.end, other_vertex)
-        elif vertex > other_vertex:
-            other = _skip_towards(indices, other, choice.previous_end, vertex)
-        elif entry == choice.back and choice.back_units:  # the previous vertex has a loop
-            entry = u32(entry + 1)
-        else:
-            return entry, other
-    return choice.end, other
-
-
-def _skip_towards(indices: Array, entry: Integer, end: Integer, vertex: Integer) -> Integer:
-    """A later entry, such that all those passed have columns below `vertex`."""
-    ahead = u32(entry + SHORT_SKIP)
-    if ahead < end and indices[ahead] < vertex:
-        return u32(first_from(indices, ahead, end, vertex))
-    return u32(entry + 1)
+    entry, other = next_common(walker.indices, entry, choice.end, other, choice.previous_end)
+    if entry == choice.back and choice.back_units:  # the previous vertex has a loop
+        return next_common(walker.indices, u32(entry + 1), choice.end, other, choice.previous_end)
+    return entry, other
 
 
 def _other_at(walker: Walker, choice: Choice, unit: Integer) -> Integer:

@@ -1,4 +1,8 @@
-"""Personalised PageRank on the CPU. The loops over a group's columns become vector instructions."""
+"""Personalised PageRank on the CPU.
+
+The loops over a full group's columns become vector instructions. A narrower group goes column by
+column, with the same sums in the same order.
+"""
 
 from __future__ import annotations
 
@@ -40,8 +44,11 @@ def iterate(device: Device, graph: Transitions, iteration: Iteration) -> None:
     if len(graph.long_rows.start):
         _add_up_pieces(threads, graph, iteration)
     own_sums = np.zeros((threads, *iteration.sums.shape))
-    incoming = np.empty((threads, 2 * MAX_WIDTH), iteration.sent.dtype)  # a cache line apart
-    _update(threads, graph, iteration, incoming, own_sums)
+    if width == MAX_WIDTH:
+        incoming = np.empty((threads, 2 * MAX_WIDTH), iteration.sent.dtype)  # a cache line apart
+        _update_groups(threads, graph, iteration, incoming, own_sums)
+    else:
+        _update_columns(threads, graph, iteration, own_sums)
     iteration.next_sums[:] = own_sums.sum(axis=0)
 
 
@@ -59,68 +66,92 @@ def _add_up_pieces(thread: Thread, graph: Transitions, iteration: Iteration) -> 
     for group in range(len(iteration.sent)):
         for piece in own_range(thread, len(pieces.start)):
             totals = iteration.piece_sums[group, piece]
-            _gather(graph, iteration.sent[group], pieces.start[piece], pieces.end[piece], totals)
+            start, end = pieces.start[piece], pieces.end[piece]
+            if len(totals) == MAX_WIDTH:
+                _gather_group(graph, iteration.sent[group], start, end, totals)
+            else:
+                for column in range(u64(len(totals))):
+                    totals[column] = _gather(graph, iteration.sent[group], start, end, column)
 
 
 @parallel
-def _update(
+def _update_groups(
     thread: Thread, graph: Transitions, iteration: Iteration, scratch: Array, own_sums: Array
 ) -> None:
-    indptr, first_piece = graph.incoming.indptr, graph.long_rows.first_piece
-    width = u64(iteration.sent.shape[2])
+    indptr, incoming = graph.incoming.indptr, scratch[thread.number]
     first, end = rows_of_thread(indptr, thread)
-    incoming = scratch[thread.number]
-    for group in range(len(iteration.sent)):
+    for group in range(u64(len(iteration.sent))):
         sent, next_sent = iteration.sent[group], iteration.next_sent[group]
         sums = own_sums[thread.number, group]
         for vertex in range(u64(first), u64(end)):
-            following = vertex + u64(1)
-            if first_piece[vertex] == first_piece[following]:
-                _gather(graph, sent, indptr[vertex], indptr[following], incoming)
+            start, stop, degree = indptr[vertex], indptr[u32(vertex) + 1], graph.out_degree[vertex]
+            if stop - start <= graph.long_rows.longer_than:
+                _gather_group(graph, sent, start, stop, incoming)
             else:
-                for column in range(width):
-                    total = 0.0
-                    for piece in range(first_piece[vertex], first_piece[following]):
-                        total += iteration.piece_sums[group, piece, column]
-                    incoming[column] = total
-            degree = graph.out_degree[vertex]
-            inverse = 1 / max(degree, 1)
-            for column in range(width):
-                restart = _restarts.restart_of(iteration, group, column)
-                is_seed = iteration.seeds[group, column] == np.int32(vertex)
-                rank = iteration.alpha * incoming[column] + (restart if is_seed else 0.0)
-                old = sent[vertex, column]
-                has_settled = _restarts.has_settled(iteration, group, column)
-                new = old if has_settled else sent.dtype.type(rank * inverse)
-                next_sent[vertex, column] = new
-                sums[CHANGE, column] += _restarts.rank_from(abs(new - old), degree)
-            if degree == 0:
-                for column in range(width):
-                    sums[DANGLING, column] += next_sent[vertex, column]
-
-
-@uncounted
-def _gather(graph: Transitions, sent: Array, start: Integer, end: Integer, totals: Array) -> None:
-    """For each column, the total that the entries start:end bring."""
-    indices, width = graph.incoming.indices, u64(sent.shape[1])
-    if width == MAX_WIDTH:  # which the compiler then unrolls
-        for column in range(u64(MAX_WIDTH)):
-            totals[column] = 0
-        for entry in range(u64(start), u64(end)):
-            tail = indices[entry]
+                for column in range(u64(MAX_WIDTH)):
+                    incoming[column] = _restarts.of_pieces(graph, iteration, group, column, vertex)
             for column in range(u64(MAX_WIDTH)):
-                totals[column] += _carried(graph.share, entry, sent[tail, column])
-    else:
-        for column in range(width):
-            total = sent.dtype.type(0)
-            for entry in range(u64(start), u64(end)):
-                total += _carried(graph.share, entry, sent[indices[entry], column])
-            totals[column] = total
+                own, old = _restarts.column_of(iteration, group, column), sent[vertex, column]
+                new = _restarts.next_sent_by(iteration, own, vertex, incoming[column], old, degree)
+                incoming[column] = new
+            for column in range(u64(MAX_WIDTH)):
+                change = abs(incoming[column] - sent[vertex, column])
+                sums[CHANGE, column] += _restarts.rank_from(change, degree)
+            for column in range(u64(MAX_WIDTH)):
+                next_sent[vertex, column] = incoming[column]
+            if degree == 0:
+                for column in range(u64(MAX_WIDTH)):
+                    sums[DANGLING, column] += incoming[column]
+
+
+@parallel
+def _update_columns(
+    thread: Thread, graph: Transitions, iteration: Iteration, own_sums: Array
+) -> None:
+    """For a single group."""
+    indptr, sent, next_sent = graph.incoming.indptr, iteration.sent[0], iteration.next_sent[0]
+    first, end = rows_of_thread(indptr, thread)
+    for column in range(u64(sent.shape[1])):
+        own = _restarts.column_of(iteration, 0, column)
+        dangling = change = 0.0
+        for vertex in range(u64(first), u64(end)):
+            start, stop, degree = indptr[vertex], indptr[u32(vertex) + 1], graph.out_degree[vertex]
+            if stop - start <= graph.long_rows.longer_than:
+                incoming = _gather(graph, sent, start, stop, column)
+            else:
+                incoming = _restarts.of_pieces(graph, iteration, 0, column, vertex)
+            old = sent[vertex, column]
+            new = _restarts.next_sent_by(iteration, own, vertex, incoming, old, degree)
+            next_sent[vertex, column] = new
+            change += _restarts.rank_from(abs(new - old), degree)
+            dangling += 0 if degree else new
+        own_sums[thread.number, 0, DANGLING, column] = dangling
+        own_sums[thread.number, 0, CHANGE, column] = change
 
 
 @uncounted
-def _carried(share: Array | None, entry: Integer, sent: Number) -> Number:
-    return sent if share is None else sent * share[entry]
+def _gather(
+    graph: Transitions, sent: Array, start: Integer, end: Integer, column: Integer
+) -> Number:
+    """The total that the entries start:end bring to a column."""
+    total = sent.dtype.type(0)
+    for entry in range(u64(start), u64(end)):
+        total += (
+            _restarts.share_at(graph.share, entry) * sent[graph.incoming.indices[entry], column]
+        )
+    return total
+
+
+@uncounted
+def _gather_group(
+    graph: Transitions, sent: Array, start: Integer, end: Integer, totals: Array
+) -> None:
+    for column in range(u64(MAX_WIDTH)):
+        totals[column] = 0
+    for entry in range(u64(start), u64(end)):
+        tail, share = graph.incoming.indices[entry], _restarts.share_at(graph.share, entry)
+        for column in range(u64(MAX_WIDTH)):
+            totals[column] += share * sent[tail, column]
 
 
 @parallel

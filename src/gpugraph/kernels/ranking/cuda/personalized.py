@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy import float64 as f64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.primitives.cuda import top as running
@@ -61,13 +60,12 @@ def _add_up_pieces(graph: Transitions, iteration: Iteration) -> None:
 
 @kernel(max_registers=64)
 def _update(graph: Transitions, iteration: Iteration, tiles: int) -> None:
-    indptr, first_piece = graph.incoming.indptr, graph.long_rows.first_piece
+    indptr = graph.incoming.indptr
     group, tile = u32(u32(cuda.blockIdx.x) // u32(tiles)), u32(u32(cuda.blockIdx.x) % u32(tiles))
     warp, warps = u32(cuda.threadIdx.x // WARP), u32(cuda.blockDim.x // WARP)
     sent, next_sent = iteration.sent[group], iteration.next_sent[group]
     column = _column(sent)
-    has_settled = _restarts.has_settled(iteration, group, column)
-    seed = u32(iteration.seeds[group, column])
+    own = _restarts.column_of(iteration, group, column)
     dangling = change = 0.0
 
     vertex = u32(tile * warps * ROWS_PER_WARP + warp)
@@ -77,15 +75,10 @@ def _update(graph: Transitions, iteration: Iteration, tiles: int) -> None:
         degree, old = graph.out_degree[vertex], sent[vertex, column]
         start, stop = indptr[vertex], indptr[following]
         if u32(stop - start) <= graph.long_rows.longer_than:
-            incoming = f64(_gather(graph, sent, start, stop))
+            incoming = _gather(graph, sent, start, stop)
         else:
-            incoming = f64(0)
-            for piece in range(first_piece[vertex], first_piece[following]):
-                incoming += iteration.piece_sums[group, piece, column]
-        rank = iteration.alpha * incoming
-        if vertex == seed:
-            rank += _restarts.restart_of(iteration, group, column)
-        new = old if has_settled else sent.dtype.type(rank) / sent.dtype.type(max(degree, 1))
+            incoming = _restarts.of_pieces(graph, iteration, group, column, vertex)
+        new = _restarts.next_sent_by(iteration, own, vertex, incoming, old, degree)
         if lane() == column:
             next_sent[vertex, column] = new
         change += _restarts.rank_from(abs(new - old), degree)
@@ -120,7 +113,7 @@ def _gather(graph: Transitions, sent: Array, start: Integer, end: Integer) -> Nu
         entry = min(u32(start + lane()), u32(end - 1))
         tail = cuda.ldcs(graph.incoming.indices, entry)
         tail = tail if u32(start + lane()) < end else spare
-        share = _share_at(graph.share, entry)
+        share = _restarts.share_at(graph.share, entry)
         first, count = u32(0), min(u32(end - start), u32(WARP))
         while first < count:
             for k in range(LOADS):
@@ -130,11 +123,6 @@ def _gather(graph: Transitions, sent: Array, start: Integer, end: Integer) -> Nu
             first = u32(first + LOADS)
         start = u32(start + WARP)
     return total
-
-
-@device_function
-def _share_at(shares: Array | None, entry: Integer) -> Number:
-    return np.float32(1) if shares is None else cuda.ldcs(shares, entry)
 
 
 @device_function
