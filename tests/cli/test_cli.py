@@ -350,7 +350,9 @@ def test_the_example_in_each_help_runs_by_the_same_conventions(folder, name, cap
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert main([command, "-", *flags, "-o", "-", "--top", "1"]) == 0
     out, err = capsys.readouterr()
-    piped_header, best = csv.reader(out.splitlines())
+    piped_header, best, *others = csv.reader(out.splitlines())
+    has_own_top = name in ("personalized-pagerank", "most-similar")  # which counts for each source
+    assert len(others) == has_own_top * len({line[0] for line in others} - {best[0]})
     assert piped_header == header
     assert best in rows
     assert "read standard input as an edge list with a header" in err
@@ -416,7 +418,7 @@ def test_a_closed_pipe_is_quiet(monkeypatch):
 
 def test_every_argument_has_a_flag_unless_it_is_only_for_python():
     common = {"graph", "graphs", "directed", "device", "progress"}
-    only_for_python = {"block_size", "shard_size", "virtual_warp", "initial"}
+    only_for_python = {"block_size", "shard_size", "virtual_warp"}
     arguments = {name for row in WITH_COMMANDS for name in row.parameters}
     assert arguments - common - only_for_python == set(OPTIONS)
 

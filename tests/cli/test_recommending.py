@@ -91,3 +91,9 @@ def test_errors(command, words, capsys):
     name, *flags = command.split()
     assert main([name, "kite.csv", *flags, "--device", "cpu"]) != 0
     assert words in capsys.readouterr().err
+
+
+def test_only_a_layout_takes_initial_positions(capsys):
+    with pytest.raises(SystemExit):
+        main(["leiden", "kite.csv", "--initial", "pairs.csv"])
+    assert "unrecognized arguments: --initial" in capsys.readouterr().err

@@ -23,7 +23,7 @@ pytest.importorskip("numba_cuda")
 CAPABILITIES = 75, 86, 120
 # These turn signed integers into floats on purpose.
 CONVERT_INTEGERS = "moves", "sorted_rows", "contract", "groups", "gpu_arrays.kernels"
-CONVERT_INTEGERS += "walk", "partners"
+CONVERT_INTEGERS += "walking", "partners"
 # No built-in program is active, so this is compiled only for a user's.
 ONLY_FOR_USERS = {"gpugraph.kernels.programs.cuda.frontiers:_sweep_frontiers"}
 RECORD = "run: python -m tests.kernels.simulated.record"

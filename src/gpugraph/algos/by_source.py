@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -31,11 +32,16 @@ def check_dense_size(what: str, shape: tuple[int, int], dtype: DTypeLike, remedy
 
 
 def dense_rows(
-    call: Call, shape: tuple[int, int], dtype: DTypeLike, fill: Callable[[slice, Array], None]
+    call: Call,
+    shape: tuple[int, int],
+    dtype: DTypeLike,
+    fill: Callable[[slice, Array], None],
+    enough: float = math.inf,
 ) -> Array:
-    """Every rank's rows, flat. They are on the host, unless there is one rank and they fit.
+    """Every rank's rows, flat. They are on the device only if one rank wrote them all at once.
 
     `shape` is that of this rank's rows, and `fill(part, cells)` writes some of them on the device.
+    If so many rows are `enough` to keep it busy, they travel to the host while it writes the next.
     """
     device, (count, width) = call.device, shape
     if not count * width:
@@ -47,13 +53,13 @@ def dense_rows(
         fill(part, cells)
         return cells
 
+    if call.graph.results == "host":
+        step = int(min(step, enough))
     if step == count and call.comm.size == 1:
         return cells_of(slice(0, count))
-    whole = np.empty(count * width, dtype)
-    for start in range(0, count, step):
-        end = min(start + step, count)
-        device.download_to(whole[start * width : end * width], cells_of(slice(start, end)))
-    return call.comm.allgather_array(whole)
+    step = max(step // 2, 1) if step < min(count, enough) else step  # since two parts exist at once
+    parts = (cells_of(slice(start, min(start + step, count))) for start in range(0, count, step))
+    return call.comm.allgather_array(device.download_joined(parts, count * width, dtype))
 
 
 def sparse_rows(

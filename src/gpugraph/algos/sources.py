@@ -12,9 +12,9 @@ from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 
 
-def rows_or_all(name: str, given: Any, n: int) -> np.ndarray:
+def rows_or_all(name: str, given: Any, n: int, dtype: type = np.int64) -> np.ndarray:
     """The rows that an argument gives, in that order; by default, all."""
-    return np.arange(n) if given is None else listed_rows(name, given, n)
+    return np.arange(n, dtype=dtype) if given is None else listed_rows(name, given, n, dtype)
 
 
 def own_share(call: Call, count: int) -> slice:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpugraph import Graph, ScanIndex
+from gpugraph import Graph, ScanIndex, layout
 from gpugraph.algos.catalog import Algorithm
 from gpugraph.cli.printing import say
 from gpugraph.io import vertex_tables
@@ -170,9 +170,7 @@ def add_options(parser: ArgumentParser, algorithm: Algorithm, help: Mapping[str,
     if ends := _ends_among(parameters):
         text = "a table with the two ends of each pair, in place of the next two"
         parser.add_argument("--pairs", type=Path, metavar="CSV", help=text)
-    for name, option in OPTIONS.items():
-        if name not in parameters:
-            continue
+    for name, option in _options_of(algorithm).items():
         default = None if name in (*ends, *_ALL_BY_DEFAULT) else parameters[name].default
         text = help.get(name, option.off_help if default is True else option.help)
         parser.add_argument(
@@ -212,8 +210,8 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
     parameters = inspect.signature(_function_of(algorithm)).parameters
     arguments = {"progress": given.progress} if "progress" in parameters else {}
     arguments |= {key: np.arange(graph.n_vertices) for key in _ALL_BY_DEFAULT if key in parameters}
-    for name, option in OPTIONS.items():
-        if name not in parameters or (value := getattr(given, name)) is None:
+    for name, option in _options_of(algorithm).items():
+        if (value := getattr(given, name)) is None:
             continue
         if option.read:
             arguments[name] = read(option.read, *value)
@@ -227,6 +225,13 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
 
 def call(algorithm: Algorithm, graphs: list[Graph], arguments: Mapping[str, Any]) -> Any:
     return _function_of(algorithm)(graphs if algorithm.takes_layers else graphs[0], **arguments)
+
+
+def _options_of(algorithm: Algorithm) -> dict[str, Option]:
+    names = set(inspect.signature(_function_of(algorithm)).parameters)
+    if algorithm.function is not layout:
+        names.discard("initial")  # which is then labels, and has no flag
+    return {name: option for name, option in OPTIONS.items() if name in names}
 
 
 def _ends_among(names: Collection[str]) -> tuple[str, ...]:

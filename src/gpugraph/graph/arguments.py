@@ -93,7 +93,9 @@ def checked_rows(name: str, given: Any, n: int) -> np.ndarray:
     return np.sort(listed_rows(name, given, n))
 
 
-def listed_rows(name: str, given: Any, n: int, dtype: type = np.int64) -> np.ndarray:
+def listed_rows(
+    name: str, given: Any, n: int, dtype: type = np.int64, copy: bool = True
+) -> np.ndarray:
     """The same, in the order given."""
     given = to_host(given)
     is_lazy = np.iterable(given) and not hasattr(given, "__array__")
@@ -109,4 +111,4 @@ def listed_rows(name: str, given: Any, n: int, dtype: type = np.int64) -> np.nda
             f"{name} holds {outside[0]}, but the graph has {n} rows, numbered from 0; "
             "Graph.index turns ids into rows"
         )
-    return rows.astype(dtype)
+    return rows.astype(dtype, copy=copy)

@@ -107,6 +107,14 @@ class Device:
         """The arrays on the host. From a generator, each travels while the next is computed."""
         return list(arrays)
 
+    def download_joined(self, parts: Iterable[Array], count: int, dtype: DTypeLike) -> np.ndarray:
+        """Likewise, but end to end in one array of `count`. Two parts exist at a time."""
+        whole, end = np.empty(count, dtype), 0
+        for part in parts:
+            start, end = end, end + len(part)
+            self.download_to(whole[start:end], part)
+        return whole
+
     def download_copy(self, array: Array) -> np.ndarray:
         """The array on the host, in memory of its own, for the user to change at will."""
         return self.download(array, may_pin=False) if is_on_gpu(array) else array.copy()

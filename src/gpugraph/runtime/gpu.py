@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpugraph.runtime import comm, nvidia, tuning
-from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.arrays import Array, is_on_gpu, itemsize
 from gpugraph.runtime.device import ALWAYS_PINNED, Device, HostBuffer, PrefetchRing
 from gpugraph.runtime.gpu_arrays import xp
 from gpugraph.runtime.gpu_arrays.ndarray import own, plain
@@ -150,12 +150,7 @@ class Gpu(Device):
 
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
         is_large = array.nbytes > staging.PIECE_BYTES and array.strides == (array.itemsize,)
-        if may_pin and array.nbytes in PINNED_RESULT_BYTES:
-            target, is_pinned = host_memory.try_pinned(array.size, array.dtype)
-        elif is_large:
-            target, is_pinned = self._recycler.empty(array.size, array.dtype)
-        else:
-            target, is_pinned = np.empty(array.size, array.dtype), False
+        target, is_pinned = self._for_result(array.size, array.dtype, may_pin, is_large)
         self.wait()
         if is_large and not is_pinned:
             return self.stage(array, target)
@@ -178,6 +173,28 @@ class Gpu(Device):
         finally:
             stream.synchronize()
         return targets
+
+    def download_joined(self, parts: Iterable[Array], count: int, dtype: DTypeLike) -> np.ndarray:
+        stream = staging.own_stream(self._index)
+        is_large = count * itemsize(dtype) > staging.PIECE_BYTES
+        (whole, is_pinned), end = self._for_result(count, dtype, True, is_large), 0
+        travelling = []  # each with the event of its arrival, which its memory must outlast
+        try:
+            for part in parts:
+                start, end = end, end + len(part)
+                if not is_pinned:
+                    self.wait()
+                    self.stage(part, whole[start:end])
+                    continue
+                stream.wait_event(cp.cuda.Stream.null.record())
+                part.get(stream, out=whole[start:end], blocking=False)
+                travelling.append((part, stream.record()))
+                if len(travelling) > 1:
+                    self.wait(travelling[0][1])
+                    del travelling[0]
+        finally:
+            stream.synchronize()
+        return whole
 
     def hand_over(self, array: Array) -> Array:
         with cp.cuda.using_allocator(cp.get_default_memory_pool().malloc):
@@ -285,6 +302,15 @@ class Gpu(Device):
     def stage(self, source: Array, target: Array) -> Array:
         """Copy between the host and this GPU through pinned memory, beside any running kernels."""
         return staging.copy(self._index, source, target)
+
+    def _for_result(
+        self, count: int, dtype: DTypeLike, may_pin: bool, is_large: bool
+    ) -> HostBuffer:
+        if may_pin and count * itemsize(dtype) in PINNED_RESULT_BYTES:
+            return host_memory.try_pinned(count, dtype)
+        if is_large:
+            return self._recycler.empty(count, dtype)
+        return HostBuffer(np.empty(count, dtype), is_pinned=False)
 
     def _allocate(self, size: int) -> Any:
         try:

@@ -50,6 +50,8 @@ class Tuning(NamedTuple):
     max_listed_entries: int
     # How many personalised ranks to iterate on at once, if one group of seeds has fewer.
     max_ranks_at_once: int
+    # How many random walks keep the device busy, while those before them travel to the host.
+    walks_at_once: float
 
 
 def for_cpu(threads: int) -> Tuning:
@@ -70,6 +72,7 @@ def for_cpu(threads: int) -> Tuning:
         max_move_entries=1 << 24,
         max_listed_entries=1 << 23,
         max_ranks_at_once=1 << 18,  # which stay in the cache
+        walks_at_once=math.inf,
     )
 
 
@@ -93,4 +96,5 @@ def for_gpu(card: Card) -> Tuning:
         max_move_entries=1 << (24 if card.has_watchdog else 27),
         max_listed_entries=1 << 26,
         max_ranks_at_once=card.multiprocessors << 21,
+        walks_at_once=card.multiprocessors << 10,
     )

@@ -58,7 +58,9 @@ def small_grids(tune):
         "kernels.programs.cuda.frontiers.THREADS": 32,
         "kernels.frontier.cuda.traversal.THREADS": 32,
         "kernels.programs.cuda.virtual_warps.THREADS": 32,
+        "kernels.walks.cuda.walking.THREADS": 32,
         "kernels.ranking.cuda.personalized.THREADS": 64,
+        "kernels.ranking.cuda.personalized.TOP_THREADS": 64,
         "kernels.intersections.cuda.partners.BLOCK_SIZES": (32, 64),
         "kernels.intersections.cuda.partners.THREADS_PER_MULTIPROCESSOR": 64,
     }.items():

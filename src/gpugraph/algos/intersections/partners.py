@@ -79,7 +79,7 @@ def most_similar(
     check_flag("neighbors", neighbors)
     code = checked_measure(measure)
     placed = checked_graph("most_similar", graph, "auto", progress, directed, device)
-    rows = rows_or_all("sources", sources, placed.n_vertices)
+    rows = rows_or_all("sources", sources, placed.n_vertices, np.uint32)
     top = min(int(top), placed.n_vertices)
 
     def driver(call: Call) -> sp.csr_array:
@@ -89,7 +89,7 @@ def most_similar(
         fixed = whole.outgoing, degree, whole.layout(terms, code), two_hops, code
 
         def fill(some: np.ndarray, entries: EntryList) -> None:
-            chosen = device.upload(some, np.uint32)
+            chosen = device.upload(some)
             request = Request(*fixed, added_by_edge(code), bool(neighbors), chosen)
             for batch, _ in batches_by_work(device, two_hops.take(chosen), PATH_COST):
                 numbers = range(batch.start, batch.stop)

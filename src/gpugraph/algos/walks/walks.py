@@ -97,7 +97,7 @@ def random_walks(
     check_flag("weighted", weighted)
     check_progress(progress)
     placed = as_placed(graph, directed, device, needs_weights=weighted, needs_symmetry=False)
-    rows = listed_rows("starts", starts, placed.n_vertices, np.int32)
+    rows = listed_rows("starts", starts, placed.n_vertices, np.int32, copy=False)
     key = mixed(np.array([checked_seed(seed, placed.comm) % 2**64], np.uint64))[0]
     width = int(length) + 1
     remedy = "give fewer starts at a time, or a lower length"
@@ -118,7 +118,8 @@ def random_walks(
                 cells[::width] = call.device.upload(rows[own][part])
                 _walk(call, bar, walker, own.start + part.start, cells.reshape(-1, width))
 
-            return dense_rows(call, (own.stop - own.start, width), np.int32, fill)
+            shape = own.stop - own.start, width
+            return dense_rows(call, shape, np.int32, fill, call.device.tuning.walks_at_once)
 
     return run_driver(placed, driver, progress=progress).reshape(len(rows), width)
 
@@ -133,7 +134,8 @@ def _walk(call: Call, bar: Progress, walker: Walker, first_walk: int, walks: Arr
         seconds_each = STEP_COST * trials * len(steps) / tuning.edges_per_second
         for batch in batches(tuning, count, seconds_each, 1):
             walk_kernels(device).walk(device, walker, first_walk + batch.start, walks[batch], steps)
-            device.wait()
+            if len(steps) < width - 1 or batch != slice(0, count):  # one launch need not be timed
+                device.wait()
             bar.advance((batch.stop - batch.start) * len(steps))
 
 

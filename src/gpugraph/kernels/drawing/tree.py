@@ -23,7 +23,7 @@ GROUP = 32  # consecutive points that go through the tree together
 ROOT = 1
 FINISHED = 2  # the cell after the last
 REACH = 1.3  # times a cell's radius: more is more accurate, and opens more cells
-STALE = 1.5  # times the leaves' radii after a sort: more spares sorts, but opens more cells
+STALE = 2.0  # times the leaves' radii after a sort: more spares sorts, but opens more cells
 SOFTENING = 1e-20  # added to squared distances, so that points at one place exert no force
 KEY_BITS = 31  # for each axis
 # A cell's fields. The quadrupole is the complex sum of mass * offset², which describes a long cell.

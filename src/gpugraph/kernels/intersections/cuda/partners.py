@@ -7,6 +7,7 @@ slot for every vertex needs no keys.
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -37,14 +38,14 @@ if TYPE_CHECKING:
 SLOTS_PER_TWO_PATHS = 3  # emptier tables need fewer probes, but take longer to read
 SLOTS_PER_THREAD = 12  # in a class's largest tables
 BLOCK_SIZES = 64, 128, 256, 512, 1024  # a power of two for each class
-THREADS_PER_MULTIPROCESSOR = 1024
+THREADS_PER_MULTIPROCESSOR = 2048
 SLOT_BYTES = itemsize(np.int64, np.uint32)
 
 _partners = compiled(partners, device_function)
 
 
 class Jobs(NamedTuple):
-    numbers: Array  # int64: places in `request.sources`
+    numbers: Array  # int64: places in `request.sources`. The last have the most paths, and go first
     taken: Array  # one uint32: how many blocks have started on
     max_slots: int  # in a block's table
 
@@ -52,15 +53,18 @@ class Jobs(NamedTuple):
 def list_partners(gpu: Gpu, request: Request, numbers: range, top: int, entries: EntryList) -> None:
     xp, n = gpu.xp, len(request.degree)
     two_hops = request.two_hops.take(request.sources[numbers.start : numbers.stop])
-    slots = two_hops * SLOTS_PER_TWO_PATHS // 2
-    most = int(slots.max())
-    fewest = 1
-    for threads, limit in _classes(gpu, most):
-        chosen = xp.flatnonzero((slots >= fewest) & (slots <= limit))
-        fewest = limit + 1
-        if not len(chosen):
+    order = xp.argsort(two_hops)
+    slots = two_hops.take(order) * SLOTS_PER_TWO_PATHS // 2
+    most = int(slots[-1])
+    classes = _classes(gpu, most)
+    limits = gpu.upload(np.array([0, *(limit for _, limit in classes)]))
+    bounds = xp.searchsorted(slots, limits, side="right").tolist()
+    order += numbers.start
+    for (threads, limit), (start, end) in zip(classes, pairwise(bounds), strict=True):
+        if start == end:
             continue
-        jobs = Jobs(chosen + numbers.start, xp.zeros(1, np.uint32), min(limit, most, n))
+        chosen = order[start:end]
+        jobs = Jobs(chosen, xp.zeros(1, np.uint32), min(limit, most, n))
         blocks = min(len(chosen), THREADS_PER_MULTIPROCESSOR // threads * gpu.multiprocessors)
         table_bytes = -(-jobs.max_slots * SLOT_BYTES // 8) * 8
         if table_bytes <= gpu.shared_bytes:
@@ -85,14 +89,14 @@ def _classes(gpu: Gpu, most: int) -> list[tuple[int, int]]:
     return classes[: 1 + next(at for at, (_, limit) in enumerate(classes) if limit >= most)]
 
 
-@kernel(max_registers=64)
+@kernel(max_registers=32)
 def _in_shared_memory(request: Request, jobs: Jobs, tops: running.Tops, entries: EntryList) -> None:
     totals = cuda.shared.array(0, np.int64)[: jobs.max_slots]
     keys = cuda.shared.array(0, np.uint32)[2 * jobs.max_slots : 3 * jobs.max_slots]
     _take_jobs(request, jobs, tops, entries, keys, totals)
 
 
-@kernel(max_registers=64)
+@kernel(max_registers=32)
 def _in_global_memory(
     request: Request, jobs: Jobs, tops: running.Tops, entries: EntryList, keys: Array, totals: Array
 ) -> None:
@@ -114,7 +118,7 @@ def _take_jobs(
         bar = running.start(counters)
         if job[0] >= len(jobs.numbers):
             return
-        number = jobs.numbers[job[0]]
+        number = jobs.numbers[len(jobs.numbers) - 1 - job[0]]
         source = request.sources[number]
         slots = u32(min(request.two_hops[source] * SLOTS_PER_TWO_PATHS >> 1, n))
         one = _partners.units_in_one(request, source)
@@ -164,11 +168,13 @@ def _add_up(
             waiting = u32(waiting & u32(waiting - 1))
             entry, row_end = u32(from_lane(start, holder) + lane()), from_lane(end, holder)
             row, row_units = from_lane(middle, holder), cuda.shfl_sync(ALL_LANES, units, holder)
+            following = indices[min(entry, u32(row_end - 1))]
             while entry < row_end:
-                partner = indices[entry]
+                partner = following
+                entry = u32(entry + cuda.blockDim.x)
+                following = indices[min(entry, u32(row_end - 1))]  # which loads meanwhile
                 if partner != source and partner != row:
                     _add(keys, totals, slots, is_dense, partner, row_units)
-                entry = u32(entry + cuda.blockDim.x)
             cuda.syncwarp()
         first = u32(first + WARP)
 

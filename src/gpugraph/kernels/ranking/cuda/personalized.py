@@ -24,10 +24,12 @@ from gpugraph.runtime.jit.shared import compiled
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
-THREADS = 1024
-ROWS_PER_WARP = 16  # in a tile: more share the cache, fewer balance better
+THREADS = 256
+ROWS_PER_WARP = 32  # in a tile: more share the cache, fewer balance better
 LOADS = 8  # that a lane has under way; more are wasted on the end of a row
+TOP_THREADS = 1024
 TOP_BLOCKS_PER_MULTIPROCESSOR = 2
+_WARPS = THREADS // WARP
 
 _restarts = compiled(restarts, device_function)
 
@@ -43,9 +45,9 @@ def list_top(
     gpu: Gpu, graph: Transitions, sent: Array, seeds: range, top: int, entries: EntryList
 ) -> None:
     blocks = min(len(seeds), TOP_BLOCKS_PER_MULTIPROCESSOR * gpu.multiprocessors)
-    tops = running.allocate(gpu, top, len(graph.row), blocks, THREADS)
+    tops = running.allocate(gpu, top, len(graph.row), blocks, TOP_THREADS)
     arguments = graph.out_degree, graph.row, sent, seeds.start, len(seeds), tops, entries
-    gpu.launch(_list_top, len(tops.rows), THREADS, *arguments)
+    gpu.launch(_list_top, len(tops.rows), TOP_THREADS, *arguments)
 
 
 @kernel()
@@ -58,7 +60,7 @@ def _add_up_pieces(graph: Transitions, iteration: Iteration) -> None:
             iteration.piece_sums[group, piece, lane()] = total
 
 
-@kernel(max_registers=64)
+@kernel(max_registers=48, max_threads=THREADS)
 def _update(graph: Transitions, iteration: Iteration, tiles: int) -> None:
     indptr = graph.incoming.indptr
     group, tile = u32(u32(cuda.blockIdx.x) // u32(tiles)), u32(u32(cuda.blockIdx.x) % u32(tiles))
@@ -86,7 +88,7 @@ def _update(graph: Transitions, iteration: Iteration, tiles: int) -> None:
             dangling += new
         vertex = u32(vertex + warps)
 
-    warp_sums = cuda.shared.array((WARP, SUMS, WARP), np.float64)
+    warp_sums = cuda.shared.array((_WARPS, SUMS, WARP), np.float64)
     warp_sums[warp, DANGLING, lane()] = dangling
     warp_sums[warp, CHANGE, lane()] = change
     cuda.syncthreads()

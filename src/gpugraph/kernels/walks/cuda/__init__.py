@@ -1,5 +1,5 @@
 """The CUDA launchers of the Protocol in `kernels.walks`."""
 
-from gpugraph.kernels.walks.cuda.walk import walk
+from gpugraph.kernels.walks.cuda.walking import walk
 
 __all__ = ["walk"]
