@@ -38,6 +38,10 @@ def between_sources(graph: Any, sources: Any, **options: Any) -> Any:
     return gg.distances(graph, sources, sources, **options)
 
 
+def node2vec(graph: Any, starts: Any, **options: Any) -> Any:
+    return gg.random_walks(graph, starts[: 1 << 17], 40, p=0.5, q=2, **options)
+
+
 SEARCHED, LARGE = "kron18 social18 road18 geo18", "kron22 social22 road22"
 COUNTED, GROUPED = "kron20 social22 geo22", "kron20 social22 road22"
 UNWEIGHTED = {"weighted": False}
@@ -66,12 +70,28 @@ CALLS = {
     "distances": Call(between_sources, "road20 oneway20 social20", start="sources"),
     "distances, in hops": Call(between_sources, "social20", UNWEIGHTED, "sources"),
     "diameter": Call(gg.diameter, "kron22 road22 geo22"),
+    "personalized_pagerank": Call(
+        gg.personalized_pagerank,
+        "social20",
+        UNWEIGHTED | {"tol": 0, "max_iter": 20},
+        "seeds",
+        False,
+    ),
+    "random_walks": Call(gg.random_walks, "social22", UNWEIGHTED | {"length": 40}, "starts", False),
+    "random_walks, node2vec": Call(node2vec, "social22", UNWEIGHTED, "starts", False),
+    "most_similar": Call(gg.most_similar, "social18 kron18"),
+    "layout": Call(gg.layout, "social18 kron20 road20", UNWEIGHTED),
     "eigenvector": Call(gg.eigenvector, "kron22 social22"),
     "edge_bc": Call(gg.edge_bc, "social18 road18", start="sources"),
     "bc, weighted, cutoff": Call(gg.bc, "road20", {"weighted": True, "cutoff": 2000}),
     "closeness": Call(gg.closeness, "social18 road16"),
 }
-STARTS = {"source": graphs.root, "sources": functools.partial(graphs.sources, count=4096)}
+STARTS = {
+    "source": graphs.root,
+    "sources": functools.partial(graphs.sources, count=4096),
+    "seeds": lambda matrix: graphs.sources(matrix, 4096)[:1024],
+    "starts": functools.partial(graphs.sources, count=1 << 20),
+}
 
 
 def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:

@@ -13,6 +13,8 @@ import scipy.sparse as sp
 import gpugraph as gg
 from tests import structure
 from tests.algos.communities import leidenalg_answers
+from tests.drawing import separation
+from tests.recommending import assert_highest, assert_partners
 from tests.reference import (
     COUNTING_METHODS,
     METHODS,
@@ -307,3 +309,34 @@ def test_ldbc_coefficients(real_data, device):
         ids, expected = np.loadtxt(folder / case["expected"]).T
         found = gg.clustering(graph)[graph.index(ids.astype(int))]
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:.*without adding up")
+@pytest.mark.parametrize("name", FILES)
+def test_personalised_ranks_and_similarities_agree_with_networkx(real_data, name, device):
+    graph = gg.read(real_data[0] / name, duplicates="min", device=device)
+    matrix, random = graph.to_scipy(), np.random.default_rng(0)
+    seeds = [np.diff(matrix.indptr).argmax(), *random.choice(graph.n_vertices, 2)]
+    network = nx.from_scipy_sparse_array(matrix, create_using=nx.DiGraph)
+    by_node = (nx.pagerank(network, 0.85, {seed: 1}, 999, 1e-13) for seed in seeds)
+    expected = np.array([list(ranks.values()) for ranks in by_node])
+    assert_highest(gg.personalized_pagerank(graph, seeds), expected, 100, 3e-6)
+
+    graph, network = graph.to_undirected("min"), nx.Graph(network.edges)
+    network.remove_edges_from(nx.selfloop_edges(network))
+    ends = gg.random_walks(graph, random.choice(list(network), 300), 2, weighted=False)[:, ::2]
+    pairs = ends[ends[:, 0] != ends[:, 1]]
+    for measure, predict in {
+        "jaccard": nx.jaccard_coefficient,
+        "adamic_adar": nx.adamic_adar_index,
+        "resource_allocation": nx.resource_allocation_index,
+    }.items():
+        scores = [score for *_, score in predict(network, pairs.tolist())]
+        np.testing.assert_allclose(gg.pair_similarity(graph, *pairs.T, measure), scores, 1e-12)
+        assert_partners(graph, 10, measure, seeds)
+
+
+@pytest.mark.parametrize(("name", "least"), [("facebook_edges.csv.gz", 12), ("rome99.gr", 30)])
+def test_a_layout_puts_neighbours_together(real_data, name, least, device):
+    graph = load(real_data[0] / name, device)
+    assert separation(graph.to_scipy(), gg.layout(graph, weighted=False)) > least

@@ -109,6 +109,16 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"{page.name}) |" not in readme] == []
 
 
+@pytest.mark.usefixtures("readers_folder")
+def test_the_walks_train_embeddings_on_their_own_device(device, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setenv("GPUGRAPH_DEVICE", device)
+    blocks = FENCED_BLOCK.findall(text_of(ROOT / "docs/walks.md"))
+    exec(next(code for language, code in blocks if language == "python"), names := {})
+    assert names["walks"].device.type == device
+    assert names["loss"].item() < 0.5  # by chance, it would be at least log 2
+
+
 def test_the_scanpy_recipe_puts_the_largest_cluster_first():
     """With a stand-in for scanpy, whose neighbours are 12 cliques of rising size."""
     blocks = FENCED_BLOCK.findall(text_of(ROOT / "docs/communities.md"))

@@ -13,5 +13,5 @@ def test_the_tour_finds_valjean_and_draws_its_pictures(device, monkeypatch):
     nbclient.NotebookClient(notebook, timeout=600).execute()
     shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
     assert f"77 vertices, 254 undirected edges, on {device}" in shown[0]["text/plain"]
-    assert sum("image/png" in data for data in shown) == 6
+    assert sum("image/png" in data for data in shown) == 8
     assert shown[-1]["text/plain"] == "'Valjean'"

@@ -150,8 +150,8 @@ def test_a_high_max_vertices_draws_any_graph_whole(ring, tune):
 
 def test_the_image_has_each_edge_in_the_colours_of_its_ends(tune):
     tune("plot._graph.MIN_IMAGE_ENTRIES", 0)
-    tune("plot._edges.PIXELS", 101)
-    tune("plot._edges.POINTS_AT_ONCE", 150)
+    tune("plot._images.PIXELS", 101)
+    tune("plot._images.POINTS_AT_ONCE", 150)
     corner = gg.Graph.from_edges([0, 1], [1, 2], device="cpu")
     ax = gg.plot.graph(corner, labels=[0, 1, 1], pos=[[0, 0], [2, 0], [2, 1]], whole=True)
     image, colours = ax.images[0].get_array(), ax.collections[0].get_facecolors()
@@ -160,6 +160,16 @@ def test_the_image_has_each_edge_in_the_colours_of_its_ends(tune):
     assert image[1:-1, -1, 3].all()
     assert not image[1:, :-1, 3].any()
     assert np.allclose(image[[0, 0, 40], [20, 80, 100], :3] / 255, colours[:, :3], atol=0.01)
+
+
+def test_the_lowest_of_very_many_dots_are_pixels(tune):
+    tune("plot._graph.MAX_FINE_DOTS", 1)
+    tune("plot._images.PIXELS", 3)
+    ax = gg.plot.graph(np.zeros((3, 3)), [9, 1, 5], pos=[[0, 0], [2, 0], [1, 1]], whole=True)
+    dots, image = ax.collections[1], ax.images[0].get_array()
+    assert dots.get_offsets().tolist() == [[0, 0]]
+    assert np.argwhere(image[:, :, 3]).tolist() == [[0, 2], [1, 1]]
+    assert np.allclose(image[[0, 1], [2, 1]] / 255, dots.to_rgba(np.array([1, 5])), atol=0.01)
 
 
 @pytest.mark.parametrize("as_keyword", [False, True])

@@ -9,6 +9,7 @@ import matplotlib as mpl
 import numpy as np
 import scipy.sparse as sp
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
@@ -20,7 +21,8 @@ from gpugraph.graph.devices import Devices
 from gpugraph.graph.ids import is_pandas
 from gpugraph.graph.per_vertex import in_row_order
 from gpugraph.plot._charts import as_scores, axes, colour_scale
-from gpugraph.plot._edges import checked_edge_scores, draw_image, draw_lines, draw_scored_lines
+from gpugraph.plot._edges import checked_edge_scores, draw_lines, draw_scored_lines
+from gpugraph.plot._images import draw_dots_as_image, draw_edges_as_image
 from gpugraph.plot._layout import layout
 from gpugraph.plot._summary import Dots, summarised
 from gpugraph.runtime.arrays import is_gpu_matrix, to_host
@@ -30,6 +32,7 @@ MAX_DOTS_WITHOUT_POS = 2_000
 MAX_DOTS_WITH_POS = 200_000
 MAX_LAYOUT_VERTICES = 10_000  # for stress majorisation, which then takes several GB
 MIN_IMAGE_ENTRIES = 20_000  # fewer are drawn as lines
+MAX_FINE_DOTS = 100_000  # of a whole graph, those with the highest scores. The rest are pixels
 MAX_PLAIN_DOTS = 200  # that have neither scores nor labels, beside edges that have scores
 MAX_IN_LEGEND = 12
 MAX_LETTERS = 24  # of a name or a label
@@ -129,7 +132,9 @@ def graph(
         # Where only edges have something to show, many dots and names would hide them.
         has_dots = edge_scores is None or scores is not None or labels is not None
         if view is _View.WHOLE and dots.edges.nnz > MIN_IMAGE_ENTRIES:
-            draw_image(ax, dots.edges, positions, _colours(dots) if edge_scores is None else None)
+            draw_edges_as_image(
+                ax, dots.edges, positions, _colours(dots) if edge_scores is None else None
+            )
         else:
             draw_lines(ax, dots, positions)
         if edge_scores is not None:
@@ -206,7 +211,7 @@ def _draw_dots(
     order = np.arange(n)  # of drawing, so that later dots lie on top
     areas = np.full(n, np.clip(8000 / n, min(3, 1e5 / n), 160))
     if is_fine:
-        areas = np.full(n, np.clip(8000 / n, 0.3 * min(1, 3e5 / n), 160))
+        areas = np.full(n, np.clip(8000 / n, 0.3 if n <= MAX_FINE_DOTS else 0.1, 160))
     style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5 * (n < 1000)}
     if dots.scores is not None:
         norm = colour_scale(dots.scores)
@@ -223,6 +228,11 @@ def _draw_dots(
         _draw_legend(ax, distinct_labels, bool((dots.codes < 0).any()), name)
     elif dots.scores is not None:
         style["c"] = dots.scores
+    if is_fine and n > MAX_FINE_DOTS:
+        colours = _colours(dots)
+        colours = np.broadcast_to(to_rgb("C0"), (n, 3)) if colours is None else colours
+        draw_dots_as_image(ax, positions, order[:-MAX_FINE_DOTS], colours)
+        order = order[-MAX_FINE_DOTS:]
     if "c" in style:
         style["c"] = style["c"][order]
     drawn = ax.scatter(*positions[order].T, areas[order], zorder=2, rasterized=n > 5000, **style)

@@ -13,7 +13,7 @@ import gpugraph as gg
 from benchmarks import graphs, shapes
 from gpugraph.runtime import cores
 from tests.drawing import exact_forces, first_forces, separation
-from tests.reference import assert_same, chain, clique, matrix_of, path, star, with_weights
+from tests.reference import assert_same, chain, clique, grid, matrix_of, path, star, with_weights
 from tests.strategies import weighted_matrices
 
 N = 20_000
@@ -96,6 +96,14 @@ def test_small_components_stay_in_the_picture(n_small, main, options, device):
     labels = gg.connected_components(matrix, device="cpu")
     in_main = positions[labels == np.bincount(labels).argmax()]
     assert np.ptp(positions, axis=0).max() < 3 * np.ptp(in_main, axis=0).max()
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_mesh_is_not_folded(directed, device):
+    mesh = sp.csr_array(sp.triu(grid(60))) if directed else grid(60)
+    z = gg.layout(mesh, device=device).reshape(60, 60, 2) @ [1, 1j]
+    turns = (np.diff(z, axis=0)[:, 1:] / np.diff(z, axis=1)[1:]).imag
+    assert abs(np.sign(turns).mean()) > 0.97
 
 
 def test_a_seed_repeats_on_one_device(device, monkeypatch):

@@ -59,6 +59,16 @@ def test_steps_between_long_rows(q, device):
     assert assert_transitions(matrix, walks, 2, q) > 100
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_steps_from_a_short_row_into_a_long_one(weighted, device):
+    wheel = nx.wheel_graph(25)
+    wheel.add_edges_from([(1, 1), (0, 0), (1, 9)])
+    matrix = with_weights(matrix_of(wheel), [0, 1, 2, 3])
+    starts = np.arange(200_000) % 4 + 1
+    walks = gg.random_walks(matrix, starts, 2, p=3, q=8, weighted=weighted, device=device)
+    assert assert_transitions(matrix, walks, 3, 8, weighted) > 50
+
+
 def test_the_check_notices_another_bias():
     matrix = small_matrix(directed=False)
     walks = gg.random_walks(matrix, np.arange(24_000) % 12, 4, q=1.2, device="cpu")

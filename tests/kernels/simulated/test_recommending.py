@@ -7,8 +7,14 @@ import pytest
 import gpugraph as gg
 from benchmarks.graphs import one_way
 from tests.drawing import first_forces
-from tests.recommending import assert_highest, assert_partners, restart_ranks
-from tests.reference import assert_same, matrix_of, with_weights
+from tests.recommending import (
+    MEASURES,
+    assert_highest,
+    assert_pair_scores,
+    assert_partners,
+    restart_ranks,
+)
+from tests.reference import assert_same, clique, matrix_of, with_weights
 
 both_weightings = pytest.mark.parametrize("weighted", [False, True])
 
@@ -56,6 +62,14 @@ def test_partners(n, measure, neighbors, tune):
     tune("kernels.primitives.cuda.top.SLACK", 0)
     graph = gg.Graph(hubs_matrix(n), device="cuda")
     assert_partners(graph, 3, measure, [3, 9, 10, *range(n - 9, n), 0, 5], neighbors)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_pairs_and_edges(measure):
+    matrix = hubs_matrix()
+    assert_pair_scores(gg.Graph(matrix, device="cuda"), [3, 3, 9, 0], [9, 3, 60, 1], measure)
+    found, expected = (gg.similarity(clique(4), measure, device=one) for one in ("cuda", "cpu"))
+    assert_same(found.data, expected.data)
 
 
 @both_weightings

@@ -42,7 +42,7 @@ __all__ = ["layout"]
 
 LIMIT = 1e9  # of an option or a mass, and of its inverse, since forces are float32
 PIECE_LENGTH = 128  # entries of a row: shorter pieces share out a hub, but leave more to add up
-MAX_ITERATIONS_PER_SORT = 16  # and so between looks at Ctrl-C
+MAX_ITERATIONS_PER_SORT = 16  # more would rarely be made before the tree's order got stale
 
 
 @collective
@@ -168,11 +168,20 @@ def _model(
     else:
         mass = device.upload(given_mass)
     is_in_main = whole.layout(start.main_component)
+    in_main = mass[is_in_main]
     has_tether = options.gravity and not options.strong_gravity
-    main_mass = float(mass[is_in_main].sum()) if has_tether else 0.0
     pieces, owner = edges.layout(_pieces)
-    masses = mass.astype(np.float32), is_in_main, main_mass
-    model = Model(edges.outgoing.indices, weight, pieces, owner, *masses, options)
+    model = Model(
+        edges.outgoing.indices,
+        weight,
+        pieces,
+        owner,
+        mass.astype(np.float32),
+        is_in_main,
+        main_mass=float(in_main.sum()) if has_tether else 0.0,
+        main_size=float(len(in_main)),
+        options=options,
+    )
     return model, float(mass.sum())
 
 

@@ -6,6 +6,7 @@ depend on the device, on the other walks, or on how the work is cut up.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -109,8 +110,9 @@ def random_walks(
             raise ThinWork(f"{len(rows)} walks must each take {length:,} steps in turn")
         whole = call.device_graph
         weights = unequal_weights(call, "random_walks") if weighted else None
-        units_before = None if weights is None else whole.layout(_units_before, weights)
-        walker = Walker(*whole.outgoing, units_before, p, q, key)
+        before, max_units = (None, 1) if weights is None else whole.layout(_in_units, weights)
+        excess_divisor = math.inf if q == 1 else q / abs(q - 1)
+        walker = Walker(*whole.outgoing, before, max_units, p, q, excess_divisor, key)
         own = own_share(call, len(rows))
         with call.progress((own.stop - own.start) * (width - 1), "step") as bar:
 
@@ -139,8 +141,8 @@ def _walk(call: Call, bar: Progress, walker: Walker, first_walk: int, walks: Arr
             bar.advance((batch.stop - batch.start) * len(steps))
 
 
-def _units_before(graph: DeviceGraph, weights: Weights) -> Array:
-    """The running total of the weights in whole units, whose sums are alike on every device.
+def _in_units(graph: DeviceGraph, weights: Weights) -> tuple[Array, int]:
+    """The weights in whole units, which add up alike on every device: their running total and most.
 
     Each row has a scale of its own, on which its heaviest edge has at least 2**30 units. A weight
     that is not 0 has at least one.
@@ -156,4 +158,5 @@ def _units_before(graph: DeviceGraph, weights: Weights) -> Array:
     shares *= 2.0 ** min(61 - graph.m.bit_length(), 52)
     before = xp.zeros(graph.m + 1, np.int64)
     before[1:] = np.maximum(shares.astype(np.int64), (values > 0).astype(np.int64))
-    return xp.cumsum(before, out=before)
+    most = int(before.max())
+    return xp.cumsum(before, out=before), most

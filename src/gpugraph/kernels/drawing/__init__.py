@@ -17,7 +17,7 @@ class DrawingKernels(Protocol[OnDevice]):
     def iterate(
         self, device: OnDevice, /, model: Model, motion: Motion, tree: Tree, count: int, keys: Array
     ) -> int:
-        """Make `count` iterations, or fewer if the tree's order gets stale, and return how many.
+        """Make up to `count` iterations, and return how many. It stops if the order gets stale.
 
         Each vertex then gets the int64 key by which to sort it for the next call.
         """

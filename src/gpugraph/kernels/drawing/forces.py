@@ -24,8 +24,8 @@ RING = 2.0  # where small components settle, in root-mean-square radii of the ma
 MAX_SPEED = 1e9  # it would rise for ever where nothing swings
 CONTROLS = 5
 SPEED, EFFICIENCY, TETHER, MAIN_X, MAIN_Y = range(CONTROLS)  # the last two: its centre of mass
-SUMS = 5  # over the vertices. The last three are moments of the main component's masses
-SWING, TRACTION, MOMENT_X, MOMENT_Y, SECOND_MOMENT = range(SUMS)
+SUMS = 5  # over the vertices. The last three locate and measure the main component
+SWING, TRACTION, MOMENT_X, MOMENT_Y, SPREAD = range(SUMS)
 
 
 class Options(NamedTuple):
@@ -45,6 +45,7 @@ class Model(NamedTuple):
     mass: Array  # float32
     is_in_main: Array  # bool: in the largest component, which is the main one
     main_mass: float  # 0 if there is no tether
+    main_size: float  # in vertices
     options: Options
 
 
@@ -100,18 +101,19 @@ def add_forces(
     motion.force[vertex, X], motion.force[vertex, Y] = x, y
     motion.swing[vertex] = swing
     in_main = mass if is_in_main else 0.0
-    return swing, traction, in_main * out_x, in_main * out_y, in_main * out * out
+    spread = (out_x - held_x) ** 2 + (out_y - held_y) ** 2  # which is 0 outside the main component
+    return swing, traction, in_main * out_x, in_main * out_y, spread
 
 
 def adapt(model: Model, controls: Array, sums: Array) -> None:
     """Set the controls from an iteration's SUMS. The rule for the speed is Gephi's."""
     options = model.options
     if model.main_mass:
-        x, y = sums[MOMENT_X] / model.main_mass, sums[MOMENT_Y] / model.main_mass
-        spread = max(sums[SECOND_MOMENT] / model.main_mass - x * x - y * y, options.scaling_ratio)
+        spread = max(sums[SPREAD] / model.main_size, options.scaling_ratio)
         # This much balances the main component's repulsion at the ring.
         controls[TETHER] = options.scaling_ratio * model.main_mass / (RING * RING * spread)
-        controls[MAIN_X], controls[MAIN_Y] = x, y
+        controls[MAIN_X] = sums[MOMENT_X] / model.main_mass
+        controls[MAIN_Y] = sums[MOMENT_Y] / model.main_mass
 
     swing, traction, n = sums[SWING], sums[TRACTION], f64(u32(len(model.mass)))
     if not (swing > 0 and traction > 0):

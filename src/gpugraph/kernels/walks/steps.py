@@ -23,16 +23,18 @@ from gpugraph.kernels.primitives.types import Integer, Number
 from gpugraph.runtime.arrays import Array
 
 END = -1  # after a dead end, and before the start
-MIN_TRIALS = 2
-ENTRIES_PER_TRIAL = 4  # of the shorter row: trials stop once they have cost as much as adding up
+MIN_TRIALS = 4
+ENTRIES_PER_TRIAL = 8  # of the shorter row: trials stop once they have cost as much as adding up
 
 
 class Walker(NamedTuple):
     indptr: Array
     indices: Array
     units_before: Array | None  # int64: of all the entries before each, and the total. None: 1 each
+    max_units: int  # of any entry
     p: float
     q: float
+    excess_divisor: float  # 1 / |1 - 1 / q|, which is inf if q is 1
     seed: Integer  # uint64
 
 
@@ -79,22 +81,54 @@ def next_vertex(
 
 
 def _by_rejection(walker: Walker, choice: Choice, stream: Integer) -> Integer:
-    """The chosen entry. A trial takes all but the edge back to have the higher of the biases."""
-    low, high = min(1.0, walker.q), max(1.0, walker.q)  # what near and away edges are divided by
-    back_mass, other_mass = f64(choice.back_units) * low, f64(choice.other_units) * walker.p
-    shorter = min(u32(choice.end - choice.start), u32(choice.previous_end - choice.previous_start))
-    n_trials = MIN_TRIALS + shorter // ENTRIES_PER_TRIAL
+    """The chosen entry. A trial draws the edge back, any other at the lower bias, or the excess.
+
+    The *excess* is what near edges have over those that lead away, or for a q under 1, the reverse.
+    Its mass is not known, so a bound stands in, and the trial fails if it finds no such edge.
+    """
+    length, previous_length = (
+        u32(choice.end - choice.start),
+        u32(choice.previous_end - choice.previous_start),
+    )
+    # Near edges can also be drawn from the previous row, which is quicker if that is shorter.
+    in_previous = i64(previous_length) * walker.max_units
+    from_previous = walker.q > 1 and in_previous < choice.other_units
+    up_to_back = f64(choice.back_units) / walker.p
+    up_to_others = up_to_back + f64(choice.other_units) / max(walker.q, 1.0)
+    bound = in_previous if from_previous else choice.other_units
+    total = up_to_others + f64(bound) / walker.excess_divisor
+
+    n_trials = MIN_TRIALS + min(length, previous_length) // ENTRIES_PER_TRIAL
     for trial in range(n_trials):
-        if _wins(draw(stream, 3 * trial), back_mass, other_mass):
+        mass, bits = _uniform(draw(stream, 2 * trial)) * total, draw(stream, 2 * trial + 1)
+        if mass < up_to_back:
             return choice.back
-        entry = _other_at(walker, choice, _below(draw(stream, 3 * trial + 1), choice.other_units))
-        if _uniform(draw(stream, 3 * trial + 2)) * high < low:  # either bias would pass
+        if from_previous and mass >= up_to_others:
+            entry = _near_from_previous(walker, choice, bits)
+            if entry < choice.end:
+                return entry
+            continue
+        entry = _other_at(walker, choice, _below(bits, choice.other_units))
+        if mass < up_to_others:
             return entry
         vertex = walker.indices[entry]
         found = first_from(walker.indices, choice.previous_start, choice.previous_end, vertex)
         if _holds(walker, found, choice.previous_end, vertex) == (walker.q > 1):
             return entry
-    return _by_adding_up(walker, choice, draw(stream, 3 * n_trials))
+    return _by_adding_up(walker, choice, draw(stream, 2 * n_trials))
+
+
+def _near_from_previous(walker: Walker, choice: Choice, bits: Integer) -> Integer:
+    """The near edge to a random neighbour of the previous vertex, by its weight; else the end."""
+    other = choice.previous_start + _below(bits, i64(choice.previous_end) - choice.previous_start)
+    vertex = walker.indices[u32(other)]
+    entry = u32(first_from(walker.indices, choice.start, choice.end, vertex))
+    if not _holds(walker, entry, choice.end, vertex) or (
+        entry == choice.back and choice.back_units
+    ):
+        return choice.end
+    is_kept = _below(draw(bits, 0), walker.max_units) < _units_of(walker, entry)
+    return entry if is_kept else choice.end
 
 
 def _by_adding_up(walker: Walker, choice: Choice, stream: Integer) -> Integer:
@@ -108,8 +142,10 @@ def _by_adding_up(walker: Walker, choice: Choice, stream: Integer) -> Integer:
     away_mass = f64(away_units) / walker.q
     if _wins(draw(stream, 0), f64(choice.back_units) / walker.p, f64(near_units) + away_mass):
         return choice.back
+    if near_units == 0 or away_units == 0:
+        return _other_at(walker, choice, _below(draw(stream, 1), choice.other_units))
 
-    goes_near = _wins(draw(stream, 1), f64(near_units), away_mass) or away_units == 0
+    goes_near = _wins(draw(stream, 1), f64(near_units), away_mass)
     unit = _below(draw(stream, 2), near_units if goes_near else away_units)
     entry, other = _next_near(walker, choice, choice.start, choice.previous_start)
     while entry < choice.end:

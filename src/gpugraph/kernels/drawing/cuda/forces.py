@@ -45,6 +45,7 @@ if TYPE_CHECKING:
 
 TEAM = 8  # lanes that add up the pull of a piece
 WORK_PER_VERTEX = 16  # as `together` counts it
+VERTEX_COST = 128  # edge visits that take as long as a vertex's part of an iteration
 LOCAL_CELLS = 1024  # a level of so few is left to one block, whose barrier is quicker
 
 _forces = compiled(forces, device_function)
@@ -52,6 +53,8 @@ _trees = compiled(trees, device_function)
 
 
 def iterate(gpu: Gpu, model: Model, motion: Motion, tree: Tree, count: int, keys: Array) -> int:
+    seconds_each = (VERTEX_COST * len(keys) + len(model.indices)) / gpu.tuning.edges_per_second
+    count = min(count, int(gpu.tuning.batch_seconds / seconds_each) + 1)  # for Ctrl-C
     block_sums = gpu.xp.empty((SUMS, MAX_BLOCKS))
     work = WORK_PER_VERTEX * len(keys) + len(model.indices) // TEAM
     return together(gpu, _iterate, work, model, motion, tree, count, keys, block_sums)[0]

@@ -27,6 +27,7 @@ from gpugraph.kernels.primitives.cuda.warp import (
     lane,
     lowest_bit,
 )
+from gpugraph.kernels.primitives.hashing import GOLDEN
 from gpugraph.kernels.primitives.types import NOBODY, EntryList, Integer, Number
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
@@ -39,6 +40,7 @@ SLOTS_PER_TWO_PATHS = 3  # emptier tables need fewer probes, but take longer to 
 SLOTS_PER_THREAD = 12  # in a class's largest tables
 BLOCK_SIZES = 64, 128, 256, 512, 1024  # a power of two for each class
 THREADS_PER_MULTIPROCESSOR = 2048
+REHASH = 1664525  # as in a linear congruential generator, so that probes reach every slot
 SLOT_BYTES = itemsize(np.int64, np.uint32)
 
 _partners = compiled(partners, device_function)
@@ -185,9 +187,10 @@ def _add(
 ) -> None:
     slot = key
     if not is_dense:
-        slot = hashing.first_slot(key, slots)
-        while True:
-            if cuda.atomic.cas(keys, slot, u32(NOBODY), key) in (u32(NOBODY), key):
-                break
-            slot = hashing.next_slot(slot, slots)
+        # Each probe hashes anew, since a warp would wait for the longest run of linear probes.
+        hashed = u32(key * u32(GOLDEN))
+        slot = hashing.below(hashed, slots)
+        while cuda.atomic.cas(keys, slot, u32(NOBODY), key) not in (u32(NOBODY), key):
+            hashed = u32(u32(hashed * u32(REHASH)) + u32(GOLDEN))
+            slot = hashing.below(hashed, slots)
     cuda.atomic.add(totals, slot, units)
