@@ -163,7 +163,7 @@ def test_the_image_has_each_edge_in_the_colours_of_its_ends(tune):
 
 
 def test_the_lowest_of_very_many_dots_are_pixels(tune):
-    tune("plot._graph.MAX_FINE_DOTS", 1)
+    tune("plot._dots.MAX_FINE_DOTS", 1)
     tune("plot._images.PIXELS", 3)
     ax = gg.plot.graph(np.zeros((3, 3)), [9, 1, 5], pos=[[0, 0], [2, 0], [1, 1]], whole=True)
     dots, image = ax.collections[1], ax.images[0].get_array()

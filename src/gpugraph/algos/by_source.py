@@ -53,11 +53,12 @@ def dense_rows(
         fill(part, cells)
         return cells
 
+    if step < count:
+        step = max(step // 2, 1)  # since one part travels while the next is written
     if call.graph.results == "host":
         step = int(min(step, enough))
     if step == count and call.comm.size == 1:
         return cells_of(slice(0, count))
-    step = max(step // 2, 1) if step < min(count, enough) else step  # since two parts exist at once
     parts = (cells_of(slice(start, min(start + step, count))) for start in range(0, count, step))
     return call.comm.allgather_array(device.download_joined(parts, count * width, dtype))
 

@@ -153,8 +153,23 @@ def test_the_smallest_graphs(device):
 
 
 def test_an_overflow_is_an_error(device):
-    with pytest.raises(ValueError, match="scale down the weights"):
-        gg.layout(path(9) * 1e300, iterations=5, device=device)
+    with pytest.raises(ValueError, match="too large for float32"):
+        gg.layout(path(2) * 1e30, initial=[[0, 0], [0, 1e12]], iterations=5, device=device)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"linlog": True}, {"strong_gravity": True, "gravity": 1e5}]
+)
+@pytest.mark.parametrize("scale", [1e3, 1e9, 1e25])
+def test_heavy_weights_give_as_good_a_picture(scale, options, device):
+    matrix = graphs.build("social10").sign()
+    positions = gg.layout(matrix * scale, device=device, **options)
+    assert separation(matrix, positions) > (1.05 if "gravity" in options and scale < 1e5 else 3)
+    edge = path(2) * scale
+    ends = gg.layout(edge, device=device, **options)
+    assert (
+        abs(exact_forces(edge, ends, **options)) < 1e-3 * scale * np.hypot(*np.ptp(ends, 0))
+    ).all()
 
 
 @pytest.mark.quick
@@ -171,6 +186,7 @@ def test_an_overflow_is_an_error(device):
         ({"gravity": -1}, ValueError, "gravity=-1"),
         ({"node_mass": [1, 0]}, ValueError, r"node_mass\[1\]=0.0 must be positive"),
         ({"linlog": 1}, TypeError, "linlog=1"),
+        ({"graph": 1e300 * path(2)}, ValueError, "scale down the weights"),
         ({"graph": -path(2)}, ValueError, "negative weight"),
     ],
 )

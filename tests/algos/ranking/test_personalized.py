@@ -85,6 +85,11 @@ def test_not_converging_carries_the_ranks(device):
     assert_highest(raised.value.last_iterate, restart_ranks(path(9), [0, 4], 3), 2)
 
 
+def test_a_walker_who_never_leaves_has_a_rank_of_one(device):
+    found = gg.personalized_pagerank(star(4), 3, alpha=0, device=device)
+    assert found.toarray().tolist() == [[0, 0, 0, 1]]
+
+
 def test_no_seeds(device):
     assert gg.personalized_pagerank(path(3), [], device=device).shape == (0, 3)
     assert gg.personalized_pagerank(np.zeros((0, 0)), [], device=device).shape == (0, 0)

@@ -83,7 +83,7 @@ def test_walks(p, q, weighted, tune):
 
 @both_weightings
 def test_forces(weighted, tune):
-    tune("algos.drawing.forceatlas2.PIECE_LENGTH", 20)
+    tune("algos.drawing.model.PIECE_LENGTH", 20)
     tune("kernels.primitives.cuda.cooperative.THREADS", 64)
     tune("kernels.drawing.cuda.forces.LOCAL_CELLS", 1)
     matrix = hubs_matrix()

@@ -12,8 +12,8 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.drawing import start
+from gpugraph.algos.drawing.model import model_of
 from gpugraph.algos.runner import run_driver, without_running
-from gpugraph.algos.weights import finite_weights
 from gpugraph.graph.arguments import (
     Seed,
     check_flag,
@@ -31,17 +31,12 @@ from gpugraph.graph.per_vertex import checked_amounts, in_row_order
 from gpugraph.kernels.drawing import drawing_kernels
 from gpugraph.kernels.drawing.forces import CONTROLS, EFFICIENCY, SPEED, Model, Motion, Options
 from gpugraph.kernels.drawing.tree import Tree, shapes_for
-from gpugraph.kernels.programs.types import LongRows
-from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.directions import along, degrees_without_loops, weights_along
-from gpugraph.layouts.in_edges import cut_long_rows
 from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array, to_host
 
 __all__ = ["layout"]
 
 LIMIT = 1e9  # of an option or a mass, and of its inverse, since forces are float32
-PIECE_LENGTH = 128  # entries of a row: shorter pieces share out a hub, but leave more to add up
 MAX_ITERATIONS_PER_SORT = 16  # more would rarely be made before the tree's order got stale
 
 
@@ -126,17 +121,17 @@ def layout(
     mass = None if node_mass is None else _checked_masses(node_mass, placed.data)
     if not placed.n_vertices:
         return without_running(placed, np.zeros(0, np.float32)).reshape(0, 2)
-    if first is None:
-        first = start.unfolded(placed, options.scaling_ratio, seed)
-    elif iterations:
+    if first is not None and iterations:
         first = start.parted(first, seed)
+    unfolded = start.unfolded(placed, options.scaling_ratio, seed) if first is None else None
 
     def driver(call: Call) -> Array:
-        model, total_mass = _model(call, weighted, mass, options)
-        # Springs and repulsion balance at about this radius.
-        radius = math.sqrt(options.scaling_ratio * total_mass)
-        positions = start.at_random(placed.n_vertices, radius, seed) if first is None else first
-        positions = _iterated(call, model, positions, int(iterations))
+        model, total_mass = model_of(call, weighted, mass, options)
+        positions = unfolded if first is None else first / model.unit
+        if positions is None:  # springs and repulsion balance at about this radius
+            radius = math.sqrt(options.scaling_ratio * total_mass)
+            positions = start.at_random(placed.n_vertices, radius, seed)
+        positions = _iterated(call, model, positions, int(iterations)) * model.unit
         if call.comm.size > 1:  # whose cards may round differently
             return call.comm.allgather(call.device.download(positions))[0]
         return positions
@@ -149,48 +144,6 @@ def _checked_masses(given: Any, graph: GraphData) -> np.ndarray:
     for row in (mass.argmin(), mass.argmax()) if len(mass) else ():
         checked_positive(f"node_mass[{row}]", mass[row], LIMIT)
     return mass
-
-
-def _model(
-    call: Call, weighted: bool, given_mass: np.ndarray | None, options: Options
-) -> tuple[Model, float]:
-    """The graph as the forces see it, and its total mass."""
-    device, whole = call.device, call.device_graph
-    edges = along(whole, "both")
-    weight = None
-    if weighted:
-        weights = finite_weights(call, "layout")
-        if not weights.smallest == weights.largest == 1:
-            with np.errstate(over="ignore"):  # which the positions will show
-                weight = cast(device, weights_along(whole, weights, "both").values, np.float32)
-    if given_mass is None:
-        mass = whole.layout(degrees_without_loops, "both").astype(np.float64) + 1
-    else:
-        mass = device.upload(given_mass)
-    is_in_main = whole.layout(start.main_component)
-    in_main = mass[is_in_main]
-    has_tether = options.gravity and not options.strong_gravity
-    pieces, owner = edges.layout(_pieces)
-    model = Model(
-        edges.outgoing.indices,
-        weight,
-        pieces,
-        owner,
-        mass.astype(np.float32),
-        is_in_main,
-        main_mass=float(in_main.sum()) if has_tether else 0.0,
-        main_size=float(len(in_main)),
-        options=options,
-    )
-    return model, float(mass.sum())
-
-
-def _pieces(edges: DeviceGraph) -> tuple[LongRows, Array]:
-    """The pieces of every row, and the vertex of each."""
-    device = edges.device
-    pieces = cut_long_rows(device, edges.outgoing.indptr.astype(np.int64), 0, PIECE_LENGTH)
-    owner = device.xp.searchsorted(edges.outgoing.indptr, pieces.start, side="right") - 1
-    return pieces, owner.astype(np.uint32)
 
 
 def _iterated(call: Call, model: Model, first: np.ndarray, iterations: int) -> Array:
@@ -220,7 +173,7 @@ def _iterated(call: Call, model: Model, first: np.ndarray, iterations: int) -> A
             bar.advance(count)
     if not math.isfinite(float(cast(device, position, np.float64).sum())):
         raise ValueError(
-            "the layout's forces grew too large for float32; scale down the weights, or "
+            "the layout's forces grew too large for float32; scale down initial, the weights, "
             "node_mass, gravity or scaling_ratio"
         )
     return position

@@ -34,6 +34,7 @@ NUDGE = 1e-3  # of the picture's width, or of a coordinate if that is larger
 def checked_positions(given: Any, graph: GraphData) -> np.ndarray:
     """The argument `initial`, as a new float32 array."""
     positions = np.asarray(to_host(in_row_order("initial", given, graph, ndim=2)))
+    positions = np.array(positions.tolist()) if positions.dtype == object else positions
     check_real(positions.dtype, "initial")
     if positions.shape[1] != 2:
         raise ValueError(f"initial has shape {positions.shape}; give an x and a y for each vertex")

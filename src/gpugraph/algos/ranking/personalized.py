@@ -45,6 +45,7 @@ from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.in_edges import InEdges, long_rows
 from gpugraph.layouts.weights import Weights, cast
 from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.progress import Progress
 
 __all__ = ["personalized_pagerank"]
 
@@ -120,11 +121,13 @@ def personalized_pagerank(
         weights = unequal_weights(call, "PageRank") if weighted else None
         repays = call.may_renumber or (len(rows) >= SEEDS_PER_RENUMBERING and not call.low_memory)
         edges = whole.layout(InEdges, repays and whole.layout(locality.gains_by_renumbering))
-        settled = []
+        settled: list[bool] = []
 
         def fill(some: np.ndarray, entries: EntryList) -> None:
             for batch, padded in _batches(call, some):
-                sent, has_settled = _iterated(call, edges, weights, device.upload(padded), limits)
+                sent, has_settled = _iterated(
+                    call, bar, edges, weights, device.upload(padded), limits
+                )
                 settled.append(has_settled)
                 transitions = whole.layout(_transitions, edges, weights, sent.dtype.type)
                 ranking_kernels(device).list_top(device, transitions, sent, batch, top, entries)
@@ -155,7 +158,12 @@ def _batches(call: Call, seeds: np.ndarray) -> Iterator[tuple[range, np.ndarray]
 
 
 def _iterated(
-    call: Call, edges: InEdges, weights: Weights | None, seeds: Array, limits: _Limits
+    call: Call,
+    bar: Progress,
+    edges: InEdges,
+    weights: Weights | None,
+    seeds: Array,
+    limits: _Limits,
 ) -> tuple[Array, bool]:
     """What each vertex sends in the end, and whether every seed has settled."""
     device, xp = call.device, call.xp
@@ -179,7 +187,7 @@ def _iterated(
             ranking_kernels(device).iterate(device, graph, iteration)
             sent, spare, sums = spare, sent, next_sums
             if number % ITERATIONS_PER_CHECK == 0 or number == n_iterations:
-                call.comm.check_abort()
+                bar.advance(0)
                 if device.download(sums)[:, CHANGE].max() < limits.tol:
                     return sent, True
         iterations_left -= n_iterations

@@ -66,6 +66,8 @@ def _call(place: int, ranks: int) -> None:
         varied["method"] = algorithm.methods
     if algorithm.function in (gg.pagerank, gg.personalized_pagerank, gg.eigenvector):
         varied["tol"] = 1e-3, 1e-9  # in float32, and in float64
+    if algorithm.function is gg.personalized_pagerank:
+        varied["seeds"] = required.pop("seeds"), np.arange(32)  # a narrow group, and a full one
     if algorithm.function is gg.katz:
         required["alpha"] = 1e-4  # which converges
     kinds = (False,) if algorithm.needs_undirected else (False, True)

@@ -46,6 +46,7 @@ class Model(NamedTuple):
     is_in_main: Array  # bool: in the largest component, which is the main one
     main_mass: float  # 0 if there is no tether
     main_size: float  # in vertices
+    unit: Number  # float32: the length that a position of 1 stands for
     options: Options
 
 
@@ -66,8 +67,8 @@ def pull_of(
     dx, dy = position[other, X] - x, position[other, Y] - y
     strength = _weight_at(model.weight, entry)
     if model.options.linlog:
-        distance = f32(math.sqrt(dx * dx + dy * dy))
-        strength *= f32(math.log1p(distance)) / distance if distance > 0 else f32(0)
+        distance = f32(math.sqrt(dx * dx + dy * dy)) * model.unit
+        strength *= f32(math.log1p(distance)) / distance if distance > 0 else f32(1)
     return strength * dx, strength * dy
 
 

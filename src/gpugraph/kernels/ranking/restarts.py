@@ -49,7 +49,8 @@ class Column(NamedTuple):
 
 
 def rank_from(sent: Number, out_degree: Integer) -> Number:
-    return f64(sent) * max(out_degree, 1)
+    """Rounded as `sent` is, which mostly undoes the rounding of the division."""
+    return f64(sent * type(sent)(max(out_degree, 1)))
 
 
 def column_of(iteration: Iteration, group: Integer, column: Integer) -> Column:

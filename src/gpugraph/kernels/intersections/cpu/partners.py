@@ -72,6 +72,7 @@ def _add_up(
     """Put the source's totals in the thread's table, and return how many there are."""
     indptr, indices = request.rows
     slots = thread_hash.slots_for(tables, request.two_hops[source])
+    is_dense = slots >= len(request.degree)
     units_of_edge = _partners.units_of_edge(request, one)
     count = u32(0)
     for to_middle in range(u64(indptr[source]), u64(indptr[source + 1])):
@@ -79,10 +80,26 @@ def _add_up(
         if middle == source:
             continue
         if units_of_edge:
-            count = thread_hash.add(tables, own, slots, count, middle, units_of_edge)
+            count = _add(tables, own, slots, is_dense, count, middle, units_of_edge)
         units = _partners.units_through(request, middle, one)
         for entry in range(u64(indptr[middle]), u64(indptr[middle + 1])):
             partner = indices[entry]
             if partner != source and partner != middle:
-                count = thread_hash.add(tables, own, slots, count, partner, units)
-    return count
+                count = _add(tables, own, slots, is_dense, count, partner, units)
+    return thread_hash.list_keys(tables, own, len(request.degree)) if is_dense else count
+
+
+@uncounted
+def _add(
+    tables: ThreadTables,
+    own: Integer,
+    slots: Integer,
+    is_dense: bool,
+    count: Integer,
+    key: Integer,
+    units: Integer,
+) -> Integer:
+    if is_dense:
+        thread_hash.add_directly(tables, own, key, units)
+        return count
+    return thread_hash.add(tables, own, slots, count, key, units)

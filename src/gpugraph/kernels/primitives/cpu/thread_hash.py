@@ -72,6 +72,22 @@ def add(
 
 
 @uncounted
+def add_directly(tables: ThreadTables, thread: Integer, key: Integer, amount: int) -> None:
+    """In place of `add`, if the table has a slot for every key. Call `list_keys` before `take`."""
+    tables.total[thread, key] += amount
+
+
+@uncounted
+def list_keys(tables: ThreadTables, thread: Integer, n_keys: Integer) -> Integer:
+    """Find the keys that were added directly, and return their count."""
+    count = u32(0)
+    for key in range(u32(n_keys)):
+        tables.key[thread, key] = tables.used[thread, count] = key
+        count = u32(count + (tables.total[thread, key] != 0))
+    return count
+
+
+@uncounted
 def take(tables: ThreadTables, thread: Integer, number: Integer) -> tuple[Integer, int]:
     """The `number`-th key that was added, and its total. Its slot is emptied."""
     slot = tables.used[thread, number]

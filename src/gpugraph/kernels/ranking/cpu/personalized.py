@@ -41,8 +41,7 @@ def iterate(device: Device, graph: Transitions, iteration: Iteration) -> None:
     groups, n, width = iteration.sent.shape
     visits = groups * (1 + width // COLUMNS_PER_VISIT) * (n + len(graph.incoming.indices))
     threads = cores.threads_for(visits)
-    if len(graph.long_rows.start):
-        _add_up_pieces(threads, graph, iteration)
+    _add_up_pieces(threads if len(graph.long_rows.start) else 1, graph, iteration)
     own_sums = np.zeros((threads, *iteration.sums.shape))
     if width == MAX_WIDTH:
         incoming = np.empty((threads, 2 * MAX_WIDTH), iteration.sent.dtype)  # a cache line apart
