@@ -1,4 +1,4 @@
-"""Drawing millions of edges or dots as images, since Matplotlib would take minutes over them."""
+"""Drawing millions of edges or dots as images, since Matplotlib draws them one by one."""
 
 from __future__ import annotations
 
