@@ -26,6 +26,8 @@ def _passes(arguments: Arguments) -> float:
 
 
 def _objection(arguments: Arguments) -> str | None:
+    if arguments["node_size"] is not None:
+        return "nodes must have no node_size"
     given = arguments["pos"]
     if {np.shape(place) for place in given.values()} != {(2,)} if given else arguments["dim"] != 2:
         return "positions must have two dimensions"
@@ -48,6 +50,7 @@ def forceatlas2_layout(
     distributed_action: bool = False,
     strong_gravity: bool = False,
     node_mass: Any = None,
+    node_size: Any = None,
     weight: Hashable = None,
     linlog: bool = False,
     seed: Any = None,
