@@ -19,7 +19,7 @@ from tests.reference import (
     vertex_and_edge_shares,
     with_weights,
 )
-from tests.searches import scipy_distances
+from tests.searches import retune, scipy_distances
 from tests.strategies import weighted_matrices
 
 ZEROS_AND_TIES = (0, 0, 0.1, 0.2, 0.3, 1)
@@ -181,3 +181,11 @@ def test_bad_pair_weights(name):
         gg.bc(street("cpu"), **{name: [1, -1, 1, 1, 1]})
     with pytest.raises(ValueError, match=f"{name} has shape"):
         gg.edge_bc(street("cpu"), **{name: [1, 1]})
+
+
+def test_a_large_graph_without_edges(device, tune):
+    retune(tune, trivial_work=0, samples_depth=True)
+    nothing = sp.csr_array((5, 5))
+    assert gg.flows(nothing, nothing, device=device).nnz == 0
+    assert gg.edge_bc(nothing, device=device).nnz == 0
+    assert not gg.bc(nothing, device=device).any()

@@ -212,7 +212,7 @@ def _is_tiny(graph: DeviceGraph, source_count: int) -> bool:
     reach = 0.5 if graph.directed else 1  # a directed search seldom meets every edge
     cost = WEIGHTED_COST if isinstance(graph, WeightedGraph) else 1
     visits = cost * reach * (graph.n + graph.m) * max(source_count, MIN_BUSY_SOURCES)
-    return visits <= graph.device.tuning.trivial_work
+    return not graph.m or visits <= graph.device.tuning.trivial_work
 
 
 def _should_lay_out(graph: DeviceGraph, source_count: int, has_cutoff: bool) -> bool:
