@@ -28,8 +28,11 @@ def _passes(arguments: Arguments) -> float:
 def _objection(arguments: Arguments) -> str | None:
     if arguments["node_size"] is not None:
         return "nodes must have no node_size"
-    given = arguments["pos"]
-    if {np.shape(place) for place in given.values()} != {(2,)} if given else arguments["dim"] != 2:
+    if given := arguments["pos"]:  # NetworkX then ignores `dim`
+        is_flat = all(np.shape(place) == (2,) for place in given.values())
+    else:
+        is_flat = arguments["dim"] == 2
+    if not is_flat:
         return "positions must have two dimensions"
     return (
         if_refused(check_whole_number, "max_iter", arguments["max_iter"], 0)

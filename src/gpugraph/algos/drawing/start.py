@@ -59,8 +59,8 @@ def unfolded(graph: PlacedGraph, scaling_ratio: float, seed: int) -> np.ndarray 
     if is_in_main is None or len(main := np.flatnonzero(is_in_main)) <= PIVOTS:
         return None
     pivots = np.random.default_rng(seed % 2**64).choice(main, PIVOTS, replace=False)
-    hops = to_host(distances(wrap(graph), pivots, weighted=False, direction="both"))
-    centred = hops[:, main].astype(np.float64) ** 2
+    hops = to_host(distances(wrap(graph), pivots, weighted=False, direction="both"))[:, main]
+    centred = hops.astype(np.float64) ** 2
     centred -= centred.mean(axis=1, keepdims=True)
     centred -= centred.mean(axis=0)
     axes = np.linalg.eigh(centred @ centred.T).eigenvectors[:, -2:]
@@ -70,7 +70,7 @@ def unfolded(graph: PlacedGraph, scaling_ratio: float, seed: int) -> np.ndarray 
     # At rest, the squared lengths of the edges add up to half the repulsion between all the masses.
     n, n_edges = graph.n_vertices, graph.n_edges - graph.data.loops
     hop = (n + 2 * n_edges) * math.sqrt(scaling_ratio / (2 * n_edges))
-    places *= hop * hops[:, main].mean() / (2 * math.sqrt(places.var(axis=0).sum()) + 1e-9)
+    places *= hop * hops.mean() / (2 * math.sqrt(places.var(axis=0).sum()) + 1e-9)
     positions = at_random(n, 1, seed)
     ring = RING * math.sqrt(places.var(axis=0).sum())
     positions[~is_in_main] *= ring / np.hypot(*positions[~is_in_main].T).clip(1e-9)[:, None]
