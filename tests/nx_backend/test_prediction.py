@@ -86,3 +86,10 @@ def test_a_layout_takes_some_positions_masses_and_weights():
 def test_other_layouts_are_declined(options):
     with pytest.raises(NotImplementedError):
         nx.forceatlas2_layout(nx.path_graph(3), **options, backend="gpugraph")
+
+
+@pytest.mark.parametrize("weights", [[-1], [np.inf], [1e31], [6e29, 6e29]])
+def test_a_layout_declines_weights_that_its_forces_cannot_take(weights):
+    network = nx.MultiGraph([(0, 1, {"w": weight}) for weight in weights])
+    with pytest.raises(NotImplementedError):
+        nx.forceatlas2_layout(network, weight="w", backend="gpugraph")

@@ -6,6 +6,7 @@ import sys
 import warnings
 from importlib.util import find_spec
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from gpugraph.runtime import nvidia, tuning
 from gpugraph.runtime.device import Device
 from gpugraph.runtime.progress import batches
 from tests import cards
-from tests.calls import CALLS, WITH_ONE_PROGRAM, assert_like_resident, looped
+from tests.calls import CALLS, ROWS, WITH_ONE_PROGRAM, assert_like_resident, looped
 from tests.paths import ROOT
 from tests.reference import (
     diamonds,
@@ -268,6 +269,15 @@ def test_progress_bar(progress, terminal, quiet_seconds, shown, monkeypatch):
     monkeypatch.setattr("gpugraph.runtime.progress.QUIET_SECONDS", quiet_seconds)
     gg.bc(diamonds(3), progress=progress, device="cpu")
     assert ("10/10" in stream.getvalue()) if shown else not stream.getvalue()
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if "progress" in ROWS[name].parameters])
+def test_no_part_of_a_call_shows_a_bar_that_is_not_wanted(name, monkeypatch):
+    monkeypatch.setattr("gpugraph.runtime.progress.someone_is_watching", lambda: True)
+    monkeypatch.setattr("gpugraph.runtime.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("tqdm.auto.tqdm", tqdm := Mock())
+    CALLS[name](gg.Graph(looped("road10"), device="cpu"), progress=False)
+    tqdm.assert_not_called()
 
 
 @pytest.mark.parametrize(

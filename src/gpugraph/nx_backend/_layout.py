@@ -10,6 +10,7 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.algos.drawing.forceatlas2 import LIMIT
+from gpugraph.algos.drawing.model import MAX_WEIGHT
 from gpugraph.algos.drawing.start import MAX_COORDINATE
 from gpugraph.graph.arguments import check_whole_number, checked_number, checked_positive
 from gpugraph.nx_backend._converted import Converted, Declined
@@ -63,6 +64,8 @@ def forceatlas2_layout(
     is_multigraph = G.network.is_multigraph()
     weighted = G.weighted(weight, "sum")
     weighted.require_strengths()
+    if weighted.weights is not None and weighted.graph.to_scipy().data.max(initial=0) > MAX_WEIGHT:
+        raise Declined(f"weights must be at most {MAX_WEIGHT:g}")
     masses = None
     if node_mass is not None or is_multigraph:
         given = node_mass or {}

@@ -59,7 +59,8 @@ def unfolded(graph: PlacedGraph, scaling_ratio: float, seed: int) -> np.ndarray 
     if is_in_main is None or len(main := np.flatnonzero(is_in_main)) <= PIVOTS:
         return None
     pivots = np.random.default_rng(seed % 2**64).choice(main, PIVOTS, replace=False)
-    hops = to_host(distances(wrap(graph), pivots, weighted=False, direction="both"))[:, main]
+    hops = distances(wrap(graph), pivots, weighted=False, direction="both", progress=False)
+    hops = to_host(hops)[:, main]
     centred = hops.astype(np.float64) ** 2
     centred -= centred.mean(axis=1, keepdims=True)
     centred -= centred.mean(axis=0)
