@@ -24,8 +24,6 @@ CAPABILITIES = 75, 86, 120
 # These turn signed integers into floats on purpose.
 CONVERT_INTEGERS = "moves", "sorted_rows", "contract", "groups", "gpu_arrays.kernels"
 CONVERT_INTEGERS += "walking", "partners", "personalized"
-# These compare counts of both signs, as floats. They are far too small to be rounded.
-COMPARE_COUNTS = "partners", "personalized"
 # No built-in program is active, so this is compiled only for a user's.
 ONLY_FOR_USERS = {"gpugraph.kernels.programs.cuda.frontiers:_sweep_frontiers"}
 RECORD = "run: python -m tests.kernels.simulated.record"
@@ -121,9 +119,7 @@ def test_kernel_links_and_fits(name, request):
         if "float" not in str(json.loads(line).get("inputs")):
             # Numba adds a signed to an unsigned 64-bit integer in floating point, silently.
             signs = "u" if kernel.function.__module__.endswith(CONVERT_INTEGERS) else "[su]"
-            compares = kernel.function.__module__.endswith(COMPARE_COUNTS)
-            unless = r"(?!.*\s+setp)" if compares else ""
-            assert not re.search(rf"cvt\.rn\.f64\.{signs}64{unless}", code.ptx)
+            assert not re.search(rf"cvt\.rn\.f64\.{signs}64", code.ptx)
         # Linking is slow, and a cap fixes the registers of a kernel's other signatures too.
         for capability in (
             CAPABILITIES if line == LISTED[name][0] or not kernel.max_registers else ()

@@ -80,7 +80,7 @@ def write(tops: Tops, counters: Array, entries: EntryList, source: Integer) -> N
     cuda.syncthreads()
     first = counters[_N_BETTER]
     place = u32(cuda.threadIdx.x)
-    while place < size and first + size <= len(entries.keys):
+    while place < size and i64(first) + size <= len(entries.keys):
         entries.keys[first + place] = i64(source) << 32 | i64(tops.rows[_block(), place])
         entries.values[first + place] = tops.scores[_block(), place]
         place = u32(place + cuda.blockDim.x)
