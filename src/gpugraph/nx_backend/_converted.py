@@ -58,13 +58,15 @@ class Weighted(NamedTuple):
         if not self.has_finite_sums:
             raise Declined("weights must be finite, and small enough for their sums to be")
 
-    def require_strengths(self) -> None:
-        """Decline what PageRank and modularity refuse, once parallel edges are added up."""
+    def require_strengths(self, at_most: float = np.inf) -> None:
+        """Decline what PageRank, modularity and layouts refuse, with parallel edges added up."""
         if self.weights is None:
             return
         strengths = self.graph.to_scipy().data
         if not ((strengths >= 0) & (strengths < np.inf)).all():
             raise Declined("weights must be finite and not negative")
+        if strengths.max(initial=0) > at_most:
+            raise Declined(f"weights must be at most {at_most:g}")
 
 
 class Converted:

@@ -63,9 +63,7 @@ def forceatlas2_layout(
 ) -> dict[Hashable, np.ndarray]:
     is_multigraph = G.network.is_multigraph()
     weighted = G.weighted(weight, "sum")
-    weighted.require_strengths()
-    if weighted.weights is not None and weighted.graph.to_scipy().data.max(initial=0) > MAX_WEIGHT:
-        raise Declined(f"weights must be at most {MAX_WEIGHT:g}")
+    weighted.require_strengths(at_most=MAX_WEIGHT)
     masses = None
     if node_mass is not None or is_multigraph:
         given = node_mass or {}
