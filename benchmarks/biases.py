@@ -1,12 +1,15 @@
 """Times node2vec's walks at the extremes of p and q, as Markdown rows.
 
 python -m benchmarks.biases [GRAPH ...]
+
+A GRAPH is a generated one, such as social20, or a key of DENSE.
 """
 
 import functools
 import sys
 
 import numpy as np
+import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import graphs
@@ -17,10 +20,27 @@ WALKS, STEPS = 1 << 17, 40
 BIASES = (1, 1), (0.5, 2), (0.01, 1), (100, 1), (1, 0.01), (1, 100)
 
 
+def near_clique(size, share=0.99):
+    upper = np.triu(np.random.default_rng(0).random((size, size)) < share, 1)
+    return sp.csr_array(upper | upper.T, dtype=np.float32)
+
+
+def mingled(group):
+    """Four copies of the graph, whose vertices are numbered at random."""
+    return graphs.shuffled(sp.csr_array(sp.block_diag([group] * 4)))
+
+
+DENSE = {
+    "clique": lambda: near_clique(1000, share=1),
+    "near-clique": lambda: near_clique(1000),
+    "mingled": lambda: mingled(near_clique(1000)),
+}
+
+
 def main():
     print("| Graph |", " | ".join(f"{p}, {q}" for p, q in BIASES), "|")
-    for name in sys.argv[1:] or ["social20", "kron20", "clique:1000"]:
-        matrix = matrix_of(name)
+    for name in sys.argv[1:] or ["social20", "kron20", *DENSE]:
+        matrix = DENSE[name]() if name in DENSE else matrix_of(name)
         starts = np.resize(graphs.sources(matrix, WALKS), WALKS)
         walk = functools.partial(gg.random_walks, gg.Graph(matrix), starts, STEPS, weighted=False)
         walk()

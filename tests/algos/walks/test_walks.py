@@ -69,6 +69,29 @@ def test_steps_from_a_short_row_into_a_long_one(weighted, device):
     assert assert_transitions(matrix, walks, 3, 8, weighted) > 50
 
 
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("q", [0.01, 0.4])
+@pytest.mark.parametrize("spacing", [1, 7])
+def test_steps_in_a_dense_group(spacing, q, weighted, directed, device):
+    """Its vertices are numbered together, so that few are missing from a row, or far apart."""
+    group = nx.gnp_random_graph(14, 0.85, seed=5, directed=directed)
+    group.add_edges_from([(0, 0), (6, 6), (13, 13)])
+    rows = 20 + spacing * np.arange(14)
+    graph = nx.empty_graph(140, type(group))
+    graph.add_edges_from(rows[list(group.edges)].tolist())
+    matrix = with_weights(matrix_of(graph), [0, 2, 3, 3, 3])
+    starts = np.resize(rows, 60_000)
+    walks = gg.random_walks(matrix, starts, 3, p=0.5, q=q, weighted=weighted, device=device)
+    assert assert_transitions(matrix, walks, 0.5, q, weighted) > 400
+
+
+def test_no_edge_leads_away_in_a_clique_with_loops(device):
+    matrix = sp.csr_array(np.ones((6, 6)))
+    walks = gg.random_walks(matrix, np.arange(9000) % 6, 3, p=2, q=1e-100, device=device)
+    assert assert_transitions(matrix, walks, 2, 1e-100) > 100
+
+
 def test_the_check_notices_another_bias():
     matrix = small_matrix(directed=False)
     walks = gg.random_walks(matrix, np.arange(24_000) % 12, 4, q=1.2, device="cpu")

@@ -81,6 +81,14 @@ def test_walks(p, q, weighted, tune):
     assert_same(gg.random_walks(matrix, range(40), 7, **options, device="cuda"), expected)
 
 
+def test_walks_in_a_dense_graph():
+    matrix = np.random.default_rng(0).random((12, 12)) < 0.8
+    found, expected = (
+        gg.random_walks(matrix, range(12), 7, q=0.1, device=device) for device in ("cuda", "cpu")
+    )
+    assert_same(found, expected)
+
+
 @both_weightings
 def test_forces(weighted, tune):
     tune("algos.drawing.model.PIECE_LENGTH", 20)

@@ -11,6 +11,7 @@ device takes the same steps.
 
 from typing import NamedTuple
 
+from numpy import float32 as f32
 from numpy import float64 as f64
 from numpy import int64 as i64
 from numpy import uint32 as u32
@@ -18,7 +19,7 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives.hashing import draw
 from gpugraph.kernels.primitives.merging import next_common
-from gpugraph.kernels.primitives.search import first_from
+from gpugraph.kernels.primitives.search import first_from, has_column, missing_column
 from gpugraph.kernels.primitives.types import Integer, Number
 from gpugraph.runtime.arrays import Array
 
@@ -77,57 +78,84 @@ def next_vertex(
         return i64(previous)
     previous_start, previous_end = walker.indptr[u32(previous)], walker.indptr[u32(previous + 1)]
     choice = Choice(start, end, previous_start, previous_end, back, back_units, units - back_units)
-    return i64(walker.indices[_by_rejection(walker, choice, bits)])
+    n_candidates = _count_candidates(walker, choice, previous, current)
+    return i64(walker.indices[_by_rejection(walker, choice, n_candidates, bits)])
 
 
-def _by_rejection(walker: Walker, choice: Choice, stream: Integer) -> Integer:
+def _by_rejection(
+    walker: Walker, choice: Choice, n_candidates: Integer, stream: Integer
+) -> Integer:
     """The chosen entry. A trial draws the edge back, any other at the lower bias, or the excess.
 
     The *excess* is what near edges have over those that lead away, or for a q under 1, the reverse.
     Its mass is not known, so a bound stands in, and the trial fails if it finds no such edge.
     """
-    length, previous_length = (
-        u32(choice.end - choice.start),
-        u32(choice.previous_end - choice.previous_start),
-    )
-    # Near edges can also be drawn from the previous row, which is quicker if that is shorter.
-    in_previous = i64(previous_length) * walker.max_units
-    from_previous = walker.q > 1 and in_previous < choice.other_units
+    candidate_units = n_candidates * walker.max_units
+    from_candidates = candidate_units < choice.other_units
     up_to_back = f64(choice.back_units) / walker.p
     up_to_others = up_to_back + f64(choice.other_units) / max(walker.q, 1.0)
-    bound = in_previous if from_previous else choice.other_units
+    bound = candidate_units if from_candidates else choice.other_units
     total = up_to_others + f64(bound) / walker.excess_divisor
 
-    n_trials = MIN_TRIALS + min(length, previous_length) // ENTRIES_PER_TRIAL
+    n_trials = MIN_TRIALS + min(_lengths(choice)) // ENTRIES_PER_TRIAL
     for trial in range(n_trials):
         mass, bits = _uniform(draw(stream, 2 * trial)) * total, draw(stream, 2 * trial + 1)
         if mass < up_to_back:
             return choice.back
-        if from_previous and mass >= up_to_others:
-            entry = _near_from_previous(walker, choice, bits)
+        if from_candidates and mass >= up_to_others:
+            vertex = _candidate(walker, choice, _below(bits, n_candidates))
+            entry = _kept_edge_to(walker, choice, vertex, draw(bits, 0))
             if entry < choice.end:
                 return entry
             continue
         entry = _other_at(walker, choice, _below(bits, choice.other_units))
-        if mass < up_to_others:
-            return entry
-        vertex = walker.indices[entry]
-        found = first_from(walker.indices, choice.previous_start, choice.previous_end, vertex)
-        if _holds(walker, found, choice.previous_end, vertex) == (walker.q > 1):
+        if mass < up_to_others or _is_near(walker, choice, entry) == (walker.q > 1):
             return entry
     return _by_adding_up(walker, choice, draw(stream, 2 * n_trials))
 
 
-def _near_from_previous(walker: Walker, choice: Choice, bits: Integer) -> Integer:
-    """The near edge to a random neighbour of the previous vertex, by its weight; else the end."""
-    other = choice.previous_start + _below(bits, i64(choice.previous_end) - choice.previous_start)
-    vertex = walker.indices[u32(other)]
+def _is_near(walker: Walker, choice: Choice, entry: Integer) -> bool:
+    """Whether the previous row has the entry's column. If the rows are alike, so are the places."""
+    length, previous_length = _lengths(choice)
+    place = u32(f32(u32(entry - choice.start)) / f32(length) * f32(previous_length))
+    guess = choice.previous_start + min(place, u32(previous_length - 1))
+    vertex = walker.indices[entry]
+    return has_column(walker.indices, choice.previous_start, choice.previous_end, vertex, guess)
+
+
+def _count_candidates(
+    walker: Walker, choice: Choice, previous: Integer, current: Integer
+) -> Integer:
+    """How many *candidates* there are, counting no further than the row's length.
+
+    These are the vertices to which an edge with an excess could lead. For a q over 1, they are the
+    previous vertex's neighbours. For a q under 1, they are the others within the span of the two
+    rows, which are few in a dense graph. If they are few, it is quicker to draw from them.
+    """
+    length, previous_length = _lengths(choice)
+    if walker.q >= 1:
+        return i64(min(previous_length, length))
+    if abs(current - previous) >= i64(length) + previous_length:  # spares reading a wide span
+        return i64(length)
+    first, last = _span(walker, choice)
+    return min(last + 1 - first - previous_length, i64(length))
+
+
+def _candidate(walker: Walker, choice: Choice, rank: Integer) -> Integer:
+    if walker.q > 1:
+        return i64(walker.indices[u32(choice.previous_start + rank)])
+    first, _ = _span(walker, choice)
+    return missing_column(walker.indices, choice.previous_start, choice.previous_end, first + rank)
+
+
+def _kept_edge_to(walker: Walker, choice: Choice, vertex: Integer, bits: Integer) -> Integer:
+    """The entry that leads on to this vertex, with a chance by its weight; else the row's end."""
     entry = u32(first_from(walker.indices, choice.start, choice.end, vertex))
     if not _holds(walker, entry, choice.end, vertex) or (
         entry == choice.back and choice.back_units
     ):
         return choice.end
-    is_kept = _below(draw(bits, 0), walker.max_units) < _units_of(walker, entry)
+    is_kept = _below(bits, walker.max_units) < _units_of(walker, entry)
     return entry if is_kept else choice.end
 
 
@@ -137,7 +165,7 @@ def _by_adding_up(walker: Walker, choice: Choice, stream: Integer) -> Integer:
     entry, other = _next_near(walker, choice, choice.start, choice.previous_start)
     while entry < choice.end:
         near_units += _units_of(walker, entry)
-        entry, other = _next_near(walker, choice, u32(entry + 1), other)
+        entry, other = _next_near(walker, choice, u32(entry + 1), u32(other + 1))
     away_units = choice.other_units - near_units
     away_mass = f64(away_units) / walker.q
     if _wins(draw(stream, 0), f64(choice.back_units) / walker.p, f64(near_units) + away_mass):
@@ -157,7 +185,7 @@ def _by_adding_up(walker: Walker, choice: Choice, stream: Integer) -> Integer:
             break
         else:
             unit += _units_of(walker, entry)  # it lies beyond this near edge
-        entry, other = _next_near(walker, choice, u32(entry + 1), other)
+        entry, other = _next_near(walker, choice, u32(entry + 1), u32(other + 1))
     return _other_at(walker, choice, unit)
 
 
@@ -167,7 +195,8 @@ def _next_near(
     """The first near edge from `entry` on, or the row's end; and its place in the previous row."""
     entry, other = next_common(walker.indices, entry, choice.end, other, choice.previous_end)
     if entry == choice.back and choice.back_units:  # the previous vertex has a loop
-        return next_common(walker.indices, u32(entry + 1), choice.end, other, choice.previous_end)
+        entry, other = u32(entry + 1), u32(other + 1)
+        return next_common(walker.indices, entry, choice.end, other, choice.previous_end)
     return entry, other
 
 
@@ -184,6 +213,19 @@ def _others_before(walker: Walker, choice: Choice, entry: Integer) -> Integer:
     before = walker.units_before
     units = _units_before(before, entry) - _units_before(before, choice.start)
     return units - choice.back_units if entry > choice.back else units
+
+
+def _lengths(choice: Choice) -> tuple[Integer, Integer]:
+    """Of the row, and of the previous row."""
+    return u32(choice.end - choice.start), u32(choice.previous_end - choice.previous_start)
+
+
+def _span(walker: Walker, choice: Choice) -> tuple[Integer, Integer]:
+    """The lowest and the highest column in the two rows."""
+    indices = walker.indices
+    first = min(indices[choice.start], indices[choice.previous_start])
+    last = max(indices[u32(choice.end - 1)], indices[u32(choice.previous_end - 1)])
+    return i64(first), i64(last)
 
 
 def _holds(walker: Walker, entry: Integer, end: Integer, vertex: Integer) -> bool:
