@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cupy
+import numpy as np
 import scipy.sparse as sp
 
 import gpugraph as gg
@@ -42,6 +43,16 @@ def node2vec(graph: Any, starts: Any, **options: Any) -> Any:
     return gg.random_walks(graph, starts[: 1 << 17], 40, p=0.5, q=2, **options)
 
 
+def of_pairs(graph: Any, pairs: Any) -> Any:
+    return gg.pair_similarity(graph, *pairs)
+
+
+def two_steps_apart(matrix: sp.csr_array) -> Any:
+    """2²² pairs of vertices with a neighbour in common, which random pairs seldom have."""
+    starts = np.resize(graphs.sources(matrix, 1 << 22), 1 << 22)
+    return gg.random_walks(matrix, starts, 2, weighted=False)[:, ::2].T.copy()
+
+
 SEARCHED, LARGE = "kron18 social18 road18 geo18", "kron22 social22 road22"
 COUNTED, GROUPED = "kron20 social22 geo22", "kron20 social22 road22"
 UNWEIGHTED = {"weighted": False}
@@ -56,6 +67,7 @@ CALLS = {
     "triangles": Call(gg.triangles, COUNTED),
     "scan": Call(gg.scan, COUNTED, {"eps": 0.3, "mu": 5}),
     "similarity": Call(gg.similarity, COUNTED),
+    "similarity, Adamic-Adar": Call(gg.similarity, COUNTED, {"measure": "adamic_adar"}),
     "louvain": Call(gg.louvain, GROUPED, UNWEIGHTED),
     "leiden": Call(gg.leiden, f"{GROUPED} follows22", UNWEIGHTED),
     "leiden, CPM": Call(
@@ -79,6 +91,7 @@ CALLS = {
     ),
     "random_walks": Call(gg.random_walks, "social22", UNWEIGHTED | {"length": 40}, "starts", False),
     "random_walks, node2vec": Call(node2vec, "social22", UNWEIGHTED, "starts", False),
+    "pair_similarity": Call(of_pairs, "kron20 social22", start="pairs"),
     "most_similar": Call(gg.most_similar, "social18 kron18"),
     "layout": Call(gg.layout, "social18 kron20 road20", UNWEIGHTED),
     "eigenvector": Call(gg.eigenvector, "kron22 social22"),
@@ -91,6 +104,7 @@ STARTS = {
     "sources": functools.partial(graphs.sources, count=4096),
     "seeds": lambda matrix: graphs.sources(matrix, 4096)[:1024],
     "starts": functools.partial(graphs.sources, count=1 << 20),
+    "pairs": two_steps_apart,
 }
 
 
