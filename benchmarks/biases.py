@@ -20,26 +20,23 @@ WALKS, STEPS = 1 << 17, 40
 BIASES = (1, 1), (0.5, 2), (0.01, 1), (100, 1), (1, 0.01), (1, 100)
 
 
-def near_clique(size, share=0.99):
-    upper = np.triu(np.random.default_rng(0).random((size, size)) < share, 1)
+def near_clique():
+    """1,000 vertices, with 99% of the possible edges."""
+    upper = np.triu(np.random.default_rng(0).random((1000, 1000)) < 0.99, 1)
     return sp.csr_array(upper | upper.T, dtype=np.float32)
 
 
-def mingled(group):
-    """Four copies of the graph, whose vertices are numbered at random."""
-    return graphs.shuffled(sp.csr_array(sp.block_diag([group] * 4)))
+def scattered():
+    """Four near-cliques, whose vertices are numbered at random."""
+    return graphs.shuffled(sp.csr_array(sp.block_diag([near_clique()] * 4)))
 
 
-DENSE = {
-    "clique": lambda: near_clique(1000, share=1),
-    "near-clique": lambda: near_clique(1000),
-    "mingled": lambda: mingled(near_clique(1000)),
-}
+DENSE = {"near-clique": near_clique, "scattered": scattered}
 
 
 def main():
     print("| Graph |", " | ".join(f"{p}, {q}" for p, q in BIASES), "|")
-    for name in sys.argv[1:] or ["social20", "kron20", *DENSE]:
+    for name in sys.argv[1:] or ["social20", "kron20", "clique:1000", *DENSE]:
         matrix = DENSE[name]() if name in DENSE else matrix_of(name)
         starts = np.resize(graphs.sources(matrix, WALKS), WALKS)
         walk = functools.partial(gg.random_walks, gg.Graph(matrix), starts, STEPS, weighted=False)

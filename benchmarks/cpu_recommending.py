@@ -18,6 +18,7 @@ import scipy.sparse as sp
 import gpugraph as gg
 from benchmarks import graphs
 from benchmarks.cpu_structure import cell
+from benchmarks.subjects import two_steps_apart
 
 SEEDS, TOP = 64, 100
 PAIRS = 100_000
@@ -91,9 +92,8 @@ def main():
     for name in sys.argv[1:] or ["social16", "kron14", "road16"]:
         matrix = simple_matrix(name)
         sources = graphs.sources(matrix, WALKS)
-        # Pairs two steps apart, since most others have nothing in common.
-        pairs = gg.random_walks(matrix, np.resize(sources, PAIRS), 2, device="cpu")[:, ::2]
-        pairs = pairs[pairs[:, 0] != pairs[:, 1]].T
+        pairs = two_steps_apart(matrix, sources, PAIRS)
+        pairs = pairs[:, pairs[0] != pairs[1]]
         libraries = [load(matrix, sources, pairs) for load in (ours, with_igraph, with_networkit)]
         for task, call in libraries[0].items():
             expected = call()

@@ -12,11 +12,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cupy
-import numpy as np
 import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import copies, graphs
+from benchmarks.subjects import two_steps_apart
 from benchmarks.timing import in_milliseconds, median_seconds
 
 OVERHEAD_SECONDS = 0.03
@@ -45,12 +45,6 @@ def node2vec(graph: Any, starts: Any, **options: Any) -> Any:
 
 def of_pairs(graph: Any, pairs: Any) -> Any:
     return gg.pair_similarity(graph, *pairs)
-
-
-def two_steps_apart(matrix: sp.csr_array) -> Any:
-    """2²² pairs of vertices with a neighbour in common, which random pairs seldom have."""
-    starts = np.resize(graphs.sources(matrix, 1 << 22), 1 << 22)
-    return gg.random_walks(matrix, starts, 2, weighted=False)[:, ::2].T.copy()
 
 
 SEARCHED, LARGE = "kron18 social18 road18 geo18", "kron22 social22 road22"
@@ -104,7 +98,7 @@ STARTS = {
     "sources": functools.partial(graphs.sources, count=4096),
     "seeds": lambda matrix: graphs.sources(matrix, 4096)[:1024],
     "starts": functools.partial(graphs.sources, count=1 << 20),
-    "pairs": two_steps_apart,
+    "pairs": lambda matrix: two_steps_apart(matrix, graphs.sources(matrix, 1 << 22), 1 << 22),
 }
 
 

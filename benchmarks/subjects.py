@@ -1,4 +1,4 @@
-"""The matrices that benchmarks ask for by name, each built and loaded once."""
+"""The matrices that benchmarks ask for by name, each built and loaded once, and pairs in them."""
 
 import functools
 
@@ -31,3 +31,8 @@ def matrix_of(name):
 @functools.cache
 def graph_of(name, device):
     return gg.Graph(matrix_of(name), device=device)
+
+
+def two_steps_apart(matrix, sources, count):
+    """Two rows of `count` vertices. Each pair has a common neighbour, as few random pairs do."""
+    return gg.random_walks(matrix, np.resize(sources, count), 2, weighted=False)[:, ::2].T.copy()
