@@ -1,17 +1,22 @@
 """What `test_mpi.py` runs under mpiexec: python -m tests.distributed.mpi_jobs JOB DEVICE FOLDER."""
 
+import shutil
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pytest
+import scipy.sparse as sp
 from mpi4py import MPI
 
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.algos.communities import multilevel as multilevel
 from gpugraph.kernels.components import component_kernels
-from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_like_resident
+from gpugraph.layouts import chunks
+from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_alike, assert_like_resident
 from tests.reference import assert_same, depths, randomly_weighted
 
 WORLD = MPI.COMM_WORLD
@@ -30,6 +35,7 @@ def answers(device, folder):
             time.sleep(0.05)
     assert_like_resident(gg.Graph([[0, 1.0], [1, 0]], comm=WORLD, device=device), CALLS)
     refusals(device)
+    folders(device, folder.parent)
 
 
 def on_these(comm, device, folder):
@@ -71,13 +77,40 @@ def refusals(device):
     assert_same(gg.bfs(graph, 0), depths(MATRIX, 0))
 
 
+def folders(device, parent):
+    """A rank holds only its share of a saved graph's edges, and yet no fault goes unseen."""
+    place, whole, other = {"comm": WORLD, "device": device}, parent / "whole", parent / "other"
+    matrix = randomly_weighted(sp.csr_array(1 - np.eye(1000))).astype(np.float32)
+    gg.Graph(matrix, **place).save(whole)
+    chunks.BLOCK_ENTRIES = 1 << 12
+    gg.pagerank(gg.read(whole, **place))  # which compiles
+    for partition in "oec", "cvc":
+        tracemalloc.start()
+        graph = gg.read(whole, partition=partition, **place)
+        found = gg.bfs(graph, 0), gg.pagerank(graph)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < (matrix.indices.nbytes + matrix.data.nbytes) / 2, peak
+        assert_alike(found, (depths(matrix, 0), gg.pagerank(matrix, device="cpu")), 1e-6)
+
+    for name, value, cause in ("weights", 1e9, "not symmetric"), ("indices", 5000, "out of range"):
+        if not WORLD.rank:
+            shutil.copytree(whole, other, dirs_exist_ok=True)
+            np.load(next(other.glob(f"{name}-*")), "r+")[-1] = value
+        WORLD.Barrier()
+        with pytest.raises(ValueError, match="same graph"):
+            gg.read(other if WORLD.rank else whole, **place)
+        with pytest.raises(ValueError, match=f"is damaged: .*{cause}"):
+            gg.bfs(gg.read(other, **place), 0)
+
+
 def raises_in_a_call(device, folder):
-    def fail(*_):
+    def fail(*_, **__):
         raise OSError("the card fell out")
 
     graph = gg.Graph(MATRIX, comm=WORLD, device=device)
     if WORLD.rank:
-        component_kernels(graph._placed.device).unite_chunk = fail
+        component_kernels(graph._placed.device).roots = fail
     gg.connected_components(graph)
 
 

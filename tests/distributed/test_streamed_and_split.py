@@ -12,8 +12,6 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
-from gpugraph.distributed import messages
-from gpugraph.graph.devices import choose
 from gpugraph.kernels.paths import path_kernels
 from tests import programs, reference
 from tests.calls import (
@@ -44,6 +42,13 @@ def tight(matrix, device, name=None):
 @pytest.fixture(autouse=True)
 def one_run(tune):
     tune("algos.communities.multilevel.MAX_RUNS", 1)
+
+
+@pytest.fixture(autouse=True)
+def as_if_large(tune):
+    """Ranks read their edges in several blocks, and share a few levels of communities."""
+    tune("layouts.chunks.BLOCK_ENTRIES", 5000)
+    tune("algos.communities.streamed.split_level.MAX_COPIED_ENTRIES", 1000)
 
 
 @pytest.fixture
@@ -156,8 +161,9 @@ def test_too_little_for_the_vertex_data_says_what_is_needed(name, device):
         (["louvain", "leiden"], reference.COMMUNITY_METHODS),
     ],
 )
-def test_named_methods(names, methods, device):
-    graph = gg.Graph(looped("kron9"), device=[device] * 2, memory=10**8)
+@pytest.mark.parametrize("memory", [None, 10**8], ids=["kept", "streamed"])
+def test_named_methods(memory, names, methods, device):
+    graph = gg.Graph(looped("kron9"), device=[device] * 2, memory=memory)
     for method in methods[1:]:
         assert_like_resident(graph, names, method=method)
 
@@ -183,9 +189,10 @@ def test_more_ranks_than_vertices(dense, device):
     matrix=weighted_matrices() | undirected_matrices(),
     ranks=st.integers(1, 4),
     partition=st.sampled_from(PARTITIONS),
+    memory=st.sampled_from([None, 10**8]),
 )
-def test_random_graphs(matrix, ranks, partition, device):
-    graph = gg.Graph(matrix, device=[device] * ranks, partition=partition, memory=10**8)
+def test_random_graphs(matrix, ranks, partition, memory, device):
+    graph = gg.Graph(matrix, device=[device] * ranks, partition=partition, memory=memory)
     assert_like_resident(graph, STREAMED)
 
 
@@ -204,33 +211,6 @@ def test_weighted_searches_split_their_sources(device):
     graph = gg.Graph(matrix, device=[device] * 3)
     reference.assert_shares(graph, reference.igraph_bc(matrix, False), weighted=True)
     assert_like_resident(graph, SEARCHES)
-
-
-def test_a_search_sends_only_what_has_changed(device, caplog):
-    matrix = graphs.build("kron13")
-    with caplog.at_level(logging.INFO, "gpugraph"):
-        gg.bfs(matrix, graphs.root(matrix), device=[device] * 4)
-    _, sent, every_mirror = np.sum([r.traffic for r in caplog.records if "traffic" in vars(r)], 0)
-    assert 0 < sent < every_mirror / 3
-
-
-@pytest.mark.parametrize(
-    ("count", "size"), [(0, 0), (5, 5 * 16), (300, 300 * 12 + 128), (995, 1000 * 12)]
-)
-def test_a_message_takes_the_smallest_form(count, size, device):
-    device, random = choose(device), np.random.default_rng(0)
-    shared, fields = np.arange(0, 2000, 2, np.uint32), [np.float32, np.int64]
-    changed = np.sort(random.choice(shared, count, replace=False))
-    with device.active():
-        fields = [device.xp.arange(2000, dtype=dtype) for dtype in fields]
-        bits = messages.as_bitset(device, device.upload(np.isin(np.arange(2000), changed)))
-        message, _ = messages.pack(device, bits, device.upload(shared), fields)
-        assert message.payload.nbytes == size
-        if count:
-            dtypes = [field.dtype for field in fields]
-            vertices, values = messages.unpack(device, message, device.upload(shared), dtypes)
-            for column in vertices, *values:
-                assert column.tolist() == (shared if count == 995 else changed).tolist()
 
 
 def test_an_error_on_one_thread_ends_them_all(device, monkeypatch):

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
-
+from gpugraph.distributed import collectives
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.layouts.chunks import HostCsr
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import Part, owner_bounds
+from gpugraph.layouts.partitions import owner_bounds
 from gpugraph.layouts.weights import Weights
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
@@ -22,6 +23,8 @@ from gpugraph.runtime.progress import Progress
 EDGE_SHARE = 0.85
 LOW_MEMORY_EDGE_SHARE = 0.3
 
+Layout = TypeVar("Layout")
+
 
 @dataclass(frozen=True)
 class Call:
@@ -30,7 +33,8 @@ class Call:
     graph: PlacedGraph
     comm: Comm
     show_progress: bool | None
-    streamed: bool  # the edges stay on the host, and this rank reads only its own
+    partitioned: bool  # this rank reads only its own edges, and has no `device_graph`
+    streamed: bool  # and they stay on the host too
     low_memory: bool  # an earlier attempt ran short, so optional layouts and scratch are left out
 
     @property
@@ -44,7 +48,7 @@ class Call:
 
     @property
     def device_graph(self) -> DeviceGraph:
-        """The whole graph on the device, for a call that is not streamed."""
+        """The whole graph on the device, for a call that is not partitioned."""
         return self.graph.on_device()
 
     @property
@@ -62,29 +66,50 @@ class Call:
         return self.graph.is_kept and not self.low_memory
 
     def weights(self) -> Weights:
-        """The graph's weights: on the device, or on the host if streamed."""
-        return self.graph.weights(on_host=self.streamed)
+        """The graph's weights: on the device, or on the host if partitioned."""
+        weights = self.graph.weights(on_host=self.partitioned)
+        if self.partitioned and self.comm.size > 1:
+            own = self.host_graph.layout(_share_of_weights, self.comm.rank, self.comm.size)
+            extremes = self.comm.allgather([own.smallest, own.largest] if len(own.values) else [])
+            weights.set_extremes([one for of_rank in extremes for one in of_rank])
+        return weights
 
     def progress(self, total: int | None, unit: str) -> Progress:
         return Progress(total, unit, self.show_progress)
 
     def allreduce(self, values: Array) -> Array:
-        """The device array `values`, overwritten with the sum of every rank's."""
-        if self.comm.size > 1:
-            total = self.comm.allreduce(self.device.download(values, may_pin=False))
-            self.device.upload_to(values, total)
-        return values
+        """The sum of every rank's device array. It may overwrite `values`."""
+        comm, device = self.comm, self.device
+        if comm.size == 1:
+            return values
+        if self.streamed or self.low_memory:  # the host has room for the messages
+            device.upload_to(values, comm.allreduce(device.download(values, may_pin=False)))
+            return values
+        return collectives.allreduce(device, comm, values)
 
-    def allgather(self, values: Array) -> np.ndarray:
-        """Every rank's device array, end to end. That is on the host, since it may not fit."""
-        return self.comm.allgather_array(self.device.download(values))
+    def allgather(self, values: Array) -> Array:
+        """Every rank's device array, end to end, on `home`. `values` must not change after."""
+        if self.streamed:
+            return self.comm.allgather_array(self.device.download(values))
+        return collectives.allgather(self.device, self.comm, values)[0]
 
-    # The rest is for streamed drivers.
+    # The rest is for partitioned drivers.
 
-    def part(self, host: HostGraph) -> Part:
-        """This rank's edges, masters and mirrors."""
-        graph, comm = self.graph, self.comm
-        return host.layout(Part, comm.rank, comm.size, graph.partition, graph.balance)
+    def kept(
+        self, source: object, name: Hashable, build: Callable[[], Layout], together: bool = False
+    ) -> Layout:
+        """`build()`, which stays on the device while `source` lives, unless the call is streamed.
+
+        With `together`, building takes all the ranks, of which an error may have left only some
+        with the layout.
+        """
+        if self.streamed:
+            return build()
+        name = name, self.comm.rank, self.comm.size  # ranks on one device may share a layer's graph
+        layouts = self.graph.part_layouts.setdefault(source, {})
+        if not all(self.comm.allgather(name in layouts) if together else [name in layouts]):
+            layouts[name] = build()
+        return layouts[name]
 
     def bounds(self, rows: HostCsr) -> list[int]:
         """Where each rank's range of rows begins, and the last one ends."""
@@ -102,3 +127,7 @@ class Call:
         """The bytes that edges may take now, if `besides` bytes are yet to be allocated."""
         share = LOW_MEMORY_EDGE_SHARE if self.low_memory else EDGE_SHARE
         return max(int((self.device.spare_bytes() - besides) * share), 0)
+
+
+def _share_of_weights(host: HostGraph, rank: int, size: int) -> Weights:
+    return Weights(host.csr.weights[cores.shares(host.m, size)[rank]])

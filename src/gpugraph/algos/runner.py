@@ -63,26 +63,31 @@ def run_driver(
     *,
     kind: Hashable = None,
     progress: bool | None = None,
+    splits_edges: bool = True,
 ) -> Answer:
     """The answer, from the first attempt that does not run out of memory.
 
-    `resident` has the whole graph on the device. `streamed` takes over if the graph is split among
-    ranks or does not fit; without it, every rank runs `resident`. Calls of one `kind` need about
-    the same memory, so a budget that was too small for one is not tried again.
+    `resident` has its edges on the device, and `streamed` takes over if they do not fit. Each of
+    several ranks has only its own edges if the call can stream and `splits_edges`, and otherwise a
+    copy of all. Calls of one `kind` need about the same memory, so a budget that was too small for
+    one is not tried again.
     """
+    is_split = splits_edges and streamed is not None and graph.n_ranks > 1
 
-    def on_one_rank(attempt: _Attempt, own: PlacedGraph, comm: Comm) -> Answer:
+    def on_one_rank(attempt: _Attempt, own: PlacedGraph, comm: Comm) -> Any:
         driver = streamed if attempt.streamed else resident
         assert driver is not None
-        call = Call(own, comm, progress, attempt.streamed, attempt.low_memory)
+        is_partitioned = is_split or attempt.streamed
+        call = Call(own, comm, progress, is_partitioned, attempt.streamed, attempt.low_memory)
         with own.device.active():
             if attempt.streamed or attempt.low_memory:
                 own.drop_layouts()
             with own.device.reserving(_ample_bytes(own) if attempt.streamed else 0):
-                return _delivered(own, _on_either(driver, call))
+                answer = _on_either(driver, call)
+                return _delivered(own, answer) if comm.has_caller else None
 
-    graph.verify()
     graph.comm.require_same_call()
+    graph.verify(graph.comm)
     attempts: tuple[_Attempt, ...] = _RESIDENT + _STREAMED
     if streamed is None:
         attempts = _RESIDENT
@@ -93,7 +98,7 @@ def run_driver(
             return on_every_rank(graph, partial(on_one_rank, attempt))
         except MemoryError:
             _log.info("short of memory, so %s and starting again", following.remedy)
-        if following.streamed and graph.device.memory is not None:
+        if following.streamed and graph.least_memory is not None:
             graph.too_large.add(kind)
     return on_every_rank(graph, partial(on_one_rank, attempts[-1]))
 

@@ -9,7 +9,6 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.graph.arguments import listed_rows
 from gpugraph.runtime import cores
-from gpugraph.runtime.arrays import Array
 
 
 def rows_or_all(name: str, given: Any, n: int, dtype: type = np.int64) -> np.ndarray:
@@ -20,8 +19,3 @@ def rows_or_all(name: str, given: Any, n: int, dtype: type = np.int64) -> np.nda
 def own_share(call: Call, count: int) -> slice:
     """This rank's part of `count` items. End to end, the ranks' parts are in order."""
     return cores.shares(count, call.comm.size)[call.comm.rank]
-
-
-def of_all_ranks(call: Call, own: Array) -> Array:
-    """Every rank's array, end to end, on the device."""
-    return own if call.comm.size == 1 else call.device.upload(call.allgather(own))

@@ -6,6 +6,7 @@ import inspect
 import numbers
 import zlib
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,12 @@ def graph_checksum(data: GraphData) -> int:
             zlib.crc32(ascii(ids.tolist()).encode()) if ids.dtype == object else checksum(ids)
         )
     return checksum(np.array(parts))
+
+
+def files_checksum(data: GraphData) -> int:
+    """A checksum of which files a saved graph maps. A copy of them has another."""
+    found = [(path.name, path.stat()) for path in (Path(array.filename) for array in data.csr)]
+    return zlib.crc32(repr([(name, one.st_ino, one.st_mtime_ns) for name, one in found]).encode())
 
 
 def describe_call(function: Callable[..., Any], arguments: Any, keywords: Any) -> str:

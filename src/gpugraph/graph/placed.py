@@ -8,6 +8,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Hashable
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import BALANCES, PARTITIONS
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import itemsize, to_host
-from gpugraph.runtime.comm import Comm
+from gpugraph.runtime.comm import ALONE, Comm
 from gpugraph.runtime.device import Device
 
 
@@ -77,12 +78,16 @@ class PlacedGraph:
         self.unverified = unverified
         self.is_kept = True  # by the user; if not, no layout can repay its cost in a later call
         self.too_large: set[Hashable] = set()  # kinds of call that must stream
+        # What a rank has of its part on the device, by the host's layout that each was made from.
+        self.part_layouts: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
         self._on_device: DeviceGraph | None = None
         self._device_weights: Weights | None = None
         self._on_host: HostGraph | None = None
         self._on_cpu: PlacedGraph | None = None
         self._per_device: list[PlacedGraph] = []
         self.identity = "graph" if self.comm.size == 1 else self._compare_ranks()
+        # Ranks may have different budgets, but must all make the same attempts.
+        self.least_memory = min(filter(None, self.comm.allgather(self.device.memory)), default=None)
 
     @property
     def n_vertices(self) -> int:
@@ -97,25 +102,28 @@ class PlacedGraph:
         return self.data.directed
 
     @property
+    def n_ranks(self) -> int:
+        return len(self.devices) * self.comm.size
+
+    @property
     def placement(self) -> Placement:
         names = [device.name for device in self.devices]
         options = self.device.memory, self.comm, self.partition, self.balance, self.results
         return Placement(names, *options)
 
-    def verify(self) -> None:
-        """Check a saved graph's arrays, if that has not been done."""
-        if self.unverified:
+    def verify(self, comm: Comm = ALONE) -> None:
+        """Check a saved graph's arrays, if that has not been done. The ranks of `comm` share it."""
+        if origin := next(filter(None, comm.allgather(self.unverified)), None):
             data = self.data
             with self.device.active():
-                matrices.verify(self.device, data.csr, data.directed, data.loops, self.unverified)
+                matrices.verify(self.device, comm, data.csr, data.directed, data.loops, origin)
             self.unverified = None
 
     def may_be_resident(self) -> bool:
-        """Whether one device has the whole graph, and a budget that could hold its edges."""
-        is_split = len(self.devices) * self.comm.size > 1
-        needed = itemsize(np.int32) * (self.n_vertices + self.data.n_entries)
-        fits = self.data.n_entries <= MAX_ENTRIES and needed <= (self.device.memory or needed)
-        return fits and not is_split
+        """Whether a device could hold a rank's share of the edges."""
+        needed = itemsize(np.int32) * (self.n_vertices + self.data.n_entries) // self.n_ranks
+        is_numberable = self.data.n_entries // self.n_ranks <= MAX_ENTRIES
+        return is_numberable and needed <= (self.least_memory or needed)
 
     def on_device(self) -> DeviceGraph:
         """The edges, whole, on the device, which must be active."""
@@ -192,6 +200,7 @@ class PlacedGraph:
     def drop_layouts(self) -> None:
         """Give back the device memory of everything that can be built again."""
         self._on_device = self._device_weights = self._on_cpu = None
+        self.part_layouts = WeakKeyDictionary()
 
     def per_device(self) -> list[PlacedGraph]:
         """This graph on each of its several devices, all sharing the host's layouts."""
@@ -201,6 +210,7 @@ class PlacedGraph:
             for one, device in zip(copies, self.devices, strict=True):
                 one.device = device
                 one._per_device = []
+                one.drop_layouts()
             self._per_device = copies
         return self._per_device
 
@@ -221,9 +231,13 @@ class PlacedGraph:
 
     def _compare_ranks(self) -> str:
         """A description of the graph, which must be the same on every rank."""
+        files = digests.files_checksum(self.data) if self.unverified else None
+        # Ranks that map the very same files need not each read them all.
+        are_shared = len(set(self.comm.allgather(files))) == 1 and files is not None
+        checksum = files if are_shared else digests.graph_checksum(self.data)
         identity = (
             f"<{self.n_vertices:,} vertices, {self.data.describe_edges()} edges, checksum "
-            f"{digests.graph_checksum(self.data):08x}, partition={self.partition!r}, "
+            f"{checksum:08x}, partition={self.partition!r}, "
             f"balance={self.balance!r}>"
         )
         self.comm.require_alike(identity, "be given the same graph, but their graphs differ")

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.kernels.csr import csr_kernels
+from gpugraph.kernels.csr import csr_kernels, symmetry_hash
 from gpugraph.kernels.csr.types import Report
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
+from gpugraph.layouts.chunks import HostCsr
 from gpugraph.layouts.device_graph import MAX_ENTRIES
+from gpugraph.layouts.partitions import owner_bounds
 from gpugraph.layouts.weights import weight_type
 from gpugraph.runtime.arrays import Array, is_on_gpu, itemsize, to_host
+from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
 
 CHUNKS_AT_ONCE = 2  # comparing mirror entries needs a pair
@@ -37,8 +41,7 @@ class MatrixChunks:
     def __init__(self, device: Device, csr: WeightedCsr) -> None:
         self._csr = csr
         self._weight_type = weight_type(csr.weights.dtype)
-        # Wide columns stay wide until checked, because narrowing could wrap one into range.
-        self._index_type = np.int32 if np.can_cast(csr.indices.dtype, np.int32) else np.int64
+        self._index_type = _index_type(csr)
         entry_bytes = CHUNKS_AT_ONCE * itemsize(self._index_type, self._weight_type)
         row_bytes = CHUNKS_AT_ONCE * itemsize(np.int32)
         fits = not device.holds_part and _fits_whole(device, csr.indptr, entry_bytes, row_bytes)
@@ -126,6 +129,30 @@ class MatrixChunks:
         return chunk, self.device.upload(csr.weights[start:end], self._weight_type)
 
 
+def is_sound_in_shares(comm: Comm, csr: WeightedCsr, directed: bool, loops: int) -> bool:
+    """Whether a matrix that all the ranks have is canonical, with so many loops, and symmetric.
+
+    Each rank reads only its own rows. Weights that differ by rounding count as not symmetric.
+    """
+    cpu = Device()
+    rows = HostCsr(csr.indptr, csr.indices)
+    bounds = owner_bounds(rows.indptr, comm.size, "edges")
+    salt = comm.allgather(secrets.randbits(64))[0]
+    found = np.zeros(3, np.int64)  # faulty blocks, loops, and the hashes of both sides
+    for own_rows, entries, _ in rows.blocks(range(bounds[comm.rank], bounds[comm.rank + 1])):
+        comm.check_abort()
+        indptr = rows.indptr[own_rows.start : own_rows.stop + 1] - entries.start
+        indices = cpu.upload(csr.indices[entries], _index_type(csr))
+        chunk = Chunk(own_rows.start, indptr.astype(np.int32), indices)
+        weights = cpu.upload(csr.weights[entries], weight_type(csr.weights.dtype))
+        with cpu.locked():
+            *faults, own_loops = csr_kernels(cpu).check(cpu, chunk, weights, csr.n)
+            columns = range(0 if directed else csr.n)
+            hashes = symmetry_hash().side_hashes(chunk, weights, columns, salt)
+        found += [faults != [None] * len(faults), own_loops, hashes]
+    return comm.allreduce(found).tolist() == [0, loops, 0]
+
+
 def out_of_range(entry: tuple[int, ...], n: int, axis: str) -> ValueError:
     """The error for an entry whose "row" or "column", as `axis` says, is not in range(n)."""
     return ValueError(
@@ -152,6 +179,11 @@ def split_rows(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) 
         ranges.append(range(first, end))
         first = end
     return ranges
+
+
+def _index_type(csr: WeightedCsr) -> type:
+    """Wide columns stay wide until checked, because narrowing could wrap one into range."""
+    return np.int32 if np.can_cast(csr.indices.dtype, np.int32) else np.int64
 
 
 def _fits_whole(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) -> bool:

@@ -23,6 +23,7 @@ SLOT_ENTRIES = 1 << 22
 MAX_VERTICES_PER_ENTRY = 8
 MAX_ROW_SCRATCH_SHARE = 0.25  # of a stream's budget; the entries get the rest
 PASSES_BEFORE_PINNING = 2  # pinning costs as much as many passes, so a column must show reuse
+BLOCK_ENTRIES = 1 << 18  # bounds NumPy's temporary arrays
 
 
 class HostArray:
@@ -56,6 +57,14 @@ class HostArray:
     def on(self, device: Device, run: slice = slice(None)) -> Array:
         """`values[run]` on the device."""
         return device.upload_run(self.source(device), run, self.dtype)
+
+
+class Block(NamedTuple):
+    """Some rows of a graph on the host, and their entries, whose arcs may be turned round."""
+
+    rows: range
+    entries: slice
+    is_turned: bool = False
 
 
 class HostCsr:
@@ -98,6 +107,19 @@ class HostCsr:
             ranges.append(range(first, min(int(end), first + max_rows, rows.stop)))
             first = ranges[-1].stop
         return ranges
+
+    def blocks(self, rows: range | None = None) -> list[Block]:
+        """Those rows, or all, in blocks that are small enough for NumPy to work on."""
+        max_entries = max(BLOCK_ENTRIES, self.longest_row)
+        ranges = self.cut(range(self.n) if rows is None else rows, max_entries, BLOCK_ENTRIES)
+        return [Block(one, self.entries(one)) for one in ranges]
+
+    def lengths(self, rows: range) -> np.ndarray:
+        return np.diff(self.indptr[rows.start : rows.stop + 1])
+
+    def tails(self, rows: range) -> np.ndarray:
+        """The row of each entry in `rows`, as int32."""
+        return np.repeat(np.arange(rows.start, rows.stop, dtype=np.int32), self.lengths(rows))
 
     def chunk_entries(
         self, device: Device, budget_bytes: int, entry_bytes: int, max_entries: int
@@ -210,6 +232,20 @@ class ChunkStream:
     def _chunk(self, rows: range, arrays: list[Array]) -> tuple[Chunk, list[Array]]:
         indices, *columns = arrays
         return Chunk(rows.start, self.offsets(rows), indices), columns
+
+
+class WholeChunk(NamedTuple):
+    """Rows and their columns that are all on the device, in place of a `ChunkStream`."""
+
+    chunk: Chunk
+    columns: list[Array]
+
+    @property
+    def ranges(self) -> list[range]:
+        return [range(len(self.chunk.indptr) - 1)]
+
+    def chunks(self, wanted: Iterable[int] = (0,)) -> Iterator[tuple[Chunk, list[Array]]]:
+        return (self for _ in wanted)
 
 
 def tails_of(device: Device, chunk: Chunk) -> Array:

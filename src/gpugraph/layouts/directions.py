@@ -15,14 +15,17 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.kernels.intersections import counting_kernels
-from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
 from gpugraph.layouts.host_graph import HostGraph, as_scipy
 from gpugraph.layouts.joined import joined, joined_on_host, joined_values
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.arrays import Array
 
-OPPOSITE = {"out": "in", "in": "out", "both": "both"}
+OPPOSITE = {"out": "in", "in": "out", "both": "both", "sides": "sides"}
+
+
+def is_as_stored(directed: bool, direction: str) -> bool:
+    return direction == "out" or (direction == "both" and not directed)
 
 
 def size_along(n: int, direction: str) -> int:
@@ -32,30 +35,31 @@ def size_along(n: int, direction: str) -> int:
 
 def along(graph: DeviceGraph, direction: str) -> DeviceGraph:
     """The graph whose outgoing rows are the edges in that direction. `graph` keeps it."""
-    if _is_as_stored(graph.directed, direction):
+    if is_as_stored(graph.directed, direction):
         return graph
     if direction == "in":
         return graph.layout(DeviceGraph.transposed)
     return graph.layout(_both_ways, direction)
 
 
-def along_on_host(host: HostGraph, direction: str) -> HostGraph:
-    """As `along`. Where the edges are not as stored, their origins stand in for their weights."""
-    return host if _is_as_stored(host.directed, direction) else host.layout(_on_host, direction)
+def degrees_along(host: HostGraph, direction: str) -> np.ndarray:
+    """How many edges leave each vertex in that direction."""
+    if direction in ("out", "in"):
+        return host.out_degrees() if direction == "out" else host.in_degrees()
+    both = host.out_degrees(), host.in_degrees()
+    return np.concatenate(both) if direction == "sides" else np.add(*both)
 
 
 def weights_along(graph: DeviceGraph, weights: Weights, direction: str) -> Weights:
     """The graph's weights, for the entries of `along(graph, direction)`. `graph` keeps them."""
-    if _is_as_stored(graph.directed, direction):
+    if is_as_stored(graph.directed, direction):
         return weights
     return graph.layout(_weights_at_origins, weights, direction)
 
 
-def weighted_along_on_host(host: HostGraph, direction: str) -> HostGraph:
-    """As `along_on_host`, but every edge has its weight."""
-    if _is_as_stored(host.directed, direction):
-        return host
-    return host.layout(_weighted_on_host, direction)
+def both_ways_on_host(host: HostGraph) -> HostGraph:
+    """As `along` for "both", with the weights. `host` keeps it."""
+    return host.layout(_both_ways_on_host) if host.directed else host
 
 
 def origins(graph: DeviceGraph, direction: str) -> Array:
@@ -84,20 +88,9 @@ def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:
     return counting_kernels(graph.device).degrees(graph.device, rows).view(np.int32)
 
 
-def _is_as_stored(directed: bool, direction: str) -> bool:
-    return direction == "out" or (direction == "both" and not directed)
-
-
 def _weights_at_origins(graph: DeviceGraph, weights: Weights, direction: str) -> Weights:
     origin = origins(graph, direction)
     return Weights(at_origins(graph.device.xp, weights.values, origin, graph.m, direction))
-
-
-def _weighted_on_host(host: HostGraph, direction: str) -> HostGraph:
-    edges = along_on_host(host, direction)
-    indptr, indices, origin = edges.csr
-    weights = at_origins(np, host.csr.weights, origin, host.m, direction)
-    return HostGraph(WeightedCsr(indptr, indices, weights), edges.directed)
 
 
 def _both_ways(graph: DeviceGraph, direction: str) -> DeviceGraph:
@@ -111,13 +104,7 @@ def _both_ways(graph: DeviceGraph, direction: str) -> DeviceGraph:
     return DeviceGraph(graph.device, indptr, indices, directed=False)
 
 
-def _on_host(host: HostGraph, direction: str) -> HostGraph:
-    forward = as_scipy(host.rows.indptr, host.csr.indices, np.arange(host.m))
-    turned = sp.csr_array(forward.T)
-    turned.data += host.m
-    if direction == "in":
-        return HostGraph.of(turned, directed=True)
-    none = sp.csr_array(forward.shape, dtype=np.int64)
-    if direction == "sides":
-        return HostGraph.of(sp.block_array([[none, forward], [turned, none]], format="csr"), False)
-    return joined_on_host([forward, turned])
+def _both_ways_on_host(host: HostGraph) -> HostGraph:
+    weights = host.csr.weights.astype(host.weight_column.dtype, copy=False)
+    forward = as_scipy(host.rows.indptr, host.csr.indices, weights)
+    return joined_on_host([forward, sp.csr_array(forward.T)])

@@ -1,4 +1,4 @@
-"""A whole graph on the host, for streamed calls, and the layouts made from it."""
+"""A whole graph on the host, for partitioned calls, and the layouts made from it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
+from gpugraph.kernels.csr import counting_sort
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.chunks import HostArray, HostCsr
 from gpugraph.layouts.device_graph import MAX_ENTRIES
@@ -16,8 +17,6 @@ from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import to_host
 
 Layout = TypeVar("Layout")
-
-BLOCK_ENTRIES = 1 << 24  # bounds NumPy's temporary arrays
 
 
 class HostGraph:
@@ -45,29 +44,11 @@ class HostGraph:
             self._layouts[key] = build(self, *arguments)
         return self._layouts[key]
 
-    def blocks(self) -> list[tuple[range, slice]]:
-        """Ranges of rows, each with its entries, that are small enough for NumPy to work on."""
-        max_entries = max(BLOCK_ENTRIES, self.rows.longest_row)
-        ranges = self.rows.cut(range(self.n), max_entries, BLOCK_ENTRIES)
-        return [(rows, self.rows.entries(rows)) for rows in ranges]
-
-    def tails(self, rows: range) -> np.ndarray:
-        """The row of each entry in `rows`."""
-        lengths = np.diff(self.rows.indptr[rows.start : rows.stop + 1])
-        return np.repeat(np.arange(rows.start, rows.stop), lengths)
-
     def out_degrees(self) -> np.ndarray:
         return np.diff(self.rows.indptr)
 
     def in_degrees(self) -> np.ndarray:
-        if not self.directed:
-            return self.out_degrees()
-        degrees = np.zeros(self.n, np.int64)
-        step = max(BLOCK_ENTRIES, self.n)
-        for start in range(0, self.m, step):
-            heads = self.csr.indices[start : start + step].astype(np.intp)
-            degrees += np.bincount(heads, minlength=self.n)
-        return degrees
+        return self.layout(_in_degrees) if self.directed else self.out_degrees()
 
     @cached_property
     def simple_degrees(self) -> HostArray:
@@ -79,6 +60,13 @@ class HostGraph:
 
     def _pattern(self) -> sp.csr_array:
         return as_scipy(self.rows.indptr, self.csr.indices, np.ones(self.m, bool))
+
+
+def _in_degrees(host: HostGraph) -> np.ndarray:
+    degrees = np.zeros(host.n, np.int64)
+    for block in host.rows.blocks():
+        counting_sort().count(host.csr.indices[block.entries].astype(np.int32), degrees)
+    return degrees
 
 
 def as_scipy(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> sp.csr_array:

@@ -6,16 +6,22 @@ is then much longer than the square root of the number of entries, however large
 
 from __future__ import annotations
 
+import zlib
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.intersections import counting_kernels, host_orientation
 from gpugraph.kernels.intersections.types import ARCS_PER_PIECE, HUB_DEGREE, Arcs, InArcs, Lists
+from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts import locality
+from gpugraph.layouts.chunks import HostCsr
 from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
+from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 CLASS_SHIFT = 21  # leaves a float32's exponent and two bits: four classes to each doubling
 
@@ -53,6 +59,11 @@ class OrientedGraph:
         return int(self.device.xp.count_nonzero(self.arcs.degree >= min_degree))
 
     @cached_property
+    def checksum(self) -> int:
+        """Of the order of the vertices."""
+        return zlib.crc32(self.device.download(self.row_of_vertex, may_pin=False).data)
+
+    @cached_property
     def lists(self) -> Lists:
         indptr, indices = self._rows
         return Lists(indptr.take(self.row_of_vertex), indptr[1:].take(self.row_of_vertex), indices)
@@ -86,13 +97,36 @@ class OrientedGraph:
         return InArcs(indptr, head.view(np.uint32), tails, positions), int(first_piece[self.n_hubs])
 
 
+class OrientedOnHost(NamedTuple):
+    """The arcs of a graph of any size, for streaming."""
+
+    rows: HostCsr
+    vertex_of_row: np.ndarray
+
+
+def oriented_on_host(host: HostGraph) -> OrientedOnHost:
+    cpu = Device()
+    vertex_of_row = np.empty(host.n, np.int32)
+    row_of_vertex = stable_order(cpu, _hub_classes(host.simple_degrees.values))
+    vertex_of_row[row_of_vertex] = np.arange(host.n, dtype=np.int32)
+    with cpu.locked():
+        rows = Csr(host.rows.indptr, host.csr.indices)
+        indptr, heads = host_orientation().oriented_rows(rows, vertex_of_row)
+    return OrientedOnHost(HostCsr(indptr, heads), vertex_of_row)
+
+
 def _hubs_first(graph: DeviceGraph, degree: Array, for_locality: bool) -> Array:
     """The rows in their new order, as int32: hubs by falling class of degree, and then the rest.
 
     Rows of one class keep their order, and with it their locality.
     """
-    keys = -(degree.astype(np.float32).view(np.int32) >> CLASS_SHIFT) * (degree >= HUB_DEGREE)
+    keys = _hub_classes(degree)
     if not for_locality:
         return stable_order(graph.device, keys)
     order = locality.by_shape(graph)
     return order[stable_order(graph.device, keys[order])].astype(np.int32)
+
+
+def _hub_classes(degree: Array) -> Array:
+    """int32 keys that are lowest for the largest hubs, and 0 for all other vertices."""
+    return -(degree.astype(np.float32).view(np.int32) >> CLASS_SHIFT) * (degree >= HUB_DEGREE)

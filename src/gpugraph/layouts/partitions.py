@@ -8,15 +8,18 @@ the squarest grid "cvc". A rank has a mirror of every other vertex that its edge
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
-from gpugraph.layouts.chunks import HostArray, HostCsr
-from gpugraph.layouts.host_graph import HostGraph, as_scipy
+from gpugraph.kernels.csr import counting_sort
+from gpugraph.layouts.chunks import Block, HostArray, HostCsr
+from gpugraph.layouts.directions import OPPOSITE, degrees_along, size_along
+from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.runtime import comm
 
 PARTITIONS = ("oec", "iec", "cvc")
 BALANCES = ("edges", "vertices")
@@ -43,78 +46,143 @@ def grid_width(partition: str, size: int) -> int:
     return size if partition == "iec" else 1
 
 
+class _Edges(NamedTuple):
+    """A rank's edges in one block of the graph's entries. Their ends are int32."""
+
+    block: Block
+    chosen: np.ndarray | slice  # among the block's entries
+    tails: np.ndarray
+    heads: np.ndarray
+
+
 class Part:
-    """The edges of one rank, and its masters and mirrors.
+    """One rank's edges in a direction (see `layouts.directions`), and its masters and mirrors.
 
     Its `n` vertices are the graph's `vertices`, in order, so those with one master lie together.
+    It reads the graph a block at a time, and so never holds more than its own edges.
     """
 
-    def __init__(self, host: HostGraph, rank: int, size: int, partition: str, balance: str) -> None:
-        indptr = host.rows.indptr
-        if partition == "iec" and host.directed and size > 1:
-            indptr = np.append(0, np.cumsum(host.in_degrees()))
-        self.bounds = owner_bounds(indptr, size, balance)  # in rows of the graph
-        self.owned = slice(self.bounds[rank], self.bounds[rank + 1])
+    def __init__(
+        self, host: HostGraph, direction: str, rank: int, size: int, partition: str, balance: str
+    ) -> None:
+        self._stored = host.rows
+        self._direction = direction
+        self._is_whole = size == 1
+        self._is_symmetric = size == 1 and direction == "out" and not host.directed
+        self.is_as_stored = size == 1 and direction == "out"
         self.routes: dict[Hashable, Any] = {}  # what it has agreed with the other ranks
-        self._is_symmetric = size == 1 and not host.directed
-        # Its edges are those of the graph's entries in this slice that the mask then selects.
-        self._source_entries = slice(None)
-        self._in_grid_column: np.ndarray | slice = slice(None)
-        if size == 1:
-            self.n = host.n
-            self.vertices: Any = slice(None)
-            self.outgoing = host.rows
-            self.local_bounds = self.bounds
-        else:
-            self._select_edges(host, rank, grid_width(partition, size))
-            self.local_bounds = np.searchsorted(self.vertices, self.bounds).tolist()
+
+        n = size_along(host.n, direction)
+        self.bounds = [0, n]  # in rows of the graph
+        if size > 1:
+            degrees = degrees_along(host, OPPOSITE[direction] if partition == "iec" else direction)
+            self.bounds = owner_bounds(_indptr(degrees), size, balance)
+        self.owned = slice(self.bounds[rank], self.bounds[rank + 1])
+        width = grid_width(partition, size)
+        first_in_grid_row = rank - rank % width
+        self._tails = range(self.bounds[first_in_grid_row], self.bounds[first_in_grid_row + width])
+        self._is_head = None  # of each of the graph's vertices, unless all may be
+        if width > 1:
+            self._is_head = np.repeat(np.arange(size) % width == rank % width, np.diff(self.bounds))
+
+        self.n = n
+        self.vertices: Any = slice(None)
+        self.local_bounds = self.bounds
+        if size > 1:
+            self._choose_vertices()
         self.masters = slice(self.local_bounds[rank], self.local_bounds[rank + 1])
 
     @cached_property
-    def incoming(self) -> HostCsr:
-        if self._is_symmetric:
-            return self.outgoing
-        transposed = self._transposed(np.zeros(self.outgoing.m, bool))
-        return HostCsr(transposed.indptr, transposed.indices)
+    def outgoing(self) -> HostCsr:
+        return self._stored if self.is_as_stored else self._rows(is_incoming=False)
 
-    def column(self, values: np.ndarray, dtype: np.dtype, is_incoming: bool) -> HostArray:
-        """The values for this part's entries, from a value for each of the graph's."""
-        values = values[self._source_entries][self._in_grid_column]
-        if is_incoming:
-            values = self._transposed(values.astype(dtype, copy=False)).data
+    @cached_property
+    def incoming(self) -> HostCsr:
+        return self._stored if self._is_symmetric else self._rows(is_incoming=True)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """The out-degree and the in-degree of each of its vertices, as two rows."""
+        degrees = np.zeros((2, self.n), np.uint32)
+        for edges in self._edges(self._local_rows()):
+            counting_sort().count(edges.tails, degrees[0])
+            counting_sort().count(edges.heads, degrees[1])
+        return degrees
+
+    def column(
+        self, values_of: Callable[[Block], np.ndarray], dtype: np.dtype, is_incoming: bool
+    ) -> HostArray:
+        """A value for each entry of `incoming` or `outgoing`, given those of the graph's blocks."""
+        values = self._by_row(lambda one: values_of(one.block)[one.chosen], dtype, is_incoming)
         return HostArray(values, dtype)
 
-    def _transposed(self, values: np.ndarray) -> sp.csc_array:
-        indices = self.outgoing.indices.values
-        if indices.dtype == np.uint32:
-            indices = indices.view(np.int32)
-        return as_scipy(self.outgoing.indptr, indices, values).tocsc()
+    def rows_of(self, vertices: np.ndarray) -> np.ndarray:
+        """Its numbers for those of the graph's vertices that it has."""
+        if self._is_whole:
+            return vertices
+        wanted = vertices.astype(np.uint32)
+        first, end = (self.vertices.searchsorted(wanted, side) for side in ("left", "right"))
+        return first[first < end]
 
-    def _select_edges(self, host: HostGraph, rank: int, width: int) -> None:
-        """Take the edges at this rank's place in a grid of `width` columns, and renumber them."""
-        bounds = self.bounds
-        grid_column = rank % width
-        first_in_grid_row = rank - grid_column
-        sources = range(bounds[first_in_grid_row], bounds[first_in_grid_row + width])
-        self._source_entries = host.rows.entries(sources)
-        heads = host.csr.indices[self._source_entries]
-        indptr = host.rows.indptr[sources.start : sources.stop + 1] - self._source_entries.start
-        if width > 1:
-            is_rank_in_column = np.arange(len(bounds) - 1) % width == grid_column
-            self._in_grid_column = np.repeat(is_rank_in_column, np.diff(bounds))[heads]
-            heads = heads[self._in_grid_column]
-            indptr = np.flatnonzero(self._in_grid_column).searchsorted(indptr)
-
-        degrees = np.zeros(host.n, np.int64)
-        degrees[sources.start : sources.stop] = np.diff(indptr)
-        is_target = np.zeros(host.n, bool)
-        is_target[heads] = True
-        is_here = is_target | (degrees > 0)
+    def _choose_vertices(self) -> None:
+        """Keep the masters, and the ends of the edges."""
+        is_here = np.logical_or(*self.degrees)
         is_here[self.owned] = True
-
         self.vertices = np.flatnonzero(is_here).astype(np.uint32)
+        self.degrees = self.degrees.compress(is_here, axis=1)
         self.n = len(self.vertices)
-        self.is_source = degrees[is_here] > 0
-        self.is_target = is_target[is_here]
-        local_row = np.cumsum(is_here, dtype=np.int32) - 1
-        self.outgoing = HostCsr(np.append(0, np.cumsum(degrees[is_here])), local_row[heads])
+        self.local_bounds = np.searchsorted(self.vertices, self.bounds).tolist()
+
+    def _rows(self, is_incoming: bool) -> HostCsr:
+        far_ends = attrgetter("tails" if is_incoming else "heads")
+        indices = self._by_row(far_ends, np.dtype(np.int32), is_incoming)
+        return HostCsr(_indptr(self.degrees[int(is_incoming)]), indices)
+
+    def _by_row(
+        self, values_of: Callable[[_Edges], np.ndarray], dtype: np.dtype, is_incoming: bool
+    ) -> np.ndarray:
+        """The edges' values, sorted by their heads or by their tails."""
+        cursors = _indptr(self.degrees[int(is_incoming)])
+        placed = np.empty(cursors[-1], dtype)
+        for edges in self._edges(self._local_rows()):
+            rows = edges.heads if is_incoming else edges.tails
+            counting_sort().place(rows, values_of(edges).astype(dtype), cursors, placed)
+        return placed
+
+    def _local_rows(self) -> np.ndarray | None:
+        """Its number for each of the graph's vertices, if those differ."""
+        if self.n == self.bounds[-1]:
+            return None
+        local_row = np.empty(self.bounds[-1], np.int32)
+        local_row[self.vertices] = np.arange(self.n, dtype=np.int32)
+        return local_row
+
+    def _edges(self, local_row: np.ndarray | None) -> Iterator[_Edges]:
+        stored, own = self._stored, self._tails
+        blocks = []
+        if self._direction != "in":
+            blocks += stored.blocks(range(min(own.start, stored.n), min(own.stop, stored.n)))
+        if self._direction != "out":  # any row may have an arc into this rank's vertices
+            blocks += [block._replace(is_turned=True) for block in stored.blocks()]
+        for block in blocks:
+            comm.current().check_abort()
+            tails = stored.tails(block.rows)
+            heads = stored.indices.values[block.entries].astype(np.int32)
+            heads += self.bounds[-1] - stored.n  # to the second copy, if there are two sides
+            masks = []
+            if block.is_turned:
+                tails, heads = heads, tails
+                masks.append((own.start <= tails) & (tails < own.stop))
+            if self._is_head is not None:
+                masks.append(self._is_head.take(heads))
+            chosen: Any = np.flatnonzero(np.all(masks, axis=0)) if masks else slice(None)
+            tails, heads = tails[chosen], heads[chosen]
+            if local_row is not None:
+                tails, heads = local_row.take(tails), local_row.take(heads)
+            yield _Edges(block, chosen, tails, heads)
+
+
+def _indptr(degrees: np.ndarray) -> np.ndarray:
+    indptr = np.zeros(len(degrees) + 1, np.int64)
+    np.cumsum(degrees, out=indptr[1:])
+    return indptr

@@ -44,6 +44,10 @@ class Weights:
             return float(self.values.max())
         return _from_bits(int(ordered_bits(self.values).max()))
 
+    def set_extremes(self, found: list[float]) -> None:
+        """Take `smallest` and `largest` from those of some parts, so as not to read all."""
+        self.smallest, self.largest = min(found, default=0.0), max(found, default=0.0)
+
     @cached_property
     def sample(self) -> list[float]:
         """Some evenly spaced weights."""

@@ -14,9 +14,9 @@ from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 
 
-class Message(NamedTuple):
-    items: int  # what the receiver needs, besides the size, to read it
-    payload: Array  # uint8, on the device
+class Received(NamedTuple):
+    columns: list[Array]  # on the device. Each has what all the ranks sent, end to end
+    notes: list[Any]  # one from each rank
 
 
 class Aborted(KeyboardInterrupt):
@@ -29,14 +29,24 @@ class Comm:
     rank = 0
     size = 1
     local_rank = 0  # among the ranks on this machine
+    has_caller = True  # who awaits this rank's answer
 
     def alltoall(self, items: Sequence[Any]) -> list[Any]:
         """Give a host object to each rank, and get one from each. Neither side may change it."""
         return list(items)
 
-    def exchange(self, device: Device, messages: Sequence[Message]) -> list[Message]:
-        """Give each rank a message from this rank's device, and get one from each."""
-        return list(messages)
+    def exchange(
+        self, device: Device, columns: Sequence[Sequence[Array]], note: Any = None
+    ) -> Received:
+        """Give rank r the device array `column[r]` of each column, and all ranks a small `note`.
+
+        The arrays must not change until the next exchange has ended.
+        """
+        return Received([own for (own,) in columns], [note])
+
+    def on_host(self) -> AbstractContextManager[None]:
+        """A context for long work without the device, which ranks that share one can do at once."""
+        return nullcontext()
 
     def together(self, call: Callable[[], str] | None = None) -> AbstractContextManager[None]:
         """A context in which one rank's error is raised on all. `call` describes the call."""

@@ -78,8 +78,7 @@ class Device:
 
     @contextmanager
     def idle(self) -> Iterator[None]:
-        """Inside `active`: finish the work begun, and let others use the device for a while."""
-        self.wait()
+        """Inside `active`: let others use the device for a while. Their work queues behind ours."""
         self._lock.release()
         try:
             yield
@@ -137,9 +136,9 @@ class Device:
     def download_to(self, target: np.ndarray, array: Array) -> None:
         target[:] = array
 
-    def copy_of(self, array: Array) -> Array:
-        """A copy, on this device, of an array on any device of the same kind."""
-        return array.copy()
+    def joined(self, arrays: Sequence[Array]) -> Array:
+        """Contiguous arrays of one dtype, from any devices of this kind, end to end on this one."""
+        return np.concatenate(arrays)
 
     def may_pin(self, size: int) -> bool:
         """Whether to lock so many bytes of host memory, which the device can then read directly."""

@@ -234,10 +234,14 @@ class Gpu(Device):
         self.wait()
         array.get(out=target)
 
-    def copy_of(self, array: Array) -> Array:
-        target = xp.empty_like(array)
-        target.data.copy_from_device(array.data, array.nbytes)  # a peer copy, between two GPUs
-        return target
+    def joined(self, arrays: Sequence[Array]) -> Array:
+        """Between two GPUs, such a copy waits for the work of both, and their later work for it."""
+        whole = xp.empty(sum(map(len, arrays)), arrays[0].dtype)
+        target = whole.data
+        for array in arrays:
+            target.copy_from_device(array.data, array.nbytes)
+            target = target + array.nbytes
+        return whole
 
     def may_pin(self, size: int) -> bool:
         return 0 < size <= max(PINNED_SHARE * host_bytes() / comm.current().size, ALWAYS_PINNED)

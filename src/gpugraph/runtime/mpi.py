@@ -16,12 +16,13 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate, cycle, pairwise
 from typing import Any
 
 import numpy as np
 
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.comm import ALONE, Aborted, Comm, Message
+from gpugraph.runtime.comm import ALONE, Aborted, Comm, Received
 from gpugraph.runtime.device import Device
 
 ALLTOALL, EXCHANGE, DONE, FAILED, ALARMED, LEFT = range(6)  # why a rank has come to a meeting
@@ -84,21 +85,27 @@ class Mpi(Comm):
 
     def alltoall(self, items: Sequence[Any]) -> list[Any]:
         outgoing = self._pickled(items)
-        return self._unpickled(items, outgoing, self._meet(ALLTOALL, map(len, outgoing))[0])
+        return self._unpickled(items, outgoing, self._meet(ALLTOALL, map(len, outgoing)))
 
-    def exchange(self, device: Device, messages: Sequence[Message]) -> list[Message]:
+    def exchange(
+        self, device: Device, columns: Sequence[Sequence[Array]], note: Any = None
+    ) -> Received:
         is_direct = device.kind == "cpu" or _is_cuda_aware()
-        outgoing = [one.payload if is_direct else device.download(one.payload) for one in messages]
+        letters = [(note, *(len(one[rank]) for one in columns)) for rank in range(self.size)]
+        notes, *lengths = zip(*self.alltoall(letters), strict=True)
+        wholes: list[Array] = []
+        outgoing: list[Array] = []
+        incoming: list[Array] = []
+        for column, counts in zip(columns, lengths, strict=True):
+            shape = sum(counts), column[0].dtype
+            whole = device.xp.empty(*shape) if is_direct else device.host_array(*shape).values
+            wholes.append(whole)
+            incoming += [whole[a:b] for a, b in pairwise(accumulate(counts, initial=0))]
+            outgoing += column if is_direct else _downloaded(device, column)
         device.wait()
-        sizes, items = self._meet(EXCHANGE, map(len, outgoing), [one.items for one in messages])
-        if is_direct:
-            incoming = [device.xp.empty(size, np.uint8) for size in sizes]
-        else:
-            incoming = [device.host_array(size, np.uint8).values for size in sizes]
         self._meet(EXCHANGE)  # everyone found the memory
         self._move(outgoing, incoming)
-        payloads = incoming if is_direct else map(device.upload, incoming)
-        return [Message(*one) for one in zip(items, payloads, strict=True)]
+        return Received(wholes if is_direct else list(map(device.upload, wholes)), list(notes))
 
     @contextmanager
     def together(self, call: Callable[[], str] | None = None) -> Iterator[None]:
@@ -134,20 +141,19 @@ class Mpi(Comm):
         """Start a last meeting. Returns its request, then the buffers that must outlive it."""
         if self._ended:
             return []
-        said, heard = np.zeros((2, self.size, 3), np.int64)
+        said, heard = np.zeros((2, self.size, 2), np.int64)
         said[:, 0] = LEFT
         return [(self._mpi.Ialltoall(said, heard), said, heard)]
 
     def _meet(
-        self, reason: int, sizes: Any = None, items: Any = 0, error: BaseException | None = None
-    ) -> tuple[list[int], list[int]]:
-        """The sizes and item counts that each rank has for this one."""
+        self, reason: int, sizes: Any = None, error: BaseException | None = None
+    ) -> list[int]:
+        """How many bytes each rank has for this one."""
         if self._ended:
             raise RuntimeError(self._ended)
-        said, heard = np.zeros((2, self.size, 3), np.int64)
+        said, heard = np.zeros((2, self.size, 2), np.int64)
         said[:, 0] = reason
         said[:, 1] = 0 if sizes is None else list(sizes)
-        said[:, 2] = items
         others = [rank for rank in range(self.size) if rank != self.rank]
         with self._uninterrupted():
             alarms = [self._mpi.Isend(b"", rank, ALARM_TAG) for rank in others if reason == FAILED]
@@ -165,7 +171,7 @@ class Mpi(Comm):
             raise _Shared(self._error_of(reasons.index(FAILED), error))
         if len(set(reasons)) > 1:
             raise _Shared(ValueError("the ranks are out of step; all must make the same calls"))
-        return heard[:, 1].tolist(), heard[:, 2].tolist()
+        return heard[:, 1].tolist()
 
     def _error_of(self, rank: int, own: BaseException | None) -> BaseException:
         error = self._mpi.bcast(_portable(own) if rank == self.rank else None, rank)
@@ -192,12 +198,14 @@ class Mpi(Comm):
         ]
 
     def _move(self, outgoing: list[Array], incoming: list[Array]) -> None:
+        """Both lists go round the ranks in order, any number of times."""
         with self._uninterrupted():
             _mpi().Request.Waitall(
                 [
                     start([buffer[at : at + MESSAGE_BYTES], _mpi().BYTE], rank, DATA_TAG)
-                    for start, buffers in ((self._mpi.Irecv, incoming), (self._mpi.Isend, outgoing))
-                    for rank, buffer in enumerate(buffers)
+                    for start, arrays in ((self._mpi.Irecv, incoming), (self._mpi.Isend, outgoing))
+                    for rank, array in zip(cycle(range(self.size)), arrays)
+                    for buffer in [array.view(np.uint8)]
                     for at in range(0, len(buffer), MESSAGE_BYTES)
                 ]
             )
@@ -210,6 +218,13 @@ class Mpi(Comm):
         except BaseException as error:
             traceback.print_exception(error)
             _abort(130 if isinstance(error, KeyboardInterrupt) else 1)
+
+
+def _downloaded(device: Device, arrays: Sequence[Array]) -> list[np.ndarray]:
+    """An array that goes to several ranks crosses the bus once."""
+    distinct = {id(array): array for array in arrays}
+    on_host = {key: device.download(array) for key, array in distinct.items()}
+    return [on_host[id(array)] for array in arrays]
 
 
 def _mpi() -> Any:

@@ -39,8 +39,6 @@ def small_grids(tune):
         "runtime.gpu.THREADS_1D": 32,
         "kernels.intersections.cuda.streamed.THREADS": 32,
         "kernels.intersections.cuda.streamed.PROBING_THREADS": 64,
-        "kernels.paths.cuda.streamed.THREADS": 32,
-        "kernels.paths.cuda.streamed.WORK_PER_BLOCK": 16,
         "kernels.intersections.cuda.streamed_scan.THREADS": 32,
         "kernels.programs.cuda.streamed.THREADS": 32,
         "kernels.locality.cuda.depth.THREADS_PER_MULTIPROCESSOR": 32,

@@ -175,6 +175,9 @@ def _install_gpu():
         def download_each(self, arrays):
             return on_host(list(arrays))
 
+        def joined(self, arrays):
+            return self.mapped(np.concatenate(on_host(list(arrays))))
+
         def upload_to(self, target, values):
             on_host(target)[:] = values
 

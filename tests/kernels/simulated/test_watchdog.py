@@ -10,7 +10,7 @@ from tests.reference import matrix_of, randomly_weighted
 
 @pytest.mark.parametrize(
     ("name", "kernel"),
-    [("bfs", "_breadth_first"), ("sssp", "_weighted"), ("leiden", "_propose_range")],
+    [("bfs", "_breadth_first"), ("sssp", "_weighted"), ("leiden", "_propose_listed")],
 )
 def test_long_launches_are_cut_up(name, kernel, monkeypatch, tune):
     tune("kernels.paths.cuda.search.WATCHDOG_ROUNDS", 2)

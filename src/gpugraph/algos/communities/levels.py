@@ -1,7 +1,7 @@
 """The levels of community detection: the graph itself, and then its contractions.
 
 `AnyLevel` is all that the algorithm asks of a level, so it is written once for levels that are on
-the device and for those that are streamed.
+the device and for those that are split or streamed.
 """
 
 from __future__ import annotations

@@ -134,5 +134,5 @@ def _settle(call: Call, level: AnyLevel, state: MoveState, seed: int) -> None:
             plan = plan._replace(crowded_passes=0)
             bar.advance(MAX_PASSES)
             passes += MAX_PASSES
-            if call.device.tuning.hands_over and not call.streamed and passes > budget:
+            if call.device.tuning.hands_over and not call.partitioned and passes > budget:
                 raise thin.ThinWork(f"labels are still spreading after {passes:,} passes")

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.communities.levels import AnyLevel, ResidentLevel, singletons
-from gpugraph.algos.communities.streamed.level import streamed_level
+from gpugraph.algos.communities.streamed.level import partitioned_level
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.kernels.communities.types import Level, Terms
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.directions import along, along_on_host, weighted_along_on_host, weights_along
+from gpugraph.layouts.directions import along, both_ways_on_host, weights_along
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.device import Device
 
@@ -81,9 +82,11 @@ def no_terms(device: Device) -> Terms:
 def quantized(call: Call, weighted: bool, needed_by: str) -> tuple[QuantizedGraph, Fraction]:
     """The call's graph, and the weight that one of its units stands for."""
     weights = unequal_weights(call, needed_by) if weighted else None
-    graph = (
-        _streamed(call, weights) if call.streamed else call.device_graph.layout(_resident, weights)
-    )
+    if call.partitioned:
+        build = partial(_partitioned, call, weights)
+        graph = call.kept(call.host_graph, ("quantized", weights), build, together=True)
+    else:
+        graph = call.device_graph.layout(_resident, weights)
     if weighted and weights is None:
         return graph, Fraction(call.weights().largest)
     return graph, Fraction(2) ** -graph.shift
@@ -107,11 +110,13 @@ def _resident(graph: DeviceGraph, weights: Weights | None) -> QuantizedGraph:
     return QuantizedGraph(resident_level(along(graph, "both"), both_weights), weights, outgoing)
 
 
-def _streamed(call: Call, weights: Weights | None) -> QuantizedGraph:
-    graph = call.host_graph
+def _partitioned(call: Call, weights: Weights | None) -> QuantizedGraph:
+    host = call.host_graph
     is_weighted = weights is not None
-    outgoing = streamed_level(call, graph, is_weighted)
-    if not graph.directed:
-        return QuantizedGraph(outgoing, weights)
-    both = (weighted_along_on_host if is_weighted else along_on_host)(graph, "both")
-    return QuantizedGraph(streamed_level(call, both, is_weighted), weights, outgoing)
+    level = outgoing = partitioned_level(call, host, is_weighted)
+    if host.directed:
+        level = partitioned_level(call, both_ways_on_host(host), is_weighted)
+    graph = QuantizedGraph(level, weights, outgoing if host.directed else None)
+    if not call.streamed:
+        graph.singleton_cut  # noqa: B018 (later, an error could leave only some ranks with it)
+    return graph

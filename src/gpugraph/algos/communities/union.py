@@ -11,8 +11,8 @@ import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.communities.quantized import QuantizedGraph, resident_level
-from gpugraph.algos.communities.streamed.level import streamed_level
-from gpugraph.layouts.directions import along, weighted_along_on_host, weights_along
+from gpugraph.algos.communities.streamed.level import partitioned_level
+from gpugraph.layouts.directions import along, both_ways_on_host, weights_along
 from gpugraph.layouts.host_graph import as_scipy
 from gpugraph.layouts.joined import joined, joined_on_host, joined_values
 from gpugraph.layouts.weights import Weights, cast
@@ -29,9 +29,9 @@ class Addend(NamedTuple):
 def union_of(addends: Sequence[Addend]) -> QuantizedGraph:
     """It is the same to the last bit, whether it is built on the device or on the host."""
     call = addends[0].call
-    if call.streamed:
+    if call.partitioned:
         host = joined_on_host([_host_matrix(addend) for addend in addends])
-        return QuantizedGraph(streamed_level(call, host, is_weighted=True), host.weights)
+        return QuantizedGraph(partitioned_level(call, host, is_weighted=True), host.weights)
     parts = [along(addend.call.device_graph, "both").outgoing for addend in addends]
     rows = joined(call.device, parts)
     weights = Weights(joined_values(call.device, parts, map(_device_values, addends), np.float64))
@@ -39,7 +39,7 @@ def union_of(addends: Sequence[Addend]) -> QuantizedGraph:
 
 
 def _host_matrix(addend: Addend) -> sp.csr_array:
-    both = weighted_along_on_host(addend.call.host_graph, "both")
+    both = both_ways_on_host(addend.call.host_graph)
     values = _rescaled(addend, Device(), both.csr.weights)
     return as_scipy(both.rows.indptr, both.csr.indices, values)
 

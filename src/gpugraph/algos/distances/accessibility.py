@@ -10,7 +10,7 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.distances.search_graph import measured_graph
 from gpugraph.algos.distances.searches import Searches
 from gpugraph.algos.runner import run_driver
-from gpugraph.algos.sources import of_all_ranks, own_share
+from gpugraph.algos.sources import own_share
 from gpugraph.graph.arguments import (
     DIRECTIONS,
     check_choice,
@@ -91,7 +91,7 @@ def accessibility(
         catchments = Catchments(flat, call.xp.zeros(len(sources) * n_columns), n_columns, rate)
         with call.progress(len(sources), "source") as bar:
             Searches(call, measured, limit, bar).run(sources, catchments)
-        return of_all_ranks(call, catchments.sums)
+        return call.allgather(catchments.sums)
 
     return run_driver(placed, driver, progress=progress).reshape(table.shape)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.distances.searches import Searches
-from gpugraph.algos.sources import of_all_ranks, own_share
+from gpugraph.algos.sources import own_share
 from gpugraph.kernels.distances.outputs.summary import Summary
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
@@ -27,5 +27,5 @@ def summaries(
     with call.progress(len(own_rows), "source") as bar:
         own = Summary(reached, total, farthest, takes_reciprocals)
         Searches(call, graph, cutoff, bar).run(own_rows, own)
-    reached, total, farthest = (of_all_ranks(call, array) for array in (reached, total, farthest))
+    reached, total, farthest = (call.allgather(array) for array in (reached, total, farthest))
     return Summary(reached, total, farthest, takes_reciprocals)

@@ -1,4 +1,7 @@
-"""Counting common neighbours on the arcs of a resident graph, once its edges are oriented."""
+"""Counting common neighbours on the arcs of a resident graph, once its edges are oriented.
+
+Each of several ranks has a copy of the graph, and takes some ranges of the work, as in SCAN-XP.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +19,12 @@ from gpugraph.kernels.intersections.types import Job, Wanted
 from gpugraph.layouts import locality
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.oriented import OrientedGraph
+from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.progress import batches
 
 METHODS = ("auto", "merge", "bitmap")
+RANGES_PER_RANK = 4  # of each job, and even; more balance the ranks better, but take more launches
 _MAX_OVERRUN = 7.5  # of a batch's aim, by guesses that together are several times too high
 
 _log = logging.getLogger("gpugraph")
@@ -64,18 +69,17 @@ def count_by_arc(
         jobs = kernels.count_by_bitmap(call.device, graph, wanted, counts)
     else:
         jobs = kernels.count_by_triangles(call.device, graph, wanted, counts)
-    _run_in_batches(call, jobs)
-    return counts
+    return _run_jobs(call, graph, jobs, counts)
 
 
 def count_by_vertex(call: Call, graph: OrientedGraph) -> Array:
     """The triangles at each vertex, as int64."""
     totals = call.xp.zeros(graph.n, np.int64)
     _log_choice(graph)
-    if graph.m:
-        kernels = counting_kernels(call.device)
-        _run_in_batches(call, kernels.count_at_vertices(call.device, graph, totals))
-    return totals
+    if not graph.m:
+        return totals
+    jobs = counting_kernels(call.device).count_at_vertices(call.device, graph, totals)
+    return _run_jobs(call, graph, jobs, totals)
 
 
 def _log_choice(graph: OrientedGraph) -> None:
@@ -85,6 +89,26 @@ def _log_choice(graph: OrientedGraph) -> None:
         graph.n_hubs,
         graph.n_wedges,
     )
+
+
+def _run_jobs(call: Call, graph: OrientedGraph, jobs: list[Job], sums: Array) -> Array:
+    """The `sums` that the jobs add to, once the ranks have done them all."""
+    comm = call.comm
+    # Ranks whose devices differ may number the vertices or the work differently.
+    if comm.size == 1 or len(set(comm.allgather((type(call.device), graph.checksum)))) > 1:
+        _run_in_batches(call, jobs)
+        return sums
+    # Costs fall or rise along a job, so the ranks take its ranges in turn, there and back.
+    n_ranges = RANGES_PER_RANK * comm.size
+    there = range(comm.rank, n_ranges, 2 * comm.size)
+    own = [*there, *(n_ranges - 1 - at for at in there)]
+    shares = (
+        job._replace(items=job.items[cores.shares(len(job.items), n_ranges)[at]])
+        for job in jobs
+        for at in own
+    )
+    _run_in_batches(call, list(shares))
+    return call.allreduce(sums)
 
 
 def _run_in_batches(call: Call, jobs: list[Job]) -> None:

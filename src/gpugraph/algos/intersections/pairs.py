@@ -10,7 +10,7 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.frontier import Frontiers
 from gpugraph.algos.intersections.counting import checked_graph
 from gpugraph.algos.runner import run_driver
-from gpugraph.algos.sources import of_all_ranks, own_share
+from gpugraph.algos.sources import own_share
 from gpugraph.graph.arguments import check_choice, listed_rows
 from gpugraph.graph.coerce import GraphLike
 from gpugraph.graph.collective import collective
@@ -82,7 +82,7 @@ def pair_similarity(
         degrees = (degree.take(ends).astype(np.float64) for ends in (first, second))
         with np.errstate(invalid="ignore"):
             scores = measures.score(code, totals, *degrees)
-        return of_all_ranks(call, call.xp.where(totals > 0, scores, 0.0))
+        return call.allgather(call.xp.where(totals > 0, scores, 0.0))
 
     return run_driver(placed, driver, progress=progress)
 

@@ -95,7 +95,9 @@ def scan(
         return streamed_scan.cluster(call, count, thresholds)
 
     kind = "SCAN", method
-    return run_driver(placed, resident_driver, streamed_driver, kind=kind, progress=progress)
+    return run_driver(
+        placed, resident_driver, streamed_driver, kind=kind, progress=progress, splits_edges=False
+    )
 
 
 def checked_eps(name: str, eps: float) -> int:

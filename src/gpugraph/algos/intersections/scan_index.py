@@ -137,14 +137,16 @@ class ScanIndex:
         self._comm = graph.comm  # for `collective`
         self._method = method
         self._progress = progress
-        self._on_device: tuple[OrientedGraph, Array] | None = None
+        self._on_device: dict[int, tuple[OrientedGraph, Array]] = {}  # by rank
         self._on_host: HostArray | None = None
 
     def _run(self, driver: Callable[[Call], Answer]) -> Answer:
         """The driver's answer. Counts that have moved to the host stay there."""
         resident = driver if self._on_host is None else None
         kind = "ScanIndex", self._method
-        return run_driver(self._graph, resident, driver, kind=kind, progress=self._progress)
+        return run_driver(
+            self._graph, resident, driver, kind=kind, progress=self._progress, splits_edges=False
+        )
 
     def _summary(self, call: Call, thresholds: Thresholds) -> Summary:
         if call.streamed:
@@ -153,18 +155,18 @@ class ScanIndex:
 
     def _device_counts(self, call: Call) -> tuple[OrientedGraph, Array]:
         """The oriented graph and its arcs' counts, which are made at first use."""
-        if self._on_device is None:
+        rank = call.comm.rank
+        # Counting takes all the ranks, and an interrupted call may have left only some with counts.
+        if not all(call.comm.allgather(rank in self._on_device)):
             oriented = oriented_graph(call)
-            self._on_device = oriented, count_by_arc(call, oriented, self._method)
-        return self._on_device
+            self._on_device[rank] = oriented, count_by_arc(call, oriented, self._method)
+        return self._on_device[rank]
 
     def _host_counts(self, call: Call) -> HostArray:
         """The counts of the entries below the diagonal, which are made at first use."""
-        if self._on_device is not None:
+        if self._on_device.pop(call.comm.rank, None):
             _log.info("SCAN: moving the index to the host")
-            self._on_device = None
         counts = self._on_host
-        # Counting takes all the ranks, and an interrupted call may have left only some with counts.
         is_known_to_all = all(call.comm.allgather(counts is not None))
         if counts is None or not is_known_to_all:
             counts = HostArray(streamed.counts_below_diagonal(call, self._method), np.uint32)

@@ -19,6 +19,7 @@ from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.layouts.chunks import MAX_CHUNK_ENTRIES, ChunkStream, HostCsr
 from gpugraph.layouts.host_graph import HostGraph, as_scipy
+from gpugraph.layouts.oriented import oriented_on_host
 from gpugraph.layouts.partitions import even_bounds
 from gpugraph.runtime.arrays import Array, itemsize
 
@@ -36,14 +37,30 @@ CountedChunks: TypeAlias = Iterator[tuple[Chunk, Array]]
 
 
 def triangles(call: Call) -> np.ndarray:
-    """On the host: the triangles at each vertex, as int64."""
-    device, host = call.device, call.host_graph
-    call.require((COUNTING_VERTEX_BYTES + itemsize(np.int64)) * host.n)
-    twice = call.xp.zeros(host.n, np.int64)  # two of a vertex's edges are in each of its triangles
-    for chunk, counts in count_chunks(call, host.simple_degrees.on(device), "auto"):
-        counting_kernels(device).add_to_ends(device, chunk, counts, twice)
-        del chunk, counts
-    return call.comm.allreduce(device.download(twice)) // 2
+    """On the host: the triangles at each vertex, as int64.
+
+    Each is found once, on oriented rows: from an arc of a passing row into a held one.
+    """
+    device, host, comm = call.device, call.host_graph, call.comm
+    call.require((INDPTR_BYTES + itemsize(np.int64)) * host.n)
+    rows, vertex_of_row = host.layout(oriented_on_host)
+    if not rows.m:
+        return np.zeros(host.n, np.int64)
+    totals = call.xp.zeros(host.n, np.int64)
+    span = call.own(host.layout(_oriented_work_bounds, comm.size))
+    held_ranges, stream = _divide_memory(
+        call, rows, span, range(span.start, rows.n), call.edge_budget(), itemsize(np.uint32)
+    )
+    with call.progress(len(span), "row") as bar:
+        for held_rows in held_ranges:
+            if rows.count(held_rows):
+                held = _held_chunk(call, rows, stream, held_rows)
+                later = [at for at, one in enumerate(stream.ranges) if one.stop > held_rows.start]
+                for passing, _ in stream.chunks(later):
+                    counting_kernels(device).count_between(device, passing, held, totals)
+                del held
+            bar.advance(len(held_rows))
+    return comm.allreduce(device.download(totals)).take(vertex_of_row)
 
 
 def per_entry(call: Call, method: str, measure: int | None) -> sp.csr_array:
@@ -55,8 +72,8 @@ def per_entry(call: Call, method: str, measure: int | None) -> sp.csr_array:
     if measure is not None:
         matrix.data = np.empty(host.m)
         degree = host.simple_degrees.values.astype(np.float64)
-        for rows, entries in host.blocks():
-            tails, heads = host.tails(rows), matrix.indices[entries]
+        for rows, entries, _ in host.rows.blocks():
+            tails, heads = host.rows.tails(rows), matrix.indices[entries]
             with np.errstate(all="ignore"):  # a vertex with only a loop has degree 0
                 totals = counts[entries] + added_by_edge(measure)
                 values = score(measure, totals, degree[tails], degree[heads])
@@ -97,14 +114,12 @@ def count_chunks(call: Call, degree: Array, method: str, scaled_eps: int = 0) ->
     if method == "bitmap":
         pool = counting_kernels(device).bitmap_pool(device, rows.n, int(free_bytes * BITMAP_SHARE))
         free_bytes -= pool.nbytes
-    held_ranges, stream = _divide_memory(call, span, free_bytes)
+    held_ranges, stream = _divide_memory(
+        call, rows, span, range(span.stop), free_bytes, HELD_ENTRY_BYTES
+    )
     with call.progress(len(span), "row") as bar:
         for held_rows in held_ranges:
-            held = Chunk(
-                held_rows.start,
-                stream.offsets(held_rows),
-                rows.indices.on(device, rows.entries(held_rows)),
-            )
+            held = _held_chunk(call, rows, stream, held_rows)
             counts = call.xp.zeros(len(held.indices), np.uint32)
             if len(counts):
                 _count_pair(call, ChunkPair(held, held, counts, degree, scaled_eps), method, pool)
@@ -125,19 +140,25 @@ def _count_pair(call: Call, pair: ChunkPair, method: str, pool: Array | None) ->
         kernels.count_pair_by_bitmap(call.device, pair, pool)
 
 
-def _divide_memory(call: Call, span: range, free_bytes: int) -> tuple[list[range], ChunkStream]:
-    """The ranges of `span` to hold in turn, and a stream of all the rows up to its end."""
-    rows = call.host_graph.rows
-    stream_indptr_bytes = INDPTR_BYTES * span.stop
+def _divide_memory(
+    call: Call, rows: HostCsr, span: range, passing: range, free_bytes: int, entry_bytes: int
+) -> tuple[list[range], ChunkStream]:
+    """The ranges of `span` to hold in turn, and a stream of the `passing` rows around it."""
+    stream_indptr_bytes = INDPTR_BYTES * len(passing)
     held_indptr_bytes = INDPTR_BYTES * len(span) // HELD_ROW_DIVISOR
     entries_bytes = free_bytes - stream_indptr_bytes - held_indptr_bytes
-    held_bytes = min(int(entries_bytes * (1 - PASSING_SHARE)), HELD_ENTRY_BYTES * rows.count(span))
-    max_entries = rows.chunk_entries(call.device, held_bytes, HELD_ENTRY_BYTES, MAX_CHUNK_ENTRIES)
+    held_bytes = min(int(entries_bytes * (1 - PASSING_SHARE)), entry_bytes * rows.count(span))
+    max_entries = rows.chunk_entries(call.device, held_bytes, entry_bytes, MAX_CHUNK_ENTRIES)
     max_rows = len(span) // HELD_ROW_DIVISOR + max_entries // HELD_ROW_DIVISOR + 1
     # What the held rows cannot use keeps passing ones on the device.
-    stream_bytes = entries_bytes - HELD_ENTRY_BYTES * max_entries + stream_indptr_bytes
-    stream = ChunkStream(call.device, rows, stream_bytes, span=range(span.stop), is_reread=True)
+    stream_bytes = entries_bytes - entry_bytes * max_entries + stream_indptr_bytes
+    stream = ChunkStream(call.device, rows, stream_bytes, span=passing, is_reread=True)
     return rows.cut(span, max_entries, max_rows), stream
+
+
+def _held_chunk(call: Call, rows: HostCsr, stream: ChunkStream, held_rows: range) -> Chunk:
+    indices = rows.indices.on(call.device, rows.entries(held_rows))
+    return Chunk(held_rows.start, stream.offsets(held_rows), indices)
 
 
 def _chunks_before(stream: ChunkStream, rows: HostCsr, end_row: int) -> Iterator[Chunk]:
@@ -159,3 +180,12 @@ def _work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
     degrees = host.out_degrees()
     costs = 1 + np.minimum(degrees[tails], degrees[heads]) * (heads < tails)
     return even_bounds(np.append(0, np.cumsum(np.bincount(tails, costs, host.n))), n_ranks)
+
+
+def _oriented_work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
+    """The same for the oriented rows. One that is held is read for each arc into it."""
+    lengths = np.diff(host.layout(oriented_on_host).rows.indptr)
+    degrees = np.empty_like(lengths)
+    degrees[host.layout(oriented_on_host).vertex_of_row] = host.simple_degrees.values
+    costs = (degrees - lengths) * (lengths + 1.0)
+    return even_bounds(np.append(0, np.cumsum(costs)), n_ranks)

@@ -94,7 +94,7 @@ def _join_all(call: Call, source: CountSource, thresholds: Thresholds) -> JoinSt
     members = xp.ones(n, np.uint32)  # of each neighbourhood, that are similar: at first, itself
     similar = _list_similar(call, source(degree), degree, thresholds, members)
     if call.comm.size > 1:
-        call.allreduce(members)
+        members = call.allreduce(members)
         members -= np.uint32(call.comm.size - 1)  # every rank has counted the vertex itself
     is_core = members >= thresholds.mu
     parent = members  # its memory is free again

@@ -150,7 +150,9 @@ def per_row(
     def streamed_driver(call: Call) -> np.ndarray:
         return finish(streamed.triangles(call), call.host_graph.simple_degrees.values)
 
-    return run_driver(graph, resident_driver, streamed_driver, kind=name, progress=progress)
+    return run_driver(
+        graph, resident_driver, streamed_driver, kind=name, progress=progress, splits_edges=False
+    )
 
 
 def _per_entry(
@@ -169,7 +171,9 @@ def _per_entry(
     kind = name, method
     if measure in WEIGHED:  # whose terms the streamed counts cannot give
         return run_driver(graph, resident_driver, progress=progress)
-    return run_driver(graph, resident_driver, streamed_driver, kind=kind, progress=progress)
+    return run_driver(
+        graph, resident_driver, streamed_driver, kind=kind, progress=progress, splits_edges=False
+    )
 
 
 def _per_arc(call: Call, graph: OrientedGraph, method: str, measure: int | None) -> Array:

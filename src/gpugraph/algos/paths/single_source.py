@@ -119,7 +119,7 @@ def bfs(
     def driver(call: Call) -> Array:
         if method != "auto":
             return _by_sweeps(call, _DEPTHS, None, search, engine).view(np.int32)
-        if call.streamed:
+        if call.partitioned:
             return streamed.distances(call, search, weighted=False)
         return _depths(call, call.device_graph, search)
 
@@ -166,7 +166,7 @@ def sssp(
         weights = nonnegative_weights(call, "a shortest path")
         if method != "auto":
             return _by_sweeps(call, _DISTANCES, weights, search, engine)
-        if call.streamed:
+        if call.partitioned:
             return streamed.distances(call, search, weighted=True)
         return _distances(call, weights, search)
 
@@ -219,7 +219,7 @@ def predecessors(
 
     def driver(call: Call) -> Array:
         weights = nonnegative_weights(call, "a shortest path") if weighted else None
-        if call.streamed:
+        if call.partitioned:
             return streamed.predecessors(call, search, weighted)
         return _predecessors(call, weights, search)
 

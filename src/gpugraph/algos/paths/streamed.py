@@ -12,22 +12,21 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
+from gpugraph.algos.parts import chunks_of, own_part, own_routes
 from gpugraph.algos.paths.search import Search
 from gpugraph.algos.paths.tight_edges import are_tight, lowest_tails
-from gpugraph.distributed.messages import as_bitset
-from gpugraph.distributed.mirrors import Mirrors
+from gpugraph.distributed.mirrors import Mirrors, empty_bitset
 from gpugraph.kernels.paths import path_kernels
 from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
 from gpugraph.kernels.paths.types import RELAX_ROW_BYTES, StreamedSearch
-from gpugraph.layouts.chunks import ChunkStream, HostArray, Scratch, tails_of
-from gpugraph.layouts.directions import along_on_host, weighted_along_on_host
+from gpugraph.layouts.chunks import HostArray, Scratch, tails_of
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import Part
-from gpugraph.layouts.weights import ordered_bits
-from gpugraph.runtime.arrays import itemsize
+from gpugraph.runtime.arrays import Array, itemsize
 
-SHALLOW_ROUNDS = 16  # of one pass over a chunk, which wastes no work and sends each vertex once
-DEEP_PASSES = 4096  # over a chunk in each later round, since the graph has proved deep
+# Ranks first go a level at a time, which wastes no work and sends each vertex once. A graph that
+# outlasts so many rounds is deep, and each rank then goes as far as it can.
+SHALLOW_ROUNDS = 16
 
 # For each entry, to pick out a chunk's tight edges. Not all of these are held at once.
 _FILTER_BYTES = (
@@ -38,61 +37,58 @@ _FILTER_BYTES = (
 )
 
 
-def distances(call: Call, search: Search, weighted: bool) -> np.ndarray:
-    """The answer of `sssp` if `weighted`, and otherwise that of `bfs`."""
-    return _distances(call, _edges_of(call, search, weighted), search, weighted)
+def distances(call: Call, search: Search, weighted: bool) -> Array:
+    """On `call.home`: the answer of `sssp` if `weighted`, and otherwise that of `bfs`."""
+    with call.comm.on_host():
+        part = own_part(call, search.direction)
+        part.outgoing  # noqa: B018 (ranks lay these out at once)
+    return _distances(call, part, search, weighted)
 
 
 def predecessors(call: Call, search: Search, weighted: bool) -> np.ndarray:
     """The answer of `predecessors`. The tight edges are collected on the host."""
-    host = _edges_of(call, search, weighted)
+    n = call.graph.n_vertices
+    part = own_part(call, search.direction)
     if weighted:
-        tails, heads = _tight_edges(call, host, search, weighted=True)
-        matrix = sp.csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(host.n, host.n))
-        host = HostGraph.of(matrix, True)
+        tails, heads = _tight_edges(call, part, search, weighted=True)
+        matrix = sp.csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(n, n))
+        part = own_part(call, host=HostGraph.of(matrix, True))
         search = Search(search.sources)
-    tails, heads = _tight_edges(call, host, search, weighted=False)
-    return lowest_tails(np, host.n, tails, heads)
+    tails, heads = _tight_edges(call, part, search, weighted=False)
+    return lowest_tails(np, n, tails, heads)
 
 
-def _edges_of(call: Call, search: Search, weighted: bool) -> HostGraph:
-    """The edges that the search follows."""
-    along = weighted_along_on_host if weighted else along_on_host
-    return along(call.host_graph, search.direction)
-
-
-def _distances(call: Call, host: HostGraph, search: Search, weighted: bool) -> np.ndarray:
-    device = call.device
-    sources = search.sources
-    part = call.part(host)
+def _distances(call: Call, part: Part, search: Search, weighted: bool) -> Array:
+    device, host = call.device, call.host_graph
     dtype = host.weight_column.dtype if weighted else np.dtype(np.uint32)
     call.require(part.n * itemsize(dtype, np.uint32))  # the distances, and the rows' offsets
     kernels = path_kernels(device)
-    mirrors = Mirrors(device, call.comm, part)
-    is_split = call.comm.size > 1
 
     ceiling = ceiling_of(search.cutoff, dtype)
     distance = call.xp.full(part.n, ceiling)
-    own_sources = np.flatnonzero(np.isin(part.vertices, sources)) if is_split else sources
-    distance[device.upload(own_sources)] = 0
-    pending = as_bitset(device, ordered_bits(distance) == 0)
-    state = StreamedSearch(distance, pending, mirrors.changed)
-    columns = []
-    if weighted:
-        columns.append(host.layout(_weights_of_part, part) if is_split else host.weight_column)
-    edge_bytes = call.edge_budget(mirrors.scratch_bytes(dtype))
+    sources = part.rows_of(search.sources)
+    distance[device.upload(sources)] = 0
+    known_pending = np.zeros(part.n // 32 + 2, np.uint32)  # the host's copy
+    np.bitwise_or.at(known_pending, sources >> 5, (1 << (sources & 31)).astype(np.uint32))
+    pending, changed = empty_bitset(device, part.n), empty_bitset(device, part.n)
+    device.upload_to(pending, known_pending)
+    state = StreamedSearch(distance, pending, changed)
+    routes = own_routes(call, part)
+    mirrors = Mirrors.keeping_lowest(device, call.comm, routes, distance, changed, pending)
+    columns = [host.layout(_weights_of_part, part)] if weighted else []
     scratch = Scratch(per_row=RELAX_ROW_BYTES)
-    stream = ChunkStream(device, part.outgoing, edge_bytes, columns, None, scratch, is_reread=True)
+    edges = chunks_of(call, part.outgoing, columns, scratch, mirrors.scratch_bytes)
 
     with call.progress(None, "round") as bar:
         for round_number in itertools.count():
-            pending_chunks = _pending_chunks(device.download(pending), stream.ranges)
-            if not any(call.comm.allgather(bool(pending_chunks))):
+            pending_chunks = _pending_chunks(known_pending, edges.ranges)
+            by_level = call.comm.size > 1 and not weighted and round_number < SHALLOW_ROUNDS
+            for chunk, arrays in edges.chunks(pending_chunks):
+                weights = (arrays[0], host.weights) if weighted else None
+                kernels.relax_chunk(device, chunk, weights, state, by_level)
+            if not mirrors.run_round(is_busy=bool(pending_chunks)):
                 break
-            passes = 1 if round_number < SHALLOW_ROUNDS else DEEP_PASSES
-            for chunk, arrays in stream.chunks(pending_chunks):
-                kernels.relax_chunk(device, chunk, arrays[0] if weighted else None, state, passes)
-            mirrors.keep_lowest(distance, pending)
+            known_pending = device.download(pending)
             bar.advance(1)
     mirrors.log_traffic()
     answer = mark_unreached(call.allgather(distance[part.masters]), ceiling)
@@ -100,7 +96,10 @@ def _distances(call: Call, host: HostGraph, search: Search, weighted: bool) -> n
 
 
 def _weights_of_part(host: HostGraph, part: Part) -> HostArray:
-    return part.column(host.csr.weights, host.weight_column.dtype, is_incoming=False)
+    if part.is_as_stored:
+        return host.weight_column
+    weights = host.csr.weights
+    return part.column(lambda block: weights[block.entries], host.weight_column.dtype, False)
 
 
 def _pending_chunks(pending: np.ndarray, ranges: list[range]) -> list[int]:
@@ -109,17 +108,17 @@ def _pending_chunks(pending: np.ndarray, ranges: list[range]) -> list[int]:
     return [place for place, words in enumerate(words_by_chunk) if words.any()]
 
 
-def _tight_edges(call: Call, host: HostGraph, search: Search, weighted: bool) -> np.ndarray:
+def _tight_edges(call: Call, part: Part, search: Search, weighted: bool) -> np.ndarray:
     """The edges that lie on a shortest path from the sources: a row of tails and a row of heads."""
     device = call.device
-    distance = device.upload(_distances(call, host, search, weighted))
-    own_rows = call.own(call.bounds(host.rows))
-    columns = [host.weight_column] if weighted else []
+    distance = call.home.download(_distances(call, part, search, weighted))
+    distance = device.upload(distance[part.vertices])
+    columns = [call.host_graph.layout(_weights_of_part, part)] if weighted else []
     scratch = Scratch(per_entry=_FILTER_BYTES)
-    stream = ChunkStream(device, host.rows, call.edge_budget(), columns, own_rows, scratch)
     found = [np.empty((2, 0), np.uint32)]
-    for chunk, arrays in stream.chunks():
+    for chunk, arrays in chunks_of(call, part.outgoing, columns, scratch, is_reread=False).chunks():
         tails, heads = tails_of(device, chunk), chunk.indices
         is_tight = are_tight(device, distance, tails, heads, arrays[0] if weighted else None)
         found.append(np.stack([device.download(ends[is_tight]) for ends in (tails, heads)]))
-    return np.hstack(call.comm.allgather(np.hstack(found)))
+    own = np.hstack(found)
+    return own if call.comm.size == 1 else np.hstack(call.comm.allgather(part.vertices[own]))

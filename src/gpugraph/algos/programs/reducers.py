@@ -1,4 +1,4 @@
-"""The engines of a streamed program, each of which reduces the messages along a chunk of edges."""
+"""The engines of a partitioned program, each of which reduces the messages along a rank's edges."""
 
 from __future__ import annotations
 
@@ -7,13 +7,26 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from gpugraph.algos.programs.engines import Engine, Warps
+from gpugraph.algos.call import Call
+from gpugraph.algos.programs.engines import (
+    HOT_SHARE,
+    LONG_ROW_TURNS,
+    SHARD_METHODS,
+    Engine,
+    Warps,
+    fitting_team_size,
+)
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.kernels.programs import thread_engine
+from gpugraph.kernels.programs import thread_engine, warp_engines
 from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, LongRows, RankState
-from gpugraph.layouts.chunks import HostCsr, Scratch, padded_indptr
+from gpugraph.layouts import locality
+from gpugraph.layouts.chunks import Scratch, padded_indptr
 from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.in_edges import cut_long_rows
+from gpugraph.layouts.partitions import Part
 from gpugraph.layouts.shards import BUILD_ENTRY_BYTES, BUILD_SHARD_BYTES, ShardedEdges
+from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 
@@ -26,9 +39,8 @@ _PIECE_BYTES = itemsize(np.uint32, np.uint32) + itemsize(np.float64, np.float64)
 
 @dataclass
 class RankProgram:
-    """A program on one rank, with all that stays on the device while the edges stream."""
+    """A program on one rank, with all that it has on the device but for the edges."""
 
-    device: Device
     steps: Steps
     state: RankState
     vertex_columns: list[Array]  # of the masters: their values, and then their vertex data
@@ -44,91 +56,108 @@ class RankProgram:
 
 
 class Reducer(Protocol):
-    chunk_scratch: Scratch  # the memory that it takes for a chunk's entries and rows
-    fixed_bytes: int  # and what it takes however small the chunks are
+    chunk_scratch: Scratch = Scratch()  # the memory that it takes for a chunk's entries and rows
+    fixed_bytes: int = 0  # and what it takes however small the chunks are
+    sent_at: Array | None = (
+        None  # each vertex's place in `RankState.sent`, unless they are in order
+    )
 
-    def reduce(self, chunk: Chunk, edge_columns: list[Array]) -> None:
+    def reduce(self, program: RankProgram, chunk: Chunk, edge_columns: list[Array]) -> None:
         """Reduce the messages along a chunk of incoming rows into the program's totals."""
 
 
-class ThreadReducer:
+def choose_reducer(
+    call: Call, part: Part, steps: Steps, engine: Engine, column_bytes: int
+) -> Reducer:
+    """The engine's reducer, if an entry's edge data takes `column_bytes`."""
+    if (warps := warp_engines(call.device)) is None:
+        return _ThreadReducer(call.device)
+    if engine.method in SHARD_METHODS:
+        return _ShardReducer(call, part, warps, engine, column_bytes + steps.sent_bytes)
+    return _TeamReducer(call, part, warps, engine, steps)
+
+
+class _ThreadReducer(Reducer):
     """The threads of a CPU share out the chunk's rows."""
 
-    def __init__(self, program: RankProgram) -> None:
-        self._program = program
-        self._engine = thread_engine()
-        self.chunk_scratch = Scratch()
-        self.fixed_bytes = 0
+    def __init__(self, device: Device) -> None:
+        self._device = device
 
-    def reduce(self, chunk: Chunk, edge_columns: list[Array]) -> None:
-        program = self._program
+    def reduce(self, program: RankProgram, chunk: Chunk, edge_columns: list[Array]) -> None:
         data = program.data(edge_columns, chunk.first_row)
-        self._engine.reduce_by_threads(program.device, program.steps, chunk, data, program.state)
+        thread_engine().reduce_by_threads(self._device, program.steps, chunk, data, program.state)
 
 
-class ShardReducer:
-    """Each chunk is sorted into shards when it arrives."""
+class _ShardReducer(Reducer):
+    """A part that is kept is sorted into shards once, and a streamed chunk whenever it arrives."""
 
     def __init__(
-        self, program: RankProgram, warps: Warps, engine: Engine, n: int, column_bytes: int
+        self, call: Call, part: Part, warps: Warps, engine: Engine, copied_bytes: int
     ) -> None:
-        """The rank has `n` vertices, and an entry's edge data takes `column_bytes`."""
-        self._program = program
+        """An entry has `copied_bytes` in the shards' order."""
+        self._call = call
+        self._part = part
         self._warps = warps
         self._engine = engine
-        self._n = n
-        copied_bytes = column_bytes + program.steps.sent_bytes  # in the shards' order
+        self._columns: list[Array] | None = None  # in that order, if they stay on the device
         self.chunk_scratch = Scratch(per_entry=BUILD_ENTRY_BYTES + copied_bytes)
         # Offsets for all the rows, and at worst a shard for each.
-        self.fixed_bytes = n * (itemsize(np.uint32) + BUILD_SHARD_BYTES)
+        self.fixed_bytes = part.n * (itemsize(np.uint32) + BUILD_SHARD_BYTES)
 
-    def reduce(self, chunk: Chunk, edge_columns: list[Array]) -> None:
-        program, engine = self._program, self._engine
-        device, steps = program.device, program.steps
+    def reduce(self, program: RankProgram, chunk: Chunk, edge_columns: list[Array]) -> None:
+        call, engine, steps = self._call, self._engine, program.steps
+        device = call.device
         # Being called undirected, the graph takes the chunk's rows as its incoming ones.
-        graph = DeviceGraph(device, padded_indptr(device, chunk, self._n), chunk.indices, False)
-        size = engine.shard_size_for(self._warps, graph, steps)
-        layout = ShardedEdges(graph, size, engine.method == "cw")
-        data = program.data([column[layout.incoming_entry] for column in edge_columns])
+        graph = DeviceGraph(
+            device, padded_indptr(device, chunk, self._part.n), chunk.indices, False
+        )
+        options = engine.shard_size_for(self._warps, graph, steps), engine.method == "cw"
+        layout = call.kept(self._part, ("shards", options), lambda: ShardedEdges(graph, *options))
+        columns = self._columns or [column[layout.incoming_entry] for column in edge_columns]
+        self._columns = None if call.streamed else columns
+        data = program.data(columns)
         self._warps.reduce_by_shards(
             device, steps, layout.shards, layout.windows, engine.block_size, data, program.state
         )
 
 
-class TeamReducer:
-    """A team of lanes takes each row. A chunk's long rows stay on the device, once uploaded."""
+class _TeamReducer(Reducer):
+    """A team of lanes takes each row. In a part that is kept, hubs send from shared memory."""
 
-    def __init__(
-        self,
-        program: RankProgram,
-        warps: Warps,
-        block_size: int | None,
-        team_size: int,
-        rows: HostCsr,
-        long_rows: LongRows,
-    ) -> None:
-        """`rows` are all the rank's incoming ones, and `long_rows` are theirs, on the host."""
-        self._program = program
+    def __init__(self, call: Call, part: Part, warps: Warps, engine: Engine, steps: Steps) -> None:
+        host = call.host_graph
+        self._call = call
+        self._part = part
         self._warps = warps
-        self._block_size = block_size
-        self._team_size = team_size
-        self._rows = rows
-        self._long_rows = long_rows
+        self._block_size = engine.block_size
+        self._team_size = engine.team_size_for(host.layout(_fitting_team_size_of, part))
+        self._long_rows = host.layout(_long_rows, part, LONG_ROW_TURNS * self._team_size)
         self._uploaded: dict[int, LongRows] = {}  # by the chunk's first row
-        self.chunk_scratch = Scratch()
-        first_piece_bytes = rows.n * itemsize(np.uint32)
-        self.fixed_bytes = first_piece_bytes + len(long_rows.start) * _PIECE_BYTES
+        self.fixed_bytes = part.n * itemsize(np.uint32) + len(self._long_rows.start) * _PIECE_BYTES
 
-    def reduce(self, chunk: Chunk, edge_columns: list[Array]) -> None:
+        self._n_hot = 0
+        is_large = part.incoming.m >= locality.RENUMBER_ENTRIES // call.comm.size
+        # A message's target columns travel with what is sent, and so must be in the same order.
+        may_renumber = call.may_renumber and not call.streamed and not steps.reads_target
+        if may_renumber and is_large and engine.method == "auto":
+            n_hot = warps.max_hot_vertices(call.device, steps)
+            if n_hot and host.layout(_share_from_hubs, part, n_hot) >= HOT_SHARE:
+                self._n_hot = n_hot
+                self.sent_at = call.kept(part, "hubs first", lambda: _hubs_first(call.device, part))
+
+    def reduce(self, program: RankProgram, chunk: Chunk, edge_columns: list[Array]) -> None:
+        call, part = self._call, self._part
         if chunk.first_row not in self._uploaded:
-            self._uploaded[chunk.first_row] = self._upload_long_rows(chunk)
-        program = self._program
+            name = "long rows", self._team_size
+            long_rows = call.kept(part, name, lambda: self._upload_long_rows(chunk))
+            self._uploaded[chunk.first_row] = long_rows
         self._warps.reduce_by_teams(
-            program.device,
+            call.device,
             program.steps,
             chunk,
             self._uploaded[chunk.first_row],
             self._team_size,
+            self._n_hot,
             self._block_size,
             program.data(edge_columns, chunk.first_row),
             program.state,
@@ -139,11 +168,36 @@ class TeamReducer:
         longer_than, first_piece, start, end = self._long_rows
         first_piece = first_piece[chunk.first_row :][: len(chunk.indptr)]
         pieces = slice(first_piece[0], first_piece[-1])
-        first_entry = self._rows.indptr[chunk.first_row].astype(np.uint32)  # wraps, as they do
-        upload = self._program.device.upload
+        # It wraps, as they do.
+        first_entry = self._part.incoming.indptr[chunk.first_row].astype(np.uint32)
+        upload = self._call.device.upload
         return LongRows(
             longer_than,
             upload(first_piece - first_piece[0]),
             upload(start[pieces] - first_entry),
             upload(end[pieces] - first_entry),
         )
+
+
+def _fitting_team_size_of(host: HostGraph, part: Part) -> int:
+    return fitting_team_size(Device(), part.incoming.indptr)
+
+
+def _long_rows(host: HostGraph, part: Part, longer_than: int) -> LongRows:
+    cpu = Device()
+    with cpu.locked():
+        return cut_long_rows(cpu, part.incoming.indptr, longer_than)
+
+
+def _share_from_hubs(host: HostGraph, part: Part, n_hubs: int) -> float:
+    """The share of the part's edges that leave the vertices with the most."""
+    out_degrees = np.sort(part.degrees[0])
+    return int(out_degrees[-n_hubs:].sum()) / max(part.incoming.m, 1)
+
+
+def _hubs_first(device: Device, part: Part) -> Array:
+    """Each vertex's place, as uint32, in order of falling out-degree."""
+    order = stable_order(device, -device.upload(part.degrees[0], np.int32))
+    place = device.xp.empty(part.n, np.uint32)
+    place[order] = device.xp.arange(part.n, dtype=np.uint32)
+    return place

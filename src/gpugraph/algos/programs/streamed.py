@@ -2,39 +2,32 @@
 
 Only masters hold values and vertex data. A mirror holds what its master sends, and the total of the
 messages that reach it along this rank's edges. It also holds any columns that a message reads of
-its target. In a sweep, each rank reduces its chunks, mirrors
-send their totals to their masters, and the masters update and tell their mirrors.
+its target. In a sweep, each rank reduces its edges, mirrors send their totals to their masters, and
+the masters update and tell their mirrors. Each rank's share of the sums goes with one of those
+steps.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.programs.data import Column, GraphColumn, ProgramData, SweepResult
-from gpugraph.algos.programs.engines import (
-    LONG_ROW_TURNS,
-    SHARD_METHODS,
-    Engine,
-    fitting_team_size,
-)
-from gpugraph.algos.programs.reducers import (
-    RankProgram,
-    Reducer,
-    ShardReducer,
-    TeamReducer,
-    ThreadReducer,
-)
-from gpugraph.distributed.mirrors import Mirrors
-from gpugraph.kernels.programs import program_kernels, warp_engines
-from gpugraph.kernels.programs.types import INITIAL_SWEEP, LongRows, RankState
-from gpugraph.layouts import directions
-from gpugraph.layouts.chunks import ChunkStream, HostArray
+from gpugraph.algos.parts import chunks_of, own_part, own_routes, uploaded
+from gpugraph.algos.programs.data import Column, GraphColumn, ProgramData, SweepResult, copy_on
+from gpugraph.algos.programs.engines import Engine
+from gpugraph.algos.programs.reducers import RankProgram, choose_reducer
+from gpugraph.distributed.mirrors import Channel, Mirrors, empty_bitset
+from gpugraph.distributed.routes import Route, Routes
+from gpugraph.kernels.programs import program_kernels
+from gpugraph.kernels.programs.types import INITIAL_SWEEP, RankState
+from gpugraph.layouts.chunks import Block, HostArray
 from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.in_edges import cut_long_rows
 from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array, itemsize, to_host
 from gpugraph.runtime.device import Device
 
@@ -50,130 +43,157 @@ def sweep(
     engine: Engine,
     max_sweeps: int,
 ) -> SweepResult:
-    """Sweep until the program converges, or `max_sweeps` times. The values return on the host."""
-    device, xp = call.device, call.xp
-    program = steps.binding.program
-    host = call.host_graph
-    edges = directions.along_on_host(host, direction)
-    part = call.part(edges)
+    """Sweep until the program converges, or `max_sweeps` times."""
+    device, comm = call.device, call.comm
     kernels = program_kernels(device)
-    columns = [*data.values.values(), *data.vertex_data.values()]
-    target_types = [columns[place].dtype for place in steps.binding.target_columns]
-    exchanged_types = *steps.binding.sent_types, *steps.binding.total_types, *target_types
-    call.require(part.n * itemsize(*exchanged_types))
-    mirrors = Mirrors(device, call.comm, part, is_both_ways=steps.reads_target)
-    state = RankState(
-        sent=tuple(xp.zeros(part.n, dtype) for dtype in steps.binding.sent_types),
-        totals=tuple(xp.full(part.n, identity) for identity in steps.identity),
-        sums=xp.zeros(steps.sum_count),
-        changed=mirrors.changed,
-        first_master=part.masters.start,
-        end_of_masters=part.masters.stop,
+    with comm.on_host():
+        part = own_part(call, direction)
+        rows = part.incoming
+        edge_columns = [_edge_column(call, part, one) for one in data.edge_data.values()]
+    column_bytes = itemsize(*(column.dtype for column in edge_columns))
+    reducer = choose_reducer(call, part, steps, engine, column_bytes)
+    program, mirrors = _start(call, part, steps, data, reducer.sent_at)
+    besides = mirrors.scratch_bytes + reducer.fixed_bytes
+    edges = chunks_of(
+        call, rows, edge_columns, reducer.chunk_scratch, besides, renumbered=reducer.sent_at
     )
-    vertex_columns = [_masters_column(device, host, part, column) for column in columns]
-    targets = [xp.zeros(part.n, dtype) for dtype in target_types]
-    for place, with_mirrors in zip(steps.binding.target_columns, targets, strict=True):
-        with_mirrors[part.masters] = vertex_columns[place]
-        vertex_columns[place] = with_mirrors[part.masters]
-    edge_columns = [_edge_column(host, direction, part, one) for one in data.edge_data.values()]
-    parameters = list(data.parameters.values())
-    on_rank = RankProgram(device, steps, state, vertex_columns, parameters, targets)
-    no_edges = [xp.empty(0, column.dtype) for column in edge_columns]
+    no_edges = [call.xp.empty(0, column.dtype) for column in edge_columns]
     history = [np.empty((0, steps.sum_count))]
 
-    reducer = _choose_reducer(on_rank, engine, edges, part, edge_columns)
-    edge_bytes = call.edge_budget(mirrors.scratch_bytes(*exchanged_types) + reducer.fixed_bytes)
-    stream = ChunkStream(
-        device, part.incoming, edge_bytes, edge_columns, None, reducer.chunk_scratch, is_reread=True
-    )
-    # The library's own minima only fall, so a mirror can keep its total, and send only a lower one.
-    reset_to = () if program.built_in and program.fresh else steps.identity
+    def update_masters() -> Array:
+        is_initial = program.sweep == INITIAL_SWEEP
+        now = program.data(no_edges)
+        return kernels.update_masters(device, steps, now, program.state, is_initial)
 
-    def combine_totals(masters: Array, received: list[Array]) -> None:
-        kernels.combine_totals(device, steps, state.totals, masters, tuple(received))
+    def has_converged(channel: Channel | None, own_sums: Array, number: int) -> bool:
+        """Take the step, and with it add up the sums of the sweep with that number."""
+        step = channel.run if channel else comm.allgather
+        sums = np.sum(step(device.download(own_sums)), axis=0)
+        program.state = program.state._replace(sums=tuple(sums.tolist()))
+        if number == INITIAL_SWEEP:
+            return False
+        history.append(np.atleast_2d(sums))
+        then = replace(program, sweep=number).data(no_edges)
+        return kernels.is_finished(device, steps, then, program.state.sums)
 
-    def end_sweep() -> bool:
-        """Update the masters, and return whether the program has converged."""
-        is_initial, now = on_rank.sweep == INITIAL_SWEEP, on_rank.data(no_edges)
-        sums = sum(
-            call.comm.allgather(kernels.update_masters(device, steps, now, state, is_initial))
-        )
-        state.sums[:] = device.upload(sums)
-        on_rank.sweep += 1
-        if not is_initial:
-            history.append(np.atleast_2d(sums))
-            if kernels.is_finished(device, steps, now, state.sums):
-                return True
-        mirrors.broadcast([*state.sent, *targets], mirrors.changed)
-        return False
-
-    converged = end_sweep()
+    # Without a broadcast, the sums wait for the next sweep's totals, which may prove needless.
+    sums_wait = not (mirrors.broadcast or steps.message_waits or call.streamed)
     with call.progress(None, "sweep") as bar:
-        while on_rank.sweep < max_sweeps and not converged:
-            for chunk, arrays in stream.chunks():
+        while True:
+            own_sums, number = update_masters(), program.sweep
+            program.sweep += 1
+            is_last = program.sweep == max_sweeps
+            if is_last or not sums_wait:
+                converged = has_converged(None if is_last else mirrors.broadcast, own_sums, number)
+                if converged or is_last:
+                    break
+            for chunk, arrays in edges.chunks():
                 if len(chunk.indices):
-                    reducer.reduce(chunk, arrays)
-            mirrors.reduce(state.totals, combine_totals, reset_to)
-            converged = end_sweep()
+                    reducer.reduce(program, chunk, arrays)
+            if sums_wait:
+                if converged := has_converged(mirrors.reduce, own_sums, number):
+                    break
+            elif mirrors.reduce:
+                mirrors.reduce.run(None)
             bar.advance(1)
     mirrors.log_traffic()
-    values = [call.allgather(column) for column in vertex_columns[: len(data.values)]]
+    values = [call.allgather(column) for column in program.vertex_columns[: len(data.values)]]
     return SweepResult.of(values, history, converged)
 
 
-def _choose_reducer(
-    program: RankProgram, engine: Engine, host: HostGraph, part: Part, edge_columns: list[HostArray]
-) -> Reducer:
-    if (warps := warp_engines(program.device)) is None:
-        return ThreadReducer(program)
-    if engine.method in SHARD_METHODS:
-        column_bytes = itemsize(*(column.dtype for column in edge_columns))
-        return ShardReducer(program, warps, engine, part.n, column_bytes)
-    team_size = engine.team_size_for(host.layout(_fitting_team_size_of, part))
-    long_rows = host.layout(_long_rows, part, LONG_ROW_TURNS * team_size)
-    return TeamReducer(program, warps, engine.block_size, team_size, part.incoming, long_rows)
+def _start(
+    call: Call, part: Part, steps: Steps, data: ProgramData, sent_at: Array | None
+) -> tuple[RankProgram, Mirrors]:
+    """The program before its initial sweep, and the steps that keep its mirrors up to date."""
+    device, xp, binding = call.device, call.xp, steps.binding
+    columns = [*data.values.values(), *data.vertex_data.values()]
+    target_types = [columns[place].dtype for place in binding.target_columns]
+    call.require(part.n * itemsize(*binding.sent_types, *binding.total_types, *target_types))
+    routes = own_routes(call, part, is_both_ways=steps.reads_target)
+    name = "routes of programs", steps.reads_target, sent_at is None
+    (reduce, broadcast), received_at = call.kept(
+        part, name, partial(_into_state, device, part, routes, sent_at)
+    )
+    del routes
+    n_totals = part.n + (len(reduce.receivers.rows) if reduce else 0)
+    nothing = xp.empty(0, np.uint32)
+    state = RankState(
+        sent=tuple(xp.zeros(part.n, dtype) for dtype in binding.sent_types),
+        totals=tuple(xp.full(n_totals, identity) for identity in steps.identity),
+        sums=steps.zero_sums,
+        new_totals=empty_bitset(device, part.n),
+        new_sent=empty_bitset(device, part.n) if broadcast else nothing,
+        first_master=part.masters.start,
+        end_of_masters=part.masters.stop,
+        sent_at=nothing if sent_at is None else sent_at[part.masters],
+        received_at=received_at,
+    )
+    vertex_columns = [_masters_column(call, part, column) for column in columns]
+    targets = [xp.zeros(part.n, dtype) for dtype in target_types]
+    for place, with_mirrors in zip(binding.target_columns, targets, strict=True):
+        with_mirrors[part.masters] = vertex_columns[place]
+        vertex_columns[place] = with_mirrors[part.masters]
+
+    # The library's own minima only fall, so a mirror can keep its total, and send only a lower one.
+    reset_to = () if binding.program.built_in and binding.program.fresh else steps.identity
+    channel = partial(Channel, device, call.comm)
+    mirrors = Mirrors(
+        call.comm,
+        channel(reduce, state.totals, state.new_totals, reset_to) if reduce else None,
+        channel(broadcast, [*state.sent, *targets], state.new_sent) if broadcast else None,
+    )
+    parameters = list(data.parameters.values())
+    return RankProgram(steps, state, vertex_columns, parameters, targets), mirrors
 
 
-def _fitting_team_size_of(host: HostGraph, part: Part) -> int:
-    return fitting_team_size(Device(), part.incoming.indptr)
+def _into_state(
+    device: Device, part: Part, routes: Routes, sent_at: Array | None
+) -> tuple[Routes, Array]:
+    """The routes between places in a `RankState`, and its `received_at`.
+
+    Each total that arrives gets a place of its own, so that all can be stored at once. A master
+    then combines its totals in the order of the ranks, whatever the reduction is.
+    """
+    xp = device.xp
+    reduce, broadcast = routes
+    received_at = xp.empty(0, np.uint32)
+    if reduce:
+        masters = reduce.receivers.rows
+        order = stable_order(device, masters)
+        places = xp.empty_like(masters)
+        places[order] = xp.arange(part.n, part.n + len(masters), dtype=np.uint32)
+        own = xp.arange(part.masters.start, part.masters.stop + 1, dtype=np.uint32)
+        received_at = (xp.searchsorted(masters.take(order), own) + part.n).astype(np.uint32)
+        reduce = reduce._replace(receivers=reduce.receivers._replace(rows=places))
+    if broadcast and sent_at is not None:
+        broadcast = Route(*(side._replace(rows=sent_at.take(side.rows)) for side in broadcast))
+    return Routes(reduce, broadcast), received_at
 
 
-def _long_rows(host: HostGraph, part: Part, longer_than: int) -> LongRows:
-    cpu = Device()
-    with cpu.locked():
-        return cut_long_rows(cpu, part.incoming.indptr, longer_than)
-
-
-def _masters_column(device: Device, host: HostGraph, part: Part, column: Column) -> Array:
+def _masters_column(call: Call, part: Part, column: Column) -> Array:
     """The masters' rows of a vertex column, on the device. The caller's array is never shared."""
     if isinstance(column, np.generic):
-        return device.xp.full(part.owned.stop - part.owned.start, column)
+        return call.xp.full(part.owned.stop - part.owned.start, column)
     if isinstance(column, GraphColumn):
-        return host.layout(_built_vertex_column, column).on(device, part.owned)
-    return device.upload(np.array(to_host(column[part.owned])))
+        return uploaded(call, call.host_graph.layout(_built_vertex_column, part, column))
+    return copy_on(call.device, column[part.owned])
 
 
-def _edge_column(host: HostGraph, direction: str, part: Part, column: Column) -> HostArray:
+def _edge_column(call: Call, part: Part, column: Column) -> HostArray:
     """The part's entries of an edge column, in the order of its incoming rows."""
     if isinstance(column, GraphColumn):
-        return host.layout(_built_edge_column, direction, part, column)
-    return _of_part(host, direction, part, to_host(column), column.dtype)
+        return call.host_graph.layout(_built_edge_column, part, column)
+    values = to_host(column)
+    return part.column(lambda block: values[block.entries], column.dtype, is_incoming=True)
 
 
-def _built_vertex_column(host: HostGraph, column: GraphColumn) -> HostArray:
-    return HostArray(column.on_host(host, *column.arguments).astype(column.dtype), column.dtype)
+def _built_vertex_column(host: HostGraph, part: Part, column: GraphColumn) -> HostArray:
+    rows = range(part.owned.start, part.owned.stop)
+    values = column.on_host(host, Block(rows, host.rows.entries(rows)), *column.arguments)
+    return HostArray(values.astype(column.dtype), column.dtype)
 
 
-def _built_edge_column(
-    host: HostGraph, direction: str, part: Part, column: GraphColumn
-) -> HostArray:
-    return _of_part(host, direction, part, column.on_host(host, *column.arguments), column.dtype)
-
-
-def _of_part(
-    host: HostGraph, direction: str, part: Part, values: np.ndarray, dtype: np.dtype
-) -> HostArray:
-    edges = directions.along_on_host(host, direction)
-    if edges is not host:
-        values = directions.at_origins(np, values, edges.csr.weights, host.m, direction)
-    return part.column(values[: edges.m], dtype, is_incoming=True)
+def _built_edge_column(host: HostGraph, part: Part, column: GraphColumn) -> HostArray:
+    return part.column(
+        lambda block: column.on_host(host, block, *column.arguments), column.dtype, is_incoming=True
+    )

@@ -45,7 +45,7 @@ def sweep(
         if not call.graph.n_vertices:
             empty = [call.home.xp.empty(0, column.dtype) for column in data.values.values()]
             return SweepResult.of(empty, history, True)
-        if call.streamed:
+        if call.partitioned:
             return streamed.sweep(call, program.direction, steps, data, engine, max_sweeps)
         graph = call.device_graph
         edges = directions.along(graph, program.direction)

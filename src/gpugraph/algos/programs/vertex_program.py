@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.programs.data import Column, SweepResult, weight_column
+from gpugraph.algos.programs.data import Column, SweepResult, copy_on, weight_column
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.result import Result
 from gpugraph.algos.programs.sweeps import sweep
@@ -36,8 +36,6 @@ from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.programs.binding import IS_SOURCE, REDUCTIONS, Program
 from gpugraph.kernels.programs.functions import freeze
-from gpugraph.runtime.arrays import is_on_gpu
-from gpugraph.runtime.device import Device
 
 __all__ = ["VertexProgram", "run"]
 
@@ -253,8 +251,11 @@ def run(
             read = graph_weights(call, "this program", adds_up=frozen.reduce == "sum")
             weights["weight"] = weight_column(read)
         fields = data.values
-        if not call.streamed:  # resident sweeps overwrite the values
-            fields = {name: _copy_on(call.device, column) for name, column in fields.items()}
+        if not call.partitioned:  # sweeps over a whole graph overwrite the values
+            fields = {
+                name: column if isinstance(column, np.generic) else copy_on(call.device, column)
+                for name, column in fields.items()
+            }
         all_data = data._replace(values=fields, edge_data={**weights, **data.edge_data})
         if program.active:
             with_sources = {**data.vertex_data, IS_SOURCE: _is_source(call, sources)}
@@ -266,13 +267,6 @@ def run(
     )
     final = dict(zip(values, columns, strict=True)) if isinstance(values, Mapping) else columns[0]
     return Result(final, sweeps, converged, dict(zip(dict(frozen.sums), history, strict=True)))
-
-
-def _copy_on(device: Device, column: Column) -> Column:
-    if isinstance(column, np.generic):
-        return column
-    uploaded = device.upload(column)
-    return uploaded.copy() if is_on_gpu(uploaded) == is_on_gpu(column) else uploaded
 
 
 def _is_source(call: Call, sources: np.ndarray | None) -> Column:

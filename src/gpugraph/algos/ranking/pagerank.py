@@ -34,6 +34,7 @@ from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.per_vertex import checked_amounts, in_row_order
 from gpugraph.kernels.csr import csr_kernels
+from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights, cast, ordered_bits
@@ -201,20 +202,19 @@ def has_weighted_edge(graph: DeviceGraph, weights: Weights) -> Array:
     return has_one
 
 
-def _shares_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
-    shares = weights.values.astype(np.float64)
+def _shares_on_host(host: HostGraph, block: Block, weights: Weights) -> np.ndarray:
+    shares = weights.values[block.entries].astype(np.float64)
     if weights.largest * host.n == math.inf:
         shares /= _WEIGHT_SCALE
-    for rows, entries in host.blocks():
-        tails = host.tails(rows) - rows.start
-        totals = np.bincount(tails, shares[entries])
-        shares[entries] /= np.where(totals == 0, 1, totals)[tails]
-    return shares
+    tails = host.rows.tails(block.rows) - block.rows.start
+    totals = np.bincount(tails, shares)
+    return shares / np.where(totals == 0, 1, totals)[tails]
 
 
-def _has_weighted_edge_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
-    has_one = host.out_degrees() > 0
-    has_one[has_one] = np.maximum.reduceat(weights.values, host.rows.indptr[:-1][has_one]) > 0
+def _has_weighted_edge_on_host(host: HostGraph, block: Block, weights: Weights) -> np.ndarray:
+    has_one = host.rows.lengths(block.rows) > 0
+    starts = host.rows.indptr[block.rows.start : block.rows.stop][has_one] - block.entries.start
+    has_one[has_one] = np.maximum.reduceat(weights.values[block.entries], starts) > 0
     return has_one
 
 

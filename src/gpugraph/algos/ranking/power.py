@@ -23,6 +23,7 @@ from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
 from gpugraph.kernels.csr import csr_kernels
+from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.directions import size_along
 from gpugraph.layouts.host_graph import HostGraph
@@ -176,5 +177,5 @@ def _scaled(graph: DeviceGraph, weights: Weights) -> Array:
     return scaled
 
 
-def _scaled_on_host(host: HostGraph, weights: Weights) -> np.ndarray:
-    return weights.values.astype(np.float64) / (weights.largest or 1)
+def _scaled_on_host(host: HostGraph, block: Block, weights: Weights) -> np.ndarray:
+    return weights.values[block.entries].astype(np.float64) / (weights.largest or 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.runner import run_driver
-from gpugraph.algos.structure.entries import in_blocks
+from gpugraph.algos.structure.entries import home_of, in_blocks
 from gpugraph.algos.weights import graph_weights
 from gpugraph.graph.arguments import DIRECTIONS, check_choice, check_flag
 from gpugraph.graph.coerce import GraphLike, as_placed
@@ -31,14 +31,14 @@ def degree(
     placed = as_placed(graph, directed, device)
 
     def driver(call: Call) -> Array:
-        xp = call.home.xp
+        xp = home_of(call).xp
         if not (weighted or placed.data.loops or (placed.directed and direction != "out")):
-            rows = call.host_graph.rows if call.streamed else call.device_graph.outgoing
+            rows = call.host_graph.rows if call.partitioned else call.device_graph.outgoing
             return xp.diff(rows.indptr).astype(np.int64)
         weights = graph_weights(call, "a degree", adds_up=True).values if weighted else None
         totals = xp.zeros(placed.n_vertices)
         for tails, heads, amounts in in_blocks(call, weights):
-            amounts = cast(call.home, amounts, np.float64) if weighted else xp.ones(len(tails))
+            amounts = cast(home_of(call), amounts, np.float64) if weighted else xp.ones(len(tails))
             if not placed.directed:  # every other edge is stored from both its ends
                 is_loop = tails == heads
                 xp.add.at(totals, tails[is_loop], amounts[is_loop])

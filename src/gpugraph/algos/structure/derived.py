@@ -13,7 +13,7 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.components.strong import strong_components
 from gpugraph.algos.components.weak import connected_components
 from gpugraph.algos.runner import run_driver
-from gpugraph.algos.structure.entries import in_blocks
+from gpugraph.algos.structure.entries import home_of, in_blocks
 from gpugraph.graph.arguments import check_duplicates, check_flag, listed_rows
 from gpugraph.graph.coerce import wrap
 from gpugraph.graph.data import GraphData
@@ -37,9 +37,9 @@ def subgraph(graph: PlacedGraph, rows_or_mask: Any) -> PlacedGraph:
         raise ValueError(f"rows_or_mask holds {repeats[0]} twice; list each row once")
 
     def inside(call: Call, edges: Edges) -> Edges:
-        renumber = call.home.upload(new_row).take
+        renumber = home_of(call).upload(new_row).take
         tails, heads = renumber(edges.tails), renumber(edges.heads)
-        kept = call.home.xp.flatnonzero((tails != LEFT_OUT) & (heads != LEFT_OUT))
+        kept = home_of(call).xp.flatnonzero((tails != LEFT_OUT) & (heads != LEFT_OUT))
         return Edges(tails.take(kept), heads.take(kept), edges.weights.take(kept))
 
     (csr, _), loops = _rebuilt(graph, inside, len(rows))
@@ -103,7 +103,7 @@ def _rebuilt(
     built: list[tuple[Merged, int]] = []  # not returned, since the runner would move its arrays
 
     def driver(call: Call) -> None:
-        home, weights = call.home, graph.data.csr.weights
+        home, weights = home_of(call), graph.data.csr.weights
         blocks = in_blocks(call, home.upload(weights, weight_type(weights.dtype)))
         parts = zip(*(change(call, block) for block in blocks), strict=True)
         edges = Edges(*(part[0] if len(part) == 1 else np.concatenate(part) for part in parts))

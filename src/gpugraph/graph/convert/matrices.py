@@ -12,9 +12,10 @@ from gpugraph.graph.convert import adjacency
 from gpugraph.graph.convert.tensors import SparseTensor
 from gpugraph.graph.ids import is_pandas
 from gpugraph.kernels.primitives.types import WeightedCsr
-from gpugraph.layouts.checks import Findings, MatrixChunks, out_of_range
+from gpugraph.layouts.checks import Findings, MatrixChunks, is_sound_in_shares, out_of_range
 from gpugraph.layouts.edges import Edges, merge
 from gpugraph.runtime.arrays import Array, is_gpu_matrix, is_on_gpu, to_host
+from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
 
 MAX_VERTICES = 2**31 - 1  # rows are int32
@@ -81,11 +82,15 @@ def canonical(
     return csr, chunks, chunks.check(), len(csr.indices) < len(edges.tails)
 
 
-def verify(device: Device, csr: WeightedCsr, directed: bool, loops: int, origin: str) -> None:
-    """Raise unless a saved graph's arrays are what its header says."""
+def verify(
+    device: Device, comm: Comm, csr: WeightedCsr, directed: bool, loops: int, origin: str
+) -> None:
+    """Raise unless a saved graph's arrays are what its header says. The ranks share the work."""
     try:
         if len(_checked_csr(*csr, csr.n).indices) != len(csr.indices):
             raise ValueError("its indptr ends before its indices do")
+        if comm.size > 1 and is_sound_in_shares(comm, csr, directed, loops):
+            return
         chunks = MatrixChunks(device, csr)
         if chunks.check() != (True, loops):
             raise ValueError("its rows are not sorted, or its loops are miscounted")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, cast
 
-from gpugraph.kernels.communities.batched import MoveKernels
+import numpy as np
+
+from gpugraph.kernels.communities.batched import MoveKernels, PassSteps
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.primitives.types import Integer, WeightedCsr
 from gpugraph.runtime.arrays import Array
@@ -80,10 +82,15 @@ class CommunityKernels(Protocol[OnDevice]):
     ) -> Array:
         """Make the same moves, adding up links by sorting."""
 
+    def hashing_steps(
+        self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
+    ) -> PassSteps:
+        """The steps of `move_by_hashing`, for a driver that must act between its batches."""
+
     def hashing_kernels(
         self, device: OnDevice, /, level: Level, state: MoveState, plan: Plan
     ) -> MoveKernels:
-        """The steps of `move_by_hashing`, for a driver that brings the rows itself.
+        """Its steps for a driver that also brings the rows itself.
 
         Of `level`, only the degrees and `longest_row` are read.
         """
@@ -94,11 +101,19 @@ class CommunityKernels(Protocol[OnDevice]):
         """The steps of `move_by_sorting`, likewise."""
 
     def contract_level(
-        self, device: OnDevice, /, level: Level, label: Array, degree: Array, scratch_entries: int
+        self,
+        device: OnDevice,
+        /,
+        level: Level,
+        label: Array,
+        degree: Array,
+        scratch_entries: int,
+        dtype: type = np.float32,
     ) -> Level:
         """The graph of the groups, which have these degrees.
 
-        It has no loops, and is built about `scratch_entries` at a time.
+        It has no loops, and is built about `scratch_entries` at a time. Weights of the `dtype`
+        int64 are exact sums in each row's `contraction_scale`, for a contraction to add up again.
         """
 
     def fetch_rows(

@@ -8,8 +8,9 @@ ranges nor their order can change the answer.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -52,9 +53,62 @@ class Span(NamedTuple):
     entries: int
 
 
+class Pass(NamedTuple):
+    """A pass whose active vertices have been dealt into batches."""
+
+    # For each batch that has any, in order: a function in which they choose their moves.
+    batches: dict[int, Callable[[], Proposals]]
+    gain: Callable[[], int]  # of the moves that they have chosen
+
+
+class PassSteps(NamedTuple):
+    start: Callable[[int], Pass]  # it takes the pass's number, and clears `active`
+    commit: Callable[[int, int, Proposals], None]  # as in `MoveKernels`
+
+
+class Rows(Protocol):
+    """Where the rows of a level's vertices come from."""
+
+    def offsets_of(self, vertices: Array) -> Array:
+        """Where each of these rows would start if they lay end to end, and one more."""
+
+    def range_entries(self, largest_batch: int) -> int:
+        """How many entries to work on at a time, beside a batch of so many vertices."""
+
+    def fetch(self, vertices: Array, offsets: Array, entries: int) -> tuple[Level, Array]:
+        """A level on the device that holds at least these rows, and their offsets for `Propose`."""
+
+
+class ResidentRows(Rows):
+    def __init__(self, device: Device, level: Level) -> None:
+        self._xp = device.xp
+        self._level = level
+
+    def offsets_of(self, vertices: Array) -> Array:
+        offsets = self._xp.zeros(len(vertices) + 1, np.int32)
+        lengths = self._xp.diff(self._level.indptr.view(np.int32)).take(vertices)
+        self._xp.cumsum(lengths, dtype=np.int32, out=offsets[1:])
+        return offsets
+
+    def range_entries(self, largest_batch: int) -> int:
+        max_entries = max(len(self._level.indices) // RANGES_PER_LEVEL, MIN_RANGE_ENTRIES)
+        return min(max_entries, MAX_RANGE_ENTRIES)
+
+    def fetch(self, vertices: Array, offsets: Array, entries: int) -> tuple[Level, Array]:
+        return self._level, offsets
+
+
 def move_vertices(device: Device, level: Level, plan: Plan, kernels: MoveKernels) -> Array:
     """Run all the passes over a level that is on the device, and return the gain of each."""
-    return until_converged(plan, lambda number: _run_pass(device, level, kernels, number))
+    steps = in_ranges(device, ResidentRows(device, level), kernels)
+
+    def run_pass(pass_number: int) -> int:
+        batches, gain = steps.start(pass_number)
+        for batch_number, choose in batches.items():
+            steps.commit(pass_number, batch_number, choose())
+        return gain()
+
+    return until_converged(plan, run_pass)
 
 
 def until_converged(plan: Plan, run_pass: Callable[[int], int]) -> np.ndarray:
@@ -69,52 +123,40 @@ def until_converged(plan: Plan, run_pass: Callable[[int], int]) -> np.ndarray:
     return pass_gains
 
 
-def _run_pass(device: Device, level: Level, kernels: MoveKernels, pass_number: int) -> int:
-    xp = device.xp
-    vertices, batch_numbers = kernels.list_active(pass_number)
-    if not len(vertices):
-        return 0
-    offsets = xp.zeros(len(vertices) + 1, np.int32)
-    xp.cumsum(xp.diff(level.indptr.view(np.int32)).take(vertices), dtype=np.int32, out=offsets[1:])
-    batches = batch_spans(device, batch_numbers, offsets)
-    del batch_numbers
-    max_entries = max(len(level.indices) // RANGES_PER_LEVEL, MIN_RANGE_ENTRIES)
-    max_entries = min(max_entries, MAX_RANGE_ENTRIES)
+def in_ranges(device: Device, rows: Rows, kernels: MoveKernels) -> PassSteps:
+    """The steps of passes whose batches choose a range of vertices at a time."""
 
-    def propose(batch_number: int, proposals: Proposals, offsets: Array, entries: int) -> Integer:
-        return kernels.propose(level, pass_number, batch_number, proposals, offsets)
+    def start(pass_number: int) -> Pass:
+        vertices, batch_numbers = kernels.list_active(pass_number)
+        if not len(vertices):
+            return Pass({}, lambda: 0)
+        offsets = rows.offsets_of(vertices)
+        spans = _batch_spans(device, batch_numbers, offsets)
+        del batch_numbers
+        max_entries = rows.range_entries(max(span.end - span.first for span in spans.values()))
+        gain = 0
 
-    def commit(batch_number: int, proposals: Proposals) -> None:
-        kernels.commit(pass_number, batch_number, proposals)
+        def choose(number: int, batch: Span) -> Proposals:
+            nonlocal gain
+            choices = device.xp.empty((2, batch.end - batch.first), np.uint32)
+            proposals = Proposals(vertices[batch.first : batch.end], *choices)
+            in_batch = offsets[batch.first : batch.end + 1]
+            for first, end, entries in cut_into_ranges(
+                device, in_batch, batch.entries, max_entries
+            ):
+                in_range = Proposals(*(column[first:end] for column in proposals))
+                level, fetched = rows.fetch(in_range.vertex, in_batch[first : end + 1], entries)
+                gain += kernels.propose(level, pass_number, number, in_range, fetched)
+                del level, fetched
+            return proposals
 
-    return run_batches(device, vertices, offsets, batches, max_entries, propose, commit)
+        batches = {number: partial(choose, number, span) for number, span in spans.items()}
+        return Pass(dict(batches), lambda: int(gain))
 
-
-def run_batches(
-    device: Device,
-    vertices: Array,
-    offsets: Array,
-    batches: dict[int, Span],
-    max_entries: int,
-    propose: Callable[[int, Proposals, Array, int], Integer],
-    commit: Callable[[int, Proposals], None],
-) -> int:
-    """For each batch, `propose` for each of its ranges and then `commit`. Returns the gain."""
-    gain = 0
-    for batch_number, batch in batches.items():
-        choices = device.xp.empty((2, batch.end - batch.first), np.uint32)
-        proposals = Proposals(vertices[batch.first : batch.end], *choices)
-        batch_offsets = offsets[batch.first : batch.end + 1]
-        for first, end, entries in cut_into_ranges(
-            device, batch_offsets, batch.entries, max_entries
-        ):
-            in_range = Proposals(*(column[first:end] for column in proposals))
-            gain += propose(batch_number, in_range, batch_offsets[first : end + 1], entries)
-        commit(batch_number, proposals)
-    return int(gain)
+    return PassSteps(start, kernels.commit)
 
 
-def batch_spans(device: Device, batch_numbers: Array, offsets: Array) -> dict[int, Span]:
+def _batch_spans(device: Device, batch_numbers: Array, offsets: Array) -> dict[int, Span]:
     """Where each batch that has vertices lies in a list, which is sorted by batch and not empty."""
     xp = device.xp
     is_bound = xp.ones(len(offsets), bool)

@@ -13,6 +13,7 @@ from numpy import uint32 as u32
 
 from gpugraph.kernels.communities.gains import (
     ROW_BITS,
+    STAMPS,
     Batch,
     is_refining,
     needs_amounts,
@@ -45,7 +46,8 @@ def commit(
     """Take one of the `steps` for one proposal, which need not be a move."""
     vertex = proposals.vertex[at]
     target = proposals.target[at]
-    if not batch.is_crowded and state.active[vertex] != stamp_of(batch.number):
+    clears = not batch.is_crowded and batch.per_pass <= STAMPS
+    if clears and state.active[vertex] != stamp_of(batch.number):
         state.active[vertex] = 0
     if target == NOBODY:
         return

@@ -39,6 +39,7 @@ MAX_PASSES = 32  # over one level; later ones would gain too little to repay the
 # Slow convergence means that neighbours undo each other's moves, which more batches cure.
 PASSES_PER_DOUBLING = 4
 MAX_DOUBLINGS = 2
+STAMPS = 255  # that fit a uint8, beside 0
 
 
 class Batch(NamedTuple):
@@ -88,8 +89,9 @@ def stamp_of(batch_number: Integer) -> Integer:
     """What a batch writes to `active`.
 
     Once a vertex has chosen, any stamp but its own batch's is cleared, as it has seen those moves.
+    That needs a stamp for each batch, so with more batches than STAMPS, none is cleared.
     """
-    return u32(batch_number % 255 + 1)
+    return u32(batch_number % STAMPS + 1)
 
 
 def has_converged(plan: Plan, gain: Integer, total_gain: Integer) -> Flag:
@@ -263,3 +265,18 @@ def sum_bits(groups: int) -> int:
 def contraction_scale(volume: Integer, bits: int) -> Number:
     """The scale in which all the links of a group with this volume fit in so many bits."""
     return scale_for(volume, bits - HEADROOM_BITS)
+
+
+def contracted_link(level: Level, entry: Integer, scale: Number) -> Integer:
+    """What the entry adds to a sum in that scale. An int64 weight is such a sum already."""
+    if level.weights.itemsize == 8:
+        return i64(level.weights[entry])
+    return i64(scaled_weight(level, entry, scale))
+
+
+def store_contracted(weights: Array, entry: Integer, total: Integer, scale: Number) -> None:
+    """Store a sum in that scale: as it is in int64, or else rounded, in units of weight."""
+    if weights.itemsize == 8:
+        weights[entry] = total
+    else:
+        weights[entry] = f32(total) / scale

@@ -67,6 +67,19 @@ class CountingSort(Protocol):
     def transposed(self, rows: Csr, lists_entries: bool) -> Csr:
         """The columns as rows. They list where each entry was, or else its row."""
 
+    def count(self, rows: Array, lengths: Array, /) -> None:
+        """Add 1 to the length of each of these int32 rows."""
+
+    def place(self, rows: Array, values: Array, cursors: Array, placed: Array, /) -> None:
+        """Append each value to its row in `placed`, at a cursor that then moves on."""
+
+
+class SymmetryHash(Protocol):
+    """The test of symmetry that the host's cores can make a chunk at a time."""
+
+    def side_hashes(self, chunk: Chunk, weights: Array, columns: range, salt: int) -> int:
+        """The sum of `entries.side_hash` over the entries in these columns, in 64 bits."""
+
 
 def csr_kernels(device: Device) -> CsrKernels[Device]:
     if device.kind == "cpu":
@@ -89,3 +102,9 @@ def counting_sort() -> CountingSort:
     from gpugraph.kernels.csr.cpu import transpose
 
     return transpose
+
+
+def symmetry_hash() -> SymmetryHash:
+    from gpugraph.kernels.csr.cpu import checks
+
+    return checks

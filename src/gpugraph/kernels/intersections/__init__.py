@@ -78,8 +78,15 @@ class CountingKernels(Protocol[OnDevice]):
     def bitmap_pool(self, device: OnDevice, /, n: int, max_bytes: int) -> Array:
         """As many clear bitmaps of `n` bits as are useful and fit, but at least one."""
 
-    def add_to_ends(self, device: OnDevice, /, chunk: Chunk, counts: Array, totals: Array) -> None:
-        """Add each entry's count to the totals of both its ends."""
+    def count_between(
+        self, device: OnDevice, /, passing: Chunk, held: Chunk, totals: Array
+    ) -> None:
+        """Add to `totals` the triangles u > v > w with u passing and v held. Rows are oriented."""
+
+
+class HostOrientation(Protocol):
+    def oriented_rows(self, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array]:
+        """The indptr, in the dtype of the given one, and the heads of `orient`."""
 
 
 class ScanKernels(Protocol[OnDevice]):
@@ -142,3 +149,9 @@ def scan_kernels(device: Device) -> ScanKernels[Device]:
 
     on_gpu: ScanKernels[Gpu] = cuda
     return cast("ScanKernels[Device]", on_gpu)
+
+
+def host_orientation() -> HostOrientation:
+    from gpugraph.kernels.intersections.cpu import oriented
+
+    return oriented

@@ -1,14 +1,17 @@
-"""Kernels that pack and apply the values that masters and mirrors exchange, as in Gluon.
+"""Kernels that gather and apply the values that masters and mirrors exchange, as in Gluon.
 
-A field is an array with a value for each of a rank's vertices. It comes here viewed as unsigned
-integers, so that one kernel serves every dtype of a width. Bitsets and vertices are uint32.
+A field is an array with a value of 4 or 8 bytes for each of a rank's vertices. Bitsets are uint32.
+`forms` describes the messages.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, cast
 
-from gpugraph.kernels.primitives.types import Integer
+import numpy as np
+
+from gpugraph.kernels.mirrors.types import Apply, Gather, SharedVertices
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 
@@ -17,31 +20,35 @@ if TYPE_CHECKING:
 
 
 class MirrorKernels(Protocol[OnDevice]):
-    def gather_bits(self, device: OnDevice, /, bits: Array, vertices: Array) -> Array:
-        """A bitset whose bit i is bit vertices[i] of `bits`."""
+    """Each returns a function for every round of a call, which serves all ranks in one launch."""
 
-    def compact(self, device: OnDevice, /, bits: Array) -> Array:
-        """The places of the set bits, in order. `bits` must have at least one word."""
-
-    def gather(self, device: OnDevice, /, field: Array, vertices: Array, values: Array) -> None:
-        """Set `values` to field[vertices]."""
-
-    def reset(self, device: OnDevice, /, field: Array, vertices: Array, value: Integer) -> None:
-        """Set field[vertices] to `value`."""
-
-    def scatter(
+    def prepare_gather(
         self,
         device: OnDevice,
         /,
-        field: Array,
-        vertices: Array,
-        values: Array,
+        shared: SharedVertices,
+        fields: Sequence[Array],
         changed: Array,
-        keeps_lowest: bool,
-    ) -> None:
-        """Set field[vertices] to `values`, or with `keeps_lowest` to the lower of the two.
+        reset_to: Sequence[np.generic],
+        clears: bool,
+    ) -> Gather:
+        """Write the messages about the vertices whose bits are set in `changed`.
 
-        Each vertex whose value changes has its bit set in `changed`. None may come twice.
+        If `reset_to` has a value for each field, those that are sent are set to it. With `clears`,
+        all of `changed` is then cleared.
+        """
+
+    def prepare_store(
+        self, device: OnDevice, /, shared: SharedVertices, fields: Sequence[Array]
+    ) -> Apply:
+        """Overwrite the fields with the values received. No row may be shared with two ranks."""
+
+    def prepare_lower(
+        self, device: OnDevice, /, shared: SharedVertices, field: Array, marks: tuple[Array, Array]
+    ) -> Apply:
+        """Keep the lowest of values that are never negative.
+
+        Each vertex whose value falls has its bit set in both `marks`, which may be one bitset.
         """
 
 

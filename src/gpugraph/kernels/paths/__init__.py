@@ -64,13 +64,14 @@ class PathKernels(Protocol[OnDevice]):
         device: OnDevice,
         /,
         chunk: Chunk,
-        weights: Array | None,
+        weights: tuple[Array, WeightSummary] | None,
         search: StreamedSearch,
-        max_passes: int,
+        by_level: bool,
     ) -> None:
         """Relax the edges of the chunk's pending rows, then of those that this made pending.
 
-        That goes on for at most `max_passes`. Rows that are left over stay pending.
+        `weights` has the chunk's own, and a summary of the whole graph's. With `by_level`, it stops
+        after about one level of a breadth-first search. Any rows that are left over stay pending.
         """
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from gpugraph.runtime.arrays import Array, itemsize
 
-# The scratch of `relax_chunk` for each row: a frontier's two offsets, and the widest distance.
-RELAX_ROW_BYTES = itemsize(np.uint32, np.uint32, np.float64)
+# The scratch of `relax_chunk` for each row: two offsets, the widest distance, and two bits.
+RELAX_ROW_BYTES = itemsize(np.uint32, np.uint32, np.float64, np.uint8)
 
 
 class WeightSummary(Protocol):

@@ -8,18 +8,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
-import numpy as np
-
 from gpugraph.kernels.primitives.types import Chunk, Csr
 from gpugraph.kernels.programs.types import (
     BothWays,
     ConcatenatedWindows,
-    FieldArrays,
     FlatData,
     LongRows,
     RankState,
     RunSweeps,
     Shards,
+    Sums,
     Windows,
 )
 from gpugraph.runtime.arrays import Array
@@ -36,17 +34,6 @@ ItsSteps = TypeVar("ItsSteps", bound="Steps", contravariant=True)
 class ProgramKernels(Protocol[OnDevice, ItsSteps]):
     """What follows in a streamed sweep, once an engine has reduced the messages of every chunk."""
 
-    def combine_totals(
-        self,
-        device: OnDevice,
-        /,
-        steps: ItsSteps,
-        totals: FieldArrays,
-        vertices: Array,
-        received: FieldArrays,
-    ) -> None:
-        """Reduce the totals that were received from another rank into those of `vertices`."""
-
     def update_masters(
         self,
         device: OnDevice,
@@ -55,15 +42,13 @@ class ProgramKernels(Protocol[OnDevice, ItsSteps]):
         data: FlatData,
         state: RankState,
         is_initial: bool,
-    ) -> np.ndarray:
+    ) -> Array:
         """Update the masters from their totals, reset those, and return this rank's sums.
 
         In the initial sweep, the masters only send their values and add them to the sums.
         """
 
-    def is_finished(
-        self, device: OnDevice, /, steps: ItsSteps, data: FlatData, sums: Array
-    ) -> bool:
+    def is_finished(self, device: OnDevice, /, steps: ItsSteps, data: FlatData, sums: Sums) -> bool:
         """Whether the program ends, given the sums over all ranks."""
 
 
@@ -167,11 +152,12 @@ class WarpEngines(Protocol[OnDevice, ItsSteps]):
         chunk: Chunk,
         long_rows: LongRows,
         team_size: int,
+        hot_vertices: int,
         block_size: int | None,
         data: FlatData,
         state: RankState,
     ) -> None:
-        """As `ThreadEngine.reduce_by_threads`, with a team of lanes to each row."""
+        """As `ThreadEngine.reduce_by_threads`, with teams as in `prepare_teams`."""
 
 
 def steps_type(device: Device) -> type[Steps]:

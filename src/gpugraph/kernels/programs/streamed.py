@@ -1,14 +1,13 @@
 """What happens to one vertex in a streamed sweep, compiled for both devices.
 
 A streamed sweep goes in separate steps, so that edges can stream and ranks can talk. Each chunk's
-messages are reduced into `RankState.totals`. Other ranks' totals are combined with those, and then
-the masters update.
+messages are reduced into `RankState.totals`. Other ranks' totals arrive beside those, and each
+master combines its own as it updates.
 """
 
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs.steps import Steps
-from gpugraph.kernels.programs.types import FieldArrays, Fields, FlatData, RankState, Sums
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.programs.types import Fields, FlatData, RankState, Sums
 
 
 def record_total(
@@ -18,23 +17,13 @@ def record_total(
     if total != old_total:
         steps.store_total(state.totals, vertex, total)
         if not state.first_master <= vertex < state.end_of_masters:
-            steps.set_bit(state.changed, vertex)
-
-
-def combine_received(
-    steps: Steps, totals: FieldArrays, vertices: Array, received: FieldArrays, index: Integer
-) -> None:
-    """Reduce item `index` of another rank's totals into the total of vertices[index]."""
-    ours = steps.load_total(totals, vertices[index])
-    theirs = steps.load_total(received, index)
-    steps.store_total(totals, vertices[index], steps.combine(ours, theirs))
+            steps.set_bit(state.new_totals, vertex)
 
 
 def update_master(
     steps: Steps,
     data: FlatData,
     state: RankState,
-    sums: Sums,
     partial_sums: Sums,
     master: Integer,
     vertex: Integer,
@@ -49,9 +38,15 @@ def update_master(
     if not is_initial:
         total = steps.load_total(state.totals, vertex)
         steps.store_total(state.totals, vertex, steps.identity)
-        changed, current = steps.update_vertex(data, sums, master, old, total)
-    falls_silent = steps.is_active and not steps.is_silent(steps.load_sent(state.sent, vertex))
+        if len(state.received_at):
+            for at in range(state.received_at[master], state.received_at[master + 1]):
+                total = steps.combine(total, steps.load_total(state.totals, at))
+                steps.store_total(state.totals, at, steps.identity)
+        changed, current = steps.update_vertex(data, state.sums, master, old, total)
+    place = state.sent_at[master] if len(state.sent_at) else vertex
+    falls_silent = steps.is_active and not steps.is_silent(steps.load_sent(state.sent, place))
     if changed or is_initial or falls_silent:
-        steps.store_sent(state.sent, vertex, steps.send(data, current, changed))
-        steps.set_bit(state.changed, vertex)
+        steps.store_sent(state.sent, place, steps.send(data, current, changed))
+        if len(state.new_sent):
+            steps.set_bit(state.new_sent, place)
     return steps.add_to_sums(data, partial_sums, changed, old, current)

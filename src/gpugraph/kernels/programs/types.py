@@ -45,14 +45,18 @@ class BothWays(NamedTuple):
 
 
 class RankState(NamedTuple):
-    """What a streamed program keeps for all of a rank's vertices, both masters and mirrors."""
+    """What a partitioned program keeps for all of a rank's vertices, both masters and mirrors."""
 
     sent: FieldArrays
-    totals: FieldArrays  # of the messages so far in this sweep
-    sums: Array  # over all ranks, as the last sweep left them
-    changed: Array  # a bitset: of mirrors with a new total, and masters with something new to send
+    # Of the messages so far in this sweep: one for each vertex, and then those from other ranks.
+    totals: FieldArrays
+    sums: Sums  # over all ranks, as the last sweep left them
+    new_totals: Array  # a bitset of the mirrors that have one
+    new_sent: Array  # one of the places in `sent` that masters have changed; or empty, if unread
     first_master: int
     end_of_masters: int
+    sent_at: Array  # each master's place in `sent`; or empty, if that is in the vertices' order
+    received_at: Array  # where each master's totals from others start, and one more; or empty
 
 
 class LongRows(NamedTuple):

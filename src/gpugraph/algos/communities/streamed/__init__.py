@@ -1,1 +1,1 @@
-"""Levels whose edges are on the host, for a graph that is streamed or split among ranks."""
+"""Levels of which a device has only some rows, as a graph is streamed or split among ranks."""

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpugraph.algos.call import Call
 from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.batched import Rows
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
 from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, padded_indptr
@@ -17,6 +19,18 @@ from gpugraph.runtime.device import Device
 RESIDENT_SHARE = 0.5  # of the budget: if a rank's rows need no more, they stay on its device
 CHUNK_ENTRY_BYTES = itemsize(np.float32, np.uint32)  # a rounded weight, and `inner_edges`' index
 FETCHER_VERTEX_BYTES = itemsize(np.int64, np.uint32)  # the stored and the fetched rows' indptr
+# For each vertex, to list the active ones.
+LIST_BYTES = (
+    2 * itemsize(np.int64)  # its key, and the sort's copy
+    + itemsize(np.uint32, np.uint32, np.int64)  # the vertex, its batch and its offset
+)
+# For each vertex of a batch.
+PROPOSAL_BYTES = (
+    itemsize(np.uint32, np.uint32)  # its target, and its amount
+    + itemsize(np.int64, np.int64)  # its own link, and its best offer
+    + 2 * itemsize(np.int32)  # its offset as fetched, and a copy
+)
+ACTIVATION_BYTES = 2 * itemsize(np.uint8)  # for each vertex: its flag, as sent and as received
 
 
 class HostLevel(NamedTuple):
@@ -123,6 +137,36 @@ class Fetcher:
         entries += np.arange(len(entries))
         columns = [device.upload(one.values[entries], one.dtype) for one in self._level.columns]
         return _weighted_csr(device, self._indptr[:0], *columns)
+
+
+class FetchedRows(Rows):
+    """The rows `span`, for passes of moves. Unless `parent` is empty, they are for refinement."""
+
+    def __init__(
+        self, call: Call, level: HostLevel, span: range, parent: Array, scratch_bytes: int
+    ) -> None:
+        """Proposing takes `scratch_bytes` for each entry."""
+        self._call = call
+        self._level = level
+        self._parent = parent
+        rounded_bytes = itemsize(np.float32) * level.rounds_weights
+        self._entry_bytes = level.entry_bytes + scratch_bytes + rounded_bytes
+        budget_bytes = call.edge_budget((FETCHER_VERTEX_BYTES + LIST_BYTES) * level.rows.n)
+        self._fetcher = Fetcher(call.device, level, span, budget_bytes)
+
+    def offsets_of(self, vertices: Array) -> Array:
+        return self._fetcher.offsets_of(vertices)
+
+    def range_entries(self, largest_batch: int) -> int:
+        call, level = self._call, self._level
+        vertex_bytes = PROPOSAL_BYTES * largest_batch * call.comm.size
+        if call.comm.size > 1:
+            vertex_bytes += ACTIVATION_BYTES * level.rows.n
+        budget_bytes, limit = call.edge_budget(vertex_bytes), call.device.tuning.max_move_entries
+        return level.range_entries(call.device, budget_bytes, self._entry_bytes, limit)
+
+    def fetch(self, vertices: Array, offsets: Array, entries: int) -> tuple[Level, Array]:
+        return self._fetcher.fetch(vertices, offsets, entries, self._parent)
 
 
 def _weighted_csr(

@@ -14,8 +14,17 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.communities.levels import AnyLevel, Interior, ResidentLevel
 from gpugraph.algos.communities.streamed import contraction, moves
-from gpugraph.algos.communities.streamed.host_level import FETCHER_VERTEX_BYTES, HostLevel
-from gpugraph.kernels.communities import community_kernels
+from gpugraph.algos.communities.streamed.host_level import (
+    FETCHER_VERTEX_BYTES,
+    FetchedRows,
+    HostLevel,
+)
+from gpugraph.algos.communities.streamed.split_level import (
+    MAX_COPIED_ENTRIES,
+    roots_among_ranks,
+    split_level,
+)
+from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk
@@ -34,12 +43,13 @@ LEVEL_ENTRY_BYTES = itemsize(np.uint32, np.float32)  # an index and a weight
 LEVEL_VERTEX_BYTES = itemsize(np.uint32, np.int64)  # an offset and a degree
 RESIDENT_MARGIN = 8  # times a level's own bytes, for the levels after it and all their scratch
 MAX_RESIDENT_ENTRIES = 1 << 30  # the resident kernels count entries in 32 bits
-MAX_REPLICATED_ENTRIES = 1 << 22  # with several ranks, each finishes a level this small by itself
 
 
-def streamed_level(call: Call, graph: HostGraph, is_weighted: bool) -> StreamedLevel:
+def partitioned_level(call: Call, graph: HostGraph, is_weighted: bool) -> AnyLevel:
     """The graph's rows, as yet without degrees."""
     call.require(MIN_VERTEX_BYTES * graph.n)
+    if not call.streamed:
+        return split_level(call, graph, is_weighted)
     weights = graph.weight_column if is_weighted else None
     return StreamedLevel(call, HostLevel(graph.rows, weights, call.xp.empty(0, np.int64)))
 
@@ -99,20 +109,18 @@ class StreamedLevel(AnyLevel):
             indices = self._kernels.inner_edges(device, rows, label)[0]
             union_find.unite_chunk(device, chunk._replace(indices=indices), forest)
             del indices
-        comm = self._call.comm
-        if comm.size > 1:
-            # A rank's roots are a graph with one edge from each vertex.
-            indptr = device.xp.arange(self.n + 1, dtype=np.uint32)
-            for roots in comm.allgather(device.download(union_find.flatten(device, forest))):
-                union_find.unite_chunk(device, Chunk(0, indptr, device.upload(roots)), forest)
-        return union_find.flatten(device, forest)
+        return roots_among_ranks(device, self._call.comm, forest)
 
     def move_vertices(self, state: MoveState, plan: Plan, by_sorting: bool) -> Array:
         empty = self.device.xp.empty(0, np.uint32)
         no_rows = self._host.on_device(self.device, empty, empty)
         bind = self._kernels.sorting_kernels if by_sorting else self._kernels.hashing_kernels
         kernels = bind(self.device, no_rows, state, plan)
-        return moves.move_vertices(self._call, self._host, state, plan, kernels)
+        call = self._call
+        rows = FetchedRows(call, self._host, self._own_rows(), state.parent, kernels.entry_bytes)
+        steps = batched.in_ranges(self.device, rows, kernels)
+        bounds = call.bounds(self._host.rows)
+        return moves.move_vertices(self.device, call.comm, bounds, state, plan, steps)
 
     def contracted(self, label: Array, degree: Array, scratch_entries: int) -> AnyLevel:
         """The next level, resident if it fits. The call's budget sizes the scratch here."""
@@ -120,7 +128,7 @@ class StreamedLevel(AnyLevel):
         device = self.device
         coarse = contraction.contract(call, self._host, label, degree)
         rows = coarse.rows
-        max_entries = MAX_RESIDENT_ENTRIES if call.comm.size == 1 else MAX_REPLICATED_ENTRIES
+        max_entries = MAX_RESIDENT_ENTRIES if call.comm.size == 1 else MAX_COPIED_ENTRIES
         level_bytes = LEVEL_ENTRY_BYTES * rows.m + LEVEL_VERTEX_BYTES * rows.n
         fits = rows.m <= max_entries and RESIDENT_MARGIN * level_bytes <= call.edge_budget()
         if not all(call.comm.allgather(fits)):
@@ -148,5 +156,5 @@ class StreamedLevel(AnyLevel):
             sums[vertices] = sums_of(rows)[vertices]
         if self._call.comm.size > 1:
             own = self._own_rows()
-            sums[:] = self.device.upload(self._call.allgather(sums[own.start : own.stop]))
+            self.device.upload_to(sums, self._call.allgather(sums[own.start : own.stop]))
         return sums

@@ -10,7 +10,7 @@ from gpugraph.kernels.communities.cpu.groups import (
     sum_by_label,
 )
 from gpugraph.kernels.communities.cpu.links import degrees, inner_edges, rounded_weights
-from gpugraph.kernels.communities.cpu.moves import hashing_kernels, move_by_hashing
+from gpugraph.kernels.communities.cpu.moves import hashing_kernels, hashing_steps, move_by_hashing
 from gpugraph.kernels.communities.cpu.sorted_moves import move_by_sorting, sorting_kernels
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "degrees",
     "fetch_rows",
     "hashing_kernels",
+    "hashing_steps",
     "inner_edges",
     "move_by_hashing",
     "move_by_sorting",

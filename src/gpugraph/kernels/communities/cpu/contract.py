@@ -33,7 +33,12 @@ class Members(NamedTuple):
 
 
 def contract_level(
-    device: Device, level: Level, label: Array, degree: Array, scratch_entries: int
+    device: Device,
+    level: Level,
+    label: Array,
+    degree: Array,
+    scratch_entries: int,
+    dtype: type = np.float32,
 ) -> Level:
     n_groups = len(degree)
     members, most_entries = _list_members(level, label, n_groups)
@@ -48,7 +53,11 @@ def contract_level(
         device, offsets, m, min(scratch_entries, ENTRIES_PER_CALL)
     ):
         # Each row has space for all its members' entries. Pages that stay unused cost nothing.
-        rows = lengths, np.empty(entries, np.uint32), np.empty(entries, np.float32)
+        rows: tuple[Array, Array, Array] = (
+            lengths,
+            np.empty(entries, np.uint32),
+            np.empty(entries, dtype),
+        )
         _merge_rows(len(tables.key), level, label, degree, members, tables, first, end, *rows)
         indices, weights, longest = _without_gaps(offsets, first, end, indptr, *rows)
         parts.append((indices, weights))
@@ -122,13 +131,13 @@ def _merge_row(
         vertex = members.vertex[place]
         for entry in range(level.indptr[vertex], level.indptr[u32(vertex + 1)]):
             other = label[level.indices[entry]]
-            link = gains.scaled_weight(level, entry, scale)
+            link = gains.contracted_link(level, entry, scale)
             if other != group and link:
                 length = thread_hash.add(tables, thread, slots, length, other, link)
     for k in range(length):
         other, total = thread_hash.take(tables, thread, k)
         indices[start + k] = other
-        weights[start + k] = np.float32(total) / scale
+        gains.store_contracted(weights, start + k, total, scale)
     return length
 
 

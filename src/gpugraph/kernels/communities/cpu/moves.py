@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
-from gpugraph.kernels.communities.batched import MoveKernels
+from gpugraph.kernels.communities.batched import MoveKernels, PassSteps
 from gpugraph.kernels.communities.cpu.compiled import commits, gains, volumes
 from gpugraph.kernels.communities.gains import Batch, Decision, Mover
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
@@ -38,6 +38,11 @@ def move_by_hashing(device: Device, level: Level, state: MoveState, plan: Plan) 
         return batched.move_vertices(device, level, plan, kernels)
     tables = thread_hash.allocate(device, level.longest_row, 1)
     return _run_passes(level, state, plan, tables, state.active.view(bool).nonzero()[0])
+
+
+def hashing_steps(device: Device, level: Level, state: MoveState, plan: Plan) -> PassSteps:
+    kernels = hashing_kernels(device, level, state, plan)
+    return batched.in_ranges(device, batched.ResidentRows(device, level), kernels)
 
 
 def hashing_kernels(device: Device, level: Level, state: MoveState, plan: Plan) -> MoveKernels:

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy import float32 as f32
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
@@ -45,8 +44,7 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 MAX_SLOTS = 1 << 30  # in one range, so that slots are counted in 32 bits
-ENTRY_DTYPES = np.uint32, np.float32  # an index and a weight
-SLOT_BYTES = itemsize(np.int64, *ENTRY_DTYPES)  # a slot, and the entry that it may become
+SLOT_BYTES = itemsize(np.int64, np.uint32, np.float32)  # a slot, and the entry that it may become
 BUDGET_MARGIN = 2  # a range takes half of what is spare, and leaves the rest to the others' rows
 PACKED_PER_THREAD = 16  # slots; more need fewer searches for a group, but leave fewer threads
 # A range's report: the group after its last, its entries, its longest row, and its slots.
@@ -66,7 +64,12 @@ class Tables(NamedTuple):
 
 
 def contract_level(
-    gpu: Gpu, level: Level, label: Array, degree: Array, scratch_entries: int
+    gpu: Gpu,
+    level: Level,
+    label: Array,
+    degree: Array,
+    scratch_entries: int,
+    dtype: type = np.float32,
 ) -> Level:
     xp = gpu.xp
     n_groups = len(degree)
@@ -84,7 +87,7 @@ def contract_level(
         end, entries, longest, used = together(
             gpu, _fill, work, level, label, tables, packed, indptr
         )
-        indices, weights = (xp.empty(entries, dtype) for dtype in ENTRY_DTYPES)
+        indices, weights = xp.empty(entries, np.uint32), xp.empty(entries, dtype)
         threads = -(-used // (PACKED_PER_THREAD * WARP)) * WARP
         gpu.launch_1d(_pack, threads, tables, used, indices, weights)
         parts.append((indices, weights))
@@ -176,7 +179,7 @@ def _add_four_edges(
 @device_function
 def _add_edge(level: Level, tables: Tables, entry: Integer, group: Integer, other: Integer) -> None:
     scale = gains.contraction_scale(tables.degree[group], tables.sum_bits)
-    link = i64(gains.scaled_weight(level, entry, scale))
+    link = gains.contracted_link(level, entry, scale)
     if link:
         first = u32(tables.start[group] - tables.start[tables.first])
         slots = u32(tables.start[u32(group + 1)] - tables.start[group])
@@ -224,5 +227,6 @@ def _pack(tables: Tables, used: int, indices: Array, weights: Array) -> None:
                 scale = gains.contraction_scale(tables.degree[group], tables.sum_bits)
                 at = _full_before(tables, slot)
                 indices[at] = keyed_sums.key_in(held[k], tables.sum_bits)
-                weights[at] = f32(keyed_sums.sum_in(held[k], tables.sum_bits)) / scale
+                total = keyed_sums.sum_in(held[k], tables.sum_bits)
+                gains.store_contracted(weights, at, total, scale)
             slot = u32(slot + WARP)

@@ -1,12 +1,14 @@
 """Moving vertices between communities, with hash tables. One launch runs all of a level's passes.
 
 A pass starts by making its worklist. Then for each batch, teams sized to their rows propose moves,
-and after a grid barrier all of those are committed. When the edges are streamed, the host drives
-the passes, and a launch proposes for one range of one batch.
+and after a grid barrier all of those are committed. If ranks must talk between the batches, or the
+edges are streamed, the host drives the passes, and each of those steps is a launch.
 """
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +16,7 @@ from numpy import int64 as i64
 from numpy import uint32 as u32
 
 from gpugraph.kernels.communities import batched
-from gpugraph.kernels.communities.batched import MoveKernels
+from gpugraph.kernels.communities.batched import MoveKernels, Pass, PassSteps
 from gpugraph.kernels.communities.cuda import (
     high_degree,
     shared_hash,
@@ -45,7 +47,6 @@ if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
 
 WORK_PER_BLOCK = 4096  # vertices and entries; with fewer blocks, barriers are quicker
-FLAGS_PER_WORK = 8  # looking at so many vertices' flags counts as much as one entry
 VISITS_PER_ENTRY = 64  # the time that all of a level's passes can take, in edge visits
 # A kernel's uint32 counters: the tickets of `teams`, the grid's signals, and each pass's bin sizes.
 SIGNALS_AT = teams.TICKET_WORDS
@@ -58,13 +59,8 @@ def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Arr
     seconds = VISITS_PER_ENTRY * len(level.indices) / gpu.tuning.edges_per_second
     if gpu.card.has_watchdog and seconds > 1:  # too long for one launch
         return batched.move_vertices(gpu, level, plan, hashing_kernels(gpu, level, state, plan))
-    xp = gpu.xp
     merged = high_degree.tables_for_level(gpu, level)
-    places = len(level.degree) + len(merged.best_offer)  # each vertex, and each piece
-    vertex = xp.empty(places, np.uint32)
-    target = xp.empty(places, np.uint32)
-    amount = xp.empty_like(target) if needs_amounts(state) else target[:0]
-    proposals = Proposals(vertex, target, amount)
+    proposals = _new_worklist(gpu, state, len(level.degree), merged)
     pass_gains, counters = _new_counters(gpu, MAX_PASSES)
     blocks = (len(level.degree) + len(level.indices)) // WORK_PER_BLOCK + 1
     scratch = proposals, merged, pass_gains, counters, gpu.stop_flag
@@ -72,27 +68,87 @@ def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Arr
     return pass_gains
 
 
+def hashing_steps(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> PassSteps:
+    merged = high_degree.tables_for_level(gpu, level)
+    listed = _new_worklist(gpu, state, len(level.degree), merged)
+
+    def start(pass_number: int) -> Pass:
+        gain, counters = _make_worklist(gpu, level, state.active, plan, pass_number, listed)
+        bin_sizes = gpu.download(counters[BIN_SIZES_AT:]).reshape(-1, SIZE_CLASSES)
+        bounds = pairwise(accumulate(bin_sizes.sum(axis=1).tolist(), initial=0))
+
+        def choose(number: int, first: int, end: int) -> Proposals:
+            scratch = listed, merged, gain, counters
+            _propose_batch_of(gpu, level, state, plan, pass_number, number, *scratch)
+            return Proposals(*(column[first:end] for column in listed))
+
+        batches = {
+            number: partial(choose, number, first, end)
+            for number, (first, end) in enumerate(bounds)
+            if first < end
+        }
+        return Pass(dict(batches), lambda: int(gpu.download(gain)[0]))
+
+    return PassSteps(start, sorted_moves.sorting_kernels(gpu, level, state, plan).commit)
+
+
 def hashing_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> MoveKernels:
-    xp = gpu.xp
-    in_range = xp.zeros(len(state.label), np.uint8)
+    in_range = gpu.xp.zeros(len(state.label), np.uint8)
 
     def propose(
         rows: Level, pass_number: int, batch_number: int, proposals: Proposals, offsets: Array
     ) -> Integer:
         merged = high_degree.tables_for_range(gpu, rows)
-        places = len(proposals.vertex) + len(merged.best_offer)
-        binned = Proposals(*xp.empty((3, places), np.uint32))
-        gain, counters = _new_counters(gpu, passes=1)
-        blocks = (len(in_range) // FLAGS_PER_WORK + len(rows.indices)) // WORK_PER_BLOCK + 1
-        arguments = rows, state, plan, pass_number, batch_number, proposals
-        scratch = in_range, binned, merged, gain, counters
-        gpu.launch_cooperative(_propose_range, blocks, shared_hash.THREADS, *arguments, *scratch)
+        listed = _new_worklist(gpu, state, len(proposals.vertex), merged)
+        in_range[proposals.vertex] = 1
+        gain, counters = _make_worklist(gpu, rows, in_range, plan, pass_number, listed)
+        scratch = listed, merged, gain, counters
+        _propose_batch_of(gpu, rows, state, plan, pass_number, batch_number, *scratch, proposals)
         return gain[0]
 
     # Listing and committing are the same for both methods.
     by_sorting = sorted_moves.sorting_kernels(gpu, level, state, plan)
     entry_bytes = high_degree.ENTRY_BYTES if high_degree.has_any(level) else 0
     return by_sorting._replace(propose=propose, entry_bytes=entry_bytes)
+
+
+def _new_worklist(gpu: Gpu, state: MoveState, n_vertices: int, merged: GlobalTables) -> Proposals:
+    places = n_vertices + len(merged.best_offer)  # each vertex, and each piece
+    vertex = gpu.xp.empty(places, np.uint32)
+    target = gpu.xp.empty(places, np.uint32)
+    amount = gpu.xp.empty_like(target) if needs_amounts(state) else target[:0]
+    return Proposals(vertex, target, amount)
+
+
+def _make_worklist(
+    gpu: Gpu, level: Level, active: Array, plan: Plan, pass_number: int, listed: Proposals
+) -> tuple[Array, Array]:
+    """List the active vertices. Returns the pass's gain, as yet 0, and its counters."""
+    gain, counters = _new_counters(gpu, passes=1)
+    blocks = len(active) // WORK_PER_BLOCK + 1
+    arguments = level, active, plan, pass_number, listed, counters
+    gpu.launch_cooperative(_list_active, blocks, shared_hash.THREADS, *arguments)
+    return gain, counters
+
+
+def _propose_batch_of(
+    gpu: Gpu,
+    level: Level,
+    state: MoveState,
+    plan: Plan,
+    pass_number: int,
+    batch_number: int,
+    listed: Proposals,
+    merged: GlobalTables,
+    gain: Array,
+    counters: Array,
+    ascending: Proposals | None = None,
+) -> None:
+    """One batch of a worklist chooses. `ascending` has the same vertices, and gets a copy."""
+    blocks = (len(listed.vertex) + len(level.indices)) // WORK_PER_BLOCK + 1
+    copy = ascending or Proposals(*[listed.vertex[:0]] * 3)
+    arguments = level, state, plan, pass_number, batch_number, listed, copy, merged, gain, counters
+    gpu.launch_cooperative(_propose_listed, blocks, shared_hash.THREADS, *arguments)
 
 
 def _new_counters(gpu: Gpu, passes: int) -> tuple[Array, Array]:
@@ -153,44 +209,52 @@ def _run_passes(
             cuda.atomic.add(pass_gains, pass_number, gain)
 
 
+@kernel()
+def _list_active(
+    level: Level, active: Array, plan: Plan, pass_number: int, listed: Proposals, counters: Array
+) -> None:
+    bins = worklist.new_bins()
+    first_batch = gains.batch_at(plan, pass_number, 0)
+    worklist.count(level, active, first_batch, bins, counters[BIN_SIZES_AT:])
+    barrier(Grid(counters[SIGNALS_AT:], counters, cuda.shared.array(1, u32)))  # it never stops
+    worklist.fill(level, active, first_batch, bins, counters[BIN_SIZES_AT:], listed)
+
+
 @kernel(max_registers=64)
-def _propose_range(
+def _propose_listed(
     level: Level,
     state: MoveState,
     plan: Plan,
     pass_number: int,
     batch_number: int,
-    proposals: Proposals,
-    in_range: Array,
-    binned: Proposals,
+    listed: Proposals,
+    ascending: Proposals,
     merged: GlobalTables,
-    range_gain: Array,
+    pass_gain: Array,
     counters: Array,
 ) -> None:
-    """The vertices of `proposals`, which ascend, choose in the order of a worklist, `binned`."""
-    grid = Grid(counters[SIGNALS_AT:], counters, cuda.shared.array(1, u32))  # it never stops
-    bin_sizes = counters[BIN_SIZES_AT:]
+    grid = Grid(counters[SIGNALS_AT:], counters, cuda.shared.array(1, u32))
     table = shared_hash.empty_table()
     bins = worklist.new_bins()
+    worklist.find_starts(bins, counters[BIN_SIZES_AT:])
     batch = gains.batch_at(plan, pass_number, batch_number)
-    for at in each(len(proposals.vertex)):
-        in_range[proposals.vertex[at]] = 1
-        proposals.target[at] = NOBODY
-    barrier(grid)
-    worklist.count(level, in_range, batch, bins, bin_sizes)
-    barrier(grid)
-    worklist.fill(level, in_range, batch, bins, bin_sizes, binned)
-    barrier(grid)
-    gain = _propose_batch(level, state, plan, batch, table, bins, merged, binned, counters, grid)
-    end = worklist.span(bins, batch, 0, SIZE_CLASSES)[1]
-    for at in each(end):
-        if binned.target[at] != NOBODY:
-            place = first_from(proposals.vertex, 0, len(proposals.vertex), binned.vertex[at])
-            proposals.target[place] = binned.target[at]
-            proposals.amount[place] = binned.amount[at]
+    for at in each(len(ascending.target)):
+        ascending.target[at] = NOBODY
+    gain = _propose_batch(level, state, plan, batch, table, bins, merged, listed, counters, grid)
     gain = team_sum(gain, WARP)
     if lane() == 0 and gain:
-        cuda.atomic.add(range_gain, 0, gain)
+        cuda.atomic.add(pass_gain, 0, gain)
+
+    teams.reset_tickets(counters)
+    first_piece, end = worklist.span(bins, batch, HIGH_DEGREE, SIZE_CLASSES)
+    for piece in each(u32(end - first_piece)):
+        merged.own_link[piece] = merged.best_offer[piece] = 0
+    for at in each(end if len(ascending.vertex) else u32(0)):
+        if listed.target[at] != NOBODY:
+            place = first_from(ascending.vertex, 0, len(ascending.vertex), listed.vertex[at])
+            ascending.target[place] = listed.target[at]
+            if len(listed.amount):
+                ascending.amount[place] = listed.amount[at]
 
 
 @device_function

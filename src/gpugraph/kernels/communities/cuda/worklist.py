@@ -62,10 +62,8 @@ def count(level: Level, active: Array, batch: Batch, bins: Bins, bin_sizes: Arra
 
 
 @device_function
-def fill(
-    level: Level, active: Array, batch: Batch, bins: Bins, bin_sizes: Array, proposals: Proposals
-) -> None:
-    """Work out where the bins start, list this block's vertices in them, and clear `active`."""
+def find_starts(bins: Bins, bin_sizes: Array) -> None:
+    """Work out where the bins start. The whole block must call this."""
     if cuda.threadIdx.x < WARP:
         first = u32(lane() * (BINS // WARP))
         lane_total = u32(0)
@@ -76,6 +74,14 @@ def fill(
             bins.start[u32(first + k)] = start
             start = u32(start + bin_sizes[u32(first + k)])
     cuda.syncthreads()
+
+
+@device_function
+def fill(
+    level: Level, active: Array, batch: Batch, bins: Bins, bin_sizes: Array, proposals: Proposals
+) -> None:
+    """List this block's vertices in the bins, and clear `active`."""
+    find_starts(bins, bin_sizes)
     vertex, end = _own_vertices(active)
     while vertex < end:
         if active[vertex]:

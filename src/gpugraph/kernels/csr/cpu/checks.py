@@ -54,9 +54,8 @@ def first_unmirrored(
 ) -> int | None:
     threads = cores.threads_for(len(chunk.indices))
     if chunk is other and len(chunk.indices) >= cores.MIN_SHARED_WORK:
-        sums = np.empty(threads, np.int64)
-        _hash_sides(threads, chunk, weights, u64(secrets.randbits(64)), sums)
-        if not sums.sum():
+        rows = range(chunk.first_row, chunk.first_row + len(chunk.indptr) - 1)
+        if not side_hashes(chunk, weights, rows, secrets.randbits(64)):
             return None
     # Each thread looks for mirrors in its own rows of `other`, which hold equally many entries.
     first_entries = np.linspace(0, len(other.indices), threads + 1)[:-1]
@@ -67,6 +66,12 @@ def first_unmirrored(
         threads, chunk, weights, other, other_weights, tolerance, bounds, cursors, firsts
     )
     return entry_or_none(int(firsts.min()))
+
+
+def side_hashes(chunk: Chunk, weights: Array, columns: range, salt: int) -> int:
+    sums = np.empty(cores.threads_for(len(chunk.indices)), np.int64)
+    _hash_sides(len(sums), chunk, weights, columns.start, columns.stop, u64(salt), sums)
+    return int(sums.sum())
 
 
 @parallel
@@ -121,14 +126,17 @@ def _find_faults(thread: Thread, chunk: Chunk, weights: Array, n: int, firsts: A
 
 
 @parallel
-def _hash_sides(thread: Thread, chunk: Chunk, weights: Array, salt: Integer, sums: Array) -> None:
+def _hash_sides(
+    thread: Thread, chunk: Chunk, weights: Array, low: int, high: int, salt: Integer, sums: Array
+) -> None:
     total = 0
     first, end = rows_of_thread(chunk.indptr, thread)
     for row in range(first, end):
         for entry in range(u64(chunk.indptr[row]), u64(chunk.indptr[row + 1])):
-            head = chunk.indices[entry] - chunk.first_row
-            if 0 <= head < len(chunk.indptr) - 1:
-                total += _entries.side_hash(np.int64(row), head, weights[entry], salt)
+            head = np.int64(chunk.indices[entry])
+            if low <= head < high:
+                tail = chunk.first_row + np.int64(row)
+                total += _entries.side_hash(tail, head, weights[entry], salt)
     sums[thread.number] = total
 
 

@@ -7,6 +7,7 @@ from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.jit.cpu import serial
 from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 
@@ -20,6 +21,20 @@ def transposed(rows: Csr, lists_entries: bool) -> Csr:
     np.cumsum(result.indptr, out=result.indptr)
     _place(threads, rows, places, lists_entries, result)
     return result
+
+
+@serial
+def count(rows: Array, lengths: Array) -> None:
+    for row in rows:
+        lengths[u32(row)] += 1
+
+
+@serial
+def place(rows: Array, values: Array, cursors: Array, placed: Array) -> None:
+    for at in range(len(rows)):
+        row = u32(rows[at])
+        placed[cursors[row]] = values[at]
+        cursors[row] += 1
 
 
 @parallel

@@ -6,20 +6,23 @@ from gpugraph.kernels.intersections.cpu.oriented import degrees, orient, to_entr
 from gpugraph.kernels.intersections.cpu.partners import list_partners
 from gpugraph.kernels.intersections.cpu.scan import classify, cluster, find_hubs, first_possible
 from gpugraph.kernels.intersections.cpu.streamed import (
-    add_to_ends,
     bitmap_pool,
     count_pair_by_bitmap,
     count_pair_by_merge,
 )
 from gpugraph.kernels.intersections.cpu.streamed_scan import join, list_similar
-from gpugraph.kernels.intersections.cpu.triangles import count_at_vertices, count_by_triangles
+from gpugraph.kernels.intersections.cpu.triangles import (
+    count_at_vertices,
+    count_between,
+    count_by_triangles,
+)
 
 __all__ = [
-    "add_to_ends",
     "bitmap_pool",
     "classify",
     "cluster",
     "count_at_vertices",
+    "count_between",
     "count_by_bitmap",
     "count_by_merge",
     "count_by_triangles",

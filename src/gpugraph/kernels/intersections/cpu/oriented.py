@@ -27,14 +27,18 @@ def degrees(device: Device, rows: Csr) -> Array:
 
 
 def orient(device: Device, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array, Array]:
-    indptr = np.zeros(len(rows.indptr), np.uint32)
+    indptr, head = oriented_rows(rows, vertex_of_row)
+    return indptr, head, np.repeat(np.arange(len(vertex_of_row), dtype=np.uint32), np.diff(indptr))
+
+
+def oriented_rows(rows: Csr, vertex_of_row: Array) -> tuple[Array, Array]:
+    indptr = np.zeros_like(rows.indptr)
     threads = cores.threads_for(len(rows.indices))
     _count_arcs(threads, rows, vertex_of_row, indptr[1:])
     np.cumsum(indptr, out=indptr)
     head = np.empty(indptr[-1], np.uint32)
-    tail = np.empty(indptr[-1], np.uint32)
-    _fill_arcs(threads, rows, vertex_of_row, indptr, head, tail)
-    return indptr, head, tail
+    _fill_arcs(threads, rows, vertex_of_row, indptr, head)
+    return indptr, head
 
 
 def to_entries(device: Device, rows: Csr, vertex_of_row: Array, arcs: Arcs, values: Array) -> Array:
@@ -65,14 +69,10 @@ def _count_lower_neighbours(rows: Csr, vertex_of_row: Array, row: int) -> int:
 
 
 @parallel
-def _fill_arcs(
-    thread: Thread, rows: Csr, vertex_of_row: Array, indptr: Array, head: Array, tail: Array
-) -> None:
+def _fill_arcs(thread: Thread, rows: Csr, vertex_of_row: Array, indptr: Array, head: Array) -> None:
     for row in own_range(thread, len(vertex_of_row)):
         vertex = vertex_of_row[row]
         _fill_heads(rows, vertex_of_row, row, head[indptr[vertex] : indptr[vertex + 1]])
-        for arc in range(indptr[vertex], indptr[vertex + 1]):
-            tail[arc] = vertex
 
 
 @inline

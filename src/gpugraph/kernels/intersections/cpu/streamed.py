@@ -18,7 +18,6 @@ from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array, itemsize
-from gpugraph.runtime.jit.cpu import serial
 from gpugraph.runtime.jit.parallel import Thread, parallel
 from gpugraph.runtime.progress import batches
 
@@ -42,10 +41,6 @@ def bitmap_pool(device: Device, n: int, max_bytes: int) -> Array:
     words = -(-n // 32)
     count = min(max_bytes // (words * itemsize(np.uint32)), cores.count())
     return np.zeros((max(count, 1), words), np.uint32)
-
-
-def add_to_ends(device: Device, chunk: Chunk, counts: Array, totals: Array) -> None:
-    _add_to_ends(chunk, counts, totals)
 
 
 def _count_pair(device: Device, pair: ChunkPair, pool: Array) -> None:
@@ -93,11 +88,3 @@ def _count_rows(
             pair.counts[held_entry] = found - np.int64(neighbours.loops_at_edge(pair, high, low))
         if is_marked:
             unmark(own.indices, start, end, bitmap)
-
-
-@serial
-def _add_to_ends(chunk: Chunk, counts: Array, totals: Array) -> None:
-    for row in range(len(chunk.indptr) - 1):
-        for entry in range(chunk.indptr[row], chunk.indptr[row + 1]):
-            totals[chunk.first_row + row] += counts[entry]
-            totals[chunk.indices[entry]] += counts[entry]

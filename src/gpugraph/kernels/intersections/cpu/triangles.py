@@ -12,16 +12,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gpugraph.kernels.intersections.cpu.compiled import neighbours
 from gpugraph.kernels.intersections.types import Arcs, InArcs, Job, Orientation, Wanted
+from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.jit import atomics
 from gpugraph.runtime.jit.cpu import inline, serial
 from gpugraph.runtime.jit.parallel import Thread, parallel
+from gpugraph.runtime.progress import batches
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 BLOCKS_PER_THREAD = 64  # more balance better, but make neighbouring threads share cache lines
+VISITS_PER_ARC = 100  # a guess, for the number of threads and the size of the first batch
 
 
 def count_by_triangles(
@@ -45,6 +50,13 @@ def count_at_vertices(device: Device, graph: Orientation, totals: Array) -> list
         _credit_vertices(arcs, counts, totals, first, end)
 
     return [_job(graph, arcs.indptr, run_rows)]
+
+
+def count_between(device: Device, passing: Chunk, held: Chunk, totals: Array) -> None:
+    threads = cores.threads_for(VISITS_PER_ARC * len(passing.indices))
+    seconds_each = VISITS_PER_ARC**2 / device.tuning.edges_per_second
+    for rows in batches(device.tuning, len(passing.indptr) - 1, seconds_each, 1):
+        _count_between(threads, passing, held, totals, rows.start, rows.stop)
 
 
 def threads_to_count(graph: Orientation) -> int:
@@ -159,3 +171,27 @@ def _credit_vertices(arcs: Arcs, counts: Array, totals: Array, first: int, end: 
                 totals[arcs.head[arc]] += counts[arc]
                 twice += np.int64(counts[arc])
         totals[u] += twice // 2
+
+
+@parallel
+def _count_between(
+    thread: Thread, passing: Chunk, held: Chunk, totals: Array, first: int, end: int
+) -> None:
+    """Merge the rows of each arc's ends. A streamed call has no memory for marks."""
+    heads = passing.indices
+    for row in range(first + thread.number, end, thread.total):
+        for arc in range(passing.indptr[row] + 0, passing.indptr[row + 1] + 0):
+            if neighbours.holds(held, heads[arc]):
+                start, v_end = neighbours.list_of(held, heads[arc])
+                u_arc, v_arc = passing.indptr[row] + 0, start + 0
+                count = 0
+                while u_arc < arc and v_arc < v_end:
+                    one, other = heads[u_arc], held.indices[v_arc]
+                    if one == other:
+                        count += 1
+                        atomics.add(totals, one, 1)
+                    u_arc += one <= other
+                    v_arc += other <= one
+                if count:
+                    atomics.add(totals, passing.first_row + row, count)
+                    atomics.add(totals, heads[arc], count)

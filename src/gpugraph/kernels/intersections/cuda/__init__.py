@@ -6,20 +6,20 @@ from gpugraph.kernels.intersections.cuda.oriented import degrees, orient, to_ent
 from gpugraph.kernels.intersections.cuda.partners import list_partners
 from gpugraph.kernels.intersections.cuda.scan import classify, cluster, find_hubs, first_possible
 from gpugraph.kernels.intersections.cuda.streamed import (
-    add_to_ends,
     bitmap_pool,
     count_pair_by_bitmap,
     count_pair_by_merge,
 )
 from gpugraph.kernels.intersections.cuda.streamed_scan import join, list_similar
+from gpugraph.kernels.intersections.cuda.streamed_triangles import count_between
 from gpugraph.kernels.intersections.cuda.triangles import count_at_vertices, count_by_triangles
 
 __all__ = [
-    "add_to_ends",
     "bitmap_pool",
     "classify",
     "cluster",
     "count_at_vertices",
+    "count_between",
     "count_by_bitmap",
     "count_by_merge",
     "count_by_triangles",

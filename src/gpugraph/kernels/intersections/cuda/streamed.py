@@ -52,10 +52,6 @@ def bitmap_pool(gpu: Gpu, n: int, max_bytes: int) -> Array:
     return gpu.xp.zeros((max(count, 1), words), np.uint32)
 
 
-def add_to_ends(gpu: Gpu, chunk: Chunk, counts: Array, totals: Array) -> None:
-    gpu.launch_1d(_add_to_ends, len(counts), chunk, counts, totals)
-
-
 @device_function
 def _store(pair: ChunkPair, high: Integer, low: Integer, found: Integer) -> None:
     """Store the count of the edge between `high` and `low`, whose lists had `found` matches."""
@@ -183,12 +179,3 @@ def _count_marked(chunk: Chunk, vertex: Integer, bitmap: Array) -> Integer:
         found = u32(found + u32(bitmap[neighbour >> 5] >> (neighbour & 31) & 1))
     _, total = team_ranks(found, WARP)
     return total
-
-
-@kernel()
-def _add_to_ends(chunk: Chunk, counts: Array, totals: Array) -> None:
-    entry = u32(cuda.grid(1))
-    if entry < len(counts) and counts[entry]:
-        tail = u32(u32(chunk.first_row) + row_of(chunk.indptr, entry))
-        cuda.atomic.add(totals, tail, counts[entry])
-        cuda.atomic.add(totals, chunk.indices[entry], counts[entry])

@@ -156,7 +156,7 @@ def _look_up_rows(arcs: Arcs, in_arcs: InArcs, first: int, totals: Totals) -> No
     hub = in_arcs.head[piece]
     if arcs.indptr[hub] == arcs.indptr[u32(hub + 1)]:
         return
-    table = _build_table(arcs, hub)
+    table = build_table(arcs.head, arcs.indptr[hub], arcs.indptr[u32(hub + 1)], hub)
     wants_hub = _wants_row(totals, arcs, hub)
     of_hub = u32(0)
     end = in_arcs.indptr[u32(piece + 1)]
@@ -190,10 +190,9 @@ def _look_up_rows(arcs: Arcs, in_arcs: InArcs, first: int, totals: Totals) -> No
 
 
 @device_function
-def _build_table(arcs: Arcs, hub: Integer) -> Table:
-    """The table of a row that is not empty. The whole block must call it."""
-    start, end = arcs.indptr[hub], arcs.indptr[u32(hub + 1)]
-    lowest = arcs.head[start]
+def build_table(heads: Array, start: Integer, end: Integer, hub: Integer) -> Table:
+    """The table of the hub's row, which is not empty. The whole block must call it."""
+    lowest = heads[start]
     bits = cuda.shared.array(TABLE_WORDS, np.uint32)
     word_rank = cuda.shared.array(TABLE_WORDS, np.uint16)
     counts = cuda.shared.array(TABLE_COUNTS, np.uint32)
@@ -204,11 +203,11 @@ def _build_table(arcs: Arcs, hub: Integer) -> Table:
     cuda.syncthreads()
     rank = u32(cuda.threadIdx.x)
     while rank < u32(end - start):
-        bit = u32(arcs.head[u32(start + rank)] - lowest)
+        bit = u32(heads[u32(start + rank)] - lowest)
         word = u32(bit >> 5)
         if word < TABLE_WORDS:
             cuda.atomic.or_(bits, word, u32(1 << (bit & 31)))
-            if rank == 0 or u32(arcs.head[u32(start + rank - 1)] - lowest) >> 5 != word:
+            if rank == 0 or u32(heads[u32(start + rank - 1)] - lowest) >> 5 != word:
                 word_rank[word] = rank
         if rank < TABLE_COUNTS:
             counts[rank] = 0
@@ -230,7 +229,7 @@ def _look_up(
     while arc < end:
         heads = four_from(arcs.head, arc, TEAM, end)
         for k in range(4):
-            rank = _rank_in(arcs, table, heads[k])
+            rank = rank_in(arcs.head, table, heads[k])
             if (rank != NOBODY) & (arc < end):
                 count = u32(count + 1)
                 if rank < TABLE_COUNTS:
@@ -244,7 +243,7 @@ def _look_up(
 
 
 @device_function
-def _rank_in(arcs: Arcs, table: Table, vertex: Integer) -> Integer:
+def rank_in(heads: Array, table: Table, vertex: Integer) -> Integer:
     """The rank of a vertex below the hub, or NOBODY. One beyond the bitset is searched for."""
     bit = u32(vertex - table.lowest)
     if bit < 32 * TABLE_WORDS:
@@ -252,7 +251,7 @@ def _rank_in(arcs: Arcs, table: Table, vertex: Integer) -> Integer:
         up_to = u32(table.bits[word] << u32(~bit & 31))  # its bit at the top, over those before it
         return u32(table.rank[word] + u32(cuda.popc(up_to)) - 1) if up_to >> 31 else u32(NOBODY)
     if vertex > table.lowest:
-        arc = u32(first_from(arcs.head, table.start, table.end, vertex))
-        if arc < table.end and arcs.head[arc] == vertex:
+        arc = u32(first_from(heads, table.start, table.end, vertex))
+        if arc < table.end and heads[arc] == vertex:
             return u32(arc - table.start)
     return u32(NOBODY)

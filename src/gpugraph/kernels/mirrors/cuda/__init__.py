@@ -1,5 +1,5 @@
 """The CUDA launchers of the Protocol in `kernels.mirrors`."""
 
-from gpugraph.kernels.mirrors.cuda.sync import compact, gather, gather_bits, reset, scatter
+from gpugraph.kernels.mirrors.cuda.sync import prepare_gather, prepare_lower, prepare_store
 
-__all__ = ["compact", "gather", "gather_bits", "reset", "scatter"]
+__all__ = ["prepare_gather", "prepare_lower", "prepare_store"]

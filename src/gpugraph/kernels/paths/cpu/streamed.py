@@ -6,25 +6,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.paths import offers
-from gpugraph.kernels.paths.types import StreamedSearch
+from gpugraph.kernels.paths.types import StreamedSearch, WeightSummary
 from gpugraph.kernels.primitives.cpu.bitset import has_bit, set_bit
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import inline, serial
+from gpugraph.runtime.jit.cpu import serial
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
 
 EDGES_PER_CALL = 1 << 24  # between looks at Ctrl-C
 
-_offer_along = inline(offers.offer_along)
-
 
 def relax_chunk(
-    device: Device, chunk: Chunk, weights: Array | None, search: StreamedSearch, max_passes: int
+    device: Device,
+    chunk: Chunk,
+    weights: tuple[Array, WeightSummary] | None,
+    search: StreamedSearch,
+    by_level: bool,
 ) -> None:
-    _relax(chunk, weights, search, max_passes)
+    _relax(chunk, weights and weights[0], search, 1 if by_level else EDGES_PER_CALL)
 
 
 @serial
@@ -52,7 +53,10 @@ def _relax(chunk: Chunk, weights: Array | None, search: StreamedSearch, max_pass
         for place, vertex in enumerate(frontier):
             for entry in range(chunk.indptr[vertex - first], chunk.indptr[vertex - first + 1]):
                 head = np.int64(chunk.indices[entry])
-                offer = _offer_along(frontier_distance[place], weights, entry)
+                if weights is None:
+                    offer = np.uint32(frontier_distance[place] + 1)
+                else:
+                    offer = frontier_distance[place] + weights[entry]
                 edges_done += 1
                 if offer < distance[head]:
                     if first <= head < end and not has_bit(pending, head):

@@ -17,6 +17,15 @@ from typing import NamedTuple, TypeAlias
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
+from gpugraph.kernels.paths.cuda.chunk import (
+    ChunkPlace,
+    entries_of,
+    first_vertex,
+    has_row,
+    note_lowered,
+    row_of_vertex,
+    take_waiting,
+)
 from gpugraph.kernels.primitives.cuda.frontier import (
     FourEdges,
     Frontier,
@@ -61,6 +70,7 @@ class Search(NamedTuple):
     pending: Array  # two bitsets: a round empties one, and fills the other for the next round
     frontier: Frontier
     reports: Array
+    place: ChunkPlace | None  # if `rows` are only a chunk
 
 
 class BlockMemory(NamedTuple):
@@ -77,8 +87,18 @@ OfferAlong: TypeAlias = Callable[[Search, Integer, Integer], Integer]
 
 
 @device_function
-def start_from(search: Search, grid: Grid, sources: Array, unreached: Integer) -> None:
-    """Make the sources pending with a key of 0, and give every other vertex the key `unreached`."""
+def start_from(
+    search: Search, place: ChunkPlace | None, grid: Grid, sources: Array, unreached: Integer
+) -> None:
+    """Make the sources pending with a key of 0, and give every other vertex the key `unreached`.
+
+    Without any, the search goes on from where the last launch left it.
+    """
+    if place is not None:
+        take_waiting(place, search.pending)
+        barrier(grid)
+    if not len(sources):
+        return
     for vertex in range(cuda.grid(1), len(search.keys), cuda.gridsize(1)):
         search.keys[u32(vertex)] = unreached
     for word in range(cuda.grid(1), len(search.pending), cuda.gridsize(1)):
@@ -111,6 +131,7 @@ def select_frontier(search: Search, round_number: int, limit: Integer, appends: 
     words = u32(len(search.pending) >> 1)
     this_bitset = bitset_after(search, round_number + 1)
     next_bitset = bitset_after(search, round_number)
+    keys = search.keys[first_vertex(search.place) :]  # of the rows
     lowest = i64(NO_KEY)
     first_word = u32(warp_rank() * WARP)
     while first_word < words:
@@ -121,7 +142,7 @@ def select_frontier(search: Search, round_number: int, limit: Integer, appends: 
         while bits:
             bit = lowest_bit(bits)
             bits = u32(bits & (bits - 1))
-            key = search.keys[u32(word * 32 + bit)]
+            key = keys[u32(word * 32 + bit)]
             if key <= limit:
                 chosen = u32(chosen | u32(1 << bit))
             else:
@@ -131,9 +152,7 @@ def select_frontier(search: Search, round_number: int, limit: Integer, appends: 
             search.pending[u32(next_bitset + word)] = u32(pending ^ chosen)
         if appends:
             slot = report_of(round_number) + FRONTIER_SIZE
-            append_vertices(
-                search.frontier, search.reports, slot, search.rows, search.keys, word, chosen
-            )
+            append_vertices(search.frontier, search.reports, slot, search.rows, keys, word, chosen)
         first_word = u32(first_word + cuda.gridsize(1))
     return lowest
 
@@ -206,7 +225,8 @@ def clear_block_report(block: BlockMemory) -> None:
 
 @device_function
 def _mark_pending(search: Search, bitset: Integer, vertex: Integer) -> None:
-    cuda.atomic.or_(search.pending, u32(bitset + (vertex >> 5)), u32(1 << (vertex & 31)))
+    row = row_of_vertex(search.place, vertex)
+    cuda.atomic.or_(search.pending, u32(bitset + (row >> 5)), u32(1 << (row & 31)))
 
 
 @device_function
@@ -228,8 +248,10 @@ def _relax_four(
     for k in range(4):
         if offers[k] < known[k]:  # losing the race marks the vertex needlessly, but saves a wait
             cuda.atomic.min(keys, heads[k], offers[k])
-            _mark_pending(search, next_bitset, heads[k])
-            lowest = min(lowest, i64(offers[k]))
+            note_lowered(search.place, heads[k])
+            if has_row(search.place, heads[k]):
+                _mark_pending(search, next_bitset, heads[k])
+                lowest = min(lowest, i64(offers[k]))
     return lowest
 
 
@@ -271,8 +293,9 @@ def _push_locally(
             key = offer_along(search, edge, key)
             if n_edges <= THIN_EDGES and key < search.keys[head]:
                 head, key = _follow_chain(search, offer_along, edge, head, key)
-            start, end = search.rows.indptr[head], search.rows.indptr[u32(head + 1)]
+            start, end = entries_of(search.place, search.rows, head)
             if cuda.atomic.min(search.keys, head, key) > key:
+                note_lowered(search.place, head)
                 degree = u32(end - start)
                 slot = u32(THREADS)  # past the queue's end
                 if key <= limit and degree <= LOCAL_ROW and step < LOCAL_STEPS:
@@ -309,14 +332,15 @@ def _follow_chain(
 
     `edge` offers `key` to `head`. Returns the vertex at which the chain ends, and its offer.
     """
-    indptr, indices = search.rows
+    indices = search.rows.indices
     tail = head  # unless the tail of `edge` is found among the head's neighbours
-    start, end = indptr[head], indptr[u32(head + 1)]
+    start, end = entries_of(search.place, search.rows, head)
     if u32(end - start) > 2:
         return head, key
     for entry in range(start + 0, end + 0):
         neighbour = indices[u32(entry)]
-        tail = neighbour if indptr[neighbour] <= edge < indptr[u32(neighbour + 1)] else tail
+        its_start, its_end = entries_of(search.place, search.rows, neighbour)
+        tail = neighbour if its_start <= edge < its_end else tail
     for _ in range(CHAIN_STEPS):
         degree = u32(end - start)
         if degree == 0 or degree > 2:
@@ -326,8 +350,9 @@ def _follow_chain(
         if (first == tail or last == tail) != (degree == 2):
             break
         cuda.atomic.min(search.keys, head, key)
+        note_lowered(search.place, head)
         edge, onward = (u32(end - 1), last) if first == tail else (start, first)
         tail, head = head, onward
         key = offer_along(search, edge, key)
-        start, end = indptr[head], indptr[u32(head + 1)]
+        start, end = entries_of(search.place, search.rows, head)
     return head, key

@@ -3,7 +3,7 @@
 Each round relaxes the pending vertices within a window above the lowest pending distance: a bucket
 that slides (Dong et al., SPAA 2021). On a deep graph, blocks run on to the window's end by
 themselves, which saves most barriers. A wide level of BFS is pulled instead (Beamer et al., 2012).
-The parts of a round are in `relax`.
+The parts of a round are in `relax`. The same kernels take a `chunk` of a graph.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import numpy as np
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
+from gpugraph.kernels.paths.cuda.chunk import ChunkPlace, leave_waiting
 from gpugraph.kernels.paths.cuda.relax import (
     BLOCK_COUNTERS,
     EXTRA_EDGES,
@@ -38,7 +39,7 @@ from gpugraph.kernels.paths.cuda.relax import (
     start_from,
 )
 from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
-from gpugraph.kernels.paths.types import WeightSummary
+from gpugraph.kernels.paths.types import StreamedSearch, WeightSummary
 from gpugraph.kernels.primitives.cuda.frontier import empty_frontier, frontier_size
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import (
@@ -49,7 +50,7 @@ from gpugraph.kernels.primitives.cuda.warp import (
     lowest_bit,
     warp_any,
 )
-from gpugraph.kernels.primitives.types import Csr, Integer
+from gpugraph.kernels.primitives.types import Chunk, Csr, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import Kernel, cuda, device_function, kernel
 from gpugraph.runtime.thin import UNLIMITED, ThinWork
@@ -115,19 +116,44 @@ def weighted(
     cutoff: float = math.inf,
     budget: int = UNLIMITED,
 ) -> Array:
-    n, m = len(rows.indptr) - 1, len(rows.indices)
     dtype = weights.values.dtype
-    keys = gpu.xp.empty(n, f"i{dtype.itemsize}")
+    keys = gpu.xp.empty(len(rows.indptr) - 1, f"i{dtype.itemsize}")
+    ceiling = ceiling_of(cutoff, dtype)
+    options = ceiling.view(keys.dtype).item(), *_windows_and_aims(rows, weights)
+    _run_to_end(gpu, _weighted, rows, weights.values, keys, sources, bar, budget, *options)
+    return mark_unreached(keys.view(dtype), ceiling)
+
+
+def relax_chunk(
+    gpu: Gpu,
+    chunk: Chunk,
+    weights: tuple[Array, WeightSummary] | None,
+    search: StreamedSearch,
+    by_level: bool,
+) -> None:
+    rows = Csr(chunk.indptr, chunk.indices)
+    distance, waiting, changed = search
+    place = ChunkPlace(u32(chunk.first_row), u32(len(rows.indptr) - 1), waiting, changed)
+    no_sources = waiting[:0]
+    max_rounds = 1 if by_level else _rounds_per_launch(gpu)  # before those, one finds the level
+    if weights is None:
+        state = _new_search(gpu, rows, distance, distance, place)
+        _launch(gpu, _breadth_first, state, no_sources, max_rounds, 0, rows, _NEVER_PULL)
+    else:
+        state = _new_search(gpu, rows, weights[0], distance.view(f"i{distance.itemsize}"), place)
+        options = 0, *_windows_and_aims(rows, weights[1])
+        _launch(gpu, _weighted, state, no_sources, max_rounds, *options)
+
+
+def _windows_and_aims(
+    rows: Csr, weights: WeightSummary
+) -> tuple[tuple[float, float], tuple[float, float, float]]:
+    n, m = len(rows.indptr) - 1, len(rows.indices)
     max_window = min(weights.largest * LOCAL_STEPS, MAX_WINDOW)
     first_window = min(weights.typical * n / max(m, n), max_window)
     wide_aim = max(m / ROUND_SHARE, NARROW_EDGES)
     steady_rounds = m / wide_aim + SPARE_ROUNDS
-    windows = first_window, max_window
-    aims = float(NARROW_EDGES), float(wide_aim), steady_rounds
-    ceiling = ceiling_of(cutoff, dtype)
-    options = ceiling.view(keys.dtype).item(), windows, aims
-    _run_to_end(gpu, _weighted, rows, weights.values, keys, sources, bar, budget, *options)
-    return mark_unreached(keys.view(dtype), ceiling)
+    return (first_window, max_window), (float(NARROW_EDGES), float(wide_aim), steady_rounds)
 
 
 def _run_to_end(
@@ -142,26 +168,45 @@ def _run_to_end(
     *options: *Options,
 ) -> None:
     """Launch the kernel until no vertex is pending, and so fill `keys`."""
-    xp = gpu.xp
     sources = gpu.upload(host_sources, np.uint32)
-    words = -(-len(keys) // 32)
-    pending = xp.empty(2 * words, np.uint32)
-    signals = xp.zeros(SIGNALS, np.uint32)
-    frontier = empty_frontier(gpu, keys)
-    blocks = -(-len(keys) // VERTICES_PER_BLOCK)
-    launch_rounds = WATCHDOG_ROUNDS if gpu.card.has_watchdog else ROUNDS_PER_LAUNCH
+    search = _new_search(gpu, rows, weights, keys, None)
+    launch_rounds = _rounds_per_launch(gpu)
     for spent in range(0, budget, launch_rounds):
-        max_rounds = min(launch_rounds, budget - spent)
-        reports = xp.zeros(_UNFINISHED + 1, np.int64)
-        search = Search(rows, weights, keys, pending, frontier, reports)
-        arguments = search, sources, *options, max_rounds, signals, gpu.stop_flag
-        gpu.launch_cooperative(search_kernel, blocks, THREADS, *arguments)
-        is_finished = not gpu.download(reports)[_UNFINISHED]
+        _launch(gpu, search_kernel, search, sources, min(launch_rounds, budget - spent), *options)
+        is_finished = not gpu.download(search.reports)[_UNFINISHED]
         bar.advance(1)
         if is_finished:
             return
         sources = sources[:0]
+        search.reports.fill(0)
     raise ThinWork("the search has had to take its vertices a few at a time")
+
+
+def _rounds_per_launch(gpu: Gpu) -> int:
+    return WATCHDOG_ROUNDS if gpu.card.has_watchdog else ROUNDS_PER_LAUNCH
+
+
+def _new_search(
+    gpu: Gpu, rows: Csr, weights: Array, keys: Array, place: ChunkPlace | None
+) -> Search:
+    n_rows = len(rows.indptr) - 1
+    pending = gpu.xp.empty(2 * -(-n_rows // 32), np.uint32)
+    reports = gpu.xp.zeros(_UNFINISHED + 1, np.int64)
+    return Search(rows, weights, keys, pending, empty_frontier(gpu, keys[:n_rows]), reports, place)
+
+
+def _launch(
+    gpu: Gpu,
+    search_kernel: Kernel[Search, Array, *Options, int, Array, Array],
+    search: Search,
+    sources: Array,
+    max_rounds: int,
+    *options: *Options,
+) -> None:
+    blocks = -(-len(search.keys) // VERTICES_PER_BLOCK)
+    signals = gpu.xp.zeros(SIGNALS, np.uint32)
+    arguments = search, sources, *options, max_rounds, signals, gpu.stop_flag
+    gpu.launch_cooperative(search_kernel, blocks, THREADS, *arguments)
 
 
 @kernel(REGISTERS)
@@ -212,6 +257,7 @@ def _breadth_first(
         round_number += 1
         spent += _cost_of(n_edges)
     search.reports[_UNFINISHED] = 1
+    leave_waiting(search.place, search.pending)
 
 
 @kernel(REGISTERS)
@@ -252,6 +298,7 @@ def _weighted(
         round_number += 1
         spent += _cost_of(n_edges)
     search.reports[_UNFINISHED] = 1
+    leave_waiting(search.place, search.pending)
 
 
 @device_function
@@ -269,7 +316,6 @@ def _cost_of(n_edges: Integer) -> int:
 def _start(
     search: Search, sources: Array, unreached: Integer, signals: Array, stop: Array
 ) -> tuple[Grid, BlockMemory]:
-    """Set up a launch. Without sources, the search goes on from where the last launch left it."""
     grid = Grid(signals, stop, cuda.shared.array(1, u32))
     block = BlockMemory(
         cuda.shared.array(QUEUE_SLOTS, u32),
@@ -279,8 +325,7 @@ def _start(
     )
     if cuda.threadIdx.x == 0:
         clear_block_report(block)
-    if len(sources):
-        start_from(search, grid, sources, unreached)
+    start_from(search, search.place, grid, sources, unreached)
     return grid, block
 
 

@@ -46,11 +46,19 @@ class Stage(NamedTuple):
 
 def together(gpu: Gpu, kernel: Kernel[*Ts, Shared], work: int, *arguments: *Ts) -> list[int]:
     """Run the kernel to its end, on enough threads for `work` items, and return its report."""
-    memory = gpu.xp.zeros(REPORT + (MAX_BLOCKS + SIGNALS) // 2, np.int64)  # one allocation for both
-    shared = Shared(memory[:REPORT], memory[REPORT:].view(np.uint32))
-    blocks = min(work // (THREADS * WORK_PER_THREAD) + 1, MAX_BLOCKS)
-    gpu.launch_cooperative(kernel, blocks, THREADS, *arguments, shared)
+    shared = new_shared(gpu)
+    gpu.launch_cooperative(kernel, blocks_for(work), THREADS, *arguments, shared)
     return gpu.download(shared.report).tolist()
+
+
+def new_shared(gpu: Gpu) -> Shared:
+    """It can serve many launches in turn, if they make no report."""
+    memory = gpu.xp.zeros(REPORT + (MAX_BLOCKS + SIGNALS) // 2, np.int64)  # one allocation for both
+    return Shared(memory[:REPORT], memory[REPORT:].view(np.uint32))
+
+
+def blocks_for(work: int) -> int:
+    return min(work // (THREADS * WORK_PER_THREAD) + 1, MAX_BLOCKS)
 
 
 @device_function

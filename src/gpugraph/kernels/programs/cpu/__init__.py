@@ -3,7 +3,6 @@
 from gpugraph.kernels.programs.cpu.frontiers import prepare_frontiers
 from gpugraph.kernels.programs.cpu.steps import Steps
 from gpugraph.kernels.programs.cpu.streamed import (
-    combine_totals,
     is_finished,
     reduce_by_threads,
     update_masters,
@@ -12,7 +11,6 @@ from gpugraph.kernels.programs.cpu.sweeps import prepare_threads
 
 __all__ = [
     "Steps",
-    "combine_totals",
     "is_finished",
     "prepare_frontiers",
     "prepare_threads",

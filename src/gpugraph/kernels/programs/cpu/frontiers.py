@@ -38,22 +38,26 @@ class Lists(NamedTuple):
     is_due: Array
     senders: Array  # the vertices that changed in the last sweep
     counts: Array
+    sums: Array  # as the last sweep left them
 
 
 def prepare_frontiers(device: Device, steps: Steps, edges: BothWays, data: FlatData) -> RunSweeps:
     n = len(edges.outgoing.indptr) - 1
     sent = tuple(np.empty(n, dtype) for dtype in steps.binding.sent_types)
     totals = tuple(np.full(n, identity) for identity in steps.identity)
-    state = RankState(sent, totals, np.zeros(steps.sum_count), np.empty(0, np.uint32), 0, n)
+    unused = np.empty(0, np.uint32)  # what only ranks need
+    state = RankState(sent, totals, steps.zero_sums, unused, unused, 0, n, unused, unused)
+    sums = np.zeros(steps.sum_count)
     counts = np.zeros(_COUNTS, np.int64)
     counts[_SWEEP] = INITIAL_SWEEP
-    lists = Lists(np.empty(n, np.uint32), np.zeros(n, bool), np.empty(n, np.uint32), counts)
+    lists = Lists(np.empty(n, np.uint32), np.zeros(n, bool), np.empty(n, np.uint32), counts, sums)
 
     def run(end: int) -> Swept:
         first = max(counts[_SWEEP], 0)
         if counts[_SENDERS_EDGES] > edges.max_pushed:
             now = steps.with_sweep(data, first)
-            reduce_by_threads(device, steps, Chunk(0, *edges.incoming), now, state)
+            with_sums = state._replace(sums=tuple(sums))
+            reduce_by_threads(device, steps, Chunk(0, *edges.incoming), now, with_sums)
         history = np.empty((end - first, steps.sum_count))
         converged = steps.kernel(_sweep_frontiers)(edges, data, state, lists, end, history)
         return Swept(history[: counts[_SWEEP] - first].copy(), converged)
@@ -77,7 +81,7 @@ def _sweep_frontiers(
         converged = False
         while sweep < end and work < WORK_PER_CALL and not converged:
             data = steps.in_sweep(given, sweep)
-            sums = steps.load_sums(state.sums, 0)
+            sums = steps.load_sums(lists.sums, 0)
             is_pulled = n_edges > edges.max_pushed
             for source in lists.senders[: 0 if is_pulled else n_senders]:
                 sent = steps.send(data, steps.load_vertex(data, source), True)
@@ -116,7 +120,7 @@ def _sweep_frontiers(
                     n_edges += np.int64(indptr[vertex + u64(1)] - indptr[vertex])
 
             for slot in range(len(partial_sums)):
-                state.sums[slot] = partial_sums[slot]
+                lists.sums[slot] = partial_sums[slot]
                 if sweep > INITIAL_SWEEP:
                     history[sweep - first, slot] = partial_sums[slot]
             converged = sweep > INITIAL_SWEEP and steps.is_finished(data, partial_sums)

@@ -17,7 +17,6 @@ class Steps(steps.Steps):
         super().__init__(program, inputs)
         # Each program has its own copies, so that their machine code is freed with it.
         self.record_total = self._jit(streamed.record_total)
-        self.combine_received = self._jit(streamed.combine_received)
         self.update_master = self._jit(streamed.update_master)
 
     def _new_arena(self) -> CpuArena:

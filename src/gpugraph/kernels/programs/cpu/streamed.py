@@ -9,7 +9,7 @@ import numpy as np
 
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.kernels.programs.cpu.steps import Steps
-from gpugraph.kernels.programs.types import FieldArrays, FlatData, RankState, Sums
+from gpugraph.kernels.programs.types import FlatData, RankState, Sums
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
@@ -31,19 +31,13 @@ def reduce_by_threads(
     steps.kernel(_reduce_rows)(threads, chunk, bounds, data, state)
 
 
-def combine_totals(
-    device: Device, steps: Steps, totals: FieldArrays, vertices: Array, received: FieldArrays
-) -> None:
-    steps.kernel(_combine_totals)(totals, vertices, received)
-
-
 def update_masters(
     device: Device, steps: Steps, data: FlatData, state: RankState, is_initial: bool
 ) -> np.ndarray:
     return np.array(steps.kernel(_update_masters)(data, state, is_initial))
 
 
-def is_finished(device: Device, steps: Steps, data: FlatData, sums: Array) -> bool:
+def is_finished(device: Device, steps: Steps, data: FlatData, sums: Sums) -> bool:
     return steps.kernel(_is_finished)(data, sums)
 
 
@@ -52,46 +46,35 @@ def _reduce_rows(steps: Steps) -> parallel[[Chunk, Array, FlatData, RankState]]:
     def reduce_rows(
         thread: Thread, chunk: Chunk, bounds: Array, data: FlatData, state: RankState
     ) -> None:
-        sums = steps.load_sums(state.sums, 0)
         for row in range(bounds[thread.number], bounds[thread.number + 1]):
             vertex = chunk.first_row + row
             total = old_total = steps.load_total(state.totals, vertex)
             for edge in range(np.uint64(chunk.indptr[row]), np.uint64(chunk.indptr[row + 1])):
                 sent = steps.load_sent(state.sent, chunk.indices[edge])
-                message = steps.receive(data, sums, sent, steps.load_edge(data, edge), row)
+                message = steps.receive(data, state.sums, sent, steps.load_edge(data, edge), row)
                 total = steps.combine(total, message)
             steps.record_total(steps, state, vertex, old_total, total)
 
     return parallel(reduce_rows, cache=steps.binding.program.built_in)
 
 
-def _combine_totals(steps: Steps) -> Callable[[FieldArrays, Array, FieldArrays], None]:
-    @steps.named
-    def combine_totals(totals: FieldArrays, vertices: Array, received: FieldArrays) -> None:
-        for index in range(len(vertices)):
-            steps.combine_received(steps, totals, vertices, received, index)
-
-    return serial(combine_totals, cache=steps.binding.program.built_in)
-
-
 def _update_masters(steps: Steps) -> Callable[[FlatData, RankState, bool], Sums]:
     @steps.named
     def update_masters(data: FlatData, state: RankState, is_initial: bool) -> Sums:
-        sums = steps.load_sums(state.sums, 0)
         partial_sums = steps.zero_sums
         for master in range(len(data[0])):
             vertex = state.first_master + master
             partial_sums = steps.update_master(
-                steps, data, state, sums, partial_sums, master, vertex, is_initial
+                steps, data, state, partial_sums, master, vertex, is_initial
             )
         return partial_sums
 
     return serial(update_masters, cache=steps.binding.program.built_in)
 
 
-def _is_finished(steps: Steps) -> Callable[[FlatData, Array], bool]:
+def _is_finished(steps: Steps) -> Callable[[FlatData, Sums], bool]:
     @steps.named
-    def is_finished(data: FlatData, sums: Array) -> bool:
-        return steps.is_finished(data, steps.load_sums(sums, 0))
+    def is_finished(data: FlatData, sums: Sums) -> bool:
+        return steps.is_finished(data, sums)
 
     return serial(is_finished, cache=steps.binding.program.built_in)

@@ -47,7 +47,7 @@ def prepare_threads(device: Device, steps: Steps, rows: Csr, data: FlatData) -> 
         while True:
             number, now = sweep()
             history.append(sums.copy())
-            if (converged := is_finished(device, steps, now, sums)) or number + 1 == end:
+            if (converged := is_finished(device, steps, now, tuple(sums))) or number + 1 == end:
                 return Swept(np.array(history), converged)
 
     sweep()

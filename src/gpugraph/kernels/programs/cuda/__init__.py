@@ -9,7 +9,6 @@ from gpugraph.kernels.programs.cuda.shards import (
 )
 from gpugraph.kernels.programs.cuda.steps import Steps
 from gpugraph.kernels.programs.cuda.streamed import (
-    combine_totals,
     is_finished,
     reduce_by_shards,
     reduce_by_teams,
@@ -19,7 +18,6 @@ from gpugraph.kernels.programs.cuda.virtual_warps import max_hot_vertices, prepa
 
 __all__ = [
     "Steps",
-    "combine_totals",
     "concurrent_shards",
     "is_finished",
     "max_automatic_shard_size",

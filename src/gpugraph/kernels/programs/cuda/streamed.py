@@ -17,12 +17,12 @@ from gpugraph.kernels.programs.cuda.steps import Steps
 from gpugraph.kernels.programs.cuda.virtual_warps import TeamLayout
 from gpugraph.kernels.programs.types import (
     ConcatenatedWindows,
-    FieldArrays,
     Fields,
     FlatData,
     LongRows,
     RankState,
     Shards,
+    Sums,
     Windows,
 )
 from gpugraph.runtime.arrays import Array
@@ -35,7 +35,6 @@ THREADS = 256  # when updating
 BLOCKS_PER_MULTIPROCESSOR = 8  # when updating; each block adds to the sums atomically
 
 _record_total = device_function(streamed.record_total)
-_combine_received = device_function(streamed.combine_received)
 _update_master = device_function(streamed.update_master)
 
 
@@ -45,17 +44,22 @@ def reduce_by_teams(
     chunk: Chunk,
     long_rows: LongRows,
     team_size: int,
+    hot_vertices: int,
     block_size: int | None,
     data: FlatData,
     state: RankState,
 ) -> None:
     rows = Csr(chunk.indptr, chunk.indices)
-    layout = virtual_warps.team_layout(gpu, steps, rows, long_rows, team_size, 0, state.sent)
-    threads = block_size or virtual_warps.THREADS
+    layout = virtual_warps.team_layout(
+        gpu, steps, rows, long_rows, team_size, hot_vertices, state.sent
+    )
+    threads = block_size or (virtual_warps.HOT_THREADS if hot_vertices else virtual_warps.THREADS)
     blocks = -(-max(len(chunk.indptr), len(long_rows.start) * WARP) // threads)
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     arguments = layout, u32(chunk.first_row), data, state, signals
-    gpu.launch_cooperative(steps.kernel(_by_teams), blocks, threads, *arguments)
+    reducing = steps.kernel(_with_hot_vertices if hot_vertices else _by_teams)
+    shared_bytes = hot_vertices * steps.sent_bytes
+    gpu.launch_cooperative(reducing, blocks, threads, *arguments, shared_bytes=shared_bytes)
 
 
 def reduce_by_shards(
@@ -69,7 +73,9 @@ def reduce_by_shards(
 ) -> None:
     n_shards, m = len(chunk_shards.start) - 1, len(chunk_shards.target)
     sent = tuple(gpu.xp.empty(m, dtype) for dtype in steps.binding.sent_types)
-    layout = ShardLayout(chunk_shards, windows, sent, stale_for=state.changed)  # which is not read
+    layout = ShardLayout(
+        chunk_shards, windows, sent, stale_for=state.new_totals
+    )  # which is not read
     make_kernel = _by_g_shards if isinstance(windows, Windows) else _by_concatenated_windows
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     gpu.launch_cooperative(
@@ -84,23 +90,17 @@ def reduce_by_shards(
     )
 
 
-def combine_totals(
-    gpu: Gpu, steps: Steps, totals: FieldArrays, vertices: Array, received: FieldArrays
-) -> None:
-    gpu.launch_1d(steps.kernel(_combine_totals), len(vertices), totals, vertices, received)
-
-
 def update_masters(
     gpu: Gpu, steps: Steps, data: FlatData, state: RankState, is_initial: bool
-) -> np.ndarray:
+) -> Array:
     new_sums = gpu.xp.zeros(steps.sum_count)
     blocks = min(len(data[0]) // THREADS + 1, gpu.multiprocessors * BLOCKS_PER_MULTIPROCESSOR)
     arguments = data, state, u32(state.first_master), is_initial, new_sums
     gpu.launch(steps.kernel(_update_masters), blocks, THREADS, *arguments)
-    return gpu.download(new_sums)
+    return new_sums
 
 
-def is_finished(gpu: Gpu, steps: Steps, data: FlatData, sums: Array) -> bool:
+def is_finished(gpu: Gpu, steps: Steps, data: FlatData, sums: Sums) -> bool:
     answer = gpu.xp.empty(1, bool)
     gpu.launch(steps.kernel(_is_finished), 1, WARP, data, sums, answer)
     return bool(gpu.download(answer)[0])
@@ -110,14 +110,37 @@ def _by_teams(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, 
     @kernel(virtual_warps.REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
     def by_teams(
-        given: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
+        layout: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
     ) -> None:
-        layout = virtual_warps.without_hot_vertices(given)
-        grid = Grid(signals, signals, cuda.shared.array(1, u32))
-        sums, context = steps.load_sums(state.sums, 0), (steps, state, first_vertex)
-        virtual_warps.reduce_every_row(steps, grid, layout, data, sums, _add_to_row, context)
+        cold = virtual_warps.without_hot_vertices(layout)
+        _reduce_rows(steps, cold, first_vertex, data, state, signals)
 
     return by_teams
+
+
+def _with_hot_vertices(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, Array]:
+    @kernel(virtual_warps.HOT_REGISTERS, cache=steps.binding.program.built_in)
+    @steps.named
+    def with_hot_vertices(
+        layout: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
+    ) -> None:
+        _reduce_rows(steps, layout, first_vertex, data, state, signals)
+
+    return with_hot_vertices
+
+
+@device_function
+def _reduce_rows(
+    steps: Steps,
+    layout: TeamLayout,
+    first_vertex: Integer,
+    data: FlatData,
+    state: RankState,
+    signals: Array,
+) -> None:
+    grid = Grid(signals, signals, cuda.shared.array(1, u32))
+    context = steps, state, first_vertex
+    virtual_warps.reduce_every_row(steps, grid, layout, data, state.sums, _add_to_row, context)
 
 
 @device_function
@@ -170,7 +193,7 @@ def _by_shards(
         cuda.syncthreads()
     barrier(Grid(signals, signals, cuda.shared.array(1, u32)))
 
-    sums = steps.load_sums(state.sums, 0)
+    sums = state.sums
     for shard in range(cuda.blockIdx.x, n_shards, cuda.gridDim.x):
         shards.clear_totals(steps, totals, atomic_words, size)
         shards.reduce_shard(steps, layout, data, sums, u32(0), u32(shard), totals, atomic_words)
@@ -187,30 +210,18 @@ def _add_to_total(steps: Steps, state: RankState, vertex: Integer, chunk_total: 
         _record_total(steps, state, vertex, old_total, steps.combine(old_total, chunk_total))
 
 
-def _combine_totals(steps: Steps) -> Kernel[FieldArrays, Array, FieldArrays]:
-    @kernel(cache=steps.binding.program.built_in)
-    @steps.named
-    def combine_totals(totals: FieldArrays, vertices: Array, received: FieldArrays) -> None:
-        index = u32(cuda.grid(1))
-        if index < len(vertices):
-            _combine_received(steps, totals, vertices, received, index)
-
-    return combine_totals
-
-
 def _update_masters(steps: Steps) -> Kernel[FlatData, RankState, Integer, bool, Array]:
     @kernel(cache=steps.binding.program.built_in)
     @steps.named
     def update_masters(
         data: FlatData, state: RankState, first_master: Integer, is_initial: bool, new_sums: Array
     ) -> None:
-        sums = steps.load_sums(state.sums, 0)
         partial_sums = steps.zero_sums
         master = u32(cuda.grid(1))
         while master < len(data[0]):
             vertex = u32(first_master + master)
             partial_sums = _update_master(
-                steps, data, state, sums, partial_sums, master, vertex, is_initial
+                steps, data, state, partial_sums, master, vertex, is_initial
             )
             master = u32(master + cuda.gridsize(1))
         scratch = cuda.shared.array(WARP, np.float64)
@@ -222,11 +233,11 @@ def _update_masters(steps: Steps) -> Kernel[FlatData, RankState, Integer, bool, 
     return update_masters
 
 
-def _is_finished(steps: Steps) -> Kernel[FlatData, Array, Array]:
+def _is_finished(steps: Steps) -> Kernel[FlatData, Sums, Array]:
     @kernel(cache=steps.binding.program.built_in)
     @steps.named
-    def is_finished(data: FlatData, sums: Array, answer: Array) -> None:
+    def is_finished(data: FlatData, sums: Sums, answer: Array) -> None:
         if cuda.threadIdx.x == 0:
-            answer[0] = steps.is_finished(data, steps.load_sums(sums, 0))
+            answer[0] = steps.is_finished(data, sums)
 
     return is_finished

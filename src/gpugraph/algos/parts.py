@@ -1,0 +1,74 @@
+"""A rank's part of a partitioned call: kept on its device between calls, or else streamed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from gpugraph.algos.call import Call
+from gpugraph.distributed.routes import Routes, routes_of
+from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, WholeChunk
+from gpugraph.layouts.device_graph import MAX_ENTRIES
+from gpugraph.layouts.directions import is_as_stored
+from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.partitions import Part
+from gpugraph.runtime.arrays import Array
+
+
+def own_part(call: Call, direction: str = "out", host: HostGraph | None = None) -> Part:
+    """This rank's edges in that direction, of the call's graph or of `host`."""
+    host = host or call.host_graph
+    direction = "out" if is_as_stored(host.directed, direction) else direction
+    place = call.comm.rank, call.comm.size, call.graph.partition, call.graph.balance
+    return host.layout(Part, direction, *place)
+
+
+def own_routes(call: Call, part: Part, is_both_ways: bool = False) -> Routes:
+    build = partial(routes_of, call.device, call.comm, part, is_both_ways)
+    return call.kept(part, ("routes", is_both_ways), build, together=True)
+
+
+def uploaded(call: Call, array: HostArray, run: slice | None = None) -> Array:
+    """The array, or a run of it, on the device."""
+    run = run or slice(0, len(array.values))
+
+    def upload() -> Array:
+        call.device.count_that_fit((run.stop - run.start) * array.dtype.itemsize, 1, "its part")
+        return array.on(call.device, run)
+
+    return call.kept(array, (run.start, run.stop), upload)
+
+
+def chunks_of(
+    call: Call,
+    rows: HostCsr,
+    columns: Sequence[HostArray] = (),
+    scratch: Scratch | None = None,
+    besides: int = 0,
+    is_reread: bool = True,
+    renumbered: Array | None = None,
+) -> ChunkStream | WholeChunk:
+    """A part's rows and their columns, if `besides` bytes are yet to be allocated.
+
+    For rows that are kept, `renumbered` may give each index another number.
+    """
+    if call.streamed:
+        budget_bytes = call.edge_budget(besides)
+        return ChunkStream(call.device, rows, budget_bytes, columns, None, scratch, is_reread)
+    chunk = Chunk(0, *kept_rows(call, rows, renumbered))
+    return WholeChunk(chunk, [uploaded(call, column) for column in columns])
+
+
+def kept_rows(call: Call, rows: HostCsr, renumbered: Array | None = None) -> Csr:
+    check_numberable(rows.m)
+    indptr = uploaded(call, rows.low_offsets)
+    if renumbered is None:
+        return Csr(indptr, uploaded(call, rows.indices))
+    indices = call.kept(rows, "renumbered", lambda: renumbered.take(rows.indices.on(call.device)))
+    return Csr(indptr, indices)
+
+
+def check_numberable(n_entries: int) -> None:
+    if n_entries > MAX_ENTRIES:
+        raise MemoryError(f"a device can keep only {MAX_ENTRIES:,} of a rank's {n_entries:,} edges")
