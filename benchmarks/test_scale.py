@@ -1,4 +1,4 @@
-"""Large graphs: streaming, the least memory, traffic between ranks, and over 2³¹ edges.
+"""Large graphs: streaming, the least memory, the time and traffic of ranks, and over 2³¹ edges.
 
 pytest benchmarks/test_scale.py -s --benchmark-disable
 """
@@ -6,6 +6,8 @@ pytest benchmarks/test_scale.py -s --benchmark-disable
 import logging
 import statistics
 import time
+from collections import Counter
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 
@@ -17,6 +19,7 @@ from benchmarks import graphs
 from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu
 from gpugraph.layouts.partitions import PARTITIONS, Part
+from gpugraph.runtime import threads
 from tests.calls import STREAMED, assert_alike
 from tests.reference import assert_same
 
@@ -31,6 +34,8 @@ TASKS = {
     "leiden": lambda graph, _: gg.leiden(graph, weighted=False),
 }
 VERTEX_BYTES = dict(zip(TASKS, [16, 16, 40, 32, 40, 96, 112], strict=True))
+TASKS["sssp"] = lambda graph, root: gg.sssp(graph, root)
+TASKS["bc"] = lambda graph, _: gg.bc(graph, k=4096)
 
 
 def task_on(name, task):
@@ -50,6 +55,21 @@ def warm_ms(call, graph):
     while len(times) < 3 or (len(times) < 9 and sum(times[1:]) < 3):
         times.append(seconds(call, graph)[0])
     return 1e3 * statistics.median(times[len(times) // 2 :])
+
+
+@contextmanager
+def bytes_sent():
+    """The bytes of device arrays that each rank sends to the others."""
+    sent, exchange = Counter(), threads._Threads.exchange
+
+    def counting(comm, device, columns, note=None):
+        for column in columns:
+            sent[comm.rank] += sum(array.nbytes for array in column) - column[comm.rank].nbytes
+        return exchange(comm, device, columns, note)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads._Threads, "exchange", counting)
+        yield sent
 
 
 def traffic_of(call, graph, caplog):
@@ -117,7 +137,7 @@ def test_traffic_and_balance(partition, parts, caplog):
     graph = gg.Graph(matrix, device=["cpu"] * parts, partition=partition)
     search, sweeps = (traffic_of(task_on(name, t), graph, caplog) for t in ("bfs", "pagerank"))
     own = [
-        graph._placed.on_host().layout(Part, rank, parts, partition, "edges")
+        graph._placed.on_host().layout(Part, "out", rank, parts, partition, "edges")
         for rank in range(parts)
     ]
     most_edges = max(part.outgoing.m for part in own) * parts / matrix.nnz
@@ -141,16 +161,49 @@ def test_traffic_on_a_shared_gpu(partition, caplog):
 
 
 @needs_gpu
-@pytest.mark.parametrize(("name", "ranks"), [("kron22", 1), *((SPLIT, k) for k in (1, 2, 4, 8))])
-def test_time_per_round(name, ranks, monkeypatch):
-    """Ranks take turns on a GPU, so the time divided by their number is about what each spends."""
-    monkeypatch.setattr(gg.Graph, "_may_be_resident", lambda _: False)
-    graph = gg.Graph(matrix_of(name), device=["cuda"] * ranks)
-    few, many = (
-        warm_ms(partial(gg.pagerank, weighted=False, tol=0, max_iter=rounds), graph)
-        for rounds in (2, 2 + ITERATIONS)
-    )
-    print(f"\n{name}, {ranks} ranks: each spends {(many - few) / ranks / ITERATIONS:.2f} ms")
+@pytest.mark.parametrize(
+    ("name", "tasks", "rank_counts"),
+    [
+        ("social18", "bc", [4]),
+        ("kron22", "bfs sssp components pagerank", [4]),
+        ("road22", "bfs", [4]),
+        ("social22", "triangles scan louvain leiden", [4]),
+        ("kron24", "pagerank", [2, 4, 8]),
+        ("social24", "louvain", [2, 4, 8]),
+    ],
+)
+def test_ranks_that_share_a_gpu(name, tasks, rank_counts):
+    """They take turns, so their time is about the sum of what as many GPUs would spend."""
+    matrix = matrix_of(name)
+    calls = {task: task_on(name, task) for task in tasks.split()}
+    alone = gg.Graph(matrix)
+    expected = {task: (call(alone), warm_ms(call, alone)) for task, call in calls.items()}
+    del alone
+    for ranks in rank_counts:
+        graph = gg.Graph(matrix, device=["cuda"] * ranks)
+        for task, call in calls.items():
+            answer, one_ms = expected[task]
+            first, _ = seconds(call, graph)
+            with bytes_sent() as sent:
+                assert_alike(call(graph), answer, 1e-5 * (task in ("pagerank", "bc")))
+            print(
+                f"\n{task} {name}: one rank {one_ms:.1f} ms, {ranks} ranks "
+                f"{warm_ms(call, graph):.1f} ms after a first call of {first:.1f} s; the busiest "
+                f"sends {max(sent.values()) / 1e6:,.0f} MB"
+            )
+
+
+@needs_gpu
+@pytest.mark.parametrize("partition", PARTITIONS)
+def test_fixed_cost_of_a_round(partition):
+    """The graph is so small that its edges take no time."""
+    for ranks in 2, 4, 8:
+        graph = gg.Graph(matrix_of("kron12"), device=["cuda"] * ranks, partition=partition)
+        few, many = (
+            warm_ms(partial(gg.pagerank, weighted=False, tol=0, max_iter=rounds), graph)
+            for rounds in (2, 2 + ITERATIONS)
+        )
+        print(f"\n{partition}, {ranks} ranks: {(many - few) / ranks / ITERATIONS:.2f} ms each")
 
 
 @needs_gpu

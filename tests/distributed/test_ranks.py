@@ -100,7 +100,7 @@ def test_hubs_send_from_shared_memory(partition, gpu, renumbering, tune):
     graph = gg.Graph(looped("kron11"), device=[gpu] * 4, partition=partition)
     assert_like_resident(graph, ["pagerank", "widest", "hits"])
     layouts = graph._placed.per_device()[0].part_layouts.values()
-    assert any(name == "hubs first" for kept in layouts for name, *_ in kept)
+    assert any(name == "hubs" for kept in layouts for name, *_ in kept)
 
 
 def test_ranks_share_out_the_counting(device, monkeypatch):

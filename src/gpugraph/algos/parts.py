@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 from gpugraph.algos.call import Call
 from gpugraph.distributed.routes import Routes, routes_of
@@ -13,15 +14,30 @@ from gpugraph.layouts.device_graph import MAX_ENTRIES
 from gpugraph.layouts.directions import is_as_stored
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import Part
+from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 
+Renumbering: TypeAlias = Callable[[Array], Array]  # of the indices of rows that are kept
 
-def own_part(call: Call, direction: str = "out", host: HostGraph | None = None) -> Part:
-    """This rank's edges in that direction, of the call's graph or of `host`."""
+
+def own_part(
+    call: Call, direction: str = "out", host: HostGraph | None = None, is_incoming: bool = False
+) -> Part:
+    """This rank's edges in that direction, of the call's graph or of `host`.
+
+    Its `incoming` rows, or else its `outgoing` ones, have been laid out.
+    """
     host = host or call.host_graph
     direction = "out" if is_as_stored(host.directed, direction) else direction
     place = call.comm.rank, call.comm.size, call.graph.partition, call.graph.balance
-    return host.layout(Part, direction, *place)
+    return host.layout(_laid_out, is_incoming, direction, *place)
+
+
+def _laid_out(host: HostGraph, is_incoming: bool, *arguments: Hashable) -> Part:
+    with comm.current().on_host():
+        part = host.layout(Part, *arguments)
+        _ = part.incoming if is_incoming else part.outgoing
+    return part
 
 
 def own_routes(call: Call, part: Part, is_both_ways: bool = False) -> Routes:
@@ -47,25 +63,22 @@ def chunks_of(
     scratch: Scratch | None = None,
     besides: int = 0,
     is_reread: bool = True,
-    renumbered: Array | None = None,
+    renumbering: Renumbering | None = None,
 ) -> ChunkStream | WholeChunk:
-    """A part's rows and their columns, if `besides` bytes are yet to be allocated.
-
-    For rows that are kept, `renumbered` may give each index another number.
-    """
+    """A part's rows and their columns, if `besides` bytes are yet to be allocated."""
     if call.streamed:
         budget_bytes = call.edge_budget(besides)
         return ChunkStream(call.device, rows, budget_bytes, columns, None, scratch, is_reread)
-    chunk = Chunk(0, *kept_rows(call, rows, renumbered))
+    chunk = Chunk(0, *kept_rows(call, rows, renumbering))
     return WholeChunk(chunk, [uploaded(call, column) for column in columns])
 
 
-def kept_rows(call: Call, rows: HostCsr, renumbered: Array | None = None) -> Csr:
+def kept_rows(call: Call, rows: HostCsr, renumbering: Renumbering | None = None) -> Csr:
     check_numberable(rows.m)
     indptr = uploaded(call, rows.low_offsets)
-    if renumbered is None:
+    if renumbering is None:
         return Csr(indptr, uploaded(call, rows.indices))
-    indices = call.kept(rows, "renumbered", lambda: renumbered.take(rows.indices.on(call.device)))
+    indices = call.kept(rows, "renumbered", lambda: renumbering(rows.indices.on(call.device)))
     return Csr(indptr, indices)
 
 

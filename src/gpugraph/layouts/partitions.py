@@ -113,7 +113,8 @@ class Part:
         self, values_of: Callable[[Block], np.ndarray], dtype: np.dtype, is_incoming: bool
     ) -> HostArray:
         """A value for each entry of `incoming` or `outgoing`, given those of the graph's blocks."""
-        values = self._by_row(lambda one: values_of(one.block)[one.chosen], dtype, is_incoming)
+        with comm.current().on_host():
+            values = self._by_row(lambda one: values_of(one.block)[one.chosen], dtype, is_incoming)
         return HostArray(values, dtype)
 
     def rows_of(self, vertices: np.ndarray) -> np.ndarray:

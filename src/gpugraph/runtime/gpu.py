@@ -238,7 +238,7 @@ class Gpu(Device):
         """Between two GPUs, such a copy waits for the work of both, and their later work for it."""
         whole = xp.empty(sum(map(len, arrays)), arrays[0].dtype)
         target = whole.data
-        for array in arrays:
+        for array in filter(len, arrays):
             target.copy_from_device(array.data, array.nbytes)
             target = target + array.nbytes
         return whole

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import ctypes
+import functools
 import itertools
+import os
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
 from gpugraph.runtime.arrays import Array
@@ -18,24 +23,110 @@ Answer = TypeVar("Answer")
 Mail: TypeAlias = list[list[Any]]  # for each rank, what each has sent it
 
 
+class _Gate:
+    """Where a rank's thread waits for its turn."""
+
+    def __init__(self) -> None:
+        self._signals: SimpleQueue[None] = SimpleQueue()
+        self._thread = 0  # its number in the system, once it has waited
+        self._cores: set[int] | None = None  # where it may run, while it is held to one
+
+    def wait(self) -> None:
+        self._thread = threading.get_native_id()
+        self._signals.get()
+        if self._cores:
+            cores, self._cores = self._cores, None
+            os.sched_setaffinity(0, cores)
+
+    def open(self, hands_over_core: bool = False) -> None:
+        """A thread that is about to wait may hand over its core, with all that is in its caches.
+
+        On any other core, the woken thread's Python runs several times as slowly.
+        """
+        if hands_over_core and self._thread and sys.platform == "linux":
+            with suppress(OSError):
+                cores = os.sched_getaffinity(self._thread)
+                os.sched_setaffinity(self._thread, {_libc().sched_getcpu()})
+                self._cores = cores
+        self._signals.put(None)
+
+
+@functools.cache
+def _libc() -> ctypes.PyDLL:
+    return ctypes.PyDLL(None)
+
+
+class _Turns:
+    """A barrier after which the ranks that share a device wake one at a time."""
+
+    def __init__(self, devices: Sequence[Device]) -> None:
+        self.size = len(devices)
+        self.is_aborted = False
+        self._names = [device.name for device in devices]
+        self._gates = [_Gate() for _ in devices]
+        self._waiting: list[int] = []  # for the ranks that have yet to arrive
+        self._ready: dict[str, list[int]] = {name: [] for name in self._names}  # for their device
+        self._lock = threading.Lock()
+
+    def start(self) -> None:
+        """Wake the first rank on each device. The caller is about to wait for them."""
+        with self._lock:
+            self._let_through(range(self.size), busy=self._names[0])
+        self.give_way(0, hands_over_core=True)
+
+    def await_turn(self, rank: int) -> None:
+        self._gates[rank].wait()
+        if self.is_aborted:
+            raise Aborted
+
+    def meet(self, rank: int) -> None:
+        """Wait for all the ranks. The last to arrive goes straight on."""
+        with self._lock:
+            if len(self._waiting) == self.size - 1:
+                self._let_through(self._waiting, busy=self._names[rank])
+                self._waiting = []
+                return
+            self._waiting.append(rank)
+            self._wake_next(self._names[rank], hands_over_core=True)
+        self.await_turn(rank)
+
+    def give_way(self, rank: int, hands_over_core: bool) -> None:
+        """Wake the next rank on this one's device, which it no longer needs."""
+        with self._lock:
+            self._wake_next(self._names[rank], hands_over_core)
+
+    def abort(self) -> None:
+        self.is_aborted = True
+        for gate in self._gates:
+            gate.open()
+
+    def _let_through(self, ranks: Iterable[int], busy: str) -> None:
+        for rank in ranks:
+            self._ready[self._names[rank]].append(rank)
+        for name in self._ready.keys() - {busy}:
+            self._wake_next(name, hands_over_core=False)
+
+    def _wake_next(self, name: str, hands_over_core: bool) -> None:
+        if self._ready[name] and not self.is_aborted:  # after that, its thread may have ended
+            self._gates[self._ready[name].pop(0)].open(hands_over_core)
+
+
 class _Threads(Comm):
-    def __init__(self, rank: int, device: Device, mail: list[Mail], barrier: threading.Barrier):
+    def __init__(self, rank: int, device: Device, mail: list[Mail], turns: _Turns) -> None:
         """Steps use two `mail` in turn, so a quick rank can post before a slow one has read."""
-        self.rank, self.size = rank, barrier.parties
+        self.rank, self.size = rank, turns.size
         self.has_caller = rank == 0
         self._device = device
         self._mail = itertools.cycle(mail)
-        self._barrier = barrier
+        self._turns = turns
 
     def alltoall(self, items: Sequence[Any]) -> list[Any]:
+        self.check_abort()
         mail = next(self._mail)
         for mailbox, item in zip(mail, items, strict=True):
             mailbox[self.rank] = item
-        with self._device.idle():  # ranks that share a device take turns on it
-            try:
-                self._barrier.wait()
-            except threading.BrokenBarrierError:
-                raise Aborted from None
+        with self._device.idle():
+            self._turns.meet(self.rank)
         received, mail[self.rank] = mail[self.rank], [None] * self.size
         return received
 
@@ -46,35 +137,42 @@ class _Threads(Comm):
         notes, *received = zip(*letters, strict=True)
         return Received(list(map(device.joined, received)), list(notes))
 
-    def on_host(self) -> AbstractContextManager[None]:
-        return self._device.idle()
+    @contextmanager
+    def on_host(self) -> Iterator[None]:
+        with self._device.idle():
+            self._turns.give_way(self.rank, hands_over_core=False)
+            yield
 
     def check_abort(self) -> None:
-        if self._barrier.broken:
+        if self._turns.is_aborted:
             raise Aborted
 
 
 def on_threads(devices: Sequence[Device], work: Callable[[Comm], Answer]) -> Answer:
     """Rank 0's answer from `work`, which runs on one thread for each device."""
     mail = [[[None] * len(devices) for _ in devices] for _ in range(2)]
-    barrier = threading.Barrier(len(devices))
+    turns = _Turns(devices)
 
     def run(rank: int) -> Answer:
-        comm = _Threads(rank, devices[rank], mail, barrier)
+        comm = _Threads(rank, devices[rank], mail, turns)
         try:
+            turns.await_turn(rank)
             with comm.current():
                 return work(comm)
         except BaseException:
-            barrier.abort()
+            turns.abort()
             raise
+        finally:
+            turns.give_way(rank, hands_over_core=True)
 
     with ThreadPoolExecutor(len(devices), "gpugraph-rank") as threads:
         try:
             runs = [threads.submit(run, rank) for rank in range(len(devices))]
+            turns.start()
             while wait(runs, WAKE_SECONDS).not_done:
                 pass
         finally:
-            barrier.abort()  # after Ctrl-C, this ends the ranks
+            turns.abort()  # after Ctrl-C, this ends the ranks
     for error in (one.exception() for one in runs):
         if error is not None and not isinstance(error, Aborted):
             raise error

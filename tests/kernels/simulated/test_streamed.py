@@ -53,7 +53,8 @@ def test_chains_that_cross_chunks(matrix):
 
 
 @pytest.mark.parametrize("partition", ["oec", "iec"])
-def test_hubs_send_from_shared_memory(matrix, partition, renumbering):
+def test_hubs_send_from_shared_memory(matrix, partition, renumbering, tune):
+    tune("kernels.programs.cuda.virtual_warps.HOT_MEMORY", 0.1)
     graph = split(matrix, memory=None, partition=partition)
     options = {"weighted": False, "tol": 0, "max_iter": 3}
     assert_alike(gg.pagerank(graph, **options), gg.pagerank(matrix, device="cpu", **options), 1e-6)

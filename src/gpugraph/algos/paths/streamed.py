@@ -39,10 +39,7 @@ _FILTER_BYTES = (
 
 def distances(call: Call, search: Search, weighted: bool) -> Array:
     """On `call.home`: the answer of `sssp` if `weighted`, and otherwise that of `bfs`."""
-    with call.comm.on_host():
-        part = own_part(call, search.direction)
-        part.outgoing  # noqa: B018 (ranks lay these out at once)
-    return _distances(call, part, search, weighted)
+    return _distances(call, own_part(call, search.direction), search, weighted)
 
 
 def predecessors(call: Call, search: Search, weighted: bool) -> np.ndarray:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from gpugraph.algos.call import Call
+from gpugraph.algos.parts import Renumbering
 from gpugraph.algos.programs.engines import (
     HOT_SHARE,
     LONG_ROW_TURNS,
@@ -18,7 +20,14 @@ from gpugraph.algos.programs.engines import (
 )
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.kernels.programs import thread_engine, warp_engines
-from gpugraph.kernels.programs.types import INITIAL_SWEEP, FlatData, LongRows, RankState
+from gpugraph.kernels.programs.types import (
+    INITIAL_SWEEP,
+    FieldArrays,
+    FlatData,
+    HotVertices,
+    LongRows,
+    RankState,
+)
 from gpugraph.layouts import locality
 from gpugraph.layouts.chunks import Scratch, padded_indptr
 from gpugraph.layouts.device_graph import DeviceGraph
@@ -33,6 +42,7 @@ from gpugraph.runtime.device import Device
 if TYPE_CHECKING:
     from gpugraph.kernels.programs.steps import Steps
 
+MAX_HOT_VERTICES = 1 << 16  # more than any card's shared memory holds
 # For each piece of a long row: its two bounds, and a total of up to two fields.
 _PIECE_BYTES = itemsize(np.uint32, np.uint32) + itemsize(np.float64, np.float64)
 
@@ -43,6 +53,7 @@ class RankProgram:
 
     steps: Steps
     state: RankState
+    hot_and_sent: FieldArrays  # as in `HotVertices`
     vertex_columns: list[Array]  # of the masters: their values, and then their vertex data
     parameters: list[np.generic]
     targets: list[Array]  # the columns that messages read of their targets, with the mirrors'
@@ -58,9 +69,8 @@ class RankProgram:
 class Reducer(Protocol):
     chunk_scratch: Scratch = Scratch()  # the memory that it takes for a chunk's entries and rows
     fixed_bytes: int = 0  # and what it takes however small the chunks are
-    sent_at: Array | None = (
-        None  # each vertex's place in `RankState.sent`, unless they are in order
-    )
+    n_hot: int = 0  # how many places to leave before `RankState.sent`; see `HotVertices`
+    renumbering: Renumbering | None = None
 
     def reduce(self, program: RankProgram, chunk: Chunk, edge_columns: list[Array]) -> None:
         """Reduce the messages along a chunk of incoming rows into the program's totals."""
@@ -135,15 +145,16 @@ class _TeamReducer(Reducer):
         self._uploaded: dict[int, LongRows] = {}  # by the chunk's first row
         self.fixed_bytes = part.n * itemsize(np.uint32) + len(self._long_rows.start) * _PIECE_BYTES
 
-        self._n_hot = 0
+        self._hot: Array | None = None
         is_large = part.incoming.m >= locality.RENUMBER_ENTRIES // call.comm.size
-        # A message's target columns travel with what is sent, and so must be in the same order.
-        may_renumber = call.may_renumber and not call.streamed and not steps.reads_target
-        if may_renumber and is_large and engine.method == "auto":
-            n_hot = warps.max_hot_vertices(call.device, steps)
-            if n_hot and host.layout(_share_from_hubs, part, n_hot) >= HOT_SHARE:
-                self._n_hot = n_hot
-                self.sent_at = call.kept(part, "hubs first", lambda: _hubs_first(call.device, part))
+        if call.may_renumber and not call.streamed and is_large and engine.method == "auto":
+            hubs, shares = host.layout(_hubs, part)
+            n_shared = warps.max_hot_vertices(call.device, steps)
+            if 0 < n_shared <= len(hubs) and shares[n_shared - 1] >= HOT_SHARE:
+                self._hot = call.kept(part, "hubs", lambda: call.device.upload(hubs))
+                self._n_shared = n_shared
+                self.n_hot = len(hubs)
+                self.renumbering = partial(_hubs_first, call.device, part.n, self._hot)
 
     def reduce(self, program: RankProgram, chunk: Chunk, edge_columns: list[Array]) -> None:
         call, part = self._call, self._part
@@ -157,7 +168,9 @@ class _TeamReducer(Reducer):
             chunk,
             self._uploaded[chunk.first_row],
             self._team_size,
-            self._n_hot,
+            None
+            if self._hot is None
+            else HotVertices(self._hot, self._n_shared, program.hot_and_sent),
             self._block_size,
             program.data(edge_columns, chunk.first_row),
             program.state,
@@ -189,15 +202,15 @@ def _long_rows(host: HostGraph, part: Part, longer_than: int) -> LongRows:
         return cut_long_rows(cpu, part.incoming.indptr, longer_than)
 
 
-def _share_from_hubs(host: HostGraph, part: Part, n_hubs: int) -> float:
-    """The share of the part's edges that leave the vertices with the most."""
-    out_degrees = np.sort(part.degrees[0])
-    return int(out_degrees[-n_hubs:].sum()) / max(part.incoming.m, 1)
+def _hubs(host: HostGraph, part: Part) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices with the most edges out, in order; and the share of all edges up to each."""
+    out_degrees = part.degrees[0]
+    n_hubs = min(MAX_HOT_VERTICES, part.n)
+    hubs = stable_order(Device(), -out_degrees.view(np.int32))[:n_hubs].astype(np.uint32)
+    return hubs, np.cumsum(out_degrees[hubs]) / max(part.incoming.m, 1)
 
 
-def _hubs_first(device: Device, part: Part) -> Array:
-    """Each vertex's place, as uint32, in order of falling out-degree."""
-    order = stable_order(device, -device.upload(part.degrees[0], np.int32))
-    place = device.xp.empty(part.n, np.uint32)
-    place[order] = device.xp.arange(part.n, dtype=np.uint32)
-    return place
+def _hubs_first(device: Device, n: int, hubs: Array, sources: Array) -> Array:
+    place = device.xp.arange(len(hubs), len(hubs) + n, dtype=np.uint32)
+    place[hubs] = device.xp.arange(len(hubs), dtype=np.uint32)
+    return place.take(sources)

@@ -21,7 +21,7 @@ from gpugraph.algos.programs.data import Column, GraphColumn, ProgramData, Sweep
 from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.reducers import RankProgram, choose_reducer
 from gpugraph.distributed.mirrors import Channel, Mirrors, empty_bitset
-from gpugraph.distributed.routes import Route, Routes
+from gpugraph.distributed.routes import Route
 from gpugraph.kernels.programs import program_kernels
 from gpugraph.kernels.programs.types import INITIAL_SWEEP, RankState
 from gpugraph.layouts.chunks import Block, HostArray
@@ -46,16 +46,19 @@ def sweep(
     """Sweep until the program converges, or `max_sweeps` times."""
     device, comm = call.device, call.comm
     kernels = program_kernels(device)
-    with comm.on_host():
-        part = own_part(call, direction)
-        rows = part.incoming
-        edge_columns = [_edge_column(call, part, one) for one in data.edge_data.values()]
+    part = own_part(call, direction, is_incoming=True)
+    edge_columns = [_edge_column(call, part, one) for one in data.edge_data.values()]
     column_bytes = itemsize(*(column.dtype for column in edge_columns))
     reducer = choose_reducer(call, part, steps, engine, column_bytes)
-    program, mirrors = _start(call, part, steps, data, reducer.sent_at)
+    program, mirrors = _start(call, part, steps, data, reducer.n_hot)
     besides = mirrors.scratch_bytes + reducer.fixed_bytes
     edges = chunks_of(
-        call, rows, edge_columns, reducer.chunk_scratch, besides, renumbered=reducer.sent_at
+        call,
+        part.incoming,
+        edge_columns,
+        reducer.chunk_scratch,
+        besides,
+        renumbering=reducer.renumbering,
     )
     no_edges = [call.xp.empty(0, column.dtype) for column in edge_columns]
     history = [np.empty((0, steps.sum_count))]
@@ -102,30 +105,29 @@ def sweep(
 
 
 def _start(
-    call: Call, part: Part, steps: Steps, data: ProgramData, sent_at: Array | None
+    call: Call, part: Part, steps: Steps, data: ProgramData, n_hot: int
 ) -> tuple[RankProgram, Mirrors]:
     """The program before its initial sweep, and the steps that keep its mirrors up to date."""
     device, xp, binding = call.device, call.xp, steps.binding
     columns = [*data.values.values(), *data.vertex_data.values()]
     target_types = [columns[place].dtype for place in binding.target_columns]
     call.require(part.n * itemsize(*binding.sent_types, *binding.total_types, *target_types))
-    routes = own_routes(call, part, is_both_ways=steps.reads_target)
-    name = "routes of programs", steps.reads_target, sent_at is None
-    (reduce, broadcast), received_at = call.kept(
-        part, name, partial(_into_state, device, part, routes, sent_at)
-    )
-    del routes
+    reduce, broadcast = own_routes(call, part, is_both_ways=steps.reads_target)
+    received_at = nothing = xp.empty(0, np.uint32)
+    if reduce:
+        build = partial(_into_totals, device, part, reduce)
+        reduce, received_at = call.kept(part, ("into totals", steps.reads_target), build)
+        del build
     n_totals = part.n + (len(reduce.receivers.rows) if reduce else 0)
-    nothing = xp.empty(0, np.uint32)
+    hot_and_sent = tuple(xp.zeros(n_hot + part.n, dtype) for dtype in binding.sent_types)
     state = RankState(
-        sent=tuple(xp.zeros(part.n, dtype) for dtype in binding.sent_types),
+        sent=tuple(field[n_hot:] for field in hot_and_sent),
         totals=tuple(xp.full(n_totals, identity) for identity in steps.identity),
         sums=steps.zero_sums,
         new_totals=empty_bitset(device, part.n),
         new_sent=empty_bitset(device, part.n) if broadcast else nothing,
         first_master=part.masters.start,
         end_of_masters=part.masters.stop,
-        sent_at=nothing if sent_at is None else sent_at[part.masters],
         received_at=received_at,
     )
     vertex_columns = [_masters_column(call, part, column) for column in columns]
@@ -143,31 +145,23 @@ def _start(
         channel(broadcast, [*state.sent, *targets], state.new_sent) if broadcast else None,
     )
     parameters = list(data.parameters.values())
-    return RankProgram(steps, state, vertex_columns, parameters, targets), mirrors
+    return RankProgram(steps, state, hot_and_sent, vertex_columns, parameters, targets), mirrors
 
 
-def _into_state(
-    device: Device, part: Part, routes: Routes, sent_at: Array | None
-) -> tuple[Routes, Array]:
-    """The routes between places in a `RankState`, and its `received_at`.
+def _into_totals(device: Device, part: Part, reduce: Route) -> tuple[Route, Array]:
+    """The same route to places in `RankState.totals`, and its `received_at`.
 
     Each total that arrives gets a place of its own, so that all can be stored at once. A master
     then combines its totals in the order of the ranks, whatever the reduction is.
     """
     xp = device.xp
-    reduce, broadcast = routes
-    received_at = xp.empty(0, np.uint32)
-    if reduce:
-        masters = reduce.receivers.rows
-        order = stable_order(device, masters)
-        places = xp.empty_like(masters)
-        places[order] = xp.arange(part.n, part.n + len(masters), dtype=np.uint32)
-        own = xp.arange(part.masters.start, part.masters.stop + 1, dtype=np.uint32)
-        received_at = (xp.searchsorted(masters.take(order), own) + part.n).astype(np.uint32)
-        reduce = reduce._replace(receivers=reduce.receivers._replace(rows=places))
-    if broadcast and sent_at is not None:
-        broadcast = Route(*(side._replace(rows=sent_at.take(side.rows)) for side in broadcast))
-    return Routes(reduce, broadcast), received_at
+    masters = reduce.receivers.rows
+    order = stable_order(device, masters)
+    places = xp.empty_like(masters)
+    places[order] = xp.arange(part.n, part.n + len(masters), dtype=np.uint32)
+    own = xp.arange(part.masters.start, part.masters.stop + 1, dtype=np.uint32)
+    received_at = (xp.searchsorted(masters.take(order), own) + part.n).astype(np.uint32)
+    return reduce._replace(receivers=reduce.receivers._replace(rows=places)), received_at
 
 
 def _masters_column(call: Call, part: Part, column: Column) -> Array:

@@ -37,16 +37,19 @@ def update_master(
     changed, current = steps.is_source(old), old
     if not is_initial:
         total = steps.load_total(state.totals, vertex)
-        steps.store_total(state.totals, vertex, steps.identity)
+        # On a GPU, a store that does not wait for the load before it would stall all the others.
+        if total != steps.identity:
+            steps.store_total(state.totals, vertex, steps.identity)
         if len(state.received_at):
             for at in range(state.received_at[master], state.received_at[master + 1]):
-                total = steps.combine(total, steps.load_total(state.totals, at))
-                steps.store_total(state.totals, at, steps.identity)
+                received = steps.load_total(state.totals, at)
+                if received != steps.identity:
+                    total = steps.combine(total, received)
+                    steps.store_total(state.totals, at, steps.identity)
         changed, current = steps.update_vertex(data, state.sums, master, old, total)
-    place = state.sent_at[master] if len(state.sent_at) else vertex
-    falls_silent = steps.is_active and not steps.is_silent(steps.load_sent(state.sent, place))
+    falls_silent = steps.is_active and not steps.is_silent(steps.load_sent(state.sent, vertex))
     if changed or is_initial or falls_silent:
-        steps.store_sent(state.sent, place, steps.send(data, current, changed))
+        steps.store_sent(state.sent, vertex, steps.send(data, current, changed))
         if len(state.new_sent):
-            steps.set_bit(state.new_sent, place)
+            steps.set_bit(state.new_sent, vertex)
     return steps.add_to_sums(data, partial_sums, changed, old, current)

@@ -52,11 +52,18 @@ class RankState(NamedTuple):
     totals: FieldArrays
     sums: Sums  # over all ranks, as the last sweep left them
     new_totals: Array  # a bitset of the mirrors that have one
-    new_sent: Array  # one of the places in `sent` that masters have changed; or empty, if unread
+    new_sent: Array  # one of the masters that have something new to send; or empty, if unread
     first_master: int
     end_of_masters: int
-    sent_at: Array  # each master's place in `sent`; or empty, if that is in the vertices' order
     received_at: Array  # where each master's totals from others start, and one more; or empty
+
+
+class HotVertices(NamedTuple):
+    """The hubs of a rank's part. An edge's source is its place here, or else its row after them."""
+
+    rows: Array  # those with the most edges first
+    n_shared: int  # of how many a block keeps what they send in shared memory
+    sent: FieldArrays  # a place for a copy of what each sends, and then `RankState.sent`
 
 
 class LongRows(NamedTuple):

@@ -46,7 +46,7 @@ def prepare_frontiers(device: Device, steps: Steps, edges: BothWays, data: FlatD
     sent = tuple(np.empty(n, dtype) for dtype in steps.binding.sent_types)
     totals = tuple(np.full(n, identity) for identity in steps.identity)
     unused = np.empty(0, np.uint32)  # what only ranks need
-    state = RankState(sent, totals, steps.zero_sums, unused, unused, 0, n, unused, unused)
+    state = RankState(sent, totals, steps.zero_sums, unused, unused, 0, n, unused)
     sums = np.zeros(steps.sum_count)
     counts = np.zeros(_COUNTS, np.int64)
     counts[_SWEEP] = INITIAL_SWEEP

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
+from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum
 from gpugraph.kernels.primitives.types import Chunk, Csr, Integer
@@ -19,6 +20,7 @@ from gpugraph.kernels.programs.types import (
     ConcatenatedWindows,
     Fields,
     FlatData,
+    HotVertices,
     LongRows,
     RankState,
     Shards,
@@ -44,22 +46,25 @@ def reduce_by_teams(
     chunk: Chunk,
     long_rows: LongRows,
     team_size: int,
-    hot_vertices: int,
+    hot: HotVertices | None,
     block_size: int | None,
     data: FlatData,
     state: RankState,
 ) -> None:
     rows = Csr(chunk.indptr, chunk.indices)
-    layout = virtual_warps.team_layout(
-        gpu, steps, rows, long_rows, team_size, hot_vertices, state.sent
-    )
-    threads = block_size or (virtual_warps.HOT_THREADS if hot_vertices else virtual_warps.THREADS)
+    hot_rows, n_shared, sent = hot or (chunk.indices[:0], 0, state.sent)
+    layout = virtual_warps.team_layout(gpu, steps, rows, long_rows, team_size, n_shared, sent)
+    threads = block_size or (virtual_warps.HOT_THREADS if hot else virtual_warps.THREADS)
     blocks = -(-max(len(chunk.indptr), len(long_rows.start) * WARP) // threads)
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
-    arguments = layout, u32(chunk.first_row), data, state, signals
-    reducing = steps.kernel(_with_hot_vertices if hot_vertices else _by_teams)
-    shared_bytes = hot_vertices * steps.sent_bytes
-    gpu.launch_cooperative(reducing, blocks, threads, *arguments, shared_bytes=shared_bytes)
+    if hot:
+        reducing = steps.kernel(_with_hot_vertices)
+        arguments = layout, hot_rows, data, state, signals
+        shared_bytes = n_shared * steps.sent_bytes
+        gpu.launch_cooperative(reducing, blocks, threads, *arguments, shared_bytes=shared_bytes)
+    else:
+        arguments = layout, u32(chunk.first_row), data, state, signals
+        gpu.launch_cooperative(steps.kernel(_by_teams), blocks, threads, *arguments)
 
 
 def reduce_by_shards(
@@ -110,37 +115,30 @@ def _by_teams(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, 
     @kernel(virtual_warps.REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
     def by_teams(
-        layout: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
+        given: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
     ) -> None:
-        cold = virtual_warps.without_hot_vertices(layout)
-        _reduce_rows(steps, cold, first_vertex, data, state, signals)
+        layout = virtual_warps.without_hot_vertices(given)
+        grid = Grid(signals, signals, cuda.shared.array(1, u32))
+        context = steps, state, first_vertex
+        virtual_warps.reduce_every_row(steps, grid, layout, data, state.sums, _add_to_row, context)
 
     return by_teams
 
 
-def _with_hot_vertices(steps: Steps) -> Kernel[TeamLayout, Integer, FlatData, RankState, Array]:
+def _with_hot_vertices(steps: Steps) -> Kernel[TeamLayout, Array, FlatData, RankState, Array]:
     @kernel(virtual_warps.HOT_REGISTERS, cache=steps.binding.program.built_in)
     @steps.named
     def with_hot_vertices(
-        layout: TeamLayout, first_vertex: Integer, data: FlatData, state: RankState, signals: Array
+        layout: TeamLayout, hot_rows: Array, data: FlatData, state: RankState, signals: Array
     ) -> None:
-        _reduce_rows(steps, layout, first_vertex, data, state, signals)
+        grid = Grid(signals, signals, cuda.shared.array(1, u32))
+        for place in each(len(hot_rows)):
+            steps.store_sent(layout.sent, place, steps.load_sent(state.sent, hot_rows[place]))
+        barrier(grid)
+        context = steps, state, u32(0)
+        virtual_warps.reduce_every_row(steps, grid, layout, data, state.sums, _add_to_row, context)
 
     return with_hot_vertices
-
-
-@device_function
-def _reduce_rows(
-    steps: Steps,
-    layout: TeamLayout,
-    first_vertex: Integer,
-    data: FlatData,
-    state: RankState,
-    signals: Array,
-) -> None:
-    grid = Grid(signals, signals, cuda.shared.array(1, u32))
-    context = steps, state, first_vertex
-    virtual_warps.reduce_every_row(steps, grid, layout, data, state.sums, _add_to_row, context)
 
 
 @device_function
