@@ -39,12 +39,12 @@ def check_messages(device_name, n_shared, counts):
             bits = np.packbits(changed, bitorder="little").view(np.uint32)
             outward = Route(nobody, shared) if rank else Route(shared, nobody)
             there = Channel(device, comm, outward, fields, device.upload(bits.copy()))
-            assert there.run(rank) == list(range(size))
+            assert there.run(lambda: rank) == list(range(size))
 
             lowest = fields[1] if rank else device.xp.full(n, 2**62)
             fell = device.xp.zeros(len(bits), np.uint32)
             inward = Route(*reversed(outward))
-            Channel(device, comm, inward, [lowest], device.upload(bits), marks=(fell, fell)).run(0)
+            Channel(device, comm, inward, [lowest], device.upload(bits), marks=(fell, fell)).run()
             arrays = (*fields, lowest, fell)
             found[rank] = [device.download(array) for array in arrays], there.sent_bytes
 

@@ -24,8 +24,11 @@ CAPABILITIES = 75, 86, 120
 # These turn signed integers into floats on purpose.
 CONVERT_INTEGERS = "moves", "sorted_rows", "contract", "groups", "gpu_arrays.kernels"
 CONVERT_INTEGERS += "walking", "partners", "personalized"
-# No built-in program is active, so this is compiled only for a user's.
-ONLY_FOR_USERS = {"gpugraph.kernels.programs.cuda.frontiers:_sweep_frontiers"}
+# No built-in program is active or stops in a kernel, so these are compiled only for a user's.
+ONLY_FOR_USERS = {
+    "gpugraph.kernels.programs.cuda.frontiers:_sweep_frontiers",
+    "gpugraph.kernels.programs.cuda.streamed:_is_finished",
+}
 RECORD = "run: python -m tests.kernels.simulated.record"
 
 

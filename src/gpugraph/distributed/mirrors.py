@@ -8,7 +8,7 @@ that have changed. Kernels record those in a bitset.
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -68,22 +68,26 @@ class Channel:
         self.full_bytes = len(route.senders.rows) * record_bytes
         # A slow rank may still hold what was sent in the round before.
         self.scratch_bytes = 2 * self.full_bytes + len(route.receivers.rows) * record_bytes
+        self._nothing = device.xp.empty(0, np.uint32)
         self.rounds = self.sent_bytes = 0
 
-    def run(self, note: Any) -> list[Any]:
-        """Take the step, with all the other ranks, and return each one's note."""
+    def run(self, note: Callable[[], Any] = lambda: None) -> list[Any]:
+        """Take the step, with all the other ranks, and return each one's `note()`.
+
+        That is called after the gather, so it need not wait for the device again.
+        """
         buffer, counts = self._gather()
         messages = []
         for (first, end), count in zip(self._bounds, counts, strict=True):
             start, length = first * self._width, smallest_form(count, end - first, self._width)[1]
-            messages.append(buffer[start : start + length])
+            messages.append(buffer[start : start + length] if length else self._nothing)
             self.sent_bytes += WORD_BYTES * length
-        (received,), notes = self._comm.exchange(self._device, [messages], (counts, note))
+        (received,), notes = self._comm.exchange(self._device, [messages], (counts, note()))
         del buffer, messages
         if len(received):
             self._apply(received, [counts[self._comm.rank] for counts, _ in notes])
         self.rounds += 1
-        return [note for _, note in notes]
+        return [heard for _, heard in notes]
 
 
 class Mirrors(NamedTuple):
@@ -120,7 +124,9 @@ class Mirrors(NamedTuple):
 
     def run_round(self, is_busy: bool) -> bool:
         """Take both steps, and return whether any rank was busy."""
-        heard = [one.run(is_busy) for one in self.channels] or [self.comm.allgather(is_busy)]
+        heard = [one.run(lambda: is_busy) for one in self.channels] or [
+            self.comm.allgather(is_busy)
+        ]
         return any(heard[0])
 
     def log_traffic(self) -> None:

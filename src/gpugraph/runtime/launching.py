@@ -110,8 +110,18 @@ def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> 
             kinds.append(type(argument))
         elif isinstance(argument, tuple):
             _flatten(argument, words, kinds)
-        else:  # a CuPy array, in Numba's calling convention
-            dtype, shape, strides = argument.dtype, argument.shape, argument.strides
-            assert strides == (dtype.itemsize,) or argument.flags.c_contiguous  # which is slow
-            words += 0, 0, argument.size, dtype.itemsize, argument.data.ptr, *shape, *strides
-            kinds += dtype.char, len(shape)
+        else:
+            known = getattr(argument, "__dict__", {})  # most arrays serve many launches
+            if "_flattened" not in known:
+                known["_flattened"] = _flattened_array(argument)
+            its_words, kind = known["_flattened"]
+            words += its_words
+            kinds.append(kind)
+
+
+def _flattened_array(array: Any) -> tuple[tuple[int, ...], tuple[str, int]]:
+    """A CuPy array's words in Numba's calling convention, and its kind."""
+    dtype, shape, strides = array.dtype, array.shape, array.strides
+    assert strides == (dtype.itemsize,) or array.flags.c_contiguous  # which is slow
+    words = 0, 0, array.size, dtype.itemsize, array.data.ptr, *shape, *strides
+    return words, (dtype.char, len(shape))

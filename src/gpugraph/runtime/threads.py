@@ -24,31 +24,48 @@ Mail: TypeAlias = list[list[Any]]  # for each rank, what each has sent it
 
 
 class _Gate:
-    """Where a rank's thread waits for its turn."""
+    """Where a rank's thread waits for its turn.
+
+    A thread that is about to wait may hand over its core, with all that is in its caches. On any
+    other core, the woken thread's Python would run several times as slowly.
+    """
 
     def __init__(self) -> None:
         self._signals: SimpleQueue[None] = SimpleQueue()
         self._thread = 0  # its number in the system, once it has waited
-        self._cores: set[int] | None = None  # where it may run, while it is held to one
+        self._cores = _allowed_cores()
 
     def wait(self) -> None:
         self._thread = threading.get_native_id()
         self._signals.get()
-        if self._cores:
-            cores, self._cores = self._cores, None
-            os.sched_setaffinity(0, cores)
+        _allow_cores(0, self._cores)
 
     def open(self, hands_over_core: bool = False) -> None:
-        """A thread that is about to wait may hand over its core, with all that is in its caches.
-
-        On any other core, the woken thread's Python runs several times as slowly.
-        """
-        if hands_over_core and self._thread and sys.platform == "linux":
-            with suppress(OSError):
-                cores = os.sched_getaffinity(self._thread)
-                os.sched_setaffinity(self._thread, {_libc().sched_getcpu()})
-                self._cores = cores
+        if hands_over_core and self._thread and self._cores:
+            _allow_cores(self._thread, {_libc().sched_getcpu()})
         self._signals.put(None)
+
+
+@contextmanager
+def _on_this_core() -> Iterator[None]:
+    """Threads that start in here need not wait for an idle core to wake."""
+    cores = _allowed_cores()
+    try:
+        _allow_cores(0, cores and {_libc().sched_getcpu()})
+        yield
+    finally:
+        _allow_cores(0, cores)
+
+
+def _allowed_cores() -> set[int]:
+    """This thread's, or none if the system has no way to choose them."""
+    return os.sched_getaffinity(0) if sys.platform == "linux" else set()
+
+
+def _allow_cores(thread: int, cores: set[int]) -> None:
+    if cores:
+        with suppress(OSError):  # a sandbox may refuse
+            os.sched_setaffinity(thread, cores)
 
 
 @functools.cache
@@ -167,7 +184,8 @@ def on_threads(devices: Sequence[Device], work: Callable[[Comm], Answer]) -> Ans
 
     with ThreadPoolExecutor(len(devices), "gpugraph-rank") as threads:
         try:
-            runs = [threads.submit(run, rank) for rank in range(len(devices))]
+            with _on_this_core():
+                runs = [threads.submit(run, rank) for rank in range(len(devices))]
             turns.start()
             while wait(runs, WAKE_SECONDS).not_done:
                 pass

@@ -16,6 +16,9 @@ class Memory:
     def __init__(self, ptr):
         self.ptr = ptr
 
+    def memset_async(self, value, size):
+        ctypes.memset(self.ptr, value, size)
+
     def copy_from_device_async(self, source, size):
         ctypes.memmove(self.ptr, source.ptr, size)
 

@@ -47,6 +47,17 @@ def test_traversals(matrix, memory):
     assert_like_resident(split(one_way(matrix), 4, memory, partition="cvc"), names)
 
 
+def test_a_users_rule_for_stopping(matrix):
+    program = gg.VertexProgram(
+        lambda value: value,
+        "max",
+        lambda value: value + 1,
+        sums={"total": lambda value: value},
+        stop=lambda total: total > 100,
+    )
+    assert gg.run(split(matrix, memory=None), program, 0).values.tolist() == [3] * 45
+
+
 def test_chains_that_cross_chunks(matrix):
     chain = randomly_weighted(matrix_of(nx.path_graph(70))).astype("f4")
     assert_like_resident(split(chain, partition="iec"), ["bfs", "sssp"])

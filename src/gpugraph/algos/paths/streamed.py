@@ -64,10 +64,12 @@ def _distances(call: Call, part: Part, search: Search, weighted: bool) -> Array:
     ceiling = ceiling_of(search.cutoff, dtype)
     distance = call.xp.full(part.n, ceiling)
     sources = part.rows_of(search.sources)
-    distance[device.upload(sources)] = 0
+    if len(sources):
+        distance[device.upload(sources) if len(sources) > 1 else sources.item()] = 0
     known_pending = np.zeros(part.n // 32 + 2, np.uint32)  # the host's copy
     np.bitwise_or.at(known_pending, sources >> 5, (1 << (sources & 31)).astype(np.uint32))
-    pending, changed = empty_bitset(device, part.n), empty_bitset(device, part.n)
+    pending = call.xp.empty(len(known_pending), np.uint32)
+    changed = empty_bitset(device, part.n)
     device.upload_to(pending, known_pending)
     state = StreamedSearch(distance, pending, changed)
     routes = own_routes(call, part)

@@ -70,12 +70,12 @@ def sweep(
 
     def has_converged(channel: Channel | None, own_sums: Array, number: int) -> bool:
         """Take the step, and with it add up the sums of the sweep with that number."""
-        step = channel.run if channel else comm.allgather
-        sums = np.sum(step(device.download(own_sums)), axis=0)
-        program.state = program.state._replace(sums=tuple(sums.tolist()))
+        note = partial(device.download, own_sums)
+        sums = np.add.reduce(channel.run(note) if channel else comm.allgather(note()))
+        program.state = program.state._replace(sums=tuple(sums))
         if number == INITIAL_SWEEP:
             return False
-        history.append(np.atleast_2d(sums))
+        history.append(sums[None])
         then = replace(program, sweep=number).data(no_edges)
         return kernels.is_finished(device, steps, then, program.state.sums)
 
@@ -97,7 +97,7 @@ def sweep(
                 if converged := has_converged(mirrors.reduce, own_sums, number):
                     break
             elif mirrors.reduce:
-                mirrors.reduce.run(None)
+                mirrors.reduce.run()
             bar.advance(1)
     mirrors.log_traffic()
     values = [call.allgather(column) for column in program.vertex_columns[: len(data.values)]]

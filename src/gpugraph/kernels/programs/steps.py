@@ -158,6 +158,14 @@ class Steps(KeyedByName, _Module):
         lines = self._reduction_lines() | self._message_lines() | self._vertex_lines()
         source = _SOURCE.format(**lines, **self._silence_lines(), odd=_ODD)
         self._define(source)
+        # `is_finished` as plain Python, which spares ranks a launch. A user's rule is only known to
+        # mean the same when it is compiled.
+        self.is_finished_on_host: Callable[[FlatData, Sums], bool] | None = None
+        if program.built_in or not program.stop:
+            stop = self._call(program.stop, is_compiled=False) if program.stop else "False"
+            self.is_finished_on_host = eval(
+                f"lambda data, sums: sums[0] == 0 or {stop}", self._globals
+            )
 
         # The name keys the disk cache, which knows nothing of the module that defines the program.
         functions = [program.reduce, *program.functions]
@@ -226,14 +234,17 @@ class Steps(KeyedByName, _Module):
         self._globals[name] = value
         return name
 
-    def _call(self, function: Function, overrides: dict[str, str] | None = None) -> str:
+    def _call(
+        self, function: Function, overrides: dict[str, str] | None = None, is_compiled: bool = True
+    ) -> str:
         """A call of the program's function. `overrides` replace its scope's expressions."""
         given = {name: one.expression for name, one in self.binding.scope(function).items()}
         given |= overrides or {}
         arguments = [
             given.get(name) or self._name_for(function.default(name)) for name in function.names
         ]
-        return f"{self._name_for(function.compiled(self._jit))}({', '.join(arguments)})"
+        callee = function.compiled(self._jit if is_compiled else lambda plain: plain)
+        return f"{self._name_for(callee)}({', '.join(arguments)})"
 
     def _cast_result(self, dtypes: Iterable[np.dtype]) -> str:
         """A tuple of these types, from a `result` that has the shape of the user's messages."""

@@ -34,7 +34,9 @@ def empty_like(array: Array) -> Array:
 
 
 def zeros(shape: Any, dtype: DTypeLike = float) -> Array:
-    return own(cp.zeros(shape, dtype))
+    array = GpuArray(shape, dtype)
+    array.data.memset_async(0, array.nbytes)
+    return array
 
 
 @_replacing

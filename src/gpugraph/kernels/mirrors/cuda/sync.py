@@ -8,6 +8,7 @@ words, so that one kernel serves any number of them, of any types.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -100,14 +101,16 @@ def _prepare_apply(
 def _tiles(
     gpu: Gpu, shared: SharedVertices, fields: Sequence[Array], reset_to: Sequence[np.generic] = ()
 ) -> Tiles:
-    first_tile = [0, *np.cumsum(-(-np.diff(shared.start) // WARP)).tolist()]
+    first_tile = [0, *accumulate(-((first - end) // WARP) for first, end in pairwise(shared.start))]
     words: list[int] = []
     for at, field in enumerate(fields):
         stride = field.itemsize // 4
         resets = np.array([reset_to[at]], field.dtype).view(u32) if reset_to else [_NO_RESET] * 2
         for word in range(stride):
             words += field.data.ptr + 4 * word, stride, resets[word]
-    table = gpu.upload(np.array([*shared.start, *first_tile, *words], np.int64))  # in one copy
+    numbers = np.array([*shared.start, *first_tile, *words], np.int64)
+    table = gpu.xp.empty(len(numbers), np.int64)
+    gpu.upload_to(table, numbers)  # which is quicker than `upload`, for so few
     bounds = len(first_tile)
     before = gpu.xp.empty(first_tile[-1] + 1, np.uint32)
     return Tiles(

@@ -106,6 +106,9 @@ def update_masters(
 
 
 def is_finished(gpu: Gpu, steps: Steps, data: FlatData, sums: Sums) -> bool:
+    if steps.is_finished_on_host:
+        with np.errstate(all="ignore"):
+            return bool(steps.is_finished_on_host(data, sums))
     answer = gpu.xp.empty(1, bool)
     gpu.launch(steps.kernel(_is_finished), 1, WARP, data, sums, answer)
     return bool(gpu.download(answer)[0])
