@@ -1,5 +1,6 @@
 """What ranks keep, and what they send each other."""
 
+import gc
 import logging
 
 import numpy as np
@@ -75,6 +76,26 @@ def test_a_part_stays_on_the_device_between_calls(device, monkeypatch):
     graph.degree()
     assert_like_resident(graph, names)
     assert uploads == []
+
+
+def test_a_part_that_is_dropped_is_laid_out_again(device):
+    graph = gg.Graph(looped("kron9"), device=[device] * 2)
+    assert_like_resident(graph, ["sssp", "pagerank"])
+    graph._placed.may_be_resident = lambda: False
+    assert_like_resident(graph, ["sssp", "pagerank"])
+
+
+def test_parts_end_with_their_graph(device, request):
+    names = ["sssp", "predecessors", "pagerank", "widest", "components", "leiden", "triangles"]
+    graph = gg.Graph(looped("kron9"), device=[device] * 2, partition="cvc")
+    assert_like_resident(graph, names)  # compiling leaves cycles
+    del graph
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before = sum(type(one) is HostArray for one in gc.get_objects())
+    assert_like_resident(gg.Graph(looped("kron9"), device=[device] * 2, partition="cvc"), names)
+    assert sum(type(one) is HostArray for one in gc.get_objects()) == before
 
 
 def test_ranks_agree_again_on_what_only_some_have_kept(device):

@@ -221,7 +221,7 @@ def test_an_error_on_one_thread_ends_them_all(device, monkeypatch):
         raise OSError("the card fell out")
 
     with monkeypatch.context() as patch:
-        patch.setattr(steps, "relax_chunk", fail)  # only the rank with the source gets there
+        patch.setattr(steps, "prepare_chunks", lambda *_: fail)  # only the source's rank calls it
         with pytest.raises(OSError, match="the card fell out"):
             gg.bfs(graph, 0)
     assert threading.active_count() == threads

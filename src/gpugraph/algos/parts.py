@@ -47,13 +47,16 @@ def own_routes(call: Call, part: Part, is_both_ways: bool = False) -> Routes:
 
 def uploaded(call: Call, array: HostArray, run: slice | None = None) -> Array:
     """The array, or a run of it, on the device."""
-    run = run or slice(0, len(array.values))
+    run = run or slice(0, array.size)
+    return call.kept(array, (run.start, run.stop), partial(_moved, call, array, run))
 
-    def upload() -> Array:
-        call.device.count_that_fit((run.stop - run.start) * array.dtype.itemsize, 1, "its part")
-        return array.on(call.device, run)
 
-    return call.kept(array, (run.start, run.stop), upload)
+def _moved(call: Call, array: HostArray, run: slice) -> Array:
+    call.device.count_that_fit((run.stop - run.start) * array.dtype.itemsize, 1, "a rank's part")
+    on_device = array.on(call.device, run)
+    if call.graph.least_memory is None and not call.low_memory:  # or it may soon be needed again
+        array.release()
+    return on_device
 
 
 def chunks_of(
@@ -78,8 +81,8 @@ def kept_rows(call: Call, rows: HostCsr, renumbering: Renumbering | None = None)
     indptr = uploaded(call, rows.low_offsets)
     if renumbering is None:
         return Csr(indptr, uploaded(call, rows.indices))
-    indices = call.kept(rows, "renumbered", lambda: renumbering(rows.indices.on(call.device)))
-    return Csr(indptr, indices)
+    indices = partial(_moved, call, rows.indices, slice(0, rows.m))
+    return Csr(indptr, call.kept(rows, "renumbered", lambda: renumbering(indices())))
 
 
 def check_numberable(n_entries: int) -> None:

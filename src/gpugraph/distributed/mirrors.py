@@ -71,12 +71,12 @@ class Channel:
         self._nothing = device.xp.empty(0, np.uint32)
         self.rounds = self.sent_bytes = 0
 
-    def run(self, note: Callable[[], Any] = lambda: None) -> list[Any]:
+    def run(self, note: Callable[[], Any] = lambda: None, has_changes: bool = True) -> list[Any]:
         """Take the step, with all the other ranks, and return each one's `note()`.
 
         That is called after the gather, so it need not wait for the device again.
         """
-        buffer, counts = self._gather()
+        buffer, counts = self._gather() if has_changes else (self._nothing, [0] * self._comm.size)
         messages = []
         for (first, end), count in zip(self._bounds, counts, strict=True):
             start, length = first * self._width, smallest_form(count, end - first, self._width)[1]
@@ -123,11 +123,13 @@ class Mirrors(NamedTuple):
         return max((one.scratch_bytes for one in self.channels), default=0)
 
     def run_round(self, is_busy: bool) -> bool:
-        """Take both steps, and return whether any rank was busy."""
-        heard = [one.run(lambda: is_busy) for one in self.channels] or [
-            self.comm.allgather(is_busy)
-        ]
-        return any(heard[0])
+        """Take both steps, and return whether any rank was busy. One that is not has no changes."""
+        if not (channels := self.channels):
+            return any(self.comm.allgather(is_busy))
+        is_any_busy = any(channels[0].run(lambda: is_busy, has_changes=is_busy))
+        if is_any_busy and len(channels) > 1:
+            channels[1].run()
+        return is_any_busy
 
     def log_traffic(self) -> None:
         if self.comm.size > 1:

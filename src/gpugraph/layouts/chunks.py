@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -31,23 +31,43 @@ class HostArray:
 
     def __init__(self, values: np.ndarray, dtype: DTypeLike, is_pinned: bool = False) -> None:
         self.dtype = np.dtype(dtype)
+        self.size = len(values)
         self._passes = 0
         self._may_pin = not is_pinned
+        self._rebuild: Callable[[], np.ndarray] | None = None
         if values.dtype == np.int32 and self.dtype == np.uint32:
             values = values.view(np.uint32)
         self._source = HostBuffer(values, is_pinned)
+
+    @classmethod
+    def built_by(cls, build: Callable[[], np.ndarray]) -> HostArray:
+        """One that can `release` its memory."""
+        values = build()
+        array = cls(values, values.dtype)
+        array._rebuild = build
+        return array
+
+    @cached_property
+    def _source(self) -> HostBuffer:
+        assert self._rebuild is not None
+        return HostBuffer(self._rebuild(), is_pinned=False)
 
     @property
     def values(self) -> np.ndarray:
         return self._source.values
 
+    def release(self) -> None:
+        """Give back its memory until it is next read, if it can be built again."""
+        if self._rebuild:
+            vars(self).pop("_source", None)
+            self._passes, self._may_pin = 0, True
+
     def source(self, device: Device, is_reused: bool = False) -> HostBuffer:
         """The buffer that one pass over the array copies from. `is_reused` pins it at once."""
         self._passes += 1
         should_pin = is_reused or self._passes > PASSES_BEFORE_PINNING
-        n_bytes = len(self.values) * self.dtype.itemsize
-        if should_pin and self._may_pin and device.may_pin(n_bytes):
-            copy = device.host_array(len(self.values), self.dtype, is_lasting=True)
+        if should_pin and self._may_pin and device.may_pin(self.size * self.dtype.itemsize):
+            copy = device.host_array(self.size, self.dtype, is_lasting=True)
             self._may_pin = False  # so a refusal is met only once
             if copy.is_pinned:
                 copy.values[:] = self.values
@@ -70,11 +90,15 @@ class Block(NamedTuple):
 class HostCsr:
     """CSR of any size, with 64-bit offsets."""
 
-    def __init__(self, indptr: np.ndarray, indices: np.ndarray, is_pinned: bool = False) -> None:
+    def __init__(
+        self, indptr: np.ndarray, indices: np.ndarray | HostArray, is_pinned: bool = False
+    ) -> None:
         self.indptr = np.ascontiguousarray(indptr, np.int64)
-        self.indices = HostArray(indices, np.uint32, is_pinned)
+        if not isinstance(indices, HostArray):
+            indices = HostArray(indices, np.uint32, is_pinned)
+        self.indices = indices
         self.n = len(indptr) - 1
-        self.m = len(indices)
+        self.m = indices.size
 
     @cached_property
     def longest_row(self) -> int:

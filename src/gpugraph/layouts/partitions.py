@@ -8,6 +8,7 @@ the squarest grid "cvc". A rank has a mirror of every other vertex that its edge
 from __future__ import annotations
 
 import math
+import weakref
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from operator import attrgetter
@@ -114,8 +115,7 @@ class Part:
     ) -> HostArray:
         """A value for each entry of `incoming` or `outgoing`, given those of the graph's blocks."""
         with comm.current().on_host():
-            values = self._by_row(lambda one: values_of(one.block)[one.chosen], dtype, is_incoming)
-        return HostArray(values, dtype)
+            return self._by_row(lambda one: values_of(one.block)[one.chosen], dtype, is_incoming)
 
     def rows_of(self, vertices: np.ndarray) -> np.ndarray:
         """Its numbers for those of the graph's vertices that it has."""
@@ -136,19 +136,24 @@ class Part:
 
     def _rows(self, is_incoming: bool) -> HostCsr:
         far_ends = attrgetter("tails" if is_incoming else "heads")
-        indices = self._by_row(far_ends, np.dtype(np.int32), is_incoming)
+        indices = self._by_row(far_ends, np.dtype(np.uint32), is_incoming)
         return HostCsr(_indptr(self.degrees[int(is_incoming)]), indices)
 
     def _by_row(
         self, values_of: Callable[[_Edges], np.ndarray], dtype: np.dtype, is_incoming: bool
-    ) -> np.ndarray:
+    ) -> HostArray:
         """The edges' values, sorted by their heads or by their tails."""
-        cursors = _indptr(self.degrees[int(is_incoming)])
-        placed = np.empty(cursors[-1], dtype)
-        for edges in self._edges(self._local_rows()):
-            rows = edges.heads if is_incoming else edges.tails
-            counting_sort().place(rows, values_of(edges).astype(dtype), cursors, placed)
-        return placed
+        part = weakref.proxy(self)  # a cycle would hold their memory
+
+        def build() -> np.ndarray:
+            cursors = _indptr(part.degrees[int(is_incoming)])
+            placed = np.empty(cursors[-1], dtype)
+            for edges in part._edges(part._local_rows()):
+                rows = edges.heads if is_incoming else edges.tails
+                counting_sort().place(rows, values_of(edges).astype(dtype), cursors, placed)
+            return placed
+
+        return HostArray.built_by(build)
 
     def _local_rows(self) -> np.ndarray | None:
         """Its number for each of the graph's vertices, if those differ."""

@@ -59,7 +59,6 @@ def _distances(call: Call, part: Part, search: Search, weighted: bool) -> Array:
     device, host = call.device, call.host_graph
     dtype = host.weight_column.dtype if weighted else np.dtype(np.uint32)
     call.require(part.n * itemsize(dtype, np.uint32))  # the distances, and the rows' offsets
-    kernels = path_kernels(device)
 
     ceiling = ceiling_of(search.cutoff, dtype)
     distance = call.xp.full(part.n, ceiling)
@@ -77,19 +76,22 @@ def _distances(call: Call, part: Part, search: Search, weighted: bool) -> Array:
     columns = [host.layout(_weights_of_part, part)] if weighted else []
     scratch = Scratch(per_row=RELAX_ROW_BYTES)
     edges = chunks_of(call, part.outgoing, columns, scratch, mirrors.scratch_bytes)
+    max_rows = max(map(len, edges.ranges), default=0)
+    summary = host.weights if weighted else None
+    relax = path_kernels(device).prepare_chunks(device, state, max_rows, summary)
 
     with call.progress(None, "round") as bar:
         for round_number in itertools.count():
             pending_chunks = _pending_chunks(known_pending, edges.ranges)
             by_level = call.comm.size > 1 and not weighted and round_number < SHALLOW_ROUNDS
             for chunk, arrays in edges.chunks(pending_chunks):
-                weights = (arrays[0], host.weights) if weighted else None
-                kernels.relax_chunk(device, chunk, weights, state, by_level)
+                relax(chunk, arrays[0] if weighted else None, by_level)
             if not mirrors.run_round(is_busy=bool(pending_chunks)):
                 break
             known_pending = device.download(pending)
             bar.advance(1)
     mirrors.log_traffic()
+    del edges, relax  # the answer may need their memory
     answer = mark_unreached(call.allgather(distance[part.masters]), ceiling)
     return answer if weighted else answer.view(np.int32)
 

@@ -9,6 +9,7 @@ steps.
 
 from __future__ import annotations
 
+import weakref
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -188,6 +189,7 @@ def _built_vertex_column(host: HostGraph, part: Part, column: GraphColumn) -> Ho
 
 
 def _built_edge_column(host: HostGraph, part: Part, column: GraphColumn) -> HostArray:
+    host = weakref.proxy(host)  # which keeps the column, and the column its builder
     return part.column(
         lambda block: column.on_host(host, block, *column.arguments), column.dtype, is_incoming=True
     )

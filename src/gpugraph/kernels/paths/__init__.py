@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
 
-from gpugraph.kernels.paths.types import StreamedSearch, WeightSummary
-from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.kernels.paths.types import RelaxChunk, StreamedSearch, WeightSummary
+from gpugraph.kernels.primitives.types import Csr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device, OnDevice
 from gpugraph.runtime.progress import Progress
@@ -59,20 +59,15 @@ class PathKernels(Protocol[OnDevice]):
     ) -> Array:
         """Whether each edge's weight takes its tail's distance to its head's, which is finite."""
 
-    def relax_chunk(
+    def prepare_chunks(
         self,
         device: OnDevice,
         /,
-        chunk: Chunk,
-        weights: tuple[Array, WeightSummary] | None,
-        search: StreamedSearch,
-        by_level: bool,
-    ) -> None:
-        """Relax the edges of the chunk's pending rows, then of those that this made pending.
-
-        `weights` has the chunk's own, and a summary of the whole graph's. With `by_level`, it stops
-        after about one level of a breadth-first search. Any rows that are left over stay pending.
-        """
+        state: StreamedSearch,
+        max_rows: int,
+        summary: WeightSummary | None,
+    ) -> RelaxChunk:
+        """For chunks of up to `max_rows`. Without a summary of weights, distances are depths."""
 
 
 def path_kernels(device: Device) -> PathKernels[Device]:

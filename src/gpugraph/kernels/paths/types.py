@@ -1,13 +1,19 @@
 """What the kernels that find shortest paths are given."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array, itemsize
 
-# The scratch of `relax_chunk` for each row: two offsets, the widest distance, and two bits.
+# The scratch of `RelaxChunk` for each row: two offsets, the widest distance, and two bits.
 RELAX_ROW_BYTES = itemsize(np.uint32, np.uint32, np.float64, np.uint8)
+
+# (chunk, its weights, by_level). It relaxes the edges of the chunk's pending rows, then of those
+# that this made pending; with `by_level`, for only about one level. Any others stay pending.
+RelaxChunk: TypeAlias = Callable[[Chunk, Array | None, bool], None]
 
 
 class WeightSummary(Protocol):

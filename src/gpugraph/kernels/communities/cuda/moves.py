@@ -72,6 +72,8 @@ def hashing_steps(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> PassS
     merged = high_degree.tables_for_level(gpu, level)
     listed = _new_worklist(gpu, state, len(level.degree), merged)
 
+    nobody = Proposals(*[listed.vertex[:0]] * 3)
+
     def start(pass_number: int) -> Pass:
         gain, counters = _make_worklist(gpu, level, state.active, plan, pass_number, listed)
         bin_sizes = gpu.download(counters[BIN_SIZES_AT:]).reshape(-1, SIZE_CLASSES)
@@ -79,8 +81,8 @@ def hashing_steps(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> PassS
 
         def choose(number: int, first: int, end: int) -> Proposals:
             scratch = listed, merged, gain, counters
-            _propose_batch_of(gpu, level, state, plan, pass_number, number, *scratch)
-            return Proposals(*(column[first:end] for column in listed))
+            _propose_batch_of(gpu, level, state, plan, pass_number, number, *scratch, nobody)
+            return Proposals(*(column[first:end] if len(column) else column for column in listed))
 
         batches = {
             number: partial(choose, number, first, end)
@@ -142,13 +144,13 @@ def _propose_batch_of(
     merged: GlobalTables,
     gain: Array,
     counters: Array,
-    ascending: Proposals | None = None,
+    ascending: Proposals,
 ) -> None:
-    """One batch of a worklist chooses. `ascending` has the same vertices, and gets a copy."""
+    """One batch of a worklist chooses. Unless it is empty, `ascending` gets a copy of the moves."""
     blocks = (len(listed.vertex) + len(level.indices)) // WORK_PER_BLOCK + 1
-    copy = ascending or Proposals(*[listed.vertex[:0]] * 3)
-    arguments = level, state, plan, pass_number, batch_number, listed, copy, merged, gain, counters
-    gpu.launch_cooperative(_propose_listed, blocks, shared_hash.THREADS, *arguments)
+    arguments = level, state, plan, pass_number, batch_number, listed, ascending
+    scratch = merged, gain, counters
+    gpu.launch_cooperative(_propose_listed, blocks, shared_hash.THREADS, *arguments, *scratch)
 
 
 def _new_counters(gpu: Gpu, passes: int) -> tuple[Array, Array]:

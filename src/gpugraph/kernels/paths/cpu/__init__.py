@@ -1,7 +1,7 @@
 """The CPU launchers of the Protocol in `kernels.paths`."""
 
 from gpugraph.kernels.paths.cpu.search import breadth_first, weighted
-from gpugraph.kernels.paths.cpu.streamed import relax_chunk
+from gpugraph.kernels.paths.cpu.streamed import prepare_chunks
 from gpugraph.kernels.paths.cpu.tight_edges import are_tight
 
-__all__ = ["are_tight", "breadth_first", "relax_chunk", "weighted"]
+__all__ = ["are_tight", "breadth_first", "prepare_chunks", "weighted"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.paths.types import StreamedSearch, WeightSummary
+from gpugraph.kernels.paths.types import RelaxChunk, StreamedSearch, WeightSummary
 from gpugraph.kernels.primitives.cpu.bitset import has_bit, set_bit
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
@@ -18,14 +18,13 @@ if TYPE_CHECKING:
 EDGES_PER_CALL = 1 << 24  # between looks at Ctrl-C
 
 
-def relax_chunk(
-    device: Device,
-    chunk: Chunk,
-    weights: tuple[Array, WeightSummary] | None,
-    search: StreamedSearch,
-    by_level: bool,
-) -> None:
-    _relax(chunk, weights and weights[0], search, 1 if by_level else EDGES_PER_CALL)
+def prepare_chunks(
+    device: Device, state: StreamedSearch, max_rows: int, summary: WeightSummary | None
+) -> RelaxChunk:
+    def relax(chunk: Chunk, weights: Array | None, by_level: bool) -> None:
+        _relax(chunk, weights, state, 1 if by_level else EDGES_PER_CALL)
+
+    return relax
 
 
 @serial

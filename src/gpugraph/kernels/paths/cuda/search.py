@@ -39,8 +39,8 @@ from gpugraph.kernels.paths.cuda.relax import (
     start_from,
 )
 from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
-from gpugraph.kernels.paths.types import StreamedSearch, WeightSummary
-from gpugraph.kernels.primitives.cuda.frontier import empty_frontier, frontier_size
+from gpugraph.kernels.paths.types import RelaxChunk, StreamedSearch, WeightSummary
+from gpugraph.kernels.primitives.cuda.frontier import Frontier, empty_frontier, frontier_size
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
 from gpugraph.kernels.primitives.cuda.warp import (
     WARP,
@@ -124,25 +124,28 @@ def weighted(
     return mark_unreached(keys.view(dtype), ceiling)
 
 
-def relax_chunk(
-    gpu: Gpu,
-    chunk: Chunk,
-    weights: tuple[Array, WeightSummary] | None,
-    search: StreamedSearch,
-    by_level: bool,
-) -> None:
-    rows = Csr(chunk.indptr, chunk.indices)
-    distance, waiting, changed = search
-    place = ChunkPlace(u32(chunk.first_row), u32(len(rows.indptr) - 1), waiting, changed)
+def prepare_chunks(
+    gpu: Gpu, state: StreamedSearch, max_rows: int, summary: WeightSummary | None
+) -> RelaxChunk:
+    distance, waiting, changed = state
+    keys = distance if summary is None else distance.view(f"i{distance.itemsize}")
+    pending, frontier, reports, signals = _new_scratch(gpu, keys[:max_rows])
     no_sources = waiting[:0]
-    max_rounds = 1 if by_level else _rounds_per_launch(gpu)  # before those, one finds the level
-    if weights is None:
-        state = _new_search(gpu, rows, distance, distance, place)
-        _launch(gpu, _breadth_first, state, no_sources, max_rounds, 0, rows, _NEVER_PULL)
-    else:
-        state = _new_search(gpu, rows, weights[0], distance.view(f"i{distance.itemsize}"), place)
-        options = 0, *_windows_and_aims(rows, weights[1])
-        _launch(gpu, _weighted, state, no_sources, max_rounds, *options)
+
+    def relax(chunk: Chunk, weights: Array | None, by_level: bool) -> None:
+        rows, n_rows = Csr(chunk.indptr, chunk.indices), len(chunk.indptr) - 1
+        place = ChunkPlace(u32(chunk.first_row), u32(n_rows), waiting, changed)
+        own_pending = pending if n_rows == max_rows else pending[: 2 * -(-n_rows // 32)]
+        lengths = keys if weights is None else weights
+        search = Search(rows, lengths, keys, own_pending, frontier, reports, place)
+        max_rounds = 1 if by_level else _rounds_per_launch(gpu)  # before those, one finds the level
+        limits = signals, no_sources, max_rounds
+        if summary is None:
+            _launch(gpu, _breadth_first, search, *limits, 0, rows, _NEVER_PULL)
+        else:
+            _launch(gpu, _weighted, search, *limits, 0, *_windows_and_aims(rows, summary))
+
+    return relax
 
 
 def _windows_and_aims(
@@ -169,16 +172,17 @@ def _run_to_end(
 ) -> None:
     """Launch the kernel until no vertex is pending, and so fill `keys`."""
     sources = gpu.upload(host_sources, np.uint32)
-    search = _new_search(gpu, rows, weights, keys, None)
+    pending, frontier, reports, signals = _new_scratch(gpu, keys)
+    search = Search(rows, weights, keys, pending, frontier, reports, None)
     launch_rounds = _rounds_per_launch(gpu)
     for spent in range(0, budget, launch_rounds):
-        _launch(gpu, search_kernel, search, sources, min(launch_rounds, budget - spent), *options)
-        is_finished = not gpu.download(search.reports)[_UNFINISHED]
+        max_rounds = min(launch_rounds, budget - spent)
+        _launch(gpu, search_kernel, search, signals, sources, max_rounds, *options)
+        is_finished = not gpu.download(reports)[_UNFINISHED]
         bar.advance(1)
         if is_finished:
             return
         sources = sources[:0]
-        search.reports.fill(0)
     raise ThinWork("the search has had to take its vertices a few at a time")
 
 
@@ -186,25 +190,24 @@ def _rounds_per_launch(gpu: Gpu) -> int:
     return WATCHDOG_ROUNDS if gpu.card.has_watchdog else ROUNDS_PER_LAUNCH
 
 
-def _new_search(
-    gpu: Gpu, rows: Csr, weights: Array, keys: Array, place: ChunkPlace | None
-) -> Search:
-    n_rows = len(rows.indptr) - 1
-    pending = gpu.xp.empty(2 * -(-n_rows // 32), np.uint32)
-    reports = gpu.xp.zeros(_UNFINISHED + 1, np.int64)
-    return Search(rows, weights, keys, pending, empty_frontier(gpu, keys[:n_rows]), reports, place)
+def _new_scratch(gpu: Gpu, keys: Array) -> tuple[Array, Frontier, Array, Array]:
+    """For rows with these keys: the pending bits, the frontier, the reports and the signals."""
+    pending = gpu.xp.empty(2 * -(-len(keys) // 32), np.uint32)
+    reports = gpu.xp.empty(_UNFINISHED + 1, np.int64)
+    return pending, empty_frontier(gpu, keys), reports, gpu.xp.zeros(SIGNALS, np.uint32)
 
 
 def _launch(
     gpu: Gpu,
     search_kernel: Kernel[Search, Array, *Options, int, Array, Array],
     search: Search,
+    signals: Array,
     sources: Array,
     max_rounds: int,
     *options: *Options,
 ) -> None:
     blocks = -(-len(search.keys) // VERTICES_PER_BLOCK)
-    signals = gpu.xp.zeros(SIGNALS, np.uint32)
+    search.reports.data.memset_async(0, search.reports.nbytes)
     arguments = search, sources, *options, max_rounds, signals, gpu.stop_flag
     gpu.launch_cooperative(search_kernel, blocks, THREADS, *arguments)
 
