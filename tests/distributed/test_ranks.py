@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import gpugraph as gg
 from benchmarks import graphs
+from gpugraph.algos import parts
 from gpugraph.algos.intersections import counting
 from gpugraph.layouts.chunks import HostArray
 from gpugraph.layouts.oriented import OrientedGraph
@@ -69,7 +70,7 @@ def test_ranks_meet_once_for_each_step_of_a_round(partition, steps, device, monk
 def test_a_part_stays_on_the_device_between_calls(device, monkeypatch):
     graph = gg.Graph(looped("kron9"), device=[device] * 3)
     names = ["bfs", "sssp", "pagerank", "components", "louvain", "scan"]
-    uploads = counted(monkeypatch, HostArray, "source")
+    uploads = counted(monkeypatch, parts, "_moved")
     assert_like_resident(graph, names)
     assert {rank for rank, *_ in uploads} == {0, 1, 2}
     uploads.clear()

@@ -53,7 +53,7 @@ def uploaded(call: Call, array: HostArray, run: slice | None = None) -> Array:
 
 def _moved(call: Call, array: HostArray, run: slice) -> Array:
     call.device.count_that_fit((run.stop - run.start) * array.dtype.itemsize, 1, "a rank's part")
-    on_device = array.on(call.device, run)
+    on_device = call.device.upload(array.values[run], array.dtype)
     if call.graph.least_memory is None and not call.low_memory:  # or it may soon be needed again
         array.release()
     return on_device

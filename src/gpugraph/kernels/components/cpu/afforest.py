@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpugraph.kernels.primitives.cpu.union_find import find
-from gpugraph.kernels.primitives.types import NOBODY, Csr
+from gpugraph.kernels.primitives.types import NOBODY, Chunk, Csr
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
 
@@ -25,47 +25,61 @@ EDGES_PER_CALL = 1 << 24  # between looks at Ctrl-C
 
 def roots(device: Device, rows: Csr, directed: bool) -> Array:
     n, m = len(rows.indptr) - 1, len(rows.indices)
+    whole = Chunk(0, *rows)
     parent = np.arange(n, dtype=np.uint32)
     giant = NOBODY
-    _unite_all(rows, parent, 0, FIRST_EDGES, giant)
+    _unite_all(whole, parent, 0, FIRST_EDGES, giant)
+    _flatten(parent)
     if m and not directed:
         sample = parent[rows.indices[:: m // SAMPLE_EDGES + 1]]
         candidates, counts = np.unique(sample, return_counts=True)
         giant = int(candidates[counts.argmax()])
-    _unite_all(rows, parent, FIRST_EDGES, n, giant)
+    _unite_all(whole, parent, FIRST_EDGES, m, giant)
+    _flatten(parent)
     return parent.view(np.int32)
 
 
-def _unite_all(rows: Csr, parent: Array, first_edge: int, end_edge: int, giant: int) -> None:
-    """Unite along the edges first_edge:end_edge of each row whose parent is not `giant`.
+def unite_chunk(device: Device, chunk: Chunk, parent: Array) -> None:
+    _unite_all(chunk, parent, 0, len(chunk.indices), NOBODY)
 
-    Afterwards, every vertex's parent is its root.
-    """
-    vertex = 0
-    while vertex < len(parent):
-        vertex = _unite_some(rows, parent, vertex, first_edge, end_edge, giant)
+
+def flatten(device: Device, parent: Array) -> Array:
+    root = parent.copy()
+    _flatten(root)
+    return root
+
+
+def _unite_all(chunk: Chunk, parent: Array, first_edge: int, end_edge: int, giant: int) -> None:
+    """Unite along the edges first_edge:end_edge of each row whose parent is not `giant`."""
+    row = 0
+    while row < len(chunk.indptr) - 1:
+        row = _unite_some(chunk, parent, row, first_edge, end_edge, giant)
 
 
 @serial
 def _unite_some(
-    rows: Csr, parent: Array, vertex: int, first_edge: int, end_edge: int, giant: int
+    chunk: Chunk, parent: Array, row: int, first_edge: int, end_edge: int, giant: int
 ) -> int:
-    """Go on from the row `vertex` for about EDGES_PER_CALL edges, and return the next row."""
+    """Go on from `row` for about EDGES_PER_CALL edges, and return the next row."""
     edges_done = 0
-    while vertex < len(parent) and edges_done < EDGES_PER_CALL:
-        start = rows.indptr[vertex] + first_edge
-        end = min(rows.indptr[vertex + 1] + 0, rows.indptr[vertex] + end_edge)
+    while row < len(chunk.indptr) - 1 and edges_done < EDGES_PER_CALL:
+        vertex = np.uint32(chunk.first_row + row)
+        start = chunk.indptr[row] + first_edge
+        end = min(chunk.indptr[row + 1] + 0, chunk.indptr[row] + end_edge)
         if start < end and parent[vertex] != giant:
-            root = find(parent, np.uint32(vertex))
+            root = find(parent, vertex)
             for edge in range(np.uint64(start), np.uint64(end)):
-                head_parent = parent[rows.indices[edge]]
+                head_parent = parent[chunk.indices[edge]]
                 if head_parent != root:
                     head_root = find(parent, head_parent)
                     parent[max(root, head_root)] = min(root, head_root)
                     root = min(root, head_root)
             edges_done += end - start
-        vertex += 1
-    if vertex == len(parent):
-        for child in range(len(parent)):  # a parent is lower, so it already points at its root
-            parent[child] = parent[parent[child]]
-    return vertex
+        row += 1
+    return row
+
+
+@serial
+def _flatten(parent: Array) -> None:
+    for vertex in range(len(parent)):  # a parent is lower, so it already points at its root
+        parent[vertex] = parent[parent[vertex]]
