@@ -167,7 +167,7 @@ def test_traffic_on_a_shared_gpu(partition, caplog):
         ("social18", "bc", [4]),
         ("kron22", "bfs sssp components pagerank", [4]),
         ("road22", "bfs", [4]),
-        ("social22", "triangles scan louvain leiden", [4]),
+        ("social22", "pagerank triangles scan louvain leiden", [4]),
         ("kron24", "pagerank", [2, 4, 8]),
         ("social24", "louvain", [2, 4, 8]),
     ],
