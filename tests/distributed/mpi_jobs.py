@@ -16,6 +16,7 @@ from benchmarks import graphs
 from gpugraph.algos.communities import multilevel as multilevel
 from gpugraph.kernels.components import component_kernels
 from gpugraph.layouts import chunks
+from gpugraph.runtime import mpi
 from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_alike, assert_like_resident
 from tests.reference import assert_same, depths, randomly_weighted
 
@@ -42,6 +43,9 @@ def on_these(comm, device, folder):
     place = {"comm": comm, "device": device}
     gg.Graph(MATRIX, **place).save(folder)
     assert_like_resident(gg.read(folder, **place), CALLS)
+    with pytest.MonkeyPatch.context() as patch:  # as if MPI could not read the device's memory
+        patch.setattr(mpi, "_reads_memory_of", lambda _: False)
+        assert_like_resident(gg.Graph(MATRIX, **place), ["sssp", "pagerank", "scan", "leiden"])
     for partition in "iec", "cvc":
         assert_like_resident(
             gg.Graph(graphs.one_way(MATRIX), partition=partition, **place), TRAVERSALS

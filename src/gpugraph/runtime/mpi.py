@@ -90,7 +90,7 @@ class Mpi(Comm):
     def exchange(
         self, device: Device, columns: Sequence[Sequence[Array]], note: Any = None
     ) -> Received:
-        is_direct = device.kind == "cpu" or _is_cuda_aware()
+        is_direct = _reads_memory_of(device)
         letters = [(note, *(len(one[rank]) for one in columns)) for rank in range(self.size)]
         notes, *lengths = zip(*self.alltoall(letters), strict=True)
         wholes: list[Array] = []
@@ -218,6 +218,10 @@ class Mpi(Comm):
         except BaseException as error:
             traceback.print_exception(error)
             _abort(130 if isinstance(error, KeyboardInterrupt) else 1)
+
+
+def _reads_memory_of(device: Device) -> bool:
+    return device.kind == "cpu" or _is_cuda_aware()
 
 
 def _downloaded(device: Device, arrays: Sequence[Array]) -> list[np.ndarray]:
