@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -37,7 +38,8 @@ def compile_one(line: str, path: Path) -> None:
     binary = binaries.compiled(*launches.parsed(line), CAPABILITIES, with_ptx=True)
     if missing := set(CAPABILITIES) - set(binary.cubins):
         raise RuntimeError(f"this nvJitLink cannot assemble for {sorted(missing)}")
-    binaries.write(binary, path)
+    # LZMA is 30% smaller than deflate, and takes about a millisecond more to load a kernel.
+    binaries.write(binary, path, zipfile.ZIP_LZMA)
 
 
 def compile_all() -> list[Path]:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 
 import numpy as np
 import pytest
@@ -79,7 +80,7 @@ def stores(tmp_path, monkeypatch):
 
 def ship(cubins):
     path = binaries.SHIPPED / binaries.file_name(trial._meet, SIGNATURE)
-    binaries.write(binaries.Binary("meet", cubins, {75: b"PTX"}), path)
+    binaries.write(binaries.Binary("meet", cubins, {75: b"PTX"}), path, zipfile.ZIP_LZMA)
     return path
 
 

@@ -93,12 +93,12 @@ def file_name(kernel: AnyKernel, signature: Signature) -> str:
     return f"{function.__name__.lstrip('_')}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.zip"
 
 
-def write(binary: Binary, path: Path) -> None:
+def write(binary: Binary, path: Path, compression: int = zipfile.ZIP_DEFLATED) -> None:
     """Write the file whole or not at all, since other processes may be reading."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        with zipfile.ZipFile(draft, "w", compression) as archive:
             archive.writestr("entry", binary.entry)
             for suffix, images in ("cubin", binary.cubins), ("ptx", binary.ptx):
                 for capability, image in images.items():
