@@ -184,8 +184,9 @@ def _work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
 
 def _oriented_work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
     """The same for the oriented rows. One that is held is read for each arc into it."""
-    lengths = np.diff(host.layout(oriented_on_host).rows.indptr)
+    rows, vertex_of_row = host.layout(oriented_on_host)
+    lengths = np.diff(rows.indptr)
     degrees = np.empty_like(lengths)
-    degrees[host.layout(oriented_on_host).vertex_of_row] = host.simple_degrees.values
+    degrees[vertex_of_row] = host.simple_degrees.values
     costs = (degrees - lengths) * (lengths + 1.0)
     return even_bounds(np.append(0, np.cumsum(costs)), n_ranks)

@@ -23,6 +23,7 @@ from gpugraph.layouts.chunks import HostArray, Scratch, tails_of
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.partitions import Part
 from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.device import Device
 
 # Ranks first go a level at a time, which wastes no work and sends each vertex once. A graph that
 # outlasts so many rounds is deep, and each rank then goes as far as it can.
@@ -65,7 +66,7 @@ def _distances(call: Call, part: Part, search: Search, weighted: bool) -> Array:
     sources = part.rows_of(search.sources)
     if len(sources):
         distance[device.upload(sources) if len(sources) > 1 else sources.item()] = 0
-    known_pending = np.zeros(part.n // 32 + 2, np.uint32)  # the host's copy
+    known_pending = empty_bitset(Device(), part.n)  # the host's copy
     np.bitwise_or.at(known_pending, sources >> 5, (1 << (sources & 31)).astype(np.uint32))
     pending = call.xp.empty(len(known_pending), np.uint32)
     changed = empty_bitset(device, part.n)

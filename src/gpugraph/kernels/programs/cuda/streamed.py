@@ -78,9 +78,8 @@ def reduce_by_shards(
 ) -> None:
     n_shards, m = len(chunk_shards.start) - 1, len(chunk_shards.target)
     sent = tuple(gpu.xp.empty(m, dtype) for dtype in steps.binding.sent_types)
-    layout = ShardLayout(
-        chunk_shards, windows, sent, stale_for=state.new_totals
-    )  # which is not read
+    # `stale_for` is not read here, so any array of its type serves.
+    layout = ShardLayout(chunk_shards, windows, sent, stale_for=state.new_totals)
     make_kernel = _by_g_shards if isinstance(windows, Windows) else _by_concatenated_windows
     signals = gpu.xp.zeros(SIGNALS, np.uint32)
     gpu.launch_cooperative(
