@@ -45,15 +45,13 @@ def own_routes(call: Call, part: Part, is_both_ways: bool = False) -> Routes:
     return call.kept(part, ("routes", is_both_ways), build, together=True)
 
 
-def uploaded(call: Call, array: HostArray, run: slice | None = None) -> Array:
-    """The array, or a run of it, on the device."""
-    run = run or slice(0, array.size)
-    return call.kept(array, (run.start, run.stop), partial(_moved, call, array, run))
+def uploaded(call: Call, array: HostArray) -> Array:
+    return call.kept(array, "uploaded", partial(_moved, call, array))
 
 
-def _moved(call: Call, array: HostArray, run: slice) -> Array:
-    call.device.count_that_fit((run.stop - run.start) * array.dtype.itemsize, 1, "a rank's part")
-    on_device = call.device.upload(array.values[run], array.dtype)
+def _moved(call: Call, array: HostArray) -> Array:
+    call.device.count_that_fit(array.size * array.dtype.itemsize, 1, "a rank's part")
+    on_device = call.device.upload(array.values, array.dtype)
     if call.graph.least_memory is None and not call.low_memory:  # or it may soon be needed again
         array.release()
     return on_device
@@ -81,7 +79,7 @@ def kept_rows(call: Call, rows: HostCsr, renumbering: Renumbering | None = None)
     indptr = uploaded(call, rows.low_offsets)
     if renumbering is None:
         return Csr(indptr, uploaded(call, rows.indices))
-    indices = partial(_moved, call, rows.indices, slice(0, rows.m))
+    indices = partial(_moved, call, rows.indices)
     return Csr(indptr, call.kept(rows, "renumbered", lambda: renumbering(indices())))
 
 

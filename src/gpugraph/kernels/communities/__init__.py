@@ -121,7 +121,6 @@ class CommunityKernels(Protocol[OnDevice]):
         device: OnDevice,
         /,
         stored: WeightedCsr,
-        base: int,
         vertices: Array,
         offsets: Array,
         entries: int,
@@ -130,9 +129,9 @@ class CommunityKernels(Protocol[OnDevice]):
     ) -> tuple[Array, Array, Array]:
         """The rows `vertices`, end to end: `offsets` as int32 from 0, the indices and the weights.
 
-        Row v starts at stored.indptr[v] - base; but if that indptr is empty, `stored` has just
-        these rows, end to end. `offsets` has the entries before each row and one more, and spans
-        `entries`. Unless `parent` is empty, edges between parents become loops.
+        If its indptr is empty, `stored` has just these rows, end to end. `offsets` has the entries
+        before each row and one more, and spans `entries`. Unless `parent` is empty, edges between
+        parents become loops.
 
         The bounds of each row v are also written to indptr[v] and indptr[v + 1]. They are right
         only if `vertices` ascend.

@@ -1,153 +1,138 @@
-"""Contracting a level whose edges are on the host, by sorting a few groups' edges at a time.
+"""Contracting a level whose edges are on the host, with the resident kernel.
 
-An edge's key is the pair of groups that it joins. A group may have more edges than fit, so its sums
-so far are carried into the next sort. Ranks take ranges of groups, and every rank ends with the
-whole coarse level on its host.
+In each round, every rank is given a range of the groups that it is to own. All fetch their rows of
+those groups' members and contract them, and each owner adds up the sums for its range.
 """
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.communities.streamed.host_level import FETCHER_VERTEX_BYTES, Fetcher, HostLevel
-from gpugraph.kernels.communities import batched, gains
+from gpugraph.algos.communities.streamed.split_level import at_owners
+from gpugraph.kernels.communities import community_kernels
+from gpugraph.kernels.communities.batched import Span, cut_into_ranges
 from gpugraph.kernels.communities.types import Level
-from gpugraph.kernels.csr import csr_kernels
-from gpugraph.layouts.chunks import HostArray, HostCsr
-from gpugraph.layouts.sorting import packed, stable_order
+from gpugraph.layouts.chunks import MAX_VERTICES_PER_ENTRY, HostArray, HostCsr
+from gpugraph.layouts.partitions import owner_bounds
 from gpugraph.runtime.arrays import Array, itemsize
-from gpugraph.runtime.device import HostBuffer
+from gpugraph.runtime.device import Device
 
 ENTRY_BYTES = (
-    itemsize(np.uint32, np.float32)  # the fetched index and weight
-    + itemsize(np.int64, np.int64)  # its key and its link
-    + batched.ARGSORT_BYTES
-    + itemsize(np.int64)  # the key once sorted
+    itemsize(np.uint32, np.float32, np.float32)  # the fetched index and weight, and that rounded
+    + 2 * itemsize(np.int64)  # its slot in a table, which is never full
+    + itemsize(np.uint32, np.int64)  # the entry that it may become
 )
-# Besides the fetcher's: a member's offset, the start of its row, and its group.
-VERTEX_BYTES = FETCHER_VERTEX_BYTES + itemsize(np.int64, np.int64, np.uint32)
-MAX_SORTED_ENTRIES = 1 << 25  # at once, which bounds the wait for Ctrl-C
+# Besides the fetcher's: two masks, and where a group's table and its row start.
+VERTEX_BYTES = 2 * itemsize(np.bool_) + 2 * itemsize(np.uint32)
+MAX_FETCHED_ENTRIES = 1 << 25  # at once, which bounds the wait for Ctrl-C
 
 
-def contract(call: Call, level: HostLevel, label: Array, degree: Array) -> HostLevel:
-    """The graph of the groups, which have these degrees. It has no loops."""
-    device = call.device
-    xp = call.xp
+def contract(
+    call: Call, level: HostLevel, label: Array, degree: Array
+) -> tuple[HostLevel, list[int]]:
+    """This rank's rows of the graph of the groups, which have these degrees; and all the bounds."""
+    device, comm = call.device, call.comm
     n_groups = len(degree)
-    members = stable_order(device, label).view(np.uint32)
-    fetcher = Fetcher(
-        device, level, range(level.rows.n), call.edge_budget(VERTEX_BYTES * level.rows.n)
-    )
-    members, offsets = _own_members(call, label, members, fetcher.offsets_of(members))
-    scale = _contraction_scales(call, degree)
-    entries = int(offsets[-1] - offsets[0])
-    row_lengths = xp.zeros(n_groups, np.int32)
+    members = _Members(call, level, label, degree)
+    offsets = comm.allreduce(members.offsets_by_group())
+    bounds = owner_bounds(offsets, comm.size, call.graph.balance)
+    own = call.own(bounds)
+    entries = int(offsets[own.stop] - offsets[own.start])
+    # So the ranges of a round nearly always fit in one fetch, though their last groups overrun.
+    fitting = max(min(comm.allgather(members.max_entries)), len(label) // MAX_VERTICES_PER_ENTRY)
+    step = fitting // (comm.size + 1) + 1
+    spans = cut_into_ranges(Device(), offsets[own.start : own.stop + 1], entries, step)
+    own_ranges = [slice(own.start + span.first, own.start + span.end) for span in spans]
 
-    max_entries = level.range_entries(device, call.edge_budget(), ENTRY_BYTES, MAX_SORTED_ENTRIES)
-    ranges = batched.cut_into_ranges(device, offsets, entries, max_entries)
-    # A range completes the groups from its own first one to just before the next range's.
-    first_places = [span.first for span in ranges]
-    first_groups = label.take(members.take(xp.array(first_places, np.int64))).tolist()
-    completed = pairwise([*first_groups, n_groups])
-
-    capacity = min(entries, n_groups * n_groups)
+    capacity = min(entries, len(own) * n_groups)
+    indptr = np.zeros(n_groups + 1, np.int64)
     indices = device.host_array(capacity, np.uint32)
     weights = device.host_array(capacity, np.float32)
     filled = 0
-    keys, links = xp.empty((2, 0), np.int64)  # what is carried from one sort into the next
-    for span, (first_group, end_group) in zip(ranges, completed, strict=True):
-        call.comm.check_abort()
-        vertices = members[span.first : span.end]
-        range_offsets = offsets[span.first : span.end + 1]
-        fetched = fetcher.fetch(vertices, range_offsets, span.entries, parent=vertices[:0])
-        new_keys, new_links = _edges_between_groups(call, *fetched, vertices, label, scale)
-        del fetched
-        keys = xp.concatenate((keys, new_keys))
-        links = xp.concatenate((links, new_links))
-        del new_keys, new_links
-        keys, links = _sum_by_key(call, keys, links)
-
-        indptr = xp.searchsorted(keys, xp.arange(first_group, end_group + 1, dtype=np.int64) << 32)
-        row_lengths[first_group:end_group] = xp.diff(indptr)
-        done = int(indptr[-1])
-        device.download_to(indices.values[filled : filled + done], keys[:done].astype(np.uint32))
-        unscaled = links[:done].astype(np.float32) / scale.take(keys[:done] >> 32)
-        device.download_to(weights.values[filled : filled + done], unscaled)
-        filled += done
-        keys = keys[done:].copy()
-        links = links[done:].copy()
-        del unscaled, indptr
-
-    all_lengths = call.comm.allreduce(device.download(row_lengths))
-    indptr = np.append(0, np.cumsum(all_lengths, dtype=np.int64))
-    rows = HostCsr(indptr, *_allgather_pinned(call, indices, filled))
-    all_weights, is_pinned = _allgather_pinned(call, weights, filled)
-    return HostLevel(rows, HostArray(all_weights, np.float32, is_pinned), degree)
+    for ranges in zip_longest(*comm.allgather(own_ranges), fillvalue=slice(own.stop, own.stop)):
+        if comm.size == 1:
+            coarse = members.contracted(ranges, np.float32)
+        else:
+            received = at_owners(device, members.contracted(ranges, np.int64), bounds)
+            coarse = members.contract_level(*received, np.float32)
+            del received
+        rows = slice(ranges[comm.rank].start, ranges[comm.rank].stop + 1)
+        indptr[rows] = np.int64(filled) + device.download(coarse.indptr[rows])
+        end = filled + len(coarse.indices)
+        device.download_to(indices.values[filled:end], coarse.indices)
+        device.download_to(weights.values[filled:end], coarse.weights)
+        filled = end
+        del coarse
+    indptr[own.stop :] = filled
+    own_rows = HostCsr(indptr, indices.values[:filled], indices.is_pinned)
+    own_weights = HostArray(weights.values[:filled], np.float32, weights.is_pinned)
+    return HostLevel(own_rows, own_weights, degree), bounds
 
 
-def _own_members(call: Call, label: Array, members: Array, offsets: Array) -> tuple[Array, Array]:
-    """This rank's part of `members` and `offsets`: whole groups, with its share of the entries."""
-    xp = call.xp
-    ranks = call.comm.size
-    if ranks == 1:
-        return members, offsets
-    marks = xp.arange(ranks) * (int(offsets[-1]) // ranks)
-    group = label.take(members)
-    first_groups = group.take(xp.searchsorted(offsets[:-1], marks).clip(0, len(members) - 1))
-    own = call.own([*xp.searchsorted(group, first_groups).tolist(), len(members)])
-    return members[own.start : own.stop], offsets[own.start : own.stop + 1]
+class _Members:
+    """This rank's rows of a level, to be contracted a few groups at a time."""
+
+    def __init__(self, call: Call, level: HostLevel, label: Array, degree: Array) -> None:
+        n = len(label)
+        self._call = call
+        self._label = label
+        self._degree = degree
+        self._kernels = community_kernels(call.device)
+        fetcher_budget = call.edge_budget((FETCHER_VERTEX_BYTES + VERTEX_BYTES) * n)
+        self._fetcher = Fetcher(call.device, level, fetcher_budget)
+        self._has_edges = self._fetcher.lengths() > 0
+        self.max_entries = level.range_entries(
+            call.device, call.edge_budget(VERTEX_BYTES * n), ENTRY_BYTES, MAX_FETCHED_ENTRIES
+        )
+
+    def offsets_by_group(self) -> np.ndarray:
+        """On the host: the entries of all earlier groups' members, for each group and one more."""
+        device, n_groups = self._call.device, len(self._degree)
+        sums = self._kernels.sum_by_label(device, self._label, n_groups, self._fetcher.lengths())
+        return np.append(0, device.download(device.xp.cumsum(sums, out=sums)))
+
+    def contracted(self, ranges: tuple[slice, ...], dtype: type) -> Level:
+        """The graph of the groups, with entries only in these ranges of its rows."""
+        xp = self._call.xp
+        is_wanted = xp.zeros(len(self._degree), bool)
+        for groups in ranges:
+            is_wanted[groups] = True
+        vertices = xp.flatnonzero(is_wanted.take(self._label) & self._has_edges).astype(np.uint32)
+        offsets = self._fetcher.offsets_of(vertices)
+        pieces = cut_into_ranges(self._call.device, offsets, int(offsets[-1]), self.max_entries)
+
+        def of_piece(piece: Span, dtype: type) -> Level:
+            self._call.comm.check_abort()
+            first, end, entries = piece
+            rows = self._fetcher.alone(vertices[first:end], offsets[first : end + 1], entries)
+            return self.contract_level(rows, self._label, dtype)
+
+        first, *others = pieces or [Span(0, 0, 0)]
+        sums = of_piece(first, np.int64 if others else dtype)
+        for piece in others:  # of a group with more edges than fit
+            stacked = _stacked(xp, sums, of_piece(piece, np.int64))
+            del sums
+            sums = self.contract_level(*stacked, dtype if piece is others[-1] else np.int64)
+            del stacked
+        return sums
+
+    def contract_level(self, level: Level, label: Array, dtype: type) -> Level:
+        return self._kernels.contract_level(
+            self._call.device, level, label, self._degree, self.max_entries, dtype
+        )
 
 
-def _contraction_scales(call: Call, degree: Array) -> Array:
-    """`gains.contraction_scale` for every group, so that the sums are those of a resident level."""
-    bits = gains.sum_bits(len(degree)) - gains.HEADROOM_BITS
-    exponent = call.xp.frexp(degree.astype(np.float64))[1]
-    return call.xp.ldexp(1.0, bits - exponent).astype(np.float32)
-
-
-def _edges_between_groups(
-    call: Call, rows: Level, offsets: Array, vertices: Array, label: Array, scale: Array
-) -> tuple[Array, Array]:
-    """For each entry that joins two groups: its key, and its weight in the first group's scale."""
-    xp = call.xp
-    tails = csr_kernels(call.device).tails
-    tail_group = label.take(vertices).take(tails(call.device, offsets, len(rows.indices)))
-    head_group = label.take(rows.indices)
-    links = scale.take(tail_group)
-    if len(rows.weights):
-        links *= rows.weights
-    between = xp.flatnonzero((tail_group != head_group) & (links > 0))
-    keys = packed(tail_group.take(between), head_group.take(between))
-    return keys, xp.ceil(links.take(between)).astype(np.int64)
-
-
-def _sum_by_key(call: Call, keys: Array, links: Array) -> tuple[Array, Array]:
-    """The distinct keys in order, and the sum of the links of each."""
-    if not len(keys):
-        return keys, links
-    xp = call.xp
-    order = xp.argsort(keys)
-    keys = keys.take(order)
-    running = xp.cumsum(links.take(order))
-    del order
-    is_last = xp.ones(len(keys), bool)
-    is_last[:-1] = keys[1:] != keys[:-1]
-    lasts = xp.flatnonzero(is_last)
-    keys = keys.take(lasts)
-    running = running.take(lasts)
-    sums = running.copy()
-    sums[1:] -= running[:-1]
-    return keys, sums
-
-
-def _allgather_pinned(call: Call, own: HostBuffer, filled: int) -> HostBuffer:
-    """All ranks' first `filled` values, end to end."""
-    if call.comm.size == 1:
-        return own._replace(values=own.values[:filled])
-    parts = call.comm.allgather(own.values[:filled])
-    whole = call.device.host_array(sum(map(len, parts)), own.values.dtype)
-    np.concatenate(parts, out=whole.values)
-    return whole
+def _stacked(xp: Any, one: Level, other: Level) -> tuple[Level, Array]:
+    """The rows of two graphs of the same groups, as one level; and its vertices' groups."""
+    indptr = xp.concatenate((one.indptr[:-1], other.indptr + np.uint32(len(one.indices))))
+    indices = xp.concatenate((one.indices, other.indices))
+    weights = xp.concatenate((one.weights, other.weights))
+    groups = xp.arange(len(one.degree), dtype=np.uint32)
+    return one._replace(indptr=indptr, indices=indices, weights=weights), xp.concatenate(
+        [groups] * 2
+    )

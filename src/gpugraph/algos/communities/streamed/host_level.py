@@ -13,6 +13,7 @@ from gpugraph.kernels.communities.batched import Rows
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
 from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, padded_indptr
+from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 
@@ -34,7 +35,10 @@ ACTIVATION_BYTES = 2 * itemsize(np.uint8)  # for each vertex: its flag, as sent 
 
 
 class HostLevel(NamedTuple):
-    """A `Level` with its edges on the host. Its degrees are on the device."""
+    """A `Level` with its edges on the host, and its degrees on the device.
+
+    The rows of other ranks are empty.
+    """
 
     rows: HostCsr
     weights: HostArray | None
@@ -80,30 +84,51 @@ class HostLevel(NamedTuple):
         return entries - self.rows.longest_row // 2  # a range's last row may overrun it
 
 
+def own_rows(call: Call, graph: HostGraph, is_weighted: bool) -> HostLevel:
+    """The graph with only this rank's rows, and as yet without degrees."""
+    rows, weights = graph.rows, graph.weight_column if is_weighted else None
+    if call.comm.size > 1:
+        own = call.own(call.bounds(rows))
+        rows = graph.layout(_rows_among, own)
+        weights = weights and graph.layout(_weights_among, own)
+    return HostLevel(rows, weights, call.xp.empty(0, np.int64))
+
+
+def _rows_among(graph: HostGraph, span: range) -> HostCsr:
+    entries = graph.rows.entries(span)
+    indptr = graph.rows.indptr.clip(entries.start, entries.stop) - entries.start
+    return HostCsr(indptr, graph.csr.indices[entries])
+
+
+def _weights_among(graph: HostGraph, span: range) -> HostArray:
+    return HostArray(graph.csr.weights[graph.rows.entries(span)], graph.weight_column.dtype)
+
+
 class Fetcher:
-    """Gathers any of the rows `span` onto the device.
+    """Gathers any of a level's rows onto the device.
 
     If they fit, they all stay on the device. Otherwise a kernel reads just the wanted ones across
     the bus, from pinned memory. If they are too many to pin, the host gathers them.
     """
 
-    def __init__(self, device: Device, level: HostLevel, span: range, budget_bytes: int) -> None:
+    def __init__(self, device: Device, level: HostLevel, budget_bytes: int) -> None:
         self._device = device
         self._level = level
         self._indptr = level.rows.offsets.on(device)
         self._fetched_indptr = device.xp.empty(level.rows.n + 1, np.uint32)
         self._stored: WeightedCsr | None = None  # where a kernel can read the rows, if anywhere
-        self._base = 0  # the level's entry with which `_stored` begins
-        if level.rows.count(span) * level.entry_bytes <= RESIDENT_SHARE * budget_bytes:
-            entries = level.rows.entries(span)
-            columns = [column.on(device, entries) for column in level.columns]
+        if level.rows.m * level.entry_bytes <= RESIDENT_SHARE * budget_bytes:
+            columns = [column.on(device) for column in level.columns]
             self._stored = _weighted_csr(device, self._indptr, *columns)
-            self._base = entries.start
             return
         sources = [column.source(device, is_reused=True) for column in level.columns]
         if all(source.is_pinned for source in sources):
             columns = [device.mapped(source.values) for source in sources]
             self._stored = _weighted_csr(device, self._indptr, *columns)
+
+    def lengths(self) -> Array:
+        """Of all the rows, as int64."""
+        return self._device.xp.diff(self._indptr)
 
     def offsets_of(self, vertices: Array) -> Array:
         """Where each of these rows would start if they lay end to end, and one more, as int64."""
@@ -123,9 +148,18 @@ class Fetcher:
         device = self._device
         stored = self._gathered_on_host(vertices) if self._stored is None else self._stored
         offsets, indices, weights = community_kernels(device).fetch_rows(
-            device, stored, self._base, vertices, offsets, entries, parent, self._fetched_indptr
+            device, stored, vertices, offsets, entries, parent, self._fetched_indptr
         )
         return self._level.on_device(device, self._fetched_indptr, indices, weights), offsets
+
+    def alone(self, vertices: Array, offsets: Array, entries: int) -> Level:
+        """The same level for ascending `vertices`, in whose indptr all other rows are empty."""
+        xp = self._device.xp
+        level, offsets = self.fetch(vertices, offsets, entries, parent=vertices[:0])
+        level.indptr.fill(0)
+        level.indptr[1:][vertices] = xp.diff(offsets).view(np.uint32)
+        xp.cumsum(level.indptr, dtype=np.uint32, out=level.indptr)
+        return level
 
     def _gathered_on_host(self, vertices: Array) -> WeightedCsr:
         """These rows on the device, end to end, with an empty indptr to say so."""
@@ -140,11 +174,9 @@ class Fetcher:
 
 
 class FetchedRows(Rows):
-    """The rows `span`, for passes of moves. Unless `parent` is empty, they are for refinement."""
+    """A level's rows, for passes of moves. Unless `parent` is empty, they are for refinement."""
 
-    def __init__(
-        self, call: Call, level: HostLevel, span: range, parent: Array, scratch_bytes: int
-    ) -> None:
+    def __init__(self, call: Call, level: HostLevel, parent: Array, scratch_bytes: int) -> None:
         """Proposing takes `scratch_bytes` for each entry."""
         self._call = call
         self._level = level
@@ -152,7 +184,7 @@ class FetchedRows(Rows):
         rounded_bytes = itemsize(np.float32) * level.rounds_weights
         self._entry_bytes = level.entry_bytes + scratch_bytes + rounded_bytes
         budget_bytes = call.edge_budget((FETCHER_VERTEX_BYTES + LIST_BYTES) * level.rows.n)
-        self._fetcher = Fetcher(call.device, level, span, budget_bytes)
+        self._fetcher = Fetcher(call.device, level, budget_bytes)
 
     def offsets_of(self, vertices: Array) -> Array:
         return self._fetcher.offsets_of(vertices)

@@ -1,6 +1,6 @@
 """Louvain's and Leiden's steps on a level whose edges are on the host, as in Nido.
 
-Every rank holds all vertices' labels and reads only its own range of rows. The sums are integers,
+Every rank holds all vertices' labels but only its own range of rows. The sums are integers,
 so neither the ranks nor the chunks can change them. Once a level is small enough, it moves to the
 device.
 """
@@ -18,11 +18,13 @@ from gpugraph.algos.communities.streamed.host_level import (
     FETCHER_VERTEX_BYTES,
     FetchedRows,
     HostLevel,
+    own_rows,
 )
 from gpugraph.algos.communities.streamed.split_level import (
     MAX_COPIED_ENTRIES,
     roots_among_ranks,
     split_level,
+    whole_level,
 )
 from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
@@ -48,34 +50,34 @@ MAX_RESIDENT_ENTRIES = 1 << 30  # the resident kernels count entries in 32 bits
 def partitioned_level(call: Call, graph: HostGraph, is_weighted: bool) -> AnyLevel:
     """The graph's rows, as yet without degrees."""
     call.require(MIN_VERTEX_BYTES * graph.n)
-    if not call.streamed:
-        return split_level(call, graph, is_weighted)
-    weights = graph.weight_column if is_weighted else None
-    return StreamedLevel(call, HostLevel(graph.rows, weights, call.xp.empty(0, np.int64)))
+    make_level = StreamedLevel if call.streamed else split_level
+    return make_level(call, own_rows(call, graph, is_weighted), call.bounds(graph.rows), graph.m)
 
 
 class StreamedLevel(AnyLevel):
     """One rank's view of a level whose edges are on the host. All ranks make each call together."""
 
-    def __init__(self, call: Call, host: HostLevel) -> None:
+    def __init__(self, call: Call, host: HostLevel, bounds: list[int], m: int) -> None:
+        """Rank r has the rows bounds[r]:bounds[r + 1], and together they have `m` entries."""
         self.device = call.device
         self.n = host.rows.n
-        self.m = host.rows.m
+        self.m = m
         self.degree = host.degree
         self._call = call
         self._host = host
+        self._bounds = bounds
         self._kernels = community_kernels(call.device)
 
     def with_degrees(self, shift: int, loop_count: int) -> StreamedLevel:
-        shifted = StreamedLevel(self._call, self._host._replace(shift=shift))
+        shifted = self._with(self._host._replace(shift=shift))
         degree = shifted._sums_by_vertex(
             lambda rows: self._kernels.degrees(self.device, rows, loop_count)
         )
-        return StreamedLevel(self._call, shifted._host._replace(degree=degree))
+        return self._with(shifted._host._replace(degree=degree))
 
     def rounded(self) -> StreamedLevel:
         has_weights = self._host.weights is not None
-        return StreamedLevel(self._call, self._host._replace(rounds_weights=has_weights))
+        return self._with(self._host._replace(rounds_weights=has_weights))
 
     def renumber_and_score(
         self, groups: Partition, terms: Terms, needs_cut: bool
@@ -117,36 +119,35 @@ class StreamedLevel(AnyLevel):
         bind = self._kernels.sorting_kernels if by_sorting else self._kernels.hashing_kernels
         kernels = bind(self.device, no_rows, state, plan)
         call = self._call
-        rows = FetchedRows(call, self._host, self._own_rows(), state.parent, kernels.entry_bytes)
+        rows = FetchedRows(call, self._host, state.parent, kernels.entry_bytes)
         steps = batched.in_ranges(self.device, rows, kernels)
-        bounds = call.bounds(self._host.rows)
-        return moves.move_vertices(self.device, call.comm, bounds, state, plan, steps)
+        return moves.move_vertices(self.device, call.comm, self._bounds, state, plan, steps)
 
     def contracted(self, label: Array, degree: Array, scratch_entries: int) -> AnyLevel:
         """The next level, resident if it fits. The call's budget sizes the scratch here."""
         call = self._call
         device = self.device
-        coarse = contraction.contract(call, self._host, label, degree)
-        rows = coarse.rows
+        coarse, bounds = contraction.contract(call, self._host, label, degree)
+        m = sum(call.comm.allgather(coarse.rows.m))
         max_entries = MAX_RESIDENT_ENTRIES if call.comm.size == 1 else MAX_COPIED_ENTRIES
-        level_bytes = LEVEL_ENTRY_BYTES * rows.m + LEVEL_VERTEX_BYTES * rows.n
-        fits = rows.m <= max_entries and RESIDENT_MARGIN * level_bytes <= call.edge_budget()
+        level_bytes = LEVEL_ENTRY_BYTES * m + LEVEL_VERTEX_BYTES * len(degree)
+        fits = m <= max_entries and RESIDENT_MARGIN * level_bytes <= call.edge_budget()
         if not all(call.comm.allgather(fits)):
-            return StreamedLevel(call, coarse)
-        columns = [device.upload(column.values).copy() for column in coarse.columns]
-        arrays = coarse.on_device(device, rows.low_offsets.on(device), *columns)
-        return ResidentLevel(device, arrays, low_memory=True)
+            return StreamedLevel(call, coarse, bounds, m)
+        columns = [column.on(device) for column in (coarse.rows.low_offsets, *coarse.columns)]
+        whole = whole_level(device, coarse.on_device(device, *columns))
+        return ResidentLevel(device, whole, low_memory=True)
+
+    def _with(self, host: HostLevel) -> StreamedLevel:
+        return StreamedLevel(self._call, host, self._bounds, self.m)
 
     def _without_edges(self) -> Level:
         indptr = self.device.xp.zeros(self.n + 1, np.uint32)
         return self._host.on_device(self.device, indptr, indptr[:0])
 
-    def _own_rows(self) -> range:
-        return self._call.own(self._call.bounds(self._host.rows))
-
     def _own_chunks(self) -> Iterator[tuple[Chunk, Level]]:
         budget_bytes = self._call.edge_budget(CHUNK_VERTEX_BYTES * self.n)
-        return self._host.chunks(self.device, self._own_rows(), budget_bytes)
+        return self._host.chunks(self.device, self._call.own(self._bounds), budget_bytes)
 
     def _sums_by_vertex(self, sums_of: Callable[[Level], Array]) -> Array:
         """Every vertex's int64 sum, each from `sums_of` the chunk that has its row."""
@@ -155,6 +156,6 @@ class StreamedLevel(AnyLevel):
             vertices = slice(chunk.first_row, chunk.first_row + len(chunk.indptr) - 1)
             sums[vertices] = sums_of(rows)[vertices]
         if self._call.comm.size > 1:
-            own = self._own_rows()
+            own = self._call.own(self._bounds)
             self.device.upload_to(sums, self._call.allgather(sums[own.start : own.stop]))
         return sums

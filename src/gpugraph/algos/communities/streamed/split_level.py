@@ -11,13 +11,13 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.communities.levels import AnyLevel, Interior, ResidentLevel
 from gpugraph.algos.communities.streamed import moves
-from gpugraph.algos.parts import check_numberable, uploaded
+from gpugraph.algos.communities.streamed.host_level import HostLevel
+from gpugraph.algos.parts import check_numberable, kept_rows, uploaded
 from gpugraph.distributed import collectives
 from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk, Csr
-from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
@@ -26,21 +26,11 @@ from gpugraph.runtime.device import Device
 MAX_COPIED_ENTRIES = 1 << 25
 
 
-def split_level(call: Call, graph: HostGraph, is_weighted: bool) -> SplitLevel:
-    """The graph's rows, as yet without degrees."""
-    xp, rows = call.xp, graph.rows
-    bounds = call.bounds(rows)
-    entries = rows.entries(call.own(bounds))
-    check_numberable(entries.stop - entries.start)
-    indptr = rows.indptr.clip(entries.start, entries.stop) - entries.start
-    own = Level(
-        call.device.upload(indptr, np.uint32),
-        uploaded(call, rows.indices, entries),
-        uploaded(call, graph.weight_column, entries) if is_weighted else xp.empty(0, np.float32),
-        xp.empty(0, np.int64),
-        rows.longest_row,
-    )
-    return SplitLevel(ResidentLevel(call.device, own), bounds, rows.m, call.graph.balance)
+def split_level(call: Call, host: HostLevel, bounds: list[int], m: int) -> SplitLevel:
+    """This rank's rows on its device, as yet without degrees."""
+    weights = [uploaded(call, column) for column in host.columns[1:]]
+    own = host.on_device(call.device, *kept_rows(call, host.rows), *weights)
+    return SplitLevel(ResidentLevel(call.device, own), bounds, m, call.graph.balance)
 
 
 class SplitLevel(AnyLevel):
@@ -97,17 +87,14 @@ class SplitLevel(AnyLevel):
         contract = self._kernels.contract_level
         sums = contract(device, self._own.arrays, label, degree, scratch_entries, np.int64)
         bounds = self._bounds_of(sums)
-        received, group = _at_owners(device, sums, bounds)
+        received, group = at_owners(device, sums, bounds)
         del sums
         own = contract(device, received, group, degree, scratch_entries)
         del received, group
-        entries, longest = zip(*ranks.allgather((len(own.indices), own.longest_row)), strict=True)
-        own = own._replace(longest_row=max(longest))
-        if sum(entries) > MAX_COPIED_ENTRIES:
-            return SplitLevel(ResidentLevel(device, own), bounds, sum(entries), self._balance)
-        indptr = collectives.allreduce(device, ranks, own.indptr)
-        indices, weights = collectives.allgather(device, ranks, own.indices, own.weights)
-        return ResidentLevel(device, own._replace(indptr=indptr, indices=indices, weights=weights))
+        m = sum(ranks.allgather(len(own.indices)))
+        if m > MAX_COPIED_ENTRIES:
+            return SplitLevel(ResidentLevel(device, own), bounds, m, self._balance)
+        return ResidentLevel(device, whole_level(device, own))
 
     def _bounds_of(self, sums: Level) -> list[int]:
         """The ranges of groups that the ranks are to own, given each rank's sums."""
@@ -129,7 +116,15 @@ class SplitLevel(AnyLevel):
         return SplitLevel(own, self._bounds, self.m, self._balance)
 
 
-def _at_owners(device: Device, sums: Level, bounds: list[int]) -> tuple[Level, Array]:
+def whole_level(device: Device, own: Level) -> Level:
+    """The level with every rank's rows."""
+    ranks = comm.current()
+    indptr = collectives.allreduce(device, ranks, own.indptr)
+    indices, weights = collectives.allgather(device, ranks, own.indices, own.weights)
+    return Level(indptr, indices, weights, own.degree, max(ranks.allgather(own.longest_row)))
+
+
+def at_owners(device: Device, sums: Level, bounds: list[int]) -> tuple[Level, Array]:
     """Every rank's rows of `sums` for this rank's groups, as a level; and its vertices' groups.
 
     Those rows come after an empty one for each group, to which their entries lead.

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 def fetch_rows(
     device: Device,
     stored: WeightedCsr,
-    base: int,
     vertices: Array,
     offsets: Array,
     entries: int,
@@ -29,14 +28,13 @@ def fetch_rows(
     weights = np.empty(entries if len(stored.weights) else 0, stored.weights.dtype)
     indptr[vertices] = offsets[:-1]
     indptr[1:][vertices] = offsets[1:]
-    _fetch(stored, base, vertices, offsets, parent, indices, weights)
+    _fetch(stored, vertices, offsets, parent, indices, weights)
     return offsets, indices, weights
 
 
 @serial
 def _fetch(
     stored: WeightedCsr,
-    base: int,
     vertices: Array,
     offsets: Array,
     parent: Array,
@@ -44,7 +42,7 @@ def _fetch(
     weights: Array,
 ) -> None:
     for row, vertex in enumerate(vertices):
-        shift = stored.indptr[vertex] - base - offsets[row] if len(stored.indptr) else 0
+        shift = stored.indptr[vertex] - offsets[row] if len(stored.indptr) else 0
         for at in range(offsets[row], offsets[row + 1]):
             head = stored.indices[at + shift]
             indices[at] = vertex if len(parent) and parent[head] != parent[vertex] else head

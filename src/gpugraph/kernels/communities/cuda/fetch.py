@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 def fetch_rows(
     gpu: Gpu,
     stored: WeightedCsr,
-    base: int,
     vertices: Array,
     offsets: Array,
     entries: int,
@@ -32,14 +31,13 @@ def fetch_rows(
         gpu.xp.empty(entries if len(stored.weights) else 0, stored.weights.dtype),
     )
     threads = max(entries, len(offsets))
-    gpu.launch_1d(_fetch, threads, stored, base, vertices, offsets, parent, indptr, fetched)
+    gpu.launch_1d(_fetch, threads, stored, vertices, offsets, parent, indptr, fetched)
     return fetched
 
 
 @kernel()
 def _fetch(
     stored: WeightedCsr,
-    base: int,
     vertices: Array,
     offsets: Array,
     parent: Array,
@@ -58,7 +56,7 @@ def _fetch(
         vertex = vertices[row]
         entry = at
         if len(stored.indptr):
-            entry = stored.indptr[vertex] - base + (first + at - offsets[row])
+            entry = stored.indptr[vertex] + (first + at - offsets[row])
         head = stored.indices[entry]
         if len(fetched.weights):
             fetched.weights[at] = stored.weights[entry]

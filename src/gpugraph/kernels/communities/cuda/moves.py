@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import int64 as i64
@@ -53,6 +53,16 @@ SIGNALS_AT = teams.TICKET_WORDS
 BIN_SIZES_AT = SIGNALS_AT + SIGNALS
 
 
+class Listing(NamedTuple):
+    """The worklist of a pass that the host drives, and what lasts from batch to batch."""
+
+    pass_number: int
+    listed: Proposals
+    merged: GlobalTables
+    gain: Array  # one int64
+    counters: Array
+
+
 def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Array:
     assert plan.batches <= BATCHES  # the worklist has no bins for more
     assert MAX_PASSES <= WARP  # a warp adds up their gains
@@ -71,17 +81,15 @@ def move_by_hashing(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Arr
 def hashing_steps(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> PassSteps:
     merged = high_degree.tables_for_level(gpu, level)
     listed = _new_worklist(gpu, state, len(level.degree), merged)
-
     nobody = Proposals(*[listed.vertex[:0]] * 3)
 
     def start(pass_number: int) -> Pass:
-        gain, counters = _make_worklist(gpu, level, state.active, plan, pass_number, listed)
-        bin_sizes = gpu.download(counters[BIN_SIZES_AT:]).reshape(-1, SIZE_CLASSES)
+        listing = _make_listing(gpu, level, state.active, plan, pass_number, listed, merged)
+        bin_sizes = gpu.download(listing.counters[BIN_SIZES_AT:]).reshape(-1, SIZE_CLASSES)
         bounds = pairwise(accumulate(bin_sizes.sum(axis=1).tolist(), initial=0))
 
         def choose(number: int, first: int, end: int) -> Proposals:
-            scratch = listed, merged, gain, counters
-            _propose_batch_of(gpu, level, state, plan, pass_number, number, *scratch, nobody)
+            _propose_from(gpu, level, state, plan, listing, number, nobody)
             return Proposals(*(column[first:end] if len(column) else column for column in listed))
 
         batches = {
@@ -89,7 +97,7 @@ def hashing_steps(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> PassS
             for number, (first, end) in enumerate(bounds)
             if first < end
         }
-        return Pass(dict(batches), lambda: int(gpu.download(gain)[0]))
+        return Pass(dict(batches), lambda: int(gpu.download(listing.gain)[0]))
 
     return PassSteps(start, sorted_moves.sorting_kernels(gpu, level, state, plan).commit)
 
@@ -103,10 +111,9 @@ def hashing_kernels(gpu: Gpu, level: Level, state: MoveState, plan: Plan) -> Mov
         merged = high_degree.tables_for_range(gpu, rows)
         listed = _new_worklist(gpu, state, len(proposals.vertex), merged)
         in_range[proposals.vertex] = 1
-        gain, counters = _make_worklist(gpu, rows, in_range, plan, pass_number, listed)
-        scratch = listed, merged, gain, counters
-        _propose_batch_of(gpu, rows, state, plan, pass_number, batch_number, *scratch, proposals)
-        return gain[0]
+        listing = _make_listing(gpu, rows, in_range, plan, pass_number, listed, merged)
+        _propose_from(gpu, rows, state, plan, listing, batch_number, proposals)
+        return listing.gain[0]
 
     # Listing and committing are the same for both methods.
     by_sorting = sorted_moves.sorting_kernels(gpu, level, state, plan)
@@ -122,35 +129,35 @@ def _new_worklist(gpu: Gpu, state: MoveState, n_vertices: int, merged: GlobalTab
     return Proposals(vertex, target, amount)
 
 
-def _make_worklist(
-    gpu: Gpu, level: Level, active: Array, plan: Plan, pass_number: int, listed: Proposals
-) -> tuple[Array, Array]:
-    """List the active vertices. Returns the pass's gain, as yet 0, and its counters."""
+def _make_listing(
+    gpu: Gpu,
+    level: Level,
+    active: Array,
+    plan: Plan,
+    pass_number: int,
+    listed: Proposals,
+    merged: GlobalTables,
+) -> Listing:
     gain, counters = _new_counters(gpu, passes=1)
     blocks = len(active) // WORK_PER_BLOCK + 1
     arguments = level, active, plan, pass_number, listed, counters
     gpu.launch_cooperative(_list_active, blocks, shared_hash.THREADS, *arguments)
-    return gain, counters
+    return Listing(pass_number, listed, merged, gain, counters)
 
 
-def _propose_batch_of(
+def _propose_from(
     gpu: Gpu,
     level: Level,
     state: MoveState,
     plan: Plan,
-    pass_number: int,
+    listing: Listing,
     batch_number: int,
-    listed: Proposals,
-    merged: GlobalTables,
-    gain: Array,
-    counters: Array,
     ascending: Proposals,
 ) -> None:
     """One batch of a worklist chooses. Unless it is empty, `ascending` gets a copy of the moves."""
-    blocks = (len(listed.vertex) + len(level.indices)) // WORK_PER_BLOCK + 1
-    arguments = level, state, plan, pass_number, batch_number, listed, ascending
-    scratch = merged, gain, counters
-    gpu.launch_cooperative(_propose_listed, blocks, shared_hash.THREADS, *arguments, *scratch)
+    blocks = (len(listing.listed.vertex) + len(level.indices)) // WORK_PER_BLOCK + 1
+    arguments = level, state, plan, listing, batch_number, ascending
+    gpu.launch_cooperative(_propose_listed, blocks, shared_hash.THREADS, *arguments)
 
 
 def _new_counters(gpu: Gpu, passes: int) -> tuple[Array, Array]:
@@ -227,14 +234,11 @@ def _propose_listed(
     level: Level,
     state: MoveState,
     plan: Plan,
-    pass_number: int,
+    listing: Listing,
     batch_number: int,
-    listed: Proposals,
     ascending: Proposals,
-    merged: GlobalTables,
-    pass_gain: Array,
-    counters: Array,
 ) -> None:
+    pass_number, listed, merged, pass_gain, counters = listing
     grid = Grid(counters[SIGNALS_AT:], counters, cuda.shared.array(1, u32))
     table = shared_hash.empty_table()
     bins = worklist.new_bins()
