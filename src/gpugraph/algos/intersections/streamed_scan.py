@@ -25,12 +25,11 @@ from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.intersections import scan_kernels
 from gpugraph.kernels.intersections.similarity import CORE_MASK, NO_CLAIM
 from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
-from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.layouts.chunks import SLOT_ENTRIES, ChunkStream, HostArray, Scratch, tails_of
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import ALWAYS_PINNED, PREFETCH_SLOTS, HostBuffer
 
-# At the least: a vertex's degree, parent, claim, root and cluster.
+# At the least: a vertex's degree, parent, claim and root, and a root's first row.
 VERTEX_BYTES = itemsize(np.uint32, np.uint32, np.int64, np.int32, np.int32)
 HUB_VERTEX_BYTES = itemsize(np.int32, np.bool_)  # in `find_hubs`: a cluster seen, and the answer
 HUB_ENTRY_BYTES = itemsize(np.uint32)  # its tail
@@ -40,9 +39,6 @@ EDGE_BYTES = EDGE_WORDS * itemsize(np.uint32)  # in the list of similar edges
 
 BLOCK_EDGES = ALWAYS_PINNED // EDGE_BYTES  # the list grows by pinned blocks, which kernels write to
 MIN_ROOM_EDGES = 64  # for each launch, if no pinned memory can be had
-# Borders take their roots a slice at a time. Larger slices take more scratch, but fewer launches.
-MIN_SLICE_VERTICES = 1 << 10
-MAX_SLICE_VERTICES = 1 << 20
 
 # From the degrees on the device: this rank's chunks with their counts, be they new or stored.
 CountSource: TypeAlias = Callable[[Array], CountedChunks]
@@ -80,7 +76,7 @@ def _find_roles(
     call.require(VERTEX_BYTES * call.host_graph.n)
     state = _join_all(call, source, thresholds)
     is_core = state.is_core
-    clusters = _name_clusters(call, state)
+    clusters = scan_kernels(call.device).name_clusters(call.device, state)
     del state
     is_hub, n_cut = _find_hubs_and_cut(call, clusters, wants_cut)
     return Roles(clusters, is_core, is_hub), n_cut
@@ -99,7 +95,9 @@ def _join_all(call: Call, source: CountSource, thresholds: Thresholds) -> JoinSt
     is_core = members >= thresholds.mu
     parent = members  # its memory is free again
     parent[:] = xp.arange(n, dtype=np.uint32)
-    state = JoinState(degree, is_core, parent, xp.full(n, NO_CLAIM, np.int64))
+    state = JoinState(
+        degree, is_core, xp.empty(0, np.int32), parent, xp.full(n, NO_CLAIM, np.int64)
+    )
     _join(call, similar, state)
     if call.comm.size > 1:
         forests = call.comm.allgather(_spanning_edges(call, state))
@@ -172,27 +170,6 @@ def _spanning_edges(call: Call, state: JoinState) -> np.ndarray:
     vertices = np.arange(len(root))
     edges = np.stack([vertices, np.where(is_border, claim & CORE_MASK, root), claim >> 32], axis=1)
     return edges[is_border | (root != vertices)].astype(np.uint32).ravel()
-
-
-def _name_clusters(call: Call, state: JoinState) -> Array:
-    """The first row of each row's cluster, or -1. It overwrites `state.parent`.
-
-    A border takes its core's root. A vertex without a cluster is its own root, with no first row.
-    """
-    xp = call.xp
-    root = component_kernels(call.device).flatten(call.device, state.parent)
-    claimed_core = state.claim.view(np.uint32)[::2]  # the low words, which are NOBODY if unclaimed
-    first_row = state.parent
-    first_row.fill(NOBODY)
-    step = max(min(MAX_SLICE_VERTICES, len(root) // 4), MIN_SLICE_VERTICES)
-    for start in range(0, len(root), step):
-        roots, cores = root[start : start + step], claimed_core[start : start + step]
-        rows = xp.arange(start, start + len(roots), dtype=np.uint32)
-        roots[:] = root.take(xp.where(cores == NOBODY, rows, cores))
-        xp.minimum.at(
-            first_row, roots, xp.where(state.is_core.take(roots), rows, np.uint32(NOBODY))
-        )
-    return first_row.view(np.int32).take(root)  # NOBODY becomes -1
 
 
 def _find_hubs_and_cut(call: Call, clusters: Array, wants_cut: bool) -> tuple[Array, int]:

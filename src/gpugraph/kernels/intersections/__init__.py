@@ -128,6 +128,9 @@ class ScanKernels(Protocol[OnDevice]):
     def join(self, device: OnDevice, /, edges: Array, state: JoinState) -> None:
         """Unite the cores that such edges join, and let borders claim their closest cores."""
 
+    def name_clusters(self, device: OnDevice, /, state: JoinState) -> Array:
+        """Each vertex's cluster, once all are joined. It overwrites `state.parent`."""
+
 
 def counting_kernels(device: Device) -> CountingKernels[Device]:
     if device.kind == "cpu":

@@ -8,13 +8,13 @@ Squares are compared, as fractions of whole numbers.
 from numpy import int64 as i64
 from numpy import uint32 as u32
 
-from gpugraph.kernels.intersections.types import Arcs, ChunkPair, Classified
+from gpugraph.kernels.intersections.types import Arcs, ChunkPair, JoinState
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 
 EPS_SCALE = 10**9  # eps is held as a whole number of billionths
 EPS_SCALE_SQUARED = EPS_SCALE**2
-NO_CLAIM = -1  # on a vertex that has no similar core yet. Its low word is NOBODY
+NO_CLAIM = -1  # on a vertex that has no similar core yet
 CORE_MASK = 2**32 - 1  # a claim's low word
 _DIGIT_MASK = 2**31 - 1
 
@@ -67,47 +67,31 @@ def first_possible(arcs: Arcs, vertex: Integer, scaled_eps: int, mu: int) -> Int
     return arc
 
 
-def is_closer(
-    degree: Array,
-    core: Integer,
-    common: Integer,
-    rival: Integer,
-    rival_common: Integer,
-    wins_ties: bool,
-) -> bool:
-    """Whether a border is more like `core` than like `rival`. Its own size cancels out."""
-    shared, rival_shared = i64(common) + 2, i64(rival_common) + 2
-    size, rival_size = size_of(degree, core), size_of(degree, rival)
-    if wins_ties:
+def given_row(state: JoinState, vertex: Integer) -> Integer:
+    return u32(state.row[vertex]) if len(state.row) else u32(vertex)
+
+
+def pack_claim(core: Integer, common: Integer) -> Integer:
+    """A border's *claim* on a core, in one word that an atomic can replace."""
+    return i64(common) << 32 | i64(core)
+
+
+def is_better_claim(state: JoinState, claim: Integer, best: Integer) -> bool:
+    """Whether `claim` names a closer core than `best` does, or an equal one of lower row.
+
+    The border's own size cancels out.
+    """
+    if best == NO_CLAIM:
+        return True
+    core, rival = u32(claim & CORE_MASK), u32(best & CORE_MASK)
+    shared, rival_shared = (claim >> 32) + 2, (best >> 32) + 2
+    size, rival_size = size_of(state.degree, core), size_of(state.degree, rival)
+    if given_row(state, core) < given_row(state, rival):
         return reaches(shared, size, rival_shared * rival_shared, rival_size)
     return not reaches(rival_shared, rival_size, shared * shared, size)
 
 
-# A border's *claim* names its closest core so far, in one word that an atomic can replace. For a
-# resident graph that is the arc to the core. A streamed graph has no arcs to look up, so there it
-# holds the core and the common neighbours themselves.
-
-
-def far_end(arcs: Arcs, arc: Integer, near_end: Integer) -> Integer:
-    return u32(arcs.tail[arc] ^ arcs.head[arc] ^ near_end)
-
-
-def is_better_arc(
-    arcs: Arcs, classified: Classified, row: Array, border: Integer, arc: Integer, best: Integer
-) -> bool:
-    """Whether `arc` leads to a closer core than `best` does, or to an equal one of lower `row`."""
-    core, rival = far_end(arcs, arc, border), far_end(arcs, best, border)
-    common, rival_common = classified.counts[arc], classified.counts[best]
-    return is_closer(arcs.degree, core, common, rival, rival_common, row[core] < row[rival])
-
-
-def pack_claim(core: Integer, common: Integer) -> Integer:
-    return i64(common) << 32 | i64(core)
-
-
-def is_better_claim(degree: Array, claim: Integer, best: Integer) -> bool:
-    """Whether `claim` names a closer core than `best` does, or an equal one of lower row."""
-    if best == NO_CLAIM:
-        return True
-    core, rival = claim & CORE_MASK, best & CORE_MASK
-    return is_closer(degree, core, claim >> 32, rival, best >> 32, core < rival)
+def claimed_or_own(state: JoinState, vertex: Integer) -> Integer:
+    """A border's closest core, and any other vertex itself."""
+    claim = state.claim[vertex]
+    return u32(vertex) if claim == NO_CLAIM else u32(claim & CORE_MASK)

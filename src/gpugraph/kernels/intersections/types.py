@@ -113,9 +113,10 @@ class Classified(NamedTuple):
 
 
 class JoinState(NamedTuple):
-    """What SCAN knows of each vertex while the similar edges stream past."""
+    """What SCAN knows of each vertex while it joins clusters along the similar edges."""
 
     degree: Array
     is_core: Array
+    row: Array  # int32, in the given graph; or empty, if the vertices have not been renumbered
     parent: Array  # among cores, for union-find
     claim: Array  # int64: a border's best core so far, as `similarity.pack_claim` gives it

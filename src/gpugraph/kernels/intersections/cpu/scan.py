@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpugraph.kernels.intersections.cpu.compiled import similarity
-from gpugraph.kernels.intersections.types import Arcs, Classified, Thresholds
+from gpugraph.kernels.intersections.similarity import NO_CLAIM
+from gpugraph.kernels.intersections.types import EDGE_WORDS, Arcs, Classified, JoinState, Thresholds
 from gpugraph.kernels.primitives.cpu.union_find import find
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cpu import serial
+from gpugraph.runtime.jit.cpu import serial, uncounted
 from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
 if TYPE_CHECKING:
@@ -37,10 +38,20 @@ def classify(device: Device, arcs: Arcs, counts: Array, thresholds: Thresholds) 
 
 def cluster(device: Device, arcs: Arcs, classified: Classified, row: Array) -> Array:
     parent = np.arange(len(row), dtype=np.uint32)
-    claim, first_row = np.full((2, len(row)), NOBODY, np.uint32)
-    _join(arcs, classified, row, parent, claim)
-    _find_first_rows(arcs, classified, row, parent, claim, first_row)
-    return first_row.view(np.int32).take(parent)  # NOBODY becomes -1
+    claim = np.full(len(row), NO_CLAIM, np.int64)
+    state = JoinState(arcs.degree, classified.is_core, row, parent, claim)
+    _join_arcs(arcs, classified, state)
+    return name_clusters(device, state)
+
+
+def join(device: Device, edges: Array, state: JoinState) -> None:
+    _join_listed(edges, state)
+
+
+def name_clusters(device: Device, state: JoinState) -> Array:
+    first_row = np.full(len(state.parent), NOBODY, np.uint32)
+    _find_first_rows(state, first_row)
+    return first_row.view(np.int32).take(state.parent)  # NOBODY is -1
 
 
 def find_hubs(device: Device, tails: Array, heads: Array, clusters: Array) -> Array:
@@ -73,37 +84,44 @@ def _count_members(arcs: Arcs, is_similar: Array, members: Array) -> None:
 
 
 @serial
-def _join(arcs: Arcs, classified: Classified, row: Array, parent: Array, claim: Array) -> None:
-    """Unite similar cores, and let each border claim the arc to its closest core."""
+def _join_arcs(arcs: Arcs, classified: Classified, state: JoinState) -> None:
     for arc in range(len(arcs.head)):
         u, v = arcs.tail[arc], arcs.head[arc]
-        if not classified.is_similar[arc] or parent[u] == parent[v]:
-            continue
-        if classified.is_core[u] and classified.is_core[v]:
-            u, v = find(parent, u), find(parent, v)
-            parent[max(u, v)] = min(u, v)
-        elif classified.is_core[u] or classified.is_core[v]:
-            border = v if classified.is_core[u] else u
-            best = claim[border]
-            if best == NOBODY or similarity.is_better_arc(arcs, classified, row, border, arc, best):
-                claim[border] = arc
+        if classified.is_similar[arc] and state.parent[u] != state.parent[v]:
+            _join(state, u, v, classified.counts[arc])
 
 
 @serial
-def _find_first_rows(
-    arcs: Arcs, classified: Classified, row: Array, parent: Array, claim: Array, first_row: Array
-) -> None:
+def _join_listed(edges: Array, state: JoinState) -> None:
+    for at in range(0, len(edges), EDGE_WORDS):
+        _join(state, edges[at], edges[at + 1], edges[at + 2])
+
+
+@uncounted
+def _join(state: JoinState, u: Integer, v: Integer, common: Integer) -> None:
+    """Unite two similar cores, or let a border claim a core."""
+    is_core = state.is_core
+    if is_core[u] and is_core[v]:
+        u, v = find(state.parent, u), find(state.parent, v)
+        state.parent[max(u, v)] = min(u, v)
+    elif is_core[u] or is_core[v]:
+        core, border = (u, v) if is_core[u] else (v, u)
+        claim = similarity.pack_claim(core, common)
+        if similarity.is_better_claim(state, claim, state.claim[border]):
+            state.claim[border] = claim
+
+
+@serial
+def _find_first_rows(state: JoinState, first_row: Array) -> None:
     """Point each vertex, borders included, at its root, and find each root's lowest row.
 
     A vertex without a cluster is its own root, whose `first_row` stays NOBODY.
     """
-    for vertex in range(np.uint32(len(parent))):
-        is_border = claim[vertex] != NOBODY
-        core = similarity.far_end(arcs, claim[vertex], vertex) if is_border else vertex
-        root = find(parent, core)
-        parent[vertex] = root
-        if classified.is_core[root]:
-            first_row[root] = min(first_row[root], row[vertex])
+    for vertex in range(np.uint32(len(first_row))):
+        root = find(state.parent, similarity.claimed_or_own(state, vertex))
+        state.parent[vertex] = root
+        if state.is_core[root]:
+            first_row[root] = min(first_row[root], similarity.given_row(state, vertex))
 
 
 @serial

@@ -1,4 +1,4 @@
-"""SCAN's steps for a streamed graph: listing the similar edges, and joining clusters along them."""
+"""Listing the similar edges of a streamed graph."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpugraph.kernels.intersections.cpu.compiled import similarity
-from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
-from gpugraph.kernels.primitives.cpu.union_find import find
+from gpugraph.kernels.intersections.types import EDGE_WORDS, Thresholds
 from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import serial
@@ -29,10 +28,6 @@ def list_similar(
 ) -> int:
     first, end = entries.start, entries.stop
     return _list_similar(chunk, counts, first, end, degree, thresholds.scaled_eps, members, edges)
-
-
-def join(device: Device, edges: Array, state: JoinState) -> None:
-    _join(edges, state)
 
 
 @serial
@@ -58,18 +53,3 @@ def _list_similar(
             members[high] += 1
             members[low] += 1
     return at // EDGE_WORDS
-
-
-@serial
-def _join(edges: Array, state: JoinState) -> None:
-    is_core = state.is_core
-    for at in range(0, len(edges), EDGE_WORDS):
-        u, v = edges[at], edges[at + 1]
-        if is_core[u] and is_core[v]:
-            u, v = find(state.parent, u), find(state.parent, v)
-            state.parent[max(u, v)] = min(u, v)
-        elif is_core[u] or is_core[v]:
-            core, border = (u, v) if is_core[u] else (v, u)
-            claim = similarity.pack_claim(core, edges[at + 2])
-            if similarity.is_better_claim(state.degree, claim, state.claim[border]):
-                state.claim[border] = claim

@@ -4,13 +4,20 @@ from gpugraph.kernels.intersections.cuda.bitmap import count_by_bitmap
 from gpugraph.kernels.intersections.cuda.merge import count_by_merge
 from gpugraph.kernels.intersections.cuda.oriented import degrees, orient, to_entries
 from gpugraph.kernels.intersections.cuda.partners import list_partners
-from gpugraph.kernels.intersections.cuda.scan import classify, cluster, find_hubs, first_possible
+from gpugraph.kernels.intersections.cuda.scan import (
+    classify,
+    cluster,
+    find_hubs,
+    first_possible,
+    join,
+    name_clusters,
+)
 from gpugraph.kernels.intersections.cuda.streamed import (
     bitmap_pool,
     count_pair_by_bitmap,
     count_pair_by_merge,
 )
-from gpugraph.kernels.intersections.cuda.streamed_scan import join, list_similar
+from gpugraph.kernels.intersections.cuda.streamed_scan import list_similar
 from gpugraph.kernels.intersections.cuda.streamed_triangles import count_between
 from gpugraph.kernels.intersections.cuda.triangles import count_at_vertices, count_by_triangles
 
@@ -31,6 +38,7 @@ __all__ = [
     "join",
     "list_partners",
     "list_similar",
+    "name_clusters",
     "orient",
     "to_entries",
 ]

@@ -12,11 +12,12 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.intersections.cuda.compiled import similarity
-from gpugraph.kernels.intersections.types import Arcs, Classified, Thresholds
+from gpugraph.kernels.intersections.similarity import NO_CLAIM
+from gpugraph.kernels.intersections.types import EDGE_WORDS, Arcs, Classified, JoinState, Thresholds
 from gpugraph.kernels.primitives.cuda.union_find import find, flatten, unite
-from gpugraph.kernels.primitives.types import NOBODY
+from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.jit.cuda import cuda, kernel
+from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 if TYPE_CHECKING:
     from gpugraph.runtime.gpu import Gpu
@@ -39,13 +40,24 @@ def classify(gpu: Gpu, arcs: Arcs, counts: Array, thresholds: Thresholds) -> Cla
 
 def cluster(gpu: Gpu, arcs: Arcs, classified: Classified, row: Array) -> Array:
     n = len(row)
-    hooked, parent, claim, first_row = (gpu.xp.empty(n, np.uint32) for _ in range(4))
-    gpu.launch_1d(_hook, n, arcs, classified, hooked, claim, first_row)
+    hooked, parent = (gpu.xp.empty(n, np.uint32) for _ in range(2))
+    state = JoinState(arcs.degree, classified.is_core, row, parent, gpu.xp.empty(n, np.int64))
+    gpu.launch_1d(_hook, n, arcs, classified, hooked, state.claim)
     gpu.launch_1d(flatten, n, hooked, parent)
-    gpu.launch_1d(_join, len(arcs.head), arcs, classified, row, parent, claim)
-    root = hooked  # its memory is free again
-    gpu.launch_1d(_find_first_rows, n, arcs, classified, row, parent, claim, root, first_row)
-    return first_row.view(np.int32).take(root)  # NOBODY becomes -1
+    del hooked
+    gpu.launch_1d(_join_arcs, len(arcs.head), arcs, classified, state)
+    return name_clusters(gpu, state)
+
+
+def join(gpu: Gpu, edges: Array, state: JoinState) -> None:
+    gpu.launch_1d(_join_listed, len(edges) // EDGE_WORDS, edges, state)
+
+
+def name_clusters(gpu: Gpu, state: JoinState) -> Array:
+    root = gpu.xp.empty_like(state.parent)
+    first_row = gpu.xp.full(len(root), NOBODY, np.uint32)
+    gpu.launch_1d(_find_first_rows, len(root), state, root, first_row)
+    return first_row.view(np.int32).take(root, out=state.parent.view(np.int32))  # NOBODY is -1
 
 
 def find_hubs(gpu: Gpu, tails: Array, heads: Array, clusters: Array) -> Array:
@@ -92,12 +104,10 @@ def _classify_vertices(arcs: Arcs, classified: Classified, mu: int, similar_in: 
 
 
 @kernel()
-def _hook(
-    arcs: Arcs, classified: Classified, parent: Array, claim: Array, first_row: Array
-) -> None:
-    """Give each core the first similar core in its row as its parent, and clear the other arrays.
+def _hook(arcs: Arcs, classified: Classified, parent: Array, claim: Array) -> None:
+    """Give each core the first similar core in its row as its parent, and clear the claims.
 
-    That needs no atomics, and leaves `_join` few sets to unite.
+    That needs no atomics, and leaves `_join_arcs` few sets to unite.
     """
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
@@ -108,57 +118,59 @@ def _hook(
                 chosen = arcs.head[arc]
             arc = u32(arc + 1)
         parent[vertex] = chosen
-        claim[vertex] = NOBODY
-        first_row[vertex] = NOBODY
+        claim[vertex] = NO_CLAIM
 
 
 @kernel()
-def _join(arcs: Arcs, classified: Classified, row: Array, parent: Array, claim: Array) -> None:
-    """Unite similar cores, and let each border claim the arc to its closest core."""
+def _join_arcs(arcs: Arcs, classified: Classified, state: JoinState) -> None:
     arc = u32(cuda.grid(1))
-    if arc >= len(arcs.head) or not classified.is_similar[arc]:
+    if arc < len(arcs.head) and classified.is_similar[arc]:
+        _join(state, arcs.tail[arc], arcs.head[arc], classified.counts, arc)
+
+
+@kernel()
+def _join_listed(edges: Array, state: JoinState) -> None:
+    at = EDGE_WORDS * cuda.grid(1)
+    if at < len(edges):
+        _join(state, edges[at], edges[at + 1], edges, at + 2)
+
+
+@device_function
+def _join(state: JoinState, u: Integer, v: Integer, counts: Array, at: Integer) -> None:
+    """Unite two similar cores, or let a border claim a core. They share counts[at] neighbours."""
+    is_core = state.is_core
+    if state.parent[u] == state.parent[v]:
         return
-    u, v = arcs.tail[arc], arcs.head[arc]
-    if parent[u] == parent[v]:
-        return
-    if classified.is_core[u] and classified.is_core[v]:
-        unite(parent, u, v)
-    elif classified.is_core[u] or classified.is_core[v]:
-        border = v if classified.is_core[u] else u
-        best = u32(NOBODY)
-        while best == NOBODY or similarity.is_better_arc(arcs, classified, row, border, arc, best):
-            found = cuda.atomic.cas(claim, border, best, arc)
+    if is_core[u] and is_core[v]:
+        unite(state.parent, u, v)
+    elif is_core[u] or is_core[v]:
+        border = v if is_core[u] else u
+        claim = similarity.pack_claim(u if is_core[u] else v, counts[at])
+        best = state.claim[border]
+        while similarity.is_better_claim(state, claim, best):
+            found = cuda.atomic.cas(state.claim, border, best, claim)
             if found == best:
                 return
             best = found
 
 
 @kernel()
-def _find_first_rows(
-    arcs: Arcs,
-    classified: Classified,
-    row: Array,
-    parent: Array,
-    claim: Array,
-    roots: Array,
-    first_row: Array,
-) -> None:
+def _find_first_rows(state: JoinState, roots: Array, first_row: Array) -> None:
     """Find each vertex's root, borders included, and each root's lowest row.
 
     A vertex without a cluster is its own root, whose `first_row` stays NOBODY.
     """
     vertex = u32(cuda.grid(1))
-    if vertex < len(parent):
-        is_border = claim[vertex] != NOBODY
-        core = similarity.far_end(arcs, claim[vertex], vertex) if is_border else vertex
-        root = find(parent, core)
+    if vertex < len(roots):
+        root = find(state.parent, similarity.claimed_or_own(state, vertex))
         roots[vertex] = root
+        row = similarity.given_row(state, vertex)
         if (
-            classified.is_core[root]
-            and row[vertex] <= row[root]  # this test and the next spare most of the atomics
-            and u32(row[vertex]) < first_row[root]
+            state.is_core[root]
+            and row <= similarity.given_row(state, root)  # this and the next spare most atomics
+            and row < first_row[root]
         ):
-            cuda.atomic.min(first_row, root, u32(row[vertex]))
+            cuda.atomic.min(first_row, root, row)
 
 
 @kernel()

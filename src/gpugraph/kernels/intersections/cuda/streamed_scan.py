@@ -1,4 +1,4 @@
-"""SCAN's steps for a streamed graph: listing the similar edges, and joining clusters along them.
+"""Listing the similar edges of a streamed graph.
 
 The list lies in the host's memory. So a block first gathers its edges in shared memory, and then
 writes them across the bus in one run.
@@ -12,9 +12,8 @@ import numpy as np
 from numpy import uint32 as u32
 
 from gpugraph.kernels.intersections.cuda.compiled import similarity
-from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
+from gpugraph.kernels.intersections.types import EDGE_WORDS, Thresholds
 from gpugraph.kernels.primitives.cuda.rows import row_of
-from gpugraph.kernels.primitives.cuda.union_find import unite
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, kernel
@@ -44,10 +43,6 @@ def list_similar(
     inputs = chunk, counts, first, end, degree, thresholds
     gpu.launch(_list_similar, blocks, THREADS, *inputs, members, edges, n_edges)
     return int(gpu.download(n_edges)[0])
-
-
-def join(gpu: Gpu, edges: Array, state: JoinState) -> None:
-    gpu.launch_1d(_join, len(edges) // EDGE_WORDS, edges, state)
 
 
 @kernel()
@@ -87,25 +82,3 @@ def _list_similar(
     cuda.syncthreads()
     for word in range(cuda.threadIdx.x, EDGE_WORDS * run[_LENGTH], THREADS):
         edges[u32(EDGE_WORDS * run[_START] + word)] = gathered[word]
-
-
-@kernel()
-def _join(edges: Array, state: JoinState) -> None:
-    at = EDGE_WORDS * cuda.grid(1)
-    if at >= len(edges):
-        return
-    u, v = edges[at], edges[at + 1]
-    is_core = state.is_core
-    if is_core[u] and is_core[v]:
-        if state.parent[u] != state.parent[v]:
-            unite(state.parent, u, v)
-    elif is_core[u] or is_core[v]:
-        border = v if is_core[u] else u
-        core = u if is_core[u] else v
-        claim = similarity.pack_claim(core, edges[at + 2])
-        best = state.claim[border]
-        while similarity.is_better_claim(state.degree, claim, best):
-            found = cuda.atomic.cas(state.claim, border, best, claim)
-            if found == best:
-                return
-            best = found
