@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.algos import parts
+from gpugraph.algos.communities.streamed import contraction, level
 from gpugraph.algos.intersections import counting
 from gpugraph.layouts.chunks import HostArray
 from gpugraph.layouts.oriented import OrientedGraph
@@ -145,3 +146,33 @@ def test_many_batches(batches, device):
     matrix, options = looped("social9"), {"method": "sort", "batches": batches, "max_levels": 1}
     expected = CALLS["louvain"](gg.Graph(matrix, device=device), **options)
     assert_alike(CALLS["louvain"](gg.Graph(matrix, device=[device] * 2), **options), expected)
+
+
+@pytest.mark.usefixtures("streaming")
+@pytest.mark.parametrize("memory", [None, 10**8], ids=["kept", "streamed"])
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("name", ["louvain", "leiden_multiplex"])
+def test_the_host_holds_only_a_ranks_own_rows_of_a_level(
+    name, directed, memory, device, monkeypatch
+):
+    matrix = graphs.one_way(looped("social9")) if directed else looped("social9")
+    made = counted(monkeypatch, level, "StreamedLevel" if memory else "split_level")
+    assert_like_resident(gg.Graph(matrix, device=[device] * 4, memory=memory), [name])
+    large = [(host.rows.m, m) for _, _, host, _, m in made if m > 1000]
+    assert large
+    assert all(own < 0.4 * m for own, m in large)
+
+
+@pytest.mark.usefixtures("streaming")
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_group_with_more_edges_than_fit_is_contracted_in_pieces(ranks, device, monkeypatch):
+    stacked = counted(monkeypatch, contraction, "_stacked")
+    graph = gg.Graph(looped("social8"), device=[device] * ranks, memory=10**8)
+    assert_like_resident(graph, ["louvain"])
+    assert stacked
+
+
+@pytest.mark.parametrize("n", [0, 1, 3])
+def test_a_directed_graph_without_edges(n, device):
+    graph = gg.Graph(sp.csr_array((n, n)), directed=True, device=[device] * 2)
+    assert_like_resident(graph, ["louvain", "label_propagation"])

@@ -40,22 +40,10 @@ def tight(matrix, device, name=None):
 
 
 @pytest.fixture(autouse=True)
-def one_run(tune):
-    tune("algos.communities.multilevel.MAX_RUNS", 1)
-
-
-@pytest.fixture(autouse=True)
 def as_if_large(tune):
     """Ranks read their edges in several blocks, and share a few levels of communities."""
     tune("layouts.chunks.BLOCK_ENTRIES", 5000)
     tune("algos.communities.streamed.split_level.MAX_COPIED_ENTRIES", 1000)
-
-
-@pytest.fixture
-def streaming(tune):
-    """Even one rank leaves the edges on the host, and takes the smallest chunks."""
-    tune("graph.placed.PlacedGraph.may_be_resident", lambda graph: graph.device.memory is None)
-    tune("algos.call.EDGE_SHARE", 0)
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,8 @@ from typing import Any, TypeVar
 
 from gpugraph.distributed import collectives
 from gpugraph.graph.placed import PlacedGraph
-from gpugraph.layouts.chunks import HostCsr
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import owner_bounds
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
@@ -70,9 +68,13 @@ class Call:
         weights = self.graph.weights(on_host=self.partitioned)
         if self.partitioned and self.comm.size > 1:
             own = self.host_graph.layout(_share_of_weights, self.comm.rank, self.comm.size)
-            extremes = self.comm.allgather([own.smallest, own.largest] if len(own.values) else [])
-            weights.set_extremes([one for of_rank in extremes for one in of_rank])
+            self.agree_on_extremes(weights, own)
         return weights
+
+    def agree_on_extremes(self, weights: Weights, own: Weights) -> None:
+        """Give `weights` the smallest and the largest of all ranks' `own` weights."""
+        extremes = self.comm.allgather([own.smallest, own.largest] if len(own.values) else [])
+        weights.set_extremes([one for of_rank in extremes for one in of_rank])
 
     def progress(self, total: int | None, unit: str) -> Progress:
         return Progress(total, unit, self.show_progress)
@@ -110,10 +112,6 @@ class Call:
         if not all(self.comm.allgather(name in layouts) if together else [name in layouts]):
             layouts[name] = build()
         return layouts[name]
-
-    def bounds(self, rows: HostCsr) -> list[int]:
-        """Where each rank's range of rows begins, and the last one ends."""
-        return owner_bounds(rows.indptr, self.comm.size, self.graph.balance)
 
     def own(self, bounds: list[int]) -> range:
         """This rank's range among `bounds`."""

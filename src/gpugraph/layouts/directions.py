@@ -15,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.kernels.intersections import counting_kernels
+from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
 from gpugraph.layouts.host_graph import HostGraph, as_scipy
 from gpugraph.layouts.joined import joined, joined_on_host, joined_values
@@ -57,9 +58,11 @@ def weights_along(graph: DeviceGraph, weights: Weights, direction: str) -> Weigh
     return graph.layout(_weights_at_origins, weights, direction)
 
 
-def both_ways_on_host(host: HostGraph) -> HostGraph:
-    """As `along` for "both", with the weights. `host` keeps it."""
-    return host.layout(_both_ways_on_host) if host.directed else host
+def rows_on_host(host: HostGraph, direction: str, span: range) -> HostGraph:
+    """As `along` for "out" or "both", with the weights, but with only the rows `span` filled."""
+    if not is_as_stored(host.directed, direction):
+        return host.layout(_both_ways_on_host, span)
+    return host if len(span) == host.n else host.layout(_stored_rows, span)
 
 
 def origins(graph: DeviceGraph, direction: str) -> Array:
@@ -104,7 +107,25 @@ def _both_ways(graph: DeviceGraph, direction: str) -> DeviceGraph:
     return DeviceGraph(graph.device, indptr, indices, directed=False)
 
 
-def _both_ways_on_host(host: HostGraph) -> HostGraph:
-    weights = host.csr.weights.astype(host.weight_column.dtype, copy=False)
-    forward = as_scipy(host.rows.indptr, host.csr.indices, weights)
-    return joined_on_host([forward, sp.csr_array(forward.T)])
+def _stored_rows(host: HostGraph, span: range) -> HostGraph:
+    entries = host.rows.entries(span)
+    indptr = host.rows.indptr.clip(entries.start, entries.stop) - entries.start
+    rows = WeightedCsr(indptr, host.csr.indices[entries], host.csr.weights[entries])
+    return HostGraph(rows, directed=True)
+
+
+def _both_ways_on_host(host: HostGraph, span: range) -> HostGraph:
+    """It reads a block at a time, and so never holds more than the arcs at those rows."""
+    found = []
+    for rows, entries, _ in host.rows.blocks():
+        heads = host.csr.indices[entries]
+        is_own = (span.start <= heads) & (heads < span.stop)
+        columns = host.csr.weights[entries], heads, host.rows.tails(rows)
+        found.append([column[is_own] for column in columns])
+    dtype = host.weight_column.dtype
+    weights, *ends = map(np.concatenate, zip(*found, strict=True))
+    del found
+    incoming = sp.csr_array((weights.astype(dtype, copy=False), ends), (host.n, host.n))
+    del weights, ends
+    indptr, indices, weights = rows_on_host(host, "out", span).csr
+    return joined_on_host([as_scipy(indptr, indices, weights.astype(dtype, copy=False)), incoming])

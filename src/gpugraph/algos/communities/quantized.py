@@ -10,11 +10,11 @@ import numpy as np
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.communities.levels import AnyLevel, ResidentLevel, singletons
-from gpugraph.algos.communities.streamed.level import partitioned_level
+from gpugraph.algos.communities.streamed.level import partitioned_level, row_bounds
 from gpugraph.algos.weights import unequal_weights
 from gpugraph.kernels.communities.types import Level, Terms
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.directions import along, both_ways_on_host, weights_along
+from gpugraph.layouts.directions import along, rows_on_host, weights_along
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime.device import Device
 
@@ -112,11 +112,15 @@ def _resident(graph: DeviceGraph, weights: Weights | None) -> QuantizedGraph:
 
 def _partitioned(call: Call, weights: Weights | None) -> QuantizedGraph:
     host = call.host_graph
-    is_weighted = weights is not None
-    level = outgoing = partitioned_level(call, host, is_weighted)
-    if host.directed:
-        level = partitioned_level(call, both_ways_on_host(host), is_weighted)
-    graph = QuantizedGraph(level, weights, outgoing if host.directed else None)
+
+    def level_along(direction: str) -> AnyLevel:
+        bounds = row_bounds(call, [host], direction)
+        with call.comm.on_host():
+            own = rows_on_host(host, direction, call.own(bounds))
+        return partitioned_level(call, own, bounds, is_weighted=weights is not None)
+
+    outgoing = level_along("out") if host.directed else None
+    graph = QuantizedGraph(level_along("both"), weights, outgoing)
     if not call.streamed:
         graph.singleton_cut  # noqa: B018 (later, an error could leave only some ranks with it)
     return graph

@@ -13,7 +13,6 @@ from gpugraph.kernels.communities.batched import Rows
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
 from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, padded_indptr
-from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 
@@ -82,26 +81,6 @@ class HostLevel(NamedTuple):
         """The size at which to cut fetched rows into ranges, if each entry takes `entry_bytes`."""
         entries = self.rows.chunk_entries(device, budget_bytes, entry_bytes, limit)
         return entries - self.rows.longest_row // 2  # a range's last row may overrun it
-
-
-def own_rows(call: Call, graph: HostGraph, is_weighted: bool) -> HostLevel:
-    """The graph with only this rank's rows, and as yet without degrees."""
-    rows, weights = graph.rows, graph.weight_column if is_weighted else None
-    if call.comm.size > 1:
-        own = call.own(call.bounds(rows))
-        rows = graph.layout(_rows_among, own)
-        weights = weights and graph.layout(_weights_among, own)
-    return HostLevel(rows, weights, call.xp.empty(0, np.int64))
-
-
-def _rows_among(graph: HostGraph, span: range) -> HostCsr:
-    entries = graph.rows.entries(span)
-    indptr = graph.rows.indptr.clip(entries.start, entries.stop) - entries.start
-    return HostCsr(indptr, graph.csr.indices[entries])
-
-
-def _weights_among(graph: HostGraph, span: range) -> HostArray:
-    return HostArray(graph.csr.weights[graph.rows.entries(span)], graph.weight_column.dtype)
 
 
 class Fetcher:

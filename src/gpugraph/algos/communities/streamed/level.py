@@ -7,7 +7,7 @@ device.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from gpugraph.algos.communities.streamed.host_level import (
     FETCHER_VERTEX_BYTES,
     FetchedRows,
     HostLevel,
-    own_rows,
 )
 from gpugraph.algos.communities.streamed.split_level import (
     MAX_COPIED_ENTRIES,
@@ -30,7 +29,9 @@ from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk
+from gpugraph.layouts.directions import degrees_along
 from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.partitions import owner_bounds
 from gpugraph.runtime.arrays import Array, itemsize
 
 MIN_VERTEX_BYTES = (
@@ -47,11 +48,21 @@ RESIDENT_MARGIN = 8  # times a level's own bytes, for the levels after it and al
 MAX_RESIDENT_ENTRIES = 1 << 30  # the resident kernels count entries in 32 bits
 
 
-def partitioned_level(call: Call, graph: HostGraph, is_weighted: bool) -> AnyLevel:
-    """The graph's rows, as yet without degrees."""
-    call.require(MIN_VERTEX_BYTES * graph.n)
+def row_bounds(call: Call, graphs: Sequence[HostGraph], direction: str) -> list[int]:
+    """The ranks' ranges of rows, for all these graphs' edges in that direction, "out" or "both"."""
+    if call.comm.size == 1:
+        return [0, graphs[0].n]
+    lengths = sum(degrees_along(one, direction if one.directed else "out") for one in graphs)
+    return owner_bounds(np.append(0, np.cumsum(lengths)), call.comm.size, call.graph.balance)
+
+
+def partitioned_level(call: Call, own: HostGraph, bounds: list[int], is_weighted: bool) -> AnyLevel:
+    """A level without degrees as yet, of which `own` has this rank's rows."""
+    call.require(MIN_VERTEX_BYTES * own.n)
+    weights = own.weight_column if is_weighted else None
+    host = HostLevel(own.rows, weights, call.xp.empty(0, np.int64))
     make_level = StreamedLevel if call.streamed else split_level
-    return make_level(call, own_rows(call, graph, is_weighted), call.bounds(graph.rows), graph.m)
+    return make_level(call, host, bounds, sum(call.comm.allgather(own.m)))
 
 
 class StreamedLevel(AnyLevel):
