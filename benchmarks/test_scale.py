@@ -170,6 +170,7 @@ def test_traffic_on_a_shared_gpu(partition, caplog):
         ("social22", "pagerank triangles scan louvain leiden", [4]),
         ("kron24", "pagerank", [2, 4, 8]),
         ("social24", "louvain", [2, 4, 8]),
+        ("social24", "pagerank", [4]),
     ],
 )
 def test_ranks_that_share_a_gpu(name, tasks, rank_counts):
