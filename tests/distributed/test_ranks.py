@@ -49,10 +49,6 @@ def test_each_rank_gets_its_own_form(n_shared, shares, device):
     check_messages(device, n_shared, [round(n_shared * share**4) for share in shares])
 
 
-def test_messages_that_take_several_slabs(gpu):
-    check_messages(gpu, 1_000_003, [1_000_003, 500_000, 20_000])
-
-
 def test_a_search_sends_only_what_has_changed(device, caplog):
     matrix = graphs.build("kron13")
     with caplog.at_level(logging.INFO, "gpugraph"):

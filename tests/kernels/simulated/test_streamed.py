@@ -37,9 +37,8 @@ def split(matrix, ranks=2, memory=10**8, **options):
     return gg.Graph(matrix, device=["cuda"] * ranks, memory=memory, **options)
 
 
-def test_messages(matrix, tune):
-    tune("kernels.mirrors.cuda.sync.SLAB_WORDS", 200)
-    check_messages("cuda", 150, [2, 150, 0, 30, 60])
+def test_messages(matrix):
+    check_messages("cuda", 100, [2, 100, 0, 30, 60])
 
 
 @pytest.mark.parametrize("memory", [None, 10**8])

@@ -5,19 +5,19 @@ messages are reduced into `RankState.totals`. Other ranks' totals arrive beside 
 master combines its own as it updates.
 """
 
-from gpugraph.kernels.primitives.types import Flag, Integer
+from gpugraph.kernels.primitives.types import Integer
 from gpugraph.kernels.programs.steps import Steps
 from gpugraph.kernels.programs.types import Fields, FlatData, RankState, Sums
 
 
 def record_total(
     steps: Steps, state: RankState, vertex: Integer, old_total: Fields, total: Fields
-) -> Flag:
-    """Store a vertex's total if it has changed. Returns whether it must be sent to a master."""
-    if total == old_total:
-        return False
-    steps.store_total(state.totals, vertex, total)
-    return not state.first_master <= vertex < state.end_of_masters
+) -> None:
+    """Store a vertex's total if it has changed. A mirror must then send it to its master."""
+    if total != old_total:
+        steps.store_total(state.totals, vertex, total)
+        if not state.first_master <= vertex < state.end_of_masters:
+            steps.set_bit(state.new_totals, vertex)
 
 
 def update_master(

@@ -31,9 +31,6 @@ if TYPE_CHECKING:
 else:
     forms = compiled(forms, device_function)
 
-# Messages are applied a slab of each at a time, so that neighbouring writes meet in the cache.
-SLAB_WORDS = 1 << 21  # of all the messages together
-
 # For each word of a record: where it lies for row 0, the words between rows, and its reset value.
 _ADDRESS, _STRIDE, _RESET, _PER_WORD = range(4)
 _NO_RESET = -1
@@ -255,23 +252,19 @@ def _for_each_record(
     if has_bitsets:  # whatever the other ranks' tiles hold cancels in `_changes_before`
         scan(stage, tiles.before)
 
-    slabs = len(messages) // SLAB_WORDS + 1
-    for slab in range(slabs):
-        message = 0
-        for rank in range(len(counts)):
-            start, n_shared, first_tile = _span(tiles, rank)
-            form, length = forms.smallest_form(counts[rank], n_shared, width)
-            index = message + counts[rank] * width
-            items = n_shared if form in (forms.ALL, forms.BITSET) else counts[rank]
-            step = WARP * (items // (WARP * slabs) + 1)
-            for offset in each(max(min(step, items - slab * step), 0)):
-                place = at = slab * step + i64(offset)
-                if form == forms.OFFSETS:
-                    place = i64(messages[index + at])
-                elif form == forms.BITSET:
-                    has_changed = messages[index + (place >> 5)]
-                    if not has_changed >> lane() & 1:
-                        continue
-                    at = _changes_before(tiles, first_tile, place, has_changed)
-                visit(context, tiles.rows[start + place], messages, message + at * width)
-            message += length
+    message = 0
+    for rank in range(len(counts)):
+        start, n_shared, first_tile = _span(tiles, rank)
+        form, length = forms.smallest_form(counts[rank], n_shared, width)
+        index = message + counts[rank] * width
+        for item in each(n_shared if form in (forms.ALL, forms.BITSET) else counts[rank]):
+            place = at = i64(item)
+            if form == forms.OFFSETS:
+                place = i64(messages[index + at])
+            elif form == forms.BITSET:
+                has_changed = messages[index + (place >> 5)]
+                if not has_changed >> lane() & 1:
+                    continue
+                at = _changes_before(tiles, first_tile, item, has_changed)
+            visit(context, tiles.rows[start + place], messages, message + at * width)
+        message += length

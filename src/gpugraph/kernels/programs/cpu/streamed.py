@@ -53,8 +53,7 @@ def _reduce_rows(steps: Steps) -> parallel[[Chunk, Array, FlatData, RankState]]:
                 sent = steps.load_sent(state.sent, chunk.indices[edge])
                 message = steps.receive(data, state.sums, sent, steps.load_edge(data, edge), row)
                 total = steps.combine(total, message)
-            if steps.record_total(steps, state, vertex, old_total, total):
-                steps.set_bit(state.new_totals, vertex)
+            steps.record_total(steps, state, vertex, old_total, total)
 
     return parallel(reduce_rows, cache=steps.binding.program.built_in)
 

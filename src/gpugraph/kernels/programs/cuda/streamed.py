@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import uint32 as u32
 
-from gpugraph.kernels.primitives.cuda.bitset import set_bits_of_warp
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier
 from gpugraph.kernels.primitives.cuda.warp import WARP, block_sum
-from gpugraph.kernels.primitives.types import Chunk, Csr, Flag, Integer
+from gpugraph.kernels.primitives.types import Chunk, Csr, Integer
 from gpugraph.kernels.programs import streamed
 from gpugraph.kernels.programs.cuda import shards, virtual_warps
 from gpugraph.kernels.programs.cuda.shards import Refresh, ShardLayout
@@ -147,8 +146,7 @@ def _with_hot_vertices(steps: Steps) -> Kernel[TeamLayout, Array, FlatData, Rank
 @device_function
 def _add_to_row(context: tuple[Steps, RankState, Integer], row: Integer, total: Fields) -> None:
     steps, state, first_vertex = context
-    vertex = u32(first_vertex + row)
-    set_bits_of_warp(state.new_totals, vertex, _add_to_total(steps, state, vertex, total))
+    _add_to_total(steps, state, u32(first_vertex + row), total)
 
 
 def _by_g_shards(steps: Steps) -> Kernel[ShardLayout, FlatData, RankState, Array]:
@@ -202,17 +200,14 @@ def _by_shards(
         cuda.syncthreads()
         for slot in range(cuda.threadIdx.x, min(size, n - shard * size), cuda.blockDim.x):
             vertex = u32(shard * size + slot)
-            if _add_to_total(steps, state, vertex, steps.load_total(totals, u32(slot))):
-                steps.set_bit(state.new_totals, vertex)
+            _add_to_total(steps, state, vertex, steps.load_total(totals, u32(slot)))
 
 
 @device_function
-def _add_to_total(steps: Steps, state: RankState, vertex: Integer, chunk_total: Fields) -> Flag:
-    """Returns whether the total must be sent to a master."""
-    if chunk_total == steps.identity:
-        return False
-    old_total = steps.load_total(state.totals, vertex)
-    return _record_total(steps, state, vertex, old_total, steps.combine(old_total, chunk_total))
+def _add_to_total(steps: Steps, state: RankState, vertex: Integer, chunk_total: Fields) -> None:
+    if chunk_total != steps.identity:
+        old_total = steps.load_total(state.totals, vertex)
+        _record_total(steps, state, vertex, old_total, steps.combine(old_total, chunk_total))
 
 
 def _update_masters(steps: Steps) -> Kernel[FlatData, RankState, Integer, bool, Array]:

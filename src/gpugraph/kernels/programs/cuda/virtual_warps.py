@@ -188,10 +188,7 @@ def reduce_every_row(
     deliver: Callable[[Context, Integer, Fields], None],
     context: Context,
 ) -> None:
-    """Call `deliver(context, row, total)` with whole warps. All threads must call this.
-
-    Lanes past the last row deliver the identity.
-    """
+    """Call `deliver(context, row, total)` where there is a total. All threads must call this."""
     n_rows = u32(len(layout.rows.indptr) - 1)
     buffer = ReadBuffer(u32(0), steps.hot_arrays(layout.hot_vertices + 0))
     if layout.hot_vertices:
@@ -202,7 +199,8 @@ def reduce_every_row(
         row = u32(first + _place_in_warp(layout))
         last_or_own = min(row, u32(n_rows - 1))  # spare lanes must still help their team
         total = _reduce_rows(steps, layout, data, sums, buffer, last_or_own)
-        deliver(context, row, total if row < n_rows else steps.identity)
+        if row < n_rows and total != steps.identity:
+            deliver(context, row, total)
         first = u32(first + cuda.gridsize(1))
 
 
