@@ -77,7 +77,7 @@ class Part:
         self.bounds = [0, n]  # in rows of the graph
         if size > 1:
             degrees = degrees_along(host, OPPOSITE[direction] if partition == "iec" else direction)
-            self.bounds = owner_bounds(_indptr(degrees), size, balance)
+            self.bounds = owner_bounds(indptr_of(degrees), size, balance)
         self.owned = slice(self.bounds[rank], self.bounds[rank + 1])
         width = grid_width(partition, size)
         first_in_grid_row = rank - rank % width
@@ -137,7 +137,7 @@ class Part:
     def _rows(self, is_incoming: bool) -> HostCsr:
         far_ends = attrgetter("tails" if is_incoming else "heads")
         indices = self._by_row(far_ends, np.dtype(np.uint32), is_incoming)
-        return HostCsr(_indptr(self.degrees[int(is_incoming)]), indices)
+        return HostCsr(indptr_of(self.degrees[int(is_incoming)]), indices)
 
     def _by_row(
         self, values_of: Callable[[_Edges], np.ndarray], dtype: np.dtype, is_incoming: bool
@@ -146,7 +146,7 @@ class Part:
         part = weakref.proxy(self)  # a cycle would hold their memory
 
         def build() -> np.ndarray:
-            cursors = _indptr(part.degrees[int(is_incoming)])
+            cursors = indptr_of(part.degrees[int(is_incoming)])
             placed = np.empty(cursors[-1], dtype)
             for edges in part._edges(part._local_rows()):
                 rows = edges.heads if is_incoming else edges.tails
@@ -188,7 +188,8 @@ class Part:
             yield _Edges(block, chosen, tails, heads)
 
 
-def _indptr(degrees: np.ndarray) -> np.ndarray:
+def indptr_of(degrees: np.ndarray) -> np.ndarray:
+    """Where rows of these lengths start, and one more, as int64."""
     indptr = np.zeros(len(degrees) + 1, np.int64)
     np.cumsum(degrees, out=indptr[1:])
     return indptr

@@ -17,7 +17,7 @@ import numpy as np
 from gpugraph.kernels.communities import gains
 from gpugraph.kernels.communities.types import Level, Plan, Proposals
 from gpugraph.kernels.primitives.types import Integer
-from gpugraph.runtime.arrays import Array, itemsize
+from gpugraph.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from gpugraph.runtime.device import Device
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 MAX_RANGE_ENTRIES = 1 << 24  # between looks at Ctrl-C
 MIN_RANGE_ENTRIES = 1 << 14  # with fewer, starting a kernel costs more than its work
 RANGES_PER_LEVEL = 6  # more would take less scratch, but cut batches that one range could hold
-# For each int64 key: its place in the order, a copy of the key, and the sort's buffers for both.
-ARGSORT_BYTES = 2 * itemsize(np.int64, np.int64)
 
 # (level, pass number, batch number, proposals, offsets of their rows) -> the gain, on the device
 Propose: TypeAlias = Callable[[Level, int, int, Proposals, Array], Integer]

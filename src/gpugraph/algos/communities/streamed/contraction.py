@@ -132,7 +132,5 @@ def _stacked(xp: Any, one: Level, other: Level) -> tuple[Level, Array]:
     indptr = xp.concatenate((one.indptr[:-1], other.indptr + np.uint32(len(one.indices))))
     indices = xp.concatenate((one.indices, other.indices))
     weights = xp.concatenate((one.weights, other.weights))
-    groups = xp.arange(len(one.degree), dtype=np.uint32)
-    return one._replace(indptr=indptr, indices=indices, weights=weights), xp.concatenate(
-        [groups] * 2
-    )
+    groups = xp.concatenate([xp.arange(len(one.degree), dtype=np.uint32)] * 2)
+    return one._replace(indptr=indptr, indices=indices, weights=weights), groups

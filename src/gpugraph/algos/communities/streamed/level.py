@@ -31,7 +31,7 @@ from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk
 from gpugraph.layouts.directions import degrees_along
 from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import owner_bounds
+from gpugraph.layouts.partitions import indptr_of, owner_bounds
 from gpugraph.runtime.arrays import Array, itemsize
 
 MIN_VERTEX_BYTES = (
@@ -52,8 +52,8 @@ def row_bounds(call: Call, graphs: Sequence[HostGraph], direction: str) -> list[
     """The ranks' ranges of rows, for all these graphs' edges in that direction, "out" or "both"."""
     if call.comm.size == 1:
         return [0, graphs[0].n]
-    lengths = sum(degrees_along(one, direction if one.directed else "out") for one in graphs)
-    return owner_bounds(np.append(0, np.cumsum(lengths)), call.comm.size, call.graph.balance)
+    first, *others = (degrees_along(one, direction if one.directed else "out") for one in graphs)
+    return owner_bounds(indptr_of(sum(others, first)), call.comm.size, call.graph.balance)
 
 
 def partitioned_level(call: Call, own: HostGraph, bounds: list[int], is_weighted: bool) -> AnyLevel:

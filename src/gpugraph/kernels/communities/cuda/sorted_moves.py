@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 ENTRY_BYTES = (
     2 * itemsize(np.int64, np.uint32)  # a key and a weight, before and after sorting
-    + batched.ARGSORT_BYTES
+    + 2 * itemsize(np.int64, np.int64)  # to sort: its place, a copy of its key, buffers for both
     + itemsize(np.int64)  # the running total
 )
 
