@@ -14,6 +14,7 @@ from benchmarks import graphs
 from gpugraph.algos import parts
 from gpugraph.algos.communities.streamed import contraction, level
 from gpugraph.algos.intersections import counting
+from gpugraph.graph.placed import PlacedGraph
 from gpugraph.layouts.chunks import HostArray
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime import comm, threads
@@ -176,3 +177,13 @@ def test_a_group_with_more_edges_than_fit_is_contracted_in_pieces(ranks, device,
 def test_a_directed_graph_without_edges(n, device):
     graph = gg.Graph(sp.csr_array((n, n)), directed=True, device=[device] * 2)
     assert_like_resident(graph, ["louvain", "label_propagation"])
+
+
+@pytest.mark.parametrize("name", ["core_number", "truss_number"])
+def test_ranks_never_hand_thin_rounds_to_the_host(name, device, tune, monkeypatch):
+    """One that did would hold the host's lock while it waited for the others."""
+    matrix = looped("kron9")
+    expected = CALLS[name](gg.Graph(matrix, device="cpu"))
+    tune("algos.frontier.FREE_THIN_ROUNDS", -(10**9))
+    monkeypatch.setattr(PlacedGraph, "on_cpu", lambda _: pytest.fail("a rank handed over"))
+    assert_alike(CALLS[name](gg.Graph(matrix, device=[device] * 2)), expected)

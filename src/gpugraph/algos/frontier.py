@@ -33,8 +33,10 @@ class Frontiers:
         """Run it to its end, and return the level at which it stopped."""
         run, at, _ = self._start(traversal, traversal.n_items)
         self._max_work = max(self._max_work, traversal.n_items + traversal.n_entries)
+        budget = FREE_THIN_ROUNDS + self._max_work // ENTRIES_PER_THIN_ROUND
+        is_alone = self._call.comm.size == 1  # a rank could not start again without the others
         while not is_over(at):
-            if self._thin_rounds > FREE_THIN_ROUNDS + self._max_work // ENTRIES_PER_THIN_ROUND:
+            if is_alone and self._thin_rounds > budget:
                 raise ThinWork(f"{self._thin_rounds:,} rounds have each had only a few edges")
             before, at = at, run(at, ROUNDS_PER_BATCH)
             self._thin_rounds += at.thin_rounds - before.thin_rounds
