@@ -272,6 +272,13 @@ class WholeChunk(NamedTuple):
         return (self for _ in wanted)
 
 
+def indptr_of(lengths: np.ndarray) -> np.ndarray:
+    """Where rows of these lengths start, and where the last ends, as int64."""
+    indptr = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=indptr[1:])
+    return indptr
+
+
 def tails_of(device: Device, chunk: Chunk) -> Array:
     """The row of each entry, as uint32."""
     offsets = chunk.indptr.view(np.int32)

@@ -9,20 +9,32 @@ to its head in the second, which gives the symmetric matrix [[0, A], [A.T, 0]].
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
+from gpugraph.kernels.csr import counting_sort
 from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.primitives.types import WeightedCsr
+from gpugraph.layouts.chunks import Block, HostCsr, indptr_of
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
-from gpugraph.layouts.host_graph import HostGraph, as_scipy
-from gpugraph.layouts.joined import joined, joined_on_host, joined_values
+from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.joined import joined, joined_values
 from gpugraph.layouts.weights import Weights
+from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 
 OPPOSITE = {"out": "in", "in": "out", "both": "both", "sides": "sides"}
+
+
+class BlockEdges(NamedTuple):
+    """Some of the edges in one block of the graph's entries. Their ends are int32."""
+
+    block: Block
+    chosen: np.ndarray | slice  # among the block's entries
+    tails: np.ndarray
+    heads: np.ndarray
 
 
 def is_as_stored(directed: bool, direction: str) -> bool:
@@ -63,6 +75,34 @@ def rows_on_host(host: HostGraph, direction: str, span: range) -> HostGraph:
     if not is_as_stored(host.directed, direction):
         return host.layout(_both_ways_on_host, span)
     return host if len(span) == host.n else host.layout(_stored_rows, span)
+
+
+def edges_on_host(
+    stored: HostCsr, direction: str, span: range, may_be_head: np.ndarray | None = None
+) -> Iterator[BlockEdges]:
+    """The edges in that direction that leave the vertices `span`, a block at a time.
+
+    With `may_be_head`, only those that enter a vertex which it marks.
+    """
+    blocks = []
+    if direction != "in":
+        blocks += stored.blocks(range(min(span.start, stored.n), min(span.stop, stored.n)))
+    if direction != "out":  # any row may have an arc into those vertices
+        blocks += [block._replace(is_turned=True) for block in stored.blocks()]
+    for block in blocks:
+        comm.current().check_abort()
+        tails = stored.tails(block.rows)
+        heads = stored.indices.values[block.entries].astype(np.int32)
+        if direction == "sides":
+            heads += stored.n
+        masks = []
+        if block.is_turned:
+            tails, heads = heads, tails
+            masks.append((span.start <= tails) & (tails < span.stop))
+        if may_be_head is not None:
+            masks.append(may_be_head.take(heads))
+        chosen: Any = np.flatnonzero(np.all(masks, axis=0)) if masks else slice(None)
+        yield BlockEdges(block, chosen, tails[chosen], heads[chosen])
 
 
 def origins(graph: DeviceGraph, direction: str) -> Array:
@@ -115,17 +155,15 @@ def _stored_rows(host: HostGraph, span: range) -> HostGraph:
 
 
 def _both_ways_on_host(host: HostGraph, span: range) -> HostGraph:
-    """It reads a block at a time, and so never holds more than the arcs at those rows."""
-    found = []
-    for rows, entries, _ in host.rows.blocks():
-        heads = host.csr.indices[entries]
-        is_own = (span.start <= heads) & (heads < span.stop)
-        columns = host.csr.weights[entries], heads, host.rows.tails(rows)
-        found.append([column[is_own] for column in columns])
-    dtype = host.weight_column.dtype
-    weights, *ends = map(np.concatenate, zip(*found, strict=True))
-    del found
-    incoming = sp.csr_array((weights.astype(dtype, copy=False), ends), (host.n, host.n))
-    del weights, ends
-    indptr, indices, weights = rows_on_host(host, "out", span).csr
-    return joined_on_host([as_scipy(indptr, indices, weights.astype(dtype, copy=False)), incoming])
+    """The rows `span`, sorted by counting, so that it never holds more than their arcs."""
+    degrees = degrees_along(host, "both")
+    degrees[: span.start] = degrees[span.stop :] = 0
+    indptr = indptr_of(degrees)
+    indices = np.empty(indptr[-1], np.uint32)
+    weights = np.empty(indptr[-1], host.weight_column.dtype)
+    next_index, next_weight = indptr.copy(), indptr.copy()
+    for block, chosen, tails, heads in edges_on_host(host.rows, "both", span):
+        values = host.csr.weights[block.entries][chosen].astype(weights.dtype)
+        counting_sort().place(tails, heads.view(np.uint32), next_index, indices)
+        counting_sort().place(tails, values, next_weight, weights)
+    return HostGraph(WeightedCsr(indptr, indices.view(np.int32), weights), directed=True)

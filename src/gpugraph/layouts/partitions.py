@@ -12,13 +12,19 @@ import weakref
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gpugraph.kernels.csr import counting_sort
-from gpugraph.layouts.chunks import Block, HostArray, HostCsr
-from gpugraph.layouts.directions import OPPOSITE, degrees_along, size_along
+from gpugraph.layouts.chunks import Block, HostArray, HostCsr, indptr_of
+from gpugraph.layouts.directions import (
+    OPPOSITE,
+    BlockEdges,
+    degrees_along,
+    edges_on_host,
+    size_along,
+)
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime import comm
 
@@ -47,15 +53,6 @@ def grid_width(partition: str, size: int) -> int:
     return size if partition == "iec" else 1
 
 
-class _Edges(NamedTuple):
-    """A rank's edges in one block of the graph's entries. Their ends are int32."""
-
-    block: Block
-    chosen: np.ndarray | slice  # among the block's entries
-    tails: np.ndarray
-    heads: np.ndarray
-
-
 class Part:
     """One rank's edges in a direction (see `layouts.directions`), and its masters and mirrors.
 
@@ -82,9 +79,10 @@ class Part:
         width = grid_width(partition, size)
         first_in_grid_row = rank - rank % width
         self._tails = range(self.bounds[first_in_grid_row], self.bounds[first_in_grid_row + width])
-        self._is_head = None  # of each of the graph's vertices, unless all may be
+        self._may_be_head = None  # for each of the graph's vertices, unless all may
         if width > 1:
-            self._is_head = np.repeat(np.arange(size) % width == rank % width, np.diff(self.bounds))
+            is_in_column = np.arange(size) % width == rank % width
+            self._may_be_head = np.repeat(is_in_column, np.diff(self.bounds))
 
         self.n = n
         self.vertices: Any = slice(None)
@@ -105,7 +103,7 @@ class Part:
     def degrees(self) -> np.ndarray:
         """The out-degree and the in-degree of each of its vertices, as two rows."""
         degrees = np.zeros((2, self.n), np.uint32)
-        for edges in self._edges(self._local_rows()):
+        for edges in self._edges():
             counting_sort().count(edges.tails, degrees[0])
             counting_sort().count(edges.heads, degrees[1])
         return degrees
@@ -140,7 +138,7 @@ class Part:
         return HostCsr(indptr_of(self.degrees[int(is_incoming)]), indices)
 
     def _by_row(
-        self, values_of: Callable[[_Edges], np.ndarray], dtype: np.dtype, is_incoming: bool
+        self, values_of: Callable[[BlockEdges], np.ndarray], dtype: np.dtype, is_incoming: bool
     ) -> HostArray:
         """The edges' values, sorted by their heads or by their tails."""
         part = weakref.proxy(self)  # a cycle would hold their memory
@@ -148,48 +146,21 @@ class Part:
         def build() -> np.ndarray:
             cursors = indptr_of(part.degrees[int(is_incoming)])
             placed = np.empty(cursors[-1], dtype)
-            for edges in part._edges(part._local_rows()):
+            for edges in part._edges():
                 rows = edges.heads if is_incoming else edges.tails
                 counting_sort().place(rows, values_of(edges).astype(dtype), cursors, placed)
             return placed
 
         return HostArray.built_by(build)
 
-    def _local_rows(self) -> np.ndarray | None:
-        """Its number for each of the graph's vertices, if those differ."""
+    def _edges(self) -> Iterator[BlockEdges]:
+        """Its edges, with their ends in its own numbers."""
+        blocks = edges_on_host(self._stored, self._direction, self._tails, self._may_be_head)
         if self.n == self.bounds[-1]:
-            return None
+            return blocks
         local_row = np.empty(self.bounds[-1], np.int32)
         local_row[self.vertices] = np.arange(self.n, dtype=np.int32)
-        return local_row
-
-    def _edges(self, local_row: np.ndarray | None) -> Iterator[_Edges]:
-        stored, own = self._stored, self._tails
-        blocks = []
-        if self._direction != "in":
-            blocks += stored.blocks(range(min(own.start, stored.n), min(own.stop, stored.n)))
-        if self._direction != "out":  # any row may have an arc into this rank's vertices
-            blocks += [block._replace(is_turned=True) for block in stored.blocks()]
-        for block in blocks:
-            comm.current().check_abort()
-            tails = stored.tails(block.rows)
-            heads = stored.indices.values[block.entries].astype(np.int32)
-            heads += self.bounds[-1] - stored.n  # to the second copy, if there are two sides
-            masks = []
-            if block.is_turned:
-                tails, heads = heads, tails
-                masks.append((own.start <= tails) & (tails < own.stop))
-            if self._is_head is not None:
-                masks.append(self._is_head.take(heads))
-            chosen: Any = np.flatnonzero(np.all(masks, axis=0)) if masks else slice(None)
-            tails, heads = tails[chosen], heads[chosen]
-            if local_row is not None:
-                tails, heads = local_row.take(tails), local_row.take(heads)
-            yield _Edges(block, chosen, tails, heads)
-
-
-def indptr_of(degrees: np.ndarray) -> np.ndarray:
-    """Where rows of these lengths start, and one more, as int64."""
-    indptr = np.zeros(len(degrees) + 1, np.int64)
-    np.cumsum(degrees, out=indptr[1:])
-    return indptr
+        return (
+            edges._replace(tails=local_row.take(edges.tails), heads=local_row.take(edges.heads))
+            for edges in blocks
+        )
