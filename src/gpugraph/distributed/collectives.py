@@ -16,17 +16,18 @@ def allgather(device: Device, comm: Comm, *columns: Array) -> list[Array]:
 
 def allreduce(device: Device, comm: Comm, values: Array) -> Array:
     """The sum of every rank's array, the same to the last bit on all. Each adds up a share."""
-    shares = [values[share] for share in cores.shares(len(values), comm.size)]
-    total, *others = from_each_rank(comm, comm.exchange(device, [shares]).columns[0])
+    (received,), _ = comm.exchange(device, [split_evenly(values, comm.size)])
+    total, *others = split_evenly(received, comm.size)
     for other in others:
         total += other
     return allgather(device, comm, total)[0]
 
 
-def for_each_rank(values: Array, bounds: Sequence[int]) -> list[Array]:
+def split_at(values: Array, bounds: Sequence[int]) -> list[Array]:
+    """A view of the values between each two consecutive bounds."""
     return [values[first:end] for first, end in pairwise(bounds)]
 
 
-def from_each_rank(comm: Comm, received: Array) -> list[Array]:
-    """What each rank sent, if all sent equally much."""
-    return [received[share] for share in cores.shares(len(received), comm.size)]
+def split_evenly(values: Array, parts: int) -> list[Array]:
+    """So many views, end to end, whose lengths differ by at most 1."""
+    return [values[share] for share in cores.shares(len(values), parts)]

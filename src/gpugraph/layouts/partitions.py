@@ -27,23 +27,24 @@ from gpugraph.layouts.directions import (
 )
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.runtime import comm
+from gpugraph.runtime.arrays import Array
 
 PARTITIONS = ("oec", "iec", "cvc")
 BALANCES = ("edges", "vertices")
 
 
-def even_bounds(cumulative_cost: np.ndarray, parts: int) -> list[int]:
+def even_bounds(cumulative_cost: Array, parts: int, xp: Any = np) -> list[int]:
     """The bounds of ranges of like cost. `cumulative_cost` starts at 0, as an `indptr` does."""
-    targets = np.arange(1, parts) * (cumulative_cost[-1] / parts)
-    return [0, *np.searchsorted(cumulative_cost, targets).tolist(), len(cumulative_cost) - 1]
+    targets = (xp.arange(1, parts) * int(cumulative_cost[-1]) + (parts - 1)) // parts
+    return [0, *xp.searchsorted(cumulative_cost, targets).tolist(), len(cumulative_cost) - 1]
 
 
-def owner_bounds(indptr: np.ndarray, parts: int, balance: str) -> list[int]:
-    """Rank r owns the vertices bounds[r]:bounds[r + 1]."""
+def owner_bounds(indptr: Array, parts: int, balance: str, xp: Any = np) -> list[int]:
+    """Rank r owns the vertices bounds[r]:bounds[r + 1]. `xp` is the array module of `indptr`."""
     n = len(indptr) - 1
-    if balance == "vertices" or parts == 1 or not indptr[-1]:
+    if balance == "vertices" or parts == 1 or not int(indptr[-1]):
         return [n * part // parts for part in range(parts + 1)]
-    return even_bounds(indptr, parts)
+    return even_bounds(indptr, parts, xp)
 
 
 def grid_width(partition: str, size: int) -> int:

@@ -37,10 +37,10 @@ def move_vertices(
             del proposals, sent, vertex, target, amount
         # Otherwise, a vertex activates only itself.
         if comm.size > 1 and not gains.is_refining(state) and pass_number >= plan.crowded_passes:
-            flags = collectives.for_each_rank(state.active.copy(), bounds)
+            flags = collectives.split_at(state.active.copy(), bounds)
             (received,), pass_gains = comm.exchange(device, [flags], gain())
             _keep_own(state.active, own)
-            for of_rank in collectives.from_each_rank(comm, received):
+            for of_rank in collectives.split_evenly(received, comm.size):
                 state.active[own] |= of_rank
             return sum(pass_gains)
         return sum(comm.allgather(gain()))

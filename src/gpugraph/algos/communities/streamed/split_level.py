@@ -18,6 +18,7 @@ from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk, Csr
+from gpugraph.layouts.partitions import owner_bounds
 from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
@@ -86,7 +87,11 @@ class SplitLevel(AnyLevel):
         device, ranks = self.device, comm.current()
         contract = self._kernels.contract_level
         sums = contract(device, self._own.arrays, label, degree, scratch_entries, np.int64)
-        bounds = self._bounds_of(sums)
+        offsets = sums.indptr
+        if self._balance == "edges":
+            offsets = collectives.allreduce(device, ranks, offsets.astype(np.int64))
+        bounds = owner_bounds(offsets, ranks.size, self._balance, device.xp)
+        del offsets
         received, group = at_owners(device, sums, bounds)
         del sums
         own = contract(device, received, group, degree, scratch_entries)
@@ -96,20 +101,10 @@ class SplitLevel(AnyLevel):
             return SplitLevel(ResidentLevel(device, own), bounds, m, self._balance)
         return ResidentLevel(device, whole_level(device, own))
 
-    def _bounds_of(self, sums: Level) -> list[int]:
-        """The ranges of groups that the ranks are to own, given each rank's sums."""
-        xp, ranks = self.device.xp, comm.current()
-        n_groups = len(sums.degree)
-        before = xp.arange(n_groups + 1)
-        if self._balance == "edges":
-            before = collectives.allreduce(self.device, ranks, sums.indptr.astype(np.int64))
-        marks = xp.arange(1, ranks.size) * int(before[-1]) // ranks.size
-        return [0, *xp.searchsorted(before, marks).tolist(), n_groups]
-
     def _whole(self, values: Array) -> Array:
         """Each vertex's value, as the rank that has its row gives it."""
         ranks = comm.current()
-        own = collectives.for_each_rank(values, self._bounds)[ranks.rank]
+        own = collectives.split_at(values, self._bounds)[ranks.rank]
         return collectives.allgather(self.device, ranks, own)[0]
 
     def _with(self, own: ResidentLevel) -> SplitLevel:
@@ -133,16 +128,16 @@ def at_owners(device: Device, sums: Level, bounds: list[int]) -> tuple[Level, Ar
     n_groups = len(sums.degree)
     entry_bounds = sums.indptr.take(device.upload(np.array(bounds))).tolist()
     columns = [
-        collectives.for_each_rank(xp.diff(sums.indptr), bounds),
-        collectives.for_each_rank(sums.indices, entry_bounds),
-        collectives.for_each_rank(sums.weights, entry_bounds),
+        collectives.split_at(xp.diff(sums.indptr), bounds),
+        collectives.split_at(sums.indices, entry_bounds),
+        collectives.split_at(sums.weights, entry_bounds),
     ]
     lengths, indices, weights = ranks.exchange(device, columns).columns
     check_numberable(len(indices))
     indptr = xp.zeros(n_groups + len(lengths) + 1, np.uint32)
     xp.cumsum(lengths, dtype=np.uint32, out=indptr[n_groups + 1 :])
     groups = xp.arange(n_groups, dtype=np.uint32)
-    own_groups = collectives.for_each_rank(groups, bounds)[ranks.rank]
+    own_groups = collectives.split_at(groups, bounds)[ranks.rank]
     received = sums._replace(indptr=indptr, indices=indices, weights=weights)
     return received, xp.concatenate([groups, *[own_groups] * ranks.size])
 
