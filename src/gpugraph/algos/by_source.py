@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from gpugraph.algos.call import Call
 from gpugraph.algos.listing import Listing, in_chunks
 from gpugraph.kernels.primitives.types import EntryList
+from gpugraph.layouts.sorting import indptr_of_keys
 from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.host import host_bytes
@@ -99,10 +100,10 @@ def _as_matrix(
     call: Call, entries: EntryList, used: int, shape: tuple[int, int], dtype: DTypeLike
 ) -> sp.csr_array:
     """The entries as a matrix on the host, with sorted rows."""
-    xp, device = call.xp, call.device
-    order = xp.argsort(entries.keys[:used])
+    device = call.device
+    order = call.xp.argsort(entries.keys[:used])
     keys = entries.keys[order]
-    indptr = xp.searchsorted(keys, xp.arange(shape[0] + 1, dtype=np.int64) << 32)
+    indptr = indptr_of_keys(device, keys, range(shape[0]))
     arrays = cast(device, entries.values[order], dtype), keys.astype(np.int32), indptr
     data, indices, indptr = (device.download(array, may_pin=False) for array in arrays)
     return sp.csr_array((data, indices, indptr.astype(np.int32)), shape=shape)

@@ -40,9 +40,7 @@ class MatrixChunks:
 
     def __init__(self, device: Device, csr: WeightedCsr) -> None:
         self._csr = csr
-        self._weight_type = weight_type(csr.weights.dtype)
-        self._index_type = _index_type(csr)
-        entry_bytes = CHUNKS_AT_ONCE * itemsize(self._index_type, self._weight_type)
+        entry_bytes = CHUNKS_AT_ONCE * itemsize(_index_type(csr), weight_type(csr.weights.dtype))
         row_bytes = CHUNKS_AT_ONCE * itemsize(np.int32)
         fits = not device.holds_part and _fits_whole(device, csr.indptr, entry_bytes, row_bytes)
         if fits:
@@ -55,7 +53,7 @@ class MatrixChunks:
             self._ranges = split_rows(device, csr.indptr, entry_bytes, row_bytes)
         self.device = device
         self._kernels = csr_kernels(device)
-        self.whole = self._upload(range(csr.n)) if fits else None
+        self.whole = _uploaded_chunk(device, csr, range(csr.n)) if fits else None
 
     def check(self, transposed: bool = False) -> Findings:
         """Raise on a column out of range or a NaN. Nothing else may see the chunks before this.
@@ -114,19 +112,7 @@ class MatrixChunks:
         return int(self._csr.indptr[rows.start]) + entry
 
     def _chunk(self, rows: range) -> tuple[Chunk, Array]:
-        """The chunk of `rows`, and its weights."""
-        return self.whole or self._upload(rows)
-
-    def _upload(self, rows: range) -> tuple[Chunk, Array]:
-        csr = self._csr
-        start, end = int(csr.indptr[rows.start]), int(csr.indptr[rows.stop])
-        indptr = csr.indptr[rows.start : rows.stop + 1]
-        chunk = Chunk(
-            rows.start,
-            self.device.upload(indptr - start if start else indptr, np.int32),
-            self.device.upload(csr.indices[start:end], self._index_type),
-        )
-        return chunk, self.device.upload(csr.weights[start:end], self._weight_type)
+        return self.whole or _uploaded_chunk(self.device, self._csr, rows)
 
 
 def is_sound_in_shares(comm: Comm, csr: WeightedCsr, directed: bool, loops: int) -> bool:
@@ -139,12 +125,9 @@ def is_sound_in_shares(comm: Comm, csr: WeightedCsr, directed: bool, loops: int)
     bounds = owner_bounds(rows.indptr, comm.size, "edges")
     salt = comm.allgather(secrets.randbits(64))[0]
     found = np.zeros(3, np.int64)  # faulty blocks, loops, and the hashes of both sides
-    for own_rows, entries, _ in rows.blocks(range(bounds[comm.rank], bounds[comm.rank + 1])):
+    for block in rows.blocks(range(bounds[comm.rank], bounds[comm.rank + 1])):
         comm.check_abort()
-        indptr = rows.indptr[own_rows.start : own_rows.stop + 1] - entries.start
-        indices = cpu.upload(csr.indices[entries], _index_type(csr))
-        chunk = Chunk(own_rows.start, indptr.astype(np.int32), indices)
-        weights = cpu.upload(csr.weights[entries], weight_type(csr.weights.dtype))
+        chunk, weights = _uploaded_chunk(cpu, csr, block.rows)
         with cpu.locked():
             *faults, own_loops = csr_kernels(cpu).check(cpu, chunk, weights, csr.n)
             columns = range(0 if directed else csr.n)
@@ -179,6 +162,18 @@ def split_rows(device: Device, indptr: Array, entry_bytes: int, row_bytes: int) 
         ranges.append(range(first, end))
         first = end
     return ranges
+
+
+def _uploaded_chunk(device: Device, csr: WeightedCsr, rows: range) -> tuple[Chunk, Array]:
+    """The chunk of `rows`, and its weights."""
+    start, end = int(csr.indptr[rows.start]), int(csr.indptr[rows.stop])
+    indptr = csr.indptr[rows.start : rows.stop + 1]
+    chunk = Chunk(
+        rows.start,
+        device.upload(indptr - start if start else indptr, np.int32),
+        device.upload(csr.indices[start:end], _index_type(csr)),
+    )
+    return chunk, device.upload(csr.weights[start:end], weight_type(csr.weights.dtype))
 
 
 def _index_type(csr: WeightedCsr) -> type:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpugraph.kernels.csr import counting_sort, csr_kernels
 from gpugraph.kernels.primitives.types import Csr
-from gpugraph.layouts.sorting import distinct, packed, stable_order
+from gpugraph.layouts.sorting import distinct, indptr_of_keys, packed, stable_order
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 
@@ -42,8 +42,7 @@ class DeviceGraph:
 
     @classmethod
     def from_sorted_keys(cls, device: Device, keys: Array, n: int, directed: bool) -> DeviceGraph:
-        xp = device.xp
-        indptr = xp.searchsorted(keys, xp.arange(n + 1, dtype=np.int64) << 32)
+        indptr = indptr_of_keys(device, keys, range(n))
         return cls(device, indptr.astype(np.int32), keys.astype(np.int32), directed)
 
     def layout(self, build: Callable[..., Layout], *arguments: Hashable) -> Layout:
@@ -78,9 +77,8 @@ class DeviceGraph:
     def incoming_origin(self) -> Array:
         """Where each entry of `incoming` lies in `outgoing`."""
         if self.m >= self.device.tuning.min_bucket_sort_edges:
-            return (
-                counting_sort().transposed(self.outgoing, lists_entries=True).indices.view(np.int32)
-            )
+            entries = counting_sort().transposed(self.outgoing, lists_entries=True).indices
+            return entries.view(np.int32)
         return stable_order(self.device, self.outgoing.indices)
 
     def degrees(self) -> Array:
@@ -122,7 +120,7 @@ class DeviceGraph:
         del tails, heads
         keys = distinct(self.device, keys)
         check_both_ways(len(keys))
-        return DeviceGraph.from_keys(self.device, keys, self.n, directed=False)
+        return DeviceGraph.from_sorted_keys(self.device, keys, self.n, directed=False)
 
 
 def check_both_ways(n_entries: int) -> None:

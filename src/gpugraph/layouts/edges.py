@@ -14,6 +14,7 @@ from gpugraph.kernels.csr import bucket_sort, csr_kernels
 from gpugraph.kernels.csr.types import MAX, MIN, SUM, MergedRows
 from gpugraph.kernels.primitives.types import WeightedCsr
 from gpugraph.layouts.checks import split_rows
+from gpugraph.layouts.sorting import indptr_of_keys
 from gpugraph.layouts.weights import weight_type
 from gpugraph.runtime.arrays import Array, is_on_gpu, itemsize
 from gpugraph.runtime.device import Device
@@ -110,9 +111,7 @@ def _merge_rows(device: Device, edges: Edges, rows: range, rule: str) -> MergedR
     keys = keys[bounds[:-1]]
     weights, differed = csr_kernels(device).merge_runs(device, weights[order], bounds, RULES[rule])
     conflict = divmod(int(keys[differed.argmax()]), 1 << 32) if differed.any() else None
-    degrees = xp.diff(
-        xp.searchsorted(keys, xp.arange(rows.start, rows.stop + 1, dtype=np.int64) << 32)
-    )
+    degrees = xp.diff(indptr_of_keys(device, keys, rows))
     return MergedRows(degrees, keys.astype(np.int32), weights, conflict)
 
 

@@ -16,6 +16,12 @@ def packed(high: Array, low: Array) -> Array:
     return keys
 
 
+def indptr_of_keys(device: Device, keys: Array, rows: range) -> Array:
+    """Where each of `rows` starts among sorted keys, whose high halves are rows; and the end."""
+    xp = device.xp
+    return xp.searchsorted(keys, xp.arange(rows.start, rows.stop + 1, dtype=np.int64) << 32)
+
+
 def distinct(device: Device, keys: Array) -> Array:
     """Each key once, in ascending order. Sorts `keys` in place."""
     keys.sort()
