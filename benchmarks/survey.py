@@ -1,4 +1,4 @@
-"""Looks for cliffs: times `"auto"` beside every named method, on a GPU, over many graphs.
+"""Looks for cliffs: times every function on a GPU, beside its named methods, over many graphs.
 
 python -m benchmarks.survey [--scales 10 14 18] [--tasks bc bfs] [FILE ...]
 
@@ -9,10 +9,12 @@ the awkward shapes, where the named methods would take hours, the CPU stands in 
 import argparse
 import functools
 import itertools
+import math
+import signal
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cupy
 import scipy.sparse as sp
@@ -20,14 +22,14 @@ import scipy.sparse as sp
 import gpugraph as gg
 from benchmarks import graphs
 from benchmarks.shapes import SHAPES
+from benchmarks.survey_tasks import TASKS, Inputs
 from benchmarks.timing import median_seconds, seconds
-from gpugraph.algos import catalog
 from tests import reference
 
 FORMS = {"shuffled": graphs.shuffled, "directed": graphs.one_way}
 SLACK = 1.2  # auto may take this many times as long as the best named method
 SMALL_VERTICES = 1500
-SMALL_SECONDS = 0.05  # no call on a graph of up to SMALL_VERTICES may take longer
+SMALL_SECONDS = 0.02  # no call on a `Graph` of up to SMALL_VERTICES may take longer
 CLIFF_FACTOR, CLIFF_SECONDS = 3, 0.05  # auto may take so many times as long as the CPU, and so much
 HOPELESS = 3  # a method whose second call takes this many times auto's is not timed again
 CASE_SECONDS = 0.02  # for how long each call is repeated
@@ -35,43 +37,12 @@ CASE_SECONDS = 0.02  # for how long each call is repeated
 # The most entries on which each named method is worth waiting for.
 MAX_ENTRIES = {"work-efficient": 2**23, "hybrid": 2**17, "edge-parallel": 2**17, "sort": 2**16}
 USUAL_MAX_ENTRIES = 2**25
-ROWS = {row.function: row for row in catalog.ALGORITHMS}
+
+Finding = tuple[str, list[str]]  # a line of figures, and what is amiss with them
 
 
-class Task(NamedTuple):
-    function: Callable[..., Any]
-    arguments: dict[str, Any]
-    max_vertices: int = 2**31
-
-    def call(self, graph: Any, root: int, **options: Any) -> Any:
-        """Call the function. `root` is the source, if it takes one."""
-        arguments = self.arguments | options
-        if "k" in arguments:
-            n = graph.n_vertices if isinstance(graph, gg.Graph) else graph.shape[0]
-            arguments["k"] = min(arguments["k"], n)
-        if self.function in TAKE_A_SOURCE:
-            arguments["source"] = root
-        return self.function(graph, **arguments)
-
-
-TAKE_A_SOURCE = {function for function, row in ROWS.items() if "source" in row.parameters}
-TASKS = {
-    "bc": Task(gg.bc, {"k": 1024}, max_vertices=2**20),
-    "bc_few": Task(gg.bc, {"k": 8}),
-    "bc_weighted": Task(gg.bc, {"k": 256, "weighted": True}, max_vertices=2**18),
-    "edge_bc": Task(gg.edge_bc, {"k": 512}, max_vertices=2**18),
-    "closeness": Task(gg.closeness, {}, max_vertices=2**15),
-    "bfs": Task(gg.bfs, {}),
-    "sssp": Task(gg.sssp, {}),
-    "predecessors": Task(gg.predecessors, {}),
-    "pagerank": Task(gg.pagerank, {"tol": 0, "max_iter": 20}),
-    "components": Task(gg.connected_components, {}),
-    "triangles": Task(gg.triangles, {}),
-    "common": Task(gg.common_neighbors, {}, max_vertices=2**20),
-    "scan": Task(gg.scan, {"eps": 0.3, "mu": 5}),
-    "louvain": Task(gg.louvain, {}),
-    "leiden": Task(gg.leiden, {}),
-}
+class TooLong(KeyboardInterrupt):
+    """It stops a call as Ctrl-C would."""
 
 
 def subjects(options: argparse.Namespace) -> Iterator[tuple[str, sp.csr_array]]:
@@ -91,49 +62,75 @@ def subjects(options: argparse.Namespace) -> Iterator[tuple[str, sp.csr_array]]:
             yield f"{family}{scale} {form}", reshaped
 
 
-def survey(name: str, matrix: sp.csr_array, tasks: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """For each task, a line of figures and what is amiss with them."""
+def survey(name: str, matrix: sp.csr_array, options: argparse.Namespace) -> Iterator[Finding]:
+    """Each task on this graph."""
     graph = gg.Graph(matrix, device="cuda")
-    root = graphs.root(matrix)
-    for title in tasks:
+    inputs = Inputs(matrix, graphs.root(matrix))
+    timed = functools.partial(warm_seconds, limit=options.limit)
+    for title in options.tasks:
         task = TASKS[title]
-        row = ROWS[task.function]
-        if graph.n_vertices > task.max_vertices or (graph.directed and row.needs_undirected):
+        if graph.n_vertices > task.max_vertices or (graph.directed and task.row.needs_undirected):
             continue
-        call = functools.partial(task.call, graph, root)
-        times = {"auto": warm_seconds(call)}
-        for method in row.methods[1:]:
-            if matrix.nnz <= MAX_ENTRIES.get(method, USUAL_MAX_ENTRIES):
+        call = functools.partial(task.call, graph, inputs)
+        times = {"auto": timed(call)}
+        for method in () if options.auto_only else task.row.methods[1:]:
+            is_fit = "error" not in task.arguments
+            if is_fit and matrix.nnz <= MAX_ENTRIES.get(method, USUAL_MAX_ENTRIES):
                 named = functools.partial(call, method=method)
-                times[method] = warm_seconds(named, HOPELESS * times["auto"])
+                times[method] = timed(named, hopeless=HOPELESS * times["auto"])
         if times["auto"] > SLACK * min(times.values()):  # the first to be timed meets cold caches
-            times["auto"] = min(times["auto"], warm_seconds(call))
+            times["auto"] = min(times["auto"], timed(call))
         faults = ["BEHIND"] * (times["auto"] > SLACK * min(times.values()))
-        if graph.n_vertices <= SMALL_VERTICES:
-            times["from-matrix"] = warm_seconds(functools.partial(task.call, matrix, root))
-            faults += ["SLOW"] * (max(times.values()) > SMALL_SECONDS)
+        is_small = graph.n_vertices <= SMALL_VERTICES and task.function is not gg.layout
+        if (is_small and max(times.values()) > SMALL_SECONDS) or times["auto"] == math.inf:
+            faults.append("SLOW")
         figures = "  ".join(f"{method} {time * 1e3:.2f}" for method, time in times.items())
-        yield f"{name:24} {title:13} {figures}", faults
+        yield f"{name:24} {title:16} {figures}", faults
 
 
-def survey_awkward(shape: str, n: int, tasks: list[str]) -> Iterator[tuple[str, list[str]]]:
+def survey_awkward(shape: str, options: argparse.Namespace) -> Iterator[Finding]:
     """The same for one of SHAPES, with the CPU as the rival."""
-    matrix = SHAPES[shape](n)
-    on_gpu, on_cpu = (gg.Graph(matrix, device=device) for device in ("cuda", "cpu"))
-    for title in tasks:
+
+    @functools.cache
+    def loaded(n: int) -> tuple[Inputs, gg.Graph, gg.Graph]:
+        matrix = SHAPES[shape](n)
+        return Inputs(matrix, 0), gg.Graph(matrix, device="cuda"), gg.Graph(matrix, device="cpu")
+
+    for title in options.tasks:
         task = TASKS[title]
-        if n > task.max_vertices or (on_gpu.directed and ROWS[task.function].needs_undirected):
+        inputs, *rivals = loaded(min(options.awkward_size, task.max_vertices))
+        if rivals[0].directed and task.row.needs_undirected:
             continue
-        auto, cpu = (warm_seconds(functools.partial(task.call, one, 0)) for one in (on_gpu, on_cpu))
-        faults = ["CLIFF"] * (auto > CLIFF_FACTOR * cpu + CLIFF_SECONDS)
-        yield f"{shape:24} {title:13} auto {auto * 1e3:.2f}  cpu {cpu * 1e3:.2f}", faults
+        on_gpu, on_cpu = (functools.partial(task.call, graph, inputs) for graph in rivals)
+        auto = warm_seconds(on_gpu, options.limit)
+        line = f"{shape:24} {title:16} auto {auto * 1e3:.2f}"
+        if auto <= CLIFF_SECONDS:  # which is no cliff, however quick the CPU is
+            yield line, []
+        else:
+            cpu = warm_seconds(on_cpu, options.limit)
+            yield f"{line}  cpu {cpu * 1e3:.2f}", ["CLIFF"] * (auto >= CLIFF_FACTOR * cpu + CLIFF_SECONDS)
 
 
-def warm_seconds(call: Callable[[], Any], hopeless: float = float("inf")) -> float:
-    """The time of a call after the first. One that takes over `hopeless` is not repeated."""
-    call()
-    second = seconds(call)
-    return second if second > hopeless else min(second, median_seconds(call, CASE_SECONDS))
+def warm_seconds(call: Callable[[], Any], limit: float, hopeless: float = math.inf) -> float:
+    """The time of a call after the first. One that takes over `hopeless` is not repeated.
+
+    It is inf if the first two calls take over `limit` together.
+    """
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    try:
+        call()
+        second = seconds(call)
+    except TooLong:
+        return math.inf
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    if second > min(hopeless, 10 * CASE_SECONDS):
+        return second
+    return min(second, median_seconds(call, CASE_SECONDS))
+
+
+def stop_call(*_: object) -> None:
+    raise TooLong
 
 
 def main() -> None:
@@ -147,11 +144,15 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", default=undirected)
     parser.add_argument("--forms", nargs="+", default=["plain", "shuffled", "directed"])
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=TASKS)
+    parser.add_argument("--auto-only", action="store_true", help="leave out the named methods")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for a case, compiling too")
     options = parser.parse_args()
+    signal.signal(signal.SIGALRM, stop_call)
+    warnings.filterwarnings("ignore", ".* have no path")  # some trips have none
     cases = amiss = 0
     surveys = itertools.chain(
-        (survey(name, matrix, options.tasks) for name, matrix in subjects(options)),
-        (survey_awkward(shape, options.awkward_size, options.tasks) for shape in options.awkward),
+        (survey(name, matrix, options) for name, matrix in subjects(options)),
+        (survey_awkward(shape, options) for shape in options.awkward),
     )
     for line, faults in itertools.chain.from_iterable(surveys):
         print(line, *faults, flush=True)
