@@ -1,1 +1,1 @@
-"""Betweenness and closeness, which search from many sources."""
+"""Betweenness and flows, which count the shortest paths from many sources."""

@@ -1,9 +1,8 @@
 """Betweenness centrality: for each vertex or edge, the share of shortest paths through it.
 
 Brandes' algorithm (2001): a forward pass from each source counts shortest paths, and a backward
-pass accumulates dependencies. Self-loops are ignored. `search_graph.py` prepares the graph and
-`searches.py` runs the searches. This file checks the arguments, adds the paths of folded trees,
-which need no search, and scales the result. `estimate.py` samples for a stated error.
+pass accumulates dependencies. Self-loops are ignored. This file checks the arguments and scales the
+result, which `scores.py` finds exactly and `estimate.py` within a stated error.
 """
 
 from __future__ import annotations
@@ -16,9 +15,8 @@ import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
 from gpugraph.algos.centrality.estimate import CONFIDENCE, Guarantee, estimate
-from gpugraph.algos.centrality.pair_weights import PairWeights
-from gpugraph.algos.centrality.reduction import FoldedGraph
-from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
+from gpugraph.algos.centrality.metric import Metric, PairWeights
+from gpugraph.algos.centrality.scores import edge_scores, vertex_scores
 from gpugraph.algos.centrality.searches import METHODS
 from gpugraph.algos.runner import PerEntry, run_driver, without_running
 from gpugraph.graph.arguments import (
@@ -34,7 +32,6 @@ from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.distances.ties import TIE_TOL
-from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
 
 __all__ = ["bc", "edge_bc"]
@@ -137,8 +134,7 @@ def bc(
             scores = estimate(call, guarantee, metric, method, bool(endpoints), whole_seed)
         if scores is None:
             rows = np.arange(n) if source_rows is None else source_rows
-            search_graph = pairs.search_graph(call, metric, rows, method)
-            scores = call.allreduce(_vertex_scores(call, search_graph, pairs, bool(endpoints)))
+            scores = vertex_scores(call, metric, pairs, rows, method, bool(endpoints))
         _rescale(scores, n, placed.directed, normalized, endpoints, sample)
         return scores
 
@@ -191,68 +187,11 @@ def edge_bc(
         return without_running(placed, sp.csr_array((n, n)))
 
     def driver(call: Call) -> PerEntry:
-        search_graph = pairs.search_graph(call, metric, source_rows, method)
-        scores = both_ways(call, _edge_scores(call, search_graph, pairs))
+        scores = edge_scores(call, metric, pairs, source_rows, method)
         _rescale(scores, n, placed.directed, normalized, endpoints=True, sample=sample)
         return PerEntry(call.device_graph.outgoing, scores)
 
     return run_driver(placed, driver, progress=progress)
-
-
-def both_ways(call: Call, scores: Array) -> Array:
-    """All ranks' scores for each entry. In an undirected graph, it also gets its opposite's."""
-    if not call.graph.directed:
-        scores += scores[call.device_graph.layout(DeviceGraph.incoming_origin)]
-    return call.allreduce(scores)
-
-
-def _vertex_scores(
-    call: Call, search_graph: SearchGraph, pairs: PairWeights, endpoints: bool
-) -> Array:
-    """Each row's unscaled score, over the ordered pairs whose source is one of this rank's."""
-    folded = search_graph.folded
-    scores = call.xp.zeros(search_graph.graph.n)
-    endpoint_credit = float(endpoints and not folded)  # after folding, ends are counted below
-    pairs.search(call, search_graph, scores, None, endpoint_credit)
-    scores = search_graph.to_original_rows(scores)
-    if folded:
-        scores += _tree_vertex_scores(call, search_graph, folded, endpoints)
-    return scores
-
-
-def _edge_scores(call: Call, search_graph: SearchGraph, pairs: PairWeights) -> Array:
-    """The same for each entry. An undirected edge's score is the sum of its two entries'."""
-    folded = search_graph.folded
-    scores = call.xp.zeros(search_graph.graph.m)
-    pairs.search(call, search_graph, None, scores, 0.0)
-    scores = search_graph.to_original_entries(scores)
-    if folded:  # the edge above a subtree carries the pairs with just one end in it
-        sources_inside = search_graph.sources_in_subtree
-        sources_outside = folded.component_sums(search_graph.is_source) - sources_inside
-        crossing = sources_outside * folded.subtree_size + sources_inside * (
-            folded.component_size - folded.subtree_size
-        )
-        children = folded.folded_vertices
-        scores[search_graph.original.find(children, folded.parent[children])] = crossing[children]
-    return scores
-
-
-def _tree_vertex_scores(
-    call: Call, search_graph: SearchGraph, folded: FoldedGraph, endpoints: bool
-) -> Array:
-    """What each row scores without a search, from the pairs with an end in its own subtree."""
-    sources_inside = search_graph.sources_in_subtree
-    other_vertices = folded.component_size - 1
-    component_sources = folded.component_sums(search_graph.is_source)
-    # Paths from outside a vertex's subtree pass through it to each of its descendants.
-    scores = (component_sources - sources_inside) * (folded.subtree_size - 1)
-    # Paths from inside pass through its parent to every other vertex outside.
-    leaving = sources_inside * (other_vertices - folded.subtree_size)
-    children = folded.folded_vertices
-    call.xp.add.at(scores, folded.parent[children], leaving[children])
-    if endpoints:  # a vertex ends a path from each other source, and a source starts one to each
-        scores += component_sources + search_graph.is_source * (other_vertices - 1)
-    return scores
 
 
 def _check_options(

@@ -16,8 +16,8 @@ import numpy as np
 from gpugraph.algos.call import Call
 from gpugraph.algos.centrality.bernstein import RiskShares, fewest_samples, variances_of
 from gpugraph.algos.centrality.components import Components, HangingTrees
+from gpugraph.algos.centrality.metric import Metric, measured
 from gpugraph.algos.centrality.samplers import Pairs, Sampler, TooManyPaths, WholeSources
-from gpugraph.algos.centrality.search_graph import Metric, measured
 from gpugraph.algos.distances.lengths import WeightedGraph
 from gpugraph.graph.arguments import checked_number
 from gpugraph.layouts.depth_sample import PROBE_LEVELS, depth_sample

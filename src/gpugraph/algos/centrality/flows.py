@@ -11,9 +11,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.centrality.betweenness import both_ways
-from gpugraph.algos.centrality.pair_weights import scale_of
-from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
+from gpugraph.algos.centrality.metric import Metric, scale_of
+from gpugraph.algos.centrality.scores import edge_totals
+from gpugraph.algos.centrality.search_graph import SearchGraph
 from gpugraph.algos.runner import PerEntry, run_driver
 from gpugraph.graph.arguments import check_progress
 from gpugraph.graph.caller import warn
@@ -84,7 +84,7 @@ def flows(
         scores = call.xp.zeros(search_graph.graph.m)
         targets = search_graph.targets(None)
         search_graph.search(BetweennessSums(None, scores, scores[:0], targets, 0.0, table))
-        scores = both_ways(call, search_graph.to_original_entries(scores) * scale)
+        scores = edge_totals(call, search_graph.to_original_entries(scores) * scale)
         unserved = call.xp.flatnonzero(~call.allreduce(is_served) & (amounts > 0))
         lost = _describe_lost(trips, call.device.download(unserved), placed.data)
         return PerEntry(call.device_graph.outgoing, scores), lost
@@ -98,10 +98,8 @@ def flows(
 def _describe_lost(trips: sp.csr_array, unserved: np.ndarray, graph: GraphData) -> str | None:
     """The warning for these entries, if any is between two different rows."""
     n_by_origin = np.diff(np.searchsorted(unserved, trips.indptr))
-    origins, destinations = (
-        np.repeat(np.arange(len(n_by_origin)), n_by_origin),
-        trips.indices[unserved],
-    )
+    origins = np.repeat(np.arange(len(n_by_origin)), n_by_origin)
+    destinations = trips.indices[unserved]
     if not (is_lost := origins != destinations).any():
         return None
     first = is_lost.argmax()

@@ -1,19 +1,25 @@
 """A smaller graph with the same shortest paths, renumbered for the cache.
 
-Isolated vertices are dropped, and hanging trees may be folded away. Paths into a tree are forced,
-so the vertex that a tree hangs from can stand for all of it (Sariyüce et al., BADIOS).
+Isolated vertices are dropped, and so may be the edges that no shortest path takes. Hanging trees
+may be folded away. Paths into a tree are forced, so the vertex that a tree hangs from can stand for
+all of it (Sariyüce et al., BADIOS).
 """
 
 from __future__ import annotations
+
+import sys
 
 import numpy as np
 
 from gpugraph.algos.centrality.components import Components, HangingTrees
 from gpugraph.algos.centrality.source_order import source_order
+from gpugraph.algos.distances.lengths import WeightedGraph
+from gpugraph.algos.distances.searches import distances_from
 from gpugraph.kernels.centrality.types import NO_PARENT
 from gpugraph.layouts import locality
 from gpugraph.layouts.depth_sample import depth_sample, inherit_depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
+from gpugraph.layouts.weights import cast
 from gpugraph.runtime.arrays import Array, itemsize
 
 # For temporaries, and for the ancestor jumps, whose number depends on the height of the trees.
@@ -106,3 +112,24 @@ class FoldedGraph(ReducedGraph):
             ancestor_of[descendants] = twice_as_high
             descendants = descendants[twice_as_high != NO_PARENT]
         return jumps
+
+
+def prune_and_reduce(graph: WeightedGraph, tie_factor: float) -> ReducedGraph:
+    """The reduced graph. A shallow one first loses each edge that the way through a hub beats.
+
+    No shortest path takes such an edge, and in a shallow graph they can be most of the edges.
+    """
+    if depth_sample(graph).is_shallow:
+        hub = int(graph.degrees().argmax())
+        from_hub = distances_from(graph.widened(), hub)
+        to_hub = distances_from(graph.transposed().widened(), hub) if graph.directed else from_hub
+        # An edge must lose by more than a tie and rounding on the longest possible path.
+        relative_margin = tie_factor - 1 + 4 * graph.n * sys.float_info.epsilon
+        margin = relative_margin * graph.n * graph.weights.largest
+        tails, heads = graph.arcs()
+        through_hub = to_hub[tails] + from_hub[heads] + margin
+        del tails, heads
+        is_kept = cast(graph.device, graph.lengths, np.float64) <= through_hub
+        del through_hub
+        graph = graph.filtered(is_kept)
+    return ReducedGraph(graph)

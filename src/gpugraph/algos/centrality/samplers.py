@@ -13,7 +13,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.centrality.search_graph import Metric, SearchGraph
+from gpugraph.algos.centrality.metric import Metric
+from gpugraph.algos.centrality.search_graph import SearchGraph
 from gpugraph.algos.sources import own_share
 from gpugraph.kernels.centrality import centrality_kernels
 from gpugraph.kernels.centrality.types import BetweennessSums, PairRequest

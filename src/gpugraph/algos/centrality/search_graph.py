@@ -9,54 +9,33 @@ from __future__ import annotations
 import logging
 import math
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from gpugraph.algos.call import Call
-from gpugraph.algos.centrality.pruning import prune_and_reduce
-from gpugraph.algos.centrality.reduction import FoldedGraph, ReducedGraph, reduction_bytes
+from gpugraph.algos.centrality.metric import Metric, measured
+from gpugraph.algos.centrality.reduction import (
+    FoldedGraph,
+    ReducedGraph,
+    prune_and_reduce,
+    reduction_bytes,
+)
 from gpugraph.algos.centrality.searches import WEIGHTED_COST, Searches, SwallowedEdgeError
 from gpugraph.algos.centrality.view import SearchView
-from gpugraph.algos.distances.lengths import (
-    WeightedGraph,
-    check_summable,
-    common_length,
-    describe_arc,
-    weighted_graph,
-)
+from gpugraph.algos.distances.lengths import WeightedGraph, describe_arc
 from gpugraph.algos.distances.search_graph import numbering_of
-from gpugraph.graph.arguments import check_flag, checked_cutoff, checked_number
 from gpugraph.kernels.centrality.types import BetweennessSums, PathLimits, Sources
-from gpugraph.kernels.distances.ties import TIE_TOL
 from gpugraph.kernels.distances.types import Numbering
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
-from gpugraph.runtime.thin import UNLIMITED, step_budget
+from gpugraph.runtime.thin import step_budget
 
 CUTOFF_SOURCE_SHARE = 8  # searches that a cutoff keeps short repay a layout if 1/8 of all are run
 MIN_BUSY_SOURCES = 256  # fewer do not fill the device, and so take as long as this many
 CHAIN_LEVEL_EDGES = 64  # searches that meet no more at any level may be following a tall tree
 
 _log = logging.getLogger("gpugraph")
-
-
-class Metric(NamedTuple):
-    """How the caller measures paths."""
-
-    weighted: bool
-    cutoff: float  # inf for none
-    tie_tol: float
-
-    @classmethod
-    def checked(cls, weighted: bool, cutoff: float | None, tie_tol: float = TIE_TOL) -> Metric:
-        check_flag("weighted", weighted)
-        cutoff = checked_cutoff(cutoff)
-        tie_tol = checked_number("tie_tol", tie_tol, 1, "from 0 to 1")
-        if tie_tol != TIE_TOL and not weighted:
-            raise ValueError(f"tie_tol={tie_tol} needs weighted=True; hop counts are exact")
-        return cls(bool(weighted), cutoff, tie_tol)
 
 
 class SearchGraph:
@@ -82,9 +61,8 @@ class SearchGraph:
         graph, self._limits = measured(call, metric)
         source_count = len(self._source_rows)
         if method == "auto":
-            self._limits = self._limits._replace(
-                budget=step_budget(graph.n + graph.m, source_count)
-            )
+            budget = step_budget(graph.n + graph.m, source_count)
+            self._limits = self._limits._replace(budget=budget)
         if method == "auto" and (call.low_memory or _is_tiny(graph, source_count)):
             method = "work-efficient"
             reason = "it is lean" if call.low_memory else "the job is tiny"
@@ -153,7 +131,7 @@ class SearchGraph:
         return scattered
 
     def to_original_entries(self, values: Array) -> Array:
-        """The same as `to_original_rows`, for entries."""
+        """A value for each entry of the original, from one for each of `graph`, or else 0."""
         if self._reduced is None and self.graph.m == self.original.m:
             return values
         scattered = self._call.xp.zeros(self.original.m)
@@ -179,32 +157,6 @@ class SearchGraph:
             f"{edge}, so little that a path from {name!r} ties with itself plus this edge at "
             f"tie_tol={self._tie_tol}; lower tie_tol, or make the edge longer or 0"
         )
-
-
-def measured(call: Call, metric: Metric) -> tuple[DeviceGraph, PathLimits]:
-    """The user's graph, as a `WeightedGraph` unless hops will do, and the limits in its units."""
-    graph, distance_scale = _by_length(call) if metric.weighted else (call.device_graph, 1.0)
-    return graph, _path_limits(metric, graph, distance_scale)
-
-
-def _by_length(call: Call) -> tuple[DeviceGraph, float]:
-    """The graph for a weighted search, with its lengths checked, and the scale of its distances.
-
-    If all lengths are equal, that is the unweighted graph, and the scale is their length.
-    """
-    weighted = weighted_graph(call)
-    check_summable(call, weighted)
-    length = common_length(weighted)
-    return (weighted, 1.0) if length is None else (call.device_graph, length)
-
-
-def _path_limits(metric: Metric, graph: DeviceGraph, distance_scale: float) -> PathLimits:
-    """The metric in the distances of `graph`. A cutoff that no path can reach becomes inf."""
-    tie_factor = 1 + metric.tie_tol if metric.weighted else 1.0
-    cutoff = metric.cutoff * tie_factor / distance_scale  # a tie with the cutoff is within it
-    longest_edge = graph.weights.largest if isinstance(graph, WeightedGraph) else 1
-    cutoff = cutoff if cutoff < graph.n * longest_edge else math.inf
-    return PathLimits(cutoff, tie_factor, UNLIMITED)
 
 
 def _is_tiny(graph: DeviceGraph, source_count: int) -> bool:

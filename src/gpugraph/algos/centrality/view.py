@@ -70,7 +70,7 @@ class SearchView:
         return depth_sample(self._graph)
 
     def distances_from(self, source: int, cutoff: float, budget: int) -> Array:
-        """By length and in float64, with the whole device on the one search."""
+        """Each vertex's distance by length, as float64, from a search with the whole device."""
         graph = self._graph
         assert isinstance(graph, WeightedGraph)
         return distances_from(graph.in_float64(), source, cutoff, budget)
