@@ -41,31 +41,32 @@ class Operand(NamedTuple):
     length: int
 
 
-class Assignment(NamedTuple):
-    """For i in range(n), if mask[i]: target[places[i]] = operation(a[picks[i]], b[i])."""
-
-    n: int
-    mask: Operand
-    target: Operand
-    places: Operand
-    a: Operand
-    picks: Operand
-    b: Operand
+@kernel()
+def compute(operation: int, in_floats: bool, target: Operand, a: Operand, b: Operand) -> None:
+    """target[i] = operation(a[i], b[i])."""
+    i = cuda.grid(1)
+    if i < target.length:
+        address = target.start + i * target.step
+        if in_floats:
+            result = _on_floats(operation, _load_float(a, i), _load_float(b, i))
+            _store_float(target.kind, address, result)
+        else:
+            _store(target.kind, address, _on_integers(operation, _load(a, i), _load(b, i)))
 
 
 @kernel()
-def assign(operation: int, in_floats: bool, job: Assignment) -> None:
+def move(
+    n: int, mask: Operand, target: Operand, places: Operand, source: Operand, picks: Operand
+) -> None:
+    """For i in range(n), if mask[i]: target[places[i]] = source[picks[i]]."""
     i = cuda.grid(1)
-    if i < job.n and _load(job.mask, i):
-        pick = _wrapped(_load(job.picks, i), job.a)
-        place = _wrapped(_load(job.places, i), job.target)
-        address = job.target.start + place * job.target.step
-        if in_floats:
-            result = _on_floats(operation, _load_float(job.a, pick), _load_float(job.b, i))
-            _store_float(job.target.kind, address, result)
+    if i < n and _load(mask, i):
+        pick = _wrapped(_load(picks, i), source)
+        address = target.start + _wrapped(_load(places, i), target) * target.step
+        if source.kind >= FLOAT32:
+            _store_float(target.kind, address, _load_float(source, pick))
         else:
-            integer = _on_integers(operation, _load(job.a, pick), _load(job.b, i))
-            _store(job.target.kind, address, integer)
+            _store(target.kind, address, _load(source, pick))
 
 
 @kernel()

@@ -26,6 +26,7 @@ from gpugraph.runtime.gpu_arrays.operations import (
 
 MAX_SCAN = 2**31 - 1  # CUB's limit
 
+_ARRAYS = cp.ndarray, np.ndarray
 _OPERATIONS: dict[np.ufunc, int] = {
     np.add: kernels.ADD,
     np.subtract: kernels.SUBTRACT,
@@ -91,8 +92,7 @@ class GpuArray(NDArrayOperatorsMixin, cp.ndarray):
         return (FUNCTIONS.get(function) or by_cupy(function.__name__))(*arguments, **options)
 
     def __getitem__(self, key: Any) -> Array:
-        is_array = isinstance(key, cp.ndarray | np.ndarray)
-        return self._select(key) if is_array else super().__getitem__(key)
+        return self._select(key) if isinstance(key, _ARRAYS) else cp.ndarray.__getitem__(self, key)
 
     @or_else(cp.ndarray.__getitem__)
     def _select(self, key: Array) -> Array:
@@ -102,7 +102,7 @@ class GpuArray(NDArrayOperatorsMixin, cp.ndarray):
 
     @_or_cupys
     def __setitem__(self, key: Any, values: Any) -> None:
-        if not isinstance(key, cp.ndarray | np.ndarray):
+        if not isinstance(key, _ARRAYS):
             parts = key if isinstance(key, tuple) else (key,)
             require(all(isinstance(part, int | np.integer | slice) for part in parts), "an index")
             move(_as_view(self, key), values)

@@ -14,7 +14,7 @@ import numpy as np
 
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.gpu_arrays import kernels
-from gpugraph.runtime.gpu_arrays.kernels import COPY, SEQUENCE, Assignment, Operand
+from gpugraph.runtime.gpu_arrays.kernels import COPY, SEQUENCE, Operand
 
 _KINDS = {
     np.dtype(bool): kernels.BOOL,
@@ -102,10 +102,7 @@ def operand(given: Any, dtype: np.dtype | None = None) -> Operand:
 def compute(operation: int, dtype: np.dtype, target: Array, a: Any, b: Any) -> None:
     """target[:] = operation(a, b), as NumPy computes it in `dtype`."""
     require(dtype in _KINDS, "a dtype")
-    job = Assignment(
-        target.size, _ONES, operand(target), _EACH, operand(a, dtype), _EACH, operand(b, dtype)
-    )
-    _assign(operation, dtype.kind == "f", job)
+    _compute(operation, dtype.kind == "f", target, operand(a, dtype), operand(b, dtype))
 
 
 def move(
@@ -117,34 +114,35 @@ def move(
 ) -> None:
     """target[places[i]] = values[picks[i]] wherever mask[i]. Without an array, the index is i."""
     indexes = [index for index in (places, picks, mask) if index is not None]
-    count = indexes[0].size if indexes else target.size
     source, destination = operand(values, target.dtype), operand(target)
     if _overlap(source, destination) and (indexes or source != destination):
         values = values.copy()  # CuPy's assignment would race
         source = operand(values)
-    job = Assignment(
-        count,
-        _ONES if mask is None else operand(mask),
-        destination,
-        _EACH if places is None else operand(places),
-        source,
-        _EACH if picks is None else operand(picks),
-        _ONES,
-    )
-    _assign(COPY, source.kind >= kernels.FLOAT32, job)
+    if not indexes:
+        _compute(COPY, source.kind >= kernels.FLOAT32, target, source, _ONES)
+        return
+    count = indexes[0].size
+    chosen = _ONES if mask is None else operand(mask)
+    to, taken = (_EACH if index is None else operand(index) for index in (places, picks))
+    for one, index in (source, taken), (destination, to):
+        is_whole = one.length in (count, _ENDLESS)
+        require(is_whole if index is _EACH else one.length or not count, "a length")
+    for one in chosen, to, taken:
+        is_in_place = to is _EACH and taken is _EACH and one == destination
+        require(is_in_place or not _overlap(one, destination), "an overlap")
+    launch_1d(kernels.move, count, count, chosen, destination, to, source, taken)
 
 
-def _assign(operation: int, in_floats: bool, job: Assignment) -> None:
-    target = job.target
-    for one, index in (job.a, job.picks), (target, job.places):
-        is_whole = one.length in (job.n, _ENDLESS)
-        require(is_whole if index is _EACH else one.length or not job.n, "a length")
-    require(job.b.length in (job.n, _ENDLESS), "a length")
-    in_place = job.places is _EACH and job.picks is _EACH
-    for one in job.mask, job.places, job.a, job.picks, job.b:
+def _compute(operation: int, in_floats: bool, target: Array, a: Operand, b: Operand) -> None:
+    count, destination = target.size, operand(target)
+    if destination.length != count:  # it has no dimensions
+        destination = destination._replace(length=count)
+    for one in a, b:
+        require(one.length in (count, _ENDLESS), "a length")
         # A thread may overwrite what it has read, but not what another has yet to read.
-        require(not _overlap(one, target) or (in_place and one == target), "an overlap")
-    launch_1d(kernels.assign, job.n, operation, in_floats, job)
+        is_in_place = (one.kind, one.start, one.step) == destination[:3]
+        require(is_in_place or not _overlap(one, destination), "an overlap")
+    launch_1d(kernels.compute, count, operation, in_floats, destination, a, b)
 
 
 def _overlap(one: Operand, other: Operand) -> bool:
