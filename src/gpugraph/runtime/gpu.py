@@ -30,6 +30,8 @@ from gpugraph.runtime.transfers.prefetch import GpuPrefetchRing
 from gpugraph.runtime.tuning import Tuning
 
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
+REPORT_BYTES = 1 << 12  # so few come through pinned memory too, but do not keep it
+QUEUED_UPLOAD_BYTES = 1 << 16  # the driver takes so few at once, without waiting for kernels
 PINNED_SHARE = 1 / 16  # of the host's memory, for any one array
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
@@ -64,6 +66,12 @@ def _survive_a_full_cache() -> None:
     compiler._compile_module_with_cache = on_disk_or_in_memory
 
 
+def _queue_copy(target: int, source: int, size: int) -> None:
+    """Copy between these addresses as soon as the kernels started so far have finished."""
+    if size:
+        cp.cuda.runtime.memcpyAsync(target, source, size, cp.cuda.runtime.memcpyDefault, 0)
+
+
 class Gpu(Device):
     kind = "cuda"
     xp = xp
@@ -74,6 +82,7 @@ class Gpu(Device):
         self._index = index
         self._lock = _locks.setdefault(index, threading.RLock())
         self._is_reserving = False
+        self._arriving: np.ndarray | None = None
         self._recycler = host_memory.Recycler()
         self._pinned_pool = cp.cuda.PinnedMemoryPool()
         self._pool = cp.get_default_memory_pool() if memory is None else cp.cuda.MemoryPool()
@@ -135,7 +144,12 @@ class Gpu(Device):
             is_here = isinstance(array, cp.ndarray) and array.data.device_id == self._index
             return xp.ascontiguousarray(array if is_here else cp.asarray(array), dtype)
         if array.nbytes <= staging.PIECE_BYTES:
-            return own(cp.asarray(np.ascontiguousarray(array, dtype)))
+            values = np.ascontiguousarray(array, dtype)
+            if values.nbytes > QUEUED_UPLOAD_BYTES or not values.dtype.isnative:
+                return own(cp.asarray(values))
+            target = xp.empty(values.shape, values.dtype)
+            _queue_copy(target.data.ptr, values.ctypes.data, values.nbytes)
+            return target
         target = xp.empty(len(array), dtype or array.dtype.newbyteorder("="))
         if array.strides == (0,):
             target.fill(array[0])
@@ -149,8 +163,19 @@ class Gpu(Device):
         return np.broadcast_to(np.float32(1), weights.shape)
 
     def download(self, array: Array, may_pin: bool = True) -> np.ndarray:
-        is_large = array.nbytes > staging.PIECE_BYTES and array.strides == (array.itemsize,)
-        target, is_pinned = self._for_result(array.size, array.dtype, may_pin, is_large)
+        size, is_flat = array.nbytes, array.strides == (array.itemsize,)
+        is_large = is_flat and size > staging.PIECE_BYTES
+        is_brief = is_flat and 0 < size <= REPORT_BYTES
+        if is_brief:
+            target, is_pinned = host_memory.try_pinned(array.size, array.dtype)
+        else:
+            target, is_pinned = self._for_result(array.size, array.dtype, may_pin, is_large)
+        if is_pinned and is_flat:
+            self._arriving = target  # if the wait is cut short, the memory must outlast the copy
+            _queue_copy(target.ctypes.data, array.data.ptr, size)
+            self.wait()
+            self._arriving = None
+            return target.copy() if is_brief else target
         self.wait()
         if is_large and not is_pinned:
             return self.stage(array, target)
@@ -281,6 +306,13 @@ class Gpu(Device):
             held = self._pool.used_bytes() if self.memory is None else self._pool.total_bytes()
             spare = min(spare, limit - held - ROUNDING_SLACK)
         return spare
+
+    def count_that_fit(self, bytes_each: int, wanted: int, what: str, besides: int = 0) -> int:
+        """Asking the driver takes as long as several launches, so first look at idle blocks."""
+        needed = bytes_each * max(wanted, 1) + besides
+        if not self._pool.get_limit() and needed <= SHARE_OF_FREE_MEMORY * self._pool.free_bytes():
+            return max(wanted, 1)
+        return super().count_that_fit(bytes_each, wanted, what, besides)
 
     def launch(
         self, kernel: Kernel[*Ts], blocks: int, threads: int, *arguments: *Ts, shared_bytes: int = 0

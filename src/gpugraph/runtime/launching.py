@@ -19,7 +19,7 @@ from gpugraph.runtime.jit.signatures import signature_of
 
 STATIC_SHARED_BYTES = 1024  # kept back for kernels that also use dynamic shared memory
 _MAX_DYNAMIC_SHARED_BYTES = 8  # the driver's number for that attribute of a function
-_SCALARS = int, float, np.generic, type(None)
+_COMMON_SCALARS = {int, float, bool, np.uint32}
 
 
 def max_shared_bytes(card: nvidia.Card) -> int:
@@ -104,19 +104,22 @@ class Loaded:
 def _flatten(arguments: tuple[Any, ...], words: list[Any], kinds: list[Any]) -> None:
     """Add to `words`, and to `kinds` whatever tells the arguments' types apart."""
     kinds += type(arguments), len(arguments)
-    for argument in arguments:
-        if isinstance(argument, _SCALARS):
-            words.append(0 if argument is None else argument)
-            kinds.append(type(argument))
+    for argument in arguments:  # the commonest cases first, since a launch has dozens
+        kind = type(argument)
+        if kind in _COMMON_SCALARS:
+            words.append(argument)
+            kinds.append(kind)
         elif isinstance(argument, tuple):
             _flatten(argument, words, kinds)
+        elif argument is None or isinstance(argument, (np.generic, int, float)):
+            words.append(0 if argument is None else argument)
+            kinds.append(kind)
         else:
             known = getattr(argument, "__dict__", {})  # most arrays serve many launches
-            if "_flattened" not in known:
-                known["_flattened"] = _flattened_array(argument)
-            its_words, kind = known["_flattened"]
-            words += its_words
-            kinds.append(kind)
+            if (flattened := known.get("_flattened")) is None:
+                flattened = known["_flattened"] = _flattened_array(argument)
+            words += flattened[0]
+            kinds.append(flattened[1])
 
 
 def _flattened_array(array: Any) -> tuple[tuple[int, ...], tuple[str, int]]:
