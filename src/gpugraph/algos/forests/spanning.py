@@ -95,17 +95,16 @@ def _tails(graph: DeviceGraph) -> Array:
 def _limits(graph: DeviceGraph, weights: Weights, sign: float) -> list[float]:
     """The heaviest weight that each pass takes."""
     light_share = 2 * LIGHT_EDGES_PER_VERTEX * graph.n / max(graph.m, 1)
-    sample = sorted(sign * weight for weight in weights.sample)
-    if light_share > 1 / 2 or not sample:
+    if light_share > 1 / 2 or not graph.m:
         return [math.inf]
-    return [sample[int(light_share * len(sample))], math.inf]
+    sample = np.sort(sign * np.array(weights.sample))
+    return [float(sample[int(light_share * len(sample))]), math.inf]
 
 
 def _join_trees(call: Call, engine: Frontiers, state: crossing.State, hung_by: Array) -> None:
     """Join all the trees that the edges up to the limit can."""
     xp, graph = call.xp, call.device_graph
     entries = engine.collect(Traversal(crossing, state, graph.n, graph.m), graph.m // 2)
-    entries.sort()  # which is the order that breaks ties
     weights = state.weights.take(entries)
     joining = boruvka.State(
         entries=entries,

@@ -1,4 +1,4 @@
-"""Borůvka's algorithm on a list of edges, of which the earlier wins a tie.
+"""Borůvka's algorithm on a list of edges, of which the one with the lower entry wins a tie.
 
 In one round, each edge between two trees offers itself to both. In the next, each tree hangs itself
 from the other end of its lightest offer. The order is strict, so only two trees that chose the same
@@ -62,8 +62,15 @@ def visit(
 
 def _offer(state: State, edge: Integer, root: Integer) -> None:
     rival = state.lightest[root]
-    while rival == NOBODY or (state.weights[edge], edge) < (state.weights[rival], rival):
+    while rival == NOBODY or _is_lighter(state, edge, rival):
         found = u32(compare_and_swap(state.lightest, root, rival, edge))
         if found == rival:
             return
         rival = found
+
+
+def _is_lighter(state: State, edge: Integer, rival: Integer) -> bool:
+    weight, rival_weight = state.weights[edge], state.weights[rival]
+    if weight != rival_weight:
+        return weight < rival_weight
+    return state.entries[edge] < state.entries[rival]
