@@ -23,6 +23,7 @@ from gpugraph.kernels.components import component_kernels
 from gpugraph.layouts.depth_sample import depth_sample
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.thin import round_budget
 
 ROUNDING = 1 + 1e-12  # bounds that are sums in different orders meet if they are this close
 PATIENCE = 8  # the pivots over which their gain is judged
@@ -107,7 +108,8 @@ class Bounds:
     def _search(self, pivot: int) -> tuple[Array, float]:
         """Tighten the bounds. Returns the distances from the pivot, and its eccentricity."""
         xp, graph = self._xp, self._graph
-        outward = distances_from(graph, pivot)
+        budget = round_budget(graph.n + graph.m)
+        outward = distances_from(graph, pivot, budget=budget)
         is_reached = outward < np.inf
         reach = float(xp.where(is_reached, outward, 0.0).max())
         self.diameter = max(self.diameter, reach)
@@ -115,7 +117,7 @@ class Bounds:
         self._most_reached = max(self._most_reached, n_reached)
         inward, is_mutual, n_mutual = outward, is_reached, n_reached
         if graph.directed:
-            inward = distances_from(in_direction(graph, "in"), pivot)
+            inward = distances_from(in_direction(graph, "in"), pivot, budget=budget)
             is_mutual = is_reached & (inward < np.inf)
             n_mutual = int(xp.count_nonzero(is_mutual))
         if n_mutual > 2 * self._core_size:
