@@ -108,7 +108,10 @@ def survey_awkward(shape: str, options: argparse.Namespace) -> Iterator[Finding]
             yield line, []
         else:
             cpu = warm_seconds(on_cpu, options.limit)
-            yield f"{line}  cpu {cpu * 1e3:.2f}", ["CLIFF"] * (auto >= CLIFF_FACTOR * cpu + CLIFF_SECONDS)
+            yield (
+                f"{line}  cpu {cpu * 1e3:.2f}",
+                ["CLIFF"] * (auto >= CLIFF_FACTOR * cpu + CLIFF_SECONDS),
+            )
 
 
 def warm_seconds(call: Callable[[], Any], limit: float, hopeless: float = math.inf) -> float:

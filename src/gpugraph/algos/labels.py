@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
-
-from gpugraph.runtime.arrays import Array
+from gpugraph.kernels.components import component_kernels
+from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.device import Device
 
 
-def numbered(xp: Any, first_rows: Array) -> Array:
-    """int32 labels from 0 without gaps, in order of the groups' first rows.
-
-    `first_rows[v]` is the first row of the group that v is in.
-    """
-    numbers = xp.cumsum(first_rows == xp.arange(len(first_rows), dtype=np.int32), dtype=np.int32)
-    numbers -= 1
-    return numbers.take(first_rows)
+def numbered(device: Device, first_rows: Array) -> Array:
+    """The kernels' `numbered`, on the device or on the host, wherever `first_rows` lies."""
+    device = device if is_on_gpu(first_rows) else Device()
+    return component_kernels(device).numbered(device, first_rows)

@@ -61,7 +61,7 @@ def strong_components(
     placed = as_placed(graph, directed, device, needs_weights=False, needs_symmetry=False)
     if not placed.n_vertices:
         return without_running(placed, np.zeros(0, np.int32))
-    return run_driver(placed, lambda call: numbered(call.xp, _roots(call)), progress=progress)
+    return run_driver(placed, lambda call: numbered(call.device, _roots(call)), progress=progress)
 
 
 def _roots(call: Call) -> Array:

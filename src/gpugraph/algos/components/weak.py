@@ -24,7 +24,7 @@ from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.kernels.components import component_kernels
-from gpugraph.runtime.arrays import Array, is_on_gpu
+from gpugraph.runtime.arrays import Array
 
 __all__ = ["connected_components"]
 
@@ -75,7 +75,7 @@ def connected_components(
 
     def driver(call: Call) -> Array:
         roots = by_union_find(call) if method == "auto" else _by_sweeps(call, engine)
-        return numbered(call.xp if is_on_gpu(roots) else np, roots.view(np.int32))
+        return numbered(call.device, roots.view(np.int32))
 
     return run_driver(placed, driver, driver, kind=("components", method), progress=progress)
 

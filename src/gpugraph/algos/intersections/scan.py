@@ -83,10 +83,10 @@ def scan(
     thresholds = Thresholds(checked_eps("eps", eps), checked_mu(mu))
     placed = checked_graph("SCAN", graph, method, progress, directed, device)
 
-    def resident_driver(call: Call) -> Clusters:
+    def resident_driver(call: Call) -> Clusters | None:
         oriented = oriented_graph(call)
         counts = _count_what_matters(call, oriented, thresholds, method)
-        return cluster(call, oriented, counts, thresholds)
+        return cluster(call, oriented, counts, thresholds) if call.comm.has_caller else None
 
     def streamed_driver(call: Call) -> Clusters:
         def count(degree: Array) -> streamed.CountedChunks:
@@ -95,9 +95,11 @@ def scan(
         return streamed_scan.cluster(call, count, thresholds)
 
     kind = "SCAN", method
-    return run_driver(
+    clusters = run_driver(
         placed, resident_driver, streamed_driver, kind=kind, progress=progress, splits_edges=False
     )
+    assert clusters is not None
+    return clusters
 
 
 def checked_eps(name: str, eps: float) -> int:
@@ -120,7 +122,7 @@ def checked_mu(mu: int) -> int:
 def cluster(call: Call, graph: OrientedGraph, counts: Array, thresholds: Thresholds) -> Clusters:
     """SCAN's result on the device, from the arcs' common neighbours."""
     by_row = [array.take(graph.vertex_of_row) for array in _roles(call, graph, counts, thresholds)]
-    return from_roles(call.xp, Roles(*by_row))
+    return from_roles(call.device, Roles(*by_row))
 
 
 def summary(call: Call, graph: OrientedGraph, counts: Array, thresholds: Thresholds) -> Summary:

@@ -10,6 +10,7 @@ import numpy as np
 from gpugraph.algos.labels import numbered
 from gpugraph.graph import html
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.device import Device
 
 
 class Roles(NamedTuple):
@@ -85,11 +86,10 @@ class Sweep:
         return f"{float(self.modularity[best]):.4g} at {float(self.eps[best]):.9g}"
 
 
-def from_roles(xp: Any, roles: Roles) -> Clusters:
+def from_roles(device: Device, roles: Roles) -> Clusters:
     """The result for the rows' roles, with the clusters numbered from 0."""
-    is_outside = roles.clusters < 0
-    labels = xp.where(is_outside, roles.clusters, numbered(xp, roles.clusters))
-    return Clusters(labels, roles.is_core, roles.is_hub, is_outside ^ roles.is_hub)
+    is_outlier = (roles.clusters < 0) ^ roles.is_hub
+    return Clusters(numbered(device, roles.clusters), roles.is_core, roles.is_hub, is_outlier)
 
 
 def from_summaries(eps_values: list[float], summaries: list[Summary]) -> Sweep:

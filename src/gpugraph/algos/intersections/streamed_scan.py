@@ -47,7 +47,7 @@ CountSource: TypeAlias = Callable[[Array], CountedChunks]
 def cluster(call: Call, source: CountSource, thresholds: Thresholds) -> Clusters:
     """SCAN's result, on the device."""
     roles, _ = _find_roles(call, source, thresholds, wants_cut=False)
-    return from_roles(call.xp, roles)
+    return from_roles(call.device, roles)
 
 
 def summary(call: Call, source: CountSource, thresholds: Thresholds) -> Summary:

@@ -25,6 +25,12 @@ class ComponentKernels(Protocol[OnDevice]):
     def flatten(self, device: OnDevice, /, parent: Array) -> Array:
         """The lowest vertex in each vertex's set, as a new uint32 array."""
 
+    def numbered(self, device: OnDevice, /, first_rows: Array) -> Array:
+        """int32 labels from 0 without gaps, in order of the groups' first rows.
+
+        `first_rows[v]` is the first row of the group that v is in, as int32; or -1, which stays.
+        """
+
 
 class DepthFirst(Protocol):
     """The search that finds strong components on one core."""

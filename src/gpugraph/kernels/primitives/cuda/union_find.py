@@ -25,7 +25,13 @@ def unite(parent: Array, one: Integer, other: Integer) -> None:
 
 @kernel()
 def flatten(parent: Array, root: Array) -> None:
-    """Write each vertex's root to `root`, with a thread for each."""
+    """Write each vertex's root to `root`, with a thread for each.
+
+    `parent` gets it too, which shortens later threads' paths. But another's `find` may undo that.
+    """
     vertex = u32(cuda.grid(1))
     if vertex < len(parent):
-        root[vertex] = find(parent, vertex)
+        found = find(parent, vertex)
+        root[vertex] = found
+        if parent[vertex] != found:
+            parent[vertex] = found
