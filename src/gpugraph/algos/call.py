@@ -32,7 +32,7 @@ class Call:
     comm: Comm
     show_progress: bool | None
     partitioned: bool  # this rank reads only its own edges, and has no `device_graph`
-    streamed: bool  # and they stay on the host too
+    streamed: bool  # the edges stay on the host; it implies `partitioned`
     low_memory: bool  # an earlier attempt ran short, so optional layouts and scratch are left out
 
     @property
@@ -102,8 +102,8 @@ class Call:
     ) -> Layout:
         """`build()`, which stays on the device while `source` lives, unless the call is streamed.
 
-        With `together`, building takes all the ranks, of which an error may have left only some
-        with the layout.
+        With `together`, building is a collective step. If any rank lacks the layout, as it may
+        after an error, then all build it again.
         """
         if self.streamed:
             return build()

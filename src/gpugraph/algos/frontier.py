@@ -44,7 +44,7 @@ class Frontiers:
         return at.level
 
     def collect(self, traversal: Traversal, max_pushed: int) -> Array:
-        """What the first frontier pushes, as uint32 in any order. It need not be items."""
+        """The uint32 values that the first frontier pushes, in any order. None is visited."""
         run, at, queues = self._start(traversal, max_pushed)
         while at.round < 2 and not is_over(at):  # one round selects that frontier
             at = run(at, 2 - at.round)

@@ -44,24 +44,24 @@ def in_chunks(
     count, most_each = listing.n_items, listing.most_each
     wanted = min(count * most_each, max(call.device.tuning.max_listed_entries, most_each))
     max_room = call.device.count_that_fit(SCRATCH_SHARE * listing.scratch_bytes, wanted, "a result")
-    each = float(most_each)
+    mean_entries = float(most_each)
     if count * most_each > max_room:
         sample = np.linspace(0, count - 1, min(SAMPLE, -(-count // SAMPLE))).astype(np.int64)
         # The smaller half decides the refusal, so that one unusual item cannot.
         halves = [half for half in (sample[::2], sample[1::2]) if len(half)]
-        each = search(sample, 0)[0] / len(sample)
-        if _is_too_large(call, listing, each * count):
-            least = min(search(half, 0)[0] / len(half) for half in halves)
-            _refuse_if_too_large(call, listing, least * count)
+        mean_entries = search(sample, 0)[0] / len(sample)
+        if _is_too_large(call, listing, mean_entries * count):
+            lower_mean = min(search(half, 0)[0] / len(half) for half in halves)
+            _refuse_if_too_large(call, listing, lower_mean * count)
 
     parts: list[Part] = []
     start = total = 0
     while start < count:
-        room_each = min(max(MARGIN * each, 1), most_each)
+        room_each = min(max(MARGIN * mean_entries, 1), most_each)
         size = min(max(int(max_room / room_each), 1), count - start)
         room = max(int(size * room_each), most_each if size == 1 else 0)
         used, finish = search(np.arange(start, start + size), room)
-        each = used / size
+        mean_entries = used / size
         if used <= room:
             total += used
             _refuse_if_too_large(call, listing, total)

@@ -41,11 +41,13 @@ def _laid_out(host: HostGraph, is_incoming: bool, *arguments: Hashable) -> Part:
 
 
 def own_routes(call: Call, part: Part, is_both_ways: bool = False) -> Routes:
+    """The part's `routes_of`, which its device keeps."""
     build = partial(routes_of, call.device, call.comm, part, is_both_ways)
     return call.kept(part, ("routes", is_both_ways), build, together=True)
 
 
 def uploaded(call: Call, array: HostArray) -> Array:
+    """The whole array on the device, which keeps it unless the call is streamed."""
     return call.kept(array, "uploaded", partial(_moved, call, array))
 
 
@@ -75,6 +77,7 @@ def chunks_of(
 
 
 def kept_rows(call: Call, rows: HostCsr, renumbering: Renumbering | None = None) -> Csr:
+    """The rows, whole on the device, with their indices renumbered if a way is given."""
     check_numberable(rows.m)
     indptr = uploaded(call, rows.low_offsets)
     if renumbering is None:
@@ -84,5 +87,6 @@ def kept_rows(call: Call, rows: HostCsr, renumbering: Renumbering | None = None)
 
 
 def check_numberable(n_entries: int) -> None:
+    """Raise unless a 32-bit `indptr` can count a rank's entries."""
     if n_entries > MAX_ENTRIES:
         raise MemoryError(f"a device can keep only {MAX_ENTRIES:,} of a rank's {n_entries:,} edges")

@@ -46,6 +46,6 @@ def finite_weights(call: Call, needed_by: str) -> Weights:
 
 
 def unequal_weights(call: Call, needed_by: str) -> Weights | None:
-    """The same, for an answer that depends only on their ratios; or None if all are alike."""
+    """`finite_weights`, or None if all are equal. For answers that depend only on ratios."""
     weights = finite_weights(call, needed_by)
     return None if 0 < weights.smallest == weights.largest else weights

@@ -101,7 +101,7 @@ class Mirrors(NamedTuple):
     def keeping_lowest(
         cls, device: Device, comm: Comm, routes: Routes, field: Array, changed: Array, fell: Array
     ) -> Mirrors:
-        """Those for a minimum. A vertex whose value another rank lowers is marked in `fell`."""
+        """The steps for a minimum. A vertex that another rank lowers is marked in `fell`."""
         reduce = broadcast = None
         if routes.reduce:
             is_last = routes.broadcast is None

@@ -42,11 +42,12 @@ def routes_of(device: Device, comm: Comm, part: Part, is_both_ways: bool) -> Rou
         kinds = [np.ones(part.n, bool)] if is_both_ways else part.degrees[::-1] > 0
         part.routes[is_both_ways] = [_agree(comm, part, is_selected) for is_selected in kinds]
     found = [route and _uploaded(device, route) for route in part.routes[is_both_ways]]
-    return Routes(found[0], found[-1] and Route(*reversed(found[-1])))
+    of_targets, of_sources = found[0], found[-1]  # both ways, one route serves as either
+    return Routes(of_targets, of_sources and Route(of_sources.receivers, of_sources.senders))
 
 
 def _agree(comm: Comm, part: Part, is_selected: np.ndarray) -> Route | None:
-    """The route from those mirrors. Each rank tells each other one, in a bitset, which it has."""
+    """The route from the selected mirrors to their masters, whose ranks are told in bitsets."""
     is_selected[part.masters] = False
     mirrors = np.flatnonzero(is_selected).astype(np.uint32)
     if not any(comm.allgather(len(mirrors))):

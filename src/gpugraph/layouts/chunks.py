@@ -41,7 +41,7 @@ class HostArray:
 
     @classmethod
     def built_by(cls, build: Callable[[], np.ndarray]) -> HostArray:
-        """One that can `release` its memory."""
+        """An array that can `release` its memory, since `build` can make it again."""
         values = build()
         array = cls(values, values.dtype)
         array._rebuild = build

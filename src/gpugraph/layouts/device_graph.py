@@ -124,6 +124,7 @@ class DeviceGraph:
 
 
 def check_both_ways(n_entries: int) -> None:
+    """Raise if a graph's edges, listed both ways, are too many for a 32-bit `indptr`."""
     if n_entries > MAX_ENTRIES:
         raise MemoryError(
             f"both ways, the graph has {n_entries:,} arcs, but this call takes only "

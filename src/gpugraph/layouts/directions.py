@@ -71,7 +71,7 @@ def weights_along(graph: DeviceGraph, weights: Weights, direction: str) -> Weigh
 
 
 def rows_on_host(host: HostGraph, direction: str, span: range) -> HostGraph:
-    """As `along` for "out" or "both", with the weights, but with only the rows `span` filled."""
+    """The weighted edges in the direction "out" or "both". Only the rows `span` have entries."""
     if not is_as_stored(host.directed, direction):
         return host.layout(_both_ways_on_host, span)
     return host if len(span) == host.n else host.layout(_stored_rows, span)
@@ -124,7 +124,7 @@ def at_origins(xp: Any, values: Array, origins: Array, m: int, direction: str) -
 
 
 def degrees_without_loops(graph: DeviceGraph, direction: str) -> Array:
-    """Each vertex's edges in that direction, as int32."""
+    """How many edges other than a loop leave each vertex in that direction, as int32."""
     if graph.directed and direction == "both":
         return degrees_without_loops(graph, "out") + degrees_without_loops(graph, "in")
     rows = graph.incoming if direction == "in" else graph.outgoing

@@ -46,7 +46,7 @@ class InEdges:
 
 
 class InAndOutEdges:
-    """Those `rows`, and the `outgoing` ones in the same numbers. Entries run on from the first."""
+    """The incoming `rows` of an `InEdges`, and the `outgoing` ones in the same numbering."""
 
     def __init__(self, graph: DeviceGraph, in_edges: InEdges) -> None:
         self.order, self.place, self.rows = in_edges.order, in_edges.place, in_edges.rows
@@ -56,6 +56,7 @@ class InAndOutEdges:
             self.outgoing = DeviceGraph(graph.device, *self.rows, graph.directed).incoming
 
     def origin(self, graph: DeviceGraph) -> Array:
+        """Where each incoming entry, and then each outgoing one, lies among the graph's own."""
         xp = graph.device.xp
         incoming = self._in_edges.origin(graph)
         if self.place is None:

@@ -41,7 +41,7 @@ def joined_values(
 
 
 def joined_on_host(parts: Sequence[sp.csr_array]) -> HostGraph:
-    """As `joined`, with the matrices' values as the weights."""
+    """The joined rows of these matrices, whose values become the weights."""
     whole = sp.hstack(parts, format="csr")
     whole.indices %= whole.shape[0]
     return HostGraph.of(whole, directed=True)

@@ -60,7 +60,7 @@ class OrientedGraph:
 
     @cached_property
     def checksum(self) -> int:
-        """Of the order of the vertices."""
+        """A hash of the order of the vertices, by which ranks can tell that theirs agree."""
         return zlib.crc32(self.device.download(self.row_of_vertex, may_pin=False).data)
 
     @cached_property

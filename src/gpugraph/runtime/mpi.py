@@ -85,7 +85,14 @@ class Mpi(Comm):
 
     def alltoall(self, items: Sequence[Any]) -> list[Any]:
         outgoing = self._pickled(items)
-        return self._unpickled(items, outgoing, self._meet(ALLTOALL, map(len, outgoing)))
+        sizes = self._meet(ALLTOALL, map(len, outgoing))
+        with self._uninterrupted():
+            incoming = [np.empty(size, np.uint8) for size in sizes]
+        self._move(outgoing, incoming)
+        return [
+            items[rank] if rank == self.rank else pickle.loads(packed.data)
+            for rank, packed in enumerate(incoming)
+        ]
 
     def exchange(
         self, device: Device, columns: Sequence[Sequence[Array]], note: Any = None
@@ -138,7 +145,7 @@ class Mpi(Comm):
             raise Aborted
 
     def announce_exit(self) -> list[Any]:
-        """Start a last meeting. Returns its request, then the buffers that must outlive it."""
+        """Start any last meeting. Lists its request, with the buffers that must outlive it."""
         if self._ended:
             return []
         said, heard = np.zeros((2, self.size, 2), np.int64)
@@ -148,7 +155,7 @@ class Mpi(Comm):
     def _meet(
         self, reason: int, sizes: Any = None, error: BaseException | None = None
     ) -> list[int]:
-        """How many bytes each rank has for this one."""
+        """Meet the other ranks, and return how many bytes each has for this one."""
         if self._ended:
             raise RuntimeError(self._ended)
         said, heard = np.zeros((2, self.size, 2), np.int64)
@@ -186,15 +193,6 @@ class Mpi(Comm):
         return [
             np.frombuffer(b"" if rank == self.rank else packed[id(item)], np.uint8)
             for rank, item in enumerate(items)
-        ]
-
-    def _unpickled(self, items: Sequence[Any], outgoing: list[Any], sizes: list[int]) -> list[Any]:
-        with self._uninterrupted():
-            incoming = [np.empty(size, np.uint8) for size in sizes]
-        self._move(outgoing, incoming)
-        return [
-            items[rank] if rank == self.rank else pickle.loads(packed.data)
-            for rank, packed in enumerate(incoming)
         ]
 
     def _move(self, outgoing: list[Array], incoming: list[Array]) -> None:

@@ -27,7 +27,7 @@ class Addend(NamedTuple):
 
 
 def union_of(addends: Sequence[Addend]) -> QuantizedGraph:
-    """It is the same to the last bit, whether it is built on the device or on the host."""
+    """The layers' union, which is the same to the last bit on the device and on the host."""
     call = addends[0].call
     if call.partitioned:
         bounds = row_bounds(call, [addend.call.host_graph for addend in addends], "both")
@@ -53,7 +53,7 @@ def _device_values(addend: Addend) -> Array:
 
 
 def _rescaled(addend: Addend, device: Device, weights: Array, count: int) -> Array:
-    """So many of the layer's weights, as float64. Listed both ways, all add up to its share."""
+    """These `count` weights as float64, on the scale where the layer's add up to its share."""
     graph = addend.graph
     per_unit = addend.share / graph.total_degree
     if graph.weights is None:

@@ -57,7 +57,7 @@ def model_of(
 
 
 def _weights(call: Call) -> Array | None:
-    """Of the edges both ways, as float64; or None if all are 1."""
+    """The weights of the edges both ways, as float64; or None if all are 1."""
     weights = finite_weights(call, "layout")
     if not len(weights.values) or weights.smallest == weights.largest == 1:
         return None
@@ -70,7 +70,7 @@ def _weights(call: Call) -> Array | None:
 
 
 def _unit_of_length(options: Options, mean_weight: float) -> float:
-    """One in which springs are weak. It is a power of two, so that it rounds nothing.
+    """A unit in which springs are weak. It is a power of two, so that it rounds nothing.
 
     ForceAtlas2's speeds suit weights near 1, and much heavier ones would fling the vertices apart.
     With weights and gravity scaled to match, the forces still balance at the same places.

@@ -183,7 +183,7 @@ def _work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
 
 
 def _oriented_work_bounds(host: HostGraph, n_ranks: int) -> list[int]:
-    """The same for the oriented rows. One that is held is read for each arc into it."""
+    """The ranks' bounds among the oriented rows. A held row is read for each arc into it."""
     rows, vertex_of_row = host.layout(oriented_on_host)
     lengths = np.diff(rows.indptr)
     degrees = np.empty_like(lengths)

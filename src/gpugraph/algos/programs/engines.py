@@ -60,12 +60,7 @@ class Engine:
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
         for name, methods, allowed, allowed_text in (
-            (
-                "block_size",
-                ("gs", "cw", "vwc"),
-                range(32, 1025, 32),
-                "a multiple of 32, up to 1024",
-            ),
+            ("block_size", METHODS[1:], range(32, 1025, 32), "a multiple of 32, up to 1024"),
             ("shard_size", SHARD_METHODS, range(1, 2**16 + 1), "from 1 to 65536"),
             ("virtual_warp", ("vwc",), VIRTUAL_WARPS, "2, 4, 8, 16 or 32"),
         ):
@@ -107,25 +102,17 @@ class Engine:
     def _plan_threads(self, graph: DeviceGraph, steps: Steps) -> Plan:
         if self.method == "auto":
             _log.info("sweeps: rows are shared out among the threads")
-        layout = graph.layout(InEdges, False)
+        threads, layout = thread_engine(), graph.layout(InEdges, False)
         if steps.is_active:
             both, edges = _both_ways(graph, layout)
-            return Plan(
-                both, partial(thread_engine().prepare_frontiers, graph.device, steps, edges)
-            )
-        prepare = partial(thread_engine().prepare_threads, graph.device, steps, layout.rows)
-        return Plan(layout, prepare)
+            return Plan(both, partial(threads.prepare_frontiers, graph.device, steps, edges))
+        return Plan(layout, partial(threads.prepare_threads, graph.device, steps, layout.rows))
 
     def _plan_shards(self, warps: Warps, graph: DeviceGraph, steps: Steps) -> Plan:
         size = self.shard_size_for(warps, graph, steps)
         layout = graph.layout(ShardedEdges, size, self.method == "cw")
-
-        def prepare(data: FlatData) -> RunSweeps:
-            return warps.prepare_shards(
-                graph.device, steps, layout.shards, layout.windows, self.block_size, data
-            )
-
-        return Plan(layout, prepare)
+        options = layout.shards, layout.windows, self.block_size
+        return Plan(layout, partial(warps.prepare_shards, graph.device, steps, *options))
 
     def _plan_teams(
         self, warps: Warps, graph: DeviceGraph, steps: Steps, may_renumber: bool
@@ -145,13 +132,8 @@ class Engine:
             both, edges = _both_ways(graph, layout)
             options = edges, long_rows, team_size, n_hot
             return Plan(both, partial(warps.prepare_frontiers, device, steps, *options))
-
-        def prepare(data: FlatData) -> RunSweeps:
-            return warps.prepare_teams(
-                device, steps, layout.rows, long_rows, team_size, n_hot, self.block_size, data
-            )
-
-        return Plan(layout, prepare)
+        teams = layout.rows, long_rows, team_size, n_hot, self.block_size
+        return Plan(layout, partial(warps.prepare_teams, device, steps, *teams))
 
 
 def _both_ways(graph: DeviceGraph, in_edges: InEdges) -> tuple[InAndOutEdges, BothWays]:

@@ -162,15 +162,16 @@ class _TeamReducer(Reducer):
             name = "long rows", self._team_size
             long_rows = call.kept(part, name, lambda: self._upload_long_rows(chunk))
             self._uploaded[chunk.first_row] = long_rows
+        hot = None
+        if self._hot is not None:
+            hot = HotVertices(self._hot, self._n_shared, program.hot_and_sent)
         self._warps.reduce_by_teams(
             call.device,
             program.steps,
             chunk,
             self._uploaded[chunk.first_row],
             self._team_size,
-            None
-            if self._hot is None
-            else HotVertices(self._hot, self._n_shared, program.hot_and_sent),
+            hot,
             self._block_size,
             program.data(edge_columns, chunk.first_row),
             program.state,
@@ -181,7 +182,7 @@ class _TeamReducer(Reducer):
         longer_than, first_piece, start, end = self._long_rows
         first_piece = first_piece[chunk.first_row :][: len(chunk.indptr)]
         pieces = slice(first_piece[0], first_piece[-1])
-        # It wraps, as they do.
+        # It wraps at 32 bits, as the pieces' bounds do.
         first_entry = self._part.incoming.indptr[chunk.first_row].astype(np.uint32)
         upload = self._call.device.upload
         return LongRows(

@@ -1,1 +1,1 @@
-"""PageRank."""
+"""PageRank, Katz centrality, and the rankings that are eigenvectors."""

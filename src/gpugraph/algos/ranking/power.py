@@ -138,7 +138,7 @@ def dominant_vector(matrix: Matrix, tol: float, max_iter: int) -> tuple[Array, b
 
 
 def eigenvalue(matrix: Matrix, vector: Array) -> float:
-    """That of `dominant_vector`'s. Of a symmetric matrix, it never exceeds the largest."""
+    """The eigenvalue that `vector` shows. If the matrix is symmetric, it is never too high."""
     squares, _, _ = _stage(matrix, [vector.copy(), np.float64(0)], 0, 0, 1).history
     return max(math.sqrt(squares[0]) - KEPT, 0)
 

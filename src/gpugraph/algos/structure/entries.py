@@ -12,7 +12,7 @@ from gpugraph.runtime.device import Device
 
 
 def home_of(call: Call) -> Device:
-    """Where all the entries lie."""
+    """Where all the entries lie. Unlike `Call.home`, that is the host for a split graph too."""
     return Device() if call.partitioned else call.device
 
 

@@ -142,10 +142,10 @@ def _walk(call: Call, bar: Progress, walker: Walker, first_walk: int, walks: Arr
 
 
 def _in_units(graph: DeviceGraph, weights: Weights) -> tuple[Array, int]:
-    """The weights in whole units, which add up alike on every device: their running total and most.
+    """The running total of the weights in whole units, and the most units that an entry has.
 
-    Each row has a scale of its own, on which its heaviest edge has at least 2**30 units. A weight
-    that is not 0 has at least one.
+    Units add up alike on every device. Each row has a scale of its own, on which its heaviest edge
+    has at least 2**30 units. A weight that is not 0 has at least one.
     """
     xp = graph.device.xp
     values = cast(graph.device, weights.values, np.float64)
@@ -158,5 +158,5 @@ def _in_units(graph: DeviceGraph, weights: Weights) -> tuple[Array, int]:
     shares *= 2.0 ** min(61 - graph.m.bit_length(), 52)
     before = xp.zeros(graph.m + 1, np.int64)
     before[1:] = np.maximum(shares.astype(np.int64), (values > 0).astype(np.int64))
-    most = int(before.max())
-    return xp.cumsum(before, out=before), most
+    max_units = int(before.max())
+    return xp.cumsum(before, out=before), max_units

@@ -122,6 +122,7 @@ class _Members:
         return sums
 
     def contract_level(self, level: Level, label: Array, dtype: type) -> Level:
+        """The graph of the groups from these rows alone, with weights of that dtype."""
         return self._kernels.contract_level(
             self._call.device, level, label, self._degree, self.max_entries, dtype
         )

@@ -106,7 +106,7 @@ class Fetcher:
             self._stored = _weighted_csr(device, self._indptr, *columns)
 
     def lengths(self) -> Array:
-        """Of all the rows, as int64."""
+        """The length of every row, as int64."""
         return self._device.xp.diff(self._indptr)
 
     def offsets_of(self, vertices: Array) -> Array:
@@ -132,7 +132,7 @@ class Fetcher:
         return self._level.on_device(device, self._fetched_indptr, indices, weights), offsets
 
     def alone(self, vertices: Array, offsets: Array, entries: int) -> Level:
-        """The same level for ascending `vertices`, in whose indptr all other rows are empty."""
+        """A level that holds these rows, which must ascend, and in which all others are empty."""
         xp = self._device.xp
         level, offsets = self.fetch(vertices, offsets, entries, parent=vertices[:0])
         level.indptr.fill(0)

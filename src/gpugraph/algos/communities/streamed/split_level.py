@@ -35,7 +35,7 @@ def split_level(call: Call, host: HostLevel, bounds: list[int], m: int) -> Split
 
 
 class SplitLevel(AnyLevel):
-    """One rank's view of such a level. It outlasts a call, and so talks to the current ranks."""
+    """One rank's view of a split level. It outlasts a call, and so talks to the current ranks."""
 
     def __init__(self, own: ResidentLevel, bounds: list[int], m: int, balance: str) -> None:
         """Rank r has the rows bounds[r]:bounds[r + 1], and together they have `m` entries."""
