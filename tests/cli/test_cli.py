@@ -166,7 +166,7 @@ def test_a_failed_write_leaves_nothing(folder, monkeypatch):
     def fail(_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("gpugraph.io.scores._as_text", fail)
+    monkeypatch.setattr("gpugraph.io.scores.as_text", fail)
     assert main(["bc", "path.csv", "-o", "scores.csv"]) == 1
     assert [path.name for path in folder.iterdir()] == ["path.csv"]
 
@@ -383,6 +383,13 @@ def test_a_missing_label_is_named(folder, capsys):
     (folder / "labels.csv").write_text("ann,x\nbo,x\ncy,\ndi,y\n")
     assert main(["modularity", "path.csv", "--labels", "labels.csv"]) == 1
     assert "labels.csv: it has no label for 'cy'" in capsys.readouterr().err
+
+
+def test_labels_are_read_in_the_encoding_that_is_given(folder, capsys):
+    (folder / "labels.csv").write_text("ann,thé\nbo,thé\ncy,café\ndi,café\n", "cp1252")
+    (folder / "pairs.csv").write_text("from,to\nann,bo\ncy,di\n")
+    assert main(["modularity", "pairs.csv", "--labels", "labels.csv", "--encoding", "cp1252"]) == 0
+    assert capsys.readouterr().out.split() == ["modularity", "0.5"]
 
 
 def test_reading_options_and_progress(folder, capsys):

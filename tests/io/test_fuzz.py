@@ -1,73 +1,33 @@
-"""Whatever a file holds, `read` gives a sound graph or a ValueError, within a cap on memory.
+"""Whatever a file holds, a reader gives a sound answer or its own error, within a cap on memory.
 
 To catch the scanner reading out of bounds, set NUMBA_BOUNDSCHECK=1 and a new NUMBA_CACHE_DIR.
 """
 
 import faulthandler
 import io
-import json
-import re
 import sys
+import traceback
+from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
-import networkx as nx
+import numpy as np
 import pytest
-import scipy.sparse as sp
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import gpugraph as gg
-from tests.io.test_formats import NAMED, packed, peak_memory
+from gpugraph.io.formats import FORMATS
+from gpugraph.io.layers import on_shared_rows
+from gpugraph.io.vertex_tables.table import TableFile
+from tests.io.damage import damaged, in_bytes, in_lines
+from tests.io.samples import GRAPHS, MATRIX, PACKED, VERTEX_TABLES, Samples
+from tests.io.test_formats import peak_memory
 from tests.reference import edges
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 MAX_BYTES, BYTES_PER_VERTEX, HANG_SECONDS = 100e6, 200, 300
-MATRIX = sp.csr_array([[0, 2.5, 0], [2.5, 0, 1], [0, 1, 4]])
-NUMBERS = [*"0123", "-1", "007", "1.5", "1,5", "1e999", "nan", "²", "9" * 400]
-NUMBERS += map(str, [2 * 10**9, 2**31, 2**32 + 1, 10**12, 2**63 - 1, 2**63, -(2**63)])
-WORDS = [*' \t\n\r,;|"#%{}[<\0\xa0é', "\r\n", " # ", "->", "source", "weight", "a" * 17]
-numbers, words = (st.sampled_from([one.encode() for one in pool]) for pool in (NUMBERS, WORDS))
-
-
-def written(write):
-    write(buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-TABLES = [
-    b"# Directed graph\n# Nodes: 3 Edges: 3\n1\t2\n2\t3\n3\t1\n",
-    b'Trips\n\nFrom;To;km\r\n"a;x";b;1,5\r\nb;"c\nd";2\r\n',
-    b"Source,Target,Type,Weight\n1,2,Directed,0.5\n2,3,Undirected,2e3\n",
-    b"% bip\na b {'weight': 2}\nb c {}\n",
-]
-BANNER = b"%%MatrixMarket matrix "
-SCANNED = {"txt": TABLES, "gr": [b"c\np sp 4 2\na 1 3 7\na 3 4 2\n", b"p edge 2 1\ne 1 2\n"]}
-OTHERS = {
-    "adjlist": [b"# c\n1 2 3\n2 3\n4\n"],
-    "graph": [b"% c\n4 2 1\n3 7\n\n1 7 4 2\n3 2\n", b"2 1 10 2\n9 9 2\n9 9 1\n"],
-    "mtx": [
-        BANNER + b"coordinate real general\n3 3 2\n1 2 1.5\n3 1 2\n",
-        BANNER + b"array integer skew-symmetric\n3 3\n1\n2\n3\n",
-    ],
-    "npz": [
-        written(lambda file, layout=layout: sp.save_npz(file, MATRIX.asformat(layout), False))
-        for layout in ("csr", "coo", "dia", "bsr")
-    ],
-    "gml": [written(lambda file: nx.write_gml(NAMED, file))],
-    "graphml": [written(lambda file: nx.write_graphml(NAMED, file))],
-    "gexf": [written(lambda file: nx.write_gexf(NAMED, file))],
-    "json": [json.dumps(nx.node_link_data(NAMED)).encode()],
-    "net": [
-        b'*Vertices 3\n1 "a b"\n2 c\n*Arcs\n1 2 1.5\n*Edgeslist\n1 2 3\n',
-        b"*Vertices 3 1\n*Matrix\n1 2\n",
-    ],
-    "csv": [b",a,b,c\na,,1,2\nb,1,0,NA\nc,2,0,0\n", b"0,1,0\n1,0,1\n0,1,0\n"],
-    "sif": [b"a pp b c\nd\n"],
-    "tntp": [b"<NUMBER OF NODES> 3\n<NUMBER OF LINKS> 1\n~ a b length ;\n1 2 5 ;\n"],
-    "xlsx": [written(lambda file: nx.to_pandas_edgelist(NAMED).to_excel(file, index=False))],
-    "parquet": [nx.to_pandas_edgelist(NAMED).to_parquet(compression=None)],
-    **{one: [packed(TABLES[0], "g.txt", one)] for one in ("gz", "bz2", "xz", "zst", "zip", "tgz")},
-}
+CASES = 100  # for each reader; raise it for a longer search
+ADD_A_NAME = "read_graph", "_blaming", "_parse_as", "_parse_workbook"  # to others' errors
+SCANNED = "edgelist", "dimacs", "tntp"
 
 
 @pytest.fixture(autouse=True)
@@ -75,20 +35,6 @@ def hang_guard():
     faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
     yield
     faulthandler.cancel_dump_traceback_later()
-
-
-@st.composite
-def mutated(draw, data):
-    """With a few numbers changed, or a few bytes replaced, added or removed."""
-    for _ in range(draw(st.integers(1, 3))):
-        spans = [number.span() for number in re.finditer(rb"\d+", data)]
-        if spans and draw(st.booleans()):
-            (start, end), new = draw(st.sampled_from(spans)), draw(numbers)
-        else:
-            start, new = draw(st.integers(0, len(data))), draw(words | st.binary(max_size=4))
-            end = start + draw(st.sampled_from([len(new), len(new), 0, 5, len(data)]))
-        data = data[:start] + new + data[end:]
-    return data
 
 
 class Outcome(NamedTuple):
@@ -99,78 +45,114 @@ class Outcome(NamedTuple):
     edges: dict | None
 
 
-def outcome(path):
+def assert_is_ours(error, path):
+    """It names the file, and is not a library's error with only that name added."""
+    assert str(path) in str(error)
+    while (last := traceback.extract_tb(error.__traceback__)[-1]).name in ADD_A_NAME:
+        if error.__context__ is None:
+            break
+        error = error.__context__
+    assert Path(last.filename).is_relative_to(Path(gg.__file__).parent), error
+    assert last.line.startswith("raise "), error
+
+
+def outcome(path, format=None):
     try:
-        graph = gg.read(path, device="cpu")
-        graph.to_scipy().check_format()
-    except UnicodeError:  # a ValueError, but one that names neither the file nor a remedy
-        raise
-    except ValueError:
+        graph = gg.read(path, format=format, device="cpu")
+        matrix = graph.to_scipy()
+    except ValueError as error:
+        assert_is_ours(error, path)
         return Outcome([], None, None)
-    assert len(set(graph.ids.tolist())) == graph.n_vertices
+    matrix.check_format()
+    assert not np.isnan(matrix.data).any()
+    assert len({str(one).encode() for one in graph.ids}) == graph.n_vertices
     return Outcome(graph.ids.tolist(), graph.directed, edges(graph))
 
 
-def capped(path):
+def capped(path, format=None):
     with peak_memory() as peak:
-        found = outcome(path)
+        found = outcome(path, format)
     assert peak() < MAX_BYTES + BYTES_PER_VERTEX * len(found.ids)
     return found
 
 
-@pytest.fixture
-def fuzz(tmp_path):
-    """Passes mutations of some valid files to `check`."""
-
-    def fuzz(suffix, valid, check, count):
-        path = tmp_path / f"g.{suffix}"
-        for data in valid:
-            path.write_bytes(data)
-            assert gg.read(path, device="cpu").n_edges  # compiling is slow under tracemalloc
-
-        @settings(max_examples=count)
-        @given(st.sampled_from(valid).flatmap(mutated))
-        def run(data):
-            path.write_bytes(data)
-            check(path)
-
-        run()
-
-    return fuzz
+def damaged_copies(samples, path, read, count=CASES):
+    """Put one after another at `path`. The whole files come first, and must `read`."""
+    for data in samples.files:
+        path.write_bytes(data)
+        read(path)  # which also compiles, since that is slow under tracemalloc
+    for seed in range(count):
+        random = Random(seed)
+        path.write_bytes(damaged(random.choice(samples.files), samples.damage, random))
+        yield path
 
 
-@pytest.mark.parametrize("suffix", SCANNED)
-def test_the_scanner_takes_damaged_files_as_the_parser_does(fuzz, tune, suffix):
-    def check(path):
+def damaged_graphs(samples, folder, count=CASES):
+    def read(path):
+        assert gg.read(path, format=samples.format, device="cpu").n_edges
+
+    return damaged_copies(samples, folder / f"g.{samples.suffix}", read, count)
+
+
+def test_every_format_has_samples():
+    assert {*GRAPHS, "tsv"} == set(FORMATS)
+
+
+@pytest.mark.parametrize("name", SCANNED)
+def test_the_scanner_takes_damaged_files_as_the_parser_does(tmp_path, tune, name):
+    tune("io.tables.rows.SCAN_BYTES", 0)
+    for path in damaged_graphs(GRAPHS[name], tmp_path):
         tune("io.tables.rows.SCAN_BYTES", 10**9)
         expected = capped(path)
         tune("io.tables.rows.SCAN_BYTES", 0)
         assert capped(path) == expected
 
-    tune("io.tables.rows.SCAN_BYTES", 0)
-    fuzz(suffix, SCANNED[suffix], check, 120)
 
-
-@pytest.mark.parametrize("suffix", OTHERS)
-def test_damaged_files(fuzz, suffix):
+@pytest.mark.parametrize("name", [name for name in GRAPHS | PACKED if name not in SCANNED])
+def test_damaged_files(tmp_path, name):
+    samples = (GRAPHS | PACKED)[name]
     # tracemalloc does not see Arrow's memory, and is not safe to stop while Arrow's threads run.
-    fuzz(suffix, OTHERS[suffix], outcome if suffix == "parquet" else capped, 40)
+    check = outcome if name == "parquet" else capped
+    is_slow = name == "excel" or name in PACKED
+    for path in damaged_graphs(samples, tmp_path, CASES // 4 if is_slow else CASES):
+        check(path, samples.format)
 
 
-@pytest.mark.parametrize("part", ["graph", "ids"])
-def test_damaged_folders(tmp_path, monkeypatch, part):
+@pytest.mark.parametrize("reader", VERTEX_TABLES, ids=lambda reader: reader.__name__)
+def test_damaged_tables_of_vertices(tmp_path, reader):
+    def read(path):
+        return reader(TableFile(path), np.array([1, 2, 3]))
+
+    for path in damaged_copies(Samples("csv", VERTEX_TABLES[reader]), tmp_path / "t.csv", read):
+        try:
+            read(path)
+        except ValueError as error:
+            assert_is_ours(error, path)
+
+
+def test_layers_keep_their_edges_whatever_their_ids(tmp_path):
+    def by_name(graph):
+        return {frozenset(map(str, ends)) for ends in edges(graph)}
+
+    others = [gg.Graph.from_edges(ids, ids[::-1], device="cpu") for ids in ([2, 9], [(0, 1), (1,)])]
+    for path in damaged_graphs(GRAPHS["edgelist"], tmp_path, CASES // 2):
+        if outcome(path).ids:
+            for other in others:
+                given = [gg.read(path, device="cpu"), other]
+                layers = on_shared_rows(given)
+                assert layers[0].ids.tolist() == layers[1].ids.tolist()
+                assert list(map(by_name, layers)) == list(map(by_name, given))
+
+
+@pytest.mark.parametrize(("part", "damage"), [("graph", in_lines), ("ids", in_bytes)])
+def test_damaged_folders(tmp_path, monkeypatch, part, damage):
     """The other arrays are left out, since each new dtype would compile the checks again."""
     monkeypatch.setattr("secrets.token_hex", lambda size: "ab" * size)  # the same header each run
     gg.Graph(MATRIX, ids=list("abc"), device="cpu").save(tmp_path)
-    assert gg.read(tmp_path, device="cpu").to_scipy().nnz == MATRIX.nnz
     (file,) = tmp_path.glob(f"{part}*")
-
-    @given(mutated(file.read_bytes()))
-    def run(data):
-        file.write_bytes(data)
+    samples = Samples(file.suffix, [file.read_bytes()], damage)
+    for _ in damaged_copies(samples, file, lambda _: gg.read(tmp_path, device="cpu").to_scipy()):
         capped(tmp_path)
-
-    run()
 
 
 @pytest.mark.parametrize(
@@ -188,3 +170,26 @@ def test_long_repeats_do_not_hang(format, start, repeated, end, n):
     """Each would take many minutes if its time grew with the square of its length."""
     text = start + repeated * 500_000 + end
     assert gg.read(io.StringIO(text), format=format, device="cpu").n_vertices == n
+
+
+@pytest.mark.parametrize(
+    ("template", "declaration"),
+    [
+        ("<graphml>{}<graph>{}</graph></graphml>", '<key id="{}"><default>1</default></key>'),
+        (
+            '<gexf><graph><attributes class="edge">{}</attributes>{}</graph></gexf>',
+            '<attribute id="{}"><default>1</default></attribute>',
+        ),
+    ],
+    ids=["graphml", "gexf"],
+)
+def test_defaults_are_not_copied_to_every_edge(tmp_path, template, declaration):
+    def write(n):
+        parts = declaration, '<edge source="{}" target="0"/>'
+        path.write_text(template.format(*("".join(map(one.format, range(n))) for one in parts)))
+
+    path = tmp_path / "g"
+    write(3)
+    outcome(path)  # which compiles
+    write(3000)
+    assert len(capped(path).edges) == 3000

@@ -134,6 +134,21 @@ def test_a_mixture_is_directed(read, text):
     assert merged == {(1, 2): 2 if "Matrix" in text else 1, (2, 3): 1}
 
 
+@pytest.mark.parametrize(
+    ("text", "directed"),
+    [
+        (f'<graphml><graph edgedefault="Directed">{TWO_EDGES}</graph></graphml>', True),
+        ('<gexf><graph defaultedgetype="DIRECTED"/></gexf>', True),
+        (gexf('<edge source="a" target="b" type="mutual"/>'), False),
+        ('graph [ directed "false" ]', False),
+        ('{"directed": "false", "links": []}', False),
+        ('{"directed": 1, "links": [{"source": 1, "target": 2, "undirected": "False"}]}', True),
+    ],
+)
+def test_directions_however_they_are_spelt(read, text, directed):
+    assert read(text).directed == directed
+
+
 def test_an_undirected_file_read_as_directed_has_both_arcs(read):
     assert edges(read(graphml('<edge source="1" target="2"/>'), directed=True)) == {
         (1, 2): 1,
@@ -161,6 +176,13 @@ def test_yeds_labels(read):
         ("a pp b c\nd\n", "g.sif", {("a", "b"): 1, ("a", "c"): 1}),
         ("A\tINTERACTION_TYPE\tB\nx y\tbinds to\tz\n", "g.sif", {("x y", "z"): 1}),
         ("*Vertices 3 1\n*Matrix\n0 2\n", "g.net", {(1, 3): 2}),
+        ("*Vertices 2\n*Matrix\n0 inf\n3 0\n", "g.net", {(2, 1): 3}),
+        ("*Vertices 2\n*Arcs\n1 2 inf\n2 1 c Red\n", "g.net", {(1, 2): float("inf"), (2, 1): 1}),
+        (
+            graphml('<edge source="a" target="b"><Arrows source="none" target="none"/></edge>'),
+            "g",
+            {("a", "b"): 1},
+        ),
         ("a b\nb c\n", "g.net", {("a", "b"): 1, ("b", "c"): 1}),
         ("<NUMBER OF NODES> 2\n<NUMBER OF LINKS> 1\n1 2 900 5 0.1;\n", "g", {(1, 2): 5}),
         (
@@ -181,12 +203,25 @@ def test_options_for_a_table_still_read_one():
 
 
 MTX = "%%MatrixMarket matrix coordinate "
+TNTP = "<NUMBER OF NODES> 3\n<NUMBER OF LINKS> 2\n"
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("<graphml><graph/><graph/></graphml>", "2 graphs"),
+        (f"<graphml><graph/><graph>{TWO_EDGES}</graph></graphml>", "2 graphs"),
+        (graphml(f"<edges>{TWO_EDGES}</edges>"), "2 of its 2 edges are misspelt or out of place"),
+        (gexf('<edge source="a" target="b"/><Edge source="b" target="c"/>'), "1 of its 2 edges"),
+        ("graph [ node [ id 1 edge [ source 1 target 1 ] ] ]", "1 of its 1 edges"),
+        (graphml('<node id="a"/><node id="b"/>' + TWO_EDGES), "end 'c', which is not among"),
+        (gexf('<node id="a"/><node id="a"/>'), "2 of its nodes have the id 'a'"),
+        ('{"nodes": [1, "1"], "links": []}', "2 of its nodes have the id '1'"),
+        ('{"nodes": [1, 2], "links": [{"source": 0, "target": 1}]}', "end 0 is no node's id"),
+        ("*Vertices 3\n1 a\n2 b\n", "cut short"),
+        ("1 2\n*Vertices 2\n*Edges\n", "line 1 stands above"),
+        (TNTP + "1 2 9 5 1;\n2 3 5 1;\n", "line 4 has fewer fields"),
+        (TNTP + "1 2 9 5;\n3 7 9 5;\n", "declares 3 nodes, but its links have 4, from 1 to 7"),
+        (MTX + "real general\n2 2 2\n1 2 5\n2 1 1 5\n", "line 4 has 4 fields"),
         ("*Vertices 2\n*Arcs\n1 2\n*Network b\n*Vertices 2\n", "second network"),
         ("*Vertices 2\n*Links\n1 2\n", r"section \*Links"),
         ("<NUMBER OF NODES> 2\n<NUMBER OF LINKS> 5\n1 2 9 5;\n", "cut short"),
@@ -198,9 +233,34 @@ def test_what_is_left_out_warns(read, text, words):
         read(text)
 
 
+@pytest.mark.parametrize("text", ["a,pp,b\nb,pp,c\n", "a pp b\nb\tpp\tc\n"])
+def test_sif_with_another_separator_warns(read, text):
+    with pytest.warns(UserWarning, match="line 1 was read as one vertex"):
+        read(text, "g.sif")
+
+
 @pytest.mark.parametrize(
     ("text", "name", "words"),
     [
+        ('<graphml><graph edgedefault="dir"/></graphml>', "g", "edgedefault='dir'"),
+        (graphml('<edge source="a" target="b" directed="yes"/>'), "g", "'yes' for 'directed'"),
+        (gexf('<edge source="a" target="b" type="arc"/>'), "g", "type='arc'"),
+        ('graph [ directed "no" ]', "g", "'no' for 'directed'"),
+        ('graph [ node [ id 1 label "&#55296;" ] ]', "g", "half of a character"),
+        ('{"links": [[1, 2]]}', "g", "a link has neither 'source' nor 'from'"),
+        ('{"links": [{"source": {}, "target": 1}]}', "g", "an id must be text or a number"),
+        ('{"links": [{"source": NaN, "target": 1}]}', "g", "an id must be text or a number"),
+        ("*Vertices 3\n*Matrix\n0 1 0\n1 0 1\n", "g", "2 of its 3 rows"),
+        ("*Vertices 2\n1 a\n2 b\n1 2 5\n", "g", "line 4 lists vertex 1 again"),
+        ("*Vertices 2 3\n", "g", "3 of 2 vertices in the first mode"),
+        ("*Vertices 2\n*Edges\n1 2 NA\n", "g", "the weight 'NA'"),
+        ("*Vertices 2\n*Edges\n1 2 nan c Red\n", "g", "the weight 'nan'"),
+        (TNTP + "1 2 9 5;\n2 x 9 5;\n", "g", "the end 'x'"),
+        (MTX + "real general\n3 3 1\n1 2.5 7\n", "g", "line 3 has 2.5"),
+        (MTX + "real general\n3 3 1\n  1  2.5  7\n", "g", "line 3 has 2.5"),
+        (MTX + "pattern general\n3 3 1\n1\t2.5\n", "g", "line 3 has 2.5"),
+        (MTX + "real general\n3 3\n", "g", "not valid Matrix Market"),
+        ("a b 2\nb c 1_0\n", "g", "line 2: the weight is '1_0'"),
         (graphml("<hyperedge/>"), "g", "hyperedge"),
         (graphml('<edge source="a"/>'), "g", "<edge> elements has no target"),
         (gexf('<edge source="a" target="b" weight="x"/>'), "g", r"\('a', 'b'\) has the weight 'x'"),
@@ -212,7 +272,7 @@ def test_what_is_left_out_warns(read, text, words):
         ("<NUMBER OF ZONES> 2\nOrigin 1\n", "g.tntp", "_net.tntp"),
         *(
             (f"{MTX}real general\n2 2 1\n1 2 {odd}\n", "g", "line 3")
-            for odd in ("1.5+02", "1.5.2", "2kg")
+            for odd in ("1.5+02", "1.5.2", "2kg", "1e", "1e-", "1E5E5", "1e-2.5")
         ),
     ],
 )

@@ -206,6 +206,7 @@ def test_a_spreadsheet_gap_does_not_start_a_comment(read):
         (",P,Q,Total\nP,0,1,1\nQ,1,0,1\nTotal,1,1,2\n", "'Total' was read as a", "P Q Total"),
         (",P,Q,R\nP,0,7,3\nQ,7,0,5\nRr,3,5,0\n", "row 'Rr' and the column 'R'", "P Q R Rr"),
         (",P,Q\np,0,1\nq,1,0\n", "row 'p' and the column 'P'", "P Q p q"),
+        (",P,Q,R\nP,0,7,3\nQ,7,0,5\n", "column for 'R', but no row", "P Q R"),
     ],
 )
 def test_doubtful_names_in_a_matrix(read, text, words, ids):
@@ -283,6 +284,35 @@ def test_a_workbook_is_read_as_its_csv_would_be(workbook):
     matrix = [["City", *"PQR"], ["P", None, 7, 3], ["Q", 7, None, 5], ["R", 3, 5, None]]
     for format in None, "matrix":
         assert edges(gg.read(workbook(km=matrix), format=format)) == TRIANGLE
+
+
+def test_a_decimal_comma_applies_only_to_a_workbooks_text(workbook):
+    file = workbook(trips=[["From", "To", "km"], ["a", "b", 1.125], ["b", "c", "2,5"]])
+    assert edges(gg.read(file, decimal=",")) == {("a", "b"): 1.125, ("b", "c"): 2.5}
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "row", "column", "words"),
+    [
+        (3, 2000, 2**14, "line 2000 lacks an id"),
+        (2000, 2, 2**14, "16,384 columns, but only 4,001 values"),
+        (3, 2001, 3, "a row beyond Excel's last"),
+    ],
+)
+def test_a_stray_cell_does_not_fill_the_sheet(tmp_path, tune, n_rows, row, column, words):
+    book = pytest.importorskip("openpyxl").Workbook()
+    tune("io.workbooks.MAX_ROWS", 2000)
+    for number in range(n_rows):
+        book.active.append([number, number + 1])
+    book.active.cell(row, column, "note")
+    book.save(tmp_path / "g.xlsx")
+    with pytest.raises(ValueError, match=words):
+        gg.read(tmp_path / "g.xlsx")
+
+
+def test_text_that_is_named_as_a_workbook(read):
+    with pytest.raises(ValueError, match=r"not a workbook; .*\.csv"):
+        read("a,b\n", "g.xls")
 
 
 def test_choosing_a_sheet(workbook):

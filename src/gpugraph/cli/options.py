@@ -19,8 +19,7 @@ from gpugraph import Graph, ScanIndex, layout
 from gpugraph.algos.catalog import Algorithm
 from gpugraph.cli.printing import say
 from gpugraph.io import vertex_tables
-from gpugraph.io.scores import read_labels
-from gpugraph.io.vertex_tables import Found, TableFile, as_graph_ids
+from gpugraph.io.vertex_tables.table import Found, TableFile, as_graph_ids
 
 _PAIRS = ("origins", "destinations"), ("u", "v")  # the arguments for which --pairs can stand
 _ALL_BY_DEFAULT = "seeds", "starts"  # which the functions require
@@ -48,10 +47,6 @@ def _rows_with_repeats(graph: Graph, names: list[str]) -> np.ndarray:
 
 def _equal_shares(graph: Graph, names: list[str]) -> dict[int, int]:
     return dict.fromkeys(_rows(graph, names), 1)
-
-
-def _labels(graph: Graph, path: Path) -> np.ndarray:
-    return read_labels(path, graph.ids)
 
 
 def _vertices(help: str, flags: str = "", convert: Callable[[Graph, Any], Any] = _rows) -> Option:
@@ -109,7 +104,10 @@ OPTIONS = {
         "--demand --trips",
     ),
     "labels": Option(
-        "a table of id and label, such as leiden -o writes", Path, "CSV", convert=_labels
+        "a table of id and label, such as leiden -o writes",
+        Path,
+        "CSV",
+        read=vertex_tables.read_labels,
     ),
     "fixed": _table(
         "a table of id and a label that is known, and perhaps which column has it",
@@ -192,17 +190,16 @@ def check(given: Namespace) -> None:
 def files_named(given: Namespace) -> list[Path]:
     """The files that the flags name."""
     values = vars(given)
-    tables = [values[name][0] for name, one in OPTIONS.items() if one.read and values.get(name)]
-    files = values.get("labels"), values.get("pairs"), *values.get("layers", ()), *tables
-    return [Path(file) for file in files if file]
+    names = "pairs", *(name for name, option in OPTIONS.items() if option.read)
+    tables = [_table_file(values[name], given).path for name in names if values.get(name)]
+    return [*values.get("layers", ()), *tables]
 
 
 def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[str, Any]:
     """The arguments that the flags give, with rows in place of ids."""
 
-    def read(reader: Callable[[TableFile, np.ndarray], Found], path: str, *columns: str) -> Any:
-        file = TableFile(Path(path), columns, given.encoding, given.decimal)
-        content, remarks = reader(file, graph.ids)
+    def read(reader: Callable[[TableFile, np.ndarray], Found], value: Path | list[str]) -> Any:
+        content, remarks = reader(_table_file(value, given), graph.ids)
         for remark in remarks:
             say(remark)
         return content
@@ -214,7 +211,7 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
         if (value := getattr(given, name)) is None:
             continue
         if option.read:
-            arguments[name] = read(option.read, *value)
+            arguments[name] = read(option.read, value)
         else:
             arguments[name] = option.convert(graph, value) if option.convert else value
     if getattr(given, "pairs", None):
@@ -225,6 +222,13 @@ def arguments_for(algorithm: Algorithm, graph: Graph, given: Namespace) -> dict[
 
 def call(algorithm: Algorithm, graphs: list[Graph], arguments: Mapping[str, Any]) -> Any:
     return _function_of(algorithm)(graphs if algorithm.takes_layers else graphs[0], **arguments)
+
+
+def _table_file(value: Path | list[str], given: Namespace) -> TableFile:
+    """The table that a flag names: by its path, and perhaps then some of its columns."""
+    if isinstance(value, Path):
+        value = [str(value)]
+    return TableFile(Path(value[0]), value[1:], given.encoding, given.decimal)
 
 
 def _options_of(algorithm: Algorithm) -> dict[str, Option]:

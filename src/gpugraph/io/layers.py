@@ -20,7 +20,7 @@ def on_shared_rows(graphs: Sequence[Graph]) -> list[Graph]:
     if all(np.array_equal(ids, names[0]) for ids in names[1:]):
         return list(graphs)
     if any(ids.dtype == object for ids in names):  # one file may have 7 where another has "7"
-        names = [ids.astype(str).astype(object) for ids in names]
+        names = [np.fromiter(map(str, ids), object) for ids in names]
     ids, rows = number_by_id(names)
     return [_moved(graph, Ids(ids), own) for graph, own in zip(graphs, rows, strict=True)]
 

@@ -1,4 +1,4 @@
-"""Results as CSV, with a row for each vertex or edge: writing them, and reading labels back."""
+"""Writing results as CSV, with a line for each vertex, edge or pair."""
 
 from __future__ import annotations
 
@@ -14,12 +14,6 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from gpugraph.graph.ids import PLAIN_INTEGER
-from gpugraph.io.reading import Reading
-from gpugraph.io.source import contents
-from gpugraph.io.tables.records import Dialect, lines_of, records
-from gpugraph.io.tables.survey import delimiter_of, first_lines
-from gpugraph.io.text import as_utf8
 from gpugraph.runtime.libraries import writing_to
 
 Column: TypeAlias = "np.ndarray | np.flatiter[Any]"
@@ -28,7 +22,6 @@ BLOCK_LINES = 1 << 16  # written at a time, since Python's objects are many time
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-(\d*\.)?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # but not -5
 # Where a spreadsheet splits at these, the rest of an unquoted id would be a cell of its own.
 _SEPARATORS = re.compile(r"[;\t\r]")
-_MAX_LABEL_DIGITS = 18  # so that it fits an int64
 
 
 def write_scores(path: Path, columns: Mapping[str, Column]) -> None:
@@ -65,7 +58,7 @@ def write_csv(file: IO[bytes], columns: Mapping[str, Column]) -> None:
     has_separator = any(map(_SEPARATORS.search, itertools.chain(columns, texts)))
     quoting: Any = csv.QUOTE_NONNUMERIC if has_separator else csv.QUOTE_MINIMAL
     writer = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n", quoting=quoting)
-    writer.writerow(map(_as_text, columns))
+    writer.writerow(map(as_text, columns))
     for block in _blocks(columns):
         writer.writerows(zip(*map(_written, block), strict=True))
 
@@ -76,38 +69,14 @@ def _blocks(columns: Mapping[str, Column]) -> Iterator[list[np.ndarray]]:
 
 
 def _written(cells: np.ndarray) -> list[Any]:
-    return cells.tolist() if _holds_numbers(cells) else list(map(_as_text, cells.tolist()))
+    return cells.tolist() if _holds_numbers(cells) else list(map(as_text, cells.tolist()))
 
 
 def _holds_numbers(cells: np.ndarray) -> bool:
     return cells.dtype.kind in "iuf"
 
 
-def read_labels(path: Path, ids: np.ndarray) -> np.ndarray:
-    """The label of each id, from the first two columns of a table such as `write_scores` writes."""
-    reading = Reading(comments="")
-    try:
-        data = as_utf8(contents(path, None)[0], None)
-        head, _ = first_lines(data, reading)
-        dialect = Dialect(reading.delimiter or (delimiter_of(head) if head else ","), "")
-        label_of: dict[str, str] = {}
-        for line, (name, *rest) in records(lines_of(data, 0, 1), dialect):
-            label = rest[0] if rest else ""
-            if label and label_of.setdefault(name, label) != label:
-                raise ValueError(f"line {line} gives {name!r} a second label")
-        labels = [label_of.get(str(one), label_of.get(_as_text(one))) for one in ids.tolist()]
-        if None in labels:
-            raise ValueError(f"it has no label for {ids.item(labels.index(None))!r}")
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    are_numbers = all(
-        PLAIN_INTEGER.fullmatch(label) and len(label) <= _MAX_LABEL_DIGITS
-        for label in map(str, labels)
-    )
-    return np.array(labels, str).astype(int if are_numbers else str)
-
-
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """The value as text. An apostrophe keeps a spreadsheet from running it as a formula."""
     text = str(value)
     return f"'{text}" if _FORMULA.match(text) else text

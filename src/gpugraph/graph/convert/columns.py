@@ -251,9 +251,14 @@ def is_no_place(name: str) -> bool:
     return any(map(_NO_PLACE_WORD.fullmatch, _words(name)))
 
 
+def is_count(cell: str) -> bool:
+    """Whether a cell holds only digits, and few enough for an int64."""
+    return cell.isdecimal() and len(cell) < 19
+
+
 def counts_up(column: list[str]) -> bool:
     """Whether these are two or more whole numbers, each one more than the last."""
-    if len(column) < 2 or not (column[0].isdecimal() and len(column[0]) < 19):
+    if len(column) < 2 or not is_count(column[0]):
         return False
     return column == [str(int(column[0]) + k) for k in range(len(column))]
 

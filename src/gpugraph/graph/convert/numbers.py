@@ -20,10 +20,12 @@ def is_number(field: str) -> bool:
     return bool(field) and any(_value(field, mark) is not None for mark in ".,")
 
 
-def decimal_marks(fields: Iterable[str]) -> set[str]:
-    """The decimal marks that some field cannot be read without."""
-    fitting = ([mark for mark in ".," if _value(field, mark) is not None] for field in fields)
-    return {marks[0] for marks in fitting if len(marks) == 1}
+def likely_marks(fields: list[str], delimiter: str) -> set[str]:
+    """The decimal marks that a column's first fields point to. Semicolons go with commas."""
+    marks = _needed_marks(fields)
+    if not marks and delimiter == ";" and any("," in field for field in fields):
+        return {","}
+    return marks
 
 
 def to_weights(
@@ -37,17 +39,23 @@ def to_weights(
 
     Unless `decimal` says, 1,250 and 1.250 are fractions only if the `likely` marks allow.
     """
-    if decimal != "," and "," not in likely:
+    if decimal != "," and "," not in likely and "_" not in "".join(fields):
         with suppress(ValueError):
             if not np.isnan(weights := np.array(fields, object).astype(float)).any():
                 return weights
-    likely = (likely | decimal_marks(fields)) or {"."}
+    likely = (likely | _needed_marks(fields)) or {"."}
     return np.array(
         [
             _weight(field, line, decimal, likely, remedy)
             for field, line in zip(fields, lines, strict=True)
         ]
     )
+
+
+def _needed_marks(fields: Iterable[str]) -> set[str]:
+    """The decimal marks that some field cannot be read without."""
+    fitting = ([mark for mark in ".," if _value(field, mark) is not None] for field in fields)
+    return {marks[0] for marks in fitting if len(marks) == 1}
 
 
 def _weight(field: str, line: int, decimal: str | None, likely: set[str], remedy: str) -> float:

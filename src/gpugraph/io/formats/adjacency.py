@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey
-from gpugraph.io.tables.records import Dialect, lines_of, records
+from gpugraph.io.tables.records import Dialect, Record, lines_of, records
 from gpugraph.io.tables.spellings import ids_of
 from gpugraph.io.text import quoted_tuples
 
@@ -21,7 +21,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
     return listing_of("an adjacency list", lines)
 
 
-def listing_of(description: str, lines: Iterable[tuple[int, list[str]]]) -> Listing:
+def listing_of(description: str, lines: Iterable[Record]) -> Listing:
     """The edges on numbered lines that each hold a vertex and then its neighbours."""
     code_of: dict[str, int] = {}
     tails: list[int] = []

@@ -10,12 +10,12 @@ import numpy as np
 from gpugraph.graph.convert import columns, other_ends
 from gpugraph.graph.convert.columns import Sample
 from gpugraph.graph.convert.listing import Kind, Listing
-from gpugraph.graph.convert.numbers import decimal_marks, is_number
+from gpugraph.graph.convert.numbers import is_number, likely_marks
 from gpugraph.graph.ids import PLAIN_INTEGER
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey
 from gpugraph.io.tables.checks import check_rows
-from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
+from gpugraph.io.tables.records import SPACES, Dialect, Record, lines_of, records
 from gpugraph.io.tables.rows import read_rows
 from gpugraph.io.tables.spellings import ids_of
 from gpugraph.io.tables.survey import Line
@@ -53,6 +53,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
     is_konect = len(names) == 4 and any(_KONECT.match(line.text) for line in comments)
     n_candidates = 3 if is_konect and reading.weight is True else len(names)  # then comes a time
     weight = columns.find_weight(names[:n_candidates], ends, sample, reading)
+    first_weights = [] if weight is None else [row[weight] for row in sample]
     first_edge_line, _ = first_records[1 if has_header else 0]
     first = next((line for line in head if line.number >= first_edge_line), head[-1])
     table = Table(
@@ -63,7 +64,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
         ends=ends,
         weight=weight,
         decimal=reading.decimal,
-        likely_decimals=_likely_decimals(sample, weight, dialect),
+        likely_decimals=likely_marks(first_weights, dialect.delimiter),
         has_integer_ids=all(PLAIN_INTEGER.fullmatch(row[at]) for row in sample for at in ends),
     )
 
@@ -97,17 +98,6 @@ def _arrow_kind(
     return _ARROWS.get(middles.pop()) if len(middles) == 1 else None
 
 
-def _likely_decimals(sample: Sample, weight: int | None, dialect: Dialect) -> set[str]:
-    """The decimal marks that the first weights point to. Semicolons go with decimal commas."""
-    if weight is None:
-        return set()
-    weights = [row[weight] for row in sample]
-    marks = decimal_marks(weights)
-    if not marks and dialect.delimiter == ";" and any("," in field for field in weights):
-        return {","}
-    return marks
-
-
 def _dictionaries_to_weights(data: bytes) -> bytes:
     """The text with a weight for each dictionary that networkx.write_edgelist ends a line with."""
     if b"}" not in data and b"\n" in data[:65536]:
@@ -124,7 +114,7 @@ def _dictionaries_to_weights(data: bytes) -> bytes:
 
 
 def _names_and_sample(
-    first_records: list[tuple[int, list[str]]],
+    first_records: list[Record],
     comments: list[Line],
     dialect: Dialect,
     reading: Reading,

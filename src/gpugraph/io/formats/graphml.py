@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from gpugraph.graph.convert.listing import Listing
 from gpugraph.io import xml
-from gpugraph.io.attributed import Attributes, Edge, Network
+from gpugraph.io.attributed import Attributes, Edge, Network, truth
 from gpugraph.io.reading import Reading
 
 
@@ -19,18 +19,18 @@ def parse(data: bytes, reading: Reading) -> Listing:
     if top.find(".//hyperedge") is not None:
         raise ValueError("it has a hyperedge, but an edge must have two ends")
     keys = {key.get("id"): key for key in root.findall("key")}
-    node_defaults, edge_defaults = _defaults(keys, "node"), _defaults(keys, "edge")
-    network = Network("GraphML", top.get("edgedefault") == "directed")
+    network = Network("GraphML", xml.says_directed(top, "edgedefault", False))
+    network.node_defaults = _defaults(keys, "node")
+    network.edge_defaults = _defaults(keys, "edge")
     for graph in top.iter("graph"):
         for node in graph.findall("node"):
-            known = network.nodes.setdefault(xml.required(node, "id"), dict(node_defaults))
-            known |= _attributes(node, keys)
-        usual = graph.get("edgedefault", top.get("edgedefault")) == "directed"
+            network.nodes.append((xml.required(node, "id"), _attributes(node, keys)))
+        usual = xml.says_directed(graph, "edgedefault", network.is_directed)
         for edge in graph.findall("edge"):
             ends = xml.required(edge, "source"), xml.required(edge, "target")
-            stated = xml.typed(edge.get("directed"), "boolean")
-            is_directed = stated if isinstance(stated, bool) else usual
-            network.edges.append(Edge(*ends, is_directed, edge_defaults | _attributes(edge, keys)))
+            is_directed = truth("directed", edge.get("directed") or usual)
+            network.edges.append(Edge(*ends, is_directed, _attributes(edge, keys)))
+    network.note_unread_edges(xml.count_edges(root), reading)
     return network.listing(reading)
 
 

@@ -71,9 +71,13 @@ def _names(matrix: Matrix, reading: Reading) -> tuple[list[str], list[str]]:
 
 
 def _check_names(rows: list[str], columns: list[str], reading: Reading) -> None:
-    """Add a doubt for a spreadsheet's totals, or for a vertex that seems to be spelt two ways."""
+    """Add a doubt for a spreadsheet's totals, for missing rows, or for a name spelt two ways."""
     if total := next(filter(_TOTAL.fullmatch, (rows[-1], columns[-1])), None):
         reading.doubts.append(f"{total!r} was read as a vertex; if it holds totals, remove it")
+    if len(rows) < len(columns) and rows == columns[: len(rows)]:
+        reading.doubts.append(
+            f"it has a column for {columns[len(rows)]!r}, but no row; is the file cut short?"
+        )
     if len(rows) != len(columns) or set(rows) == set(columns):
         return
     pairs = list(zip(rows, columns, strict=True))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Hashable
 from typing import Any
 
 from gpugraph.graph.convert.listing import Listing
-from gpugraph.io.attributed import Attributes, Edge, Network
+from gpugraph.io.attributed import Attributes, Edge, Network, truth
 from gpugraph.io.reading import Reading
 from gpugraph.runtime.libraries import failing_as
 
@@ -17,10 +18,10 @@ _WRAPPERS = "data", "attributes"  # round a node's or an edge's fields
 def parse(data: bytes, reading: Reading) -> Listing:
     with failing_as("it is not valid JSON"):
         document = json.loads(data)
-    nodes, links = _nodes_and_links(document)
+    nodes, links = (list(map(_fields, items)) for items in _nodes_and_links(document))
     with failing_as("it is not a node-link graph"):
-        network = _network(document, list(map(_fields, nodes)), list(map(_fields, links)))
-    has_ids = not nodes or "id" in _fields(nodes[0]) or "key" in _fields(nodes[0])
+        network = _network(document, nodes, links, reading)
+    has_ids = not nodes or "id" in nodes[0] or "key" in nodes[0]
     # D3's examples call the weight "value".
     return network.listing(reading, "id" if has_ids else "name", ("weight", "value"))
 
@@ -38,34 +39,47 @@ def _nodes_and_links(document: Any) -> tuple[list[Any], list[Any]]:
     )
 
 
-def _network(document: Attributes, nodes: list[Attributes], links: list[Attributes]) -> Network:
-    facts = _fields(document.get("graph")) | _fields(document.get("options")) | document
-    is_directed = bool(facts.get("directed", facts.get("type") in ("directed", "mixed")))
-    network = Network("node-link JSON", is_directed)
-    ids = [_hashable(node.get("id", node.get("key", at))) for at, node in enumerate(nodes)]
-    network.nodes = dict(zip(ids, nodes, strict=True))
-    ends = [
-        _hashable(link.pop(other if other in link and usual not in link else usual))
-        for link in links
-        for usual, other in (("source", "from"), ("target", "to"))
-    ]
-    id_of = _id_of_each_end(set(ends), ids, nodes)
-    for source, target, link in zip(ends[::2], ends[1::2], links, strict=True):
-        own_direction = is_directed and not link.pop("undirected", False)
+def _network(
+    document: Attributes, nodes: list[Attributes], links: list[Attributes], reading: Reading
+) -> Network:
+    facts = _fields(document.get("graph")) | _fields(document.get("options")) | _fields(document)
+    is_of_directed_type = facts.get("type") in ("directed", "mixed")  # graphology's
+    is_directed = truth("directed", facts.get("directed", is_of_directed_type))
+    ids = [_as_id(node.get("id", node.get("key", at))) for at, node in enumerate(nodes)]
+    network = Network("node-link JSON", is_directed, list(zip(ids, nodes, strict=True)))
+    pairs = [(_pop_end(link, "source", "from"), _pop_end(link, "target", "to")) for link in links]
+    id_of = _id_of_each_end({end for pair in pairs for end in pair}, ids, nodes, reading)
+    for (source, target), link in zip(pairs, links, strict=True):
+        own_direction = is_directed and not truth("undirected", link.pop("undirected", False))
         network.edges.append(Edge(id_of[source], id_of[target], own_direction, link))
     return network
 
 
+def _pop_end(link: Attributes, usual: str, other: str) -> Hashable:
+    """Take one end out of the link's fields, where it has either of these names."""
+    if usual not in link and other not in link:
+        raise ValueError(f"a link has neither {usual!r} nor {other!r}")
+    return _as_id(link.pop(usual if usual in link else other))
+
+
 def _id_of_each_end(
-    ends: set[Hashable], ids: list[Hashable], nodes: list[Attributes]
+    ends: set[Hashable], ids: list[Hashable], nodes: list[Attributes], reading: Reading
 ) -> dict[Hashable, Hashable]:
     """Links give their ends by id; or else, as in D3, by name or by place in the list of nodes."""
-    names = [_hashable(node.get("name")) for node in nodes]
-    for keys in ids or list(ends), list(map(str, ids)), names, list(range(len(ids))):
-        id_of = dict(zip(keys, ids or keys, strict=True))
-        if ends <= id_of.keys() and len(id_of) == len(set(ids or keys)):
-            return id_of
-    stranger = min(ends - set(ids), key=str)
+    strangers = ends - set(ids)
+    if not (ids and strangers):
+        return {end: end for end in ends}
+    stranger = min(strangers, key=str)
+    names = [node.get("name") for node in nodes]
+    for keys, way in (ids, "id"), (names, "name"), (range(len(ids)), "place in the list"):
+        id_of = dict(zip(map(str, keys), ids, strict=True))
+        if len(id_of) == len(set(ids)) and all(str(end) in id_of for end in ends):
+            if any(id_of[str(end)] != end for end in ends - strangers):
+                reading.doubts.append(
+                    f"the end {stranger!r} is no node's id, so all links were taken to give their "
+                    f"ends by {way}; if they give ids, correct that one"
+                )
+            return {end: id_of[str(end)] for end in ends}
     raise ValueError(f"a link has the end {stranger!r}, which is not among the nodes")
 
 
@@ -78,6 +92,9 @@ def _fields(item: Any) -> Attributes:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _hashable(value: Any) -> Hashable:
-    """NetworkX writes a tuple as a list."""
-    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+def _as_id(value: Any) -> Hashable:
+    if isinstance(value, list):  # as NetworkX writes a tuple
+        return tuple(map(_as_id, value))
+    if isinstance(value, dict) or (isinstance(value, float) and math.isnan(value)):
+        raise ValueError(f"an id must be text or a number, not {value!r}")
+    return value

@@ -9,7 +9,7 @@ from gpugraph.graph.convert.listing import Listing
 from gpugraph.io.limits import check_declared_vertices
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables.records import SPACES, Dialect
-from gpugraph.io.tables.rows import read_rows
+from gpugraph.io.tables.rows import Rows, read_rows
 from gpugraph.io.tables.table import Table
 from gpugraph.io.text import line_at, with_line_feeds
 
@@ -20,10 +20,8 @@ def parse(data: bytes, reading: Reading) -> Listing:
     data = with_line_feeds(data).replace(b";", b" ")
     first = re.search(rb"(?m)^[ \t]*+[^<~\s].*", data)
     above = data[: first.start() if first else None].decode()
-    n, m = (
-        re.search(rf"(?i)<NUMBER OF {what}>\s*(\d{{1,18}})", above) for what in ("NODES", "LINKS")
-    )
-    if not (first and n and m):
+    n, m = _declared("NODES", above), _declared("LINKS", above)
+    if first is None or n is None or m is None:
         raise ValueError(
             "it is not a TNTP network, which gives <NUMBER OF NODES>, <NUMBER OF LINKS> and then "
             "the links; that is the file whose name ends in _net.tntp"
@@ -41,14 +39,36 @@ def parse(data: bytes, reading: Reading) -> Listing:
         likely_decimals=set(),
         has_integer_ids=True,
     )
-    ids, tails, heads, weights, _ = read_rows(data, table)
-    if len(tails) != int(m[1]):
-        reading.doubts.append(f"it declares {m[1]} links, but has {len(tails)}; is it cut short?")
-    if ids.dtype != object and ids[0] >= 1 and ids[-1] <= int(n[1]):  # the others are isolated
-        check_declared_vertices(int(n[1]), len(tails))
-        ids, tails, heads = np.arange(1, int(n[1]) + 1), ids[tails] - 1, ids[heads] - 1
+    rows = read_rows(data, table)
+    _check_rows(rows, m, reading)
+    ids, tails, heads, weights, _ = rows
+    if ids[0] >= 1 and ids[-1] <= n:  # the others are isolated
+        check_declared_vertices(n, len(tails))
+        ids, tails, heads = np.arange(1, n + 1), ids[tails] - 1, ids[heads] - 1
+    elif len(ids) != n:
+        reading.doubts.append(
+            f"it declares {n:,} nodes, but its links have {len(ids):,}, from {ids[0]} to {ids[-1]}"
+        )
     listing = Listing("TNTP", "directed", ids, tails, heads, weights, duplicates="min")
     return columns.described(listing, names, table.ends, weight)
+
+
+def _declared(what: str, above: str) -> int | None:
+    found = re.search(rf"(?i)<NUMBER OF {what}>\s*(\d{{1,18}})", above)
+    return int(found[1]) if found else None
+
+
+def _check_rows(rows: Rows, m: int, reading: Reading) -> None:
+    """Raise unless the ids are numbers, and add a doubt if links or fields are missing."""
+    if rows.ids.dtype == object:
+        odd = next((name for name in rows.ids if not columns.is_count(name)), rows.ids[0])
+        raise ValueError(
+            f"a link has the end {odd!r}, but TNTP numbers its nodes 1, 2, 3 and so on"
+        )
+    if len(rows.tails) != m:
+        reading.doubts.append(f"it declares {m} links, but has {len(rows.tails)}; is it cut short?")
+    for line in rows.remarks.short_lines[:1]:
+        reading.doubts.append(f"line {line} has fewer fields than the first link; is one missing?")
 
 
 def _names(above: str, width: int) -> list[str]:

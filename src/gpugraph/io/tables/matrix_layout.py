@@ -9,10 +9,9 @@ from typing import NamedTuple
 from gpugraph.graph.convert.columns import MISSING, counts_up, is_name
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey
-from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
+from gpugraph.io.tables.records import SPACES, Dialect, Record, lines_of, records
 
 Row = list[str]
-Record = tuple[int, Row]  # a line's number and its fields
 
 
 class Matrix(NamedTuple):
@@ -91,10 +90,13 @@ def _without_margins(rows: list[Row]) -> list[Row]:
     In a matrix without names, an empty column is a vertex until there are more columns than rows.
     """
     has_names = any(map(is_name, [*rows[0], *(row[0] for row in rows)]))
-    for side, rest in (0, slice(1, None)), (-1, slice(-1)):
-        while (has_names or len(rows[0]) > len(rows)) and not any(row[side] for row in rows):
-            rows = [row[rest] for row in rows]
-    return rows
+    n_kept = 1 if has_names else len(rows)
+    start, end = 0, len(rows[0])
+    while end - start > n_kept and not any(row[start] for row in rows):
+        start += 1
+    while end - start > n_kept and not any(row[end - 1] for row in rows):
+        end -= 1
+    return [row[start:end] for row in rows]
 
 
 def _has_header(rows: list[Row], reading: Reading) -> bool:
@@ -129,7 +131,8 @@ def _with_names_first(rows: list[Row], reading: Reading) -> list[Row]:
     """If a column of text repeats the header's names, the rows with it first and no other text."""
     header, *body = rows
     texts = [at for at in range(len(header)) if all(is_name(row[at]) for row in body)]
-    name_at = next((at for at in texts if {row[at] for row in body} <= set(header)), None)
+    names = set(header)
+    name_at = next((at for at in texts if {row[at] for row in body} <= names), None)
     if name_at is None or texts == [0] or len(body) < 2:
         return rows
     if unread := [repr(header[at]) for at in texts if at != name_at]:

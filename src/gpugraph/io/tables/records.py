@@ -15,6 +15,7 @@ _AFTER_NUMBERS = re.compile(r"([-+\d.eE,;\t ]*\d)[ \t]++#(?: .*)?")
 _AFTER_WORDS = re.compile(r"[ \t]# ")
 
 Lines = Iterable[tuple[int, str]]  # numbered, and each ending in a line feed
+Record = tuple[int, list[str]]  # a line's number and its fields
 
 
 class Dialect(NamedTuple):
@@ -42,7 +43,7 @@ def records(
     dialect: Dialect,
     comments: list[tuple[int, str]] | None = None,
     multiline: bool = True,
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[Record]:
     """The line number and the fields of each row that is not blank.
 
     Comment lines are appended to `comments`. If `multiline`, a quoted field may span lines.

@@ -1,32 +1,29 @@
-"""Tables about a graph's vertices: pairs of them, trips between them, and their values and labels.
+"""A table that refers to a graph's vertices: which of its columns hold what.
 
 Since the graph's ids are known, they tell a header from a row, and which column holds the ids.
 """
 
 from __future__ import annotations
 
-import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from gpugraph.graph.convert import columns
-from gpugraph.graph.convert.numbers import decimal_marks, is_number, to_weights
+from gpugraph.graph.convert.numbers import is_number, likely_marks, to_weights
 from gpugraph.io import workbooks
 from gpugraph.io.reading import Reading
 from gpugraph.io.source import contents
-from gpugraph.io.tables.records import Dialect, lines_of, records
+from gpugraph.io.tables.records import Dialect, Record, lines_of, records
 from gpugraph.io.tables.survey import delimiter_of, first_lines
 from gpugraph.io.text import as_utf8
 
 _UNKNOWN = -1  # the row of an id that the graph lacks
-_SMALL_INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")  # so that it fits an int32
+_INTEGER = re.compile(r"-?\d{1,30}")  # no array holds a longer one
 _ID_NAME = re.compile(r"(nearest)?(node|vertex)(id)?|(osm)?id")
 
 
@@ -38,6 +35,9 @@ class TableFile(NamedTuple):
     encoding: str | None = None  # in case it is not UTF-8
     decimal: str | None = None
 
+    def warnings(self, doubts: list[str]) -> list[str]:
+        return [f"warning: {self.path}: {doubt}" for doubt in doubts]
+
 
 class Found(NamedTuple):
     """What a table holds, and what to tell the user about it."""
@@ -46,128 +46,36 @@ class Found(NamedTuple):
     remarks: list[str]
 
 
-class KnownLabels(NamedTuple):
-    labels: np.ndarray  # an integer for each row, or -1
-    names: list[str] | None  # of those integers, unless the table had the integers themselves
-
-
 def as_graph_ids(ids: np.ndarray, names: list[str]) -> list[Any]:
     """Ids that are written as text, in the type that the graph's `ids` have."""
     if ids.dtype.kind in "iu":
         whole = (name.removesuffix(".0") for name in names)
-        return [int(name) if name.removeprefix("-").isdecimal() else name for name in whole]
+        return [int(name) if _INTEGER.fullmatch(name) else name for name in whole]
     by_text = {str(one).removesuffix(".0"): one for one in ids.tolist() if not isinstance(one, str)}
     return [by_text.get(name.removesuffix(".0"), name) for name in names]
 
 
-def read_pairs(file: TableFile, ids: np.ndarray) -> Found:
-    """The rows of the origins and of the destinations, in the table's order."""
-    with _blaming(file):
-        table = _Table(file, ids, n_keys=2)
-        ends = table.end_columns()
-        origins, destinations = map(table.rows, ends)
-        if unknown := table.unknown_ids(ends, (origins, destinations)):
-            raise ValueError(f"{unknown}, which is not among the graph's ids")
-    return table.found((origins, destinations), f"ends from {table.titles(ends)}")
+def records_in(file: TableFile, doubts: list[str]) -> tuple[str, list[Record]]:
+    """The table's delimiter, and its lines. Any doubts are appended to `doubts`."""
+    reading = Reading(comments="", decimal=file.decimal)  # an id may start with any character
+    data, suffix = contents(file.path, None)
+    if suffix in workbooks.SUFFIXES:
+        data, sheet, sheets = workbooks.as_csv(data, reading)
+        if len(sheets) > 1:
+            doubts.append(f"of its sheets, only {sheet!r} was read")
+    try:  # the encoding may be meant for the graph's file alone, since `-o` writes UTF-8
+        data = as_utf8(data, None)
+    except ValueError:
+        data = as_utf8(data, file.encoding)
+    head, _ = first_lines(data, reading)
+    if not head:
+        return ",", []
+    delimiter = reading.delimiter or delimiter_of(head[::-1])  # the first line may be a title
+    lines = lines_of(data, head[0].start, head[0].number)
+    return delimiter, list(records(lines, Dialect(delimiter, "")))
 
 
-def read_trips(file: TableFile, ids: np.ndarray) -> Found:
-    """The trips as a sparse matrix, from a list of pairs or from a matrix that names its vertices.
-
-    Without a column of numbers, each line is one trip. Repeats add up.
-    """
-    with _blaming(file):
-        table = _Table(file, ids, n_keys=2)
-        if not file.columns and table.is_matrix():
-            table.unpivot()
-        ends = table.end_columns()
-        counts = table.number_columns(ends, at_most_one=True)
-        trips = table.amounts(counts[0]) if counts else np.ones(len(table.lines))
-        (origins, destinations), is_kept = table.known_rows(ends)
-    places = origins.astype(np.int32), destinations.astype(np.int32)
-    demand = sp.csr_array((trips[is_kept], places), shape=(len(ids), len(ids)))
-    counted = f"trips from {table.titles(counts)}" if counts else "one trip each"
-    return table.found(demand, f"ends from {table.titles(ends)}, {counted}")
-
-
-def read_weights(file: TableFile, ids: np.ndarray) -> Found:
-    """As `read_values`, but one array, in which no number is negative."""
-    values, remarks = _read_values(file, ids, are_weights=True)
-    (weights,) = values.values()
-    return Found(weights, remarks)
-
-
-def read_values(file: TableFile, ids: np.ndarray) -> Found:
-    """For each column of numbers, its name and each row's sum. A vertex with no line has 0."""
-    return _read_values(file, ids, are_weights=False)
-
-
-def read_positions(file: TableFile, ids: np.ndarray) -> Found:
-    """An x and a y for each row. Every vertex must have one line."""
-    with _blaming(file):
-        table = _Table(file, ids, n_keys=1)
-        keys = (table.id_column(),)
-        if len(chosen := table.number_columns(keys, at_most_one=False)) != 2:
-            raise ValueError(
-                f"it must have two columns of numbers, not {len(chosen)}; name x and y after the "
-                "file's name"
-            )
-        (rows,), is_kept = table.known_rows(keys)
-        counts = np.bincount(rows, minlength=len(ids))
-        for row in np.flatnonzero(counts != 1)[:1]:
-            raise ValueError(f"it has {counts[row]} lines for {ids.item(row)!r}, and must have one")
-        positions = np.column_stack([table.numbers(at) for at in chosen])[is_kept][rows.argsort()]
-    return table.found(
-        positions, f"ids from {table.titles(keys)}, x and y from {table.titles(chosen)}"
-    )
-
-
-def read_known_labels(file: TableFile, ids: np.ndarray) -> Found:
-    """The `KnownLabels`. A vertex has none if it has no line, a blank or -1."""
-    with _blaming(file):
-        table = _Table(file, ids, n_keys=1)
-        keys = (table.id_column(),)
-        chosen = table.label_column(keys)
-        (rows,), is_kept = table.known_rows(keys)
-        lines = itertools.compress(zip(table.lines, table.texts(chosen), strict=True), is_kept)
-        label_of: dict[int, str] = {}
-        for row, (line, text) in zip(rows.tolist(), lines, strict=True):
-            label = text.removesuffix(".0") if is_number(text) else text
-            if label not in ("", "-1") and label_of.setdefault(row, label) != label:
-                raise ValueError(f"line {line} gives {ids.item(row)!r} a second label")
-    names, numbers = np.unique(list(label_of.values()), return_inverse=True)
-    are_numbers = all(map(_SMALL_INTEGER.fullmatch, names))
-    labels = np.full(len(ids), -1)
-    labels[list(label_of)] = names.astype(int)[numbers] if are_numbers else numbers
-    about = f"ids from {table.titles(keys)}, labels from {table.titles([chosen])}"
-    return table.found(KnownLabels(labels, None if are_numbers else names.tolist()), about)
-
-
-def _read_values(file: TableFile, ids: np.ndarray, are_weights: bool) -> Found:
-    with _blaming(file):
-        table = _Table(file, ids, n_keys=1)
-        keys = (table.id_column(),)
-        if not (chosen := table.number_columns(keys, at_most_one=are_weights)):
-            raise ValueError("it has no column of numbers beside the ids")
-        numbers = list(map(table.amounts if are_weights else table.numbers, chosen))
-        (rows,), is_kept = table.known_rows(keys)
-        names = [table.names[at] or f"column_{at}" for at in chosen]
-        if len({"id", *names}) <= len(names):
-            raise ValueError(f"two of the columns {['id', *names]} have one name; change one")
-    sums = (np.bincount(rows, column[is_kept], len(ids)) for column in numbers)
-    about = f"ids from {table.titles(keys)}, numbers from {table.titles(chosen)}"
-    return table.found(dict(zip(names, sums, strict=True)), about)
-
-
-@contextmanager
-def _blaming(file: TableFile) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{file.path}: {error}") from None
-
-
-class _Table:
+class VertexTable:
     """A table's cells as text. Its `n_keys` columns of ids come first, unless a header says."""
 
     def __init__(self, file: TableFile, ids: np.ndarray, n_keys: int) -> None:
@@ -175,7 +83,7 @@ class _Table:
         self._ids = ids
         self._row_by_id = {one: row for row, one in enumerate(ids.tolist())}
         self._doubts: list[str] = []
-        self._delimiter, body = self._records()
+        self._delimiter, body = records_in(file, self._doubts)
         while body and not any(body[0][1][1:]) and not self._has_ids(body[0][1][:1]):
             del body[0]  # a title
         first = body[0][1] if body else []
@@ -194,9 +102,8 @@ class _Table:
         ]
 
     def found(self, content: Any, about: str) -> Found:
-        path = self._file.path
-        doubts = [f"warning: {path}: {doubt}" for doubt in self._doubts]
-        return Found(content, [*doubts, f"read {path}: {about}"])
+        remarks = [*self._file.warnings(self._doubts), f"read {self._file.path}: {about}"]
+        return Found(content, remarks)
 
     def titles(self, chosen: Sequence[int]) -> str:
         return " and ".join(columns.title(self.names, at) for at in chosen)
@@ -272,9 +179,7 @@ class _Table:
 
     def numbers(self, at: int) -> np.ndarray:
         cells = self._cells[at]
-        marks = decimal_marks(cells[: columns.SAMPLE_LINES])
-        if not marks and self._delimiter == ";" and any("," in cell for cell in cells):
-            marks = {","}
+        marks = likely_marks(cells[: columns.SAMPLE_LINES], self._delimiter)
         remedy = f"write a number in {self.titles([at])}"
         numbers = to_weights(cells, self.lines, self._file.decimal, marks, remedy)
         self._refuse(np.isinf(numbers), at, "finite")
@@ -306,25 +211,6 @@ class _Table:
         self.lines = list(lines)
         self._cells = list(map(list, cells))
         self.names = ["row name", "column name", "cell"]
-
-    def _records(self) -> tuple[str, list[tuple[int, list[str]]]]:
-        """The delimiter, and each line's number and fields."""
-        reading = Reading(comments="")  # an id may start with any character
-        data, suffix = contents(self._file.path, None)
-        if suffix in workbooks.SUFFIXES:
-            data, sheet, sheets = workbooks.as_csv(data, reading)
-            if len(sheets) > 1:
-                self._doubts.append(f"of its sheets, only {sheet!r} was read")
-        try:
-            data = as_utf8(data, None)
-        except ValueError:
-            data = as_utf8(data, self._file.encoding)
-        head, _ = first_lines(data, reading)
-        if not head:
-            return ",", []
-        delimiter = reading.delimiter or delimiter_of(head[::-1])  # the first line may be a title
-        lines = lines_of(data, head[0].start, head[0].number)
-        return delimiter, list(records(lines, Dialect(delimiter, "")))
 
     def _named_columns(self) -> list[int]:
         picked = (columns.pick(self.names, "column", name) for name in self._file.columns)
