@@ -34,6 +34,9 @@ def test_a_thin_search_from_one_source_moves_to_the_host(name, gpu, caplog):
     assert_alike(gg.bfs(graph, 0), scipy_distances(matrix, False, sources=0).astype(np.int32))
     assert_alike(gg.predecessors(graph, 0), gg.predecessors(matrix, 0, device="cpu"))
     assert_alike(gg.distances(graph, [0])[0], apart.astype(np.float32))
+    caplog.clear()
+    assert gg.diameter(graph) == gg.diameter(matrix, device="cpu")
+    assert HANDED_OVER in caplog.text
 
 
 @pytest.mark.parametrize(

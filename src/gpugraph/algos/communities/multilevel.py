@@ -50,11 +50,13 @@ SHRINKAGE = 2 / 3
 COSTLY_SHRINKAGE = 1 / 2  # instead, for a large and dense level, where another look gains least
 LARGE_LEVEL = 1 << 20  # entries
 MIN_SCRATCH_ENTRIES = 1 << 18  # for contraction, which otherwise takes as many as the graph has
-# A second run spares a small graph an unlucky first. Three more would add under 0.001 to its score.
-# The limits on the runs' entries and levels, in all, bound the time.
-MAX_RUNS = 2
+# More runs find better communities. The limits on their entries and levels, in all, bound the time.
+MAX_RUNS = 5
 MAX_ENTRIES_IN_RUNS = 1 << 20
-MAX_LEVELS_IN_RUNS = 16
+# However small it is, a level takes a GPU over a millisecond. So a tiny graph, whose answer is
+# expected at once, gets the fewest, and one more for each VERTICES_PER_LEVEL.
+MIN_LEVELS_IN_RUNS, MAX_LEVELS_IN_RUNS = 12, 20
+VERTICES_PER_LEVEL = 512
 
 
 class Hierarchy(NamedTuple):
@@ -83,12 +85,13 @@ class Optimizer:
     bar: Progress
 
     def best_run(self, initial: np.ndarray | None) -> Hierarchy:
-        """The best of the runs. They differ most on small graphs, where several cost little."""
+        """The best of a few runs. They differ most on small graphs, where several cost little."""
         baseline = self.objective.score_singletons().score
         best = self._run(initial, baseline)
         finest = self.objective.graph.exact
         runs_by_size = MAX_ENTRIES_IN_RUNS // max(finest.m, finest.n)
-        runs_by_depth = MAX_LEVELS_IN_RUNS // (len(best.groupings) + 1)
+        levels = min(MIN_LEVELS_IN_RUNS + finest.n // VERTICES_PER_LEVEL, MAX_LEVELS_IN_RUNS)
+        runs_by_depth = levels // (len(best.groupings) + 1)
         for _ in range(min(MAX_RUNS, runs_by_size, runs_by_depth) - 1):
             run = self._run(initial, baseline)
             best = max(best, run, key=lambda run: run.communities.score)

@@ -38,8 +38,9 @@ def numbered(gpu: Gpu, first_rows: Array) -> Array:
 
 @kernel(max_registers=32)
 def _number(first_rows: Array, bits: Array, before: Array, labels: Array, shared: Shared) -> None:
-    for vertex in each(len(bits) * WARP):
-        word = ballot(vertex < len(first_rows) and first_rows[vertex] == vertex)
+    for place in each(len(bits) * WARP):
+        vertex = u32(place)
+        word = ballot(vertex < len(first_rows) and u32(first_rows[vertex]) == vertex)
         if lane() == 0:
             bits[vertex // WARP] = word
             before[vertex // WARP] = cuda.popc(word)
