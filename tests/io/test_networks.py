@@ -4,6 +4,7 @@ import json
 
 import igraph
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -147,6 +148,13 @@ def test_a_mixture_is_directed(read, text):
 )
 def test_directions_however_they_are_spelt(read, text, directed):
     assert read(text).directed == directed
+
+
+def test_numpys_false_is_false(read, tmp_path):
+    arcs = "*Vertices 2\n*Matrix\n0 1\n0 0\n"
+    read(arcs).save(tmp_path / "saved")
+    assert not read(MTX + "pattern general\n2 2 1\n1 2\n", directed=np.False_).directed
+    assert not gg.read(tmp_path / "saved", directed=np.False_, device="cpu").directed
 
 
 def test_an_undirected_file_read_as_directed_has_both_arcs(read):

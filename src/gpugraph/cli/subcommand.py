@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from gpugraph.algos.catalog import GRAPH_CHOICES, Algorithm, Command
-from gpugraph.cli import options, reading
+from gpugraph.cli import arguments, reading
 from gpugraph.cli.printing import print_table, say
 from gpugraph.cli.reading import STANDARD_STREAM
 from gpugraph.cli.results import PRESENTATIONS, header_of, table_of
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser, algorithm: Algorithm, command: Command
     add("-o", "--output", type=Path, metavar="CSV", help=everything)
     if "top" not in algorithm.parameters:
         add("--top", type=int, metavar="N", help=f"print N lines (without -o: {_DEFAULT_TOP})")
-    options.add_options(parser, algorithm, command.help)
+    arguments.add_flags(parser, algorithm, command.help)
     reading.add_options(parser)
     _add_running_options(parser)
 
@@ -53,9 +53,9 @@ def run(algorithm: Algorithm, command: Command, given: Namespace) -> None:
     ranks = comm.current()
     if given.top is not None and given.top < 1:
         raise ValueError(f"--top {given.top} must be at least 1")
-    options.check(given)
+    arguments.check(given)
     if given.output not in (None, STANDARD_STREAM) and ranks.rank == 0:
-        _check_output(given.output, given.file, *options.files_named(given))
+        _check_output(given.output, given.file, *arguments.files_named(given))
     devices = given.device and given.device.split(",")
     placement = Placement(devices, given.memory, ranks, given.partition, given.balance)
     files = [given.file, *getattr(given, "layers", ())]
@@ -63,14 +63,14 @@ def run(algorithm: Algorithm, command: Command, given: Namespace) -> None:
     layers = on_shared_rows(graphs)
     del graphs
     graph = layers[0]
-    arguments = options.arguments_for(algorithm, graph, given)
-    result = options.call(algorithm, layers, arguments)
+    keywords = arguments.from_flags(algorithm, graph, given)
+    result = arguments.call(algorithm, layers, keywords)
     if ranks.rank != 0:
         return
     presentation = PRESENTATIONS[command.result]
-    table = table_of(command, graph, result, arguments)
+    table = table_of(command, graph, result, keywords)
     n_printed = given.top
-    if "top" in arguments:  # it then counts for each source, and the first sources are printed
+    if "top" in keywords:  # it then counts for each source, and the first sources are printed
         n_printed = None if given.output else result[:_DEFAULT_TOP].nnz
     _output(table, command, given.output, n_printed)
     sys.stdout.flush()  # after a closed pipe, nothing more is said

@@ -31,6 +31,12 @@ def check_flag(name: str, value: Any, optional: bool = False) -> None:
         raise TypeError(f"{name}={value!r} must be {choices}")
 
 
+def checked_optional_flag(name: str, value: Any) -> bool | None:
+    """The flag as Python's own, so that `is False` also holds for NumPy's."""
+    check_flag(name, value, optional=True)
+    return None if value is None else bool(value)
+
+
 def check_progress(progress: Any) -> None:
     check_flag("progress", progress, optional=True)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gpugraph.graph.arguments import check_duplicates, check_flag
+from gpugraph.graph.arguments import check_duplicates, checked_optional_flag
 from gpugraph.graph.convert import gpu_edges, matrices, tensors
 from gpugraph.graph.convert.edge_lists import checked_edges, two_rows
 from gpugraph.graph.convert.listing import Listing
@@ -21,7 +21,8 @@ from gpugraph.layouts.edges import Edges, merge
 def from_matrix(
     matrix: Any, directed: bool | None, duplicates: str | None, ids: Any, placement: Placement
 ) -> PlacedGraph:
-    _check_options(directed, duplicates)
+    directed = checked_optional_flag("directed", directed)
+    check_duplicates(duplicates)
     names = None if ids is None else Ids.given(ids)
     place = placement.choose()
     matrix = tensors.as_matrix(matrix, place.devices[0])
@@ -36,7 +37,7 @@ def from_matrix(
                 "which add up; pass them to Graph.from_edges instead"
             )
         is_symmetric = not directed and chunks.unmirrored() is None
-        if is_symmetric or directed or directed is None:
+        if is_symmetric or directed is not False:
             data = GraphData(csr, names, not is_symmetric, findings.loops)
         else:
             edges = matrices.edges_of(csr, chunks)
@@ -55,7 +56,8 @@ def from_ends(
     placement: Placement,
 ) -> PlacedGraph:
     """The graph whose edges have the ids `src` and `dst` at their ends."""
-    _check_options(directed, duplicates)
+    directed = checked_optional_flag("directed", directed)
+    check_duplicates(duplicates)
     place = placement.choose()
     device = place.devices[0]
     names = None if ids is None else Ids.given(ids)
@@ -79,7 +81,8 @@ def from_listing(
     listing: Listing, directed: bool | None, duplicates: str | None, placement: Placement
 ) -> PlacedGraph:
     """The graph that a file, a table or NetworkX lists. `directed` overrules what that says."""
-    _check_options(directed, duplicates)
+    directed = checked_optional_flag("directed", directed)
+    check_duplicates(duplicates)
     names = Ids(listing.ids)
     duplicates = duplicates or listing.duplicates
     graph = None
@@ -133,8 +136,3 @@ def _placed(data: GraphData, place: Place, chunks: MatrixChunks) -> PlacedGraph:
     with graph.device.active():
         graph.keep_upload(chunks)
     return graph
-
-
-def _check_options(directed: bool | None, duplicates: str | None) -> None:
-    check_flag("directed", directed, optional=True)
-    check_duplicates(duplicates)

@@ -15,8 +15,9 @@ import numpy as np
 from gpugraph.runtime.arrays import to_host
 
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")  # so "007" and "+7" stay distinct from 7
+PLAIN_INT64 = re.compile(r"0|-?[1-9][0-9]{0,17}")  # such an integer that is sure to fit
 _MAX_EXACT_INTEGER = 2**53  # in a float64
-_UNKNOWN = -1  # the row of an id that is not the graph's, until that is reported
+UNKNOWN = -1  # the row of an id that is not the graph's
 
 
 def as_ids(values: Any, name: str) -> np.ndarray:
@@ -94,25 +95,32 @@ class Ids:
 
     def rows(self, wanted: np.ndarray, name: str) -> np.ndarray:
         """The row of each wanted id. `name` is the argument that an error blames."""
-        known, wanted = _comparable([self.values, wanted])
-        if known.dtype == object or not len(known):
-            rows = np.array(
-                [self._row_by_id.get(one, _UNKNOWN) for one in wanted.tolist()], np.int64
-            )
-        else:
-            place = np.searchsorted(known[self._order], wanted)
-            rows = self._order[np.minimum(place, len(known) - 1)]
-            rows[known[rows] != wanted] = _UNKNOWN
-        for at in np.flatnonzero(rows == _UNKNOWN) if wanted.dtype == object else ():
-            if isinstance(wanted[at], str):  # Unicode has two ways to write an accent
-                spellings = (unicodedata.normalize(form, wanted[at]) for form in ("NFC", "NFD"))
-                rows[at] = max(self._row_by_id.get(one, _UNKNOWN) for one in spellings)
-        if len(unknown := np.flatnonzero(rows == _UNKNOWN)):
-            example = f", which look like {self.values.item(0)!r}" if len(known) else ""
+        rows = self.find(wanted)
+        if len(unknown := np.flatnonzero(rows == UNKNOWN)):
+            example = f", which look like {self.values.item(0)!r}" if len(self.values) else ""
             raise ValueError(
                 f"{name} holds {wanted.item(unknown[0])!r}, which is not among the graph's "
                 f"ids{example}"
             )
+        return rows
+
+    def find(self, wanted: np.ndarray) -> np.ndarray:
+        """The row of each wanted id, or UNKNOWN."""
+        known = self.values
+        if wanted.dtype != object:
+            known, wanted = _comparable([known, wanted])
+        if wanted.dtype == object or not len(known):
+            rows = np.array(
+                [self._row_by_id.get(one, UNKNOWN) for one in wanted.tolist()], np.int64
+            )
+            for at in np.flatnonzero(rows == UNKNOWN):
+                if isinstance(wanted[at], str):  # Unicode has two ways to write an accent
+                    spellings = (unicodedata.normalize(form, wanted[at]) for form in ("NFC", "NFD"))
+                    rows[at] = max(self._row_by_id.get(one, UNKNOWN) for one in spellings)
+            return rows
+        place = np.searchsorted(known[self._order], wanted)
+        rows = self._order[np.minimum(place, len(known) - 1)]
+        rows[known[rows] != wanted] = UNKNOWN
         return rows
 
     @cached_property

@@ -16,12 +16,18 @@ from gpugraph.runtime.arrays import to_host
 SAME_LENGTH = 1e-10  # the share by which parallel edges may differ and still tie, as paths do
 
 
+def checked_per_edge(name: str, given: Any, n: int) -> sp.csr_array:
+    """An argument that has a value for each edge, on the host."""
+    given = to_host(given)
+    if not sp.issparse(given):
+        raise TypeError(f"{name} must be a sparse matrix, as from edge_bc, not {type(given)}")
+    if given.shape != (n, n):
+        raise ValueError(f"{name} has shape {given.shape}, but the graph has {n:,} vertices")
+    return sp.csr_array(given)
+
+
 def on_edges(graph: GraphData, result: Any, source: Any, target: Any, weights: Any) -> np.ndarray:
-    n, result = graph.n_vertices, to_host(result)
-    if not sp.issparse(result):
-        raise TypeError(f"result must be a sparse matrix, as from edge_bc, not {type(result)}")
-    if result.shape != (n, n):
-        raise ValueError(f"result has shape {result.shape}, but the graph has {n:,} vertices")
+    result = checked_per_edge("result", result, graph.n_vertices)
     source, target, lengths = checked_edges(source, target, weights, ("source", "target"))
     tails, heads = graph.ids.rows(source, "source"), graph.ids.rows(target, "target")
     if not len(tails):
@@ -34,7 +40,7 @@ def on_edges(graph: GraphData, result: Any, source: Any, target: Any, weights: A
             f"source[{at}] and target[{at}] give {source.item(at), target.item(at)}, which is "
             "not an edge of the graph; drop that row, or build the graph from the same rows"
         )
-    values = sp.csr_array(result)[tails, heads]
+    values = result[tails, heads]
     if weights is None:
         return values
     if not graph.directed:  # the two ways round are one edge

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from gpugraph.graph import Graph, build, saved
-from gpugraph.graph.arguments import check_choice, check_duplicates, check_flag
+from gpugraph.graph.arguments import check_choice, check_duplicates, checked_optional_flag
 from gpugraph.graph.coerce import wrap
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
@@ -127,7 +127,7 @@ def read_graph(
     """The graph, and how the file was understood."""
     from gpugraph.io import formats  # the parsers would slow every `import gpugraph`
 
-    check_flag("directed", directed, optional=True)
+    directed = checked_optional_flag("directed", directed)
     check_duplicates(duplicates)
     if format is not None:
         check_choice("format", format, formats.FORMATS)

@@ -75,11 +75,10 @@ class Network:
         nodes: dict[Hashable, Attributes] = {}
         for node, given in self.nodes:
             nodes.setdefault(node, {}).update(given)
-        for name, count in Counter(str(node) for node, _ in self.nodes).most_common(1):
-            if count > 1:
-                reading.doubts.append(
-                    f"{count} of its nodes have the id {name!r}; change all but one"
-                )
+        counts = Counter(str(node) for node, _ in self.nodes)
+        if len(counts) < len(self.nodes):
+            name, count = counts.most_common(1)[0]
+            reading.doubts.append(f"{count} of its nodes have the id {name!r}; change all but one")
         undeclared: dict[Hashable, Attributes] = {end: {} for end in ends if end not in nodes}
         if nodes and undeclared:
             reading.doubts.append(

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 
-from gpugraph.graph.arguments import check_choice, check_flag, check_whole_number
+from gpugraph.graph.arguments import check_choice, check_whole_number, checked_optional_flag
 from gpugraph.graph.convert.columns import ColumnChoice
 
 
@@ -25,7 +25,7 @@ class Reading(ColumnChoice):
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        check_flag("header", self.header, optional=True)
+        self.header = checked_optional_flag("header", self.header)
         super().__post_init__()
         for name in ("label", "delimiter", "comments", "encoding"):
             if not isinstance(value := getattr(self, name), str | None):
@@ -59,5 +59,6 @@ class Reading(ColumnChoice):
 
     def allow_only(self, allowed: Collection[str], format: str) -> None:
         """Raise if an option was given that this format has no use for."""
-        for name in self.others_given(allowed):
+        if others := self.others_given(allowed):
+            name = others[0]
             raise ValueError(f"{name}={getattr(self, name)!r} does not apply to {format}")

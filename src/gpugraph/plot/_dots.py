@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -11,7 +12,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from gpugraph.plot._charts import colour_scale
+from gpugraph.plot._common import colour_scale
 from gpugraph.plot._images import draw_dots_as_image
 from gpugraph.plot._summary import Dots
 
@@ -39,38 +40,39 @@ def draw_dots(
     name: str | None,
     is_fine: bool,
 ) -> None:
+    """Draw the dots, with a legend or a colour bar. Fine ones are for a whole large graph."""
     n = len(positions)
-    order = np.arange(n)  # of drawing, so that later dots lie on top
-    areas = np.full(n, np.clip(8000 / n, min(3, 1e5 / n), 160))
-    if is_fine:
-        areas = np.full(n, np.clip(8000 / n, 0.3 if n <= MAX_FINE_DOTS else 0.1, 160))
-    style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5 * (n < 1000)}
-    if dots.scores is not None:
-        norm = colour_scale(dots.scores)
-        shades = np.nan_to_num(np.asarray(norm(dots.scores)), nan=0, posinf=0, neginf=0)
-        areas = areas * (0.5 + 3 * shades)
-        order = np.argsort(shades, kind="stable")
-        style |= {"cmap": _SHADES, "norm": norm, "plotnonfinite": True}
-    if dots.sizes is not None:
-        areas = 15 + 1200 * dots.sizes / dots.sizes.max()
-        order = np.arange(n)
-    if dots.codes is not None:
-        style = {key: style[key] for key in ("edgecolors", "linewidths")}
-        style["c"] = colours_of(dots)
+    areas, order = _areas_and_order(dots, n, is_fine)
+    colours = colours_of(dots)
+    if is_fine and n > MAX_FINE_DOTS:
+        pixels = np.broadcast_to(to_rgb("C0"), (n, 3)) if colours is None else colours
+        draw_dots_as_image(ax, positions, order[:-MAX_FINE_DOTS], pixels)
+        order = order[-MAX_FINE_DOTS:]
+    style = {"edgecolors": "white", "linewidths": 0.5 * (n < 1000), "rasterized": n > 5000}
+    scatter = partial(ax.scatter, *positions[order].T, areas[order], zorder=2, **style)
+    if colours is None:
+        scatter()
+    elif dots.codes is not None:
+        scatter(c=colours[order])
         _draw_legend(ax, distinct_labels, bool((dots.codes < 0).any()), name)
     elif dots.scores is not None:
-        style["c"] = dots.scores
-    if is_fine and n > MAX_FINE_DOTS:
-        colours = colours_of(dots)
-        colours = np.broadcast_to(to_rgb("C0"), (n, 3)) if colours is None else colours
-        draw_dots_as_image(ax, positions, order[:-MAX_FINE_DOTS], colours)
-        order = order[-MAX_FINE_DOTS:]
-    if "c" in style:
-        style["c"] = style["c"][order]
-    drawn = ax.scatter(*positions[order].T, areas[order], zorder=2, rasterized=n > 5000, **style)
-    if dots.codes is None and dots.scores is not None:
+        scale = colour_scale(dots.scores)
+        drawn = scatter(c=dots.scores[order], cmap=_SHADES, norm=scale, plotnonfinite=True)
         title = ("" if dots.sizes is None else "mean ") + (name or "score")
         ax.figure.colorbar(drawn, ax=ax, shrink=0.6).set_label(title, parse_math=False)
+
+
+def _areas_and_order(dots: Dots, n: int, is_fine: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each dot's area, and the order of drawing, which puts the highest scores on top."""
+    if dots.sizes is not None:
+        return 15 + 1200 * dots.sizes / dots.sizes.max(), np.arange(n)
+    least_fine_area = 0.3 if n <= MAX_FINE_DOTS else 0.1
+    area = np.clip(8000 / n, least_fine_area if is_fine else min(3, 1e5 / n), 160)
+    if dots.scores is None:
+        return np.full(n, area), np.arange(n)
+    shades = np.asarray(colour_scale(dots.scores)(dots.scores))
+    shades = np.nan_to_num(shades, nan=0, posinf=0, neginf=0)
+    return area * (0.5 + 3 * shades), np.argsort(shades, kind="stable")
 
 
 def _draw_legend(

@@ -1,4 +1,4 @@
-"""Drawing edges: as lines: plain ones, or ones that show scores."""
+"""Drawing edges as lines, which are plain or show scores."""
 
 from __future__ import annotations
 
@@ -12,9 +12,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 
 from gpugraph.layouts.sorting import packed
-from gpugraph.plot._charts import as_scores, colour_scale
+from gpugraph.plot._common import as_scores, colour_scale
 from gpugraph.plot._summary import Dots
-from gpugraph.runtime.arrays import to_host
 
 MAX_LINES = 200_000  # beyond this they are a grey wash, which a sample gives as well
 _HEAT = ListedColormap(mpl.colormaps["inferno_r"](np.linspace(0.12, 0.95, 256)))  # no pale yellow
@@ -31,15 +30,6 @@ def draw_lines(ax: Axes, dots: Dots, positions: np.ndarray) -> None:
     ax.add_collection(LineCollection(segments, linewidths=widths, zorder=1, **style))
     if len(segments) < edges.nnz:
         ax.set_title(f"{len(segments):,} of {edges.nnz:,} edges shown", fontsize="medium")
-
-
-def checked_edge_scores(given: Any, n: int) -> sp.coo_array:
-    given = to_host(given)
-    if not sp.issparse(given):
-        raise TypeError(f"edge_scores must be a sparse matrix, as from edge_bc, not {type(given)}")
-    if given.shape != (n, n):
-        raise ValueError(f"edge_scores has shape {given.shape}, but the graph has {n:,} vertices")
-    return sp.csr_array(given).tocoo()
 
 
 def draw_scored_lines(ax: Axes, scored: sp.coo_array, positions: np.ndarray, name: str) -> None:

@@ -15,12 +15,13 @@ from gpugraph.graph.coerce import as_graph, as_placed
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.ids import is_pandas
+from gpugraph.graph.per_edge import checked_per_edge
 from gpugraph.graph.per_vertex import in_row_order
-from gpugraph.plot._charts import as_scores, axes
+from gpugraph.plot._common import as_scores, axes
 from gpugraph.plot._dots import colours_of, draw_dots, draw_names
-from gpugraph.plot._edges import checked_edge_scores, draw_lines, draw_scored_lines
+from gpugraph.plot._edges import draw_lines, draw_scored_lines
 from gpugraph.plot._images import draw_edges_as_image
-from gpugraph.plot._layout import layout
+from gpugraph.plot._stress import stress_layout
 from gpugraph.plot._summary import Dots, summarised
 from gpugraph.runtime.arrays import is_gpu_matrix, to_host
 
@@ -35,7 +36,7 @@ MAX_PLAIN_DOTS = 200  # that have neither scores nor labels, beside edges that h
 class _View(Enum):
     PLAIN = auto()  # dots and lines
     SUMMARY = auto()  # a dot for each group
-    WHOLE = auto()  # fine dots on an image of the edges, placed by `layout`
+    WHOLE = auto()  # fine dots on an image of the edges, placed by `gg.layout`
 
 
 def graph(
@@ -94,7 +95,7 @@ def graph(
     if edge_scores is None and (sp.issparse(scores) or is_gpu_matrix(scores)):
         scores, edge_scores = None, scores
     if edge_scores is not None:
-        edge_scores = checked_edge_scores(edge_scores, graph.n_vertices)
+        edge_scores = checked_per_edge("edge_scores", edge_scores, graph.n_vertices).tocoo()
     view = _view(graph.n_vertices, pos is not None, edge_scores is not None, whole, max_vertices)
     if labels is None and hasattr(scores, "labels") and not is_pandas(scores):
         scores, labels = None, scores
@@ -112,7 +113,7 @@ def graph(
     elif view is _View.WHOLE:
         positions = to_host(gg.layout(graph, weighted=False)).astype(float)
     else:
-        positions = layout(dots.edges)
+        positions = stress_layout(dots.edges)
 
     ax = axes(ax, (7.5, 6))
     ax.set_axis_off()
@@ -134,7 +135,7 @@ def graph(
             draw_dots(ax, dots, positions, distinct_labels, name, is_fine=view is _View.WHOLE)
         else:
             ax.autoscale_view()
-        draw_names(ax, dots, positions, graph.ids, top if has_dots else top or 0)
+        draw_names(ax, dots, positions, graph.ids, top if has_dots else (top or 0))
     ax.set_aspect("equal", "datalim")
     return ax
 

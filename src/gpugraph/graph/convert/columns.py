@@ -16,8 +16,6 @@ Sample = list[list[str]]  # rows, each as wide as the names
 
 SAMPLE_LINES = 100  # from which a table is judged
 MAX_NAMED_COLUMNS = 4  # in one message
-MAX_TITLE_LINES = 20
-MAX_ROW_LIKE_TITLE_LINES = 3  # more lines that look like rows are taken for rows
 
 _TAIL = "source|src|from|tail|start|origin"
 _HEAD = "target|dst|dest|destination|to|head|end"

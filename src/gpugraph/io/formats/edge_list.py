@@ -10,22 +10,22 @@ import numpy as np
 from gpugraph.graph.convert import columns, other_ends
 from gpugraph.graph.convert.columns import Sample
 from gpugraph.graph.convert.listing import Kind, Listing
-from gpugraph.graph.convert.numbers import is_number, likely_marks
+from gpugraph.graph.convert.numbers import likely_marks
 from gpugraph.graph.ids import PLAIN_INTEGER
 from gpugraph.io.reading import Reading
 from gpugraph.io.tables import survey
 from gpugraph.io.tables.checks import check_rows
-from gpugraph.io.tables.records import SPACES, Dialect, Record, lines_of, records
+from gpugraph.io.tables.headers import names_and_sample
+from gpugraph.io.tables.records import SPACES, Dialect, lines_of, records
 from gpugraph.io.tables.rows import read_rows
 from gpugraph.io.tables.spellings import ids_of
-from gpugraph.io.tables.survey import Line
 from gpugraph.io.tables.table import Table
+from gpugraph.io.tables.titles import title_length
 from gpugraph.io.text import quoted_tuples, with_line_feeds
 
 _DECLARES_DIRECTED = re.compile(r"(?i)\s*(#\s*directed\b|%\s*asym\b)")  # SNAP, KONECT
 _DECLARES_SIDES = re.compile(r"(?i)\s*%\s*bip\b")  # KONECT's bipartite graphs
 _KONECT = re.compile(r"(?i)\s*%\s*(a?sym|bip)\b")
-_PROSE = re.compile(r"(?i)a|an|and|are|as|at|by|for|in|is|of|on|the|with")
 _ARROWS: dict[str, Kind] = {
     "->": "directed",
     "-->": "directed",
@@ -42,11 +42,11 @@ def parse(data: bytes, reading: Reading) -> Listing:
         hint = f"; lines that start with one of {reading.comments!r} are comments= (--comments)"
         raise ValueError("it lists no edges" + (hint if comments else ""))
     if reading.skip_rows is None:
-        head = head[survey.title_length(head, reading) :]
+        head = head[title_length(head, reading) :]
     dialect = Dialect(reading.delimiter or survey.delimiter_of(head), reading.comments)
     all_records = records(lines_of(data, head[0].start, head[0].number), dialect)
     first_records = list(itertools.islice(all_records, survey.SAMPLE_LINES - 1))
-    names, sample, has_header = _names_and_sample(first_records, comments, dialect, reading)
+    names, sample, has_header = names_and_sample(first_records, comments, dialect, reading)
 
     arrow = _arrow_kind(names, sample, dialect, reading)
     ends = (0, 2) if arrow else columns.find_ends(names, sample, reading)
@@ -111,65 +111,6 @@ def _dictionaries_to_weights(data: bytes) -> bytes:
 
     data = with_line_feeds(data).replace(b" {}\n", b" 1\n")
     return re.sub(rb"(?m)\{(?<=[ \t,]\{)(?:'.*|\}$)", weight_in, data)
-
-
-def _names_and_sample(
-    first_records: list[Record],
-    comments: list[Line],
-    dialect: Dialect,
-    reading: Reading,
-) -> tuple[list[str], Sample, bool]:
-    """The columns' names, blank if they have none; the first rows; and if there is a header."""
-    if not first_records:
-        raise ValueError("it lists no edges")
-    number, first = first_records[0]
-    rest = [fields for _, fields in first_records[1:]]
-    if sum(map(bool, first)) < 2 and len(first) < 3:
-        raise ValueError(
-            f"line {number} has one field, but an edge needs two ids. If they are not separated by "
-            "spaces, tabs, commas or semicolons, pass delimiter=; to skip a title, skip_rows=; if "
-            "each line lists a vertex's neighbours, format='adjlist'"
-        )
-    has_row_numbers = all(len(row) == len(first) + 1 and row[0].isdecimal() for row in rest)
-    if rest and has_row_numbers and rest[0][-1] and columns.named_ends(first):
-        first = ["", *first]  # R's write.table leaves out the name of its row numbers
-    rest = [(row + [""] * len(first))[: len(first)] for row in rest]
-    above = [line for line in comments if line.number < number]
-    if reading.header is None and above and not survey.is_header(first, rest, Reading()):
-        names = _names_in_comments(above, len(first), dialect, reading)
-        if names:
-            return names, [first, *rest], False
-    has_header = reading.header
-    if has_header is None:
-        has_header = survey.is_header(first, rest, reading)
-    if not has_header:
-        return [""] * len(first), [first, *rest], False
-    if not rest:
-        raise ValueError("it lists no edges")
-    return first, rest, True
-
-
-def _names_in_comments(
-    comments: list[Line], width: int, dialect: Dialect, reading: Reading
-) -> list[str] | None:
-    """The columns' names from the comments above the table, as SNAP, STRING and NumPy give them."""
-    headers = []
-    for line in reversed(comments):
-        text = re.sub(
-            r"(?i)^(columns|fields|format):", "", line.text.strip().lstrip(reading.comments).strip()
-        )
-        for delimiter in dialect.delimiter, SPACES:
-            names = survey.fields_of(line._replace(text=text), delimiter)
-            if len(names) != width or any(map(is_number, names)) or not re.search(r"\w", text):
-                continue
-            if survey.names_its_ends(names, reading):
-                return names
-            is_prose = (
-                delimiter == SPACES and "\t" not in text and any(map(_PROSE.fullmatch, names[1:]))
-            )
-            if delimiter == dialect.delimiter and not is_prose:
-                headers.append(names)
-    return headers[0] if headers else None
 
 
 def _goes_both_ways(data: bytes, table: Table, column: int) -> np.ndarray | bool:

@@ -67,8 +67,10 @@ def _check_rows(rows: Rows, m: int, reading: Reading) -> None:
         )
     if len(rows.tails) != m:
         reading.doubts.append(f"it declares {m} links, but has {len(rows.tails)}; is it cut short?")
-    for line in rows.remarks.short_lines[:1]:
-        reading.doubts.append(f"line {line} has fewer fields than the first link; is one missing?")
+    if short := rows.remarks.short_lines:
+        reading.doubts.append(
+            f"line {short[0]} has fewer fields than the first link; is one missing?"
+        )
 
 
 def _names(above: str, width: int) -> list[str]:

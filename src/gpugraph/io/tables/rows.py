@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from gpugraph.graph.convert.numbers import to_weights
+from gpugraph.graph.ids import PLAIN_INT64
 from gpugraph.io.tables.records import SPACES, Lines, UnclosedQuote, records
 from gpugraph.io.tables.spellings import ids_of
 from gpugraph.io.tables.table import Table
 
 SCAN_BYTES = 1 << 20  # a smaller file does not repay compiling the scanner
-_SMALL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 class Remarks(NamedTuple):
@@ -112,7 +111,7 @@ def _scanned(data: bytes, table: Table) -> Rows | None:
     parsed = _parse(
         zip((odd + table.first_line).tolist(), texts, strict=True), table, multiline=False
     )
-    if table.has_integer_ids and not all(map(_SMALL_INTEGER.fullmatch, parsed.spellings)):
+    if table.has_integer_ids and not all(map(PLAIN_INT64.fullmatch, parsed.spellings)):
         return _scanned(data, as_names)
 
     odd_edges = parsed.lines - table.first_line

@@ -12,11 +12,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from gpugraph.graph.convert.numbers import is_number
+from gpugraph.graph.ids import PLAIN_INT64
 from gpugraph.io.scores import as_text
 from gpugraph.io.vertex_tables.table import Found, TableFile, VertexTable, records_in
 
 _SMALL_INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")  # so that it fits an int32
-_LARGE_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # so that it fits an int64
 
 
 class KnownLabels(NamedTuple):
@@ -78,7 +78,8 @@ def read_positions(file: TableFile, ids: np.ndarray) -> Found:
             )
         (rows,), is_kept = table.known_rows(keys)
         counts = np.bincount(rows, minlength=len(ids))
-        for row in np.flatnonzero(counts != 1)[:1]:
+        if (counts != 1).any():
+            row = np.argmax(counts != 1)
             raise ValueError(f"it has {counts[row]} lines for {ids.item(row)!r}, and must have one")
         positions = np.column_stack([table.numbers(at) for at in chosen])[is_kept][rows.argsort()]
     return table.found(
@@ -120,7 +121,7 @@ def read_labels(file: TableFile, ids: np.ndarray) -> Found:
         labels = [label_of.get(str(one), label_of.get(as_text(one), "")) for one in ids.tolist()]
         if "" in labels:
             raise ValueError(f"it has no label for {ids.item(labels.index(''))!r}")
-    are_numbers = all(map(_LARGE_INTEGER.fullmatch, labels))
+    are_numbers = all(map(PLAIN_INT64.fullmatch, labels))
     return Found(np.array(labels, str).astype(int if are_numbers else str), file.warnings(doubts))
 
 

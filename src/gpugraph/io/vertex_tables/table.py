@@ -6,8 +6,7 @@ Since the graph's ids are known, they tell a header from a row, and which column
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from gpugraph.graph.convert import columns
 from gpugraph.graph.convert.numbers import is_number, likely_marks, to_weights
+from gpugraph.graph.ids import UNKNOWN, Ids
 from gpugraph.io import workbooks
 from gpugraph.io.reading import Reading
 from gpugraph.io.source import contents
@@ -22,7 +22,6 @@ from gpugraph.io.tables.records import Dialect, Record, lines_of, records
 from gpugraph.io.tables.survey import delimiter_of, first_lines
 from gpugraph.io.text import as_utf8
 
-_UNKNOWN = -1  # the row of an id that the graph lacks
 _INTEGER = re.compile(r"-?\d{1,30}")  # no array holds a longer one
 _ID_NAME = re.compile(r"(nearest)?(node|vertex)(id)?|(osm)?id")
 
@@ -80,8 +79,7 @@ class VertexTable:
 
     def __init__(self, file: TableFile, ids: np.ndarray, n_keys: int) -> None:
         self._file = file
-        self._ids = ids
-        self._row_by_id = {one: row for row, one in enumerate(ids.tolist())}
+        self._ids = Ids(ids)
         self._doubts: list[str] = []
         self._delimiter, body = records_in(file, self._doubts)
         while body and not any(body[0][1][1:]) and not self._has_ids(body[0][1][:1]):
@@ -118,7 +116,7 @@ class VertexTable:
         words = map(columns.normalise_name, self.names)
         rivals = [at for at, word in enumerate(words) if _ID_NAME.fullmatch(word)]
         rivals = rivals or ([0, 1] if self._has_row_numbers() and len(self.names) > 2 else [0])
-        counts = [np.count_nonzero(self.rows(at) != _UNKNOWN) for at in rivals]
+        counts = [np.count_nonzero(self.rows(at) != UNKNOWN) for at in rivals]
         best, *tied = (at for at, count in zip(rivals, counts, strict=True) if count == max(counts))
         if tied:
             self._doubts.append(
@@ -153,7 +151,7 @@ class VertexTable:
         return self._cells[at]
 
     def rows(self, at: int) -> np.ndarray:
-        """The row of each id in a column, or _UNKNOWN."""
+        """The row of each id in a column, or UNKNOWN."""
         distinct = list(set(self._cells[at]))
         row_of = dict(zip(distinct, self._rows_of(distinct), strict=True))
         return np.array([row_of[cell] for cell in self._cells[at]])
@@ -161,7 +159,7 @@ class VertexTable:
     def known_rows(self, keys: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The rows in these columns, on the lines whose ids are all known, and which those are."""
         rows = np.array(list(map(self.rows, keys)))
-        is_kept = (rows != _UNKNOWN).all(axis=0)
+        is_kept = (rows != UNKNOWN).all(axis=0)
         if unknown := self.unknown_ids(keys, rows):
             if not is_kept.any():
                 raise ValueError(f"no line has only ids of the graph; {unknown}")
@@ -173,9 +171,10 @@ class VertexTable:
 
     def unknown_ids(self, keys: Sequence[int], rows: Any) -> str:
         """Words that point to the first unknown id in these columns, if there is one."""
-        for place, side in np.argwhere(np.transpose(rows) == _UNKNOWN)[:1]:
-            return f"line {self.lines[place]} has {self._cells[keys[side]][place]!r}"
-        return ""
+        if not len(unknown := np.argwhere(np.transpose(rows) == UNKNOWN)):
+            return ""
+        place, side = unknown[0]
+        return f"line {self.lines[place]} has {self._cells[keys[side]][place]!r}"
 
     def numbers(self, at: int) -> np.ndarray:
         cells = self._cells[at]
@@ -194,8 +193,8 @@ class VertexTable:
         """Whether the header has mostly ids, above columns of numbers."""
         first_row = (column[0] for column in self._cells[1:])
         are_numbers = all(is_number(cell) or not cell for cell in first_row)
-        n_ids = sum(row != _UNKNOWN for row in self._rows_of(self.names[1:]))
-        return are_numbers and 2 * n_ids > len(self.names) - 1
+        n_ids = np.count_nonzero(self._rows_of(self.names[1:]) != UNKNOWN)
+        return are_numbers and bool(2 * n_ids > len(self.names) - 1)
 
     def unpivot(self) -> None:
         """Give each cell of a matrix a line of its own. A blank is 0."""
@@ -236,19 +235,18 @@ class VertexTable:
         return is_numeric and columns.could_be_weights(self.names[at])
 
     def _has_ids(self, names: list[str]) -> bool:
-        return any(row != _UNKNOWN for row in self._rows_of(names))
+        return bool((self._rows_of(names) != UNKNOWN).any())
 
-    def _rows_of(self, names: list[str]) -> Iterator[int]:
-        for one in as_graph_ids(self._ids, names):
-            if isinstance(one, str) and one not in self._row_by_id:
-                plain = one.removeprefix("'")  # which `write_csv` puts before a formula
-                spellings = (unicodedata.normalize(form, plain) for form in ("NFC", "NFD"))
-                yield max(self._row_by_id.get(spelling, _UNKNOWN) for spelling in spellings)
-            else:
-                yield self._row_by_id.get(one, _UNKNOWN)
+    def _rows_of(self, names: list[str]) -> np.ndarray:
+        rows = self._ids.find(np.fromiter(as_graph_ids(self._ids.values, names), object))
+        unknown = np.flatnonzero(rows == UNKNOWN)
+        plain = (names[at].removeprefix("'") for at in unknown)  # which `-o` puts before a formula
+        rows[unknown] = self._ids.find(np.fromiter(plain, object))
+        return rows
 
     def _refuse(self, is_wrong: np.ndarray, at: int, allowed: str) -> None:
-        for place in np.flatnonzero(is_wrong)[:1]:
+        if is_wrong.any():
+            place = is_wrong.argmax()
             cell = self._cells[at][place]
             raise ValueError(
                 f"line {self.lines[place]} has {cell} in {self.titles([at])}; it must be {allowed}"

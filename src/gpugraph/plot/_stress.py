@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 ITERATIONS = 60  # later ones move vertices by less than their markers' width
 
 
-def layout(edges: sp.csr_array) -> np.ndarray:
+def stress_layout(edges: sp.csr_array) -> np.ndarray:
     """Each vertex's x and y. Components are set in rows, the largest first; small ones shrink."""
     lengths = _lengths(edges)
     count, labels = csgraph.connected_components(lengths, directed=False)
