@@ -30,7 +30,7 @@ def count() -> int:
 
 def threads_for(work: float) -> int:
     """How many threads to use for so many edge visits."""
-    return 1 if work < MIN_SHARED_WORK else min(int(work) // WORK_PER_THREAD, count())
+    return 1 if work < MIN_SHARED_WORK else min(int(work) // WORK_PER_THREAD or 1, count())
 
 
 def vertices_per_call(n: int, m: int) -> int:

@@ -50,3 +50,11 @@ def test_a_bridge_that_is_late_in_both_rows(device):
     matrix[39, 45] = 1
     for graph in (gg.Graph(matrix, device=device), gg.Graph(matrix, directed=False, device=device)):
         assert gg.connected_components(graph).tolist() == [0] * 46 + [1] * 5
+
+
+@pytest.mark.parametrize("threads", [2, 16])
+def test_many_threads(generated, threads, tune):
+    tune("runtime.cores.threads_for", lambda _: threads)
+    for matrix in generated, graphs.shuffled(generated), sp.tril(generated, format="csr"):
+        for graph in matrix, gg.Graph(matrix, device="cpu"):
+            assert_same(gg.connected_components(graph, device="cpu"), components(matrix))

@@ -48,6 +48,16 @@ def test_generated_graphs(name, method, device, rounds, renumbering):
         assert_scan(gg.scan(graph, eps, mu, method=method), define(eps, mu))
 
 
+@pytest.mark.parametrize("name", ["kron11", "social12", "geo12", "road12"])
+def test_many_threads(name, tune):
+    tune("runtime.cores.threads_for", lambda _: 16)
+    matrix, define = generated(name)
+    for device in "cpu", ["cpu", "cpu"]:
+        graph = gg.Graph(matrix, device=device)
+        for eps, mu in [(0.1, 2), (0.2, 9), (0.3, 5), (0.5, 3), (0.7, 4), (0.75, 7)]:
+            assert_scan(gg.scan(graph, eps, mu), define(eps, mu))
+
+
 def one_edge_between(shared, own, their_own):
     """Vertices 0 and 1 are joined. All other edges are less similar, if the counts are large."""
     graph = nx.Graph([(0, 1)])
