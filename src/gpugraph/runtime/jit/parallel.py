@@ -15,8 +15,8 @@ from __future__ import annotations
 import functools
 import os
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from types import FunctionType
 from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec
 
@@ -58,6 +58,9 @@ class parallel(Generic[Arguments]):
 
     The caller gives in its place the number of threads, from `cores.threads_for`. With 1, no other
     thread starts.
+
+    A kernel whose steps are too short for Python calls `launch(board, threads, arguments)` instead,
+    with the board of `helpers`. That returns whether the body raised an error.
     """
 
     def __init__(self, body: Callable[Concatenate[Thread, Arguments], None], cache: bool = True):
@@ -66,17 +69,23 @@ class parallel(Generic[Arguments]):
         kernel = inline(body)
         launch = FunctionType(_launch.__code__, globals() | {"_kernel": kernel}, body.__name__)
         launch.__module__ = body.__module__
-        self._launch = serial(launch, cache)
-        self.jitted = kernel, self._launch
+        self.launch = serial(launch, cache)
+        self.jitted = kernel, self.launch
 
     def __call__(self, threads: int, *arguments: Arguments.args, **_: Arguments.kwargs) -> None:
-        assert 1 <= threads <= cores.MAX_THREADS
         team = _team()
         with team.lock:
-            team.grow(threads)
-            has_failed = self._launch(team.board, int(threads), arguments)
+            has_failed = self.launch(team.board_for(threads), int(threads), arguments)
         if has_failed:
             raise ValueError(f"compiled code raised an error or ran out of memory in {self._name}")
+
+
+@contextmanager
+def helpers(threads: int) -> Iterator[Array]:
+    """The board on which compiled code may launch kernels, on up to so many threads."""
+    team = _team()
+    with team.lock:
+        yield team.board_for(threads)
 
 
 _kernel: Any = None
@@ -91,17 +100,17 @@ def _launch(board: Array, threads: int, arguments: tuple[Any, ...]) -> bool:
 @threaded
 def _run_parts(board: Array) -> bool:
     """Have every part of the task run, and return whether any failed."""
-    helpers = range(1, board[0, _PARTS])
-    for number in helpers:
+    others = range(1, board[0, _PARTS])
+    for number in others:
         slot = board[number]
         if not _swap_if(slot, _STATE, _IDLE, _OFFERED):
             _swap_if(slot, _STATE, _ASLEEP, _OFFERED)
             native.release(slot[_BELL])
     has_failed = _run_part(board, 0)
-    for number in helpers:
+    for number in others:
         if _swap_if(board[number], _STATE, _OFFERED, _IDLE):
             has_failed |= _run_part(board, number)
-    for number in helpers:
+    for number in others:
         looks = 0
         while peek(board[number], _STATE) == _TAKEN:
             looks = _wait_a_moment(looks)
@@ -152,7 +161,9 @@ class _Team:
         self.lock = threading.Lock()
         self._size = 1  # with the caller
 
-    def grow(self, size: int) -> None:
+    def board_for(self, size: int) -> Array:
+        """The board, once enough helpers watch it."""
+        assert 1 <= size <= cores.MAX_THREADS
         while self._size < size:
             _watch(self.board, 0)  # returns at once, but is compiled here, where Ctrl-C is heard
             number = self._size
@@ -161,6 +172,7 @@ class _Team:
             with suppress(RuntimeError):  # no thread can start, so the caller will do its parts
                 name = f"gpugraph-helper-{number}"
                 threading.Thread(None, _watch, name, (self.board, number), daemon=True).start()
+        return self.board
 
 
 _team = functools.cache(_Team)

@@ -1,6 +1,6 @@
-"""Direction-optimising breadth-first search (Beamer et al., SC 2012), and Dijkstra's algorithm.
+"""Direction-optimising breadth-first search (Beamer et al., SC 2012).
 
-One thread pushes the narrow levels of a breadth-first search, and all cores pull the wide ones.
+One thread pushes the narrow levels, and all cores pull the wide ones.
 """
 
 from __future__ import annotations
@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
-from gpugraph.kernels.paths.types import WeightSummary
-from gpugraph.kernels.primitives.cpu.heap import lift, sink
-from gpugraph.kernels.primitives.types import Csr, Integer, Number
+from gpugraph.kernels.primitives.types import Csr, Integer
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, serial
@@ -59,32 +56,6 @@ def breadth_first(
             queue[start:end] = found
         bar.advance(1)
     return depths
-
-
-def weighted(
-    device: Device,
-    rows: Csr,
-    weights: WeightSummary,
-    sources: np.ndarray,
-    bar: Progress,
-    cutoff: float = math.inf,
-    budget: int = UNLIMITED,
-) -> Array:
-    n = len(rows.indptr) - 1
-    ceiling = ceiling_of(cutoff, weights.values.dtype)
-    distances = np.full(n, ceiling)
-    distances[sources] = 0
-    keys = np.empty(n, distances.dtype)
-    heap = np.empty(n, np.uint32)
-    place = np.empty(n, np.uint32)
-    heap_size = len(sources)
-    keys[:heap_size] = 0
-    heap[:heap_size] = sources
-    place[sources] = np.arange(heap_size)
-    while heap_size:
-        heap_size = _settle(rows, weights.values, distances, keys, heap, place, heap_size, ceiling)
-        bar.advance(1)
-    return mark_unreached(distances, ceiling)
 
 
 @serial
@@ -163,34 +134,3 @@ def _pull(thread: Thread, incoming: Csr, depths: Array, level: Integer) -> None:
                 if depths[incoming.indices[edge]] == level:
                     depths[vertex] = level + 1
                     break
-
-
-@serial
-def _settle(
-    rows: Csr,
-    weights: Array,
-    distances: Array,
-    keys: Array,
-    heap: Array,
-    place: Array,
-    heap_size: int,
-    ceiling: Number,
-) -> int:
-    """Take vertices off the heap for about EDGES_PER_CALL edges, and return its new size."""
-    edges_done = 0
-    while heap_size and edges_done < EDGES_PER_CALL:
-        vertex, distance = heap[0], keys[0]
-        heap_size -= 1
-        sink(keys, heap, place, heap_size)
-        start, end = rows.indptr[vertex], rows.indptr[vertex + 1]
-        edges_done += 1 + end - start
-        for edge in range(start, end):
-            head = rows.indices[edge]
-            offer = distance + weights[edge]
-            if offer < distances[head]:
-                is_new = distances[head] == ceiling
-                slot = heap_size if is_new else np.int64(place[head])
-                lift(keys, heap, place, slot, offer, head)
-                distances[head] = offer
-                heap_size += is_new
-    return heap_size
