@@ -6,6 +6,7 @@ The methods are tried in turn, and each leaves to the next the jobs that it coul
 2. A few searches on a large graph take the whole GPU, one by one.
 3. Searches on a shallow graph move in step, with a lane or a bit for each.
 4. Every other search gets a thread block or a CPU thread. A deep graph may first be contracted.
+   For summaries by hops, a CPU thread takes up to 64 neighbouring sources at once.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from gpugraph.algos.distances.pieces import cut_into_pieces
 from gpugraph.algos.distances.search_graph import SearchGraph, as_given, is_renumbered, renumbered
 from gpugraph.kernels.distances import WholeDeviceKernels, distance_kernels, whole_device_kernels
 from gpugraph.kernels.distances.outputs.matrix import Matrix
+from gpugraph.kernels.distances.outputs.summary import Summary
 from gpugraph.kernels.distances.outputs.trails import Trails
 from gpugraph.kernels.distances.types import Output, Request, Searcher, Targets
 from gpugraph.kernels.paths import path_kernels
@@ -103,6 +105,8 @@ class Searches:
             pinned = xp.concatenate([sources[jobs], request.targets.rows])
             searched = contraction.contracted(searched, pinned)
             _log.info("distances: contracted to %d of %d vertices", searched.n, graph.n)
+        if whole is None and isinstance(output, Summary):
+            jobs = self._by_vertex(searched, jobs)
         self._run_per_source(searched, jobs, "no other method suits them")
 
     def _is_shallow(self) -> bool:

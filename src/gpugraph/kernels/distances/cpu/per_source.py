@@ -1,4 +1,7 @@
-"""Searches with a thread per source. Each thread has its own workspace."""
+"""Searches with a thread per source. Each thread has its own workspace.
+
+Summaries by hops first try `bit_parallel`, which leaves the searches that it cannot share.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gpugraph.kernels.distances.cpu import operations as cpu_operations
+from gpugraph.kernels.distances.cpu.bit_parallel import bit_parallel_searches
 from gpugraph.kernels.distances.cpu.search import (
     Goal,
     Workspace,
@@ -18,6 +22,7 @@ from gpugraph.kernels.distances.cpu.search import (
     search,
     workspace_bytes,
 )
+from gpugraph.kernels.distances.outputs.summary import Summary
 from gpugraph.kernels.distances.reading import Found
 from gpugraph.kernels.distances.types import (
     Numbering,
@@ -62,23 +67,36 @@ def per_source_searches(
     work = job_count * (graph.n + graph.m) / WORKSPACE_COST
     wanted = min(job_count, cores.threads_for(work))
     threads = device.count_that_fit(workspace_bytes(*shape), wanted, "one search")
-    workspaces = [new_workspace(*shape) for _ in range(threads)]
-    run_jobs = _run_jobs(module_of(output))
+    workspaces = functools.cache(lambda _: new_workspace(*shape))
     searched = graph.outgoing, graph.lengths, graph.numbering
 
     def search_all(jobs: Array) -> np.ndarray:
+        run_jobs = _run_jobs(module_of(output))
         is_done = np.zeros(len(jobs), bool)
         n_taken = np.zeros(1, np.int64)
         limits = table_slots or graph.n, cores.vertices_per_call(graph.n, graph.m)
 
         def run_thread(thread: int) -> None:
-            run_jobs(*searched, request, output, workspaces[thread], jobs, n_taken, is_done, limits)
+            run_jobs(*searched, request, output, workspaces(thread), jobs, n_taken, is_done, limits)
 
         while n_taken[0] < len(jobs):
             cores.per_part(run_thread, threads)
         return is_done
 
+    if graph.lengths is None and isinstance(output, Summary) and not table_slots:
+        in_groups = bit_parallel_searches(device, graph, request, output, job_count)
+        if in_groups is not None:
+            return _in_turn(in_groups, search_all)
     return Searcher(threads, search_all)
+
+
+def _in_turn(first: Searcher, search_rest: Callable[[Array], np.ndarray]) -> Searcher:
+    def search_all(jobs: Array) -> np.ndarray:
+        is_done = first.search(jobs)
+        is_done[~is_done] = search_rest(jobs[~is_done])
+        return is_done
+
+    return Searcher(first.concurrency, search_all)
 
 
 @functools.cache
