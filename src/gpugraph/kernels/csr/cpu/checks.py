@@ -14,8 +14,8 @@ from numpy import uint64 as u64
 
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
-from gpugraph.kernels.primitives.cpu.balance import rows_of_thread
 from gpugraph.kernels.primitives.cpu.rows import first_from
+from gpugraph.kernels.primitives.cpu.tails import block_tails, own_blocks
 from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
@@ -76,35 +76,22 @@ def side_hashes(chunk: Chunk, weights: Array, columns: range, salt: int) -> int:
 
 @parallel
 def _count_faults(thread: Thread, chunk: Chunk, weights: Array, n: int, counts: Array) -> None:
-    """Count each thread's faults and loops, several times as fast as `_find_faults`.
-
-    A descent is a column that is not above the one before. Only those within a row are faults.
-    """
-    rows = own_range(thread, len(chunk.indptr) - 1)
-    first_entry, end_entry = chunk.indptr[rows.start], chunk.indptr[rows.stop]
-    indices, own_weights = chunk.indices[first_entry:end_entry], weights[first_entry:end_entry]
-    earlier, later = indices[:-1], indices[1:]
+    """Count each thread's faults and loops, several times as fast as `_find_faults`."""
     faults = loops = 0
-    for at in range(len(indices)):
-        faults += (indices[at] < 0) | (indices[at] >= n) | math.isnan(own_weights[at])
-    for at in range(len(later)):
-        faults += earlier[at] >= later[at]
-    for row in rows:
-        starts_with_descent, row_loops = _count_in_row(chunk, np.int64(row), first_entry)
-        faults -= starts_with_descent
-        loops += row_loops
+    for first in own_blocks(thread, len(chunk.indices)):
+        tails, heads, own_weights = (
+            block_tails(chunk.indptr, first),
+            chunk.indices[first:],
+            weights[first:],
+        )
+        for at in range(len(tails)):
+            faults += (heads[at] < 0) | (heads[at] >= n) | math.isnan(own_weights[at])
+            loops += heads[at] == chunk.first_row + tails[at]
+        for at in range(len(tails) - 1):
+            faults += (tails[at] == tails[at + 1]) & (heads[at] >= heads[at + 1])
+        if chunk.indptr[tails[0]] < first:  # the row began in the block before
+            faults += chunk.indices[first - 1] >= heads[0]
     counts[thread.number, 0], counts[thread.number, 1] = faults, loops
-
-
-@inline
-def _count_in_row(chunk: Chunk, row: Integer, first_entry: Integer) -> tuple[bool, int]:
-    """Whether the row starts with a descent that comes after `first_entry`, and its loops."""
-    indices = chunk.indices
-    start, end = chunk.indptr[row], chunk.indptr[row + 1]
-    loops = 0
-    for entry in range(np.uint32(start), np.uint32(end)):
-        loops += indices[entry] == chunk.first_row + row
-    return first_entry < start < end and indices[start - 1] >= indices[start], loops
 
 
 @parallel
@@ -130,13 +117,16 @@ def _hash_sides(
     thread: Thread, chunk: Chunk, weights: Array, low: int, high: int, salt: Integer, sums: Array
 ) -> None:
     total = 0
-    first, end = rows_of_thread(chunk.indptr, thread)
-    for row in range(first, end):
-        for entry in range(u64(chunk.indptr[row]), u64(chunk.indptr[row + 1])):
-            head = np.int64(chunk.indices[entry])
-            if low <= head < high:
-                tail = chunk.first_row + np.int64(row)
-                total += _entries.side_hash(tail, head, weights[entry], salt)
+    for first in own_blocks(thread, len(chunk.indices)):
+        tails, heads, own_weights = (
+            block_tails(chunk.indptr, first),
+            chunk.indices[first:],
+            weights[first:],
+        )
+        for at in range(len(tails)):
+            tail, head = chunk.first_row + tails[at], np.int64(heads[at])
+            hashed = _entries.side_hash(tail, head, own_weights[at], salt)
+            total += hashed if (low <= head) & (head < high) else 0
     sums[thread.number] = total
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpugraph.kernels.csr import entries
+from gpugraph.kernels.primitives.cpu.tails import all_tails
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import uncounted
@@ -20,7 +21,7 @@ _merge_run = uncounted(entries.merge_run)
 
 
 def tails(device: Device, offsets: Array, count: int) -> Array:
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    return all_tails(offsets, count)
 
 
 def cast(device: Device, values: Array, dtype: DTypeLike) -> Array:

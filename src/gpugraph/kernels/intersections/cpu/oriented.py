@@ -8,9 +8,11 @@ import numpy as np
 
 from gpugraph.kernels.intersections.types import Arcs
 from gpugraph.kernels.primitives.cpu.rows import first_from
+from gpugraph.kernels.primitives.cpu.tails import all_tails, block_tails, own_blocks
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
+from gpugraph.runtime.jit import atomics
 from gpugraph.runtime.jit.cpu import inline
 from gpugraph.runtime.jit.parallel import Thread, own_range, parallel
 
@@ -28,7 +30,7 @@ def degrees(device: Device, rows: Csr) -> Array:
 
 def orient(device: Device, rows: Csr, vertex_of_row: Array) -> tuple[Array, Array, Array]:
     indptr, head = oriented_rows(rows, vertex_of_row)
-    return indptr, head, np.repeat(np.arange(len(vertex_of_row), dtype=np.uint32), np.diff(indptr))
+    return indptr, head, all_tails(indptr.view(np.int32), len(head)).view(np.uint32)
 
 
 def oriented_rows(rows: Csr, vertex_of_row: Array) -> tuple[Array, Array]:
@@ -49,9 +51,14 @@ def to_entries(device: Device, rows: Csr, vertex_of_row: Array, arcs: Arcs, valu
 
 @parallel
 def _discount_loops(thread: Thread, rows: Csr, degree: Array) -> None:
-    for row in own_range(thread, len(degree)):
-        for entry in range(rows.indptr[row], rows.indptr[row + 1]):
-            degree[row] -= rows.indices[entry] == row
+    for first in own_blocks(thread, len(rows.indices)):
+        tails, heads = block_tails(rows.indptr, first), rows.indices[first:]
+        loops = 0
+        for at in range(len(tails)):
+            loops += tails[at] == heads[at]
+        for at in range(len(tails) if loops else 0):
+            if tails[at] == heads[at]:
+                atomics.add(degree, tails[at], -1)
 
 
 @parallel

@@ -78,11 +78,14 @@ def _classify_arcs(
     is_similar: Array,
     members: Array,
 ) -> None:
-    """Members are counted only up to `mu`, which spares most atomics."""
+    """Several threads count members only up to `mu`, which spares most atomics."""
     for arc in own_range(thread, len(counts)):
         u, v = arcs.tail[arc], arcs.head[arc]
         is_similar[arc] = similarity.is_similar(arcs.degree, u, v, counts[arc], scaled_eps)
-        if is_similar[arc]:
+        if thread.total == 1:
+            members[u] += is_similar[arc]
+            members[v] += is_similar[arc]
+        elif is_similar[arc]:
             if members[u] < mu:
                 atomics.add(members, u, 1)
             if members[v] < mu:
