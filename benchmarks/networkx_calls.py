@@ -2,6 +2,7 @@
 
 python -m benchmarks.networkx_calls FILE
 python -m benchmarks.networkx_calls --paths [FILE]
+python -m benchmarks.networkx_calls --conversion FILE
 
 NetworkX takes minutes for all pairs of more than a few thousand nodes. So without a file, `--paths`
 makes a scale-free graph of 2,277 nodes, with lengths from 1 to 100.
@@ -56,6 +57,8 @@ PATH_CALLS = {
         G, list(G)[::10], list(G)[1::10], **to
     ),
 }
+# Once the graph is converted and the weights are read, these have next to nothing to do.
+CONVERSION_CALLS = {"conversion": nx.number_of_selfloops, "with weights": nx.is_negatively_weighted}
 
 
 def read(path):
@@ -63,26 +66,32 @@ def read(path):
     return nx.from_pandas_edgelist(frame, *frame.columns[:2])
 
 
-def scale_free():
-    network = nx.barabasi_albert_graph(2277, 14, seed=0)
+def with_lengths(network):
     draw = random.Random(0)
-    nx.set_edge_attributes(
-        network, {edge: draw.randint(1, 100) for edge in network.edges}, "weight"
-    )
+    for _, _, data in network.edges(data=True):
+        data["weight"] = draw.randint(1, 100)
     return network
+
+
+def scale_free():
+    return with_lengths(nx.barabasi_albert_graph(2277, 14, seed=0))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("file", nargs="?")
     parser.add_argument("--paths", action="store_true", help="time the searches from every node")
+    parser.add_argument("--conversion", action="store_true", help="time only the conversion")
     options = parser.parse_args()
     if not options.file and not options.paths:
         parser.error("give a file, or --paths")
     network = read(options.file) if options.file else scale_free()
+    calls = PATH_CALLS if options.paths else CALLS
+    if options.conversion:
+        network, calls = with_lengths(network), CONVERSION_CALLS
     nx.config.warnings_to_ignore.add("cache")
     print("seconds: first call, with conversion, already converted, NetworkX")
-    for name, call in (PATH_CALLS if options.paths else CALLS).items():
+    for name, call in calls.items():
         laps = []
         for _ in range(6):
             network.__networkx_cache__.clear()

@@ -10,18 +10,26 @@ from gpugraph.nx_backend._offers import OFFERS
 MODULES = [
     f"networkx.algorithms.{package}tests.test_{name}"
     for package, names in {
-        "": "cluster core dag distance_measures link_prediction",
+        "": """cluster core dag distance_measures efficiency isolate link_prediction
+            lowest_common_ancestors reciprocity tournament""",
+        "bipartite.": "centrality matrix",
         "centrality.": """betweenness_centrality betweenness_centrality_subset closeness_centrality
-            eigenvector_centrality harmonic_centrality katz_centrality""",
+            degree_centrality eigenvector_centrality harmonic_centrality katz_centrality""",
         "community.": "label_propagation leiden louvain quality",
         "components.": "attracting connected strongly_connected weakly_connected",
         "link_analysis.": "hits pagerank",
+        "operators.": "unary",
         "shortest_paths.": "dense dense_numpy generic unweighted weighted",
         "traversal.": "bfs",
-        "tree.": "mst",
+        "tree.": "mst recognition",
     }.items()
     for name in names.split()
-] + ["networkx.generators.tests.test_ego", "networkx.drawing.tests.test_layout"]
+] + [
+    "networkx.classes.tests.test_function",
+    "networkx.linalg.tests.test_graphmatrix",
+    "networkx.generators.tests.test_ego",
+    "networkx.drawing.tests.test_layout",
+]
 _NAN = "with k=1 NetworkX gives the sampled node NaN, and gpugraph gives it 0"
 _SEEDED = "it expects the local optimum that NetworkX's own order of moves reaches with this seed"
 EXPECTED_FAILURES = {
@@ -41,7 +49,8 @@ EXPECTED_FAILURES = {
     "test_leiden.py::test_resolution_kwarg_cpm[MultiGraph]": _SEEDED,
     "test_leiden.py::test_cpm_node_weights_on_G": "it expects a partition of lower quality",
 }
-UNTESTED = {"floyd_warshall"}  # by version 3.7
+# NetworkX tests these only through other functions; the first, since version 3.7.
+UNTESTED = {"floyd_warshall", "generic_bfs_edges", "overall_reciprocity"}
 answered = collections.Counter()
 
 

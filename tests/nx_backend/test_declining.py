@@ -10,8 +10,9 @@ import networkx as nx
 import pytest
 
 from gpugraph.nx_backend._calls import bind, is_in_networkx
+from gpugraph.nx_backend._costs import work_of
 from gpugraph.nx_backend._fallback import LONG_WORK
-from gpugraph.nx_backend._offers import OFFERS, work_of
+from gpugraph.nx_backend._offers import OFFERS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
 ODD_WEIGHTS = {
@@ -211,7 +212,7 @@ def test_leiden_warns_only_if_networkx_has_one(warned, all_is_long):
 
 def test_the_estimate_tells_minutes_from_seconds():
     def is_long(name, network, **options):
-        return work_of(OFFERS[name], bind(name, (network,), options).arguments) >= LONG_WORK
+        return work_of(bind(name, (network,), options)) >= LONG_WORK
 
     path = nx.path_graph(30_000)
     star = nx.star_graph(30_000)

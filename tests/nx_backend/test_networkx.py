@@ -1,9 +1,7 @@
 """The NetworkX back end, against NetworkX."""
 
-import copy
 import operator
 import os
-import pickle
 import subprocess
 import sys
 
@@ -13,9 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpugraph import nx_backend
 from gpugraph.nx_backend._calls import IS_NETWORKX_3_6
-from gpugraph.nx_backend._offers import OFFERS
+from gpugraph.nx_backend._converted import kept_conversion
 from tests import reference
 from tests.nx_backend.networkx_suite import MODULES
 from tests.paths import ROOT
@@ -211,83 +208,12 @@ def test_edge_betweenness_of_subsets_is_declined_only_where_paths_tie_on_the_way
         nx.edge_betweenness_centrality_subset(network, [0], [3, 7], backend="gpugraph")
 
 
-def runs(name, *args, **kwargs):
-    return nx_backend.should_run(name, args, kwargs) is True
-
-
-def test_small_work_stays_with_networkx(tune):
-    assert not runs("betweenness_centrality", nx.karate_club_graph())
-    path = nx.path_graph(1000)
-    assert runs("betweenness_centrality", path)
-    assert not runs("betweenness_centrality", path, k=2)
-    tune("nx_backend._offers.MIN_WORK", 1000)
-    assert not runs("single_source_shortest_path_length", path, 0, cutoff=2)
-    assert not runs("clustering", path, 0)
-    path.add_edge(0, 2)
-    loop = [runs("single_source_shortest_path_length", path, source) for source in range(6)]
-    assert loop == [False] * 4 + [True] * 2
-
-
-def test_a_search_that_ends_soon_stays_with_networkx_even_in_a_loop(tune):
-    tune("nx_backend._offers.MIN_WORK", 1000)
-    path = nx.path_graph(2000, nx.DiGraph)
-    assert runs("diameter", path)
-    assert runs("descendants", path, 0)
-    assert runs("ancestors", path, 1990)
-    assert runs("descendants_at_distance", path, 0, 1500)
-    assert not runs("descendants", path, 1990)
-    assert not runs("descendants", path, "absent")
-    assert not runs("descendants", path.subgraph(path), 0)
-    assert not runs("descendants_at_distance", path, 0, 3)
-    assert not runs("multi_source_dijkstra", path, [1990])
-    assert not runs("multi_source_dijkstra", path, [0], target=1)
-    assert not runs("has_path", path, 0, 1)
-    assert not runs("shortest_path", path, 0, 1)
-    assert not runs("bfs_edges", path, 0)
-    assert not runs("ego_graph", path, 0)
-    assert not runs("center", nx.path_graph(2000))
-
-
-def test_all_pairs_are_judged_by_what_lies_within_the_cutoff():
-    path = nx.path_graph(2000)
-    for name in "all_pairs_shortest_path_length", "all_pairs_dijkstra":
-        assert runs(name, path, cutoff=100)
-        assert not runs(name, path, cutoff=1)
-
-
-def test_a_search_counts_once_however_many_functions_it_passes_through(tune):
-    tune("nx_backend._offers.MIN_WORK", 1000)
-    path = nx.path_graph(1000)
-    with nx.config.backend_priority(algos=["gpugraph"]):
-        for is_converted in False, True:
-            nx.shortest_path(path, 0, weight="km")
-            assert ("backends" in path.__networkx_cache__) == is_converted
-
-
 def test_priority_speeds_up_unchanged_code():
     network = nx.path_graph(1000)
     with nx.config.backend_priority(algos=["gpugraph"]):
         scores = nx.betweenness_centrality(network, normalized=False)
-    assert network.__networkx_cache__["backends"]["gpugraph"]
+    assert kept_conversion(network)
     assert scores == {node: node * (999 - node) for node in network}
-
-
-def test_a_kept_conversion_is_never_stale_or_in_the_way():
-    def lengths(network):
-        return nx.single_source_dijkstra_path_length(network, 0, backend="gpugraph")
-
-    view = (network := nx.path_graph(3)).subgraph([0, 1, 2])
-    assert lengths(network) == lengths(view) == {0: 0, 1: 1, 2: 2}
-    network[0][1]["weight"] = 5
-    assert lengths(network) == {0: 0, 1: 5, 2: 6}
-    network.add_edge(0, 2)
-    assert lengths(network) == lengths(view) == {0: 0, 1: 2, 2: 1}
-    for twin in (copy.deepcopy(network), pickle.loads(pickle.dumps(network))):
-        assert lengths(twin) == {0: 0, 1: 2, 2: 1}
-
-
-def test_networkx_knows_what_is_on_offer():
-    assert set(nx.utils.backends.backend_info["gpugraph"]["functions"]) == set(OFFERS)
 
 
 def test_networkx_own_tests():

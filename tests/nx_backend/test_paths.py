@@ -39,8 +39,8 @@ def random_network(kind, seed, n_edges):
 )
 def network(request, tune):
     """Sparse and in pieces, or dense and connected. Its sources come in several chunks."""
-    tune("nx_backend._paths.searches.FIRST_CHUNK", 2)
-    tune("nx_backend._paths.searches.ROUTES_PER_CHUNK", 20)
+    tune("nx_backend._functions.paths.searches.FIRST_CHUNK", 2)
+    tune("nx_backend._functions.paths.searches.PAIRS_PER_BATCH", 20)
     kind, n_edges = request.param
     return random_network(kind, KINDS.index(kind), n_edges)
 
@@ -169,8 +169,8 @@ def test_all_pairs_are_searched_in_chunks_as_they_are_asked_for(name, tune, monk
 
     chunks, distances_within = [], gg.distances_within
     monkeypatch.setattr(gg, "distances_within", spy)
-    tune("nx_backend._paths.searches.PAIRS_PER_CHUNK", 5 * 40)
-    tune("nx_backend._paths.searches.ROUTES_PER_CHUNK", 100)
+    tune("nx_backend._functions.paths.searches.PAIRS_PER_CHUNK", 5 * 40)
+    tune("nx_backend._functions.paths.searches.PAIRS_PER_BATCH", 100)
     results = getattr(nx, name)(nx.cycle_graph(40), backend="gpugraph")
     assert chunks == []
     next(results)

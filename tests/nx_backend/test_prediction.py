@@ -29,7 +29,7 @@ PREDICTORS = [
 @settings(max_examples=25)
 @given(st.lists(st.tuples(*[st.sampled_from(NODES)] * 2), max_size=20), st.booleans())
 def test_scores_agree(tune, edges, has_loops):
-    tune("nx_backend._prediction.PAIRS_PER_CALL", 20)
+    tune("nx_backend._functions.prediction.PAIRS_PER_CALL", 20)
     network = nx.Graph()
     network.add_nodes_from((node, {"club": "xxy"[at % 3]}) for at, node in enumerate(NODES))
     network.add_edges_from((u, v) for u, v in edges if has_loops or u != v)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gpugraph import nx_backend
+from gpugraph.nx_backend import _calls
 from gpugraph.nx_backend._calls import IS_NETWORKX_3_6, is_in_networkx, networkx_signature
 from gpugraph.nx_backend._offers import OFFERS
 
@@ -17,13 +18,17 @@ BARBELL = nx.barbell_graph(3, 0)
 BELLS = [{0, 1, 2}, {3, 4, 5}]
 
 
+def declined(reason):
+    """NetworkX raises an error of its own, whose cause gives the reason."""
+    return pytest.raises(NotImplementedError, check=lambda error: reason in str(error.__cause__))
+
+
 @pytest.mark.quick
 @pytest.mark.parametrize("name", OFFERS)
 def test_we_list_every_argument_of_networkx(name):
     """If this fails, read what the argument does at its default. Then list it, or decline."""
     ours = {key: one.default for key, one in OFFERS[name].signature.parameters.items()}
     theirs = {key: one.default for key, one in networkx_signature(name).parameters.items()}
-    del theirs["backend"], theirs["backend_kwargs"]
     if "metric" in theirs:
         ours["metric"] = "cpm"  # which we decline
     assert {key: ours.get(key, "not listed") for key in theirs} == theirs
@@ -33,9 +38,10 @@ def test_we_list_every_argument_of_networkx(name):
 def future_closeness(tune):
     """NetworkX's closeness gains an argument, and its others change places."""
 
-    def closeness(G, radius=2.0, wf_improved=True, u=None, *, backend=None, **backend_kwargs): ...
+    def closeness(G, radius=2.0, wf_improved=True, u=None): ...
 
     tune("nx_backend._calls.networkx_signature", lambda _: inspect.signature(closeness))
+    tune("nx_backend._calls._parameters", _calls._parameters.__wrapped__)
 
 
 @pytest.mark.parametrize(
@@ -44,20 +50,21 @@ def future_closeness(tune):
 )
 def test_a_new_argument_is_harmless_at_its_default(future_closeness, args, kwargs):
     network = nx.Graph([(0, 1), (1, 2), (3, 4)])
-    assert nx_backend.can_run("closeness_centrality", (network, *args), kwargs) is True
     converted = nx_backend.convert_from_nx(network)
     assert nx_backend.closeness_centrality(converted, *args, **kwargs) == 2 / 3
 
 
 @pytest.mark.parametrize("radius", [3, None, "2.0", np.array([2.0, 2.0]), [[1], [1, 2]], {0: 1}])
 def test_a_new_argument_is_declined_at_another_value(future_closeness, radius):
-    assert "radius" in nx_backend.can_run("closeness_centrality", (BARBELL, radius), {})
+    assert "radius" in nx_backend.should_run(
+        "closeness_centrality", (nx.path_graph(999), radius), {}
+    )
     with pytest.raises(NotImplementedError, match="radius"):
         nx_backend.closeness_centrality(nx_backend.convert_from_nx(BARBELL), radius=radius)
 
 
 def test_a_misspelt_argument_is_an_error(priority):
-    with pytest.raises(NotImplementedError, match="no argument 'wieght'"):
+    with declined("no argument 'wieght'"):
         nx.pagerank(BARBELL, wieght=None, backend="gpugraph")
     with pytest.raises(TypeError, match="wieght"):
         nx.pagerank(BARBELL, wieght=None)
@@ -66,7 +73,7 @@ def test_a_misspelt_argument_is_an_error(priority):
 def test_closeness_runs_unless_path_lengths_are_given():
     path = nx.path_graph(3)
     assert nx.closeness_centrality(path, 0, sp=None, backend="gpugraph") == 2 / 3
-    with pytest.raises(NotImplementedError, match="sp is given"):
+    with declined("sp is given"):
         nx.closeness_centrality(path, sp=dict(nx.shortest_path_length(path)), backend="gpugraph")
 
 
@@ -88,9 +95,9 @@ def test_leiden_runs_for_cpm(kind):
 
 @pytest.mark.parametrize("leiden", LEIDENS)
 def test_leiden_declines_what_it_would_ignore(leiden):
-    with pytest.raises(NotImplementedError, match="barber"):
+    with declined("barber"):
         leiden(BARBELL, metric="barber_modularity", backend="gpugraph")
-    with pytest.raises(NotImplementedError, match="theta"):
+    with declined("theta"):
         leiden(BARBELL, metric="modularity", theta=1, backend="gpugraph")
 
 

@@ -1,4 +1,8 @@
-"""The NetworkX back end "gpugraph". NetworkX calls these names; users call NetworkX."""
+"""The NetworkX back end "gpugraph". NetworkX calls these names; users call NetworkX.
+
+There is no `can_run`. NetworkX would ask it before each call, however quick, and bad weights show
+only once they are read. So a function declines a call itself, by raising `Declined`.
+"""
 
 from __future__ import annotations
 
@@ -6,24 +10,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-# Importing these fills OFFERS.
-from gpugraph.nx_backend import (  # noqa: F401
-    _betweenness,
-    _centrality,
-    _communities,
-    _components,
-    _cores,
-    _forests,
-    _intersections,
-    _layout,
-    _paths,
-    _prediction,
-    _spectral,
-)
+from gpugraph.nx_backend import _functions  # noqa: F401
 from gpugraph.nx_backend._calls import bind
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._fallback import is_backend_named, warn_if_long
-from gpugraph.nx_backend._offers import OFFERS, is_worthwhile
+from gpugraph.nx_backend._converted import converted, is_view
+from gpugraph.nx_backend._costs import is_worthwhile, note_declined
+from gpugraph.nx_backend._fallback import warn_if_long
+from gpugraph.nx_backend._offers import OFFERS, Declined
+
+_TOO_LITTLE = "NetworkX would be as quick on so little work"
 
 
 def _for_networkx(name: str) -> Callable[..., Any]:
@@ -36,8 +30,9 @@ def _for_networkx(name: str) -> Callable[..., Any]:
         try:
             if reason := call.objection():
                 raise Declined(reason)
-            return function(**call.given | {"G": call.given["G"].current()})
+            return function(**call.for_function() | {"G": converted(call.arguments["G"])})
         except Declined as declined:
+            note_declined(call)
             warn_if_long(call, str(declined))
             raise
         except NotImplementedError as error:  # as from Numba; NetworkX would quietly fall back
@@ -50,37 +45,32 @@ def _for_networkx(name: str) -> Callable[..., Any]:
 globals().update({name: _for_networkx(name) for name in OFFERS})
 
 
-def convert_from_nx(graph: Any, *_: Any, **__: Any) -> Converted:
-    """Wrap the graph. Attributes are read when they are needed, so this serves every call."""
-    return Converted(graph)
+def convert_from_nx(graph: Any, *_: Any, **__: Any) -> Any:
+    """The graph itself. NetworkX would cache a copy for each weight, and let those go stale."""
+    return graph
 
 
 def convert_to_nx(result: Any, **_: Any) -> Any:
-    return result.network if isinstance(result, Converted) else result
-
-
-def can_run(name: str, args: Any, kwargs: Any) -> bool | str:
-    """True, or why not. It must be quick, so bad weights are declined by the function itself."""
-    if name not in OFFERS:
-        return f"{name} is not implemented"
-    try:
-        call = bind(name, args, kwargs)
-    except Declined as declined:
-        return _refusal(name, str(declined))
-    if reason := call.objection():
-        warn_if_long(call, reason)
-        return _refusal(name, reason)
-    return True
-
-
-def _refusal(name: str, reason: str) -> str:
-    """The reason, for `can_run` to return. NetworkX's own error for `backend=` would omit it."""
-    if is_backend_named():
-        raise Declined(f"gpugraph declines this call of {name}: {reason}") from None
-    return reason
+    return result
 
 
 def should_run(name: str, args: Any, kwargs: Any) -> bool | str:
-    """True if the call is worth converting the graph for, or else why not."""
-    arguments = bind(name, args, kwargs).arguments
-    return is_worthwhile(OFFERS[name], arguments) or "NetworkX would be as quick on so little work"
+    """True if we would finish the call sooner than NetworkX, or else why not.
+
+    Many calls take NetworkX only microseconds, so the quickest tests come first.
+    """
+    offered = OFFERS[name]
+    if offered.passes is None:
+        return "NetworkX may be quicker"
+    network = args[0] if args else kwargs["G"]
+    if offered.is_brief if is_view(network) else len(network._adj) < offered.min_nodes:
+        return _TOO_LITTLE
+    try:
+        call = bind(name, args, kwargs)
+    except Declined as declined:
+        return str(declined)
+    if not is_worthwhile(call):
+        return _TOO_LITTLE
+    if reason := call.objection():
+        warn_if_long(call, reason)
+    return reason or True

@@ -14,35 +14,50 @@ import networkx as nx
 import numpy as np
 from networkx.utils.backends import _registered_algorithms
 
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._offers import OFFERS, Arguments
+from gpugraph.nx_backend._offers import OFFERS, Arguments, Declined
 
 IS_NETWORKX_3_6 = nx.__version__.startswith("3.6")
 
 
 class BoundCall(NamedTuple):
     name: str
-    given: Arguments  # all that our function lists
-    unsupported: list[str]  # the names of the others, unless they are at NetworkX's defaults
+    arguments: Arguments  # NetworkX's, and those that we list for its other versions
 
     @property
-    def arguments(self) -> Arguments:
-        """The same, with `G` as a NetworkX graph even once it has been converted."""
-        graph = self.given["G"]
-        return self.given | {"G": graph.network} if isinstance(graph, Converted) else self.given
+    def weight(self) -> Any:
+        return self.arguments.get("weight", self.arguments.get("distance"))
+
+    def passes(self) -> float:
+        estimate = OFFERS[self.name].passes
+        return 0 if estimate is None else estimate(self.arguments)
+
+    def for_function(self) -> Arguments:
+        """The arguments that our function lists."""
+        return {key: self.arguments[key] for key in OFFERS[self.name].signature.parameters}
 
     def objection(self) -> str | None:
         """Why the call is declined, if its arguments are enough to tell."""
-        if self.unsupported:
-            return f"only NetworkX's default is supported for {', '.join(self.unsupported)}"
-        if callable(self.given.get("weight")) or callable(self.given.get("distance")):
+        offered, defaults = OFFERS[self.name], _parameters(self.name).defaults
+        for key in self.arguments.keys() - offered.signature.parameters.keys():
+            if key not in defaults:
+                return f"there is no argument {key!r}"
+            if not _is_default(self.arguments[key], defaults[key]):
+                return f"only NetworkX's default is supported for {key}"
+        if callable(self.weight):
             return "weights must be an edge attribute, not a function"
-        return OFFERS[self.name].objection(self.arguments)
+        return offered.objection(self.arguments)
 
 
-@functools.cache
+class Parameters(NamedTuple):
+    """A signature, ready for `bind`. `inspect` takes longer to bind than NetworkX to answer."""
+
+    positional: list[str]
+    required: list[str]
+    defaults: Arguments
+
+
 def networkx_signature(name: str) -> inspect.Signature:
-    return inspect.signature(_registered_algorithms[name])
+    return inspect.signature(_registered_algorithms[name].orig_func)
 
 
 def is_in_networkx(name: str) -> bool:
@@ -51,30 +66,26 @@ def is_in_networkx(name: str) -> bool:
 
 
 def bind(name: str, args: Any, kwargs: Any) -> BoundCall:
-    """The call, with its defaults filled in. A malformed one is declined, for NetworkX to judge."""
-    signature = networkx_signature(name)
-    ours = OFFERS[name].signature.parameters
-    try:
-        bound = signature.bind(*args, **kwargs)
-    except TypeError as error:
-        raise Declined(str(error)) from None
-    bound.apply_defaults()
-    given = dict(bound.arguments)
-    del given["backend"]
+    """The call, with its defaults filled in. NetworkX is left to report a malformed one."""
+    positional, required, defaults = _parameters(name)
+    arguments = defaults | kwargs
+    for key, value in zip(positional, args, strict=False):
+        arguments[key] = value
+    for key in required:
+        if key not in arguments:
+            raise Declined(f"the argument {key!r} is missing")
+    return BoundCall(name, arguments)
 
-    # These are not in this version of NetworkX, but may be in another, as Leiden's metric is.
-    extras = given.pop("backend_kwargs", {})
-    if strangers := [key for key in extras if key not in ours]:
-        raise Declined(f"there is no argument {strangers[0]!r}")
 
-    unsupported = [
-        key
-        for key, value in given.items()
-        if key not in ours and not _is_default(value, signature.parameters[key].default)
-    ]
-    given |= extras
-    listed = {key: given.get(key, parameter.default) for key, parameter in ours.items()}
-    return BoundCall(name, listed, unsupported)
+@functools.cache
+def _parameters(name: str) -> Parameters:
+    theirs = networkx_signature(name).parameters
+    every = [*OFFERS[name].signature.parameters.values(), *theirs.values()]
+    return Parameters(
+        [key for key, one in theirs.items() if one.kind is one.POSITIONAL_OR_KEYWORD],
+        [key for key, one in theirs.items() if one.default is one.empty],
+        {one.name: one.default for one in every if one.default is not one.empty},
+    )
 
 
 def _is_default(value: Any, default: Any) -> bool:

@@ -1,95 +1,55 @@
-"""A NetworkX graph, and the `Graph`s that have been made from it."""
+"""A NetworkX graph as arrays, which are kept on the graph until it changes."""
 
 from __future__ import annotations
 
-import numbers
-import sys
-from collections.abc import Hashable, Iterable, Mapping
+import itertools
+import operator
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse import csgraph
 
 from gpugraph import Graph
-from gpugraph.graph.convert.networkx import arcs_of, attributes_of
+from gpugraph.graph.convert.networkx import EdgeData, arcs_of
+from gpugraph.nx_backend._weights import Pattern, Weighted, exact_weights
 
 
-class Declined(NotImplementedError):
-    """A call is left to NetworkX on purpose, and why. Any other error must reach the user."""
+class Attribute(NamedTuple):
+    """An edge attribute, as it was last read."""
 
-
-class Weighted(NamedTuple):
-    """A `Graph` made with one choice of weights."""
-
-    graph: Graph
-    weights: np.ndarray | None  # of each arc, as NetworkX holds them
-
-    @property
-    def has_integer_weights(self) -> bool:
-        return self.weights is None or self.weights.dtype.kind != "f"
-
-    @property
-    def metric(self) -> dict[str, Any]:
-        """The argument that makes a search count these weights, or else edges."""
-        return {"weighted": self.weights is not None}
-
-    def as_lengths(self, distances: np.ndarray) -> np.ndarray:
-        """Finite distances, in the type of NetworkX's sums of the weights."""
-        return distances.astype(np.int64 if self.has_integer_weights else np.float64)
-
-    @property
-    def has_finite_sums(self) -> bool:
-        """Whether no path can be infinitely long. Searches ignore loops and longer parallels."""
-        limit = sys.float_info.max / 2 / max(self.graph.n_vertices, 1)
-        if self.weights is None or float(self.weights.max(initial=0)) <= limit:
-            return True
-        edges = self.graph.to_scipy().tocoo()
-        return edges.data[edges.row != edges.col].max(initial=0) <= limit
-
-    def require_nonnegative(self) -> None:
-        if self.weights is not None and (self.weights < 0).any():
-            raise Declined("weights must not be negative")
-
-    def require_lengths(self) -> None:
-        """NetworkX reaches a node along an infinite path, which to gpugraph is no path."""
-        self.require_nonnegative()
-        if not self.has_finite_sums:
-            raise Declined("weights must be finite, and small enough for their sums to be")
-
-    def require_strengths(self, at_most: float = np.inf) -> None:
-        """Decline what PageRank, modularity and layouts refuse, with parallel edges added up."""
-        if self.weights is None:
-            return
-        strengths = self.graph.to_scipy().data
-        if not ((strengths >= 0) & (strengths < np.inf)).all():
-            raise Declined("weights must be finite and not negative")
-        if strengths.max(initial=0) > at_most:
-            raise Declined(f"weights must be at most {at_most:g}")
+    values: list[Any]  # of each edge; holding them keeps their addresses from being used again
+    weights: np.ndarray  # of each arc
+    graphs: dict[str, Weighted]  # by the rule for parallel edges
 
 
 class Converted:
-    """What NetworkX holds as this back end's graph. Its nodes are the rows, in their order."""
-
-    __networkx_backend__ = "gpugraph"
+    """The graph that each offered function is given. Its nodes are the rows, in their order."""
 
     def __init__(self, network: Any) -> None:
         self.network = network
-        self._graphs: dict[Hashable, Weighted] = {}
+        self.nodes: list[Hashable] = list(network)
+        self.row_of = dict(zip(self.nodes, itertools.count()))
+        self.arcs = arcs_of(network, self.row_of)
+        self._pattern = Pattern.of(network, *self.arcs, len(self.nodes))
+        self._attributes: dict[Hashable, Attribute] = {}
+        self._unweighted: dict[str, Weighted] = {}
         self._neighbors: dict[bool, sp.csr_array] = {}
 
+        # Found now, because the searches that they help to judge may be too short to wait.
+        self.component_sizes = _component_sizes(self._pattern.runs)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle as None. NetworkX caches this on its graph, which must still pickle and copy."""
+        """Pickle as None. This is kept on NetworkX's graph, which must still pickle and copy."""
         return type(None), ()
 
-    def current(self) -> Converted:
-        """This, or a new one for a view, whose cache outlives changes to the graph beneath."""
-        return Converted(self.network) if is_view(self.network) else self
-
-    @cached_property
-    def nodes(self) -> list[Hashable]:
-        return list(self.network)
+    @property
+    def size(self) -> int:
+        """The number of nodes and arcs, with parallel ones counted once."""
+        return len(self.nodes) + self._pattern.runs.nnz
 
     @cached_property
     def _node_array(self) -> np.ndarray:
@@ -99,16 +59,39 @@ class Converted:
         return self._node_array[rows].tolist()
 
     @cached_property
-    def row_of(self) -> dict[Hashable, int]:
-        return {node: row for row, node in enumerate(self.nodes)}
+    def edge_arcs(self) -> np.ndarray:
+        """The arc for each item of `G.edges`, which lists an edge from the end that comes first."""
+        tails, heads = self.arcs
+        arcs = np.arange(len(tails))
+        if self.network.is_directed():
+            return arcs
+        place = np.zeros(len(self.nodes), int)  # a view's adjacency need not be in the nodes' order
+        place[tails] = arcs
+        return arcs[place[tails] <= place[heads]]
 
     @cached_property
-    def arcs(self) -> tuple[np.ndarray, np.ndarray]:
-        return arcs_of(self.network, self.row_of)
+    def edge_data(self) -> EdgeData:
+        return EdgeData.of(self.network)
+
+    @property
+    def has_read_weights(self) -> bool:
+        return bool(self._attributes)
 
     @property
     def has_loops(self) -> bool:
         return bool(np.equal(*self.arcs).any())
+
+    @property
+    def is_strongly_connected(self) -> bool:
+        return bool(self.nodes) and self.component_sizes.item(0) == self.size
+
+    def degrees(self, direction: str = "both") -> np.ndarray:
+        """As NetworkX counts them: each parallel edge, and both ends of a loop."""
+        tails, heads = self.arcs
+        if not self.network.is_directed():
+            heads = heads[tails == heads]
+        counted = {"out": [tails], "in": [heads], "both": [tails, heads]}[direction]
+        return np.bincount(np.concatenate(counted), minlength=len(self.nodes))
 
     def neighbors(self, is_reversed: bool = False) -> sp.csr_array:
         """Each row's successors, or else its predecessors, in NetworkX's order and so unsorted."""
@@ -125,36 +108,40 @@ class Converted:
             self._neighbors[is_reversed] = sp.csr_array(entries, shape=(n, n))
         return self._neighbors[is_reversed]
 
-    def weighted(self, weight: Hashable, duplicates: str = "min") -> Weighted:
-        """The graph with this attribute as its weights, and parallel edges merged by `duplicates`.
+    @property
+    def graph(self) -> Graph:
+        """The graph without weights."""
+        return self.weighted(None).graph
 
-        Weights are read anew at each call, because NetworkX cannot tell when they change.
-        """
-        weights = None if weight is None else exact_weights(attributes_of(self.network), weight)
-        is_directed = self.network.is_directed()
-        duplicates = duplicates if self.network.is_multigraph() else "min"
-        key = weight, duplicates
-        cached = self._graphs.get(key)
-        if cached is None or np.any(cached.weights != weights):
-            tails, heads = self.arcs
-            once = slice(None) if is_directed else tails <= heads
-            graph = Graph.from_edges(
-                tails[once],
-                heads[once],
-                None if weights is None else weights[once],
-                directed=is_directed,
-                duplicates=duplicates,
-                ids=np.arange(len(self.nodes)),
-            )
+    def weighted(self, weight: Hashable, duplicates: str = "min") -> Weighted:
+        """The graph with this attribute as its weights, and parallel edges merged by a rule."""
+        if weight is None:
+            weights, graphs = None, self._unweighted
         else:
-            graph = cached.graph
-        self._graphs[key] = Weighted(graph, weights)
-        return self._graphs[key]
+            _, weights, graphs = self._attribute(weight)
+        duplicates = duplicates if self.network.is_multigraph() else "min"
+        return graphs.setdefault(duplicates, Weighted(self._pattern, weights, duplicates))
+
+    def _attribute(self, name: Hashable) -> Attribute:
+        """The attribute as it is now. NetworkX cannot tell when one changes, so we read it all."""
+        values = self.edge_data.values(name)
+        known = self._attributes.get(name)
+        # Equal values would not do, since 1.0 in place of 1 changes the type of a result.
+        if known is None or not all(map(operator.is_, values, known.values)):
+            weights = exact_weights(values, name)[self.edge_data.edge_of_arc]
+            known = self._attributes[name] = Attribute(values, weights, {})
+        return known
 
     def with_lengths(self, weight: Hashable) -> Weighted:
-        """The same, for a search."""
+        """The graph for a search, which takes the shortest of parallel edges."""
         weighted = self.weighted(weight)
         weighted.require_lengths()
+        return weighted
+
+    def with_strengths(self, weight: Hashable, duplicates: str = "sum") -> Weighted:
+        """The graph for ranks, communities and layouts, in which parallel edges add up."""
+        weighted = self.weighted(weight, duplicates)
+        weighted.require_strengths()
         return weighted
 
     def rows(
@@ -165,10 +152,11 @@ class Converted:
     ) -> list[int]:
         """The rows of these nodes. For one that is not there, NetworkX raises `error(missing)`."""
         nodes = list(nodes)
-        for node in nodes:
-            if node not in self.network:
-                raise error(missing.format(node))
-        return [self.row_of[node] for node in nodes]
+        try:
+            return list(map(self.row_of.__getitem__, nodes))
+        except (KeyError, TypeError):
+            stranger = next(node for node in nodes if node not in self.network)
+            raise error(missing.format(stranger)) from None
 
     def by_node(self, values: np.ndarray, nodes: Any = None) -> Any:
         """All the values, or as NetworkX takes `nodes`: one node's, or a dict of several."""
@@ -180,24 +168,51 @@ class Converted:
 
     def groups(self, labels: np.ndarray) -> list[set[Hashable]]:
         """The set of nodes with each label."""
-        groups: list[set[Hashable]] = [set() for _ in range(labels.max(initial=-1) + 1)]
-        for node, label in zip(self.nodes, labels.tolist(), strict=True):
-            groups[label].add(node)
-        return groups
+        nodes = self.nodes_at(np.argsort(labels, kind="stable"))
+        bounds = [0, *np.cumsum(np.bincount(labels)).tolist()]
+        return [set(nodes[start:stop]) for start, stop in itertools.pairwise(bounds)]
+
+
+def _component_sizes(matrix: sp.csr_array) -> np.ndarray:
+    """The nodes and arcs in each row's strong component, all of which a search from it visits."""
+    _, labels = csgraph.connected_components(matrix, connection="strong")
+    return np.bincount(labels, np.diff(matrix.indptr) + 1)[labels]
+
+
+def converted(network: Any) -> Converted:
+    """The graph's conversion, made now unless a good one was kept."""
+    kept = kept_conversion(network)
+    # NetworkX empties its cache after a change, so not after one that an exception cut short.
+    if kept and (len(kept.nodes), kept.size) == (len(network), _counted_size(network)):
+        return kept
+    fresh = Converted(network)
+    if nx.config.cache_converted_graphs and not is_view(network):
+        notes_on(network).update(converted=fresh, size=fresh.size)
+    return fresh
+
+
+def kept_conversion(network: Any) -> Converted | None:
+    return notes_on(network).get("converted") if nx.config.cache_converted_graphs else None
 
 
 def is_view(network: Any) -> bool:
+    """Whether the graph shows another, whose changes do not empty this one's cache."""
     return hasattr(network, "_graph")
 
 
-def exact_weights(attributes: Iterable[Mapping[Hashable, Any]], weight: Hashable) -> np.ndarray:
-    """Each edge's value of the attribute, or 1 where it has none."""
-    values = [data.get(weight, 1) for data in attributes]
-    kinds = set(map(type, values))
-    if all(issubclass(kind, numbers.Integral | float | np.floating) for kind in kinds):
-        weights = np.array(values, None if kinds else int)
-        if weights.dtype.kind == "f" and not np.isnan(weights).any():
-            return weights.astype(np.float64, copy=False)
-        if weights.dtype.kind in "biu" and np.abs(weights, dtype=float).sum() < 2**53:
-            return weights
-    raise Declined(f"the weights {weight!r} cannot all be held exactly as floats")
+def notes_on(network: Any) -> dict[str, Any]:
+    """What we remember of a graph from call to call, until it changes."""
+    cache = getattr(network, "__networkx_cache__", None)
+    return {} if cache is None else cache.setdefault("gpugraph", {})
+
+
+def size_of(network: Any) -> int:
+    """The number of nodes and arcs, for estimates."""
+    notes = notes_on(network)
+    if "size" not in notes:
+        notes["size"] = _counted_size(network)
+    return notes["size"]
+
+
+def _counted_size(network: Any) -> int:
+    return len(network._adj) + sum(map(len, network._adj.values()))

@@ -12,7 +12,7 @@ import networkx as nx
 
 from gpugraph.graph.caller import package_of, stack, users_frame
 from gpugraph.nx_backend._calls import BoundCall, is_in_networkx
-from gpugraph.nx_backend._offers import OFFERS, work_of
+from gpugraph.nx_backend._costs import work_of
 
 LONG_WORK = 150_000_000  # visits that take NetworkX about half a minute
 
@@ -21,7 +21,7 @@ LONG_WORK = 150_000_000  # visits that take NetworkX about half a minute
 _warned: set[tuple[str, int, str]] = set()
 
 
-def is_backend_named() -> bool:
+def _is_backend_named() -> bool:
     """Whether the call in hand has `backend=`, so that NetworkX will not run it if we decline."""
     for frame in stack():
         if frame.f_code is nx._dispatchable.__call__.__code__:
@@ -31,9 +31,9 @@ def is_backend_named() -> bool:
 
 def warn_if_long(call: BoundCall, reason: str) -> None:
     """Say why a call is declined, if NetworkX is about to spend long on it."""
-    if is_backend_named() or not is_in_networkx(call.name):
+    if _is_backend_named() or not is_in_networkx(call.name):
         return
-    if work_of(OFFERS[call.name], call.arguments) < LONG_WORK:
+    if work_of(call) < LONG_WORK:
         return
     level, caller = users_frame(_is_networkx)
     place = caller.f_code.co_filename, caller.f_lineno, reason

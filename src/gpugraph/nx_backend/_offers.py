@@ -1,4 +1,4 @@
-"""The functions on offer, what each declines, and when each is worth converting a graph for."""
+"""The functions on offer, and what each declines."""
 
 from __future__ import annotations
 
@@ -6,27 +6,39 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-# Work is counted in visits of a node or an arc by NetworkX's searches, of about 0.2 µs each.
-MIN_WORK = 200_000  # some tens of milliseconds, which a call's fixed costs would eat up
-CONVERSION_PASSES = 4  # over the graph, to convert it and to put the answer in a dict
+# On a graph of fewer nodes, `backend_priority` leaves a call to NetworkX without a closer look.
+MIN_NODES = 40
+MIN_NODES_IF_BRIEF = 1000
+
+# In place of an estimate: why `backend_priority` never hands over a function.
+LEFT_TO_INNER_CALL = None  # NetworkX answers through another of ours, which is judged instead
+MAY_STOP_EARLY = None  # at its target, or whenever the caller stops iterating
+LITTLE_TO_SAVE = None  # NetworkX's time goes into building the result, as ours does
 
 Arguments = dict[str, Any]  # a call's arguments by name
+Estimate = Callable[[Arguments], float]
+Objection = Callable[[Arguments], str | None]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Declined(NotImplementedError):
+    """A call is left to NetworkX on purpose, and why. Any other error must reach the user."""
 
 
 class Offer(NamedTuple):
     function: Callable[..., Any]
     signature: inspect.Signature
-    passes: Callable[[Arguments], float]  # that NetworkX would make over the whole graph
-    objection: Callable[[Arguments], str | None]  # why a call is declined, if it is
+    passes: Estimate | None  # over the whole graph, that we save NetworkX; see `_costs.py`
+    objection: Objection  # why a call is declined, if it is
+    is_brief: bool  # whether it is one traversal, or little more
+    min_nodes: int
 
 
 OFFERS: dict[str, Offer] = {}
 
 
 def offer(
-    passes: Callable[[Arguments], float],
-    objection: Callable[[Arguments], str | None] = lambda _: None,
+    passes: Estimate | None, objection: Objection = lambda _: None, *, is_brief: bool = False
 ) -> Callable[[Function], Function]:
     """Offer the decorated function to NetworkX, whose name it has, and every version's arguments.
 
@@ -34,71 +46,13 @@ def offer(
     """
 
     def register(function: Function) -> Function:
-        OFFERS[function.__name__] = Offer(function, inspect.signature(function), passes, objection)
+        min_nodes = MIN_NODES_IF_BRIEF if is_brief else MIN_NODES
+        OFFERS[function.__name__] = Offer(
+            function, inspect.signature(function), passes, objection, is_brief, min_nodes
+        )
         return function
 
     return register
-
-
-def is_worthwhile(offered: Offer, arguments: Arguments) -> bool:
-    """Whether a call repays converting the graph.
-
-    A search or two never does. A loop of them does, so the passes of declined calls add up.
-    """
-    network = arguments["G"]
-    passes = offered.passes(arguments)
-    if not passes:
-        return False
-    notes = notes_on(network)
-    notes["passes"] = notes.get("passes", 0) + passes
-    return passes * size_of(network) >= MIN_WORK and notes["passes"] > CONVERSION_PASSES
-
-
-def work_of(offered: Offer, arguments: Arguments) -> float:
-    """How many visits NetworkX would make for a call."""
-    passes = offered.passes(arguments)
-    return passes * size_of(arguments["G"]) if passes else 0
-
-
-def may_be_worthwhile(network: Any, passes: float) -> bool:
-    """Whether a graph of so many nodes could hold enough work. This counts no arcs."""
-    return passes * len(network) * (len(network) + 1) >= MIN_WORK
-
-
-def one_pass(_: Arguments) -> float:
-    return 1
-
-
-def passes_over_wedges(network: Any) -> float:
-    """The passes that it takes to visit each neighbour of each neighbour of each node."""
-    notes = notes_on(network)
-    if "wedges" not in notes:
-        notes["wedges"] = sum(degree**2 for _, degree in network.degree)
-    return notes["wedges"] / max(size_of(network), 1)
-
-
-def size_of(network: Any) -> int:
-    """The number of nodes and arcs."""
-    notes = notes_on(network)
-    if "size" not in notes:
-        notes["size"] = len(network) + sum(len(neighbors) for _, neighbors in network.adjacency())
-    return notes["size"]
-
-
-def notes_on(network: Any) -> dict[str, Any]:
-    """What we remember of a graph from call to call."""
-    cache = getattr(network, "__networkx_cache__", None)  # emptied when the graph changes
-    return {} if cache is None else cache.setdefault("gpugraph", {})
-
-
-def share_of_nodes(arguments: Arguments, name: str) -> float:
-    """How much of the graph an argument such as `nodes` asks about, without consuming it."""
-    network = arguments["G"]
-    nodes = arguments.get(name)
-    if nodes is None:
-        return 1
-    count = len(nodes) if hasattr(nodes, "__len__") and nodes not in network else 1
-    return count / max(len(network), 1)
 
 
 def if_directed(arguments: Arguments) -> str | None:
@@ -111,6 +65,15 @@ def if_multigraph(arguments: Arguments) -> str | None:
 
 def if_not_simple(arguments: Arguments) -> str | None:
     return if_multigraph(arguments) or if_directed(arguments)
+
+
+def if_given(name: str, reason: str = "is not supported") -> Objection:
+    """The objection to any value of this argument but None."""
+    return lambda arguments: None if arguments.get(name) is None else f"{name} {reason}"
+
+
+def if_already_searched(name: str) -> Objection:
+    return if_given(name, "is given, so there is nothing to search for")
 
 
 def if_refused(check: Callable[..., Any], name: str, value: Any, *limits: Any) -> str | None:

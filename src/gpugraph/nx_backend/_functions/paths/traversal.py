@@ -12,17 +12,18 @@ import networkx as nx
 
 from gpugraph.nx_backend._calls import IS_NETWORKX_3_6
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, offer
-from gpugraph.nx_backend._paths.estimates import may_stop_early, passes_from
-from gpugraph.nx_backend._paths.searches import (
+from gpugraph.nx_backend._costs import COPY_PASSES
+from gpugraph.nx_backend._functions.paths.estimates import passes_from
+from gpugraph.nx_backend._functions.paths.searches import (
     breadth_first,
     breadth_first_layers,
     last_level,
     limit_of,
     reach_from,
 )
+from gpugraph.nx_backend._offers import LITTLE_TO_SAVE, MAY_STOP_EARLY, Arguments, if_given, offer
 
-UNDIRECTED_COPY_PASSES = 30  # NetworkX makes a deep copy of each edge's attributes
+_if_sorted = if_given("sort_neighbors")
 
 
 def _source_rows(G: Converted, source: Any) -> list[int]:
@@ -30,11 +31,7 @@ def _source_rows(G: Converted, source: Any) -> list[int]:
     return [G.row_of[source]]
 
 
-def _if_sorted(arguments: Arguments) -> str | None:
-    return None if arguments["sort_neighbors"] is None else "sort_neighbors is not supported"
-
-
-@offer(may_stop_early, _if_sorted)
+@offer(MAY_STOP_EARLY, _if_sorted)
 def bfs_edges(
     G: Converted,
     source: Any,
@@ -45,12 +42,14 @@ def bfs_edges(
     yield from breadth_first(G, _source_rows(G, source), last_level(depth_limit), reverse).edges(G)
 
 
-def _tree_passes(arguments: Arguments) -> float:
-    source, depth = arguments["source"], arguments["depth_limit"]
-    return passes_from(arguments["G"], [source], depth, arguments["reverse"])
+@offer(MAY_STOP_EARLY, if_given("neighbors"))
+def generic_bfs_edges(
+    G: Converted, source: Any, neighbors: None = None, depth_limit: Any = None
+) -> Iterator[tuple[Any, Any]]:
+    return bfs_edges(G, source, depth_limit=depth_limit)
 
 
-@offer(_tree_passes, _if_sorted)
+@offer(LITTLE_TO_SAVE, _if_sorted)
 def bfs_tree(
     G: Converted,
     source: Any,
@@ -64,7 +63,7 @@ def bfs_tree(
     return tree
 
 
-@offer(may_stop_early, _if_sorted)
+@offer(MAY_STOP_EARLY, _if_sorted)
 def bfs_predecessors(
     G: Converted, source: Any, depth_limit: Any = None, sort_neighbors: None = None
 ) -> Iterator[tuple[Any, Any]]:
@@ -75,7 +74,7 @@ def bfs_predecessors(
         yield child, parent
 
 
-@offer(may_stop_early, _if_sorted)
+@offer(MAY_STOP_EARLY, _if_sorted)
 def bfs_successors(
     G: Converted, source: Any, depth_limit: Any = None, sort_neighbors: None = None
 ) -> Iterator[tuple[Any, list[Any]]]:
@@ -90,13 +89,13 @@ def _layer_rows(G: Converted, sources: Any) -> list[int]:
     return G.rows(sources, "The node {} is not in the graph.", nx.NetworkXError)
 
 
-@offer(may_stop_early)
+@offer(MAY_STOP_EARLY)
 def bfs_layers(G: Converted, sources: Any) -> Iterator[list[Any]]:
     if rows := _layer_rows(G, {sources} if sources in G.network else set(sources)):
         yield from map(G.nodes_at, breadth_first_layers(G, rows))
 
 
-@offer(lambda arguments: passes_from(arguments["G"], [arguments["source"]], arguments["distance"]))
+@offer(MAY_STOP_EARLY)
 def descendants_at_distance(G: Converted, source: Any, distance: Any) -> set[Any]:
     reach = reach_from(G.weighted(None), _layer_rows(G, [source]), last_level(distance))
     return set(G.nodes_at(reach.rows[reach.lengths == distance]))
@@ -107,19 +106,19 @@ def _others_reached(G: Converted, source: Any, direction: str) -> set[Any]:
     return set(G.nodes_at(reach.rows[1:]))
 
 
-@offer(lambda arguments: passes_from(arguments["G"], [arguments["source"]]))
+@offer(passes_from("source"), is_brief=True)
 def descendants(G: Converted, source: Any) -> set[Any]:
     return _others_reached(G, source, "out")
 
 
-@offer(lambda arguments: passes_from(arguments["G"], [arguments["source"]], is_reversed=True))
+@offer(passes_from("source"), is_brief=True)
 def ancestors(G: Converted, source: Any) -> set[Any]:
     return _others_reached(G, source, "in")
 
 
 def _ego_passes(arguments: Arguments) -> float:
     # Otherwise NetworkX's time goes into copying the subgraph, as ours would.
-    return UNDIRECTED_COPY_PASSES if arguments["undirected"] else 0
+    return COPY_PASSES if arguments["undirected"] else 0
 
 
 def _if_lengths_are_merged(arguments: Arguments) -> str | None:

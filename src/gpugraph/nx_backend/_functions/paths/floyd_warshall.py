@@ -10,63 +10,59 @@ import networkx as nx
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.graph.convert.networkx import attributes_of
 from gpugraph.nx_backend._calls import IS_NETWORKX_3_6
-from gpugraph.nx_backend._converted import Converted, Weighted
-from gpugraph.nx_backend._offers import Arguments, offer, size_of
-from gpugraph.nx_backend._paths.searches import Reach, forest_from_each, reach_from_each
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import as_passes
+from gpugraph.nx_backend._functions.paths.all_pairs import all_pairs_dijkstra_path
+from gpugraph.nx_backend._functions.paths.searches import batches_of
+from gpugraph.nx_backend._offers import Arguments, offer
+from gpugraph.nx_backend._weights import Weighted
 
 VISITS_PER_STEP = 1 / 2  # of the innermost loop, in Python
 VISITS_PER_NUMPY_STEP = 1 / 100
 
 
-def _steps_per_pass(arguments: Arguments) -> float:
-    return len(arguments["G"]) ** 3 / max(size_of(arguments["G"]), 1)
-
-
 def _python_passes(arguments: Arguments) -> float:
-    return VISITS_PER_STEP * _steps_per_pass(arguments)
+    return as_passes(arguments["G"], VISITS_PER_STEP * len(arguments["G"]) ** 3)
 
 
 def _numpy_passes(arguments: Arguments) -> float:
-    return VISITS_PER_NUMPY_STEP * _steps_per_pass(arguments)
+    return as_passes(arguments["G"], VISITS_PER_NUMPY_STEP * len(arguments["G"]) ** 3)
 
 
 def _with_lengths(G: Converted, weight: Any) -> Weighted:
     """In version 3.6, an edge without the attribute weighs the float 1.0."""
     weighted = G.with_lengths(weight)
-    if IS_NETWORKX_3_6 and any(weight not in data for data in attributes_of(G.network)):
-        weights = np.ones(len(G.arcs[0])) if weighted.weights is None else weighted.weights
-        return weighted._replace(weights=weights.astype(float))
+    if IS_NETWORKX_3_6 and any(weight not in data for data in G.edge_data.dicts):
+        return weighted.with_floats()
     return weighted
 
 
-def _to_every_node(G: Converted, reach: Reach) -> dict[Any, Any]:
+def _to_every_node(G: Converted, reached: dict[Any, Any]) -> dict[Any, Any]:
     lengths = defaultdict(lambda: math.inf, dict.fromkeys(G.nodes, math.inf))
-    lengths.update(reach.by_node(G))
+    lengths.update(reached)
     return lengths
 
 
 @offer(_python_passes)
 def floyd_warshall(G: Converted, weight: Any = "weight") -> dict[Any, Any]:
-    reaches = reach_from_each(_with_lengths(G, weight))
-    return {node: _to_every_node(G, reach) for node, reach in zip(G.nodes, reaches, strict=True)}
+    batches = batches_of(_with_lengths(G, weight))
+    rows = (_to_every_node(G, row) for batch in batches for row in batch.lengths_by_node(G))
+    return dict(zip(G.nodes, rows, strict=True))
 
 
 @offer(_python_passes)
 def floyd_warshall_predecessor_and_distance(
     G: Converted, weight: Any = "weight"
 ) -> tuple[dict[Any, Any], dict[Any, Any]]:
-    predecessors, lengths = {}, {}
-    forests = forest_from_each(_with_lengths(G, weight))
-    for source, (reach, forest) in zip(G.nodes, forests, strict=True):
-        lengths[source] = _to_every_node(G, reach)
-        before = {node: parent for parent, node in forest.edges(G)}
+    predecessors = {}
+    for source, paths in all_pairs_dijkstra_path(G, weight=weight):
+        before = {node: path[-2] for node, path in paths.items() if len(path) > 1}
         if G.network.has_edge(source, source):
             before[source] = source
         if before:
             predecessors[source] = before
-    return predecessors, lengths
+    return predecessors, floyd_warshall(G, weight)
 
 
 @offer(_numpy_passes)

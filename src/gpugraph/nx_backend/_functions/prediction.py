@@ -10,10 +10,14 @@ import networkx as nx
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._offers import Arguments, if_not_simple, offer, size_of
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import as_passes
+from gpugraph.nx_backend._functions.paths.estimates import all_pairs_passes
+from gpugraph.nx_backend._offers import LITTLE_TO_SAVE, Arguments, Declined, if_not_simple, offer
 
 PAIRS_PER_CALL = 1 << 18  # so that scoring all non-edges takes little memory
+MIN_PAIRS = 1000  # fewer take NetworkX less time than we might to count the arcs
+COMMUNITY_PASSES = 4  # to read the communities, and build the graph of the edges inside them
 VISITS_PER_PAIR = 5  # that NetworkX spends besides those of the pair's neighbours
 
 Scored: TypeAlias = Iterator[tuple[Hashable, Hashable, Any]]
@@ -25,7 +29,9 @@ def _passes(arguments: Arguments) -> float:
     if pairs is not None and not hasattr(pairs, "__len__"):
         return 0
     count = len(network) ** 2 / 2 if pairs is None else len(pairs)
-    return count * (VISITS_PER_PAIR / max(size_of(network), 1) + 1 / max(len(network), 1))
+    if count < MIN_PAIRS:
+        return 0
+    return as_passes(network, count * VISITS_PER_PAIR) + count / len(network)
 
 
 def _scored(G: Converted, ebunch: Any, score: Scorer) -> Scored:
@@ -49,7 +55,7 @@ def _scored(G: Converted, ebunch: Any, score: Scorer) -> Scored:
 def _common(G: Converted, labels: np.ndarray | None = None) -> Scorer:
     """The count of common neighbours, or of those that share the label of both nodes."""
     if labels is None:
-        graph = G.weighted(None).graph
+        graph = G.graph
     else:
         graph = gg.Graph.from_edges(*_inside(G, labels), ids=np.arange(len(labels)))
     return lambda u, v: gg.pair_similarity(graph, u, v, "common").astype(np.int64)
@@ -61,11 +67,11 @@ def _weighed(G: Converted, measure: str, labels: np.ndarray | None = None) -> Sc
     So nodes are joined to copies of the neighbours that count, and spare vertices fill those up.
     """
     if labels is None and not G.has_loops:
-        graph = G.weighted(None).graph
+        graph = G.graph
     else:
         n = len(G.nodes)
         tails, heads = _inside(G, np.zeros(n) if labels is None else labels)
-        copies = np.repeat(np.arange(n), _degrees(G) - np.bincount(heads, minlength=n))
+        copies = np.repeat(np.arange(n), G.degrees() - np.bincount(heads, minlength=n))
         ends = np.r_[tails, 2 * n + np.arange(len(copies))], n + np.r_[heads, copies]
         graph = gg.Graph.from_edges(*ends, ids=np.arange(2 * n + len(copies)))
     return lambda u, v: gg.pair_similarity(graph, u, v, measure)
@@ -78,18 +84,12 @@ def _inside(G: Converted, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return tails[is_inside], heads[is_inside]
 
 
-def _degrees(G: Converted) -> np.ndarray:
-    """As NetworkX counts them: twice for a loop."""
-    tails, heads = G.arcs
-    return np.bincount(tails, 1 + (tails == heads), len(G.nodes)).astype(np.int64)
-
-
 @offer(_passes, if_not_simple)
 def jaccard_coefficient(G: Converted, ebunch: Any = None) -> Scored:
-    graph, count_common = G.weighted(None).graph, _common(G)
+    graph, count_common = G.graph, _common(G)
     if not G.has_loops:
         return _scored(G, ebunch, lambda u, v: gg.pair_similarity(graph, u, v))
-    matrix = graph.to_scipy()
+    matrix = G.weighted(None).matrix
     has_loop, lengths = matrix.diagonal().astype(np.int64), np.diff(matrix.indptr)
 
     def score(u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -112,22 +112,21 @@ def adamic_adar_index(G: Converted, ebunch: Any = None) -> Scored:
     return _scored(G, ebunch, _weighed(G, "adamic_adar"))
 
 
-@offer(lambda _: 0, if_not_simple)  # NetworkX only multiplies, so this runs if it is named
+@offer(LITTLE_TO_SAVE, if_not_simple)
 def preferential_attachment(G: Converted, ebunch: Any = None) -> Scored:
-    degrees = _degrees(G)
+    degrees = G.degrees()
     return _scored(G, ebunch, lambda u, v: degrees[u] * degrees[v])
 
 
 def _centrality_passes(arguments: Arguments) -> float:
     """Unless alpha is 1, NetworkX first finds all distances."""
-    return _passes(arguments) + (
-        0 if np.array_equal(arguments["alpha"], 1) else len(arguments["G"])
-    )
+    searches = 0 if np.array_equal(arguments["alpha"], 1) else all_pairs_passes(arguments)
+    return _passes(arguments) + searches
 
 
 @offer(_centrality_passes, if_not_simple)
 def common_neighbor_centrality(G: Converted, ebunch: Any = None, alpha: Any = 0.8) -> Scored:
-    graph, count_common = G.weighted(None).graph, _common(G)
+    graph, count_common = G.graph, _common(G)
 
     def score(u: np.ndarray, v: np.ndarray) -> np.ndarray:
         if (u == v).any():
@@ -138,6 +137,11 @@ def common_neighbor_centrality(G: Converted, ebunch: Any = None, alpha: Any = 0.
         return alpha * count_common(u, v) + (1 - alpha) * len(G.nodes) / hops
 
     return _scored(G, ebunch, score)
+
+
+def _community_passes(arguments: Arguments) -> float:
+    passes = _passes(arguments)
+    return passes and passes - COMMUNITY_PASSES
 
 
 def _community_of(G: Converted, attribute: Hashable) -> np.ndarray:
@@ -153,7 +157,7 @@ def _community_of(G: Converted, attribute: Hashable) -> np.ndarray:
     return np.array(labels, np.int64)
 
 
-@offer(_passes, if_not_simple)
+@offer(_community_passes, if_not_simple)
 def cn_soundarajan_hopcroft(
     G: Converted, ebunch: Any = None, community: Hashable = "community"
 ) -> Scored:
@@ -161,14 +165,14 @@ def cn_soundarajan_hopcroft(
     return _scored(G, ebunch, lambda u, v: common(u, v) + within(u, v))
 
 
-@offer(_passes, if_not_simple)
+@offer(_community_passes, if_not_simple)
 def ra_index_soundarajan_hopcroft(
     G: Converted, ebunch: Any = None, community: Hashable = "community"
 ) -> Scored:
     return _scored(G, ebunch, _weighed(G, "resource_allocation", _community_of(G, community)))
 
 
-@offer(_passes, if_not_simple)
+@offer(_community_passes, if_not_simple)
 def within_inter_cluster(
     G: Converted, ebunch: Any = None, delta: Any = 0.001, community: Hashable = "community"
 ) -> Scored:

@@ -11,32 +11,24 @@ import numpy as np
 import gpugraph as gg
 from gpugraph.algos.ranking.convergence import Diverges, NotConverged
 from gpugraph.graph.arguments import check_whole_number, checked_number
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._offers import Arguments, if_refused, offer
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import always, as_passes
+from gpugraph.nx_backend._offers import Arguments, Declined, if_given, if_refused, offer
 
+ITERATION_PASSES = 20
+MIN_DENSE_NODES = 3000  # for which NetworkX's solution takes about a second
 MAX_TOL = 1e-6  # however loose a `tol` NetworkX was to stop at
 HITS_ITERATIONS = 20  # of ours for each of NetworkX's, which may be a whole restart of ARPACK
 EXACT_TOL = 1e-12  # in place of a direct solution
 
 
-def _iteration_passes(_: Arguments) -> float:
-    return 20
-
-
 def _if_unsupported(arguments: Arguments) -> str | None:
-    if arguments.get("nstart") is not None:
-        return "nstart is not supported"
     return (
-        if_refused(checked_number, "alpha", arguments.get("alpha", 0))
+        if_given("nstart")(arguments)
+        or if_refused(checked_number, "alpha", arguments.get("alpha", 0))
         or if_refused(check_whole_number, "max_iter", arguments.get("max_iter", 0), 0)
         or if_refused(checked_number, "tol", arguments.get("tol", 0))
     )
-
-
-def _with_strengths(G: Converted, weight: Any) -> gg.Graph:
-    weighted = G.weighted(weight, "sum")
-    weighted.require_strengths()
-    return weighted.graph
 
 
 def _unit(scores: np.ndarray) -> np.ndarray:
@@ -75,12 +67,12 @@ def _require_a_node(G: Converted) -> None:
         raise nx.NetworkXPointlessConcept("The null graph has no centrality.")
 
 
-@offer(_iteration_passes, _if_unsupported)
+@offer(always(ITERATION_PASSES), _if_unsupported)
 def eigenvector_centrality(
     G: Converted, max_iter: int = 100, tol: float = 1e-6, nstart: Any = None, weight: Any = None
 ) -> dict[Any, float]:
     _require_a_node(G)
-    graph = _with_strengths(G, weight or None)
+    graph = G.with_strengths(weight or None).graph
     scores = _within(
         tol,
         max_iter,
@@ -90,14 +82,14 @@ def eigenvector_centrality(
     return G.by_node(scores)
 
 
-@offer(lambda _: 10, _if_unsupported)
+@offer(always(10), _if_unsupported)
 def eigenvector_centrality_numpy(
     G: Converted, weight: Any = None, max_iter: int = 50, tol: float = 0
 ) -> dict[Any, float]:
     """`max_iter` counts ARPACK's restarts, of which there are none here."""
     _require_a_node(G)
-    graph = _with_strengths(G, weight)
-    if gg.strong_components(graph).any():  # which NetworkX refuses, in its own words
+    graph = G.with_strengths(weight).graph
+    if not G.is_strongly_connected:  # which NetworkX refuses, in its own words
         return nx.eigenvector_centrality_numpy(G.network, backend="networkx")
     return G.by_node(_exactly(gg.eigenvector, graph, tol=min(tol or EXACT_TOL, MAX_TOL)))
 
@@ -111,7 +103,7 @@ def _beta(G: Converted, beta: Any) -> np.ndarray:
     return np.ones(len(G.nodes)) * np.array(each, float)
 
 
-@offer(_iteration_passes, _if_unsupported)
+@offer(always(ITERATION_PASSES), _if_unsupported)
 def katz_centrality(
     G: Converted,
     alpha: float = 0.1,
@@ -124,7 +116,7 @@ def katz_centrality(
 ) -> dict[Any, float]:
     if not G.nodes:
         return {}
-    graph, beta = _with_strengths(G, weight), _beta(G, beta)
+    graph, beta = G.with_strengths(weight).graph, _beta(G, beta)
     scores = _within(
         tol,
         max_iter,
@@ -134,13 +126,19 @@ def katz_centrality(
     return G.by_node(_unit(scores) if normalized else scores)
 
 
-@offer(lambda arguments: 10 + len(arguments["G"]) / 10, _if_unsupported)  # on a dense matrix
+def _dense_passes(arguments: Arguments) -> float:
+    """NetworkX solves a dense system. That must dwarf our iterations, which may be in vain."""
+    network = arguments["G"]
+    return as_passes(network, len(network) ** 2) if len(network) >= MIN_DENSE_NODES else 0
+
+
+@offer(_dense_passes, _if_unsupported)
 def katz_centrality_numpy(
     G: Converted, alpha: float = 0.1, beta: Any = 1.0, normalized: bool = True, weight: Any = None
 ) -> dict[Any, float]:
     if not G.nodes:
         return {}
-    graph, beta = _with_strengths(G, weight), _beta(G, beta)
+    graph, beta = G.with_strengths(weight).graph, _beta(G, beta)
     return G.by_node(
         _exactly(gg.katz, graph, alpha, beta, normalized=bool(normalized), tol=EXACT_TOL)
     )
@@ -154,7 +152,7 @@ def _if_unsupported_for_hits(arguments: Arguments) -> str | None:
     return _if_unsupported(arguments)
 
 
-@offer(lambda _: 10, _if_unsupported_for_hits)
+@offer(always(10), _if_unsupported_for_hits)
 def hits(
     G: Converted,
     max_iter: int = 100,
@@ -165,12 +163,12 @@ def hits(
 ) -> tuple[dict[Any, float], dict[Any, float]]:
     if not G.nodes:
         return {}, {}
-    graph = _with_strengths(G, "weight")
-    if not graph.to_scipy().data.any():
+    weighted = G.with_strengths("weight")
+    if not weighted.matrix.data.any():
         raise Declined("the graph must have an edge")
     try:
         tol = min(tol or EXACT_TOL, MAX_TOL)
-        scores = gg.hits(graph, tol=tol, max_iter=HITS_ITERATIONS * max_iter)
+        scores = gg.hits(weighted.graph, tol=tol, max_iter=HITS_ITERATIONS * max_iter)
     except NotConverged:
         raise nx.PowerIterationFailedConvergence(max_iter) from None
     return G.by_node(scores.hubs), G.by_node(scores.authorities)

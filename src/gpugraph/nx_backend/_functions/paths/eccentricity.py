@@ -14,34 +14,31 @@ import networkx as nx
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, Weighted
-from gpugraph.nx_backend._offers import Arguments, offer, share_of_nodes, size_of
-from gpugraph.nx_backend._paths.estimates import left_to_inner_call, passes_per_search
-from gpugraph.nx_backend._paths.searches import distance_rows
+from gpugraph.nx_backend._converted import Converted, size_of
+from gpugraph.nx_backend._costs import share_of_nodes
+from gpugraph.nx_backend._functions.paths.estimates import passes_from_each
+from gpugraph.nx_backend._functions.paths.searches import distance_rows
+from gpugraph.nx_backend._offers import Arguments, if_already_searched, offer
+from gpugraph.nx_backend._weights import Weighted
 
 ROUNDING = 1e-9  # as a share of the diameter; far more than `gg.eccentricity` can be out by
 MAX_EXACT_SUM = 10**11  # it is out by less than 1 while the weights add up to no more
 METHODS = "unweighted", "dijkstra", "bellman-ford", "floyd-warshall", "floyd-warshall-numpy"
 
 
-def _is_connected(graph: gg.Graph) -> bool:
-    find = gg.strong_components if graph.directed else gg.connected_components
-    return not find(graph).any()
-
-
-def _not_connected(graph: gg.Graph) -> nx.NetworkXError:
-    what = "digraph is not strongly" if graph.directed else "graph is not"
+def _not_connected(is_directed: bool) -> nx.NetworkXError:
+    what = "digraph is not strongly" if is_directed else "graph is not"
     return nx.NetworkXError(f"Found infinite path length because the {what} connected")
 
 
 def _connected(G: Converted, weight: Any, usebounds: Any = False) -> Weighted:
     """The graph with its lengths, if every node can reach every other."""
     weighted = G.with_lengths(weight)
-    if _is_connected(weighted.graph):
+    if G.is_strongly_connected:
         return weighted
-    if usebounds is True and not weighted.graph.directed:
+    if usebounds is True and not G.network.is_directed():
         raise nx.NetworkXError("Cannot compute metric because graph is not connected.")
-    raise _not_connected(weighted.graph)
+    raise _not_connected(G.network.is_directed())
 
 
 def _are_bounds_exact(weighted: Weighted) -> bool:
@@ -55,25 +52,18 @@ def _searched(weighted: Weighted, rows: Sequence[int] | np.ndarray) -> np.ndarra
     for _, lengths in distance_rows(weighted, rows):
         farthest.append(lengths.max(axis=1))
         if np.isinf(farthest[-1]).any():
-            raise _not_connected(weighted.graph)
+            raise _not_connected(weighted.graph.directed)
     return weighted.as_lengths(np.concatenate(farthest))
 
 
 def _eccentricity_passes(arguments: Arguments) -> float:
     if arguments["sp"] is not None:
         return 0
-    searches = round(len(arguments["G"]) * share_of_nodes(arguments, "v"))
-    if searches == 1:
-        return left_to_inner_call(arguments)
-    return searches * passes_per_search(arguments["weight"])
+    share = share_of_nodes(arguments, "v")  # one node's search is judged as an inner call
+    return share and share * passes_from_each(arguments["G"], arguments["weight"])
 
 
-def _if_given(name: str) -> Callable[[Arguments], str | None]:
-    reason = f"{name} is given, so there is nothing to search for"
-    return lambda arguments: None if arguments[name] is None else reason
-
-
-@offer(_eccentricity_passes, _if_given("sp"))
+@offer(_eccentricity_passes, if_already_searched("sp"))
 def eccentricity(G: Converted, v: Any = None, sp: None = None, weight: Any = None) -> Any:
     if not G.nodes:  # versions differ in what they make of it
         return nx.eccentricity(G.network, v, backend="networkx")
@@ -102,11 +92,11 @@ def _extreme_passes(arguments: Arguments) -> float:
     if arguments["e"] is not None:
         return 0
     if arguments["usebounds"] is True and not network.is_directed():
-        return left_to_inner_call(arguments)  # NetworkX may need only a few searches
-    return len(network) * passes_per_search(arguments["weight"])
+        return 0  # NetworkX may need only a few searches, which are judged as inner calls
+    return passes_from_each(network, arguments["weight"])
 
 
-@offer(_extreme_passes, _if_given("e"))
+@offer(_extreme_passes, if_already_searched("e"))
 def diameter(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
     if not G.nodes:
         return nx.diameter(G.network, usebounds=usebounds, backend="networkx")
@@ -116,14 +106,14 @@ def diameter(G: Converted, e: None = None, usebounds: bool = False, weight: Any 
     return _extreme(G, weighted, np.max)[0]
 
 
-@offer(_extreme_passes, _if_given("e"))
+@offer(_extreme_passes, if_already_searched("e"))
 def radius(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
     if not G.nodes:
         return nx.radius(G.network, usebounds=usebounds, backend="networkx")
     return _extreme(G, _connected(G, weight, usebounds), np.min)[0]
 
 
-@offer(_extreme_passes, _if_given("e"))
+@offer(_extreme_passes, if_already_searched("e"))
 def periphery(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
     if not G.nodes:
         return nx.periphery(G.network, usebounds=usebounds, backend="networkx")
@@ -138,19 +128,19 @@ def _center_passes(arguments: Arguments) -> float:
     return _extreme_passes(arguments)
 
 
-@offer(_center_passes, _if_given("e"))
+@offer(_center_passes, if_already_searched("e"))
 def center(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
     if not G.nodes:
         return nx.center(G.network, None, usebounds, weight, backend="networkx")
     return _extreme(G, _connected(G, weight, usebounds), np.min)[1]
 
 
-@offer(lambda arguments: len(arguments["G"]) * passes_per_search(arguments["weight"]))
+@offer(lambda arguments: passes_from_each(arguments["G"], arguments["weight"]))
 def average_shortest_path_length(G: Converted, weight: Any = None, method: Any = None) -> Any:
     if len(G.nodes) < 2 or method not in (None, *METHODS):  # NetworkX needs no search for these
         return nx.average_shortest_path_length(G.network, weight, method, backend="networkx")
     weighted = G.with_lengths(None if method == "unweighted" else weight)
-    if not _is_connected(weighted.graph):
-        how = "strongly connected" if weighted.graph.directed else "connected"
+    if not G.is_strongly_connected:
+        how = "strongly connected" if G.network.is_directed() else "connected"
         raise nx.NetworkXError(f"Graph is not {how}.")
     return gg.average_distance(weighted.graph, **weighted.metric)

@@ -13,8 +13,9 @@ from gpugraph.algos.drawing.forceatlas2 import LIMIT
 from gpugraph.algos.drawing.model import MAX_WEIGHT
 from gpugraph.algos.drawing.start import MAX_COORDINATE
 from gpugraph.graph.arguments import check_whole_number, checked_number, checked_positive
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._offers import Arguments, if_refused, offer, size_of
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import as_passes
+from gpugraph.nx_backend._offers import Arguments, Declined, if_refused, offer
 
 PAIRS_PER_VISIT = 5  # of nodes, whose forces NumPy adds up in the time of one visit
 
@@ -23,7 +24,7 @@ def _passes(arguments: Arguments) -> float:
     network, iterations = arguments["G"], arguments["max_iter"]
     if if_refused(check_whole_number, "max_iter", iterations, 0):
         return 0
-    return iterations * len(network) ** 2 / PAIRS_PER_VISIT / max(size_of(network), 1)
+    return as_passes(network, iterations * len(network) ** 2 / PAIRS_PER_VISIT)
 
 
 def _objection(arguments: Arguments) -> str | None:
@@ -62,8 +63,9 @@ def forceatlas2_layout(
     store_pos_as: Hashable = None,
 ) -> dict[Hashable, np.ndarray]:
     is_multigraph = G.network.is_multigraph()
-    weighted = G.weighted(weight, "sum")
-    weighted.require_strengths(at_most=MAX_WEIGHT)
+    weighted = G.with_strengths(weight)
+    if weighted.matrix.data.max(initial=0) > MAX_WEIGHT:
+        raise Declined(f"weights must be at most {MAX_WEIGHT:g}")
     masses = None
     if node_mass is not None or is_multigraph:
         given = node_mass or {}

@@ -1,4 +1,4 @@
-"""NetworkX's closeness, harmonic centrality and PageRank."""
+"""NetworkX's closeness, harmonic centrality, efficiency and PageRank."""
 
 from __future__ import annotations
 
@@ -9,24 +9,25 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.graph.arguments import check_whole_number, checked_number
-from gpugraph.nx_backend._converted import Converted, Declined, Weighted
-from gpugraph.nx_backend._offers import Arguments, if_refused, offer, share_of_nodes
-from gpugraph.nx_backend._paths.estimates import passes_per_search
-from gpugraph.nx_backend._paths.searches import distance_rows, reach_from
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import COPY_PASSES, always, share_of_nodes
+from gpugraph.nx_backend._functions.paths.estimates import passes_from_each
+from gpugraph.nx_backend._functions.paths.searches import distance_rows, reach_from
+from gpugraph.nx_backend._offers import Arguments, Declined, if_already_searched, if_refused, offer
+from gpugraph.nx_backend._weights import Weighted
 
 
 def _closeness_passes(arguments: Arguments) -> float:
+    network = arguments["G"]
     if arguments["sp"] is not None:
         return 0  # NetworkX makes no search
-    searches = len(arguments["G"]) if arguments["u"] is None else 1
-    return searches * passes_per_search(arguments["distance"])
+    reversing = COPY_PASSES if network.is_directed() else 0
+    if arguments["u"] is not None:
+        return reversing  # the one search is judged as an inner call
+    return reversing + passes_from_each(network, arguments["distance"])
 
 
-def _if_given_path_lengths(arguments: Arguments) -> str | None:
-    return None if arguments["sp"] is None else "sp is given, so there is nothing to search for"
-
-
-@offer(_closeness_passes, _if_given_path_lengths)
+@offer(_closeness_passes, if_already_searched("sp"))
 def closeness_centrality(
     G: Converted, u: Any = None, distance: Any = None, wf_improved: bool = True, sp: None = None
 ) -> Any:
@@ -57,8 +58,8 @@ def _closeness_among_infinite_edges(
 
 
 def _harmonic_passes(arguments: Arguments) -> float:
-    shares = share_of_nodes(arguments, "nbunch"), share_of_nodes(arguments, "sources")
-    return len(arguments["G"]) * min(shares) * passes_per_search(arguments["distance"])
+    share = min(share_of_nodes(arguments, "nbunch"), share_of_nodes(arguments, "sources"))
+    return share and share * passes_from_each(arguments["G"], arguments["distance"])
 
 
 @offer(_harmonic_passes)
@@ -88,6 +89,12 @@ def _nearness(lengths: np.ndarray) -> np.ndarray:
     return np.reciprocal(lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
 
+@offer(lambda arguments: passes_from_each(arguments["G"], None))
+def global_efficiency(G: Converted) -> float:
+    n = len(G.nodes)
+    return gg.harmonic(G.graph).sum().item() / (n * (n - 1)) if n > 1 else 0
+
+
 def _if_unsupported_options(arguments: Arguments) -> str | None:
     if arguments["nstart"] is not None or arguments["dangling"] is not None:
         return "nstart and dangling are not supported"
@@ -99,7 +106,7 @@ def _if_unsupported_options(arguments: Arguments) -> str | None:
     )
 
 
-@offer(lambda _: 10, _if_unsupported_options)  # NetworkX's time goes into building a matrix
+@offer(always(10), _if_unsupported_options)  # NetworkX's time goes into building a matrix
 def pagerank(
     G: Converted,
     alpha: float = 0.85,
@@ -113,8 +120,7 @@ def pagerank(
     if not G.nodes:
         return {}
     restart = None if personalization is None else _restart(G, personalization)
-    weighted = G.weighted(weight, "sum")
-    weighted.require_strengths()
+    weighted = G.with_strengths(weight)
     total_tol = float(tol) * len(G.nodes)
     try:
         ranks = gg.pagerank(

@@ -10,49 +10,36 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, offer
-from gpugraph.nx_backend._paths.estimates import (
-    DIJKSTRA_PASSES,
-    left_to_inner_call,
-    may_stop_early,
-    passes_from,
-)
-from gpugraph.nx_backend._paths.searches import (
+from gpugraph.nx_backend._functions.paths.estimates import passes_from, weighted_passes_from
+from gpugraph.nx_backend._functions.paths.searches import (
     breadth_first,
     forest_from,
     last_level,
     limit_of,
     reach_from,
 )
+from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, MAY_STOP_EARLY, Arguments, offer
 
 
-def _source_passes(arguments: Arguments) -> float:
-    return passes_from(arguments["G"], [arguments["source"]], arguments["cutoff"])
-
-
-def _target_passes(arguments: Arguments) -> float:
-    return passes_from(arguments["G"], [arguments["target"]], arguments["cutoff"], is_reversed=True)
-
-
-@offer(_source_passes)
+@offer(passes_from("source"), is_brief=True)
 def single_source_shortest_path_length(G: Converted, source: Any, cutoff: Any = None) -> Any:
     rows = G.rows([source], "Source {} is not in G")
     return reach_from(G.weighted(None), rows, last_level(cutoff)).by_node(G)
 
 
-@offer(_target_passes)
+@offer(passes_from("target"), is_brief=True)
 def single_target_shortest_path_length(G: Converted, target: Any, cutoff: Any = None) -> Any:
     rows = G.rows([target], "Target {} is not in G")
     return reach_from(G.weighted(None), rows, last_level(cutoff), "in").by_node(G)
 
 
-@offer(_source_passes)
+@offer(passes_from("source"), is_brief=True)
 def single_source_shortest_path(G: Converted, source: Any, cutoff: Any = None) -> Any:
     rows = G.rows([source], "Source {} not in G")
     return breadth_first(G, rows, last_level(cutoff)).paths(G)
 
 
-@offer(_target_passes)
+@offer(passes_from("target"), is_brief=True)
 def single_target_shortest_path(G: Converted, target: Any, cutoff: Any = None) -> Any:
     rows = G.rows([target], "Target {} not in G")
     return breadth_first(G, rows, last_level(cutoff), is_reversed=True).paths_to_roots(G)
@@ -64,7 +51,7 @@ def _dijkstra_passes(arguments: Arguments) -> float:
         return 0
     if not isinstance(arguments["sources"], Collection):
         return 0
-    return DIJKSTRA_PASSES * passes_from(arguments["G"], arguments["sources"])
+    return weighted_passes_from(arguments["G"], arguments["sources"], arguments["weight"])
 
 
 def _if_sources_are_an_iterator(arguments: Arguments) -> str | None:
@@ -77,7 +64,7 @@ def _source_rows(G: Converted, sources: Any) -> list[int]:
     return list(dict.fromkeys(G.rows(sources)))
 
 
-@offer(_dijkstra_passes, _if_sources_are_an_iterator)
+@offer(_dijkstra_passes, _if_sources_are_an_iterator, is_brief=True)
 def multi_source_dijkstra_path_length(
     G: Converted, sources: Any, cutoff: Any = None, weight: Any = "weight"
 ) -> Any:
@@ -85,7 +72,7 @@ def multi_source_dijkstra_path_length(
     return reach_from(G.with_lengths(weight), rows, limit_of(cutoff)).by_node(G)
 
 
-@offer(_dijkstra_passes, _if_sources_are_an_iterator)
+@offer(_dijkstra_passes, _if_sources_are_an_iterator, is_brief=True)
 def multi_source_dijkstra(
     G: Converted, sources: Any, target: Any = None, cutoff: Any = None, weight: Any = "weight"
 ) -> Any:
@@ -125,40 +112,40 @@ def _root_of(row: int, parents: np.ndarray) -> int:
     return row
 
 
-@offer(left_to_inner_call, _if_sources_are_an_iterator)
+@offer(LEFT_TO_INNER_CALL, _if_sources_are_an_iterator)
 def multi_source_dijkstra_path(
     G: Converted, sources: Any, cutoff: Any = None, weight: Any = "weight"
 ) -> Any:
     return multi_source_dijkstra(G, sources, None, cutoff, weight)[1]
 
 
-@offer(left_to_inner_call)
+@offer(LEFT_TO_INNER_CALL)
 def single_source_dijkstra(
     G: Converted, source: Any, target: Any = None, cutoff: Any = None, weight: Any = "weight"
 ) -> Any:
     return multi_source_dijkstra(G, {source}, target, cutoff, weight)
 
 
-@offer(left_to_inner_call)
+@offer(LEFT_TO_INNER_CALL)
 def single_source_dijkstra_path(
     G: Converted, source: Any, cutoff: Any = None, weight: Any = "weight"
 ) -> Any:
     return multi_source_dijkstra_path(G, {source}, cutoff, weight)
 
 
-@offer(left_to_inner_call)
+@offer(LEFT_TO_INNER_CALL)
 def single_source_dijkstra_path_length(
     G: Converted, source: Any, cutoff: Any = None, weight: Any = "weight"
 ) -> Any:
     return multi_source_dijkstra_path_length(G, {source}, cutoff, weight)
 
 
-@offer(may_stop_early)
+@offer(MAY_STOP_EARLY)
 def dijkstra_path(G: Converted, source: Any, target: Any, weight: Any = "weight") -> Any:
     return single_source_dijkstra(G, source, target, weight=weight)[1]
 
 
-@offer(may_stop_early)
+@offer(MAY_STOP_EARLY)
 def dijkstra_path_length(G: Converted, source: Any, target: Any, weight: Any = "weight") -> Any:
     if found := shortest_route(G, G.rows([source]), target, weight):
         return found[0]
@@ -169,10 +156,10 @@ def _bellman_ford_passes(arguments: Arguments) -> float:
     # It does not stop at a target, unless that is the source.
     if arguments.get("target") == arguments["source"]:
         return 0
-    return DIJKSTRA_PASSES * passes_from(arguments["G"], [arguments["source"]])
+    return weighted_passes_from(arguments["G"], [arguments["source"]], arguments["weight"])
 
 
-@offer(_bellman_ford_passes)
+@offer(_bellman_ford_passes, is_brief=True)
 def single_source_bellman_ford_path_length(
     G: Converted, source: Any, weight: Any = "weight"
 ) -> Any:
@@ -180,7 +167,7 @@ def single_source_bellman_ford_path_length(
     return reach_from(G.with_lengths(weight), rows).by_node(G)
 
 
-@offer(_bellman_ford_passes)
+@offer(_bellman_ford_passes, is_brief=True)
 def single_source_bellman_ford(
     G: Converted, source: Any, target: Any = None, weight: Any = "weight"
 ) -> Any:
@@ -193,17 +180,17 @@ def single_source_bellman_ford(
     raise nx.NetworkXNoPath(f"Target {target} cannot be reached from given sources")
 
 
-@offer(left_to_inner_call)
+@offer(LEFT_TO_INNER_CALL)
 def single_source_bellman_ford_path(G: Converted, source: Any, weight: Any = "weight") -> Any:
     return single_source_bellman_ford(G, source, weight=weight)[1]
 
 
-@offer(left_to_inner_call)
+@offer(LEFT_TO_INNER_CALL)
 def bellman_ford_path(G: Converted, source: Any, target: Any, weight: Any = "weight") -> Any:
     return single_source_bellman_ford(G, source, target, weight)[1]
 
 
-@offer(_bellman_ford_passes)
+@offer(_bellman_ford_passes, is_brief=True)
 def bellman_ford_path_length(G: Converted, source: Any, target: Any, weight: Any = "weight") -> Any:
     missing = "Node {} not found in graph" if source == target else "Source {} not in G"
     if found := shortest_route(G, G.rows([source], missing), target, weight):

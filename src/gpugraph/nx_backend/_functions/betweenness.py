@@ -10,9 +10,10 @@ import scipy.sparse as sp
 
 import gpugraph as gg
 from gpugraph.algos.centrality.searches import SwallowedEdgeError
-from gpugraph.nx_backend._converted import Converted, Declined, Weighted
-from gpugraph.nx_backend._offers import Arguments, offer
-from gpugraph.nx_backend._paths.searches import distance_rows
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._functions.paths.searches import distance_rows
+from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, Arguments, Declined, offer
+from gpugraph.nx_backend._weights import Weighted
 
 
 def _passes_per_source(arguments: Arguments) -> float:
@@ -69,6 +70,27 @@ def edge_betweenness_centrality(
     return _by_edge(G, weighted, matrix * (n / (k or n)))
 
 
+@offer(LEFT_TO_INNER_CALL)
+def bipartite_betweenness_centrality(G: Converted, nodes: Any) -> dict[Any, float]:
+    top = set(nodes)
+    bottom = G.row_of.keys() - top
+    sides = (
+        (top, _highest_score(len(top), len(bottom))),
+        (bottom, _highest_score(len(bottom), len(top))),
+    )
+    scores = betweenness_centrality(G, normalized=False)
+    for side, highest in sides:
+        scores.update({node: scores[node] / highest for node in side})
+    return scores
+
+
+def _highest_score(own: int, other: int) -> float:
+    """Borgatti and Halgin's bound on a node's betweenness, given the sizes of the two sides."""
+    each, spare = divmod(own - 1, other)
+    reach = other * (each + 1)
+    return (reach * (reach + 2 * spare - each - 1) - spare * (2 * each - spare + 3)) / 2
+
+
 def _subset_passes(arguments: Arguments) -> float:
     if _if_bad_subsets(arguments):
         return 0
@@ -121,7 +143,7 @@ def _require_one_path_to(weighted: Weighted, sources: np.ndarray, is_passed: np.
     At a node that is no target, NetworkX shares the flow evenly among the edges that lead there,
     and not among the paths. Its scores are then not betweenness.
     """
-    edges = weighted.graph.to_scipy().tocoo()
+    edges = weighted.matrix.tocoo()
     is_kept = is_passed[edges.col] & (edges.row != edges.col)
     if not is_kept.any():
         return
@@ -136,21 +158,14 @@ def _require_one_path_to(weighted: Weighted, sources: np.ndarray, is_passed: np.
 
 
 def _by_edge(G: Converted, weighted: Weighted, matrix: sp.csr_array) -> dict[Any, float]:
-    graph, weights = weighted
-    n = len(G.nodes)
-    tails, heads = G.arcs
+    tails, heads = (ends[G.edge_arcs] for ends in G.arcs)
     scores = matrix[tails, heads]
     if G.network.is_multigraph():  # the shortest of parallel edges share the score
-        is_shortest = (
-            np.ones(len(tails)) if weights is None else weights == graph.to_scipy()[tails, heads]
-        )
-        _, pair = np.unique(tails.astype(np.int64) * n + heads, return_inverse=True)
+        is_shortest = np.ones(len(tails), bool)
+        if weighted.weights is not None:
+            is_shortest = weighted.weights[G.edge_arcs] == weighted.matrix[tails, heads]
+        _, pair = np.unique(tails.astype(np.int64) * len(G.nodes) + heads, return_inverse=True)
         scores *= is_shortest / np.bincount(pair, is_shortest)[pair]
-    if not graph.directed:  # NetworkX lists an edge from the end that it meets first
-        _, first, position = np.unique(tails, return_index=True, return_inverse=True)
-        first_arc = np.zeros(n, int)
-        first_arc[tails] = first[position]
-        scores = scores[first_arc[tails] <= first_arc[heads]]
     return dict(zip(G.network.edges, scores.tolist(), strict=True))
 
 

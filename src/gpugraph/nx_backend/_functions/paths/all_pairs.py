@@ -6,19 +6,19 @@ because a call can be declined only before it returns.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, offer
-from gpugraph.nx_backend._paths.estimates import all_pairs_passes
-from gpugraph.nx_backend._paths.searches import (
+from gpugraph.nx_backend._functions.paths.estimates import all_pairs_passes, all_routes_passes
+from gpugraph.nx_backend._functions.paths.searches import (
+    batches_of,
     breadth_first,
-    forest_from_each,
     last_level,
     limit_of,
-    reach_from_each,
 )
+from gpugraph.nx_backend._offers import Arguments, offer
 
 BySource = Iterator[tuple[Any, Any]]
 
@@ -47,20 +47,25 @@ def all_pairs_shortest_path(G: Converted, cutoff: Any = None) -> BySource:
 def all_pairs_dijkstra_path_length(
     G: Converted, cutoff: Any = None, weight: Any = "weight"
 ) -> BySource:
-    reaches = reach_from_each(G.with_lengths(weight), limit_of(cutoff))
-    return _by_source(G, (reach.by_node(G) for reach in reaches))
+    batches = batches_of(G.with_lengths(weight), limit_of(cutoff))
+    return _by_source(G, (lengths for batch in batches for lengths in batch.lengths_by_node(G)))
 
 
-@offer(all_pairs_passes)
+@offer(all_routes_passes)
 def all_pairs_dijkstra_path(G: Converted, cutoff: Any = None, weight: Any = "weight") -> BySource:
-    forests = forest_from_each(G.with_lengths(weight), limit_of(cutoff))
-    return _by_source(G, (forest.paths(G) for _, forest in forests))
+    weighted = G.with_lengths(weight)
+    batches = batches_of(weighted, limit_of(cutoff))
+    return _by_source(G, (paths for batch in batches for paths in batch.paths_by_node(G, weighted)))
 
 
-@offer(all_pairs_passes)
+@offer(all_routes_passes)
 def all_pairs_dijkstra(G: Converted, cutoff: Any = None, weight: Any = "weight") -> BySource:
-    forests = forest_from_each(G.with_lengths(weight), limit_of(cutoff))
-    return _by_source(G, ((reach.by_node(G), forest.paths(G)) for reach, forest in forests))
+    weighted = G.with_lengths(weight)
+    pairs = (
+        zip(batch.lengths_by_node(G), batch.paths_by_node(G, weighted), strict=True)
+        for batch in batches_of(weighted, limit_of(cutoff))
+    )
+    return _by_source(G, itertools.chain.from_iterable(pairs))
 
 
 @offer(all_pairs_passes)
@@ -68,11 +73,11 @@ def all_pairs_bellman_ford_path_length(G: Converted, weight: Any = "weight") -> 
     return all_pairs_dijkstra_path_length(G, weight=weight)
 
 
-@offer(all_pairs_passes)
+@offer(all_routes_passes)
 def all_pairs_bellman_ford_path(G: Converted, weight: Any = "weight") -> BySource:
     return all_pairs_dijkstra_path(G, weight=weight)
 
 
-@offer(all_pairs_passes)
+@offer(all_routes_passes)
 def johnson(G: Converted, weight: Any = "weight") -> dict[Any, Any]:
     return dict(all_pairs_dijkstra_path(G, weight=weight))

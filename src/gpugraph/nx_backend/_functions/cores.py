@@ -9,20 +9,17 @@ import networkx as nx
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import Arguments, offer, passes_over_wedges
-
-
-def _core_passes(arguments: Arguments) -> float:
-    return 6 if arguments.get("core_number") is None else 0
+from gpugraph.nx_backend._costs import always, passes_over_wedges
+from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, offer
 
 
 def _without_loops(G: Converted) -> gg.Graph:
     if G.has_loops:
         nx.core_number(G.network, backend="networkx")  # which refuses them, in its own words
-    return G.weighted(None).graph
+    return G.graph
 
 
-@offer(_core_passes)
+@offer(always(6))
 def core_number(G: Converted) -> dict[Any, int]:
     return G.by_node(gg.core_number(_without_loops(G)))
 
@@ -32,22 +29,22 @@ def _given_cores(function: Callable[..., Any], G: Converted, k: Any, cores: Any)
     return function(G.network, k, core_number(G) if cores is None else cores, backend="networkx")
 
 
-@offer(_core_passes)
+@offer(LEFT_TO_INNER_CALL)
 def k_core(G: Converted, k: Any = None, core_number: Any = None) -> Any:
     return _given_cores(nx.k_core, G, k, core_number)
 
 
-@offer(_core_passes)
+@offer(LEFT_TO_INNER_CALL)
 def k_shell(G: Converted, k: Any = None, core_number: Any = None) -> Any:
     return _given_cores(nx.k_shell, G, k, core_number)
 
 
-@offer(_core_passes)
+@offer(LEFT_TO_INNER_CALL)
 def k_crust(G: Converted, k: Any = None, core_number: Any = None) -> Any:
     return _given_cores(nx.k_crust, G, k, core_number)
 
 
-@offer(_core_passes)
+@offer(LEFT_TO_INNER_CALL)
 def k_corona(G: Converted, k: Any, core_number: Any = None) -> Any:
     return _given_cores(nx.k_corona, G, k, core_number)
 
@@ -56,7 +53,7 @@ def k_corona(G: Converted, k: Any, core_number: Any = None) -> Any:
 def k_truss(G: Converted, k: Any) -> Any:
     numbers = gg.truss_number(_without_loops(G)).tocoo()
     is_dropped = (numbers.data < k) & (numbers.row < numbers.col)
-    tails, heads = (map(G.nodes.__getitem__, rows[is_dropped].tolist()) for rows in numbers.coords)
+    tails, heads = (G.nodes_at(rows[is_dropped]) for rows in numbers.coords)
     truss = G.network.copy()
     truss.remove_edges_from(zip(tails, heads, strict=True))
     truss.remove_nodes_from([node for node, neighbours in truss.adjacency() if not neighbours])

@@ -10,11 +10,13 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.graph.arguments import checked_number
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._offers import Arguments, if_directed, if_refused, offer
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import always
+from gpugraph.nx_backend._offers import Arguments, Declined, if_directed, if_refused, offer
 
 Partition = list[set[Any]]
 
+PROPAGATION_PASSES = 20
 _THETA = 0.01  # NetworkX's default, at which its refinement all but always takes the best move
 
 
@@ -44,9 +46,8 @@ def _levels(
     G: Converted, find: Callable[..., Any], weight: Any, seed: Any, **options: Any
 ) -> list[np.ndarray]:
     """The labels at each level that `find`, Louvain or Leiden, goes through."""
-    weighted = G.weighted(weight, "sum")
-    weighted.require_strengths()  # before the seed is drawn from
-    return find(weighted.graph, seed=seed.randrange(2**31), **options).levels
+    graph = G.with_strengths(weight).graph  # which may decline, so before the seed is drawn from
+    return find(graph, seed=seed.randrange(2**31), **options).levels
 
 
 def _last_level(G: Converted, levels: list[np.ndarray], max_level: int | None) -> Partition:
@@ -107,31 +108,26 @@ def leiden_partitions(
     return (G.groups(labels) for labels in levels)
 
 
-def _propagation_passes(_: Arguments) -> float:
-    return 20
-
-
 def _propagated(G: Converted, weight: Any, duplicates: str, seed: int) -> Partition:
-    weighted = G.weighted(weight, duplicates)
-    weighted.require_strengths()
+    weighted = G.with_strengths(weight, duplicates)
     return G.groups(gg.label_propagation(weighted.graph, seed=seed))
 
 
-@offer(_propagation_passes)
+@offer(always(PROPAGATION_PASSES))
 def fast_label_propagation_communities(
     G: Converted, weight: Any = None, seed: Any = None
 ) -> Iterator[set[Any]]:
     return iter(_propagated(G, weight, "sum", seed.randrange(2**31)))
 
 
-@offer(_propagation_passes, if_directed)  # there NetworkX listens only to successors
+@offer(always(PROPAGATION_PASSES), if_directed)  # there NetworkX listens only to successors
 def asyn_lpa_communities(G: Converted, weight: Any = None, seed: Any = None) -> Iterator[set[Any]]:
     # Without weights, NetworkX counts each neighbour once.
     duplicates = "min" if weight is None else "sum"
     return iter(_propagated(G, weight, duplicates, seed.randrange(2**31)))
 
 
-@offer(_propagation_passes, if_directed)
+@offer(always(PROPAGATION_PASSES), if_directed)
 def label_propagation_communities(G: Converted) -> ValuesView[set[Any]]:
     return dict(enumerate(_propagated(G, None, "min", seed=0))).values()
 
@@ -141,19 +137,17 @@ def _if_not_our_scoring(arguments: Arguments) -> str | None:
     return "communities must be a collection" if is_iterator else _if_not_our_modularity(arguments)
 
 
-@offer(lambda _: 10, _if_not_our_scoring)
+@offer(always(10), _if_not_our_scoring)
 def modularity(
     G: Converted, communities: Any, weight: Any = "weight", resolution: float = 1
 ) -> float:
     communities = list(communities)
     if not nx.community.is_partition(G.network, communities):
         raise nx.community.quality.NotAPartition(G.network, communities)
-    weighted = G.weighted(weight, "sum")
-    weighted.require_strengths()
-    graph, weights = weighted
-    if not graph.n_edges or (weights is not None and not weights.any()):
+    weighted = G.with_strengths(weight)
+    if not weighted.matrix.data.any():
         raise Declined("modularity is undefined where the edges weigh nothing")
     labels = np.zeros(len(G.nodes), int)
     for label, community in enumerate(communities):
         labels[G.rows(community)] = label
-    return gg.modularity(graph, labels, resolution=resolution)
+    return gg.modularity(weighted.graph, labels, resolution=resolution)

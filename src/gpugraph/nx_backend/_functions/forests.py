@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, exact_weights
-from gpugraph.nx_backend._offers import Arguments, if_directed, offer
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, Arguments, if_directed, offer
 
 
 def _kruskal_passes(arguments: Arguments) -> float:
@@ -27,16 +27,19 @@ def _spanning_edges(G: Converted, weight: Any, sign: int) -> list[tuple[Any, ...
 
     An edge's place in that order serves as its weight, so that ties go as they do in NetworkX.
     """
-    with_keys = {"keys": True} if G.network.is_multigraph() else {}
-    edges = list(G.network.edges(data=True, **with_keys))
-    weights = exact_weights((edge[-1] for edge in edges), weight).astype(float)
-    order = np.argsort(sign * weights, kind="stable")
-    tails, heads = (np.array([G.row_of[edge[end]] for edge in edges], int)[order] for end in (0, 1))
-    rows, places = np.arange(len(G.nodes)), np.arange(len(edges))
-    forest = gg.spanning_forest(
-        gg.Graph.from_edges(tails, heads, places, duplicates="min", ids=rows)
-    )
-    return [edges[chosen] for chosen in order[np.unique(forest.data).astype(int)].tolist()]
+    weights = G.weighted(weight).weights
+    arcs = G.edge_arcs
+    if weights is not None:
+        arcs = arcs[np.argsort(sign * weights[arcs].astype(float), kind="stable")]
+    tails, heads = (ends[arcs] for ends in G.arcs)
+    rows, places = np.arange(len(G.nodes)), np.arange(len(arcs))
+    by_place = gg.Graph.from_edges(tails, heads, places, duplicates="min", ids=rows)
+    chosen = arcs[np.unique(gg.spanning_forest(by_place).data).astype(int)]
+    if G.network.is_multigraph():  # only NetworkX has the keys
+        edges = list(G.network.edges(keys=True, data=True))
+        return [edges[place] for place in np.searchsorted(G.edge_arcs, chosen).tolist()]
+    dicts = map(G.edge_data.dicts.__getitem__, G.edge_data.edge_of_arc[chosen].tolist())
+    return list(zip(*(G.nodes_at(ends[chosen]) for ends in G.arcs), dicts, strict=True))
 
 
 def _as_asked(edges: list[tuple[Any, ...]], keys: bool, data: bool) -> Iterator[tuple[Any, ...]]:
@@ -79,14 +82,14 @@ def maximum_spanning_edges(
     return _as_asked(_spanning_edges(G, weight, -1), keys, data)
 
 
-@offer(_kruskal_passes, _if_not_kruskal)
+@offer(LEFT_TO_INNER_CALL, _if_not_kruskal)
 def minimum_spanning_tree(
     G: Converted, weight: Any = "weight", algorithm: str = "kruskal", ignore_nan: bool = False
 ) -> Any:
     return _as_graph(G, _spanning_edges(G, weight, 1))
 
 
-@offer(_kruskal_passes, _if_not_kruskal)
+@offer(LEFT_TO_INNER_CALL, _if_not_kruskal)
 def maximum_spanning_tree(
     G: Converted, weight: Any = "weight", algorithm: str = "kruskal", ignore_nan: bool = False
 ) -> Any:

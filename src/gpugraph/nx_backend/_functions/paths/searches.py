@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,14 @@ import scipy.sparse as sp
 from scipy.sparse import csgraph
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, Declined, Weighted
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._offers import Declined
+from gpugraph.nx_backend._weights import Weighted
 from gpugraph.runtime.garbage import collector_paused
 
 # Larger chunks of sources share a call's fixed costs, and hold more memory.
 PAIRS_PER_CHUNK = 2**23  # if every source reached every node
-ROUTES_PER_CHUNK = 2**16
+PAIRS_PER_BATCH = 2**16  # of a chunk, that are made into Python's objects at once
 FIRST_CHUNK = 16  # sources, so that a caller who wants only a few waits for few
 
 
@@ -26,7 +28,7 @@ class Reach(NamedTuple):
 
     rows: np.ndarray
     lengths: np.ndarray  # integers if the weights are
-    n_sources: int = 1
+    n_sources: int
 
     def by_node(self, G: Converted) -> dict[Any, Any]:
         lengths = self.lengths.tolist()
@@ -49,16 +51,21 @@ class Forest(NamedTuple):
 
     def paths(self, G: Converted) -> dict[Any, list[Any]]:
         paths = {root: [root] for root in G.nodes_at(self.rows[: self.n_roots])}
-        with collector_paused():  # or scanning the lists would take longer than making them
-            for parent, node in self.edges(G):
-                paths[node] = paths[parent] + [node]
-        return paths
+        return _extended(paths, self.edges(G))
 
     def paths_to_roots(self, G: Converted) -> dict[Any, list[Any]]:
         paths = self.paths(G)
         for path in paths.values():
             path.reverse()
         return paths
+
+
+def _extended(paths: dict[Any, list[Any]], edges: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """The paths, with one more along each edge in turn."""
+    with collector_paused():  # or scanning the lists would take longer than making them
+        for parent, node in edges:
+            paths[node] = paths[parent] + [node]
+    return paths
 
 
 def limit_of(cutoff: Any) -> float:
@@ -101,14 +108,9 @@ def forest_from(
     parents = gg.predecessors(
         weighted.graph, sources, cutoff=max(limit, 0), direction=direction, **weighted.metric
     )
-    return _with_paths(reach, parents[reach.rows], depths_in(reach.rows, parents))
-
-
-def _with_paths(reach: Reach, parents: np.ndarray, depths: np.ndarray) -> tuple[Reach, Forest]:
-    """Both in one order. Across an edge of no length, only depth puts a row after its parent."""
-    order = np.lexsort((depths, reach.lengths))
-    rows = reach.rows[order]
-    return reach._replace(rows=rows), Forest(rows, parents[order[reach.n_sources :]])
+    # Across an edge of no length, only depth puts a row after its parent.
+    rows = reach.rows[np.lexsort((depths_in(reach.rows, parents), reach.lengths))]
+    return reach._replace(rows=rows), Forest(rows, parents[rows[reach.n_sources :]])
 
 
 def depths_in(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
@@ -175,40 +177,54 @@ def distance_rows(
         yield chunk, gg.distances(graph, chunk, direction=direction, **weighted.metric)
 
 
-def reach_from_each(weighted: Weighted, limit: float = math.inf) -> Iterator[Reach]:
+class Batch(NamedTuple):
+    """What each of some sources reaches: itself, and then the other rows from the nearest on."""
+
+    offsets: np.ndarray  # of each source's rows
+    rows: np.ndarray
+    lengths: np.ndarray  # integers if the weights are
+
+    def lengths_by_node(self, G: Converted) -> Iterator[dict[Any, Any]]:
+        lengths = self.lengths.tolist()
+        nodes = G.nodes_at(self.rows)
+        for start, stop in itertools.pairwise(self.offsets.tolist()):
+            lengths[start] = 0  # an int, whatever the weights are
+            yield dict(zip(nodes[start:stop], lengths[start:stop], strict=True))
+
+    def paths_by_node(self, G: Converted, weighted: Weighted) -> Iterator[dict[Any, list[Any]]]:
+        origins = np.repeat(self.rows[self.offsets[:-1]], np.diff(self.offsets))
+        routes = gg.routes(weighted.graph, origins, self.rows, **weighted.metric)
+        order = np.lexsort((np.diff(routes.offsets), origins))  # each row after its parent
+        parents = G.nodes_at(routes.rows[np.maximum(routes.offsets[1:][order] - 2, 0)])
+        nodes, children = G.nodes_at(self.rows), G.nodes_at(self.rows[order])
+        for start, stop in itertools.pairwise(self.offsets.tolist()):
+            paths: dict[Any, Any] = dict.fromkeys(nodes[start:stop])
+            paths[nodes[start]] = [nodes[start]]
+            edges = zip(parents[start + 1 : stop], children[start + 1 : stop], strict=True)
+            yield _extended(paths, edges)
+
+
+def batches_of(weighted: Weighted, limit: float = math.inf) -> Iterator[Batch]:
     """What each row reaches, in turn."""
     n = weighted.graph.n_vertices
     for chunk in chunks_of(range(n), n):
-        within = gg.distances_within(weighted.graph, max(limit, 0), chunk, **weighted.metric)
-        spans = itertools.starmap(slice, itertools.pairwise(within.indptr.tolist()))
-        for source, span in zip(chunk.tolist(), spans, strict=True):
-            rows, lengths = within.indices[span], weighted.as_lengths(within.data[span])
-            order = np.where(rows == source, -1, lengths).argsort(kind="stable")
-            if limit < 0:
-                order = order[:1]
-            yield Reach(rows[order], lengths[order])
+        if limit < 0:
+            yield Batch(np.arange(len(chunk) + 1), chunk, np.zeros(len(chunk)))
+            continue
+        within = gg.distances_within(weighted.graph, limit, chunk, **weighted.metric)
+        _, starts = np.unique(within.indptr[:-1] // PAIRS_PER_BATCH, return_index=True)
+        for start, stop in itertools.pairwise([*starts, len(chunk)]):
+            yield _nearest_first(weighted, chunk[start:stop], within[start:stop])
 
 
-def forest_from_each(weighted: Weighted, limit: float = math.inf) -> Iterator[tuple[Reach, Forest]]:
-    """What each row reaches, in turn, and by which paths."""
-    waiting: list[Reach] = []
-    n_routes = 0
-    for reach in reach_from_each(weighted, limit):
-        waiting.append(reach)
-        n_routes += len(reach.rows)
-        if n_routes >= ROUTES_PER_CHUNK:
-            yield from _routed(weighted, waiting)
-            waiting, n_routes = [], 0
-    if waiting:
-        yield from _routed(weighted, waiting)
+def _nearest_first(weighted: Weighted, sources: np.ndarray, within: sp.csr_array) -> Batch:
+    lengths = weighted.as_lengths(within.data)
+    owners = np.repeat(np.arange(len(sources)), np.diff(within.indptr))
+    is_other = within.indices != sources[owners]
+    order = np.lexsort((is_other, _narrowed(lengths), _narrowed(owners)))
+    return Batch(within.indptr, within.indices[order], lengths[order])
 
 
-def _routed(weighted: Weighted, reaches: list[Reach]) -> Iterator[tuple[Reach, Forest]]:
-    counts = [len(reach.rows) for reach in reaches]
-    origins = np.repeat([reach.rows[0] for reach in reaches], counts)
-    destinations = np.concatenate([reach.rows for reach in reaches])
-    routes = gg.routes(weighted.graph, origins, destinations, **weighted.metric)
-    depths = np.diff(routes.offsets) - 1
-    parents = routes.rows[routes.offsets[1:] - 1 - (depths > 0)]
-    ends = np.cumsum(counts[:-1], dtype=int)
-    return map(_with_paths, reaches, np.split(parents, ends), np.split(depths, ends))
+def _narrowed(keys: np.ndarray) -> np.ndarray:
+    """NumPy sorts integers of up to 16 bits in linear time."""
+    return keys.astype(np.uint16) if keys.dtype.kind == "i" and keys.max() < 2**16 else keys

@@ -7,20 +7,14 @@ from typing import Any
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted, Declined
-from gpugraph.nx_backend._offers import (
-    Arguments,
-    if_multigraph,
-    if_not_simple,
-    offer,
-    passes_over_wedges,
-    share_of_nodes,
-)
+from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._costs import passes_over_wedges, share_of_nodes
+from gpugraph.nx_backend._offers import Arguments, Declined, if_multigraph, if_not_simple, offer
 
 
 def _clustering_passes(arguments: Arguments) -> float:
     network = arguments["G"]
-    share = share_of_nodes(arguments, "nodes")
+    share = share_of_nodes(arguments, "nodes") if "nodes" in arguments else 1
     # For a few nodes, NetworkX looks only at their neighbours. For a multigraph, it raises.
     if share <= 0.01 or network.is_multigraph():
         return 0
@@ -35,15 +29,16 @@ def _triangle_passes(arguments: Arguments) -> float:
 
 @offer(_triangle_passes, if_not_simple)
 def triangles(G: Converted, nodes: Any = None) -> Any:
-    return G.by_node(gg.triangles(G.weighted(None).graph), nodes)
+    return G.by_node(gg.triangles(G.graph), nodes)
 
 
 @offer(_clustering_passes, if_multigraph)
 def clustering(G: Converted, nodes: Any = None, weight: Any = None) -> Any:
-    graph, weights = G.weighted(weight)
+    weighted = G.weighted(weight)
+    weights = weighted.weights
     if weights is not None and len(weights) and not (np.isfinite(weights).all() and weights.max()):
         raise Declined("weights must be finite, and the largest must not be 0")
-    return G.by_node(gg.clustering(graph, weighted=weight is not None), nodes)
+    return G.by_node(gg.clustering(weighted.graph, **weighted.metric), nodes)
 
 
 @offer(_clustering_passes, if_multigraph)
@@ -58,5 +53,5 @@ def average_clustering(
 def transitivity(G: Converted) -> float:
     tails, heads = G.arcs
     degrees = np.bincount(tails[tails != heads])
-    closed = 2 * int(gg.triangles(G.weighted(None).graph).sum())
+    closed = 2 * int(gg.triangles(G.graph).sum())
     return closed / int(degrees @ (degrees - 1)) if closed else 0

@@ -9,10 +9,9 @@ import numpy as np
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._offers import offer
-from gpugraph.nx_backend._paths import all_pairs, single_source
-from gpugraph.nx_backend._paths.estimates import left_to_inner_call, may_stop_early
-from gpugraph.nx_backend._paths.searches import forest_from, reach_from
+from gpugraph.nx_backend._functions.paths import all_pairs, single_source
+from gpugraph.nx_backend._functions.paths.searches import forest_from, reach_from
+from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, MAY_STOP_EARLY, offer
 
 # What NetworkX says of a missing node, in a search from it by each method.
 _MISSING = {"dijkstra": "Node {} not found in graph", "bellman-ford": "Source {} not in G"}
@@ -34,14 +33,19 @@ def _between(G: Converted, source: Any, target: Any, weight: Any) -> tuple[Any, 
     raise nx.NetworkXNoPath(f"No path between {source} and {target}.")
 
 
-@offer(may_stop_early)
+@offer(MAY_STOP_EARLY)
 def has_path(G: Converted, source: Any, target: Any) -> bool:
     origin, destination = _both_ends(G, source, target)
-    lengths = gg.distances(G.weighted(None).graph, [origin], [destination], weighted=False)
+    lengths = gg.distances(G.graph, [origin], [destination], weighted=False)
     return lengths.item() < np.inf
 
 
-@offer(left_to_inner_call)
+@offer(MAY_STOP_EARLY)
+def bidirectional_shortest_path(G: Converted, source: Any, target: Any) -> list[Any]:
+    return _between(G, source, target, None)[1]
+
+
+@offer(LEFT_TO_INNER_CALL)
 def shortest_path(
     G: Converted,
     source: Any = None,
@@ -69,7 +73,7 @@ def shortest_path(
     return single_source.single_source_dijkstra_path(G, source, weight=weight)
 
 
-@offer(left_to_inner_call)
+@offer(LEFT_TO_INNER_CALL)
 def shortest_path_length(
     G: Converted,
     source: Any = None,
