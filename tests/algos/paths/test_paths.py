@@ -128,6 +128,14 @@ def test_generated_graphs(generated, method, device):
         assert_same(gg.sssp(graph, source, method=method), expected)
 
 
+@pytest.mark.parametrize("threads", [2, 16])
+def test_many_threads_push_a_wide_level(generated, threads, tune):
+    tune("kernels.paths.cpu.bfs.MIN_SHARED_LEVEL", 0)
+    tune("runtime.cores.threads_for", lambda _: threads)
+    for source in graphs.root(generated), graphs.sources(generated, 20_000):
+        assert_same(gg.bfs(generated, source, device="cpu"), depths(generated, source))
+
+
 def test_weights_from_a_millionth_to_a_million(generated, device):
     matrix, root = with_weights(generated, np.logspace(-6, 6, 97)), graphs.root(generated)
     assert_same(gg.sssp(matrix, root, device=device), distances(matrix, root))

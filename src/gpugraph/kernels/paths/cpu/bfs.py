@@ -1,6 +1,6 @@
 """Direction-optimising breadth-first search (Beamer et al., SC 2012).
 
-One thread pushes the narrow levels, and all cores pull the wide ones.
+One thread pushes the narrow levels. All cores pull the widest ones, and push the other wide ones.
 """
 
 from __future__ import annotations
@@ -22,9 +22,12 @@ if TYPE_CHECKING:
     from gpugraph.runtime.progress import Progress
 
 EDGES_PER_CALL = 1 << 22  # between looks at Ctrl-C
-PULL_SHARE = 14  # pull once a level has 1/14 of the edges not yet seen, and one for each vertex
+PULL_SHARE = 14  # pull once a wide level has 1/14 of the edges not yet seen
+MIN_SHARED_LEVEL = 1 << 18  # edges, which repay compiling the push of many threads
+TURN = 16  # vertices of a level that a thread pushes at a time: fewer spread the hubs better
 SHORT_ROW = 4  # a row up to this long is copied as so many entries, which needs no loop
 LOOKAHEAD = 1024  # neighbours gathered before any is looked up, so that cache misses overlap
+_NARROW, _SHARED_PUSH, _PULL = range(3)  # how to expand a level
 
 
 def breadth_first(
@@ -44,13 +47,20 @@ def breadth_first(
     start, end = 0, len(sources)  # of the current level, in the queue
     unseen_edges = len(outgoing.indices)
     max_depth = int(min(cutoff, n))
+    threads = cores.threads_for(unseen_edges)
+    # A wide level has an edge for each vertex, and so repays a pass over them all.
+    min_shared = max(n, MIN_SHARED_LEVEL) if threads > 1 else unseen_edges + 1
+    limits = bool(incoming), min_shared, max_depth
     while start < end and depths[queue[start]] < max_depth:
-        start, end, unseen_edges, is_wide = _push(
-            outgoing, depths, queue, start, end, unseen_edges, bool(incoming), max_depth
+        start, end, unseen_edges, step = _push(
+            outgoing, depths, queue, start, end, unseen_edges, *limits
         )
-        if incoming and is_wide:
+        if step != _NARROW:
             level = depths[queue[start]]
-            _pull(cores.threads_for(len(incoming.indices)), incoming, depths, level)
+            if incoming and step == _PULL:
+                _pull(threads, incoming, depths, level)
+            else:
+                _push_shared(threads, outgoing, depths, queue[start:end], level)
             found = np.flatnonzero(depths == level + 1)
             start, end = end, end + len(found)
             queue[start:end] = found
@@ -67,12 +77,13 @@ def _push(
     level_end: int,
     unseen_edges: int,
     may_pull: bool,
+    min_shared: int,
     max_depth: int,
-) -> tuple[Integer, Integer, int, bool]:
+) -> tuple[Integer, Integer, int, int]:
     """Expand whole levels, until one is wide or at `max_depth`, or for about EDGES_PER_CALL edges.
 
-    Returns the bounds in `queue` of the level that is next, the edges still unseen, and whether
-    that level is wide enough to pull.
+    Returns the bounds in `queue` of the level that is next, the edges still unseen, and how to
+    expand that level.
     """
     unseen_at_pause = unseen_edges - EDGES_PER_CALL
     one = np.uint64(1)  # a signed 1 would turn these sums into floats
@@ -86,7 +97,9 @@ def _push(
             level_edges += (rows.indptr[queue[slot] + one] + 0) - rows.indptr[queue[slot]]
         unseen_edges -= level_edges
         if may_pull and level_edges >= len(depths) and level_edges * PULL_SHARE > unseen_edges:
-            return np.int64(start), np.int64(end), unseen_edges, True
+            return np.int64(start), np.int64(end), unseen_edges, _PULL
+        if level_edges >= min_shared:
+            return np.int64(start), np.int64(end), unseen_edges, _SHARED_PUSH
         depth = np.uint32(depths[queue[start]] + 1)
         start = end  # from here on, these bound the next level
         for slot in level:
@@ -105,7 +118,7 @@ def _push(
             if n_gathered >= LOOKAHEAD or slot + one == start:
                 end = _visit_gathered(depths, queue, end, gathered, n_gathered, depth)
                 n_gathered = np.uint64(0)
-    return np.int64(start), np.int64(end), unseen_edges, False
+    return np.int64(start), np.int64(end), unseen_edges, _NARROW
 
 
 @inline
@@ -123,6 +136,16 @@ def _visit_gathered(
         depths[head] = min(known, depth)
         end += np.uint64(known > depth)
     return end
+
+
+@parallel
+def _push_shared(thread: Thread, rows: Csr, depths: Array, frontier: Array, level: Integer) -> None:
+    """Put on the next level each unreached neighbour. Threads that race write the same depth."""
+    for first in range(thread.number * TURN, len(frontier), thread.total * TURN):
+        for vertex in frontier[first : first + TURN]:
+            for edge in range(rows.indptr[vertex], rows.indptr[vertex + 1]):
+                if depths[rows.indices[edge]] < 0:
+                    depths[rows.indices[edge]] = level + 1
 
 
 @parallel
