@@ -15,10 +15,10 @@ from __future__ import annotations
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from types import FunctionType
-from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec
+from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from gpugraph.runtime.jit.cpu import inline, serial, threaded
 from gpugraph.runtime.jit.native import as_task, call_task, peek
 
 Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 PATIENCE = 200_000  # looks at its slot before a helper sleeps; more waste a core for longer
 LOOKS_PER_YIELD = 256  # so that on a busy machine, waiting takes little time from others
@@ -60,7 +61,7 @@ class parallel(Generic[Arguments]):
     thread starts.
 
     A kernel whose steps are too short for Python calls `launch(board, threads, arguments)` instead,
-    with the board of `helpers`. That returns whether the body raised an error.
+    with the board of `with_helpers`. That returns whether the body raised an error.
     """
 
     def __init__(self, body: Callable[Concatenate[Thread, Arguments], None], cache: bool = True):
@@ -73,19 +74,20 @@ class parallel(Generic[Arguments]):
         self.jitted = kernel, self.launch
 
     def __call__(self, threads: int, *arguments: Arguments.args, **_: Arguments.kwargs) -> None:
-        team = _team()
-        with team.lock:
-            has_failed = self.launch(team.board_for(threads), int(threads), arguments)
-        if has_failed:
+        if with_helpers(threads, self.launch, int(threads), arguments):
             raise ValueError(f"compiled code raised an error or ran out of memory in {self._name}")
 
 
-@contextmanager
-def helpers(threads: int) -> Iterator[Array]:
-    """The board on which compiled code may launch kernels, on up to so many threads."""
+def with_helpers(
+    threads: int,
+    kernel: Callable[Concatenate[Array, Arguments], Answer],
+    *arguments: Arguments.args,
+    **keywords: Arguments.kwargs,
+) -> Answer:
+    """`kernel(board, *arguments)`, which may launch others on up to so many threads."""
     team = _team()
     with team.lock:
-        yield team.board_for(threads)
+        return kernel(team.board_for(threads), *arguments, **keywords)
 
 
 _kernel: Any = None

@@ -15,7 +15,7 @@ from numpy import uint64 as u64
 from gpugraph.kernels.csr import entries
 from gpugraph.kernels.csr.types import NO_ENTRY, Report, entry_or_none
 from gpugraph.kernels.primitives.cpu.rows import first_from
-from gpugraph.kernels.primitives.cpu.tails import block_tails, own_blocks
+from gpugraph.kernels.primitives.cpu.tails import block_starts, block_tails
 from gpugraph.kernels.primitives.types import Chunk, Integer
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
@@ -78,7 +78,7 @@ def side_hashes(chunk: Chunk, weights: Array, columns: range, salt: int) -> int:
 def _count_faults(thread: Thread, chunk: Chunk, weights: Array, n: int, counts: Array) -> None:
     """Count each thread's faults and loops, several times as fast as `_find_faults`."""
     faults = loops = 0
-    for first in own_blocks(thread, len(chunk.indices)):
+    for first in block_starts(thread, len(chunk.indices)):
         tails, heads, own_weights = (
             block_tails(chunk.indptr, first),
             chunk.indices[first:],
@@ -117,7 +117,7 @@ def _hash_sides(
     thread: Thread, chunk: Chunk, weights: Array, low: int, high: int, salt: Integer, sums: Array
 ) -> None:
     total = 0
-    for first in own_blocks(thread, len(chunk.indices)):
+    for first in block_starts(thread, len(chunk.indices)):
         tails, heads, own_weights = (
             block_tails(chunk.indptr, first),
             chunk.indices[first:],

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gpugraph.kernels.frontier.types import Queue
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit import atomics
 from gpugraph.runtime.jit.cpu import uncounted
+
+LINE = 16  # int64 that keep two counters off each other's cache lines
 
 atomic_add = atomics.add
 atomic_max = atomics.maximum
@@ -20,6 +24,11 @@ class ThreadQueue(NamedTuple):
     items: Array
     size: Array
     shared: Queue
+
+
+def new_counters(count: int) -> Array:
+    """A row of int64 zeros for each counter, which is the first of its row."""
+    return np.zeros((count, LINE), np.int64)
 
 
 @uncounted

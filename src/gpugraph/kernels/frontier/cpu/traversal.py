@@ -18,7 +18,7 @@ from numpy import uint64 as u64
 from gpugraph.kernels.frontier import operations, rounds
 from gpugraph.kernels.frontier.compiling import compiled_rules
 from gpugraph.kernels.frontier.cpu import operations as shared_operations
-from gpugraph.kernels.frontier.cpu.operations import ThreadQueue, flush
+from gpugraph.kernels.frontier.cpu.operations import ThreadQueue, flush, new_counters
 from gpugraph.kernels.frontier.types import (
     NO_LEVEL,
     Now,
@@ -45,7 +45,6 @@ WORK_PER_CALL = 1 << 22  # of a thread, between looks at Ctrl-C
 MAX_TAKEN = 256  # items that a thread takes at once: more spare atomics, fewer balance better
 TAKES_PER_THREAD = 8  # at least, if there are so many items
 THREAD_QUEUE = 1024  # items that a thread collects before it shares them, and that a block holds
-LINE = 16  # int64 that keep two counters off each other's cache lines
 _KEPT, _LOWEST = 1, 2  # a thread's counters for its last selection, after the size of its queue
 
 _rounds = compiled(rounds, uncounted)
@@ -64,7 +63,7 @@ class Lists(NamedTuple):
 def prepare(device: Device, traversal: Traversal, queues: tuple[Array, Array]) -> RunRounds:
     rules, state, n_items = traversal.rules, traversal.state, traversal.n_items
     threads = cores.threads_for(n_items + traversal.n_entries)
-    counters = np.zeros((threads + 2, LINE), np.int64)
+    counters = new_counters(threads + 2)
     lists = Lists(
         queues=queues,
         waiting=np.arange(n_items, dtype=u32),

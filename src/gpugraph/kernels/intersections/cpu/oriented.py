@@ -8,7 +8,7 @@ import numpy as np
 
 from gpugraph.kernels.intersections.types import Arcs
 from gpugraph.kernels.primitives.cpu.rows import first_from
-from gpugraph.kernels.primitives.cpu.tails import all_tails, block_tails, own_blocks
+from gpugraph.kernels.primitives.cpu.tails import all_tails, block_starts, block_tails
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
@@ -51,7 +51,7 @@ def to_entries(device: Device, rows: Csr, vertex_of_row: Array, arcs: Arcs, valu
 
 @parallel
 def _discount_loops(thread: Thread, rows: Csr, degree: Array) -> None:
-    for first in own_blocks(thread, len(rows.indices)):
+    for first in block_starts(thread, len(rows.indices)):
         tails, heads = block_tails(rows.indptr, first), rows.indices[first:]
         loops = 0
         for at in range(len(tails)):

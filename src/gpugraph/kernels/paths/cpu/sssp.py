@@ -18,6 +18,8 @@ import numpy as np
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
+from gpugraph.kernels.frontier.cpu.operations import ThreadQueue, flush, new_counters, push
+from gpugraph.kernels.frontier.types import Queue
 from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
 from gpugraph.kernels.paths.types import WeightSummary
 from gpugraph.kernels.primitives.cpu.float_atomics import compare_and_swap
@@ -27,7 +29,7 @@ from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit import atomics
 from gpugraph.runtime.jit.cpu import serial, uncounted
-from gpugraph.runtime.jit.parallel import Thread, helpers, parallel
+from gpugraph.runtime.jit.parallel import Thread, parallel, with_helpers
 from gpugraph.runtime.thin import UNLIMITED
 
 if TYPE_CHECKING:
@@ -43,8 +45,9 @@ EDGES_PER_PENDING = 2  # that a step relaxes: fewer repeat less work, but take m
 MAX_SHARE = 0.5  # of the pending vertices, that a step relaxes
 MAX_REPEATED = 0.5  # share of the steps' work that may have to be done again
 BATCH = 256  # pending vertices that a thread takes, or lists, at once
-LINE = 16  # int64 that keep two counters off each other's cache lines
-_TAKEN, _LISTED, _WORK, _REPEATED = 0, LINE, 2 * LINE, 2 * LINE + 1
+# The counters: of a step's pending vertices that are taken and listed, of the work of all steps and
+# the part that must be repeated, and then of each thread's own list.
+_TAKEN, _LISTED, _WORK, _REPEATED, _OWN = range(5)
 
 
 class Search(NamedTuple):
@@ -98,14 +101,13 @@ def _while_wide(
 ) -> int:
     """Take steps from pending[:n_pending]. Returns how many are pending there afterwards."""
     threads = cores.threads_for(len(search.weights))
-    counters = np.zeros(3 * LINE, np.int64)
+    counters = new_counters(_OWN + threads)
     own_lists = np.empty((threads, BATCH), u32)
+    limits = min_width, cores.WORK_PER_THREAD
     while _should_step(n_pending, min_width, counters):
-        with helpers(threads) as board:
-            limits = min_width, cores.WORK_PER_THREAD
-            n_pending = _take_steps(
-                board, search, pending, spare, n_pending, own_lists, counters, limits
-            )
+        n_pending = with_helpers(
+            threads, _take_steps, search, pending, spare, n_pending, own_lists, counters, limits
+        )
         bar.advance(1)
     return n_pending
 
@@ -141,7 +143,7 @@ def _settle(search: Search, keys: Array, heap: Array, place: Array, size: int, w
 
 @serial
 def _should_step(n_pending: int, min_width: int, counters: Array) -> bool:
-    return n_pending > min_width and counters[_REPEATED] <= MAX_REPEATED * counters[_WORK]
+    return n_pending > min_width and counters[_REPEATED, 0] <= MAX_REPEATED * counters[_WORK, 0]
 
 
 @serial
@@ -157,17 +159,17 @@ def _take_steps(
 ) -> int:
     """Take steps for a while, and return how many vertices `pending` then lists."""
     min_width, work_per_thread = limits
-    pause = counters[_WORK] + WORK_PER_CALL
+    pause = counters[_WORK, 0] + WORK_PER_CALL
     nearest = np.empty(SAMPLES, search.distances.dtype)
     before, after = pending, spare
-    while _should_step(n_pending, min_width, counters) and counters[_WORK] < pause:
+    while _should_step(n_pending, min_width, counters) and counters[_WORK, 0] < pause:
         reach, work = _plan_step(search, before[:n_pending], nearest)
         threads = min(work // work_per_thread + 1, len(own_lists))
-        counters[_TAKEN] = counters[_LISTED] = 0
+        counters[_TAKEN, 0] = counters[_LISTED, 0] = 0
         _launch_step(
             board, threads, (search, before[:n_pending], reach, after, own_lists, counters)
         )
-        n_pending = counters[_LISTED]
+        n_pending = counters[_LISTED, 0]
         before, after = after, before
     for slot in range(n_pending):
         pending[slot] = before[slot]
@@ -213,16 +215,17 @@ def _step(
     """Relax the pending vertices within `reach`, and list all that are pending after that."""
     rows, weights, distances, ceiling = search
     is_alone = thread.total == 1
-    listed = own_lists[thread.number]
-    n_listed = work = repeated = 0
+    shared = Queue(still_pending, counters[_LISTED])
+    queue = ThreadQueue(own_lists[thread.number], counters[_OWN + thread.number], shared)
+    work = repeated = 0
     while True:
-        first = atomics.add(counters, _TAKEN, BATCH)
+        first = atomics.add(counters[_TAKEN], 0, BATCH)
         if first >= len(pending):
             break
         for slot in range(u64(first), u64(min(first + BATCH, len(pending)))):
             vertex = pending[slot]
             if -distances[vertex] > reach:
-                n_listed = _list(vertex, listed, n_listed, still_pending, counters)
+                push(queue, vertex)
                 continue
             distance = _take(distances, vertex, is_alone)
             start, end = rows.indptr[vertex], rows.indptr[vertex + 1]
@@ -233,12 +236,12 @@ def _step(
                 if offer < abs(distances[head]):
                     replaced = _lower(distances, head, offer, is_alone)
                     if replaced > 0:
-                        n_listed = _list(head, listed, n_listed, still_pending, counters)
+                        push(queue, head)
                         if replaced < ceiling:
                             repeated += 1 + rows.indptr[head + 1] - rows.indptr[head]
-    _share(listed, n_listed, still_pending, counters)
-    atomics.add(counters, _WORK, work)
-    atomics.add(counters, _REPEATED, repeated)
+    flush(queue)
+    atomics.add(counters[_WORK], 0, work)
+    atomics.add(counters[_REPEATED], 0, repeated)
 
 
 _launch_step = _step.launch
@@ -266,20 +269,3 @@ def _lower(distances: Array, vertex: Integer, offer: Number, is_alone: bool) -> 
     while not is_done and offer < abs(stored):
         stored, is_done = compare_and_swap(distances, vertex, stored, -offer)
     return stored if is_done else distances.dtype.type(0)
-
-
-@uncounted
-def _list(vertex: Integer, listed: Array, n_listed: int, shared: Array, counters: Array) -> int:
-    """Add the vertex to the thread's own list, and return the new length of that."""
-    listed[u64(n_listed)] = vertex
-    if n_listed + 1 < len(listed):
-        return n_listed + 1
-    _share(listed, len(listed), shared, counters)
-    return 0
-
-
-@uncounted
-def _share(listed: Array, n_listed: int, shared: Array, counters: Array) -> None:
-    first = atomics.add(counters, _LISTED, n_listed)
-    for slot in range(n_listed):
-        shared[u64(first + slot)] = listed[slot]

@@ -27,7 +27,7 @@ def all_tails(indptr: Array, count: int) -> Array:
 
 
 @inline
-def own_blocks(thread: Thread, count: int) -> range:
+def block_starts(thread: Thread, count: int) -> range:
     """The first entry of each block that is the thread's, among so many entries."""
     blocks = -(-count // BLOCK)
     first, end = (
@@ -62,7 +62,7 @@ def block_tails(indptr: Array, first: int) -> Array:
 
 @parallel
 def _list_all(thread: Thread, indptr: Array, tails: Array) -> None:
-    for first in own_blocks(thread, len(tails)):
+    for first in block_starts(thread, len(tails)):
         listed, own = block_tails(indptr, first), tails[first:]
         for at in range(len(listed)):
             own[at] = listed[at]
