@@ -205,6 +205,11 @@ def test_parquet_with_odd_columns(read):
             read(content, "g.parquet", weight=None, **options)
 
 
+def test_parquet_whose_index_has_the_name_of_its_column(read):
+    frame = pd.DataFrame({"person": ["bo"]}, pd.Index(["ann"], name="person"))
+    assert edges(read(frame.to_parquet(), "g.parquet")) == {("ann", "bo"): 1}
+
+
 @pytest.mark.parametrize(
     ("arrays", "words"),
     [

@@ -263,6 +263,8 @@ def test_sif_with_another_separator_warns(read, text):
         ("*Vertices 2 3\n", "g", "3 of 2 vertices in the first mode"),
         ("*Vertices 2\n*Edges\n1 2 NA\n", "g", "the weight 'NA'"),
         ("*Vertices 2\n*Edges\n1 2 nan c Red\n", "g", "the weight 'nan'"),
+        (TNTP + "\xa0\n", "g", "no links"),
+        (TNTP + "1;\n2;\n", "g", "line 3 lacks an id"),
         (TNTP + "1 2 9 5;\n2 x 9 5;\n", "g", "the end 'x'"),
         (MTX + "real general\n3 3 1\n1 2.5 7\n", "g", "line 3 has 2.5"),
         (MTX + "real general\n3 3 1\n  1  2.5  7\n", "g", "line 3 has 2.5"),

@@ -111,7 +111,7 @@ def _with_index_levels(frame: pd.DataFrame, choice: ColumnChoice) -> pd.DataFram
     names = _names(frame.columns)
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if len(names) < 2 and any(frame.index.names):  # as after grouping by the two ends
-        return frame.reset_index()
+        return frame.reset_index(allow_duplicates=True)
     if not levels:
         return frame
     level_names = _names(levels)
@@ -133,7 +133,8 @@ def _with_index_levels(frame: pd.DataFrame, choice: ColumnChoice) -> pd.DataFram
     for option, position in wanted.items():  # a position counts the frame's own columns
         if isinstance(position, numbers.Integral) and position is not True:
             setattr(choice, option, position + len(levels))
-    return frame.reset_index(levels).set_axis(frame.index)
+    positions = [at for at, name in enumerate(frame.index.names) if name in levels]
+    return frame.reset_index(positions, allow_duplicates=True).set_axis(frame.index)
 
 
 def _names(labels: Any) -> list[str]:

@@ -26,7 +26,7 @@ def parse(data: bytes, reading: Reading) -> Listing:
             "it is not a TNTP network, which gives <NUMBER OF NODES>, <NUMBER OF LINKS> and then "
             "the links; that is the file whose name ends in _net.tntp"
         )
-    names = _names(above, width=len(first[0].split()))
+    names = _names(above, width=max(len(first[0].split()), 2))  # the ends need a column each
     weight = _weight(names, reading)
     table = Table(
         start=first.start(),
@@ -59,7 +59,9 @@ def _declared(what: str, above: str) -> int | None:
 
 
 def _check_rows(rows: Rows, m: int, reading: Reading) -> None:
-    """Raise unless the ids are numbers, and add a doubt if links or fields are missing."""
+    """Raise unless there are links between numbers, and add a doubt if any may be missing."""
+    if not len(rows.tails):
+        raise ValueError("it lists no links")
     if rows.ids.dtype == object:
         odd = next((name for name in rows.ids if not columns.is_count(name)), rows.ids[0])
         raise ValueError(
