@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numba.core import event
 
 import gpugraph as gg
 from benchmarks import peers
@@ -25,6 +26,7 @@ from benchmarks.peers import Calls, Subject
 from benchmarks.timing import MAX_ROUNDS, in_milliseconds
 
 SECONDS_PER_CELL = 0.15  # a call is repeated until it has taken so long, so a slow one is made once
+SETTLING_SECONDS = 0.02  # in which the threads of the library before go to sleep
 
 SINGLE_PASS = ["bfs", "sssp", "pagerank", "connected_components", "clustering", "scan"]
 RECOMMENDING = [
@@ -80,12 +82,16 @@ QUICK_PEERS = ["igraph", "networkit", "scipy"]  # the other two take minutes
 
 
 def measure(call: Callable[[], Any], max_rounds: int) -> tuple[float, Any]:
-    """The call's median seconds, and its answer."""
+    """The call's median seconds, and its answer. A call that loads a kernel does not count."""
     times: list[float] = []
+    time.sleep(SETTLING_SECONDS)
     while len(times) < max_rounds and sum(times) < SECONDS_PER_CELL:
-        began = time.perf_counter()
-        answer = call()
-        times.append(time.perf_counter() - began)
+        with event.install_recorder("numba:compiler_lock") as loading:
+            began = time.perf_counter()
+            answer = call()
+            seconds = time.perf_counter() - began
+        if not loading.buffer:
+            times.append(seconds)
     return statistics.median(times), answer
 
 
@@ -120,7 +126,7 @@ def print_table(rows: dict[str, list[str]], columns: list[Column]) -> None:
         libraries = [load(column.load, name) for column in columns]
         for task in tasks:
             function, comma, variant = task.partition(",")
-            expected = np.asarray(libraries[0][task]())  # this also loads the kernels
+            expected = np.asarray(libraries[0][task]())  # this also makes the layouts
             cells = [f"`{function}`{comma}{variant}", Path(name).name]
             for column, calls in zip(columns, libraries, strict=True):
                 if task in calls:

@@ -129,7 +129,8 @@ def igraph(subject: Subject) -> Calls:
     """
     edges, root, starts = subject.edges, subject.root, subject.sources.tolist()
     library = importlib.import_module("igraph")
-    graph = library.Graph(subject.n, np.transpose(edges.coords), subject.directed)
+    ends = zip(*(rows.tolist() for rows in edges.coords), strict=True)  # quicker than an array
+    graph = library.Graph(subject.n, ends, subject.directed)
     weights = edges.data.tolist()
 
     def closeness() -> np.ndarray:
