@@ -164,13 +164,12 @@ def _from_heads(
 @serial
 def _credit_vertices(arcs: Arcs, counts: Array, totals: Array, first: int, end: int) -> None:
     """After `_from_tails`, a triangle is counted on two arcs: once for each head, twice for u."""
-    for u in range(first, end):
-        twice = np.int64(0)
-        for arc in range(arcs.indptr[u], arcs.indptr[u + 1]):
-            if counts[arc]:
-                totals[arcs.head[arc]] += counts[arc]
-                twice += np.int64(counts[arc])
-        totals[u] += twice // 2
+    odd = 0  # a row's counts have an even sum, so nothing is carried on to the next row
+    for arc in range(arcs.indptr[first], arcs.indptr[end]):
+        twice = odd + counts[arc]
+        totals[arcs.head[arc]] += counts[arc]
+        totals[arcs.tail[arc]] += twice >> 1
+        odd = twice & 1
 
 
 @parallel
