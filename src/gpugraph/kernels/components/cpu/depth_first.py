@@ -43,18 +43,18 @@ def strong_roots(rows: Csr, bar: Progress) -> Array:
     search = Search(rows, np.zeros(n, u32), np.empty((n, _WORDS), u32), np.empty(n, u32))
     place = Place(0, 0, 0, 0)
     while place.start < n:
-        place = _go_on(search, place)
+        place = _go_on(search, place, STEPS_PER_CALL)
         bar.advance(1)
     return np.invert(search.number, out=search.number).view(np.int32)
 
 
 @serial
-def _go_on(search: Search, place: Place) -> Place:
+def _go_on(search: Search, place: Place, max_steps: int) -> Place:
     """Take some steps. A component's number is NOBODY less its lowest row."""
     (indptr, indices), number, path, open_vertices = search
     start, depth, n_open, arrivals = place
     steps = 0
-    while start < len(number) and steps < STEPS_PER_CALL:
+    while start < len(number) and steps < max_steps:
         if not depth:
             if number[u32(start)]:
                 start += 1
@@ -68,7 +68,7 @@ def _go_on(search: Search, place: Place) -> Place:
         depth -= 1
         vertex, entry, lowest = _held(path, depth)
         end = indptr[vertex + 1]
-        while steps < STEPS_PER_CALL:
+        while steps < max_steps:
             steps += 1
             if entry < end:
                 head = indices[entry]

@@ -58,6 +58,7 @@ class Lists(NamedTuple):
     n_pushed: Array  # likewise, for the next round
     own_items: Array  # by thread: its queue
     own_counters: Array  # by thread
+    work_per_call: int
 
 
 def prepare(device: Device, traversal: Traversal, queues: tuple[Array, Array]) -> RunRounds:
@@ -72,6 +73,7 @@ def prepare(device: Device, traversal: Traversal, queues: tuple[Array, Array]) -
         n_pushed=counters[1],
         own_items=np.empty((threads, THREAD_QUEUE), u32),
         own_counters=counters[2:],
+        work_per_call=WORK_PER_CALL,
     )
 
     def run(at: Position, max_rounds: int) -> Position:
@@ -104,13 +106,13 @@ def _alone(source: Rules) -> Callable[..., tuple[Position, bool]]:
         """
         end_round, min_items, serial_work = limits
         work = 0
-        while at.round < end_round and work < WORK_PER_CALL and not _rounds.is_over(at):
+        while at.round < end_round and work < lists.work_per_call and not _rounds.is_over(at):
             now = Now(at.round, at.level)
             frontier = lists.queues[at.round & 1]
             queue = Queue(lists.queues[~at.round & 1], lists.n_pushed)
             if at.n_queued:
                 slot = lists.n_taken[0]
-                pause = work + (serial_work or WORK_PER_CALL)
+                pause = work + (serial_work or lists.work_per_call)
                 while slot < at.n_queued and work < pause:
                     work += _visit_row(rules, state, now, queue, frontier[slot])
                     slot += 1
@@ -148,7 +150,7 @@ def _together(source: Rules) -> parallel[[Any, Lists, Position]]:
         queue = _own_queue(lists, now, thread)
         count = min(at.n_queued // (thread.total * TAKES_PER_THREAD) + 1, MAX_TAKEN)
         slot = end = work = 0
-        while work < WORK_PER_CALL or slot < end:
+        while work < lists.work_per_call or slot < end:
             if slot < end:
                 item = frontier[u64(slot)]
                 slot += 1
