@@ -21,6 +21,18 @@ def test_weights_that_differ_only_in_float64(device):
     assert gg.spanning_forest(graph).toarray().tolist() == [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
 
 
+@pytest.mark.parametrize("maximum", [False, True])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_entries_that_differ_by_rounding_go_by_the_upper_one(dtype, maximum, device):
+    """By its own row, each vertex of this ring would choose the next."""
+    rows = np.arange(50)
+    onward = sp.csr_array((np.ones(50, dtype), (rows, (rows + 1) % 50)))
+    matrix = onward + onward.T * np.nextafter(dtype(1), dtype(0 if maximum else 2))
+    forest = gg.spanning_forest(matrix, maximum=maximum, device=device)
+    assert sp.triu(forest).tocoo().coords[0].tolist() == rows[:-1].tolist()
+    assert forest.diagonal(1).all()
+
+
 def test_mistakes(device):
     with pytest.raises(ValueError, match=r"entry \(0, 1\) is NaN"):
         gg.spanning_forest(sp.csr_array([[0, np.nan], [np.nan, 0]]), device=device)

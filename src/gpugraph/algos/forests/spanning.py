@@ -19,7 +19,7 @@ from gpugraph.graph.arguments import check_flag, check_progress
 from gpugraph.graph.coerce import GraphLike, as_undirected
 from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
-from gpugraph.kernels.forests import boruvka, both_entries, crossing
+from gpugraph.kernels.forests import boruvka, both_entries, crossing, own_lightest
 from gpugraph.kernels.frontier.types import Traversal
 from gpugraph.kernels.primitives.types import NOBODY
 from gpugraph.layouts.device_graph import DeviceGraph, with_entries
@@ -29,6 +29,7 @@ from gpugraph.runtime.arrays import Array
 __all__ = ["spanning_forest"]
 
 LIGHT_EDGES_PER_VERTEX = 1.25  # more leave fewer trees to join, but take longer themselves
+MAX_OWN_ROW = 32  # entries that one thread reads alone; a longer row would hold up its neighbours
 
 
 @collective
@@ -74,9 +75,10 @@ def spanning_forest(
         whole = call.device_graph
         rows = whole.outgoing
         weights = graph_weights(call, "a spanning forest")
-        parent = call.xp.arange(whole.n, dtype=np.uint32)
-        hung_by = call.xp.full(whole.n, NOBODY, np.uint32)
+        parent, hung_by = (call.xp.empty(whole.n, np.uint32) for _ in range(2))
         with frontiers(call) as engine:
+            alone = own_lightest.State(rows, weights.values, sign, MAX_OWN_ROW, parent, hung_by)
+            engine.traverse(Traversal(own_lightest, alone, whole.n, 0))
             for limit in _limits(whole, weights, sign):
                 state = crossing.State(rows, weights.values, sign, limit, parent)
                 _join_trees(call, engine, state, hung_by)
