@@ -44,6 +44,8 @@ class Bounds:
         self.upper = call.xp.full(graph.n, np.inf)
         self.diameter = 0.0  # the largest eccentricity so far
         self._is_pivot = call.xp.zeros(graph.n, bool)
+        self._is_open: Array = None
+        self._n_open = graph.n
         self._most_reached = 0  # by any pivot
         self._from_centre: Array | None = None
         # The largest strong component met so far, and how far a path can go that avoids it.
@@ -66,8 +68,8 @@ class Bounds:
 
         counts = [graph.n]
         with call.progress(graph.n, "vertex") as bar, np.errstate(over="ignore"):
-            for is_open in self._pivots():
-                counts.append(count := int(self._xp.count_nonzero(is_open)))
+            for count in self._pivots():
+                counts.append(count)
                 bar.advance(counts[-2] - count)
                 searches = count * self._most_reached / graph.n  # as if each met all the graph
                 bulk_cost = start + searches / (gain * call.comm.size)  # in pivots
@@ -76,18 +78,18 @@ class Bounds:
                 if not count or (is_slow and len(counts) > MIN_PIVOT_SHARE * bulk_cost):
                     break
         _log.info("bounds: %d pivots left %d vertices to search from", len(counts) - 1, count)
-        return self._xp.flatnonzero(is_open)
+        return self._xp.flatnonzero(self._is_open)
 
-    def _pivots(self) -> Iterator[Array]:
-        """Search from one pivot after another, and yield which vertices are open after each."""
+    def _pivots(self) -> Iterator[int]:
+        """Search from one pivot after another, and yield how many vertices are open after each."""
         xp = self._xp
         self._search(int(self._graph.degrees().argmax()))
-        yield (is_open := self._open())
+        yield self._n_open
         while True:
-            outlier = _highest(xp.where(is_open, self.upper, -1.0))
+            outlier = _highest(xp.where(self._is_open, self.upper, -1.0))
             from_outlier, reach = self._search(outlier)
-            yield (is_open := self._open())
-            if xp.count_nonzero(is_open) <= FEW_OPEN:
+            yield self._n_open
+            if self._n_open <= FEW_OPEN:
                 continue
 
             goal = self.diameter if self._diameter_only else reach
@@ -97,13 +99,13 @@ class Bounds:
             centre = _highest(xp.where(could_close, -self.lower, -np.inf))
             expected = float(self.lower[centre])
             from_centre, reach = self._search(centre)
-            yield (is_open := self._open())
+            yield self._n_open
 
             # A centre that proves a poor one has shown which vertex the lower bounds were missing.
             antipode = _highest(xp.where(from_centre < np.inf, from_centre, -1.0))
             if reach > expected * ROUNDING and not self._is_pivot[antipode]:
                 self._search(antipode)
-                yield (is_open := self._open())
+                yield self._n_open
 
     def _search(self, pivot: int) -> tuple[Array, float]:
         """Tighten the bounds. Returns the distances from the pivot, and its eccentricity."""
@@ -115,55 +117,50 @@ class Bounds:
         self.diameter = max(self.diameter, reach)
         n_reached = int(xp.count_nonzero(is_reached))
         self._most_reached = max(self._most_reached, n_reached)
-        inward, is_mutual, n_mutual = outward, is_reached, n_reached
+        inward, reaches_pivot, is_mutual, n_mutual = outward, is_reached, is_reached, n_reached
         if graph.directed:
             inward = distances_from(in_direction(graph, "in"), pivot, budget=budget)
-            is_mutual = is_reached & (inward < np.inf)
+            reaches_pivot = inward < np.inf
+            is_mutual = is_reached & reaches_pivot
             n_mutual = int(xp.count_nonzero(is_mutual))
         if n_mutual > 2 * self._core_size:
             self._core_size, self._in_core = n_mutual, is_mutual
             self._beside_core = _spans(graph, ~is_mutual)
-            self.upper = xp.minimum(
-                self.upper, xp.where(inward < np.inf, np.inf, self._beside_core)
-            )
+            self.upper = xp.minimum(self.upper, xp.where(reaches_pivot, np.inf, self._beside_core))
 
         through_pivot = inward + reach
         if not graph.directed:
             lower = xp.maximum(inward, reach - inward)
-            self._consider_as_centre(outward)
         elif self._in_core[pivot]:  # a path either avoids the core, or ends where the pivot reaches
             lower, through_pivot = inward, xp.maximum(through_pivot, self._beside_core)
         else:
             lower, through_pivot = inward, xp.where(is_mutual, through_pivot, np.inf)
-        self.lower = xp.maximum(self.lower, xp.where(inward < np.inf, lower, 0.0))
+        self.lower = xp.maximum(self.lower, xp.where(reaches_pivot, lower, 0.0))
         self.upper = xp.minimum(self.upper, through_pivot)
         self.lower[pivot] = self.upper[pivot] = reach
         self._is_pivot[pivot] = True
+        self._update_open(outward)
         return outward, reach
 
-    def _consider_as_centre(self, distances: Array) -> None:
-        """Keep the pivot that has the most vertices within half the diameter."""
-        if self._diameter_only:
-            candidates = (
-                [distances] if self._from_centre is None else [self._from_centre, distances]
-            )
-            is_high = self.upper > self.diameter * ROUNDING
-            self._from_centre = min(
-                candidates,
-                key=lambda one: int(self._xp.count_nonzero(is_high & (one > self.diameter / 2))),
-            )
-
-    def _open(self) -> Array:
+    def _update_open(self, from_pivot: Array) -> None:
+        """For the diameter, keep as the centre the pivot that leaves the fewest vertices open."""
         if not self._diameter_only:
-            return self.upper > self.lower * ROUNDING
-        is_open = self.upper > self.diameter * ROUNDING
-        if self._from_centre is not None:
-            is_open &= self._from_centre > self.diameter / 2
-        return is_open
+            self._is_open = self.upper > self.lower * ROUNDING
+        else:
+            self._is_open = self.upper > self.diameter * ROUNDING
+        if not self._diameter_only or self._graph.directed:
+            self._n_open = int(self._xp.count_nonzero(self._is_open))
+            return
+        centres = [from_pivot] if self._from_centre is None else [self._from_centre, from_pivot]
+        left_open = [self._is_open & (one > self.diameter / 2) for one in centres]
+        counts = [int(self._xp.count_nonzero(one)) for one in left_open]
+        best = counts.index(min(counts))
+        self._from_centre = centres[best]
+        self._is_open, self._n_open = left_open[best], counts[best]
 
 
 def _highest(values: Array) -> int:
-    return int((values == values.max()).argmax())
+    return int(np.flatnonzero(values == values.max())[0])
 
 
 def _spans(graph: DeviceGraph, is_included: Array) -> Array:
