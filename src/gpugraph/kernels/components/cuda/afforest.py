@@ -20,7 +20,7 @@ from gpugraph.kernels.primitives.cuda.frontier import (
     for_each_edge,
     frontier_size,
 )
-from gpugraph.kernels.primitives.cuda.union_find import flatten, unite
+from gpugraph.kernels.primitives.cuda.union_find import flatten, spread_thread, unite
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, from_lane, lane
 from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
 from gpugraph.runtime.arrays import Array
@@ -36,13 +36,12 @@ def roots(gpu: Gpu, rows: Csr, directed: bool) -> Array:
     n, m = len(rows.indptr) - 1, len(rows.indices)
     # `flatten` cannot work in place, so the forest moves from one array to the other and back.
     parent = gpu.xp.empty(n, np.uint32)
-    flat_parent = gpu.xp.empty(n, np.uint32)
-    frontier = empty_frontier(gpu, flat_parent)
-    counter = gpu.xp.zeros(1, np.int64)
     gpu.launch_1d(_hang_from_first_neighbour, n, rows, parent)
     gpu.launch_1d(_unite_first_edges, n, rows, parent)
+    flat_parent = gpu.xp.empty(n, np.uint32)
     gpu.launch_1d(flatten, n, parent, flat_parent)
     if m:
+        frontier, counter = empty_frontier(gpu, flat_parent), gpu.xp.zeros(1, np.int64)
         words = -(-n // 32)
         gpu.launch_1d(_append_remaining_rows, words, rows, flat_parent, directed, frontier, counter)
         threads = min(m, gpu.multiprocessors * THREADS_PER_MULTIPROCESSOR)
@@ -63,7 +62,7 @@ def _hang_from_first_neighbour(rows: Csr, parent: Array) -> None:
 @kernel()
 def _unite_first_edges(rows: Csr, parent: Array) -> None:
     """Unite along each row's second edge, and along its first if it could not hang from that."""
-    vertex = u32(cuda.grid(1))
+    vertex = spread_thread()
     if vertex < len(parent):
         start, end = rows.indptr[vertex], rows.indptr[u32(vertex + 1)]
         if start < end and rows.indices[start] > vertex:

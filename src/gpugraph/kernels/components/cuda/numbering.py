@@ -45,9 +45,10 @@ def _number(first_rows: Array, bits: Array, before: Array, labels: Array, shared
             bits[vertex // WARP] = word
             before[vertex // WARP] = cuda.popc(word)
     scan(stage_of(shared), before)
-    for vertex in each(len(first_rows)):
-        label = first_rows[vertex]
+    for place in each(len(first_rows)):
+        label = first_rows[place]
         if label >= 0:
-            at, lower_bits = u32(label >> 5), u32((1 << (label & 31)) - 1)
+            at = u32(label >> 5)
+            lower_bits = u32((1 << (label & 31)) - 1)
             label = np.int32(before[at] + u32(cuda.popc(u32(bits[at] & lower_bits))))
-        labels[vertex] = label
+        labels[place] = label

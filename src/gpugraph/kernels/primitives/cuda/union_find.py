@@ -1,13 +1,33 @@
 """Union-find without locks. A set's root is its lowest vertex."""
 
 from numpy import uint32 as u32
+from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives import union_find
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
+IN_ORDER_SHARE = 16  # 1/16 of the blocks go first, which settles the roots of hubs
+STRIDE = 7919  # a prime, and more blocks than run at once
+
 find = device_function(union_find.find)
+
+
+@device_function
+def spread_thread() -> Integer:
+    """A number for each thread, like `cuda.grid`, but blocks that run together lie far apart.
+
+    On a mesh, neighbours that all start at once each walk the whole of a long path to its root. In
+    this order, a few walk it and shorten it for the rest.
+    """
+    block, first = u32(cuda.blockIdx.x), u32(cuda.gridDim.x // IN_ORDER_SHARE)
+    if u32(cuda.gridDim.x - first) % STRIDE == 0:
+        first = u32(first + 1)
+    if block >= first:
+        n_spread = u64(u32(cuda.gridDim.x - first))
+        block = u32(first + u32(u64(u32(block - first)) * u64(STRIDE) % n_spread))
+    return u32(block * cuda.blockDim.x + cuda.threadIdx.x)
 
 
 @device_function
@@ -29,7 +49,7 @@ def flatten(parent: Array, root: Array) -> None:
 
     `parent` gets it too, which shortens later threads' paths. But another's `find` may undo that.
     """
-    vertex = u32(cuda.grid(1))
+    vertex = spread_thread()
     if vertex < len(parent):
         found = find(parent, vertex)
         root[vertex] = found
