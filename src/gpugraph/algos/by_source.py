@@ -70,25 +70,25 @@ def sparse_rows(
     sources: np.ndarray,
     fill: Callable[[np.ndarray, EntryList], None],
     *,
-    most_each: int,
+    max_each: int,
     dtype: DTypeLike = np.float64,
     remedy: str,
 ) -> sp.csr_array:
     """Every rank's rows as a matrix on the host, with a column for each vertex.
 
-    `fill(some, entries)` lists up to `most_each` entries for each of some of this rank's `sources`,
+    `fill(some, entries)` lists up to `max_each` entries for each of some of this rank's `sources`,
     and advances the bar. `remedy` says what to do about a result that is too large.
     """
     xp, n = call.xp, call.graph.n_vertices
 
-    def list_entries(items: np.ndarray, room: int) -> tuple[int, Callable[[], sp.csr_array]]:
-        entries = EntryList(xp.empty(room, np.int64), xp.empty(room), xp.zeros(1, np.int64))
+    def list_entries(items: np.ndarray, capacity: int) -> tuple[int, Callable[[], sp.csr_array]]:
+        entries = EntryList(xp.empty(capacity, np.int64), xp.empty(capacity), xp.zeros(1, np.int64))
         fill(sources[items], entries)
-        if (used := int(entries.used[0])) > room:
+        if (used := int(entries.used[0])) > capacity:
             bar.advance(-len(items))
         return used, lambda: _as_matrix(call, entries, used, (len(items), n), dtype)
 
-    listing = Listing(len(sources), most_each, ENTRY_BYTES, itemsize(np.int32, dtype), remedy)
+    listing = Listing(len(sources), max_each, ENTRY_BYTES, itemsize(np.int32, dtype), remedy)
     own_parts = in_chunks(call, listing, list_entries)
     parts = [part for of_rank in call.comm.allgather(own_parts) for part in of_rank]
     if len(parts) == call.comm.size == 1:

@@ -22,10 +22,10 @@ SCRATCH_SHARE = 2  # a chunk takes at most half the spare memory, which leaves r
 
 
 class Listing(NamedTuple):
-    """The shape of a result. Each of its items lists up to `most_each` entries."""
+    """The shape of a result. Each of its items lists up to `max_each` entries."""
 
     n_items: int
-    most_each: int
+    max_each: int
     scratch_bytes: int  # for each entry of a chunk, on the device
     result_bytes: int  # for each entry of the result, on the host
     remedy: str
@@ -38,14 +38,16 @@ def in_chunks(
 ) -> list[Part]:
     """The parts of the result, in the order of the items.
 
-    `search(items, room)` lists those items' entries in buffers with so much room. It returns how
+    `search(items, capacity)` lists those items' entries in buffers of that size. It returns how
     many there were, and a function that makes the part from them if they did fit.
     """
-    count, most_each = listing.n_items, listing.most_each
-    wanted = min(count * most_each, max(call.device.tuning.max_listed_entries, most_each))
-    max_room = call.device.count_that_fit(SCRATCH_SHARE * listing.scratch_bytes, wanted, "a result")
-    mean_entries = float(most_each)
-    if count * most_each > max_room:
+    count, max_each = listing.n_items, listing.max_each
+    wanted = min(count * max_each, max(call.device.tuning.max_listed_entries, max_each))
+    max_capacity = call.device.count_that_fit(
+        SCRATCH_SHARE * listing.scratch_bytes, wanted, "a result"
+    )
+    mean_entries = float(max_each)
+    if count * max_each > max_capacity:
         sample = np.linspace(0, count - 1, min(SAMPLE, -(-count // SAMPLE))).astype(np.int64)
         # The smaller half decides the refusal, so that one unusual item cannot.
         halves = [half for half in (sample[::2], sample[1::2]) if len(half)]
@@ -57,12 +59,12 @@ def in_chunks(
     parts: list[Part] = []
     start = total = 0
     while start < count:
-        room_each = min(max(MARGIN * mean_entries, 1), most_each)
-        size = min(max(int(max_room / room_each), 1), count - start)
-        room = max(int(size * room_each), most_each if size == 1 else 0)
-        used, finish = search(np.arange(start, start + size), room)
+        capacity_each = min(max(MARGIN * mean_entries, 1), max_each)
+        size = min(max(int(max_capacity / capacity_each), 1), count - start)
+        capacity = max(int(size * capacity_each), max_each if size == 1 else 0)
+        used, finish = search(np.arange(start, start + size), capacity)
         mean_entries = used / size
-        if used <= room:
+        if used <= capacity:
             total += used
             _refuse_if_too_large(call, listing, total)
             parts.append(finish())

@@ -14,6 +14,7 @@ from gpugraph.graph.caller import warn
 from gpugraph.graph.convert.matrices import check_real
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.ids import is_default_index, is_pandas
+from gpugraph.runtime.arrays import to_host
 
 _ABSENT = -1  # the position of an id that an index lacks
 _BY_POSITION = "to go by position, pass its .to_numpy()"
@@ -63,6 +64,13 @@ def checked_amounts(name: str, given: Any, rows: np.ndarray | None = None) -> np
         row = bad[0] if rows is None else rows[bad[0]]
         raise ValueError(f"{name}[{row}] is {amounts[bad[0]]}; it must be finite and not negative")
     return amounts.astype(np.float64)
+
+
+def amounts_by_row(
+    name: str, given: Any, graph: GraphData, fill: float | None = None
+) -> np.ndarray:
+    """`checked_amounts` on the host, of an argument that `in_row_order` takes."""
+    return checked_amounts(name, to_host(in_row_order(name, given, graph, fill=fill)))
 
 
 def _from_dict(

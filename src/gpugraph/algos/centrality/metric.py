@@ -17,11 +17,10 @@ from gpugraph.algos.distances.lengths import (
 )
 from gpugraph.graph.arguments import check_flag, checked_cutoff, checked_number
 from gpugraph.graph.data import GraphData
-from gpugraph.graph.per_vertex import checked_amounts, in_row_order
+from gpugraph.graph.per_vertex import amounts_by_row
 from gpugraph.kernels.centrality.types import PathLimits
 from gpugraph.kernels.distances.ties import TIE_TOL
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.runtime.arrays import to_host
 from gpugraph.runtime.thin import UNLIMITED
 
 
@@ -74,7 +73,7 @@ def measured(call: Call, metric: Metric) -> tuple[DeviceGraph, PathLimits]:
 def _scaled_weights(name: str, given: Any, graph: GraphData) -> tuple[np.ndarray | None, float]:
     if given is None:
         return None, 1.0
-    amounts = checked_amounts(name, in_row_order(name, to_host(given), graph, fill=0))
+    amounts = amounts_by_row(name, given, graph, fill=0)
     scale = scale_of(amounts.max(initial=0))
     return amounts / scale, scale
 

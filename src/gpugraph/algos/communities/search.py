@@ -27,10 +27,10 @@ from gpugraph.graph.arguments import (
     checked_seed,
 )
 from gpugraph.graph.data import GraphData
-from gpugraph.graph.per_vertex import checked_amounts, in_row_order
+from gpugraph.graph.per_vertex import amounts_by_row
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.communities.gains import BATCHES
-from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.arrays import Array
 
 OBJECTIVES = ("modularity", "cpm")
 METHODS = ("auto", "sort")
@@ -141,10 +141,7 @@ class Search:
             return NodeWeights.of(None, graph.n_vertices)
         if self.objective != "cpm":
             raise ValueError(f"node_weights needs objective='cpm', not {self.objective!r}")
-        amounts = checked_amounts(
-            "node_weights", to_host(in_row_order("node_weights", given, graph))
-        )
-        return NodeWeights.of(amounts, graph.n_vertices)
+        return NodeWeights.of(amounts_by_row("node_weights", given, graph), graph.n_vertices)
 
 
 def _check_batches(batches: int, method: str) -> None:

@@ -146,7 +146,7 @@ def distances_within(
                 searches.run(call.device.upload(some, np.uint32), Entries(*entries))
 
             remedy = "lower the cutoff, give fewer sources, or use accessibility"
-            return sparse_rows(call, bar, own_rows, fill, most_each=n, dtype=dtype, remedy=remedy)
+            return sparse_rows(call, bar, own_rows, fill, max_each=n, dtype=dtype, remedy=remedy)
 
     return run_driver(placed, driver, progress=progress)
 

@@ -118,8 +118,8 @@ def routes(
         with call.progress(len(np.unique(starts[pairs])), "origin") as bar:
             searches = Searches(call, measured, math.inf, bar)
 
-            def search(items: np.ndarray, room: int) -> tuple[int, Callable[[], _Part]]:
-                return _search(call, searches, bar, starts, ends, pairs[items], room)
+            def search(items: np.ndarray, capacity: int) -> tuple[int, Callable[[], _Part]]:
+                return _search(call, searches, bar, starts, ends, pairs[items], capacity)
 
             row_bytes = itemsize(np.int32)
             listing = Listing(len(pairs), n, row_bytes, 2 * row_bytes, "ask for fewer at a time")
@@ -147,7 +147,7 @@ def _search(
     starts: np.ndarray,
     ends: np.ndarray,
     pairs: np.ndarray,
-    room: int,
+    capacity: int,
 ) -> tuple[int, Callable[[], _Part]]:
     """Find the routes of these pairs, sorted by origin. It returns as `in_chunks` asks."""
     xp, device = call.xp, call.device
@@ -155,9 +155,9 @@ def _search(
     bounds = device.upload(np.append(first, len(pairs)), np.uint32)
     targets = Targets(device.upload(ends[pairs], np.uint32), bounds[:-1], bounds[1:])
     per_route = xp.empty(len(pairs)), xp.full(len(pairs), -1, np.int64)
-    trails = Trails(targets, *per_route, xp.empty(room, np.uint32), xp.zeros(1, np.int64))
+    trails = Trails(targets, *per_route, xp.empty(capacity, np.uint32), xp.zeros(1, np.int64))
     searches.run(device.upload(origins, np.uint32), trails, targets)
-    if (used := int(trails.used[0])) > room or not room:
+    if (used := int(trails.used[0])) > capacity or not capacity:
         bar.advance(-len(origins))
 
     def finish() -> _Part:

@@ -27,12 +27,12 @@ from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
-from gpugraph.graph.per_vertex import checked_amounts, in_row_order
+from gpugraph.graph.per_vertex import amounts_by_row
 from gpugraph.kernels.drawing import drawing_kernels
 from gpugraph.kernels.drawing.forces import CONTROLS, EFFICIENCY, SPEED, Model, Motion, Options
 from gpugraph.kernels.drawing.tree import Tree, shapes_for
 from gpugraph.layouts.weights import cast
-from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.arrays import Array
 
 __all__ = ["layout"]
 
@@ -140,7 +140,7 @@ def layout(
 
 
 def _checked_masses(given: Any, graph: GraphData) -> np.ndarray:
-    mass = checked_amounts("node_mass", to_host(in_row_order("node_mass", given, graph)))
+    mass = amounts_by_row("node_mass", given, graph)
     for row in (mass.argmin(), mass.argmax()) if len(mass) else ():
         checked_positive(f"node_mass[{row}]", mass[row], LIMIT)
     return mass

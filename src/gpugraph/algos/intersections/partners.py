@@ -99,7 +99,7 @@ def most_similar(
 
         with call.progress(len(own_rows), "source") as bar:
             remedy = "lower top, or give fewer sources"
-            return sparse_rows(call, bar, own_rows, fill, most_each=top, remedy=remedy)
+            return sparse_rows(call, bar, own_rows, fill, max_each=top, remedy=remedy)
 
     return run_driver(placed, driver, progress=progress)
 

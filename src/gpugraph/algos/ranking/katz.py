@@ -27,8 +27,8 @@ from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
-from gpugraph.graph.per_vertex import checked_amounts, in_row_order
-from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.graph.per_vertex import amounts_by_row
+from gpugraph.runtime.arrays import Array
 
 __all__ = ["katz"]
 
@@ -181,4 +181,4 @@ def _checked_gap(matrix: Matrix, alpha: float, unit: float) -> float:
 def _checked_beta(given: Any, graph: GraphData) -> Column:
     if isinstance(given, numbers.Number | str | None):
         return np.float64(checked_number("beta", given))
-    return checked_amounts("beta", to_host(in_row_order("beta", given, graph)))
+    return amounts_by_row("beta", given, graph)

@@ -32,13 +32,13 @@ from gpugraph.graph.coerce import GraphLike, as_placed
 from gpugraph.graph.collective import collective
 from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
-from gpugraph.graph.per_vertex import checked_amounts, in_row_order
+from gpugraph.graph.per_vertex import amounts_by_row, checked_amounts
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.weights import Weights, cast, ordered_bits
-from gpugraph.runtime.arrays import Array, to_host
+from gpugraph.runtime.arrays import Array
 
 __all__ = ["pagerank"]
 
@@ -226,10 +226,10 @@ def _checked_restart(given: Any, graph: GraphData) -> np.ndarray:
         amounts = np.asarray([given[row] for row in rows.tolist()])
         if amounts.ndim != 1:
             raise ValueError("personalization must give one number for each of its rows")
+        amounts = checked_amounts("personalization", amounts, rows)
     else:
         rows = np.arange(n)
-        amounts = np.asarray(to_host(in_row_order("personalization", given, graph, fill=0)))
-    amounts = checked_amounts("personalization", amounts, rows)
+        amounts = amounts_by_row("personalization", given, graph, fill=0)
     if n and not amounts.any():
         raise ValueError("personalization is zero everywhere; give some row a positive number")
     restart = np.zeros(n)

@@ -136,7 +136,7 @@ def personalized_pagerank(
 
         with call.progress(len(own_rows), "seed") as bar:
             remedy = "lower top, or give fewer seeds"
-            ranks = sparse_rows(call, bar, own_rows, fill, most_each=top, remedy=remedy)
+            ranks = sparse_rows(call, bar, own_rows, fill, max_each=top, remedy=remedy)
         return ranks, all(call.comm.allgather(all(settled)))
 
     ranks, converged = run_driver(placed, driver, progress=progress)
