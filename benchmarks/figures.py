@@ -21,6 +21,7 @@ from benchmarks.timing import in_milliseconds, median_seconds
 
 OVERHEAD_SECONDS = 0.03
 BUDGET_SECONDS = 0.6  # for repeating one call
+BRIEF_SECONDS = 0.1  # a call that takes longer gains little by leaving its answer on the GPU
 
 
 class Call(NamedTuple):
@@ -109,6 +110,11 @@ def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:
         answer = run(graph := gg.Graph(matrix, device="cuda"))
     resident = median_seconds(functools.partial(run, graph), BUDGET_SECONDS)
     del graph
+    left_there = ""
+    if resident < BRIEF_SECONDS:
+        run(graph := gg.Graph(matrix, device="cuda", results="device"))
+        left_there = in_milliseconds(median_seconds(functools.partial(run, graph), BUDGET_SECONDS))
+        del graph
     run(matrix)
     from_matrix = median_seconds(functools.partial(run, matrix), BUDGET_SECONDS)
     needed = matrix.indptr.nbytes + matrix.indices.nbytes + call.needs_weights * matrix.data.nbytes
@@ -117,6 +123,7 @@ def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:
     memory = f"{peak.most / matrix.nnz:,.0f}"
     return [
         in_milliseconds(resident) + quality,
+        left_there,
         in_milliseconds(from_matrix),
         memory,
         in_milliseconds(allowed),
@@ -128,7 +135,8 @@ def main() -> None:
     print(
         f"{gg.Graph([[0]], device='cuda')._placed.device.describe()}; pinned, {rate / 1e9:.0f} GB/s"
     )
-    print("| Call | Graph | On a `Graph` | From the matrix | Peak bytes an edge | Allowed |")
+    columns = "On a `Graph`", "Left on the GPU", "From the matrix", "Peak bytes an edge", "Allowed"
+    print("| Call | Graph |", " | ".join(columns), "|")
     for title in sys.argv[1:] or CALLS:
         for name in CALLS[title].graphs.split():
             cells = title, name, *measure(CALLS[title], build(name, cupy), rate)
