@@ -124,7 +124,8 @@ def build(name: str, xp: ModuleType = np, seed: int = 0) -> sp.csr_array:
     keep = src != dst
     src, dst = src[keep], dst[keep]
     arcs = src * n + dst
-    arcs = xp.unique(arcs if match[1] in DIRECTED else xp.concatenate([arcs, dst * n + src]))
+    arcs = xp.sort(arcs if match[1] in DIRECTED else xp.concatenate([arcs, dst * n + src]))
+    arcs = arcs[xp.diff(arcs, prepend=-1) != 0]  # NumPy's `unique` takes a hundred times as long
     src, dst = arcs // n, arcs % n
     weights = _hash(xp, xp.minimum(src, dst) * n + xp.maximum(src, dst), 777) % xp.uint64(255) + 1
     return _matrix(xp, n, arcs, weights.astype(xp.float32))
