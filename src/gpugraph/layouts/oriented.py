@@ -39,7 +39,8 @@ class OrientedGraph:
         self._rows = graph.outgoing
         kernels = counting_kernels(device)
         degree = kernels.degrees(device, self._rows)
-        self.row_of_vertex = _hubs_first(graph, degree, for_locality)
+        self.max_degree = int(degree.max()) if graph.m else 0
+        self.row_of_vertex = _hubs_first(graph, degree, self.max_degree, for_locality)
         self.vertex_of_row = device.xp.empty(self.n, np.int32)
         self.vertex_of_row[self.row_of_vertex] = device.xp.arange(self.n, dtype=np.int32)
 
@@ -50,7 +51,6 @@ class OrientedGraph:
         self.n_hubs = self.count_vertices(HUB_DEGREE)
         lengths = self._directed.degrees().astype(np.int64)
         self.n_wedges = int((lengths * (lengths - 1)).sum()) // 2  # pairs of arcs with one tail
-        self.max_degree = int(degree.max()) if self.m else 0
         self.longest_row = int(lengths.max()) if self.m else 0
         self._in_arcs: dict[int, tuple[InArcs, int]] = {}
 
@@ -115,16 +115,20 @@ def oriented_on_host(host: HostGraph) -> OrientedOnHost:
     return OrientedOnHost(HostCsr(indptr, heads), vertex_of_row)
 
 
-def _hubs_first(graph: DeviceGraph, degree: Array, for_locality: bool) -> Array:
+def _hubs_first(graph: DeviceGraph, degree: Array, max_degree: int, for_locality: bool) -> Array:
     """The rows in their new order, as int32: hubs by falling class of degree, and then the rest.
 
     Rows of one class keep their order, and with it their locality.
     """
-    keys = _hub_classes(degree)
+    device, has_hubs = graph.device, max_degree >= HUB_DEGREE
     if not for_locality:
-        return stable_order(graph.device, keys)
+        if has_hubs:
+            return stable_order(device, _hub_classes(degree))
+        return device.xp.arange(graph.n, dtype=np.int32)
     order = locality.by_shape(graph)
-    return order[stable_order(graph.device, keys[order])].astype(np.int32)
+    if has_hubs:
+        order = order[stable_order(device, _hub_classes(degree)[order])]
+    return order.astype(np.int32)
 
 
 def _hub_classes(degree: Array) -> Array:

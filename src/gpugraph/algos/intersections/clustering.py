@@ -76,8 +76,10 @@ def clustering(
 
 
 def _share_of_pairs(triangles: Array, degree: Array) -> Array:
-    degree = degree.astype(np.int64)
-    return triangles / np.maximum(degree * (degree - 1) // 2, 1)
+    pairs = degree - 1.0
+    pairs *= degree
+    pairs /= 2
+    return np.divide(triangles, np.maximum(pairs, 1, out=pairs), out=pairs)
 
 
 def _by_strengths(call: Call, weighted: bool) -> Array:

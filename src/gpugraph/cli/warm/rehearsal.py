@@ -16,6 +16,7 @@ from gpugraph.algos import catalog
 
 VERTICES = 2048  # enough for searches to reduce the graph first
 TABLE_ROWS = 250_000  # enough for the compiled reader and the bucket sort
+WIDE_ARCS = 1 << 20  # enough for one search to take every core
 
 # What to pass for an argument that has no default.
 _REQUIRED = {
@@ -47,7 +48,7 @@ _OPTIONS: dict[str, tuple[Any, ...]] = {
 
 def tasks() -> Iterator[Callable[[], None]]:
     """Tasks that can run in separate processes."""
-    yield _build_graphs
+    yield _use_large_graphs
     for place, algorithm in enumerate(catalog.ALGORITHMS):
         if algorithm.function is not gg.run:  # a user's program is never cached
             yield functools.partial(_call, place, ranks=1)
@@ -68,6 +69,8 @@ def _call(place: int, ranks: int) -> None:
         varied["tol"] = 1e-3, 1e-9  # in float32, and in float64
     if algorithm.function is gg.personalized_pagerank:
         varied["seeds"] = required.pop("seeds"), np.arange(32)  # a narrow group, and a full one
+    if algorithm.function is gg.closeness:
+        varied["sources"] = None, [0]  # many searches at once, and one alone
     if algorithm.function is gg.katz:
         required["alpha"] = 1e-4  # which converges
     kinds = (False,) if algorithm.needs_undirected else (False, True)
@@ -90,6 +93,16 @@ def _matrix(dtype: type, directed: bool, least_weight: int = 1) -> sp.csr_array:
     matrix = matrix if directed else matrix + matrix.T
     matrix.data -= 1 - least_weight  # last, since a sum of matrices drops zeros
     return matrix
+
+
+def _use_large_graphs() -> None:
+    """Some kernels serve only graphs that repay compiling them."""
+    _build_graphs()
+    ends = np.random.default_rng(0).integers(VERTICES, size=(2, WIDE_ARCS), dtype=np.int32)
+    for dtype in np.float32, np.float64:
+        matrix = sp.csr_array((np.ones(WIDE_ARCS, dtype), tuple(ends)), shape=(VERTICES, VERTICES))
+        for search in gg.bfs, gg.sssp, gg.predecessors:
+            search(matrix, 0, device="cpu")
 
 
 def _build_graphs() -> None:
