@@ -5,7 +5,7 @@ python -m benchmarks.networkx_priority [--short] [--only TEXT ...] [--shapes NAM
 Each offered function is timed on graphs of each shape and size, both new and already converted.
 A call is dropped from the larger graphs once NetworkX needs more than a time limit for it.
 
-NetworkX spends about 2 µs whenever it asks a back end about a call, even one that says no at once.
+NetworkX spends 1 to 2 µs whenever it asks a back end about a call, even one that says no at once.
 That is over 20% of its quickest calls. So those that are over only by `SECONDS_PER_ASKING` for each
 such question are counted apart, and do not fail the check. Nor do calls that end in an error, such
 as the diameter of a disconnected graph, which NetworkX may notice before we have converted it.
@@ -16,6 +16,7 @@ import collections
 import gc
 import math
 import signal
+import statistics
 import sys
 import time
 import warnings
@@ -31,6 +32,7 @@ from gpugraph import nx_backend
 
 MAX_RATIO = 1.2
 SECONDS_PER_ASKING = 6e-6
+MAX_EXCUSED = 0.001  # seconds of asking in one call
 RETRIES = 6  # of a call that seems too slow, which noise or a kernel's first launch may explain
 MIN_SECONDS = 0.001  # for which a quick call is repeated
 
@@ -63,14 +65,14 @@ def priority() -> Any:
     return nx.config.backend_priority(algos=["gpugraph"], generators=["gpugraph"])
 
 
-def best(run: Callable[[], Any], clock: Callable[[], float], before: Callable[[], Any]) -> float:
+def seconds(run: Callable[[], Any], clock: Callable[[], float], before: Callable[[], Any]) -> float:
     laps: list[float] = []
     while sum(laps) < MIN_SECONDS:
         before()
         start = clock()
         run()
         laps.append(clock() - start)
-    return min(laps)
+    return statistics.median(laps)
 
 
 def ends_within(run: Callable[[], Any], clock: Callable[[], float], limit: float) -> float | None:
@@ -82,7 +84,7 @@ def ends_within(run: Callable[[], Any], clock: Callable[[], float], limit: float
     signal.signal(signal.SIGALRM, interrupt)
     try:
         signal.setitimer(signal.ITIMER_REAL, limit)
-        return best(run, clock, lambda: None)
+        return seconds(run, clock, lambda: None)
     except TimeoutError:
         return None
     finally:
@@ -110,9 +112,9 @@ def judge(
     for _ in range(RETRIES):
         with priority():
             network.__networkx_cache__ = {}
-            new = best(run, clock, network.__networkx_cache__.clear)
+            new = seconds(run, clock, network.__networkx_cache__.clear)
             network.__networkx_cache__ = {"gpugraph": dict(kept.get("gpugraph", {}))}
-            converted = best(run, clock, lambda: None)
+            converted = seconds(run, clock, lambda: None)
         times = Times(*map(min, times, (alone, new, converted)))
         if times.slower <= MAX_RATIO * times.alone:
             return "within", times
@@ -120,9 +122,9 @@ def judge(
             return "error", times
         network.__networkx_cache__ = {}
         askings = askings or count_askings(run)
-        if times.slower <= MAX_RATIO * times.alone + askings * SECONDS_PER_ASKING:
+        if times.slower <= MAX_RATIO * times.alone + min(askings * SECONDS_PER_ASKING, MAX_EXCUSED):
             return "asking", times
-        alone = best(run, clock, lambda: None)
+        alone = seconds(run, clock, lambda: None)
     return "SLOWER", times
 
 
@@ -137,9 +139,9 @@ def cost_of_asking(clock: Callable[[], float]) -> tuple[float, float]:
     def refuse(*_: Any) -> bool:
         return False
 
-    alone = min(best(run, clock, lambda: None) for _ in range(RETRIES))
+    alone = min(seconds(run, clock, lambda: None) for _ in range(RETRIES))
     with priority(), mock.patch.object(nx_backend, "should_run", refuse):
-        asked = min(best(run, clock, lambda: None) for _ in range(RETRIES))
+        asked = min(seconds(run, clock, lambda: None) for _ in range(RETRIES))
     return alone / 1000, asked / 1000
 
 

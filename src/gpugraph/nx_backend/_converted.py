@@ -17,12 +17,15 @@ from gpugraph import Graph
 from gpugraph.graph.convert.networkx import EdgeData, arcs_of
 from gpugraph.nx_backend._weights import Pattern, Weighted, exact_weights
 
+VIEW_SAMPLING_STEP = 20  # counting all of a view's arcs takes as long as searching it
+
 
 class Attribute(NamedTuple):
     """An edge attribute, as it was last read."""
 
     values: list[Any]  # of each edge; holding them keeps their addresses from being used again
     weights: np.ndarray  # of each arc
+    lowest: float
     graphs: dict[str, Weighted]  # by the rule for parallel edges
 
 
@@ -40,6 +43,7 @@ class Converted:
         self._neighbors: dict[bool, sp.csr_array] = {}
 
         # Found now, because the searches that they help to judge may be too short to wait.
+        self.max_degree = int(np.diff(self._pattern.runs.indptr).max(initial=0))
         self.component_sizes = _component_sizes(self._pattern.runs)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,9 +77,9 @@ class Converted:
     def edge_data(self) -> EdgeData:
         return EdgeData.of(self.network)
 
-    @property
-    def has_read_weights(self) -> bool:
-        return bool(self._attributes)
+    def last_lowest(self, weight: Hashable) -> float | None:
+        """For estimates: the lowest weight when a call last read them, if one has."""
+        return self._attributes[weight].lowest if weight in self._attributes else None
 
     @property
     def has_loops(self) -> bool:
@@ -118,7 +122,8 @@ class Converted:
         if weight is None:
             weights, graphs = None, self._unweighted
         else:
-            _, weights, graphs = self._attribute(weight)
+            attribute = self._attribute(weight)
+            weights, graphs = attribute.weights, attribute.graphs
         duplicates = duplicates if self.network.is_multigraph() else "min"
         return graphs.setdefault(duplicates, Weighted(self._pattern, weights, duplicates))
 
@@ -129,7 +134,8 @@ class Converted:
         # Equal values would not do, since 1.0 in place of 1 changes the type of a result.
         if known is None or not all(map(operator.is_, values, known.values)):
             weights = exact_weights(values, name)[self.edge_data.edge_of_arc]
-            known = self._attributes[name] = Attribute(values, weights, {})
+            known = Attribute(values, weights, weights.astype(float).min(initial=np.inf), {})
+            self._attributes[name] = known
         return known
 
     def with_lengths(self, weight: Hashable) -> Weighted:
@@ -210,8 +216,13 @@ def size_of(network: Any) -> int:
     """The number of nodes and arcs, for estimates."""
     notes = notes_on(network)
     if "size" not in notes:
-        notes["size"] = _counted_size(network)
+        notes["size"] = _sampled_size(network) if is_view(network) else _counted_size(network)
     return notes["size"]
+
+
+def _sampled_size(view: Any) -> int:
+    sample = itertools.islice(view, VIEW_SAMPLING_STEP // 2, None, VIEW_SAMPLING_STEP)
+    return VIEW_SAMPLING_STEP * sum(1 + len(view._adj[node]) for node in sample)
 
 
 def _counted_size(network: Any) -> int:

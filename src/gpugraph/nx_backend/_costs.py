@@ -21,6 +21,7 @@ MIN_WORK_IF_BRIEF = 20_000  # for one traversal, which needs few of those
 # Our other costs, in passes.
 RUNNING_PASSES = 0.1
 CONVERSION_PASSES = 2
+CONVERSION_VISITS = 3  # more for each node
 WEIGHT_PASSES = 2  # to find each edge's attributes, and read one
 REREADING_PASSES = 0.5  # to see that the weights have not changed
 VIEW_FACTOR = 6  # by which a view's filters slow down all reading
@@ -34,19 +35,23 @@ def is_worthwhile(call: BoundCall) -> bool:
     if passes <= RUNNING_PASSES:
         return False
     network = call.arguments["G"]
-    costs = _passes_spent(network, call.weight)
     if _key_of(call) in notes_on(network).get("declined", ()):
-        costs *= DECLINING_FACTOR
-    fixed = MIN_WORK_IF_BRIEF if OFFERS[call.name].is_brief else MIN_WORK
-    return passes > costs and (passes - costs) * size_of(network) >= fixed
+        passes /= DECLINING_FACTOR
+    return repays(network, passes, call.weight, OFFERS[call.name].is_brief)
 
 
-def _passes_spent(network: Any, weight: Any) -> float:
+def repays(network: Any, passes: float, weight: Any, is_brief: bool) -> bool:
+    """Whether saving NetworkX so many passes is worth what we would spend."""
     kept = kept_conversion(network)
-    reading: float = CONVERSION_PASSES if kept is None else 0
+    reading = 0.0
+    if kept is None:
+        reading += CONVERSION_PASSES + as_passes(network, CONVERSION_VISITS * len(network))
     if weight is not None:
-        reading += REREADING_PASSES if kept and kept.has_read_weights else WEIGHT_PASSES
-    return RUNNING_PASSES + reading * (VIEW_FACTOR if is_view(network) else 1)
+        reading += (
+            WEIGHT_PASSES if kept is None or kept.last_lowest(weight) is None else REREADING_PASSES
+        )
+    saved = passes - RUNNING_PASSES - reading * (VIEW_FACTOR if is_view(network) else 1)
+    return saved * size_of(network) >= (MIN_WORK_IF_BRIEF if is_brief else MIN_WORK)
 
 
 def note_declined(call: BoundCall) -> None:
@@ -75,6 +80,8 @@ def as_passes(network: Any, visits: float) -> float:
 
 def passes_over_wedges(network: Any) -> float:
     """The passes that it takes to visit each neighbour of each neighbour of each node."""
+    if is_view(network):  # too slow to count, so as if all degrees were equal
+        return size_of(network) / max(len(network), 1)
     notes = notes_on(network)
     if "wedges" not in notes:
         notes["wedges"] = sum(degree**2 for _, degree in network.degree)

@@ -6,10 +6,6 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-# On a graph of fewer nodes, `backend_priority` leaves a call to NetworkX without a closer look.
-MIN_NODES = 40
-MIN_NODES_IF_BRIEF = 1000
-
 # In place of an estimate: why `backend_priority` never hands over a function.
 LEFT_TO_INNER_CALL = None  # NetworkX answers through another of ours, which is judged instead
 MAY_STOP_EARLY = None  # at its target, or whenever the caller stops iterating
@@ -31,14 +27,20 @@ class Offer(NamedTuple):
     passes: Estimate | None  # over the whole graph, that we save NetworkX; see `_costs.py`
     objection: Objection  # why a call is declined, if it is
     is_brief: bool  # whether it is one traversal, or little more
-    min_nodes: int
+    # NetworkX's own answer, for a call that we would not speed up, and in which NetworkX would
+    # take as long to ask us about each node as to search from it.
+    relay: Callable[..., Any] | None
 
 
 OFFERS: dict[str, Offer] = {}
 
 
 def offer(
-    passes: Estimate | None, objection: Objection = lambda _: None, *, is_brief: bool = False
+    passes: Estimate | None,
+    objection: Objection = lambda _: None,
+    *,
+    is_brief: bool = False,
+    relay: Callable[..., Any] | None = None,
 ) -> Callable[[Function], Function]:
     """Offer the decorated function to NetworkX, whose name it has, and every version's arguments.
 
@@ -46,10 +48,8 @@ def offer(
     """
 
     def register(function: Function) -> Function:
-        min_nodes = MIN_NODES_IF_BRIEF if is_brief else MIN_NODES
-        OFFERS[function.__name__] = Offer(
-            function, inspect.signature(function), passes, objection, is_brief, min_nodes
-        )
+        signature = inspect.signature(function)
+        OFFERS[function.__name__] = Offer(function, signature, passes, objection, is_brief, relay)
         return function
 
     return register

@@ -15,15 +15,20 @@ from gpugraph.nx_backend._functions.paths.searches import distance_rows
 from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, Arguments, Declined, offer
 from gpugraph.nx_backend._weights import Weighted
 
+FEW_SOURCES = 8
 
-def _passes_per_source(arguments: Arguments) -> float:
-    return 3 if arguments["weight"] is None else 8  # counting paths, and adding them up again
+
+def _passes_from(n_sources: int, weight: Any) -> float:
+    """Counting paths, and adding them up again. A few sources may all be in small components."""
+    if n_sources < FEW_SOURCES:
+        return n_sources  # NetworkX still fills dicts of all nodes for each
+    return n_sources * (3 if weight is None else 8)
 
 
 def _betweenness_passes(arguments: Arguments) -> float:
     if _if_bad_k(arguments):
         return 0  # NetworkX raises at once
-    return _passes_per_source(arguments) * int(arguments["k"] or len(arguments["G"]))
+    return _passes_from(int(arguments["k"] or len(arguments["G"])), arguments["weight"])
 
 
 def _if_bad_k(arguments: Arguments) -> str | None:
@@ -94,7 +99,7 @@ def _highest_score(own: int, other: int) -> float:
 def _subset_passes(arguments: Arguments) -> float:
     if _if_bad_subsets(arguments):
         return 0
-    return _passes_per_source(arguments) * len(arguments["sources"])
+    return _passes_from(len(arguments["sources"]), arguments["weight"])
 
 
 def _if_bad_subsets(arguments: Arguments) -> str | None:

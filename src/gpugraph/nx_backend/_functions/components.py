@@ -18,23 +18,25 @@ from gpugraph.nx_backend._functions.paths.estimates import (
     breadth_first_passes,
     passes_from,
     passes_from_first,
+    share_beyond_hub,
 )
 from gpugraph.nx_backend._functions.paths.searches import reach_from
-from gpugraph.nx_backend._offers import Arguments, offer
+from gpugraph.nx_backend._offers import MAY_STOP_EARLY, Arguments, offer
 
 STRONG_PASSES = 5  # NetworkX goes through each row twice, and keeps three dicts
 
 
 def _weak_passes(arguments: Arguments) -> float:
     network = arguments["G"]
-    return breadth_first_passes(network) if kept_conversion(network) else 0
+    share = share_beyond_hub(network)
+    return share and share * breadth_first_passes(network)
 
 
 def _labels(G: Converted) -> np.ndarray:
     return gg.connected_components(G.graph)
 
 
-@offer(_weak_passes, is_brief=True)
+@offer(passes_from_first, is_brief=True)  # a caller may want only the first, as is_connected does
 def connected_components(G: Converted) -> Iterator[set[Any]]:
     yield from G.groups(_labels(G))
 
@@ -60,7 +62,7 @@ def node_connected_component(G: Converted, n: Any) -> set[Any]:
     return set(G.nodes_at(reach_from(G.weighted(None), G.rows([n])).rows))
 
 
-@offer(_weak_passes, is_brief=True)
+@offer(passes_from_first, is_brief=True)
 def weakly_connected_components(G: Converted) -> Iterator[set[Any]]:
     return connected_components(G)
 
@@ -84,7 +86,7 @@ def _condensed(G: Converted) -> tuple[np.ndarray, sp.csr_array]:
     return labels, sp.csr_array(arcs, shape=(labels.max(initial=-1) + 1,) * 2)
 
 
-@offer(always(STRONG_PASSES))
+@offer(MAY_STOP_EARLY)  # as is_strongly_connected does, which NetworkX may find out at once
 def strongly_connected_components(G: Converted) -> Iterator[set[Any]]:
     # Code relies on NetworkX's order, in which no component has an arc to a later one. SciPy's
     # search numbers the vertices of an acyclic graph in that way.
@@ -98,16 +100,15 @@ def number_strongly_connected_components(G: Converted) -> int:
 
 
 def _passes_if_strongly_connected(arguments: Arguments) -> float:
-    """In any other graph NetworkX stops at the first component, which it may find at once."""
     kept = kept_conversion(arguments["G"])
-    return STRONG_PASSES if kept and kept.is_strongly_connected else 0
+    return 1 if kept and kept.is_strongly_connected else 0
 
 
 @offer(_passes_if_strongly_connected, is_brief=True)
 def is_strongly_connected(G: Converted) -> bool:
     if not G.nodes:
         raise nx.NetworkXPointlessConcept("Connectivity is undefined for the null graph.")
-    return number_strongly_connected_components(G) == 1
+    return G.is_strongly_connected
 
 
 @offer(always(STRONG_PASSES))

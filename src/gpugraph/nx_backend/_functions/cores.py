@@ -9,7 +9,7 @@ import networkx as nx
 
 import gpugraph as gg
 from gpugraph.nx_backend._converted import Converted
-from gpugraph.nx_backend._costs import always, passes_over_wedges
+from gpugraph.nx_backend._costs import always
 from gpugraph.nx_backend._offers import LEFT_TO_INNER_CALL, offer
 
 
@@ -49,7 +49,7 @@ def k_corona(G: Converted, k: Any, core_number: Any = None) -> Any:
     return _given_cores(nx.k_corona, G, k, core_number)
 
 
-@offer(lambda arguments: 5 + passes_over_wedges(arguments["G"]))
+@offer(always(10))
 def k_truss(G: Converted, k: Any) -> Any:
     numbers = gg.truss_number(_without_loops(G)).tocoo()
     is_dropped = (numbers.data < k) & (numbers.row < numbers.col)

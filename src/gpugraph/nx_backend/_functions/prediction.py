@@ -120,7 +120,7 @@ def preferential_attachment(G: Converted, ebunch: Any = None) -> Scored:
 
 def _centrality_passes(arguments: Arguments) -> float:
     """Unless alpha is 1, NetworkX first finds all distances."""
-    searches = 0 if np.array_equal(arguments["alpha"], 1) else all_pairs_passes(arguments)
+    searches = 0 if np.array_equal(arguments["alpha"], 1) else max(all_pairs_passes(arguments), 0)
     return _passes(arguments) + searches
 
 

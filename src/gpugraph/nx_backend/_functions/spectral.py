@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -29,6 +30,11 @@ def _if_unsupported(arguments: Arguments) -> str | None:
         or if_refused(check_whole_number, "max_iter", arguments.get("max_iter", 0), 0)
         or if_refused(checked_number, "tol", arguments.get("tol", 0))
     )
+
+
+def _exact_tol(G: Converted) -> float:
+    """No finer than the rounding of a sum over all nodes, or iterating might never get there."""
+    return max(EXACT_TOL, len(G.nodes) * sys.float_info.epsilon)
 
 
 def _unit(scores: np.ndarray) -> np.ndarray:
@@ -91,7 +97,7 @@ def eigenvector_centrality_numpy(
     graph = G.with_strengths(weight).graph
     if not G.is_strongly_connected:  # which NetworkX refuses, in its own words
         return nx.eigenvector_centrality_numpy(G.network, backend="networkx")
-    return G.by_node(_exactly(gg.eigenvector, graph, tol=min(tol or EXACT_TOL, MAX_TOL)))
+    return G.by_node(_exactly(gg.eigenvector, graph, tol=min(tol or _exact_tol(G), MAX_TOL)))
 
 
 def _beta(G: Converted, beta: Any) -> np.ndarray:
@@ -140,7 +146,7 @@ def katz_centrality_numpy(
         return {}
     graph, beta = G.with_strengths(weight).graph, _beta(G, beta)
     return G.by_node(
-        _exactly(gg.katz, graph, alpha, beta, normalized=bool(normalized), tol=EXACT_TOL)
+        _exactly(gg.katz, graph, alpha, beta, normalized=bool(normalized), tol=_exact_tol(G))
     )
 
 
@@ -167,7 +173,7 @@ def hits(
     if not weighted.matrix.data.any():
         raise Declined("the graph must have an edge")
     try:
-        tol = min(tol or EXACT_TOL, MAX_TOL)
+        tol = min(tol or _exact_tol(G), MAX_TOL)
         scores = gg.hits(weighted.graph, tol=tol, max_iter=HITS_ITERATIONS * max_iter)
     except NotConverged:
         raise nx.PowerIterationFailedConvergence(max_iter) from None

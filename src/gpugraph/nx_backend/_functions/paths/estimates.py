@@ -7,33 +7,39 @@ counts only for what it is known to reach.
 from __future__ import annotations
 
 import itertools
-import math
 import statistics
 from collections.abc import Collection
 from typing import Any
 
 import networkx as nx
 
-from gpugraph.nx_backend._converted import kept_conversion, notes_on, size_of
-from gpugraph.nx_backend._costs import RUNNING_PASSES, as_passes
+from gpugraph.nx_backend._converted import kept_conversion, notes_on
+from gpugraph.nx_backend._costs import RUNNING_PASSES, as_passes, repays
 from gpugraph.nx_backend._functions.paths.searches import PAIRS_PER_CHUNK
 from gpugraph.nx_backend._offers import Arguments, Estimate
 
 DIJKSTRA_PASSES = 5  # its heap makes a search this much slower than a breadth-first one
 MAX_VISITS_PER_NODE = 8  # a breadth-first search ends once it has seen all nodes, if not all arcs
-VISITS_PER_SOURCE = 30  # that NetworkX spends on starting a search, beyond what we do
+VISITS_PER_SOURCE = 20  # that NetworkX spends on starting a search, beyond what we do
 VISITS_PER_CHUNK = 10_000  # that we spend on starting the searches from a chunk of sources
-VISITS_PER_HOP = 0.1  # that we spend on tracing a path
-SAMPLED_SOURCES = 4  # from which to see how much lies within a cutoff
+TRACING_VISITS = 60  # that we spend on starting to trace the paths from a source
+VISITS_PER_HOP = 0.1  # and then on each of their edges
+MAX_SAMPLES = 8  # of the sources, from which to see how far searches reach
+NODES_PER_SAMPLE = 50  # so that sampling adds little to a call that stays with NetworkX
 FAR = 0.6  # a search that reaches this share of the nodes is taken to reach them all
 NEAR = 0.05  # one that reaches this share takes long enough to hide our counting the arcs
-MIN_PROBED_SIZE = 25_000  # in nodes and arcs; one search cannot repay converting fewer
 PROBE_INTERVAL = 8  # after a short search, only one in so many is probed
 
 
 def breadth_first_passes(network: Any) -> float:
     """For a breadth-first search of the whole graph."""
     return min(1, as_passes(network, MAX_VISITS_PER_NODE * len(network)))
+
+
+def share_beyond_hub(network: Any) -> float:
+    """The share of nodes that NetworkX cannot find in one sweep of a row. 0 if not converted."""
+    kept = kept_conversion(network)
+    return 0 if kept is None else 1 - kept.max_degree / len(kept.nodes)
 
 
 def _known_reach(network: Any, source: Any) -> float:
@@ -46,7 +52,7 @@ def _known_reach(network: Any, source: Any) -> float:
 
 def _passes_from(network: Any, source: Any) -> float:
     reach = _known_reach(network, source)
-    return reach and reach * breadth_first_passes(network)
+    return reach and reach * breadth_first_passes(network) * share_beyond_hub(network)
 
 
 def passes_from(source: str, limit: str = "cutoff") -> Estimate:
@@ -74,15 +80,15 @@ def weighted_passes_from(network: Any, sources: Collection[Any], weight: Any) ->
         return DIJKSTRA_PASSES * reach
     notes = notes_on(network)
     in_a_row = notes.get("short searches", 0)
-    goes_far = in_a_row % PROBE_INTERVAL == 0 and _goes_far(network, sources)
+    goes_far = in_a_row % PROBE_INTERVAL == 0 and _goes_far(network, sources, weight)
     notes["short searches"] = 0 if goes_far else in_a_row + 1
     return DIJKSTRA_PASSES * goes_far
 
 
-def _goes_far(network: Any, sources: Collection[Any]) -> bool:
+def _goes_far(network: Any, sources: Collection[Any], weight: Any) -> bool:
     return (
         _reaches(network, sources, NEAR)
-        and size_of(network) >= MIN_PROBED_SIZE
+        and repays(network, DIJKSTRA_PASSES, weight, is_brief=True)
         and _reaches(network, sources, FAR)
     )
 
@@ -107,35 +113,41 @@ def passes_from_each(network: Any, weight: Any) -> float:
 
 
 def all_pairs_passes(arguments: Arguments) -> float:
-    """The same, less our own searches, for an `all_pairs_` function. It may have a cutoff."""
-    network, cutoff = arguments["G"], arguments.get("cutoff")
-    weight = arguments.get("weight")
-    if cutoff is None:
-        return max(passes_from_each(network, weight) - RUNNING_PASSES * len(network), 0)
-    if callable(weight) or len(network) < 100 * SAMPLED_SOURCES:  # sampling would not be cheap
+    """For an `all_pairs_` function, which on a dense graph saves little over our own searches."""
+    network, weight = arguments["G"], arguments.get("weight")
+    n = len(network)
+    if callable(weight) or not n:
         return 0
-    sample = itertools.islice(network, 0, None, math.ceil(len(network) / SAMPLED_SOURCES))
     try:
-        reached = statistics.mean(_count_within(network, node, cutoff, weight) for node in sample)
+        reached = _mean_reached(network, arguments.get("cutoff"), weight)
     except (TypeError, ValueError):  # NetworkX will raise it again, when the call gets that far
         return 0
-    n_chunks = len(network) ** 2 / PAIRS_PER_CHUNK
-    starting = as_passes(network, VISITS_PER_SOURCE * len(network) - VISITS_PER_CHUNK * n_chunks)
-    return starting + reached / len(network) * all_pairs_passes(arguments | {"cutoff": None})
+    searching = reached / n * (passes_from_each(network, weight) - RUNNING_PASSES * n)
+    starting = VISITS_PER_SOURCE * n - VISITS_PER_CHUNK * n**2 / PAIRS_PER_CHUNK
+    return searching + as_passes(network, starting)
 
 
 def all_routes_passes(arguments: Arguments) -> float:
     """The same for weighted paths. We trace each in full, where NetworkX extends another."""
     network, passes = arguments["G"], all_pairs_passes(arguments)
-    if arguments.get("cutoff") is not None:
-        return max(passes - as_passes(network, VISITS_PER_SOURCE * len(network)), 0)
-    if not passes:
+    if passes <= 0:
         return 0
-    hops = nx.single_source_shortest_path_length(network, next(iter(network)), backend="networkx")
-    return passes - as_passes(network, VISITS_PER_HOP * len(network) * sum(hops.values()))
+    tracing: float = TRACING_VISITS
+    if arguments.get("cutoff") is None:
+        first = next(iter(network))
+        hops = nx.single_source_shortest_path_length(network, first, backend="networkx")
+        tracing += VISITS_PER_HOP * sum(hops.values())
+    return passes - as_passes(network, tracing * len(network))
 
 
-def _count_within(network: Any, source: Any, cutoff: Any, weight: Any) -> int:
-    if weight is None:
-        return len(nx.single_source_shortest_path_length(network, source, cutoff))
-    return len(nx.single_source_dijkstra_path_length(network, source, cutoff, weight))
+def _mean_reached(network: Any, cutoff: Any, weight: Any) -> float:
+    """How many nodes lie within the cutoff of one, by a sample."""
+    step = max(len(network) // MAX_SAMPLES, min(NODES_PER_SAMPLE, len(network)))
+    sample = itertools.islice(network, step // 2, None, step)
+    if cutoff is None or weight is None:
+        search = nx.single_source_shortest_path_length
+        found = (search(network, node, cutoff, backend="networkx") for node in sample)
+    else:
+        search = nx.multi_source_dijkstra_path_length
+        found = (search(network, {node}, cutoff, weight, backend="networkx") for node in sample)
+    return statistics.fmean(map(len, found))

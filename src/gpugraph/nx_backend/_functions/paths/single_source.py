@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 
 import gpugraph as gg
-from gpugraph.nx_backend._converted import Converted
+from gpugraph.nx_backend._converted import Converted, kept_conversion
 from gpugraph.nx_backend._functions.paths.estimates import passes_from, weighted_passes_from
 from gpugraph.nx_backend._functions.paths.searches import (
     breadth_first,
@@ -156,7 +156,13 @@ def _bellman_ford_passes(arguments: Arguments) -> float:
     # It does not stop at a target, unless that is the source.
     if arguments.get("target") == arguments["source"]:
         return 0
-    return weighted_passes_from(arguments["G"], [arguments["source"]], arguments["weight"])
+    # Whoever calls it may well have negative weights, which we would read only to decline.
+    network, weight = arguments["G"], arguments["weight"]
+    kept = kept_conversion(network)
+    lowest = kept.last_lowest(weight) if kept else None
+    if lowest is None or lowest < 0:
+        return 0
+    return weighted_passes_from(network, [arguments["source"]], weight)
 
 
 @offer(_bellman_ford_passes, is_brief=True)
