@@ -30,6 +30,7 @@ PATIENCE = 8  # the pivots over which their gain is judged
 MIN_PIVOT_SHARE = 0.05  # they get this share of what the bulk would cost, even if they gain nothing
 FEW_OPEN = 4  # so few are searched from directly, since a centre and its antipode take two
 IN_STEP_GAIN = 8  # searches in bulk cost so many times less if they can move in step, by hops
+ECCENTRICITY_PIVOTS = 4  # closing every vertex takes about so many times as many as the diameter
 
 _log = logging.getLogger("gpugraph")
 
@@ -57,10 +58,14 @@ class Bounds:
         """Search from pivots while that pays. Returns the vertices that are still open."""
         call, graph = self._call, self._graph
         tuning = call.device.tuning
-        is_tiny = graph.n * (graph.n + graph.m) <= tuning.trivial_work
+        visits = graph.n * (graph.n + graph.m)
+        is_tiny = visits <= tuning.trivial_work
         gain, start = tuning.searches_per_pivot, tuning.pivots_per_bulk
-        if start and graph.m and not is_tiny and not isinstance(graph, WeightedGraph):
-            gain *= IN_STEP_GAIN if depth_sample(graph).is_shallow else 1
+        may_move_in_step = start and graph.m and not isinstance(graph, WeightedGraph)
+        if may_move_in_step and not is_tiny and depth_sample(graph).is_shallow:
+            gain *= IN_STEP_GAIN
+            more_pivots = 1 if self._diameter_only else ECCENTRICITY_PIVOTS
+            is_tiny = visits <= tuning.trivial_work * IN_STEP_GAIN * more_pivots
         # The ranks share the open vertices, so they must agree on them whatever their devices.
         is_tiny, gain, start = call.comm.allgather((is_tiny, gain, start))[0]
         if is_tiny or not graph.m:

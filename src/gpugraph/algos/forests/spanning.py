@@ -29,7 +29,7 @@ from gpugraph.runtime.arrays import Array
 __all__ = ["spanning_forest"]
 
 LIGHT_EDGES_PER_VERTEX = 1.25  # more leave fewer trees to join, but take longer themselves
-MAX_OWN_ROW = 32  # entries that one thread reads alone; a longer row would hold up its neighbours
+MAX_OWN_ROW = 64  # entries that one thread reads alone; a longer row would hold up its neighbours
 
 
 @collective
