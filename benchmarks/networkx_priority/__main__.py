@@ -13,8 +13,8 @@ as the diameter of a disconnected graph, which NetworkX may notice before we hav
 
 import argparse
 import collections
+import contextlib
 import gc
-import math
 import signal
 import statistics
 import sys
@@ -33,7 +33,7 @@ from gpugraph import nx_backend
 MAX_RATIO = 1.2
 SECONDS_PER_ASKING = 6e-6
 MAX_EXCUSED = 0.001  # seconds of asking in one call
-RETRIES = 6  # of a call that seems too slow, which noise or a kernel's first launch may explain
+RETRIES = 9  # of a call that seems too slow, which noise or a kernel's first launch may explain
 MIN_SECONDS = 0.001  # for which a quick call is repeated
 
 
@@ -44,13 +44,13 @@ class Plan(NamedTuple):
 
 
 FULL = Plan(list(SHAPES), [10, 100, 400, 1_500, 6_000, 25_000, 100_000], 0.4)
-SHORT = Plan(["scale_free", "directed", "grid"], [10, 200, 2_000, 20_000], 0.06)
+SHORT = Plan(["scale_free", "directed", "grid"], [10, 500, 12_000], 0.05)
 
 
 class Times(NamedTuple):
-    alone: float = math.inf
-    new: float = math.inf
-    converted: float = math.inf
+    alone: float
+    new: float
+    converted: float
 
     @property
     def slower(self) -> float:
@@ -82,13 +82,13 @@ def ends_within(run: Callable[[], Any], clock: Callable[[], float], limit: float
         raise TimeoutError
 
     signal.signal(signal.SIGALRM, interrupt)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, limit)
-        return seconds(run, clock, lambda: None)
-    except TimeoutError:
-        return None
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+    with contextlib.suppress(TimeoutError):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, limit)
+            return seconds(run, clock, lambda: None)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    return None
 
 
 def count_askings(run: Callable[[], Any]) -> int:
@@ -103,19 +103,20 @@ def count_askings(run: Callable[[], Any]) -> int:
 def judge(
     call: Call, network: Any, kept: dict[str, Any], clock: Callable[[], float], limit: float
 ) -> tuple[str, Times] | None:
-    """The verdict and the best times. `kept` is the graph's cache once it has been converted."""
+    """The verdict and the median times. `kept` is the graph's cache once it has been converted."""
     run = call.on(network)
     alone = ends_within(run, clock, limit)
     if alone is None:
         return None
-    times, askings = Times(alone), None
+    tries, askings = [], None
     for _ in range(RETRIES):
         with priority():
             network.__networkx_cache__ = {}
             new = seconds(run, clock, network.__networkx_cache__.clear)
             network.__networkx_cache__ = {"gpugraph": dict(kept.get("gpugraph", {}))}
             converted = seconds(run, clock, lambda: None)
-        times = Times(*map(min, times, (alone, new, converted)))
+        tries.append((alone, new, converted))
+        times = Times(*map(statistics.median_low, zip(*tries, strict=True)))
         if times.slower <= MAX_RATIO * times.alone:
             return "within", times
         if not run():
@@ -161,6 +162,8 @@ def main() -> None:
     clock = time.process_time if options.cpu_time else time.perf_counter
     warnings.simplefilter("ignore")
     nx.config.warnings_to_ignore.add("cache")
+    for call in every_call():  # so that NetworkX's lazy imports do not meet the time limit
+        call.on(make("scale_free", 10))()
     verdicts: dict[str, list[Times]] = collections.defaultdict(list)
     print(f"{'':82}{'alone, ms':>10} {'new':>6} {'conv.':>6}")
     for shape in options.shapes or plan.shapes:

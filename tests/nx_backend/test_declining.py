@@ -220,6 +220,7 @@ def test_the_estimate_tells_minutes_from_seconds():
     assert is_long("betweenness_centrality", path, weight="zero", k=400)
     assert not is_long("betweenness_centrality", path, k=400)
     assert not is_long("betweenness_centrality", path, k="many")
+    assert is_long("all_pairs_dijkstra_path_length", path, weight=len)
     assert is_long("closeness_centrality", path, distance="zero")
     assert not is_long("closeness_centrality", path, distance="zero", u=0)
     assert not is_long("closeness_centrality", path, sp={})

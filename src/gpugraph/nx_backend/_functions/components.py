@@ -86,7 +86,7 @@ def _condensed(G: Converted) -> tuple[np.ndarray, sp.csr_array]:
     return labels, sp.csr_array(arcs, shape=(labels.max(initial=-1) + 1,) * 2)
 
 
-@offer(MAY_STOP_EARLY)  # as is_strongly_connected does, which NetworkX may find out at once
+@offer(MAY_STOP_EARLY)  # is_strongly_connected takes only the first, which may be a lone node
 def strongly_connected_components(G: Converted) -> Iterator[set[Any]]:
     # Code relies on NetworkX's order, in which no component has an arc to a later one. SciPy's
     # search numbers the vertices of an acyclic graph in that way.

@@ -55,13 +55,13 @@ def _passes_from(network: Any, source: Any) -> float:
     return reach and reach * breadth_first_passes(network) * share_beyond_hub(network)
 
 
-def passes_from(source: str, limit: str = "cutoff") -> Estimate:
-    """The estimate for a breadth-first search, given the names of its source and of any limit.
+def passes_from(source: str) -> Estimate:
+    """The estimate for a breadth-first search, from the node that this argument names.
 
     Such a search never repays converting the graph.
     """
     return lambda arguments: (
-        _passes_from(arguments["G"], arguments[source]) if arguments.get(limit) is None else 0
+        _passes_from(arguments["G"], arguments[source]) if arguments.get("cutoff") is None else 0
     )
 
 
@@ -114,12 +114,12 @@ def passes_from_each(network: Any, weight: Any) -> float:
 
 def all_pairs_passes(arguments: Arguments) -> float:
     """For an `all_pairs_` function, which on a dense graph saves little over our own searches."""
-    network, weight = arguments["G"], arguments.get("weight")
+    network, weight, cutoff = arguments["G"], arguments.get("weight"), arguments.get("cutoff")
     n = len(network)
-    if callable(weight) or not n:
+    if not n or (callable(weight) and cutoff is not None):
         return 0
     try:
-        reached = _mean_reached(network, arguments.get("cutoff"), weight)
+        reached = _mean_reached(network, cutoff, weight)
     except (TypeError, ValueError):  # NetworkX will raise it again, when the call gets that far
         return 0
     searching = reached / n * (passes_from_each(network, weight) - RUNNING_PASSES * n)
