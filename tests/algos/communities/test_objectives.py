@@ -53,9 +53,13 @@ def test_random_directed_graphs(matrix, weighted, resolution, seed, find, device
 
 
 def test_direction_changes_the_communities(find, device):
-    graph = gg.Graph(graphs.build("web10"), device=device)
-    ignoring = find(graph.to_undirected("sum"))
-    assert find(graph).modularity > gg.modularity(graph, ignoring)
+    """Every pair has one arc, so only direction shows the halves: arcs lead out of the first."""
+    tails, heads = np.triu_indices(60, 1)
+    is_turned = (tails // 30 == heads // 30) & ((tails + heads) % 2 == 1)
+    tails[is_turned], heads[is_turned] = heads[is_turned], tails[is_turned]
+    graph = gg.Graph.from_edges(tails, heads, directed=True, device=device)
+    assert find(graph).labels.tolist() == [0] * 30 + [1] * 30
+    assert not find(graph.to_undirected()).labels.any()
 
 
 @pytest.mark.parametrize("name", ["follows11", "web10", "oneway12"])
