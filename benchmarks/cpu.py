@@ -25,7 +25,7 @@ from benchmarks import peers
 from benchmarks.peers import Calls, Subject
 from benchmarks.timing import MAX_ROUNDS, in_milliseconds
 
-SECONDS_PER_CELL = 0.15  # a call is repeated until it has taken so long, so a slow one is made once
+SECONDS_PER_CELL = 0.5  # a call is repeated until it has taken so long, so a slow one is made once
 SETTLING_SECONDS = 0.02  # in which the threads of the library before go to sleep
 
 SINGLE_PASS = ["bfs", "sssp", "pagerank", "connected_components", "clustering", "scan"]
