@@ -31,7 +31,6 @@ from gpugraph.runtime.tuning import Tuning
 
 PINNED_RESULT_BYTES = range(1 << 16, 1 << 28)  # larger results would lock too much host memory
 REPORT_BYTES = 1 << 12  # so few come through pinned memory too, but do not keep it
-QUEUED_UPLOAD_BYTES = 1 << 16  # the driver takes so few at once, without waiting for kernels
 PINNED_SHARE = 1 / 16  # of the host's memory, for any one array
 SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
@@ -66,10 +65,10 @@ def _survive_a_full_cache() -> None:
     compiler._compile_module_with_cache = on_disk_or_in_memory
 
 
-def _queue_copy(target: int, source: int, size: int) -> None:
-    """Copy between these addresses as soon as the kernels started so far have finished."""
-    if size:
-        cp.cuda.runtime.memcpyAsync(target, source, size, cp.cuda.runtime.memcpyDefault, 0)
+def _queue_download(target: np.ndarray, array: Array) -> None:
+    """Copy to pinned memory as soon as the kernels started so far have finished."""
+    runtime = cp.cuda.runtime
+    runtime.memcpyAsync(target.ctypes.data, array.data.ptr, array.nbytes, runtime.memcpyDefault, 0)
 
 
 class Gpu(Device):
@@ -144,12 +143,7 @@ class Gpu(Device):
             is_here = isinstance(array, cp.ndarray) and array.data.device_id == self._index
             return xp.ascontiguousarray(array if is_here else cp.asarray(array), dtype)
         if array.nbytes <= staging.PIECE_BYTES:
-            values = np.ascontiguousarray(array, dtype)
-            if values.nbytes > QUEUED_UPLOAD_BYTES or not values.dtype.isnative:
-                return own(cp.asarray(values))
-            target = xp.empty(values.shape, values.dtype)
-            _queue_copy(target.data.ptr, values.ctypes.data, values.nbytes)
-            return target
+            return own(cp.asarray(np.ascontiguousarray(array, dtype)))
         target = xp.empty(len(array), dtype or array.dtype.newbyteorder("="))
         if array.strides == (0,):
             target.fill(array[0])
@@ -172,7 +166,7 @@ class Gpu(Device):
             target, is_pinned = self._for_result(array.size, array.dtype, may_pin, is_large)
         if is_pinned and is_flat:
             self._arriving = target  # if the wait is cut short, the memory must outlast the copy
-            _queue_copy(target.ctypes.data, array.data.ptr, size)
+            _queue_download(target, array)
             self.wait()
             self._arriving = None
             return target.copy() if is_brief else target
