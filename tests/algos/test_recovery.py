@@ -1,5 +1,6 @@
 """A call that Ctrl-C or a shortage of memory cuts short leaves the next one right."""
 
+import gc
 import inspect
 import io
 import math
@@ -129,11 +130,13 @@ class Tripwire:
 
     @contextmanager
     def set(self):
+        gc.disable()  # Python drops an error from the finaliser of an earlier test's garbage
         sys.setprofile(self._pass)
         try:
             yield
         finally:
             sys.setprofile(None)
+            gc.enable()
 
     def _pass(self, frame, event, _):
         code = frame.f_code
