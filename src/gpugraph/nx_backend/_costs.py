@@ -2,7 +2,7 @@
 
 Work is counted in visits of a node or an arc by NetworkX's breadth-first search, each of 0.05 to
 0.2 µs. A pass visits them all. An offer's estimate is the fewest passes that it saves, so a call
-in doubt stays with NetworkX. `benchmarks/networkx_calls.py` checks the outcome.
+in doubt stays with NetworkX. `benchmarks/networkx_priority` checks the outcome.
 """
 
 from __future__ import annotations
