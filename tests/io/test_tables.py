@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpugraph as gg
+from gpugraph.io import vertex_tables
 from tests.reference import edges
 
 pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("error::UserWarning")]
@@ -324,3 +325,10 @@ def test_choosing_a_sheet(workbook):
         gg.read(file, sheet="winter")
     with pytest.raises(ValueError, match="sheet=1 does not apply"):
         gg.read(CASES / "payments.csv", sheet=1)
+
+
+def test_a_late_decimal_comma_among_semicolons(tmp_path):
+    path = tmp_path / "jobs.csv"
+    path.write_text("id;jobs\n" + "".join(f"{row};1\n" for row in range(150)) + "150;1,250\n")
+    found = vertex_tables.read_values(vertex_tables.TableFile(path), np.arange(151))
+    assert found.content["jobs"].tolist() == [1] * 150 + [1.25]

@@ -20,10 +20,13 @@ def is_number(field: str) -> bool:
     return bool(field) and any(_value(field, mark) is not None for mark in ".,")
 
 
-def likely_marks(fields: list[str], delimiter: str) -> set[str]:
-    """The decimal marks that a column's first fields point to. Semicolons go with commas."""
+def likely_marks(fields: list[str], delimiter: str, later: Iterable[str] = ()) -> set[str]:
+    """The decimal marks that a column's first fields point to.
+
+    If they point to none, semicolons go with a decimal comma, there or in any `later` field.
+    """
     marks = _needed_marks(fields)
-    if not marks and delimiter == ";" and any("," in field for field in fields):
+    if not marks and delimiter == ";" and any("," in field for field in (*fields, *later)):
         return {","}
     return marks
 

@@ -178,7 +178,8 @@ class VertexTable:
 
     def numbers(self, at: int) -> np.ndarray:
         cells = self._cells[at]
-        marks = likely_marks(cells[: columns.SAMPLE_LINES], self._delimiter)
+        first, later = cells[: columns.SAMPLE_LINES], cells[columns.SAMPLE_LINES :]
+        marks = likely_marks(first, self._delimiter, later)
         remedy = f"write a number in {self.titles([at])}"
         numbers = to_weights(cells, self.lines, self._file.decimal, marks, remedy)
         self._refuse(np.isinf(numbers), at, "finite")
