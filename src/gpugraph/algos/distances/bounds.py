@@ -148,12 +148,10 @@ class Bounds:
         return outward, reach
 
     def _update_open(self, from_pivot: Array) -> None:
-        """For the diameter, keep as the centre the pivot that leaves the fewest vertices open."""
-        if not self._diameter_only:
-            self._is_open = self.upper > self.lower * ROUNDING
-        else:
-            self._is_open = self.upper > self.diameter * ROUNDING
-        if not self._diameter_only or self._graph.directed:
+        """Find the open vertices. For a diameter, the centre is the pivot that leaves fewest."""
+        to_exceed = self.diameter if self._diameter_only else self.lower
+        self._is_open = self.upper > to_exceed * ROUNDING
+        if self._graph.directed or not self._diameter_only:
             self._n_open = int(self._xp.count_nonzero(self._is_open))
             return
         centres = [from_pivot] if self._from_centre is None else [self._from_centre, from_pivot]

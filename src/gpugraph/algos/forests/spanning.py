@@ -1,7 +1,8 @@
 """The lightest or heaviest edges that connect each component, by Borůvka's algorithm.
 
-In a dense graph, a few light edges for each vertex go first. They join nearly everything, so most
-of the others are dropped after one look (Fallin et al., ECL-MST, SC 2023).
+First, each vertex with a short row takes its own lightest edge. In a dense graph, a few light edges
+for each vertex go next. They join nearly everything, so most of the others are dropped after one
+look (Fallin et al., ECL-MST, SC 2023).
 """
 
 from __future__ import annotations

@@ -7,6 +7,7 @@ with their rows beside them, is not, and the compiler can vectorise it.
 import numpy as np
 from numpy import uint64 as u64
 
+from gpugraph.kernels.primitives.cpu.rows import first_from
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cpu import inline, serial
@@ -18,11 +19,10 @@ STRIDE = 4  # rows up to this long are listed without a loop
 
 def all_tails(indptr: Array, count: int) -> Array:
     """The row of each of the `count` entries, as int32."""
-    threads = cores.threads_for(count)
     if count < cores.MIN_SHARED_WORK:  # so few do not repay compiling a kernel
         return np.repeat(np.arange(len(indptr) - 1, dtype=np.int32), np.diff(indptr))
     tails = np.empty(count, np.int32)
-    _list_all(threads, indptr, tails)
+    _list_all(cores.threads_for(count), indptr, tails)
     return tails
 
 
@@ -42,10 +42,7 @@ def block_tails(indptr: Array, first: int) -> Array:
     """The rows of the block of entries that starts at `first`, as int32."""
     count = min(BLOCK, indptr[-1] - first)
     tails = np.empty(BLOCK + STRIDE, np.int32)
-    row, end_row = 0, len(indptr) - 1
-    while row + 1 < end_row:
-        middle = (row + end_row) // 2
-        row, end_row = (middle, end_row) if indptr[middle] <= first else (row, middle)
+    row = np.int64(first_from(indptr, 0, len(indptr), first + 1)) - 1
     at = 0
     while at < count:
         end = min(indptr[u64(row + 1)] - first, count)
