@@ -18,7 +18,15 @@ from gpugraph.kernels.communities.gains import BATCHES, MAX_PASSES, Batch, Decis
 from gpugraph.kernels.communities.types import Level, MoveState, Plan, Proposals
 from gpugraph.kernels.primitives.cuda.cooperative import each
 from gpugraph.kernels.primitives.cuda.grid import SIGNALS, Grid, barrier, must_stop
-from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, lane, lowest_bit, team_max, team_sum
+from gpugraph.kernels.primitives.cuda.warp import (
+    WARP,
+    ballot,
+    lane,
+    lowest_bit,
+    team_max,
+    team_ranks,
+    team_sum,
+)
 from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
@@ -156,7 +164,7 @@ def _decide(level: Level, state: MoveState, plan: Plan, batch: Batch, vertex: In
             weight = i64(gains.scaled_weight(level, start + at, mover.scale))
         keys[at] = i64(state.label[neighbour]) << 32 | weight
     _sort(keys, length)
-    own_link, offer = _weigh_runs(state, plan, mover, keys, length)
+    own_link, offer = _weigh_runs(state, plan, mover, keys, _merge_runs(keys, length))
     decision = gains.decide(state, plan, batch, mover, own_link, offer)
     entry = u32(start + lane())
     activate_neighbours(level, state, batch, decision.target, entry, u32(WARP), u32(start + length))
@@ -185,22 +193,39 @@ def _sort(keys: Array, length: Integer) -> None:
 
 
 @device_function
+def _merge_runs(keys: Array, length: Integer) -> Integer:
+    """Leave one key for each run: its community, above the weight of the row up to its end.
+
+    Returns how many there are.
+    """
+    n_runs = weight_before = u32(0)
+    for first in range(0, length + 0, WARP):
+        at = first + lane()
+        key = keys[at] if at < length else i64(0)
+        is_end = at + 1 == length or (at + 1 < length and keys[at + 1] >> 32 != key >> 32)
+        in_lower_lanes, in_warp = team_ranks(u32(key), WARP)
+        place, ends = team_ranks(u32(is_end), WARP)
+        cuda.syncwarp()
+        if is_end:
+            keys[u32(n_runs + place)] = key + i64(u32(weight_before + in_lower_lanes))
+        n_runs, weight_before = u32(n_runs + ends), u32(weight_before + in_warp)
+    cuda.syncwarp()
+    return n_runs
+
+
+@device_function
 def _weigh_runs(
-    state: MoveState, plan: Plan, mover: Mover, keys: Array, length: Integer
+    state: MoveState, plan: Plan, mover: Mover, keys: Array, n_runs: Integer
 ) -> tuple[Integer, Integer]:
     """The link to the mover's own community, and the best offer from another."""
     own_link = offer = i64(0)
-    for first in range(lane() + 0, length + 0, WARP):
-        community = keys[first] >> 32
-        link = i64(0)
-        at = first
-        if u32(community) == mover.community:
-            own_link += keys[first] & 0xFFFFFFFF
-        elif first == 0 or keys[first - 1] >> 32 != community:  # this lane has a run's first key
-            while at < length and keys[at] >> 32 == community:
-                link += keys[at] & 0xFFFFFFFF
-                at += 1
-            volume = volumes.first_column(plan.terms, state.volume, u32(community))
-            offer = max(offer, gains.offer_of(state, plan, mover, u32(community), link, volume))
+    for run in range(lane() + 0, n_runs + 0, WARP):
+        community = u32(keys[run] >> 32)
+        link = (keys[run] & 0xFFFFFFFF) - (keys[run - 1] & 0xFFFFFFFF if run else 0)
+        if community == mover.community:
+            own_link = link
+        else:
+            volume = volumes.first_column(plan.terms, state.volume, community)
+            offer = max(offer, gains.offer_of(state, plan, mover, community, link, volume))
     cuda.syncwarp()
     return team_sum(own_link, WARP), team_max(offer, WARP)
