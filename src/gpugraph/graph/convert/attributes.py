@@ -50,8 +50,8 @@ def _as_weights(values: list[Any], listing: Listing) -> np.ndarray:
         if are_real and not np.isnan(weights := np.array(values, float)).any():
             return weights
     for at, value in enumerate(values):
-        try:
-            values[at] = float(value)
+        try:  # Python alone would read "1_0" as 10
+            values[at] = np.nan if isinstance(value, str) and "_" in value else float(value)
         except (TypeError, ValueError, OverflowError):
             values[at] = np.nan
         if math.isnan(values[at]):
