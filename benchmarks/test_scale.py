@@ -18,7 +18,7 @@ import gpugraph as gg
 from benchmarks import graphs
 from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu
-from gpugraph.layouts.partitions import PARTITIONS, Part
+from gpugraph.layouts.on_host.partitions import PARTITIONS, Part
 from gpugraph.runtime import threads
 from tests.calls import STREAMED, assert_alike
 from tests.reference import assert_same

@@ -15,7 +15,7 @@ import gpugraph as gg
 from benchmarks import graphs
 from gpugraph.algos.communities import multilevel as multilevel
 from gpugraph.kernels.components import component_kernels
-from gpugraph.layouts import chunks
+from gpugraph.layouts.on_host import csr
 from gpugraph.runtime import mpi
 from tests.calls import CALLS, STREAMED, TRAVERSALS, assert_alike, assert_like_resident
 from tests.reference import assert_same, depths, randomly_weighted
@@ -86,7 +86,7 @@ def folders(device, parent):
     place, whole, other = {"comm": WORLD, "device": device}, parent / "whole", parent / "other"
     matrix = randomly_weighted(sp.csr_array(1 - np.eye(1000))).astype(np.float32)
     gg.Graph(matrix, **place).save(whole)
-    chunks.BLOCK_ENTRIES = 1 << 12
+    csr.BLOCK_ENTRIES = 1 << 12
     gg.pagerank(gg.read(whole, **place))  # which compiles
     for partition in "oec", "cvc":
         tracemalloc.start()

@@ -15,7 +15,7 @@ from gpugraph.algos import parts
 from gpugraph.algos.communities.streamed import contraction, level
 from gpugraph.algos.intersections import counting
 from gpugraph.graph.placed import PlacedGraph
-from gpugraph.layouts.chunks import HostArray
+from gpugraph.layouts.on_host.csr import HostArray
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime import comm, threads
 from tests import reference

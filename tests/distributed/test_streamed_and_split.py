@@ -42,7 +42,7 @@ def tight(matrix, device, name=None):
 @pytest.fixture(autouse=True)
 def as_if_large(tune):
     """Ranks read their edges in several blocks, and share a few levels of communities."""
-    tune("layouts.chunks.BLOCK_ENTRIES", 5000)
+    tune("layouts.on_host.csr.BLOCK_ENTRIES", 5000)
     tune("algos.communities.streamed.split_level.MAX_COPIED_ENTRIES", 1000)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from gpugraph.distributed import collectives
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime import cores
 from gpugraph.runtime.arrays import Array

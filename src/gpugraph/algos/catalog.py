@@ -54,7 +54,7 @@ from gpugraph.algos.walks.walks import random_walks
 from gpugraph.graph.arguments import DIRECTIONS
 from gpugraph.kernels.intersections.measures import MEASURES
 from gpugraph.layouts.edges import RULES
-from gpugraph.layouts.partitions import BALANCES, PARTITIONS
+from gpugraph.layouts.on_host.partitions import BALANCES, PARTITIONS
 
 # The words that these arguments of `Graph` take, which every subcommand offers.
 GRAPH_CHOICES = {"duplicates": tuple(RULES), "partition": PARTITIONS, "balance": BALANCES}

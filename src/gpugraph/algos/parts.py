@@ -9,11 +9,12 @@ from typing import TypeAlias
 from gpugraph.algos.call import Call
 from gpugraph.distributed.routes import Routes, routes_of
 from gpugraph.kernels.primitives.types import Chunk, Csr
-from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, WholeChunk
 from gpugraph.layouts.device_graph import MAX_ENTRIES
 from gpugraph.layouts.directions import is_as_stored
-from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.on_host.chunks import ChunkStream, Scratch, WholeChunk
+from gpugraph.layouts.on_host.csr import HostArray, HostCsr
+from gpugraph.layouts.on_host.graph import HostGraph
+from gpugraph.layouts.on_host.partitions import Part
 from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 

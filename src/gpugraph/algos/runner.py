@@ -21,7 +21,7 @@ from gpugraph.algos.call import Call
 from gpugraph.distributed.ranks import on_every_rank
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.primitives.types import Csr
-from gpugraph.layouts.host_graph import as_scipy
+from gpugraph.layouts.on_host.graph import as_scipy
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device

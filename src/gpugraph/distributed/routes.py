@@ -1,4 +1,4 @@
-"""Which vertices a rank shares with each of the others. `layouts.partitions` says who has what.
+"""Which vertices a rank shares with each of the others, given everyone's `Part`.
 
 A part keeps its vertices in the graph's order, so two ranks list those that they share alike.
 """
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpugraph.kernels.mirrors.types import SharedVertices
-from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.on_host.partitions import Part
 from gpugraph.runtime.comm import Comm
 from gpugraph.runtime.device import Device
 

@@ -20,8 +20,8 @@ from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices, choose_all
 from gpugraph.layouts.checks import MatrixChunks
 from gpugraph.layouts.device_graph import MAX_ENTRIES, DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import BALANCES, PARTITIONS
+from gpugraph.layouts.on_host.graph import HostGraph
+from gpugraph.layouts.on_host.partitions import BALANCES, PARTITIONS
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import itemsize, to_host
 from gpugraph.runtime.comm import ALONE, Comm

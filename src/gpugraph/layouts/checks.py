@@ -11,9 +11,9 @@ import numpy as np
 from gpugraph.kernels.csr import csr_kernels, symmetry_hash
 from gpugraph.kernels.csr.types import Report
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
-from gpugraph.layouts.chunks import HostCsr
 from gpugraph.layouts.device_graph import MAX_ENTRIES
-from gpugraph.layouts.partitions import owner_bounds
+from gpugraph.layouts.on_host.csr import HostCsr
+from gpugraph.layouts.on_host.partitions import owner_bounds
 from gpugraph.layouts.weights import weight_type
 from gpugraph.runtime.arrays import Array, is_on_gpu, itemsize, to_host
 from gpugraph.runtime.comm import Comm

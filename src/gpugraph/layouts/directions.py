@@ -17,10 +17,10 @@ import numpy as np
 from gpugraph.kernels.csr import counting_sort
 from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.primitives.types import WeightedCsr
-from gpugraph.layouts.chunks import Block, HostCsr, indptr_of
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
-from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.joined import joined, joined_values
+from gpugraph.layouts.on_host.csr import Block, HostCsr, indptr_of
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.layouts.weights import Weights
 from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from gpugraph.kernels.csr import csr_kernels
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts.device_graph import DeviceGraph, check_both_ways
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 

@@ -16,9 +16,9 @@ from gpugraph.kernels.intersections import counting_kernels, host_orientation
 from gpugraph.kernels.intersections.types import ARCS_PER_PIECE, HUB_DEGREE, Arcs, InArcs, Lists
 from gpugraph.kernels.primitives.types import Csr
 from gpugraph.layouts import locality
-from gpugraph.layouts.chunks import HostCsr
 from gpugraph.layouts.device_graph import DeviceGraph, number_pieces
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.csr import HostCsr
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device

@@ -84,7 +84,7 @@ def test_streamed_and_split_graphs_keep_their_place(device, tune):
     def derived(graph):
         return graph.largest_component(), graph.reverse(), graph.to_undirected("sum")
 
-    tune("layouts.chunks.BLOCK_ENTRIES", 5000)
+    tune("layouts.on_host.csr.BLOCK_ENTRIES", 5000)
     matrix = graphs.one_way(looped("kron11"))
     expected = derived(gg.Graph(matrix, device="cpu"))
     for place in (

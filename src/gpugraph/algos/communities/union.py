@@ -13,8 +13,8 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.communities.quantized import QuantizedGraph, resident_level
 from gpugraph.algos.communities.streamed.level import partitioned_level, row_bounds
 from gpugraph.layouts.directions import along, rows_on_host, weights_along
-from gpugraph.layouts.host_graph import as_scipy
 from gpugraph.layouts.joined import joined, joined_on_host, joined_values
+from gpugraph.layouts.on_host.graph import as_scipy
 from gpugraph.layouts.weights import Weights, cast
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device

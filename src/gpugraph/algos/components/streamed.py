@@ -12,8 +12,8 @@ from gpugraph.algos.call import Call
 from gpugraph.algos.parts import kept_rows, own_part, own_routes
 from gpugraph.distributed.mirrors import Mirrors, empty_bitset
 from gpugraph.kernels.components import component_kernels
-from gpugraph.layouts.chunks import ChunkStream
-from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.on_host.chunks import ChunkStream
+from gpugraph.layouts.on_host.partitions import Part
 from gpugraph.runtime.arrays import Array, itemsize
 
 

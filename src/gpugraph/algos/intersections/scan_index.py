@@ -23,7 +23,7 @@ from gpugraph.graph.collective import collective
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.placed import PlacedGraph
 from gpugraph.kernels.intersections.types import Thresholds
-from gpugraph.layouts.chunks import HostArray
+from gpugraph.layouts.on_host.csr import HostArray
 from gpugraph.layouts.oriented import OrientedGraph
 from gpugraph.runtime.arrays import Array, to_host
 

@@ -17,10 +17,11 @@ from gpugraph.kernels.intersections import counting_kernels
 from gpugraph.kernels.intersections.measures import added_by_edge, score
 from gpugraph.kernels.intersections.types import ChunkPair
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.layouts.chunks import MAX_CHUNK_ENTRIES, ChunkStream, HostCsr
-from gpugraph.layouts.host_graph import HostGraph, as_scipy
+from gpugraph.layouts.on_host.chunks import MAX_CHUNK_ENTRIES, ChunkStream
+from gpugraph.layouts.on_host.csr import HostCsr
+from gpugraph.layouts.on_host.graph import HostGraph, as_scipy
+from gpugraph.layouts.on_host.partitions import even_bounds
 from gpugraph.layouts.oriented import oriented_on_host
-from gpugraph.layouts.partitions import even_bounds
 from gpugraph.runtime.arrays import Array, itemsize
 
 SAMPLED_ENTRIES = 1 << 20  # from which the work is estimated; more balance the ranks better

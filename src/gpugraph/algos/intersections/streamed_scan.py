@@ -25,7 +25,8 @@ from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.intersections import scan_kernels
 from gpugraph.kernels.intersections.similarity import CORE_MASK, NO_CLAIM
 from gpugraph.kernels.intersections.types import EDGE_WORDS, JoinState, Thresholds
-from gpugraph.layouts.chunks import SLOT_ENTRIES, ChunkStream, HostArray, Scratch, tails_of
+from gpugraph.layouts.on_host.chunks import SLOT_ENTRIES, ChunkStream, Scratch, tails_of
+from gpugraph.layouts.on_host.csr import HostArray
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import ALWAYS_PINNED, PREFETCH_SLOTS, HostBuffer
 

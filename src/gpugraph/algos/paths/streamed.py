@@ -19,9 +19,10 @@ from gpugraph.distributed.mirrors import Mirrors, empty_bitset
 from gpugraph.kernels.paths import path_kernels
 from gpugraph.kernels.paths.cutoffs import ceiling_of, mark_unreached
 from gpugraph.kernels.paths.types import RELAX_ROW_BYTES, StreamedSearch
-from gpugraph.layouts.chunks import HostArray, Scratch, tails_of
-from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.on_host.chunks import Scratch, tails_of
+from gpugraph.layouts.on_host.csr import HostArray
+from gpugraph.layouts.on_host.graph import HostGraph
+from gpugraph.layouts.on_host.partitions import Part
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 

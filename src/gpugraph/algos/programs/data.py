@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.csr import Block
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import Array, is_on_gpu
 from gpugraph.runtime.device import Device

@@ -29,11 +29,11 @@ from gpugraph.kernels.programs.types import (
     RankState,
 )
 from gpugraph.layouts import locality
-from gpugraph.layouts.chunks import Scratch, padded_indptr
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
 from gpugraph.layouts.in_edges import cut_long_rows
-from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.on_host.chunks import Scratch, padded_indptr
+from gpugraph.layouts.on_host.graph import HostGraph
+from gpugraph.layouts.on_host.partitions import Part
 from gpugraph.layouts.shards import BUILD_ENTRY_BYTES, BUILD_SHARD_BYTES, ShardedEdges
 from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array, itemsize

@@ -25,9 +25,9 @@ from gpugraph.distributed.mirrors import Channel, Mirrors, empty_bitset
 from gpugraph.distributed.routes import Route
 from gpugraph.kernels.programs import program_kernels
 from gpugraph.kernels.programs.types import INITIAL_SWEEP, RankState
-from gpugraph.layouts.chunks import Block, HostArray
-from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import Part
+from gpugraph.layouts.on_host.csr import Block, HostArray
+from gpugraph.layouts.on_host.graph import HostGraph
+from gpugraph.layouts.on_host.partitions import Part
 from gpugraph.layouts.sorting import stable_order
 from gpugraph.runtime.arrays import Array, itemsize, to_host
 from gpugraph.runtime.device import Device

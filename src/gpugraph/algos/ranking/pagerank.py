@@ -34,9 +34,9 @@ from gpugraph.graph.data import GraphData
 from gpugraph.graph.devices import Devices
 from gpugraph.graph.per_vertex import amounts_by_row, checked_amounts
 from gpugraph.kernels.csr import csr_kernels
-from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.device_graph import DeviceGraph
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.csr import Block
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.layouts.weights import Weights, cast, ordered_bits
 from gpugraph.runtime.arrays import Array
 

@@ -23,10 +23,10 @@ from gpugraph.algos.programs.engines import Engine
 from gpugraph.algos.programs.sweeps import sweep
 from gpugraph.algos.programs.vertex_program import VertexProgram, built_in
 from gpugraph.kernels.csr import csr_kernels
-from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.device_graph import DeviceGraph
 from gpugraph.layouts.directions import size_along
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.csr import Block
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.layouts.weights import Weights, cast
 from gpugraph.runtime.arrays import Array
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gpugraph.algos.call import Call
-from gpugraph.layouts.chunks import Block
 from gpugraph.layouts.edges import Edges
+from gpugraph.layouts.on_host.csr import Block
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device
 

@@ -17,8 +17,8 @@ from gpugraph.algos.communities.streamed.split_level import at_owners
 from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.batched import Span, cut_into_ranges
 from gpugraph.kernels.communities.types import Level
-from gpugraph.layouts.chunks import MAX_VERTICES_PER_ENTRY, HostArray, HostCsr
-from gpugraph.layouts.partitions import owner_bounds
+from gpugraph.layouts.on_host.csr import MAX_VERTICES_PER_ENTRY, HostArray, HostCsr
+from gpugraph.layouts.on_host.partitions import owner_bounds
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 

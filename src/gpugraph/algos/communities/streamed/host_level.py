@@ -12,7 +12,8 @@ from gpugraph.kernels.communities import community_kernels
 from gpugraph.kernels.communities.batched import Rows
 from gpugraph.kernels.communities.types import Level
 from gpugraph.kernels.primitives.types import Chunk, WeightedCsr
-from gpugraph.layouts.chunks import ChunkStream, HostArray, HostCsr, Scratch, padded_indptr
+from gpugraph.layouts.on_host.chunks import ChunkStream, Scratch, padded_indptr
+from gpugraph.layouts.on_host.csr import HostArray, HostCsr
 from gpugraph.runtime.arrays import Array, itemsize
 from gpugraph.runtime.device import Device
 

@@ -29,10 +29,10 @@ from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk
-from gpugraph.layouts.chunks import indptr_of
 from gpugraph.layouts.directions import degrees_along
-from gpugraph.layouts.host_graph import HostGraph
-from gpugraph.layouts.partitions import owner_bounds
+from gpugraph.layouts.on_host.csr import indptr_of
+from gpugraph.layouts.on_host.graph import HostGraph
+from gpugraph.layouts.on_host.partitions import owner_bounds
 from gpugraph.runtime.arrays import Array, itemsize
 
 MIN_VERTEX_BYTES = (

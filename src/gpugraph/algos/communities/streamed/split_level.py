@@ -18,7 +18,7 @@ from gpugraph.kernels.communities import batched, community_kernels
 from gpugraph.kernels.communities.types import Level, MoveState, Partition, Plan, Terms
 from gpugraph.kernels.components import component_kernels
 from gpugraph.kernels.primitives.types import Chunk, Csr
-from gpugraph.layouts.partitions import owner_bounds
+from gpugraph.layouts.on_host.partitions import owner_bounds
 from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.device import Device

@@ -11,8 +11,8 @@ import scipy.sparse as sp
 
 from gpugraph.kernels.csr import counting_sort
 from gpugraph.kernels.primitives.types import WeightedCsr
-from gpugraph.layouts.chunks import HostArray, HostCsr
 from gpugraph.layouts.device_graph import MAX_ENTRIES
+from gpugraph.layouts.on_host.csr import HostArray, HostCsr
 from gpugraph.layouts.weights import Weights, weight_type
 from gpugraph.runtime.arrays import to_host
 

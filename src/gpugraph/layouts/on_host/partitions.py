@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from gpugraph.kernels.csr import counting_sort
-from gpugraph.layouts.chunks import Block, HostArray, HostCsr, indptr_of
 from gpugraph.layouts.directions import (
     OPPOSITE,
     BlockEdges,
@@ -25,7 +24,8 @@ from gpugraph.layouts.directions import (
     edges_on_host,
     size_along,
 )
-from gpugraph.layouts.host_graph import HostGraph
+from gpugraph.layouts.on_host.csr import Block, HostArray, HostCsr, indptr_of
+from gpugraph.layouts.on_host.graph import HostGraph
 from gpugraph.runtime import comm
 from gpugraph.runtime.arrays import Array
 
