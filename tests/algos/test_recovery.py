@@ -144,6 +144,8 @@ class Tripwire:
             return
         if frame.f_back is None:  # Numba's stand-in for a compiled function
             return
+        if code.co_name == "is_done":  # how often a GPU is polled differs from call to call
+            return
         # Python drops an error from a generator that it is closing, and CuPy's sort one from its
         # allocator.
         if code.co_flags & inspect.CO_GENERATOR or code.co_name == "_allocate":

@@ -71,6 +71,16 @@ def test_import_is_light():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.parametrize(("query", "event"), [("cuStreamQuery", None), ("cuEventQuery", 8)])
+def test_a_gpu_that_has_failed_is_not_taken_for_a_busy_one(query, event, monkeypatch):
+    not_ready, success, uncorrectable_memory = 600, 0, 214
+    driver = Mock(**{f"{query}.side_effect": [not_ready, success, uncorrectable_memory]})
+    monkeypatch.setattr(nvidia, "_driver", lambda: driver)
+    assert [nvidia.is_done(event) for _ in range(2)] == [False, True]
+    with pytest.raises(nvidia.DriverError, match="CUDA error 214"):
+        nvidia.is_done(event)
+
+
 def test_an_unusable_gpu_warns_once(broken_gpu):
     with pytest.warns(RuntimeWarning, match=r"gpugraph\[cuda13\]"):
         assert gg.Graph(PATH).device == "cpu"

@@ -36,7 +36,7 @@ SHARE_OF_FREE_MEMORY = 0.8  # the default budget leaves room for other libraries
 ROUNDING_SLACK = 8192  # the pool rounds each allocation up to 512 bytes
 THREADS_1D = 256
 POLL_SECONDS = 2e-5
-SPIN_SECONDS = 4e-3  # waking from the shortest sleep would add a tenth to a short call
+SPIN_SECONDS = 0.05  # on a busy virtual machine, waking from any sleep can take a millisecond
 
 Ts = TypeVarTuple("Ts")
 
@@ -280,9 +280,9 @@ class Gpu(Device):
 
     def wait(self, event: Any = None) -> None:
         """Wait in Python rather than in the driver, where Ctrl-C would go unheard."""
-        awaited = event or cp.cuda.Stream.null
+        handle = None if event is None else event.ptr
         spin_until = time.perf_counter() + SPIN_SECONDS
-        while not awaited.done:
+        while not nvidia.is_done(handle):
             if time.perf_counter() > spin_until:
                 comm.current().check_abort()
                 time.sleep(POLL_SECONDS)
@@ -353,7 +353,7 @@ class Gpu(Device):
             raise
 
     def _stop_kernels(self) -> None:
-        if not cp.cuda.Stream.null.done:
+        if not nvidia.is_done():
             stream = staging.own_stream(self._index)
             self.stop_flag.set(np.ones(1, np.int32), stream)
             try:

@@ -14,6 +14,7 @@ INHERITED = (
 )
 _OUT_OF_MEMORY = 2
 _NOT_INITIALIZED = 3  # what cuInit returns in such a child
+_NOT_READY = 600
 
 # The driver's numbers for a card's attributes.
 _MULTIPROCESSORS = 16
@@ -43,10 +44,19 @@ class Card(NamedTuple):
 def call(function: str, *arguments: Any) -> None:
     """Call one of the driver's functions, and raise if it fails."""
     if status := getattr(_driver(), function)(*arguments):
-        text = ctypes.c_char_p(b"unknown error")
-        _driver().cuGetErrorString(status, ctypes.byref(text))
-        error = MemoryError if status == _OUT_OF_MEMORY else DriverError
-        raise error(f"{function} failed with CUDA error {status}: {(text.value or b'').decode()}")
+        raise _failure(function, status)
+
+
+def is_done(event: int | None = None) -> bool:
+    """Whether the null stream has finished, or the event with that handle has happened.
+
+    CuPy's `done` takes a failed GPU for a busy one, and keeps Python's lock from other threads.
+    """
+    function = "cuStreamQuery" if event is None else "cuEventQuery"
+    status = getattr(_driver(), function)(ctypes.c_void_p(event))
+    if status and status != _NOT_READY:
+        raise _failure(function, status)
+    return not status
 
 
 @functools.cache
@@ -117,6 +127,13 @@ def _start() -> tuple[int | None, int]:
 @functools.cache
 def _driver() -> ctypes.CDLL:
     return ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+
+
+def _failure(function: str, status: int) -> Exception:
+    text = ctypes.c_char_p(b"unknown error")
+    _driver().cuGetErrorString(status, ctypes.byref(text))
+    error = MemoryError if status == _OUT_OF_MEMORY else DriverError
+    return error(f"{function} failed with CUDA error {status}: {(text.value or b'').decode()}")
 
 
 def _integer_from(function: str, *arguments: int) -> int:
