@@ -22,9 +22,11 @@ def compared_rows() -> list[list[str]]:
 
 
 def draw() -> Figure:
-    calls, names, *times, _, peers, peer_times, leads = zip(*compared_rows(), strict=True)
+    columns = zip(*compared_rows(), strict=True)
+    calls, names, on_graph, _, on_matrix, _, peers, peer_times, leads = columns
     resident, from_matrix, theirs = (
-        [float(time.replace(",", "")) for time in column] for column in (*times, peer_times)
+        [float(time.replace(",", "")) for time in column]
+        for column in (on_graph, on_matrix, peer_times)
     )
     plt.rcParams.update({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "gpugraph"})
     figure, axes = plt.subplots(figsize=(8.5, 9.5), layout="constrained")
