@@ -11,6 +11,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -300,3 +301,11 @@ def test_ctrl_c_is_heard_inside_a_sorts_allocator(gpu):
     device._pool = Interrupted()
     with pytest.raises(KeyboardInterrupt), device.active():
         keys.sort()
+
+
+def test_ctrl_c_is_heard_while_a_busy_gpu_is_set_up(gpu, monkeypatch):
+    choose(gpu)
+    monkeypatch.setattr("gpugraph.runtime.nvidia.is_done", lambda: False)
+    monkeypatch.setattr("gpugraph.runtime.gpu.xp.zeros", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        choose(gpu)

@@ -92,8 +92,9 @@ class Gpu(Device):
         if memory is not None:
             with cp.cuda.Device(index):
                 self._pool.set_limit(size=memory)
+        # Kernels that can run long poll this, and return when it is not zero.
+        self.stop_flag: Array = None  # Ctrl-C may come before it is made
         with self.active():
-            # Kernels that can run long poll this, and return when it is not zero.
             self.stop_flag = xp.zeros(1, np.int32)
 
     @property
@@ -353,7 +354,7 @@ class Gpu(Device):
             raise
 
     def _stop_kernels(self) -> None:
-        if not nvidia.is_done():
+        if self.stop_flag is not None and not nvidia.is_done():
             stream = staging.own_stream(self._index)
             self.stop_flag.set(np.ones(1, np.int32), stream)
             try:
