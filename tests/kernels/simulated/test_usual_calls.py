@@ -9,7 +9,7 @@ import pytest
 
 import gpugraph as gg
 from benchmarks.graphs import one_way
-from tests.calls import CALLS, TOLERANCES, UNDIRECTED, assert_alike
+from tests.calls import CALLS, NAMED_METHODS, TOLERANCES, UNDIRECTED, assert_alike
 from tests.reference import matrix_of, randomly_weighted
 
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -101,6 +101,13 @@ def test_searches(function, route, lengths, request, tune):
     cutoff = 2 if "in tables" in request.node.name else None
     tune("kernels.centrality.cuda.table_sizes", lambda *_: [32])
     check(function, small_matrix(lengths), weighted=bool(lengths), cutoff=cutoff, k=2)
+
+
+@both_dtypes
+@pytest.mark.parametrize("method", NAMED_METHODS["bc"])
+@pytest.mark.parametrize("function", [gg.bc, gg.edge_bc])
+def test_named_searches_by_length(function, method, dtype):
+    check(function, small_matrix(dtype), weighted=True, method=method, k=2)
 
 
 @pytest.mark.parametrize("shared_share", [0, 1])
