@@ -67,7 +67,7 @@ def test_sources_leave_the_other_rows_out(way, device):
 
 
 def test_many_small_components(device):
-    triangles = sp.block_diag([np.ones((3, 3)) - np.eye(3)] * 20_000, "csr")
+    triangles = sp.block_diag([sp.coo_array(1 - np.eye(3))] * 20_000, "csr")
     assert_close(gg.closeness(triangles, wf_improved=False, device=device), np.ones(60_000))
 
 
