@@ -12,6 +12,7 @@ import gpugraph as gg
 from benchmarks import graphs
 from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu, timed
+from tests.calls import assert_alike
 
 LARGE = ["kron18", "social18", "road18", "geo18", "ring17"]
 CHECKED_SOURCES = 300  # enough for the same layouts as in the timed call
@@ -32,6 +33,28 @@ def test_gpu(benchmark, name, weighted, function):
     graph, sources = graph_of(name, "cuda"), graphs.sources(matrix_of(name), 4096)
     call = functools.partial(function, graph, sources=sources, weighted=weighted)
     timed(benchmark, call, f"{name}, 4096 sources, {weighted=}")
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("function", "count", "weighted", "results"),
+    [
+        (gg.bc, 10, False, "host"),
+        (gg.edge_bc, 10, False, "host"),
+        (gg.edge_bc, 10, False, "device"),
+        (gg.bc, 1, True, "host"),
+    ],
+)
+@pytest.mark.parametrize("name", ["social18", "road18", "social22", "road22"])
+def test_gpu_few_sources(benchmark, name, function, count, weighted, results):
+    graph = gg.Graph(matrix_of(name), device="cuda", results=results)
+    call = functools.partial(
+        function, sources=graphs.sources(matrix_of(name), count), weighted=weighted
+    )
+    call(graph)  # compile, lay out
+    found = timed(benchmark, lambda: call(graph), f"{name}, a few sources")
+    expected = call(graph_of(name, "cpu"))
+    assert_alike(found.get() if results == "device" else found, expected, 1e-9)
 
 
 @needs_gpu
