@@ -7,6 +7,7 @@ import functools
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 import gpugraph as gg
 from benchmarks import graphs
@@ -54,7 +55,9 @@ def test_gpu_few_sources(benchmark, name, function, count, weighted, results):
     call(graph)  # compile, lay out
     found = timed(benchmark, lambda: call(graph), f"{name}, a few sources")
     expected = call(graph_of(name, "cpu"))
-    assert_alike(found.get() if results == "device" else found, expected, 1e-9)
+    if results == "device":
+        found = sp.csr_array(found.get())
+    assert_alike(found, expected, 1e-9)
 
 
 @needs_gpu

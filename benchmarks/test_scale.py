@@ -20,7 +20,7 @@ from benchmarks.subjects import graph_of, matrix_of
 from benchmarks.timing import needs_gpu
 from gpugraph.layouts.on_host.partitions import PARTITIONS, Part
 from gpugraph.runtime import threads
-from tests.calls import STREAMED, assert_alike
+from tests.calls import STREAMED, TOLERANCES, assert_alike
 from tests.reference import assert_same
 
 ITERATIONS, SPLIT = 20, "kron20"
@@ -124,7 +124,7 @@ def test_least_memory(name, task):
             continue
         finally:
             assert peak.most <= memory
-        assert_alike(found, expected, 1e-6 * (task == "pagerank"))
+        assert_alike(found, expected, TOLERANCES.get(task, 0))
         return print(f"\n{task} {name}: {each} bytes per vertex")
     pytest.fail("no budget was enough")
 
