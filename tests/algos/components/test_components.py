@@ -36,6 +36,14 @@ def test_a_million_vertices(shape, device):
         assert not gg.connected_components(gg.Graph(matrix, device=device)).any()
 
 
+@pytest.mark.parametrize("gap", [1, 2, 31, 32, 33])
+def test_paths_whose_vertices_interleave(gap, device):
+    arcs = sp.eye_array(1001, k=gap, format="csr")
+    for matrix in arcs, arcs.T, arcs + arcs.T:
+        labels = gg.connected_components(gg.Graph(matrix, device=device))
+        assert_same(labels, np.arange(1001, dtype=np.int32) % gap)
+
+
 @pytest.mark.parametrize("directed", [False, True])
 def test_several_large_components(directed, device, tune):
     tune("kernels.components.cpu.afforest.EDGES_PER_CALL", 5000)

@@ -20,7 +20,7 @@ from gpugraph.kernels.primitives.cuda.frontier import (
     for_each_edge,
     frontier_size,
 )
-from gpugraph.kernels.primitives.cuda.union_find import flatten, spread_thread, unite
+from gpugraph.kernels.primitives.cuda.union_find import flatten, hang, spread_thread, unite
 from gpugraph.kernels.primitives.cuda.warp import WARP, ballot, from_lane, lane
 from gpugraph.kernels.primitives.types import NOBODY, Csr, Integer
 from gpugraph.runtime.arrays import Array
@@ -52,11 +52,13 @@ def roots(gpu: Gpu, rows: Csr, directed: bool) -> Array:
 
 @kernel()
 def _hang_from_first_neighbour(rows: Csr, parent: Array) -> None:
-    """Start the forest without atomics: a vertex's parent is its first neighbour, if lower."""
-    vertex = u32(cuda.grid(1))
+    """Start the forest without atomics: a vertex hangs from its first neighbour, if lower."""
+    vertex = above = u32(cuda.grid(1))
     if vertex < len(parent):
         start, end = rows.indptr[vertex], rows.indptr[u32(vertex + 1)]
-        parent[vertex] = min(vertex, rows.indices[start]) if start < end else vertex
+        if start < end:
+            above = min(vertex, rows.indices[start])
+    hang(parent, vertex, above)
 
 
 @kernel()

@@ -14,7 +14,7 @@ from numpy import uint32 as u32
 from gpugraph.kernels.intersections.cuda.compiled import similarity
 from gpugraph.kernels.intersections.similarity import NO_CLAIM
 from gpugraph.kernels.intersections.types import EDGE_WORDS, Arcs, Classified, JoinState, Thresholds
-from gpugraph.kernels.primitives.cuda.union_find import find, flatten, unite
+from gpugraph.kernels.primitives.cuda.union_find import find, flatten, hang, unite
 from gpugraph.kernels.primitives.types import NOBODY, Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
@@ -105,20 +105,19 @@ def _classify_vertices(arcs: Arcs, classified: Classified, mu: int, similar_in: 
 
 @kernel()
 def _hook(arcs: Arcs, classified: Classified, parent: Array, claim: Array) -> None:
-    """Give each core the first similar core in its row as its parent, and clear the claims.
+    """Hang each core from the first similar core in its row, and clear the claims.
 
     That needs no atomics, and leaves `_join_arcs` few sets to unite.
     """
-    vertex = u32(cuda.grid(1))
+    vertex = chosen = u32(cuda.grid(1))
     if vertex < len(parent):
-        chosen = vertex
         arc, end = arcs.indptr[vertex], arcs.indptr[u32(vertex + 1)]
         while classified.is_core[vertex] and arc < end and chosen == vertex:
             if classified.is_similar[arc] and classified.is_core[arcs.head[arc]]:
                 chosen = arcs.head[arc]
             arc = u32(arc + 1)
-        parent[vertex] = chosen
         claim[vertex] = NO_CLAIM
+    hang(parent, vertex, chosen)
 
 
 @kernel()

@@ -4,14 +4,30 @@ from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from gpugraph.kernels.primitives import union_find
+from gpugraph.kernels.primitives.cuda.warp import WARP, from_lane, lane
 from gpugraph.kernels.primitives.types import Integer
 from gpugraph.runtime.arrays import Array
 from gpugraph.runtime.jit.cuda import cuda, device_function, kernel
 
 IN_ORDER_SHARE = 16  # 1/16 of the blocks go first, which settles the roots of hubs
 STRIDE = 7919  # a prime, and more blocks than run at once
+JUMPS = 5  # each doubles the steps that a parent skips, up to a warp's 32
 
 find = device_function(union_find.find)
+
+
+@device_function
+def hang(parent: Array, vertex: Integer, above: Integer) -> None:
+    """Start a forest, in which `vertex` is below `above`. All lanes call this, with `cuda.grid`.
+
+    The parent skips the ancestors that are in the same warp. Otherwise a path whose vertices are
+    numbered in order would be one chain, and `find` would walk it a vertex at a time.
+    """
+    for _ in range(JUMPS):
+        is_in_warp = u32(above ^ vertex) < WARP
+        above = from_lane(above, u32(above % WARP) if is_in_warp else lane())
+    if vertex < len(parent):
+        parent[vertex] = above
 
 
 @device_function
