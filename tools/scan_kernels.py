@@ -20,13 +20,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 DIST = Path(__file__).resolve().parents[1] / "dist"
-LINE = re.compile(r"(?m)^(?:(\.L_\w+):|\s*/\*(\w+)\*/\s+(?:@\S+\s+)?(\S+)\s*(.*?)\s*;)")
+LINE = re.compile(r"(?m)^(?:(\.L_\w+|\$\S+):|\s*/\*(\w+)\*/\s+(?:@\S+\s+)?(\S+)\s*(.*?)\s*;)")
 UNIFORM = re.compile(r"\bU[RP]\d+\b")
 
 
 def repeated_updates(listing: str) -> Iterator[str]:
     """The instructions that, between a jump's target and a rejoining, overwrite their own input."""
-    jump_targets = set(re.findall(r"BRA.*`\((\.L_\w+)\)", listing))
+    # A call is a jump too, or one subroutine's end would seem to lead into the next one's start.
+    jump_targets = set(re.findall(r"(?:BRA|CALL).*`\((\S+)\)", listing))
     inputs: set[str] = set()
     outputs: set[str] = set()
     suspects: list[str] = []
