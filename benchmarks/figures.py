@@ -31,6 +31,11 @@ class Call(NamedTuple):
     start: str | None = None  # the argument that names its sources
     needs_weights: bool = True  # if only to test them for symmetry
 
+    def bound_for(self, matrix: sp.csr_array) -> Callable[[Any], Any]:
+        """The function with all its arguments but the graph, which is `matrix` in any form."""
+        start = {self.start: STARTS[self.start](matrix)} if self.start else {}
+        return functools.partial(self.function, **self.options, **start)
+
 
 def in_two_layers(graph: Any, **options: Any) -> Any:
     return gg.leiden_multiplex([graph, graph], **options)
@@ -104,8 +109,7 @@ STARTS = {
 
 
 def measure(call: Call, matrix: sp.csr_array, pinned_rate: float) -> list[str]:
-    start = {call.start: STARTS[call.start](matrix)} if call.start else {}
-    run = functools.partial(call.function, **call.options, **start)
+    run = call.bound_for(matrix)
     with copies.Peak() as peak:
         answer = run(graph := gg.Graph(matrix, device="cuda"))
     resident = median_seconds(functools.partial(run, graph), BUDGET_SECONDS)

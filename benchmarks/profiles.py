@@ -5,7 +5,6 @@ python -m benchmarks.profiles [CASE ...]
 It needs Nsight Compute's `ncu`, and the right to read the GPU's counters.
 """
 
-import functools
 import io
 import subprocess
 import sys
@@ -50,13 +49,12 @@ def make_call(case: str) -> None:
     """Make the call twice, and profile the second."""
     tuning.BATCH_SECONDS = 1000  # or slow launches would shrink the batches
     title, name, _ = CASES[case]
-    call, matrix = figures.CALLS[title], graphs.build(name, cupy)
-    start = {call.start: figures.STARTS[call.start](matrix)} if call.start else {}
+    matrix = graphs.build(name, cupy)
+    run = figures.CALLS[title].bound_for(matrix)
     cupy.get_default_memory_pool().free_all_blocks()  # the profiler copies all memory that is held
-    run = functools.partial(call.function, gg.Graph(matrix, device="cuda"), **call.options, **start)
-    run()
+    run(graph := gg.Graph(matrix, device="cuda"))
     cupy.cuda.profiler.start()
-    run()
+    run(graph)
     cupy.cuda.profiler.stop()
 
 
